@@ -1,0 +1,116 @@
+package modeltest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// A Request is what the model was sent, in either format.
+type Request struct {
+	Header  http.Header
+	Body    string
+	Model   string
+	System  string
+	Said    []string // the user's texts, in order
+	Results []string // the results of calls, in order
+	Tools   int      // how many were offered
+}
+
+// Result returns the last result of a call, or "".
+func (r Request) Result() string {
+	if len(r.Results) == 0 {
+		return ""
+	}
+	return r.Results[len(r.Results)-1]
+}
+
+// content is a string, or a list of parts.
+type content []part
+
+type part struct {
+	Type    string  `json:"type"`
+	Text    string  `json:"text"`
+	ID      string  `json:"id"`
+	CallID  string  `json:"tool_use_id"`
+	Content content `json:"content"`
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return json.Unmarshal(data, (*[]part)(c))
+	}
+	*c = content{{Type: "text"}}
+	return json.Unmarshal(data, &(*c)[0].Text)
+}
+
+func (c content) text() string {
+	var all strings.Builder
+	for _, p := range c {
+		all.WriteString(p.Text)
+	}
+	return all.String()
+}
+
+type message struct {
+	Role    string  `json:"role"`
+	Content content `json:"content"`
+	Calls   []part  `json:"tool_calls"`
+	CallID  string  `json:"tool_call_id"`
+}
+
+// parts returns the message in the terms of Anthropic's format.
+func (m message) parts() []part {
+	if m.Role == "tool" {
+		return []part{{Type: "tool_result", CallID: m.CallID, Content: m.Content}}
+	}
+	return append(m.Content, m.Calls...)
+}
+
+// parse insists, as providers do, that each call is followed by exactly one result before anything else is said.
+func parse(header http.Header, body []byte) (Request, error) {
+	var sent struct {
+		Model    string            `json:"model"`
+		System   content           `json:"system"`
+		Messages []message         `json:"messages"`
+		Tools    []json.RawMessage `json:"tools"`
+	}
+	if err := json.Unmarshal(body, &sent); err != nil {
+		return Request{}, err
+	}
+	r := Request{Header: header, Body: string(body), Model: sent.Model, System: sent.System.text(), Tools: len(sent.Tools)}
+	var open []string
+	for _, m := range sent.Messages {
+		if m.Role == "assistant" && len(open) > 0 {
+			break
+		}
+		for _, p := range m.parts() {
+			switch {
+			case m.Role == "system":
+				r.System += p.Text
+			case p.Type == "tool_use" || p.Type == "function":
+				open = append(open, p.ID)
+			case p.Type == "tool_result":
+				i := slices.Index(open, p.CallID)
+				if i < 0 {
+					return r, fmt.Errorf("the result for %s answers no call", p.CallID)
+				}
+				open, r.Results = slices.Delete(open, i, i+1), append(r.Results, p.Content.text())
+			case m.Role == "user" && len(open) > 0:
+				return r, fmt.Errorf("the user speaks before the results of %v", open)
+			case m.Role == "user" && p.Type == "text":
+				r.Said = append(r.Said, p.Text)
+			}
+		}
+	}
+	switch {
+	case len(open) > 0:
+		return r, fmt.Errorf("the calls %v have no result", open)
+	case len(sent.Messages) == 0 || sent.Messages[len(sent.Messages)-1].Role == "assistant":
+		return r, errors.New("the last message is not the user's")
+	}
+	return r, nil
+}

@@ -1,0 +1,41 @@
+package model_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+
+	"remit/internal/model"
+	"remit/internal/model/modeltest"
+)
+
+// The files in testdata are the bodies that each maker's own Go SDK sends for this conversation.
+func TestRequestsAreWhatTheMakersLibrariesSend(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format model.Format) {
+		server := modeltest.New(t, modeltest.Reply{Thinking: "Hm."}, modeltest.Say("Done."))
+		client := connect(t, format, server.URL)
+		thought, err := client.Stream(t.Context(), hello, ignore)
+		if err != nil {
+			t.Fatal(err)
+		}
+		req := hello
+		req.MaxTokens, req.Messages = 100, []model.Message{
+			hello.Messages[0],
+			{Role: model.Assistant, Blocks: append(thought.Blocks,
+				model.Block{Kind: model.Text, Text: "Adding."}, model.Block{Kind: model.Call, CallID: "a:1", Name: "add", Args: `{"a":1}`},
+			)},
+			user(
+				model.Block{Kind: model.Result, CallID: "a:1", Failed: true}, model.Block{Kind: model.Text, Text: "And these?"},
+				model.Block{Kind: model.Image, MediaType: "image/png", Data: []byte("png")}, model.Block{Kind: model.PDF, Name: "a.pdf", Data: []byte("pdf")},
+			),
+		}
+		if _, err := client.Stream(t.Context(), req, ignore); err != nil {
+			t.Fatal(err)
+		}
+		var got, want any // JSON of any shape, whose keys may come in any order
+		body := server.Last().Body
+		if json.Unmarshal([]byte(body), &got) != nil || json.Unmarshal([]byte(read(t, "testdata/"+string(format)+".json")), &want) != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("the request is %s", body)
+		}
+	})
+}

@@ -1,0 +1,139 @@
+package pii
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Mask replaces personal data with placeholders such as EMAIL_3F9A61C2, and puts it back.
+// With one key a value always gets the same placeholder, so no table has to be stored.
+type Mask struct {
+	detector     Detector
+	key          []byte
+	found        map[string][]Match // by text
+	placeholders map[string]string  // by value
+	values       map[string]string  // by placeholder
+	known        *strings.Replacer  // nil after a new value
+}
+
+// Mask returns a mask that knows no value yet. Whoever reads the placeholders must not know the key.
+func (d Detector) Mask(key string) *Mask {
+	return &Mask{detector: d, key: []byte(key), found: map[string][]Match{}, placeholders: map[string]string{}, values: map[string]string{}}
+}
+
+// Learn notes the personal data in a text, and reports whether there is any.
+// From then on Hide replaces those values also where their form would not give them away.
+func (m *Mask) Learn(s string) bool {
+	matches, seen := m.found[s]
+	if !seen {
+		matches = m.detector.Find(s)
+		m.found[s] = matches
+	}
+	for _, match := range matches {
+		value := s[match.Start:match.End]
+		for mac := hmac.New(sha256.New, m.key); m.placeholders[value] == ""; {
+			mac.Write([]byte(value)) // once more after a collision
+			if p := fmt.Sprintf("%s_%X", strings.ToUpper(string(match.Kind)), mac.Sum(nil)[:4]); m.values[p] == "" {
+				m.placeholders[value], m.values[p], m.known = p, value, nil
+			}
+		}
+	}
+	return len(matches) > 0
+}
+
+// minKnown is the length below which a value would be found in too much else.
+const minKnown = 6
+
+// Hide returns the text with placeholders.
+func (m *Mask) Hide(s string) string {
+	if m.Learn(s); m.known == nil {
+		var pairs []string
+		for _, value := range slices.SortedFunc(maps.Keys(m.placeholders), func(a, b string) int { return len(b) - len(a) }) {
+			if len(value) >= minKnown {
+				pairs = append(pairs, value, m.placeholders[value])
+			}
+		}
+		m.known = strings.NewReplacer(pairs...)
+	}
+	var b strings.Builder
+	done := 0
+	for _, match := range m.found[s] {
+		b.WriteString(m.known.Replace(s[done:match.Start]))
+		b.WriteString(m.placeholders[s[match.Start:match.End]])
+		done = match.End
+	}
+	return b.String() + m.known.Replace(s[done:])
+}
+
+var (
+	placeholder = regexp.MustCompile(`(?:EMAIL|PHONE|IBAN|CARD|IP|PATTERN)_[0-9A-F]{8}`)
+	jsonString  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+)
+
+// longestPlaceholder is the length of one for a pattern.
+const longestPlaceholder = len("PATTERN_") + 8
+
+// Restore puts back the value of each placeholder that it knows.
+func (m *Mask) Restore(s string) string {
+	return placeholder.ReplaceAllStringFunc(s, func(p string) string {
+		if value, ok := m.values[p]; ok {
+			return value
+		}
+		return p
+	})
+}
+
+// InJSON applies change to each string in a JSON text, and keeps every other byte. What is not JSON is changed as a whole.
+func InJSON(text string, change func(string) string) string {
+	if !json.Valid([]byte(text)) {
+		return change(text)
+	}
+	return jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+		var s string
+		_ = json.Unmarshal([]byte(quoted), &s) // it is valid
+		changed := change(s)
+		if changed == s {
+			return quoted
+		}
+		var b strings.Builder
+		encoder := json.NewEncoder(&b)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(changed) // a string always has a JSON form
+		return strings.TrimSuffix(b.String(), "\n")
+	})
+}
+
+// A Stream restores text that comes in pieces, wherever they are cut.
+type Stream struct {
+	mask   *Mask
+	sorted []string // the placeholders
+	held   string
+}
+
+// Stream returns a stream for the values that the mask knows now.
+func (m *Mask) Stream() *Stream { return &Stream{mask: m, sorted: slices.Sorted(maps.Keys(m.values))} }
+
+// Next returns as much as can be shown. It holds back only what may be the start of a placeholder.
+func (s *Stream) Next(piece string) string {
+	text := s.held + piece
+	cut := max(0, len(text)-longestPlaceholder+1)
+	if whole := placeholder.FindAllStringIndex(text, -1); len(whole) > 0 {
+		cut = max(cut, whole[len(whole)-1][1])
+	}
+	for ; cut < len(text); cut++ {
+		if i, _ := slices.BinarySearch(s.sorted, text[cut:]); i < len(s.sorted) && strings.HasPrefix(s.sorted[i], text[cut:]) {
+			break
+		}
+	}
+	s.held = text[cut:]
+	return s.mask.Restore(text[:cut])
+}
+
+// Rest returns what was held back at the end.
+func (s *Stream) Rest() string { return s.held }

@@ -1,0 +1,115 @@
+package wire
+
+import "time"
+
+// A Path is a file, a repository, or a folder that comes or goes with many files.
+type Path struct {
+	ID         string `json:"id"`
+	Name       string `json:"name"`
+	Action     string `json:"action" doc:"create, delete, change, merge, mode or keep"`
+	Files      int    `json:"files,omitempty" doc:"How many a folder or a repository stands for"`
+	Repository bool   `json:"repository,omitempty"`
+	Uncertain  bool   `json:"uncertain,omitempty" doc:"It changed during a long command or a job, so it may be the user's work"`
+	Problem    string `json:"problem,omitempty" doc:"Why all or some of it stays"`
+	Old        string `json:"old,omitempty" doc:"The id of the content that was not put back"`
+	Failed     bool   `json:"failed,omitempty" doc:"The problem was not foreseen"`
+	Diff       string `json:"diff,omitempty"`
+}
+
+// Paths are the first 500 of some paths, those with a problem first.
+type Paths struct {
+	Paths     []Path `json:"paths"`
+	MorePaths int    `json:"more_paths,omitempty"`
+}
+
+// Results are what a turn has changed.
+type Results struct {
+	Paths
+	Records []RecordChange `json:"records"`
+	Lasting []string       `json:"lasting" doc:"Its effects that no undo takes back"`
+	Undone  bool           `json:"undone"`
+}
+
+// A PastTurn is a line in the list of a workspace's turns.
+type PastTurn struct {
+	ID           string    `json:"id"`
+	Conversation string    `json:"conversation"`
+	State        string    `json:"state"`
+	Person       string    `json:"person"`
+	Goal         string    `json:"goal"`
+	Changed      bool      `json:"changed" doc:"It changed files or records"`
+	Undone       string    `json:"undone,omitempty" doc:"all, or changes"`
+	CreatedAt    time.Time `json:"created_at"`
+}
+
+// An UndoRequest names a turn or a message.
+type UndoRequest struct {
+	Turn        string   `json:"turn,omitempty" doc:"It is undone, with all that comes after it in its conversation"`
+	After       string   `json:"after,omitempty" doc:"A message that stays, while all that comes after it is undone"`
+	ChangesOnly bool     `json:"changes_only,omitempty" doc:"Keep the messages, and tell the model"`
+	Skip        []string `json:"skip,omitempty" doc:"Paths and records that stay, by id or by name"`
+	Digest      string   `json:"digest,omitempty" doc:"The preview's, to be sure of undoing what you saw"`
+	Also        []string `json:"also,omitempty" doc:"Records, by the id of their line in the preview, to take back although they start unticked"`
+	RecordsOnly bool     `json:"records_only,omitempty" doc:"Leave the files, and keep the messages"`
+}
+
+// An UndoPreview is what an undo would do.
+type UndoPreview struct {
+	Conversation string  `json:"conversation"`
+	Digest       string  `json:"digest"`
+	Messages     int     `json:"messages"`
+	Turns        []Recap `json:"turns"`
+	Paths
+	Records []RecordChange `json:"records"`
+	Lasting []string       `json:"lasting"`
+	Pushed  []string       `json:"pushed" doc:"Repositories whose commits were pushed. Skip them to restore files only."`
+	Jobs    int            `json:"jobs" doc:"Background jobs that would be stopped"`
+}
+
+// A Recap is a turn that would be undone.
+type Recap struct {
+	Goal      string   `json:"goal"`
+	Result    string   `json:"result,omitempty"`
+	Decisions []string `json:"decisions,omitempty"`
+}
+
+// An Undo is an undo or a redo that has been made.
+type Undo struct {
+	ID           string `json:"id"`
+	Conversation string `json:"conversation"`
+	Kind         string `json:"kind" doc:"all, changes or redo"`
+	State        string `json:"state" doc:"applying, succeeded, partial or failed"`
+	Summary      string `json:"summary"`
+	Messages     int    `json:"messages"`
+	Paths
+	Records   []RecordChange `json:"records"`
+	CreatedAt time.Time      `json:"created_at"`
+}
+
+// A Snapshot is a saved version of a workspace.
+type Snapshot struct {
+	ID           string    `json:"id"`
+	Kind         string    `json:"kind" doc:"before or after a turn, or manual"`
+	Workspace    string    `json:"workspace"`
+	Conversation string    `json:"conversation,omitempty"`
+	Turn         string    `json:"turn,omitempty"`
+	Folders      []string  `json:"folders"`
+	CreatedAt    time.Time `json:"created_at"`
+}
+
+// A SavedFile is a file, a link or a folder in a snapshot.
+type SavedFile struct {
+	Name     string      `json:"name"`
+	Kind     string      `json:"kind" doc:"file, folder or link; or, without its content, too large, unreadable or special"`
+	Mode     string      `json:"mode" doc:"In octal"`
+	Size     int64       `json:"size"`
+	Content  string      `json:"content,omitempty" doc:"The id of its content"`
+	Children []SavedFile `json:"children,omitempty"`
+}
+
+// Versions bound what undo keeps of each workspace. In a change, 0 leaves a bound as it is.
+type Versions struct {
+	KeepDays   int `json:"keep_days,omitempty"`
+	BudgetMiB  int `json:"budget_mib,omitempty"`
+	MaxFileMiB int `json:"max_file_mib,omitempty"`
+}

@@ -1,0 +1,155 @@
+//go:build unix
+
+package helper
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// Name is the helper's argument zero.
+const Name = "sandbox-helper"
+
+// Grace is how long a command has to end by itself once it is told to stop.
+const Grace = 2 * time.Second
+
+func init() { Main() }
+
+// Main returns at once, unless this process is the helper.
+func Main() {
+	if len(os.Args) == 1 && os.Args[0] == Name {
+		syscall.Exit(supervise(os.Stdin))
+	}
+}
+
+// supervise runs one order, and answers with one line: the command's process id or
+// a quoted error. It returns the command's exit code once nothing of it is left.
+// The control socket closes when the program wants the command stopped and when
+// the program dies, so both are handled alike.
+func supervise(control *os.File) int {
+	runtime.LockOSThread() // keeps launch off the main thread, which cannot end
+	o, err := ReadOrder(control)
+	if err != nil {
+		return 1
+	}
+	defer removeTree(o.Temp)
+	pid, err := launch(o)
+	if err != nil {
+		_, _ = control.WriteString(strconv.Quote(err.Error()) + "\n")
+		return 1
+	}
+	_, _ = control.WriteString(strconv.Itoa(pid) + "\n") // a program that is gone has closed the socket
+	go stopWhenTold(control, pid)
+	defer endRest(pid)
+	return reap(pid)
+}
+
+// stopWhenTold ends the command's process group once the control socket closes or
+// the helper itself is asked to end.
+func stopWhenTold(control io.Reader, group int) {
+	told := make(chan os.Signal, 1)
+	signal.Notify(told, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	go func() {
+		_, _ = io.Copy(io.Discard, control)
+		told <- syscall.SIGHUP
+	}()
+	<-told
+	_ = syscall.Kill(-group, syscall.SIGTERM)
+	time.Sleep(Grace)
+	_ = syscall.Kill(-group, syscall.SIGKILL)
+	_ = syscall.Kill(group, syscall.SIGKILL) // it may have left its group
+}
+
+// launch confines one thread, and starts the command from it. The thread ends
+// with its goroutine, so the helper stays out of the command's reach.
+func launch(o Order) (pid int, err error) {
+	if err := withholdDescriptors(); err != nil {
+		return 0, err
+	}
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return 0, err
+	}
+	defer null.Close()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if err = confine(o); err != nil {
+			err = explain("the sandbox could not be set up", err)
+			return
+		}
+		pid, err = syscall.ForkExec(o.Args[0], o.Args, &syscall.ProcAttr{
+			Dir: o.Dir, Env: o.Env, Files: []uintptr{null.Fd(), 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
+		})
+		if err != nil {
+			err = explain("starting "+o.Args[0]+" in "+o.Dir, err)
+		}
+	}()
+	<-done
+	return pid, err
+}
+
+// withholdDescriptors keeps from the command whatever the program itself
+// inherited: no rule applies to a file that is already open.
+func withholdDescriptors() error {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	open, err := dir.Readdirnames(0)
+	for _, name := range open {
+		if fd, err := strconv.Atoi(name); err == nil && fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
+}
+
+// reap collects orphans until the command itself ends.
+func reap(pid int) int {
+	for {
+		var status syscall.WaitStatus
+		switch ended, err := syscall.Wait4(-1, &status, 0, nil); {
+		case ended == pid:
+			return ExitCode(status)
+		case err != nil && err != syscall.EINTR:
+			return 1
+		}
+	}
+}
+
+// ExitCode counts a signal as 128 plus its number, as shells do.
+func ExitCode(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+func explain(doing string, err error) error { return errors.New(doing + ": " + err.Error()) }
+
+// removeTree also removes folders that the command made read-only.
+func removeTree(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	if root, err := os.OpenRoot(dir); err == nil {
+		_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, _ error) error {
+			if entry != nil && entry.IsDir() {
+				_ = root.Chmod(path, 0o700)
+			}
+			return nil
+		})
+		root.Close()
+	}
+	_ = os.RemoveAll(dir)
+}

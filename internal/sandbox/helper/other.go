@@ -1,0 +1,10 @@
+//go:build unix && !linux
+
+package helper
+
+import "syscall"
+
+// confine has nothing to do: on macOS the order runs sandbox-exec.
+func confine(Order) error { return nil }
+
+func endRest(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }

@@ -1,0 +1,68 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Main does nothing: Windows has no helper.
+func Main() {}
+
+// A Process is a started command.
+type Process struct {
+	cmd  *exec.Cmd
+	job  windows.Handle
+	temp string
+}
+
+func start(ctx context.Context, c Command, temp string) (*Process, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	cmd.Dir, cmd.Env = c.Dir, append(c.Env, "TEMP="+temp, "TMP="+temp)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Output, c.Output, time.Second
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, windows.CloseHandle(job))
+	}
+	p := &Process{cmd, job, temp}
+	if err := p.join(); err != nil {
+		err = errors.Join(err, cmd.Process.Kill())
+		p.Wait()
+		return nil, err
+	}
+	return p, nil
+}
+
+// join puts the command in a job whose processes end when its handle closes.
+func (p *Process) join() error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err := windows.SetInformationJobObject(p.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err != nil {
+		return err
+	}
+	held := p.cmd.Process.WithHandle(func(h uintptr) { err = windows.AssignProcessToJobObject(p.job, windows.Handle(h)) })
+	return errors.Join(held, err)
+}
+
+// Wait returns the exit code, once every process of the command has ended.
+func (p *Process) Wait() int {
+	_ = p.cmd.Wait() // the exit code tells
+	_ = windows.CloseHandle(p.job)
+	_ = os.RemoveAll(p.temp)
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// Ports finds nothing on Windows.
+func (p *Process) Ports() []int { return nil }
+
+func (p Policy) addSystem() {}

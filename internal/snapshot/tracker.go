@@ -1,0 +1,165 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"remit/internal/watch"
+)
+
+// Options say what a snapshot leaves out.
+type Options struct {
+	MaxFile int64    // a larger file is listed, and not saved
+	Exclude []string // absolute paths
+	// Full looks at every file. Otherwise, where the system reports changes, only
+	// the folders that it names are looked at, which misses writes through a
+	// memory map that is still open, and through a hard link from outside.
+	Full bool
+}
+
+// A Tracker saves one folder again and again, and reads only what has changed. It is not safe for concurrent use.
+type Tracker struct {
+	// Seen counts the files of the snapshot under way. Any goroutine may read it.
+	Seen atomic.Int64
+
+	store   *Store
+	path    string
+	root    node
+	watcher *watch.Watcher // nil where there is none
+	trusted bool           // the last snapshot was whole, and every folder of it is watched
+	losses  int            // the store's, when every cached entry was last known to be in it
+	maxFile int64
+	unsaved int64 // the cost of what has been read since the cache was written
+}
+
+// A node is the cached state of a file or a folder.
+type node struct {
+	Child
+	stamp  stamp
+	folder *folder
+}
+
+// A stamp shows that a file has changed without reading it. The zero stamp matches nothing.
+type stamp struct {
+	modified, changed int64
+	inode             uint64
+}
+
+type folder struct {
+	parent   *folder
+	children []node // in the order of their names
+	dirty    bool   // something in it has changed
+	below    bool   // or deeper down
+}
+
+func (f *folder) Touch() {
+	f.dirty = true
+	for ; f != nil && !f.below; f = f.parent {
+		f.below = true
+	}
+}
+
+// Track returns the tracker of a folder, with what the last one has cached.
+func (s *Store) Track(path string) *Tracker {
+	t := &Tracker{store: s, path: path, watcher: watch.New(), losses: -1}
+	t.loadCache()
+	return t
+}
+
+// Unwatch has every snapshot look at every file.
+func (t *Tracker) Unwatch() {
+	t.watcher.Close()
+	t.watcher = nil
+}
+
+// Close writes the cache, so that the next tracker need not read every file.
+func (t *Tracker) Close() error {
+	t.watcher.Close()
+	if t.unsaved == 0 {
+		return nil
+	}
+	return t.saveCache()
+}
+
+// Writing the cache takes time too. It waits until that would spare a restart this many bytes, each file counting as fileCost.
+const (
+	cacheEvery = 64 << 20
+	fileCost   = 64 << 10
+)
+
+// Save stores the folder as it is now, and commits. It writes nothing in the folder.
+func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
+	losses := t.store.lossCount()
+	s := &scan{Tracker: t, Options: o, ctx: ctx, started: time.Now(), verify: losses != t.losses, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	s.Full = !t.watcher.Drain() || o.Full || !t.trusted || s.verify || o.MaxFile != t.maxFile
+	t.Seen.Store(0)
+	err := s.run()
+	if err == nil && !s.Full && s.linked.Load() { // its other names are in folders that reported nothing
+		s.Full = true
+		err = s.run()
+	}
+	err = errors.Join(err, t.store.Commit())
+	t.trusted, t.maxFile, t.unsaved = err == nil && !s.unwatched.Load(), o.MaxFile, t.unsaved+s.read.Load()
+	if err != nil {
+		return Root{}, err
+	}
+	if t.losses = losses; t.unsaved >= cacheEvery {
+		_ = t.saveCache() // without it, a restart is only slower
+	}
+	return Root{t.path, t.root.Entry}, nil
+}
+
+func (s *scan) run() error {
+	if s.Full {
+		defer s.watcher.Renew()()
+	}
+	info, err := os.Lstat(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		s.root = node{}
+		s.unwatched.Store(true)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return errors.New(s.path + " is no longer a folder")
+	}
+	dir, err := os.OpenRoot(s.path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return s.folder(dir, s.path, &s.root, nil, info)
+}
+
+// Unsaved returns the files of the last snapshot that are too large or unreadable.
+func (t *Tracker) Unsaved() (paths []string) {
+	var walk func(path string, f *folder)
+	walk = func(path string, f *folder) {
+		for i := range f.children {
+			switch n := &f.children[i]; n.Kind {
+			case TooLarge, Unreadable:
+				paths = append(paths, filepath.Join(path, n.Name))
+			case Folder:
+				walk(filepath.Join(path, n.Name), n.folder)
+			}
+		}
+	}
+	if t.root.Kind == Folder {
+		walk(t.path, t.root.folder)
+	}
+	return paths
+}
+
+// Store returns the store that it saves in.
+func (t *Tracker) Store() *Store { return t.store }
+
+// Last returns the folder as it was last saved.
+func (t *Tracker) Last() Entry { return t.root.Entry }

@@ -1,0 +1,108 @@
+package paths
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// homeSecrets are the well-known secrets of a home folder. Each is a secret
+// under any folder, so that copies and other people's homes are covered too.
+var homeSecrets = []string{
+	// Keys.
+	".ssh", ".gnupg", ".pki", ".config/sops", ".config/age", ".minisign",
+	// Clouds.
+	".aws", ".kube", ".azure", ".oci", ".gsutil", ".boto", ".s3cfg", ".vault-token", ".terraformrc", ".mc/config.json",
+	".config/gcloud", ".config/doctl", ".config/hcloud", ".config/rclone", ".config/scw", ".config/linode-cli",
+	".config/netlify", ".config/.wrangler", ".config/stripe", ".config/argocd", ".config/configstore/firebase-tools.json",
+	".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json", ".fly/config.yml", ".databrickscfg",
+	".local/share/com.vercel.cli", ".cache/huggingface/token", ".huggingface/token", ".kaggle/kaggle.json",
+	// Git and registries.
+	".git-credentials", ".config/git/credentials", ".config/gh", ".config/hub", ".config/glab-cli", ".netrc", "_netrc", ".authinfo",
+	".npmrc", ".pypirc", ".dockercfg", ".docker/config.json", ".config/containers/auth.json", ".config/helm/registry",
+	".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml", ".m2/settings-security.xml",
+	".gradle/gradle.properties", ".composer/auth.json", ".config/composer/auth.json", ".config/pypoetry/auth.toml", ".nuget/NuGet",
+	// Coding agents.
+	".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".config/github-copilot", ".local/share/opencode/auth.json",
+	// Databases.
+	".pgpass", ".pg_service.conf", ".my.cnf", ".mylogin.cnf", ".mongorc.js", ".mongoshrc.js", ".dbt/profiles.yml", ".snowsql",
+	// Shell start-up and history.
+	".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile", ".zshrc", ".zshenv", ".zprofile",
+	".zlogin", ".zlogout", ".kshrc", ".cshrc", ".tcshrc", ".config/fish", ".config/powershell", ".config/nushell",
+	"Documents/PowerShell", "Documents/WindowsPowerShell", "AppData/Roaming/Microsoft/Windows/PowerShell",
+	".history", ".histfile", ".bash_history", ".zsh_history", ".zhistory", ".sh_history", ".python_history", ".node_repl_history",
+	".psql_history", ".mysql_history", ".sqlite_history", ".rediscli_history", ".irb_history", ".local/share/fish", ".local/share/atuin",
+	// Browsers.
+	".mozilla", ".thunderbird", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware", ".config/microsoft-edge",
+	".config/vivaldi", ".config/opera", "snap/chromium", "Library/Cookies", "Library/Safari",
+	"Library/Application Support/Google/Chrome", "Library/Application Support/Firefox", "Library/Application Support/Chromium",
+	"Library/Application Support/BraveSoftware", "Library/Application Support/Microsoft Edge",
+	"AppData/Local/Google/Chrome", "AppData/Local/Microsoft/Edge", "AppData/Local/BraveSoftware", "AppData/Roaming/Mozilla",
+	// Password managers and keychains.
+	".password-store", ".1password", ".lpass", ".config/op", ".config/1Password", ".config/Bitwarden", ".config/Bitwarden CLI",
+	".config/keepassxc", ".local/share/gopass", ".local/share/keyrings", ".local/share/kwalletd", "Library/Keychains",
+	"Library/Application Support/1Password", "Library/Application Support/Bitwarden",
+	"AppData/Roaming/Microsoft/Credentials", "AppData/Local/Microsoft/Credentials", "AppData/Roaming/Microsoft/Protect",
+	"AppData/Roaming/gcloud", "AppData/Roaming/GitHub CLI",
+}
+
+var systemSecrets = []string{
+	"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/master.passwd", "/etc/security/opasswd", "/etc/krb5.keytab",
+	"/etc/ssl/private", "/etc/pki/tls/private", "/etc/wireguard", "/etc/NetworkManager/system-connections", "/etc/mysql/debian.cnf",
+	"/etc/kubernetes/admin.conf", "/etc/rancher/k3s/k3s.yaml", "/run/secrets", "/var/run/secrets", "/Library/Keychains",
+	"/etc/ssh/ssh_host_rsa_key", "/etc/ssh/ssh_host_ecdsa_key", "/etc/ssh/ssh_host_ed25519_key",
+}
+
+var (
+	secretEndings = set(".pem .key .p12 .pfx .p8 .ppk .jks .keystore .kdbx .kdb .keychain .keychain-db .keytab .opvault")
+	secretNames   = set(`id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk kubeconfig .htpasswd pgpass.conf
+		cookies.sqlite logins.json key3.db key4.db cookies.binarycookies consolehost_history.txt microsoft.powershell_profile.ps1
+		credentials.json application_default_credentials.json service-account.json service_account.json service-account-key.json`)
+	sampleEndings = set(".example .sample .template")
+)
+
+// secretsByStart holds the rest of each home secret, by its first element.
+var secretsByStart = func() map[string][]string {
+	index := map[string][]string{}
+	for _, secret := range homeSecrets {
+		secret = strings.ToLower(secret)
+		start, _, _ := strings.Cut(secret, "/")
+		index[start] = append(index[start], secret)
+	}
+	return index
+}()
+
+// IsSecret reports, by name alone, whether a clean path is a secret or lies in one.
+func IsSecret(name string) bool {
+	name = strings.ToLower(name)
+	base := name[strings.LastIndexByte(name, '/')+1:]
+	if ending := path.Ext(base); secretEndings[ending] || secretNames[base] ||
+		base == ".env" || strings.HasPrefix(base, ".env.") && !sampleEndings[ending] {
+		return true
+	}
+	for rest := name; rest != ""; {
+		start, after, _ := strings.Cut(rest, "/")
+		if slices.ContainsFunc(secretsByStart[start], func(secret string) bool { return Within(rest, secret) }) {
+			return true
+		}
+		rest = after
+	}
+	if OnDrive(name) {
+		return Within(name[3:], "/windows/system32/config")
+	}
+	name = strings.TrimPrefix(name, "/private")
+	return base == "environ" && Within(name, "/proc") ||
+		slices.ContainsFunc(systemSecrets, func(secret string) bool { return WithinFold(name, secret) })
+}
+
+// Secrets lists the well-known secrets of a home folder and of the system.
+func Secrets(home string) []string {
+	list := slices.Clone(systemSecrets)
+	if home == "" {
+		return list
+	}
+	for _, secret := range homeSecrets {
+		list = append(list, path.Join(home, secret))
+	}
+	return list
+}

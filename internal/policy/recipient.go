@@ -1,0 +1,75 @@
+package policy
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// SendPersonal starts the target of a finding about personal data. Its recipients follow.
+const SendPersonal = "send personal data to"
+
+// addressers are the operations whose words say where they send, each with the
+// function that picks those words from the ones after it.
+var addressers = []struct {
+	operations []string
+	pick       func(words []string) []string
+}{
+	{[]string{"curl", "wget", "mail", "mailx", "sendmail", SendPersonal}, func(words []string) []string { return words }},
+	{[]string{"POST", "PUT", "PATCH", "DELETE", "git push", "ssh", "sftp"}, func(words []string) []string { return words[:1] }},
+	{[]string{"scp", "rsync"}, func(words []string) []string {
+		return slices.DeleteFunc(words, func(word string) bool { return !strings.Contains(word, ":") })
+	}},
+}
+
+// Remote reports whether the operation is one that names where it sends.
+func (f Finding) Remote() bool { return len(f.addresses()) > 0 }
+
+// Recipients returns where an operation sends: hosts, a git remote or e-mail addresses. If its words do not say, that is the operation itself.
+func (f Finding) Recipients() []string {
+	if addresses := f.addresses(); len(addresses) > 0 {
+		return addresses
+	}
+	return []string{f.Target}
+}
+
+func (f Finding) addresses() (addresses []string) {
+	for _, a := range addressers {
+		for _, operation := range a.operations {
+			if rest, ok := strings.CutPrefix(f.Target, operation+" "); ok && strings.TrimSpace(rest) != "" {
+				for _, word := range a.pick(strings.Fields(rest)) {
+					addresses = append(addresses, address(word, strings.Contains(operation, "mail")))
+				}
+			}
+		}
+	}
+	return addresses
+}
+
+// address returns the host of a URL or of user@host:path, or an e-mail address whole.
+func address(word string, mail bool) string {
+	if mail {
+		return strings.ToLower(word)
+	}
+	if !strings.Contains(word, "://") {
+		host, _, _ := strings.Cut(word, ":")
+		if strings.Contains(word[len(host):], "@") {
+			return word // user:password@host to some programs, and host:path to others
+		}
+		word = "//" + host
+	}
+	u, err := url.Parse(word)
+	if err != nil || u.Hostname() == "" {
+		return word
+	}
+	return strings.ToLower(u.Hostname())
+}
+
+// Recipient tidies a recipient as a person typed it. Of a URL, only the host counts.
+func Recipient(typed string) string {
+	typed = strings.Join(strings.Fields(typed), " ")
+	if strings.Contains(typed, " ") {
+		return typed
+	}
+	return address(typed, !strings.Contains(typed, ":") && strings.Contains(typed, "@"))
+}

@@ -1,0 +1,65 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"remit/internal/policy"
+	"remit/internal/text"
+	"remit/internal/tool"
+)
+
+// room is how much of a result is content, which leaves some for notes.
+const room = tool.MaxResult - 1<<10
+
+type readArgs struct {
+	Path   string `json:"path" jsonschema:"relative to the working folder, or absolute"`
+	Offset int    `json:"offset,omitempty" jsonschema:"the first line to read, counted from 1"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"the most lines to read"`
+}
+
+var readTool = tool.Typed(tool.Spec{
+	Name:        "read_file",
+	Description: "Reads a text file. A long one comes in parts: the result says which offset to ask for next.",
+	Annotations: tool.Annotations{ReadOnly: true},
+}, func(_ context.Context, env tool.Env, a readArgs) (tool.Plan, error) {
+	t, err := aim(env, policy.Read, a.Path)
+	return t.plan("Read", func(context.Context) (string, error) {
+		data, err := t.load()
+		if err != nil {
+			return "", err
+		}
+		d, err := decode(data)
+		if err != nil {
+			return "", err
+		}
+		return page(d, max(a.Offset, 1), a.Limit)
+	}), err
+})
+
+func page(d document, first, limit int) (string, error) {
+	var out strings.Builder
+	total, last := 0, first-1
+	for line := range strings.Lines(d.text()) {
+		if total++; total != last+1 || limit > 0 && total-first >= limit {
+			continue
+		}
+		if line = text.Cut(text.Storable(line), room); out.Len() == 0 || out.Len()+len(line) <= room {
+			out.WriteString(line)
+			last = total
+		}
+	}
+	switch {
+	case total == 0:
+		return "[The file is empty.]", nil
+	case first > total:
+		return "", fmt.Errorf("it has only %s", text.Count(total, "line"))
+	case last < total:
+		fmt.Fprintf(&out, "\n[Lines %d to %d of %d. Ask for offset %d to read on.]", first, last, total, last+1)
+	}
+	if d.legacy {
+		out.WriteString("\n[This file is not UTF-8. Its other characters are shown as \uFFFD; edit_file keeps them.]")
+	}
+	return out.String(), nil
+}

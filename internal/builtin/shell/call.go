@@ -1,0 +1,253 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/builtin/reads"
+	"remit/internal/judge"
+	"remit/internal/policy"
+	"remit/internal/rooted"
+	"remit/internal/sandbox"
+	"remit/internal/tool"
+)
+
+const (
+	defaultTimeout, maxTimeout = 120, 3600 // seconds
+	maxPaths                   = 64
+	// maxCommand is what Linux takes as one argument.
+	maxCommand = 128<<10 - 1
+)
+
+const description = `Runs a command line in the workspace and returns its output. Each call starts a new shell with no input.
+It runs in a sandbox: it can write in the workspace, in $TMPDIR (emptied afterwards) and at the outside paths that the line itself names. Secrets such as .env and ~/.ssh, and the user's other folders, are hidden, and what a program puts in /tmp by itself is not kept. If a program needs more, say so in paths or write_paths; the user may be asked.
+Every process ends with the command, so start servers and watchers with background, not with &.`
+
+type args struct {
+	Command     string   `json:"command" jsonschema:"the command line"`
+	Paths       []string `json:"paths,omitempty" jsonschema:"secrets and outside files or folders that the programs must read, such as .env"`
+	WritePaths  []string `json:"write_paths,omitempty" jsonschema:"outside or protected paths that the programs must write; end a new folder with /"`
+	Credentials bool     `json:"credentials,omitempty" jsonschema:"ask for the sign-ins of the line's programs, when a failed call says that they were withheld"`
+	Background  bool     `json:"background,omitempty" jsonschema:"run as a job that outlives this turn; see job_output and job_stop"`
+	Timeout     int      `json:"timeout,omitempty" jsonschema:"seconds until it is stopped, 3600 at most; by default 120, and no limit for a job"`
+}
+
+func (a args) check() error {
+	paths := slices.Concat(a.Paths, a.WritePaths)
+	switch {
+	case strings.TrimSpace(a.Command) == "":
+		return errors.New("the command is empty")
+	case len(a.Command) > maxCommand:
+		return errors.New("the command is longer than 128 KiB; write it to a file and run that")
+	case strings.ContainsRune(a.Command+strings.Join(paths, ""), 0):
+		return errors.New("a command or path cannot hold a NUL character")
+	case a.Timeout < 0 || a.Timeout > maxTimeout:
+		return fmt.Errorf("timeout must be from 1 to %d seconds; run longer work with background", maxTimeout)
+	case len(paths) > maxPaths:
+		return fmt.Errorf("a call can name %d paths at most; name a folder instead", maxPaths)
+	case slices.Contains(paths, ""):
+		return errors.New("a path is empty")
+	}
+	return nil
+}
+
+func (a args) limit() time.Duration {
+	return time.Duration(cmp.Or(a.Timeout, defaultTimeout)) * time.Second
+}
+
+// A call is one judged use of the shell tool.
+type call struct {
+	args
+	env    tool.Env
+	shell  []string         // the program and flags that run a line
+	report judge.Report     // on the command line
+	named  []policy.Finding // on paths, then on write_paths
+	needs  needs
+}
+
+func (s *Shell) shellTool() tool.Tool {
+	spec := tool.Spec{Name: "shell", Description: description, Annotations: tool.Annotations{Destructive: true, OpenWorld: true}}
+	language, shell, missing := findShell()
+	if language != judge.Bash {
+		spec.Description += "\nThe shell is PowerShell."
+	}
+	return tool.Typed(spec, func(_ context.Context, env tool.Env, a args) (tool.Plan, error) {
+		if err := cmp.Or(missing, a.check()); err != nil {
+			return tool.Plan{}, err
+		}
+		c := &call{args: a, env: env, shell: shell}
+		c.judge(language)
+		losses, version := c.losses()
+		return tool.Plan{
+			Version:    version,
+			Findings:   c.findings(),
+			Preview:    tool.Preview{Verb: "Run", Subject: a.Command, Command: true, Notes: append(losses, c.notes(s.config.Tier)...)},
+			KeepsFiles: language == judge.Bash && !a.Background && reads.Only(a.Command),
+			Reaches:    tool.CommandReaches(c.report),
+			Unconfined: s.config.Tier == sandbox.None,
+			Run:        func(ctx context.Context) tool.Result { return s.run(ctx, c) },
+		}, nil
+	})
+}
+
+func findShell() (judge.Shell, []string, error) {
+	for _, name := range []string{"bash", "sh"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return judge.Bash, []string{path, "-c"}, nil
+		}
+	}
+	if runtime.GOOS != "windows" {
+		return judge.Bash, nil, errors.New("neither bash nor sh is installed")
+	}
+	path, err := exec.LookPath("powershell")
+	return judge.PowerShell, []string{path, "-NoProfile", "-NonInteractive", "-Command"}, err
+}
+
+func (c *call) judge(language judge.Shell) {
+	j := judge.New(c.env.Scope)
+	c.report = j.Command(language, c.Command)
+	if c.report.Privileged && !c.has(policy.System) {
+		// Leaving the sandbox is never routine, whatever the line does there.
+		c.report.Findings = append(c.report.Findings, policy.Finding{
+			Class: policy.System, Action: policy.Run, Target: c.Command, Text: "raises privileges",
+		})
+	}
+	for _, path := range c.Paths {
+		c.named = append(c.named, j.Path(policy.Read, path))
+	}
+	for _, path := range c.WritePaths {
+		c.named = append(c.named, j.Path(policy.Write, path))
+	}
+	c.needs = c.findNeeds()
+}
+
+func (c *call) findings() []policy.Finding {
+	return slices.Concat(c.report.Findings, c.named, c.needs.findings)
+}
+
+// has reports whether the line itself has a finding of that class.
+func (c *call) has(class policy.Class) bool {
+	return slices.ContainsFunc(c.report.Findings, func(f policy.Finding) bool { return f.Class == class })
+}
+
+// unsandboxed holds for a line that must raise privileges, and for a change to
+// the system below full, which only a person can have allowed.
+func (c *call) unsandboxed() bool {
+	return c.report.Privileged || c.env.Level != policy.LevelFull && c.has(policy.System)
+}
+
+// wide holds when the sandbox keeps the command from nothing but Remit and other people's workspaces.
+func (c *call) wide() bool {
+	return c.env.Level == policy.LevelFull && !c.env.Confined && !c.env.ReadOnly
+}
+
+// transparent holds when the findings are all that the line does.
+func (c *call) transparent() bool {
+	return c.report.Known && !slices.ContainsFunc(c.report.Findings, func(f policy.Finding) bool { return f.Unknown })
+}
+
+// onlyTidies holds when the line reads and moves nothing, so that it can do no
+// more to a secret than its findings say.
+func (c *call) onlyTidies() bool {
+	return c.transparent() && !gitWord.MatchString(c.Command) && !slices.ContainsFunc(c.report.Findings, func(f policy.Finding) bool {
+		return f.Action == policy.Read || f.Action == policy.Write && vacates(f)
+	})
+}
+
+func (c *call) deletes(path string) bool {
+	return slices.ContainsFunc(c.report.Findings, func(f policy.Finding) bool {
+		return f.Action == policy.Remove && sandbox.Within(path, f.Path())
+	})
+}
+
+// maxLosses bounds the folders whose files a preview counts.
+const maxLosses = 10
+
+// losses counts the files in the folders that the line deletes, and identifies
+// them, so that an approval does not cover a file that came after it.
+func (c *call) losses() (notes []string, version string) {
+	var digests []string
+	for _, f := range c.report.Findings {
+		if f.Action != policy.Remove || f.Unknown || f.Class == policy.Forbidden || len(notes) == maxLosses || c.env.Scope.IsSecret(f.Path()) {
+			continue
+		}
+		if files, names := rooted.Census(f.Target); files != "" {
+			notes, digests = append(notes, c.short(f.Target)+" holds "+files+"."), append(digests, names)
+		}
+	}
+	return notes, strings.Join(digests, " ")
+}
+
+func (c *call) notes(tier sandbox.Tier) []string {
+	var notes []string
+	if c.unsandboxed() {
+		notes = append(notes, "Runs outside the sandbox.")
+	}
+	if c.env.NoNetwork && (c.unsandboxed() || tier == sandbox.None) {
+		notes = append(notes, "Can use the network, although the workspace turns it off.")
+	}
+	if !c.transparent() && !c.unsandboxed() && !c.wide() && tier != sandbox.None && tier != sandbox.MacOS {
+		for _, f := range c.report.Findings {
+			if f.Outside && (f.Action == policy.Write || f.Action == policy.Remove) && !c.isRedirect(f) && c.needsEntry(f) {
+				notes = append(notes, "Its programs can also make other files beside "+c.short(f.Target)+".")
+				break
+			}
+		}
+	}
+	if c.Background {
+		notes = append(notes, "Keeps running in the background.")
+	}
+	return notes
+}
+
+func (s *Shell) run(ctx context.Context, c *call) tool.Result {
+	if !s.enter() {
+		return tool.Failure(errors.New("the server is shutting down"))
+	}
+	defer s.running.Done()
+	l, err := s.setUp(ctx, c)
+	if err != nil {
+		return tool.Failure(err)
+	}
+	var result tool.Result
+	if c.Background {
+		result = s.startJob(ctx, c, l)
+	} else {
+		result = s.await(ctx, c, l)
+		l.cleanUp()
+	}
+	result.Text = cmp.Or(paragraphs(result.Text, l.warning), "(no output)")
+	return result
+}
+
+func (s *Shell) await(ctx context.Context, c *call, l launch) tool.Result {
+	overdue := errors.New("overdue")
+	ctx, cancel := context.WithTimeoutCause(ctx, c.limit(), overdue)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	code, err := sandbox.Run(ctx, l.command)
+	if err != nil {
+		return tool.Failure(err)
+	}
+	l.output.flush()
+	printed := l.output.take()
+	switch {
+	case errors.Is(context.Cause(ctx), overdue):
+		note := fmt.Sprintf("Stopped at the time limit of %v. Raise timeout, or use background.", c.limit())
+		return tool.Result{Text: paragraphs(printed, note), Failed: true}
+	case ctx.Err() != nil:
+		return tool.Result{Text: paragraphs(printed, "Stopped before it ended."), Failed: true}
+	case code == 0 && denied.MatchString(printed): // a pipeline or a script may carry on after a refusal
+		return tool.Result{Text: paragraphs(printed, l.hint(printed))}
+	case code != 0:
+		return tool.Result{Text: paragraphs(printed, fmt.Sprintf("Exit code %d.", code), l.hint(printed)), Failed: true}
+	}
+	return tool.Result{Text: printed}
+}

@@ -1,0 +1,137 @@
+package shell
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// passed are the server's variables that every command gets. A trailing * stands
+// for any ending.
+var passed = strings.Fields(`
+	PATH USER LOGNAME SHELL LANG LANGUAGE LC_* TZ XDG_CONFIG_HOME XDG_DATA_HOME
+	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+	SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO PIP_CERT
+	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
+	GOROOT GOFLAGS GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOTOOLCHAIN CGO_ENABLED CC CXX PKG_CONFIG_PATH
+	JAVA_HOME ANDROID_HOME DOTNET_ROOT RUSTUP_HOME RUSTUP_TOOLCHAIN NVM_DIR VOLTA_HOME npm_config_prefix NPM_CONFIG_PREFIX
+	PYENV_ROOT PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX RBENV_ROOT GEM_HOME GEM_PATH ASDF_DIR ASDF_DATA_DIR
+	DEVELOPER_DIR SDKROOT
+	Path PATHEXT SystemRoot SystemDrive ComSpec windir USERPROFILE APPDATA LOCALAPPDATA ProgramFiles ProgramData`)
+
+// own are Remit's variables, which no command inherits even if its program's row names them.
+var own = []string{"REMIT_*", "ANTHROPIC_*", "OPENAI_*"}
+
+// unattended tells programs that nobody will answer a prompt or leave a pager.
+var unattended = map[string]string{
+	"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true",
+	"GIT_TERMINAL_PROMPT": "0", "PYTHONUNBUFFERED": "1", "npm_config_update_notifier": "false",
+}
+
+// caches are the variables that move a toolchain's cache, with its folder in the workspace's.
+var caches = map[string]string{
+	"XDG_CACHE_HOME": "xdg", "GOCACHE": "go-build", "GOPATH": "go", "GOMODCACHE": "go/pkg/mod",
+	"npm_config_cache": "npm", "pnpm_config_store_dir": "pnpm", "YARN_CACHE_FOLDER": "yarn", "YARN_GLOBAL_FOLDER": "berry",
+	"BUN_INSTALL_CACHE_DIR": "bun", "DENO_DIR": "deno", "PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv",
+	"CARGO_HOME": "cargo", "GRADLE_USER_HOME": "gradle", "NUGET_PACKAGES": "nuget", "CCACHE_DIR": "ccache",
+}
+
+// inherited returns the server's variables that match one of the patterns.
+func inherited(patterns []string) map[string]string {
+	vars := map[string]string{}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); matches(patterns, name) && !matches(own, name) {
+			vars[name] = value
+		}
+	}
+	return vars
+}
+
+func matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		prefix, open := strings.CutSuffix(pattern, "*")
+		return name == pattern || open && strings.HasPrefix(name, prefix)
+	})
+}
+
+// variables returns the command's environment. Without a cache, toolchains keep their defaults.
+func (c *call) variables(cache string) map[string]string {
+	vars := inherited(passed)
+	maps.Copy(vars, unattended)
+	vars["HOME"], vars["PWD"] = c.env.Scope.Home, c.env.Scope.Dir
+	if c.needs.granted {
+		maps.Copy(vars, c.needs.vars)
+	}
+	if cache != "" {
+		for name, dir := range caches {
+			vars[name] = filepath.Join(cache, dir)
+		}
+		vars["MAVEN_OPTS"] = "-Dmaven.repo.local=" + filepath.Join(cache, "maven")
+		// What is installed for the user must not vanish into the cache.
+		vars["CARGO_INSTALL_ROOT"] = cargoHome(c.env.Scope.Home)
+		vars["GOBIN"] = userGo(c.env.Scope.Home).bin
+	}
+	for _, v := range c.env.Vars {
+		vars[v.Name] = v.Value
+	}
+	if cache != "" {
+		c.addGoProxy(vars)
+	}
+	return vars
+}
+
+func cargoHome(home string) string {
+	return cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
+}
+
+// goSettings are the user's own settings of the go command.
+type goSettings struct{ bin, downloads, proxy string }
+
+func userGo(home string) goSettings {
+	saved := map[string]string{}
+	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	for _, dir := range []string{config, filepath.Join(home, "Library", "Application Support")} {
+		data, _ := os.ReadFile(filepath.Join(dir, "go", "env")) // most people have none
+		for line := range strings.Lines(string(data)) {
+			name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+			saved[name] = value
+		}
+	}
+	get := func(name, fallback string) string { return cmp.Or(os.Getenv(name), saved[name], fallback) }
+	path := filepath.SplitList(get("GOPATH", filepath.Join(home, "go")))[0]
+	return goSettings{
+		bin:       get("GOBIN", filepath.Join(path, "bin")),
+		downloads: filepath.Join(get("GOMODCACHE", filepath.Join(path, "pkg", "mod")), "cache", "download"),
+		proxy:     get("GOPROXY", "https://proxy.golang.org,direct"),
+	}
+}
+
+var asksForVersions = regexp.MustCompile(`\bgo\s+(get|list)\b|@(latest|upgrade|patch)\b`)
+
+// addGoProxy offers the modules that the user has downloaded as a read-only
+// proxy. It knows no newer versions, so a line that asks for those tries it last.
+func (c *call) addGoProxy(vars map[string]string) {
+	user := userGo(c.env.Scope.Home)
+	if !exists(user.downloads) {
+		return
+	}
+	local := (&url.URL{Scheme: "file", Path: filepath.ToSlash(user.downloads)}).String()
+	proxy := cmp.Or(vars["GOPROXY"], user.proxy)
+	vars["GOPROXY"] = local + "," + proxy
+	if proxy != "off" && !c.env.NoNetwork && asksForVersions.MatchString(c.Command) {
+		vars["GOPROXY"] = proxy + "|" + local
+	}
+}
+
+func environ(vars map[string]string) []string {
+	var list []string
+	for _, name := range sortedKeys(vars) {
+		list = append(list, name+"="+vars[name])
+	}
+	return list
+}

@@ -1,0 +1,98 @@
+package shell
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"remit/internal/sandbox"
+	"remit/internal/text"
+)
+
+// denied matches how programs report what a sandbox refused.
+var denied = regexp.MustCompile(`(?i)permission denied|read-only file system|not permitted|resource busy|\b(EACCES|EROFS|EPERM|EBUSY)\b`)
+
+var absolutePath = regexp.MustCompile(`(?:^|[\s'"(=])(/[^\s'":,)]+)`)
+
+// hint says what the sandbox kept from the command, and how to ask for it.
+func (r *rights) hint(output string) string {
+	var lines []string
+	add := func(applies bool, format string, args ...any) {
+		if applies {
+			lines = append(lines, fmt.Sprintf(format, args...))
+		}
+	}
+	switch refused := denied.MatchString(output); {
+	case r.env.ReadOnly && refused:
+		add(true, "In this mode the workspace is read-only. Only $TMPDIR can be written.")
+	case r.env.Confined && refused:
+		add(true, "This conversation's commands can write only in the workspace and $TMPDIR. Name a secret of the workspace in `paths` to read it.")
+	case r.wide():
+		add(refused, "The sandbox keeps Remit's own files and process out of reach, at every level.")
+		add(refused && r.tier == sandbox.Landlock, "To make a new file or folder beside a folder that holds Remit's data, name it in `write_paths`.")
+	default:
+		hid := slices.Concat(r.mentioned(output), r.stillHidden())
+		add(len(hid) > 0, "The sandbox hid %s. If the command needs one, run it again with that path in `paths`.", r.list(hid))
+		add(len(hid) == 0, "The sandbox hid secrets outside the workspace, /tmp and the user's other folders. If the command needs such a path, name it in `paths`.")
+		add(strings.Contains(output, "/tmp/") && !sandbox.IsTemp(output), "Files in /tmp are kept only if the line or `write_paths` names them as written.")
+		add(refused, "It can write only in the workspace and $TMPDIR. Name any other path in `write_paths`, and also a hidden file that is to be changed, moved or deleted.")
+		add(refused && r.tier.Masks() && len(r.guarded) > 0, "The same goes for %s.", r.list(r.guarded))
+		withheld := slices.Clone(r.needs.paths)
+		for _, name := range sortedKeys(r.needs.vars) {
+			withheld = append(withheld, "$"+name)
+		}
+		add(!r.needs.granted && len(withheld) > 0, "It withheld %s, because more than the programs that sign in could read them. Run those on a line of their own, or set `credentials`.", r.list(withheld))
+	}
+	add(r.env.NoNetwork, "The network is off in this workspace.")
+	return strings.Join(lines, " ")
+}
+
+// stillHidden returns the secrets that were found, and that the call was not allowed.
+func (r *rights) stillHidden() []string {
+	return slices.DeleteFunc(slices.Clone(r.secrets), func(path string) bool {
+		return r.Rules.At(path).Access != sandbox.Hidden || r.isRemits(path)
+	})
+}
+
+// mentioned returns the hidden paths that the output names. It does not look
+// whether they exist, which the command was not allowed to learn.
+func (r *rights) mentioned(output string) []string {
+	var paths []string
+	for _, match := range absolutePath.FindAllStringSubmatch(output, 200) {
+		path := match[1]
+		if r.Rules.At(path).Access == sandbox.Hidden && !r.isRemits(path) && !withinAny(path, []string{"/dev"}) && !sandbox.IsTemp(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (r *rights) isRemits(path string) bool { return r.data != "" && sandbox.Within(path, r.data) }
+
+// warning names the secrets that the sandbox could not hide.
+func (r *rights) warning() string {
+	var lines []string
+	if len(r.tracked) > 0 {
+		lines = append(lines, fmt.Sprintf("Warning: git tracks %s, so the sandbox cannot hide it from commands.", r.list(r.tracked)))
+	}
+	if len(r.unsearched) > 0 {
+		lines = append(lines, fmt.Sprintf("Warning: only the top %d folders of %s were searched for secrets to hide.", maxFolders, r.list(r.unsearched)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// list spells the first few distinct paths.
+func (c *call) list(paths []string) string {
+	const most = 10
+	var names []string
+	for i, path := range paths {
+		if len(names) == most {
+			return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(paths)-i)
+		}
+		if name := text.Shorten(c.short(path), 200); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,67 @@
+package shell
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"remit/internal/policy"
+	"remit/internal/rooted"
+	"remit/internal/sandbox"
+)
+
+// allowInstalls opens the folders that an allowed install for the whole user goes
+// to. Its finding names the operation, and no path.
+func (r *rights) allowInstalls(vars map[string]string) error {
+	for _, f := range r.report.Findings {
+		if f.Action != policy.Run || f.Class != policy.Outside {
+			continue
+		}
+		program, _, _ := strings.Cut(f.Target, " ")
+		for _, dir := range installFolders(program, r.home, vars) {
+			if dir = rooted.Resolve(dir); dir == r.home || !sandbox.Within(dir, r.home) || r.env.Scope.IsSecret(dir) {
+				continue
+			}
+			if err := r.reserve(dir, true); err != nil {
+				return err
+			}
+			r.raise(dir, sandbox.Write)
+		}
+	}
+	return nil
+}
+
+func installFolders(program, home string, vars map[string]string) []string {
+	in := func(dir, names string) (dirs []string) {
+		for name := range strings.FieldsSeq(names) {
+			dirs = append(dirs, filepath.Join(dir, name))
+		}
+		return dirs
+	}
+	switch program {
+	case "go":
+		return []string{userGo(home).bin}
+	case "cargo":
+		return []string{cargoHome(home)}
+	case "rustup":
+		return []string{cargoHome(home), cmp.Or(vars["RUSTUP_HOME"], filepath.Join(home, ".rustup"))}
+	case "pip":
+		return in(home, ".local/bin .local/lib")
+	case "pipx", "uv", "gem":
+		return in(home, ".local/bin .local/share/"+program)
+	case "npm":
+		return in(cmp.Or(vars["npm_config_prefix"], vars["NPM_CONFIG_PREFIX"], nodePrefix(vars["PATH"])), "bin lib")
+	}
+	return nil
+}
+
+// nodePrefix returns the installation of the first node on the path.
+func nodePrefix(path string) string {
+	for _, dir := range filepath.SplitList(path) {
+		if _, err := os.Stat(filepath.Join(dir, "node")); err == nil {
+			return filepath.Dir(dir)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,98 @@
+package shell
+
+import (
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"remit/internal/policy"
+	"remit/internal/rooted"
+)
+
+const (
+	// A shorter value would blank out ordinary words and numbers, unless its name marks it.
+	minValue, minNamedValue = 8, 4
+	maxSecretFiles          = 200
+)
+
+var (
+	secretName = regexp.MustCompile(`(?i)pass|secret|token|key|auth|pwd|credential`)
+	// setting matches NAME=value, name: value and "name": "value".
+	setting     = regexp.MustCompile(`([\w./-]+)["']?\s*[=:]\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s{\["'].*))`)
+	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^@\s]+)@`)
+	// lastPassword matches in .netrc and .pgpass.
+	lastPassword = regexp.MustCompile(`\bpassword\s+([^\s=:]\S*)|^(?:[^:\s]*:){4}(\S+)$`)
+	plainValues  = []string{"development", "production", "localhost", "127.0.0.1", "true", "false", "null", "none"}
+)
+
+// secretValues returns what must not appear in the command's output. The gate
+// redacts secret variables too, but only after the output was cut.
+func (c *call) secretValues() []string {
+	var values []string
+	for _, v := range c.env.Vars {
+		if v.Secret && len(v.Value) >= minNamedValue {
+			values = append(values, v.Value)
+		}
+	}
+	for name, value := range c.needs.vars {
+		if secretName.MatchString(name) && len(value) >= minValue && !filepath.IsAbs(value) {
+			values = append(values, value)
+		}
+	}
+	for _, f := range slices.Concat(c.named, c.needs.findings) {
+		if f.Action != policy.Run && (c.env.Scope.IsSecret(f.Target) || c.env.Scope.IsSecret(f.Path())) {
+			values = append(values, valuesBelow(rooted.Resolve(f.Path()))...)
+		}
+	}
+	return values
+}
+
+// valuesBelow returns the values in a secret file, or in a secret folder's files.
+func valuesBelow(path string) []string {
+	var values []string
+	files := 0
+	_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error {
+		if files++; files > maxSecretFiles {
+			return fs.SkipAll
+		}
+		if name := filepath.Base(path); !strings.HasSuffix(name, ".pub") && !strings.HasPrefix(name, "known_hosts") {
+			values = append(values, valuesIn(rooted.SmallFile(rooted.Resolve(path)))...)
+		}
+		return nil
+	})
+	return values
+}
+
+// valuesIn picks the values from settings in the usual formats. A line that is no
+// setting, such as one of a private key, is a value as a whole.
+func valuesIn(content string) []string {
+	var values []string
+	add := func(value string, shortest int) {
+		if value = strings.TrimSpace(value); len(value) >= shortest && !slices.Contains(plainValues, strings.ToLower(value)) {
+			values = append(values, value)
+		}
+	}
+	for line := range strings.Lines(content) {
+		line = strings.TrimSpace(line)
+		settings := setting.FindAllStringSubmatch(line, -1)
+		for _, m := range settings {
+			shortest := minValue
+			if secretName.MatchString(m[1]) {
+				shortest = minNamedValue
+			}
+			bare, _, _ := strings.Cut(m[4], " #")
+			for value := range strings.SplitSeq(m[2]+m[3]+bare, `\n`) {
+				add(value, shortest)
+			}
+		}
+		for _, m := range slices.Concat(urlPassword.FindAllStringSubmatch(line, -1), lastPassword.FindAllStringSubmatch(line, -1)) {
+			add(strings.Join(m[1:], ""), minNamedValue)
+		}
+		if isPadded := strings.HasSuffix(line, "=="); (len(settings) == 0 || isPadded) && !strings.HasPrefix(line, "#") {
+			add(strings.Trim(line, `"'`), minValue)
+		}
+	}
+	return values
+}

@@ -1,0 +1,97 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"remit/internal/policy"
+	"remit/internal/rooted"
+	"remit/internal/sandbox"
+)
+
+// A launch is a call that is ready to start.
+type launch struct {
+	command sandbox.Command
+	output  *output
+	hint    func(output string) string // explains what the sandbox may have refused
+	warning string
+	cleanUp func() // for when the command has ended
+}
+
+// setUp turns an allowed call into a command. It looks at the files anew each
+// time, because a secret may have come, gone or been replaced.
+func (s *Shell) setUp(ctx context.Context, c *call) (launch, error) {
+	if slices.ContainsFunc(c.findings(), func(f policy.Finding) bool { return f.Class == policy.Forbidden }) {
+		return launch{}, errors.New("the call is forbidden, and was not run")
+	}
+	l := launch{output: newOutput(c.secretValues()), hint: func(string) string { return "" }, cleanUp: func() {}}
+	l.command = sandbox.Command{
+		Tier: s.config.Tier, Helper: s.config.Helper, Args: append(slices.Clip(c.shell), c.Command), Dir: c.env.Scope.Dir, Output: l.output,
+	}
+	if c.unsandboxed() {
+		// What runs with all rights must not build on a cache that any command could write.
+		l.command.Tier, l.command.Env = sandbox.None, environ(c.variables(""))
+		return l, nil
+	}
+	cache, err := s.cache(c)
+	if err != nil {
+		return launch{}, fmt.Errorf("making the workspace's cache: %w", err)
+	}
+	vars := c.variables(cache)
+	l.command.Env = environ(vars)
+	if s.config.Tier == sandbox.None {
+		return l, nil
+	}
+	r := newRights(c, s.config.Tier, &s.scanner)
+	if err := r.build(ctx, cache, vars); err != nil {
+		r.cleanUp()
+		return launch{}, err
+	}
+	l.command.Policy, l.hint, l.cleanUp = r.Policy, r.hint, r.cleanUp
+	l.warning = s.warnOnce(c.env.ConversationID, r.warning())
+	return l, nil
+}
+
+// cache returns the real path of the workspace's cache, or nothing if there is no folder for caches.
+func (s *Shell) cache(c *call) (string, error) {
+	if s.config.CacheDir == "" {
+		return "", nil
+	}
+	dir := filepath.Join(rooted.Resolve(s.config.CacheDir), "workspace-"+url.QueryEscape(c.env.WorkspaceID))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	// Cargo keeps its settings with its cache. Commands can plant links there, hence the root.
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	for _, name := range []string{"config.toml", "credentials.toml"} {
+		if theirs := filepath.Join(cargoHome(c.env.Scope.Home), name); exists(theirs) {
+			_ = root.Mkdir("cargo", 0o700) // both are there from the second command on
+			_ = root.Symlink(theirs, filepath.Join("cargo", name))
+		}
+	}
+	return dir, nil
+}
+
+// warnOnce returns the warning, unless it was the conversation's last.
+func (s *Shell) warnOnce(conversationID, warning string) string {
+	const most = 1000
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if warning == "" || s.warned[conversationID] == warning {
+		return ""
+	}
+	if s.warned == nil || len(s.warned) >= most {
+		s.warned = map[string]string{}
+	}
+	s.warned[conversationID] = warning
+	return warning
+}

@@ -1,0 +1,33 @@
+package provider
+
+import (
+	"fmt"
+	"strings"
+
+	"remit/internal/model"
+)
+
+var explanations = map[model.Cause]struct{ what, hint string }{
+	model.RateLimited:  {"is limiting how fast it may be asked", "Wait a little, then try again."},
+	model.Unavailable:  {"is overloaded or has a fault", "Wait a little, then try again."},
+	model.Unreachable:  {"cannot be reached", "Check its address under Settings, and that it is running."},
+	model.TimedOut:     {"did not answer in time", "Try again."},
+	model.CutShort:     {"broke off its reply, so nothing in it was run", "Try again."},
+	model.ContextFull:  {"says that the conversation is too long for the model", "Start a new conversation, send less at once, or choose a model with a larger context."},
+	model.BadKey:       {"refused the key", "Check the key under Settings."},
+	model.NoCredit:     {"says that the account is out of credit", "Add credit with the provider, then try again."},
+	model.UnknownModel: {"does not know this model", "Choose another one; `remit model list` names them."},
+	model.BadRequest:   {"refused the request", "Check that the model can use tools. If it cannot read an attachment, undo the turn that brought it."},
+}
+
+// Explain says in plain words why a request to a provider failed, and what would help.
+// The name is the provider's, or that of one of its models.
+func Explain(name string, e *model.Error) (what, hint string) {
+	provider, _, _ := strings.Cut(name, "/")
+	known := explanations[e.Cause]
+	what = fmt.Sprintf("the provider %s %s", provider, known.what)
+	if e.Detail != "" {
+		what += " (" + strings.TrimSuffix(e.Detail, ".") + ")"
+	}
+	return what, known.hint
+}

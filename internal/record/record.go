@@ -1,0 +1,192 @@
+// Package record keeps a workspace's documents, tables and views. Each has a
+// draft, a preview and a live environment, and every change is a version.
+//
+// A change is first worked out, at a desk, and then committed only if the record
+// is still as it was seen. People call the operations, and agents only the tools.
+package record
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"remit/internal/fault"
+	"remit/internal/policy"
+	"remit/internal/provider"
+	"remit/internal/record/sheet"
+	"remit/internal/store"
+	"remit/internal/text"
+)
+
+// Records are the operations on records.
+type Records struct {
+	DB        *store.DB
+	Providers *provider.Providers
+	// Uploads is the folder in which files wait between an import's plan and its confirmation.
+	Uploads string
+	// SiteURL starts every link.
+	SiteURL string
+}
+
+// Recover drops what the imports of ended replicas have left.
+func (rs *Records) Recover(ctx context.Context) error {
+	batches, err := on(rs.DB.Read).abandonedBatches(ctx)
+	if err == nil {
+		err = rs.dropBatches(ctx, batches...)
+	}
+	if err != nil || rs.DB.Shared() { // any replica may be asked for an upload, until it is too old
+		return err
+	}
+	return os.RemoveAll(rs.Uploads)
+}
+
+// A Kind is a kind of record.
+type Kind string
+
+// The kinds. Boards and dashboards are views.
+const (
+	Document  Kind = "document"
+	Table     Kind = "table"
+	Board     Kind = "board"
+	Dashboard Kind = "dashboard"
+)
+
+// CodeStale is the code of the fault for a record that has changed since it was seen.
+const CodeStale = "record_changed"
+
+func errStale(name string) error {
+	return fault.Conflict(CodeStale, "%s has changed since it was shown, so nothing was done", quote(name)).WithHint("Look at it again.")
+}
+
+// Content is what an environment holds of a record. Without a name, it holds nothing.
+type Content struct {
+	Name string `json:"name,omitempty"`
+	Text string `json:"text,omitempty"`
+	// Original is the id of the document that this one translates into Language.
+	Original string `json:"original,omitempty"`
+	Language string `json:"language,omitempty"`
+	Grid     Grid   `json:"grid,omitzero"`
+	View     View   `json:"view,omitzero"`
+}
+
+// A Grid is a table's columns, and where its rows are.
+type Grid struct {
+	Columns []sheet.Column `json:"columns"`
+	Rows    int            `json:"rows"`
+	LastID  int64          `json:"last_id"`
+	// Digest follows from the changes that have led to these rows, wherever they are stored.
+	Digest string `json:"digest"`
+	Batch  string `json:"batch"`
+	Step   int64  `json:"step"`
+	// Pending holds edits that are not stored yet, in order.
+	Pending []Row `json:"pending,omitempty"`
+}
+
+// Absent reports whether there is nothing.
+func (c Content) Absent() bool { return c.Name == "" }
+
+// Value implements driver.Valuer.
+func (c Content) Value() (driver.Value, error) { return store.JSONValue(c) }
+
+// Scan implements sql.Scanner.
+func (c *Content) Scan(column any) error { return store.ScanJSON(column, c) }
+
+// digest is the same for a planned content and for the stored one.
+func (c Content) digest() string {
+	if c.Absent() {
+		return ""
+	}
+	c.Grid.Batch, c.Grid.Step, c.Grid.Pending = "", 0, nil
+	return hash(c)
+}
+
+func hash[T any](value T) string {
+	data, _ := json.Marshal(value) // only strings and numbers are hashed
+	return fmt.Sprintf("%x", sha256.Sum256(data))[:32]
+}
+
+// slot returns where the record notes an environment's version.
+func (r *Record) slot(env policy.Environment) (number *int64, digest *string) {
+	switch env {
+	case policy.Live:
+		return &r.Live, &r.LiveDigest
+	case policy.Preview:
+		return &r.Preview, &r.PreviewDigest
+	}
+	return &r.Dev, &r.DevDigest
+}
+
+// Number returns an environment's version, or 0 if it never had one.
+func (r Record) Number(env policy.Environment) int64 {
+	number, _ := r.slot(env)
+	return *number
+}
+
+// In reports whether the environment holds the record.
+func (r Record) In(env policy.Environment) bool {
+	_, digest := r.slot(env)
+	return *digest != ""
+}
+
+// Binned reports whether the record is in the bin.
+func (r Record) Binned() bool { return !r.In(policy.Dev) }
+
+// Status is draft, live, changed (it is live, and the draft differs) or binned.
+func (r Record) Status() string {
+	switch {
+	case r.Binned():
+		return "binned"
+	case !r.In(policy.Live):
+		return "draft"
+	case r.LiveDigest != r.DevDigest:
+		return "changed"
+	}
+	return "live"
+}
+
+// Link returns the address at which visitors see an environment, or "" if it holds nothing for them.
+func (rs *Records) Link(r Record, env policy.Environment) string {
+	if env == policy.Dev || !r.In(env) {
+		return ""
+	}
+	return rs.SiteURL + "/shared/" + map[policy.Environment]string{policy.Live: r.LiveLink, policy.Preview: r.PreviewLink}[env]
+}
+
+// ByAgent reports whether an agent made the version.
+func (v Version) ByAgent() bool { return v.CallID != "" }
+
+const maxName = 120
+
+func cleanName(typed, of string) (string, error) {
+	name := strings.Join(strings.Fields(typed), " ")
+	if name == "" || len([]rune(name)) > maxName || text.Prose(text.Storable(name)) != name {
+		return "", fault.Invalid("%s needs a name of 1 to %d visible characters", of, maxName)
+	}
+	return name, nil
+}
+
+func keyOf(name string) string {
+	return strings.ToLower(strings.Join(strings.Fields(text.Storable(name)), " "))
+}
+
+func quote(name string) string { return "“" + text.Shorten(name, maxName) + "”" }
+
+// Place names an environment in a sentence.
+func Place(env policy.Environment) string {
+	return map[policy.Environment]string{policy.Dev: "the draft", policy.Preview: "preview", policy.Live: "live"}[env]
+}
+
+func environment(name policy.Environment) (policy.Environment, error) {
+	if name == "" {
+		return policy.Dev, nil
+	}
+	env, err := policy.ParseEnvironment(string(name))
+	if err != nil {
+		return "", fault.Invalid("%v", err)
+	}
+	return env, nil
+}

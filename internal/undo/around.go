@@ -1,0 +1,145 @@
+package undo
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"remit/internal/run"
+	"remit/internal/snapshot"
+	"remit/internal/store"
+)
+
+// maxShared bounds the turns that share one snapshot, and so one commit.
+const maxShared = 200
+
+// A line holds the turns that wait for a snapshot. Those that gather during one share the next, so a burst of turns builds no backlog.
+type line struct {
+	mu     sync.Mutex
+	turns  []run.Run
+	served bool
+}
+
+func (s *space) queue(l *line, r run.Run, what string, save func(context.Context, []run.Run) error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.turns = append(l.turns, r); !l.served {
+		l.served = true
+		s.serve(l, what, save)
+	}
+}
+
+func (s *space) serve(l *line, what string, save func(context.Context, []run.Run) error) {
+	s.later(what, func(ctx context.Context) error {
+		l.mu.Lock()
+		count := min(len(l.turns), maxShared)
+		turns := l.turns[:count]
+		l.turns = slices.Clone(l.turns[count:])
+		l.mu.Unlock()
+
+		err := save(ctx, turns)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.served = len(l.turns) > 0; l.served {
+			s.serve(l, what, save)
+		}
+		return err
+	})
+}
+
+func (s *space) keepFor(ctx context.Context, turns []run.Run, kind Occasion) (version, error) {
+	late := func() (bool, error) {
+		if kind != BeforeTurn {
+			return false, nil
+		}
+		return s.allBegun(ctx, turns)
+	}
+	return s.keep(ctx, late, func(tx *store.Tx, v version) error {
+		for _, r := range turns {
+			if _, err := insert(ctx, tx, Snapshot{WorkspaceID: s.id, ConversationID: r.ConversationID, TurnID: r.TurnID, Kind: kind, Version: v}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// allBegun reports whether each turn's call has come first. A snapshot for them would now only fill the store with half-written files.
+func (s *space) allBegun(ctx context.Context, turns []run.Run) (bool, error) {
+	for _, r := range turns {
+		if turn := s.guarded.Load(); turn != nil && *turn == r.TurnID {
+			continue
+		}
+		if saved, err := on(s.db.Read).countSnapshots(ctx, countSnapshotsParams{r.TurnID, BeforeTurn}); err != nil || saved == 0 {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// StartTurn saves the version before a turn, while the model thinks. A call that comes sooner saves it itself.
+func (k *Keeper) StartTurn(r run.Run) {
+	s := k.space(r.WorkspaceID)
+	s.queue(&s.starting, r, "the snapshot before a turn", func(ctx context.Context, turns []run.Run) error {
+		_, err := s.keepFor(ctx, turns, BeforeTurn)
+		return err
+	})
+}
+
+// EndRun saves the version after a turn, once its end is committed. A stopped turn's jobs end with it.
+func (k *Keeper) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
+	if s := k.space(r.WorkspaceID); r.ParentID == "" {
+		tx.After(func() {
+			if r.Kind == run.External {
+				s.endJobs(ctx, func(j job) bool { return j.lent() && j.Call.TurnID == r.TurnID })
+			}
+			if r.State == run.Stopped {
+				s.later("stopping a turn's jobs", func(ctx context.Context) error {
+					return s.stop(ctx, func(call step) bool { return call.TurnID == r.TurnID })
+				})
+			}
+			s.queue(&s.ending, r, "the snapshot after a turn", s.endTurns)
+		})
+	}
+	return nil
+}
+
+// endTurns looks at every file. What that finds and the watcher did not, such as a
+// write through a hard link, may be the last call's work, if it dates from that call's turn.
+func (s *space) endTurns(ctx context.Context, turns []run.Run) error {
+	release, err := s.lease(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	watched, err := s.catchUp(ctx, false)
+	if err != nil {
+		return err
+	}
+	after, err := s.keepFor(ctx, turns, AfterTurn)
+	if err != nil {
+		return err
+	}
+	m, err := s.recall(ctx)
+	last := slices.IndexFunc(turns, func(r run.Run) bool { return r.TurnID == m.LastCall.TurnID })
+	if err != nil || last < 0 {
+		return err
+	}
+	reader, err := s.reader()
+	if err != nil {
+		return err
+	}
+	missed, err := reader.Diff(snapshot.Version(watched), snapshot.Version(after))
+	if err != nil || len(missed) == 0 || slices.ContainsFunc(missed, func(c snapshot.Change) bool {
+		info, err := os.Lstat(c.Path)
+		return err != nil || c.From.Kind != snapshot.File || !info.ModTime().Before(m.LastCallEnd) || info.ModTime().Before(turns[last].CreatedAt.Add(-time.Second))
+	}) {
+		return err
+	}
+	gap := m.LastCall
+	gap.State, gap.Uncertain = stepBetween, true
+	s.remember(ctx, func(m *memory) { m.Known = after })
+	return s.db.Write(ctx, func(tx *store.Tx) error { return addGap(ctx, tx, gap, watched, after) })
+}

@@ -1,0 +1,154 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"remit/internal/org"
+	"remit/internal/snapshot"
+	"remit/internal/store"
+)
+
+// idle is how long a store stays in memory, with its watches, after its last snapshot.
+const idle = time.Hour
+
+// collectWait is how long a collection waits for its turn. Without one, a busy workspace would never be collected.
+const collectWait = 10 * time.Second
+
+// Collect drops the versions that are older than the organisation keeps them,
+// and more of the oldest while a workspace's are near their budget. It passes
+// over a workspace in which a long call is running.
+func (k *Keeper) Collect(ctx context.Context) error {
+	settings, err := org.ReadSettings(ctx, k.db.Read)
+	if err != nil {
+		return err
+	}
+	stores, err := os.ReadDir(k.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range stores {
+		s := k.space(entry.Name())
+		waiting, cancel := context.WithTimeout(ctx, collectWait)
+		release, busy := s.lease(waiting)
+		if cancel(); busy == nil {
+			err = errors.Join(err, s.collect(ctx, settings.Versions()))
+			release()
+		}
+	}
+	return err
+}
+
+// A use is something that needs objects of the store.
+type use struct {
+	at      time.Time
+	entries []snapshot.Entry
+}
+
+func useOf(at store.Time, versions ...version) use {
+	u := use{at: at.Time}
+	for _, root := range slices.Concat(versions...) {
+		u.entries = append(u.entries, root.Entry)
+	}
+	return u
+}
+
+// uses returns them all, the latest first.
+func (s *space) uses(ctx context.Context) (uses []use, _ error) {
+	q := on(s.db.Read)
+	snapshots, errSnapshots := q.allSnapshots(ctx, s.id)
+	steps, errSteps := q.savedSteps(ctx, s.id)
+	undos, errUndos := q.savedUndos(ctx, s.id)
+	for _, row := range snapshots {
+		uses = append(uses, useOf(row.CreatedAt, row.Version))
+	}
+	for _, row := range steps {
+		uses = append(uses, useOf(row.CreatedAt, row.VersionBefore, row.VersionAfter))
+	}
+	for _, row := range undos {
+		if row.State == Applying {
+			return nil, errors.New("an undo has yet to be finished")
+		}
+		u := useOf(row.CreatedAt, row.VersionBefore, row.VersionAfter)
+		u.entries = append(u.entries, snapshot.Entry(row.Journal))
+		uses = append(uses, u)
+	}
+	slices.SortFunc(uses, func(a, b use) int { return b.at.Compare(a.at) })
+	return uses, errors.Join(errSnapshots, errSteps, errUndos)
+}
+
+func (s *space) collect(ctx context.Context, limits org.Versions) error {
+	m, err := s.recall(ctx)
+	if err != nil {
+		return err
+	}
+	unused := false
+	err = s.writing(ctx, func() error {
+		s.saving.Lock()
+		defer s.saving.Unlock()
+		unused = time.Since(s.used) > idle
+		return s.sweep(ctx, limits, m.Known)
+	})
+	if unused && len(m.Jobs) == 0 {
+		err = errors.Join(err, s.close())
+	}
+	return err
+}
+
+func (s *space) sweep(ctx context.Context, limits org.Versions, known version) error {
+	opened, err := s.open()
+	if err != nil {
+		return err
+	}
+	uses, err := s.uses(ctx)
+	if err != nil {
+		return err
+	}
+	// A quarter of the budget stays free for what comes until the next collection.
+	oldest, room := time.Now().AddDate(0, 0, -limits.KeepDays), mib(limits.BudgetMiB)/4*3
+	keep := s.keeping(opened, known, nil)
+	for i, u := range uses {
+		if u.at.Before(oldest) {
+			break
+		}
+		before := keep.Bytes
+		for _, e := range u.entries {
+			keep.Add(e)
+		}
+		if keep.Bytes > max(room, before) && i > 0 {
+			oldest = uses[i-1].at
+			keep = s.keeping(opened, known, slices.DeleteFunc(uses, func(u use) bool { return u.at.Before(oldest) }))
+			break
+		}
+	}
+	err = s.db.Write(ctx, func(tx *store.Tx) error {
+		q, at := on(tx), store.At(oldest)
+		return errors.Join(q.deleteSnapshots(ctx, deleteSnapshotsParams{s.id, at}), q.expireSteps(ctx, expireStepsParams{s.id, at}), q.expireUndos(ctx, expireUndosParams{s.id, at}))
+	})
+	if err == nil { // which also shows that this replica still has the lease
+		opened.Tidy()
+	}
+	// Sweeping copies all that stays, so it waits until there is much to gain.
+	if size := opened.Size(); err != nil || size == keep.Bytes || size <= room && size-keep.Bytes < size/4 {
+		return err
+	}
+	return keep.Sweep(func() error { return s.db.Vouch(ctx) })
+}
+
+// keeping starts with the files as they were last seen, which the next snapshot would only have to read again.
+func (s *space) keeping(opened *snapshot.Store, known version, uses []use) *snapshot.Keep {
+	keep := opened.Keep()
+	for _, t := range s.trackers {
+		keep.Add(t.Last())
+	}
+	for _, u := range append(uses, useOf(store.Time{}, known)) {
+		for _, e := range u.entries {
+			keep.Add(e)
+		}
+	}
+	return keep
+}

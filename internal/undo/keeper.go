@@ -1,0 +1,122 @@
+// Package undo saves a workspace's files around every call that may change
+// them, and takes whole turns back while keeping what the user did meanwhile.
+//
+// What changes between a call's two snapshots is the agent's. To keep that
+// true, writing calls and undos in one workspace take turns under a lease.
+package undo
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"remit/internal/fault"
+	"remit/internal/snapshot"
+	"remit/internal/store"
+)
+
+// A Keeper keeps the workspaces' versions.
+type Keeper struct {
+	db      *store.DB
+	dir     string
+	home    string
+	exclude []string
+	// StopJob ends a background job and waits for it.
+	StopJob func(ctx context.Context, replica, conversationID, jobID string) error
+	// FinishTurn ends an external agent's turn, which would otherwise stay open while its agent is idle.
+	FinishTurn func(ctx context.Context, tx *store.Tx, turnID string) error
+
+	life context.Context
+	end  context.CancelFunc
+	work sync.WaitGroup
+
+	mu     sync.Mutex
+	spaces map[string]*space
+}
+
+// NewKeeper returns a keeper with a store for each workspace under dir. It saves none of the excluded paths. Close it afterwards.
+func NewKeeper(db *store.DB, dir, userHome string, exclude ...string) *Keeper {
+	k := &Keeper{db: db, dir: dir, home: userHome, exclude: exclude, spaces: map[string]*space{}}
+	k.life, k.end = context.WithCancel(context.Background())
+	return k
+}
+
+// Close ends the work in the background, and waits for it.
+func (k *Keeper) Close() (err error) {
+	k.mu.Lock()
+	k.end()
+	k.mu.Unlock()
+	k.work.Wait()
+	for _, s := range k.spaces {
+		err = errors.Join(err, s.close())
+	}
+	return err
+}
+
+// Recover finishes the undos that ended replicas have left, and saves what their last calls and jobs changed.
+// Whoever takes a workspace's lease does the same, so it passes over one that is in use, and one in which it fails is tried again.
+func (k *Keeper) Recover(ctx context.Context) error {
+	ids, err := on(k.db.Read).interruptedWorkspaces(ctx)
+	for _, id := range ids {
+		s := k.space(id)
+		err := s.ifFree(ctx, func() error {
+			lent := s.resumeLoans(ctx)
+			_, err := s.catchUp(ctx, false)
+			return errors.Join(lent, err)
+		})
+		if err != nil {
+			slog.WarnContext(ctx, "interrupted work on a workspace's files is not finished", "workspace", id, "error", err)
+		}
+	}
+	return err
+}
+
+func (k *Keeper) space(workspaceID string) *space {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.spaces[workspaceID] == nil {
+		k.spaces[workspaceID] = &space{Keeper: k, id: workspaceID}
+	}
+	return k.spaces[workspaceID]
+}
+
+// later does something in the background, unless the keeper is closed.
+func (s *space) later(what string, do func(context.Context) error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return
+	}
+	s.work.Go(func() {
+		if err := do(s.life); err != nil && s.life.Err() == nil {
+			slog.WarnContext(s.life, what+" failed", "workspace", s.id, "error", err)
+		}
+	})
+}
+
+// unsaved explains why a version could not be saved or read.
+func unsaved(err error) error {
+	if _, known := errors.AsType[*fault.Error](err); known || err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	f := fault.New(http.StatusInsufficientStorage, "snapshot_failed", "the workspace's versions cannot be used: %v", err)
+	if errors.Is(err, snapshot.ErrFull) {
+		return f.WithHint("Raise the budget, or lower the size of the largest saved file, under Settings, Organisation.")
+	}
+	return f.WithHint("Check that the disk has room, and that Remit's data folder can be written.")
+}
+
+type version snapshot.Version
+
+func (v version) Value() (driver.Value, error) { return store.JSONValue(v) }
+func (v *version) Scan(column any) error       { return store.ScanJSON(column, v) }
+
+type journal snapshot.Entry
+
+func (j journal) Value() (driver.Value, error) { return store.JSONValue(j) }
+func (j *journal) Scan(column any) error       { return store.ScanJSON(column, j) }
+
+func mib(n int) int64 { return int64(n) << 20 }

@@ -1,0 +1,147 @@
+package undo_test
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"remit/internal/sandbox"
+	"remit/internal/server/servertest"
+	"remit/internal/testenv"
+	"remit/internal/wire"
+)
+
+func TestMain(m *testing.M) {
+	sandbox.Main()
+	m.Run()
+}
+
+const gone = servertest.Gone
+
+type none = servertest.None
+
+// A desk is a world at the level full, where an agent and its user work on the same files.
+type desk struct{ *servertest.World }
+
+func newDesk(t *testing.T, namesAndContents ...string) desk {
+	t.Parallel()
+	return deskIn(servertest.New(t), namesAndContents...)
+}
+
+func deskIn(w *servertest.World, namesAndContents ...string) desk {
+	w.SetLevel("full")
+	w.Write(namesAndContents...)
+	return desk{w}
+}
+
+// agent runs a command as a turn, which must succeed.
+func (d desk) agent(command string) (turnID string) {
+	d.Helper()
+	return d.Ends(d.Send("!"+command), "", "done").ID
+}
+
+// user runs a command as the person would, and returns its output.
+func (d desk) user(command string) string {
+	d.Helper()
+	cmd := exec.CommandContext(d.Context(), "sh", "-ec", command)
+	cmd.Dir, cmd.Env = d.Dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.Config.UserHome}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		d.Fatalf("%s: %v\n%s", command, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func (d desk) tree() testenv.Tree { return testenv.ReadTree(d.T, d.Dir) }
+
+func (d desk) preview(turnID string) wire.UndoPreview {
+	d.Helper()
+	return servertest.Call[wire.UndoPreview](d.World, "POST", "/undos/preview", wire.UndoRequest{Turn: turnID})
+}
+
+// undo takes a turn back as it was previewed, and checks how that went.
+func (d desk) undo(turnID, state string, skip ...string) wire.Undo {
+	d.Helper()
+	u := servertest.Call[wire.Undo](d.World, "POST", "/undos", wire.UndoRequest{Turn: turnID, Digest: d.preview(turnID).Digest, Skip: skip})
+	if u.State != state && state != "" {
+		d.Fatalf("the undo is %s, want %s: %+v", u.State, state, u)
+	}
+	return u
+}
+
+func (d desk) redo() {
+	d.Helper()
+	servertest.Call[wire.Undo, none](d.World, "POST", "/workspaces/"+d.Workspace+"/redo", nil)
+}
+
+// roundTrip checks that undo and redo each return exactly.
+func (d desk) roundTrip(command string) {
+	d.Helper()
+	before := d.tree()
+	turn := d.agent(command)
+	after := d.tree()
+	if len(before.Differences(after)) == 0 {
+		d.Fatal("the command changed nothing")
+	}
+	d.undo(turn, "succeeded")
+	before.MustBe(d.T, d.Dir, "after the undo")
+	d.redo()
+	after.MustBe(d.T, d.Dir, "after the redo")
+	d.undo(turn, "succeeded")
+}
+
+func (d desk) row(paths wire.Paths, name string) wire.Path {
+	d.Helper()
+	i := slices.IndexFunc(paths.Paths, func(p wire.Path) bool { return p.Name == name })
+	if i < 0 {
+		d.Fatalf("%s is not among %+v", name, paths)
+	}
+	return paths.Paths[i]
+}
+
+func (d desk) download(contentID string) string {
+	d.Helper()
+	req, err := http.NewRequestWithContext(d.Context(), http.MethodGet, d.Server.URL+"/api/v1/workspaces/"+d.Workspace+"/contents/"+contentID, nil)
+	servertest.Must(d.T, err)
+	req.Header.Set("Authorization", "Bearer "+d.Token)
+	resp, err := http.DefaultClient.Do(req)
+	servertest.Must(d.T, err)
+	defer resp.Body.Close()
+	content, err := io.ReadAll(resp.Body)
+	servertest.Must(d.T, err)
+	return string(content)
+}
+
+// restart lets a test at the store while no server has it open.
+func (d desk) restart(meanwhile func(store string)) {
+	d.Helper()
+	servertest.Must(d.T, d.Server.Close())
+	meanwhile(filepath.Join(d.Config.Home.Snapshots(), d.Workspace))
+	d.Start()
+}
+
+// settled waits for the snapshot after a turn.
+func (d desk) settled(turnID string) {
+	servertest.Eventually(d.T, "the snapshot after the turn", func() bool {
+		return slices.ContainsFunc(d.snapshots(), func(s wire.Snapshot) bool { return s.Turn == turnID && s.Kind == "after" })
+	})
+}
+
+func (d desk) storedMiB() (size int64) {
+	packs, _ := filepath.Glob(filepath.Join(d.Config.Home.Snapshots(), d.Workspace, "*.pack"))
+	for _, pack := range packs {
+		if info, err := os.Stat(pack); err == nil {
+			size += info.Size()
+		}
+	}
+	return size >> 20
+}
+
+func (d desk) snapshots() []wire.Snapshot {
+	return servertest.Get[wire.List[wire.Snapshot]](d.World, "/workspaces/"+d.Workspace+"/snapshots").Items
+}

@@ -1,0 +1,173 @@
+package undo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"remit/internal/fault"
+	"remit/internal/org"
+	"remit/internal/policy"
+	"remit/internal/record"
+	"remit/internal/store"
+	"remit/internal/text"
+)
+
+// A RecordRow is one environment of a record, as people are shown it.
+type RecordRow struct {
+	record.Move
+	Name   string `json:"name"`
+	Action Action `json:"action"`
+	// Optional is set if an undo leaves it unless asked: it is published, or has a conflict.
+	Optional bool `json:"optional,omitempty"`
+	Ticked   bool `json:"-"`
+	// Conflict says who has changed it since. Taking it back reverts their edit too.
+	Conflict string `json:"conflict,omitempty"`
+	// Problem says why it stays.
+	Problem    string            `json:"problem,omitempty"`
+	Difference record.Difference `json:"-"`
+}
+
+// ID is for ticking and unticking it.
+func (row RecordRow) ID() string { return row.RecordID + ":" + string(row.Environment) }
+
+// Label names the record, and its environment unless that is the draft.
+func (row RecordRow) Label() string {
+	if row.Environment == policy.Dev {
+		return row.Name
+	}
+	return row.Name + " (" + string(row.Environment) + ")"
+}
+
+func (row RecordRow) named(name string) bool {
+	return name == row.ID() || strings.EqualFold(name, row.Label())
+}
+
+func recordRow(r record.Reversal) RecordRow {
+	row := RecordRow{
+		Move: r.Move, Name: r.Difference.Record, Action: Change, Optional: r.Conflict != "" || r.Environment != policy.Dev,
+		Conflict: r.Conflict, Problem: r.Barred, Difference: r.Difference,
+	}
+	switch {
+	case r.Barred != "":
+		row.Action = Keep
+	case r.Comes:
+		row.Action = Create
+	case r.Goes:
+		row.Action = Delete
+	}
+	return row
+}
+
+// planRecords ticks the records that the request takes back, and leaves its other skips for the files.
+func (d *draft) planRecords(ctx context.Context, t target, who org.Actor, req Request) error {
+	plan, err := record.Undoing(ctx, t.db.Read, who, t.conversation.ID, t.from)
+	d.skip = slices.Clone(req.Skip)
+	also := slices.Clone(req.Also)
+	for _, r := range plan {
+		row := recordRow(r)
+		row.Ticked = row.Action != Keep && !slices.ContainsFunc(req.Skip, row.named) && (!row.Optional || slices.ContainsFunc(req.Also, row.named))
+		d.Records, d.skip, also = append(d.Records, row), slices.DeleteFunc(d.skip, row.named), slices.DeleteFunc(also, row.named)
+	}
+	if req.RecordsOnly {
+		d.skip = nil
+	}
+	if err == nil && len(also) > 0 && req.Digest == "" { // with a digest, the preview is stale instead
+		err = fault.Invalid("%q is not among the records that this undo changes, so nothing was undone", also[0])
+	}
+	return err
+}
+
+// recordsDigest ends a preview's digest.
+func (d *draft) recordsDigest() string {
+	var moves []record.Move
+	for _, row := range d.Records {
+		moves = append(moves, row.Move)
+	}
+	return pathID(fmt.Sprint(d.toSeq, moves))
+}
+
+// wasSeen reports whether the request's digest, if it has one, still holds for what it takes back.
+func (d *draft) wasSeen(req Request) bool {
+	return req.Digest == "" || req.Digest == d.Digest || req.RecordsOnly && strings.HasSuffix(req.Digest, d.recordsDigest())
+}
+
+func ticked(rows []RecordRow) []RecordRow {
+	return slices.DeleteFunc(slices.Clone(rows), func(row RecordRow) bool { return !row.Ticked })
+}
+
+// inverse returns the rows that take an undo's back.
+func inverse(rows []RecordRow) (back []RecordRow) {
+	for _, row := range rows {
+		if row.Action != Keep {
+			back = append(back, RecordRow{Move: row.Inverse(), Name: row.Name, Action: map[Action]Action{Create: Delete, Delete: Create, Change: Change}[row.Action]})
+		}
+	}
+	return back
+}
+
+// moveRecords makes the journalled moves, each only if its record is still as the plan saw it.
+func (u *Undo) moveRecords(ctx context.Context, tx *store.Tx) (err error) {
+	if u.State == Failed {
+		u.Report.Records = nil
+		return nil
+	}
+	for i := range u.Report.Records {
+		row := &u.Report.Records[i]
+		if row.Problem, err = row.Apply(ctx, tx, u.ActorID, map[bool]string{false: "Undid an agent's changes", true: "Redid an agent's changes"}[u.Kind == Redo]); row.Problem != "" {
+			row.Action, u.State = Keep, Partial
+		} else if err == nil && u.Kind == ChangesOnly {
+			err = record.MarkUndone(ctx, tx, u.ID, u.ConversationID, u.FromSeq, row.Move)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	switch u.Kind {
+	case Redo:
+		return record.MarkRedone(ctx, tx, u.PairID, u.ConversationID)
+	case All:
+		return record.MarkUndone(ctx, tx, u.ID, u.ConversationID, u.FromSeq, record.Move{})
+	}
+	return nil
+}
+
+// recordsOf returns what a turn did to records, and whether that and its steps have all been taken back.
+func (k *Keeper) recordsOf(ctx context.Context, who org.Actor, turnID string, steps []step) (rows []RecordRow, undone bool, _ error) {
+	done, err := record.Done(ctx, k.db.Read, who, turnID)
+	undone = allUndone(steps) || len(steps) == 0 && len(done) > 0
+	for _, r := range done {
+		rows, undone = append(rows, recordRow(r)), undone && r.Undone
+	}
+	return rows, undone, err
+}
+
+func (r Report) countRecords() (moved, stuck int) {
+	for _, row := range r.Records {
+		if row.Action == Keep {
+			stuck++
+		}
+	}
+	return len(r.Records) - stuck, stuck
+}
+
+func counts(paths, records int) string {
+	switch {
+	case records == 0:
+		return text.Count(paths, "path")
+	case paths == 0:
+		return text.Count(records, "record")
+	}
+	return text.Count(paths, "path") + " and " + text.Count(records, "record")
+}
+
+func (r Report) what() string {
+	switch {
+	case len(r.Records) == 0 && !r.RecordsOnly:
+		return "files"
+	case len(r.List) == 0:
+		return "records"
+	}
+	return "files and records"
+}

@@ -1,0 +1,143 @@
+package undo
+
+import (
+	"context"
+	"slices"
+
+	"remit/internal/call"
+	"remit/internal/chat"
+	"remit/internal/org"
+	"remit/internal/policy"
+	"remit/internal/run"
+	"remit/internal/store"
+	"remit/internal/text"
+	"remit/internal/undo/revert"
+	"remit/internal/workspace"
+)
+
+// Results are what a turn has changed.
+type Results struct {
+	Rows
+	Records []RecordRow
+	// Lasting are its effects that no undo takes back.
+	Lasting []string
+	// Undone is set when all of its changes have been taken back.
+	Undone bool
+}
+
+// Results returns what a turn has changed. If its versions cannot be read, Lasting says so.
+func (k *Keeper) Results(ctx context.Context, who org.Actor, turnID string) (res Results, err error) {
+	first, err := chat.First(ctx, k.db.Read, turnID)
+	if err != nil {
+		return res, err
+	}
+	workspaceID, err := k.admit(ctx, who, "", first.ConversationID)
+	if err != nil {
+		return res, err
+	}
+	steps, err := on(k.db.Read).stepsOfTurn(ctx, turnID)
+	if err != nil {
+		return res, err
+	}
+	calls, err := call.OfTurn(ctx, k.db.Read, turnID)
+	res.Lasting = lasting(calls, slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.State == stepOpen }))
+	if err == nil {
+		res.Records, res.Undone, err = k.recordsOf(ctx, who, turnID, steps)
+	}
+	if saved, _ := revertible(steps); err == nil && len(saved) > 0 {
+		if res.Rows, err = k.space(workspaceID).done(ctx, saved); err != nil && ctx.Err() == nil {
+			res.Lasting, err = append(res.Lasting, text.Sentence(unsaved(err).Error())), nil
+		}
+	}
+	return res, err
+}
+
+func (s *space) done(ctx context.Context, steps []revert.Step) (Rows, error) {
+	place, err := s.place(ctx)
+	if err != nil {
+		return Rows{}, err
+	}
+	reader, err := s.reader()
+	if err != nil {
+		return Rows{}, err
+	}
+	items, err := revert.Done(reader, steps)
+	rows := rowsOf(place, items, nil)
+	rows.addDiffs(reader)
+	return rows, err
+}
+
+func (s *space) place(ctx context.Context) (policy.Place, error) {
+	folders, err := workspace.Folders(ctx, s.db.Read, s.id)
+	return policy.Place{Roots: folders, Home: s.home}, err
+}
+
+func allUndone(steps []step) bool {
+	return len(steps) > 0 && !slices.ContainsFunc(steps, func(s step) bool { return s.UndoneBy == "" })
+}
+
+// lasting words the effects of calls that ran, and of steps without their versions, that stay after an undo.
+func lasting(calls []call.Call, steps []step) (effects []string) {
+	for _, c := range calls {
+		for _, f := range c.Judgement.Input.Findings {
+			if words := text.Sentence(f.Text); !c.StartedAt.IsZero() && f.Lasting() && !slices.Contains(effects, words) {
+				effects = append(effects, words)
+			}
+		}
+	}
+	if _, lost := revertible(steps); lost > 0 {
+		effects = append(effects, "The changes of "+text.Count(lost, "call")+", whose versions were not saved or are no longer kept.")
+	}
+	return effects
+}
+
+// A Turn is a line in the list of a workspace's turns.
+type Turn struct {
+	run.Run
+	Person  string // the name of the person whose it is
+	Goal    string
+	Changed bool // it changed files or records
+	// Undone is the kind of the undo that has taken it back, if one has.
+	Undone Kind
+}
+
+// Turns lists the person's turns in a workspace or, for an admin who asks for them, everyone's, the latest first.
+func (k *Keeper) Turns(ctx context.Context, who org.Actor, workspaceID string, everyone bool, page store.Page) (list store.List[Turn], err error) {
+	if _, err := workspace.Get(ctx, k.db.Read, who, workspaceID); err != nil {
+		return list, err
+	}
+	whose, refusal := who.ID, who.MustBeHuman("list turns")
+	if everyone {
+		whose, refusal = "", who.MustAdminister("list other people's turns")
+	}
+	if refusal != nil {
+		return list, refusal
+	}
+	runs, err := run.Turns(ctx, k.db.Read, workspaceID, whose, page)
+	for _, r := range runs.Items {
+		first, err := chat.First(ctx, k.db.Read, r.ID)
+		if err != nil {
+			return list, err
+		}
+		steps, err := on(k.db.Read).stepsOfTurn(ctx, r.ID)
+		if err != nil {
+			return list, err
+		}
+		records, undone, err := k.recordsOf(ctx, who, r.ID, steps)
+		if err != nil {
+			return list, err
+		}
+		t := Turn{Run: r, Goal: chat.Title(first.Text), Changed: len(steps)+len(records) > 0}
+		if t.Person, err = org.Name(ctx, k.db.Read, r.ActorID); err != nil {
+			return list, err
+		}
+		if first.UndoneBy != "" {
+			t.Undone = All
+		} else if undone {
+			t.Undone = ChangesOnly
+		}
+		list.Items = append(list.Items, t)
+	}
+	list.Next = runs.Next
+	return list, err
+}

@@ -1,0 +1,164 @@
+package revert
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"remit/internal/snapshot"
+)
+
+// settle makes the items fit together. Each rule can only keep a path as it is,
+// which may give another rule something to keep, so they run until none does.
+func (p *planner) settle() (Plan, error) {
+	var items []*Item
+	for _, path := range slices.Sorted(maps.Keys(p.items)) {
+		items = append(items, p.items[path])
+	}
+	for before, acting := -1, 0; before != acting; {
+		p.pairUnsaved(items)
+		p.keepRepositoriesWhole(items)
+		p.keepLastCopies(items)
+		if err := p.fitFolders(items); err != nil {
+			return Plan{}, err
+		}
+		before, acting = acting, 0
+		for _, it := range items {
+			if it.Acts() {
+				acting++
+			}
+		}
+	}
+	plan := Plan{Pushed: p.pushed}
+	for _, it := range items {
+		if it.Acts() || !it.skipped && (it.Conflict != "" || it.Unsaved) {
+			plan.Items = append(plan.Items, *it)
+		}
+	}
+	return plan, nil
+}
+
+// stay cancels an item, and offers what it would have put back.
+func (it *Item) stay(why string) {
+	if it.To.Kind != snapshot.Absent {
+		it.Old = it.To
+	}
+	it.Conflict, it.To = why, it.From
+}
+
+// pairUnsaved lets a file that is too large to be saved go back only by being moved back, within one root.
+func (p *planner) pairUnsaved(items []*Item) {
+	type file struct {
+		root string
+		snapshot.Entry
+	}
+	comes, goes := map[file][]*Item{}, map[file][]*Item{}
+	for _, it := range items {
+		root, _ := p.now.RootOf(it.Path)
+		if it.Acts() && it.To.Kind == snapshot.TooLarge {
+			comes[file{root.Path, it.To}] = append(comes[file{root.Path, it.To}], it)
+		} else if it.Acts() && it.From.Kind == snapshot.TooLarge {
+			goes[file{root.Path, it.From}] = append(goes[file{root.Path, it.From}], it)
+		}
+	}
+	for _, side := range []map[file][]*Item{comes, goes} {
+		for f, those := range side {
+			for _, it := range those {
+				if len(comes[f]) != 1 || len(goes[f]) != 1 {
+					it.Unsaved, it.To = true, it.From
+				}
+			}
+		}
+	}
+}
+
+// keepRepositoriesWhole keeps all of a repository's position if the user keeps
+// some of it, all of one that would go but for some file, and the .git files
+// that lead work trees and submodules to one that stays.
+func (p *planner) keepRepositoriesWhole(items []*Item) {
+	kept, stays := map[string]bool{}, false
+	for _, it := range items {
+		if it.Unit != "" && !it.Acts() && (it.skipped || it.From.Kind != snapshot.Folder && (it.Unsaved || it.Conflict != "") && p.leaving[it.Unit]) {
+			kept[it.Unit] = true
+		}
+		stays = stays || it.Repository != "" && (it.skipped || it.Path == it.Repository && it.Conflict != "")
+	}
+	for _, it := range items {
+		switch {
+		case !it.Acts():
+		case kept[it.Unit] && it.Path == it.Unit:
+			it.stay("some of it has to stay, so all of it does")
+		case kept[it.Unit]:
+			it.To = it.From
+		case stays && it.To.Kind == snapshot.Absent && it.From.Kind == snapshot.File && filepath.Base(it.Path) == ".git":
+			it.stay("it leads to a repository that stays")
+		}
+	}
+}
+
+// keepLastCopies keeps a file that was moved, if it cannot go back to where it came from.
+func (p *planner) keepLastCopies(items []*Item) {
+	stuck := map[snapshot.Hash]bool{}
+	for _, it := range items {
+		if it.Old.Kind == snapshot.File && it.Old.Size > 0 {
+			stuck[it.Old.Hash] = true
+		}
+	}
+	for _, it := range items {
+		delete(stuck, it.To.Hash) // it will be there
+	}
+	for _, it := range items {
+		if it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && stuck[it.From.Hash] && it.Repository == "" {
+			it.stay("it was moved here from a path that does not come back")
+		}
+	}
+}
+
+// fitFolders lets a folder go only if nothing stays in it, and a file come only into a folder.
+func (p *planner) fitFolders(items []*Item) error {
+	for _, it := range slices.Backward(items) {
+		if it.From.Kind == snapshot.Folder && it.To.Kind != snapshot.Folder {
+			if err := p.keepIfInUse(it); err != nil {
+				return err
+			}
+		}
+	}
+	for _, it := range items {
+		if root, _ := p.now.RootOf(it.Path); !it.Acts() || it.To.Kind == snapshot.Absent || it.Path == root.Path {
+			continue
+		}
+		parent, err := p.final(filepath.Dir(it.Path))
+		if err != nil {
+			return err
+		}
+		if parent.Kind != snapshot.Folder {
+			it.stay("its folder has been removed or replaced")
+		}
+	}
+	return nil
+}
+
+func (p *planner) final(path string) (snapshot.Entry, error) {
+	if it := p.items[path]; it != nil {
+		return it.To, nil
+	}
+	return p.At(p.now, path)
+}
+
+func (p *planner) keepIfInUse(it *Item) error {
+	folder, err := p.At(p.now, it.Path)
+	if err != nil {
+		return err
+	}
+	children, err := p.List(folder)
+	switch inUse := slices.ContainsFunc(children, func(c snapshot.Child) bool {
+		child := p.items[filepath.Join(it.Path, c.Name)]
+		return child == nil || child.To.Kind != snapshot.Absent
+	}); {
+	case inUse && it.To.Kind == snapshot.Absent:
+		it.To = it.From
+	case inUse:
+		it.stay("it is now a folder with files that stay")
+	}
+	return err
+}

@@ -1,0 +1,213 @@
+package undo
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"remit/internal/org"
+	"remit/internal/rooted"
+	"remit/internal/snapshot"
+	"remit/internal/workspace"
+)
+
+// A space is one workspace's store, with the trackers of its folders.
+type space struct {
+	*Keeper
+	id string
+
+	// saving is held while objects are put that no row names yet, unless under
+	// the lease. A collection holds both.
+	saving   sync.Mutex
+	trackers map[string]*snapshot.Tracker
+	used     time.Time
+	scanning atomic.Pointer[snapshot.Tracker]
+
+	starting, ending line
+
+	opening sync.Mutex
+	store   *snapshot.Store
+
+	remembering sync.Mutex
+	memory      memory
+	guarded     atomic.Pointer[string] // the turn whose call holds the lease here
+	calling     atomic.Pointer[step]   // that call, once it is claimed
+}
+
+// open returns the store, with what other replicas have added. It opens it again if its files have been replaced.
+func (s *space) open() (*snapshot.Store, error) {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if s.store != nil && s.store.Intact() && (!s.db.Shared() || s.store.Refresh()) {
+		return s.store, nil
+	}
+	if s.store != nil {
+		_ = s.store.Close() // its files have gone
+	}
+	opened, err := snapshot.Open(filepath.Join(s.dir, s.id))
+	if s.store = opened; err != nil {
+		s.store = nil
+	}
+	return s.store, unsaved(err)
+}
+
+func (s *space) reader() (*snapshot.Reader, error) {
+	opened, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	return opened.Reader(), nil
+}
+
+func (s *space) close() (err error) {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	for _, t := range s.trackers {
+		_ = t.Close() // without its cache, the next start is only slower
+	}
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if s.store != nil {
+		err = s.store.Close()
+	}
+	s.store, s.trackers = nil, nil
+	return err
+}
+
+// save takes a snapshot of the workspace's folders. It calls then before anything can be collected.
+func (s *space) save(ctx context.Context, full bool, then func(version) error) (version, error) {
+	return s.saveUnless(ctx, nil, full, then)
+}
+
+// saveUnless is save that asks, once it is its turn at the store, whether the snapshot is still of use.
+func (s *space) saveUnless(ctx context.Context, late func() (bool, error), full bool, then func(version) error) (v version, err error) {
+	settings, err := org.ReadSettings(ctx, s.db.Read)
+	if err != nil {
+		return nil, err
+	}
+	folders, err := workspace.Folders(ctx, s.db.Read, s.id)
+	if err != nil {
+		return nil, err
+	}
+	err = s.writing(ctx, func() (err error) {
+		s.saving.Lock()
+		defer s.saving.Unlock()
+		if late != nil {
+			if is, err := late(); is || err != nil {
+				return err
+			}
+		}
+		if v, err = s.scan(ctx, folders, settings.Versions(), full); err != nil || then == nil {
+			return err
+		}
+		return then(v)
+	})
+	return v, err
+}
+
+func (s *space) scan(ctx context.Context, folders []string, limits org.Versions, full bool) (v version, _ error) {
+	opened, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	s.used = time.Now()
+	opened.SetBudget(mib(limits.BudgetMiB))
+	defer s.scanning.Store(nil)
+	for _, t := range s.track(opened, folders) {
+		s.scanning.Store(t)
+		root, err := t.Save(ctx, snapshot.Options{MaxFile: mib(limits.MaxFileMiB), Exclude: s.exclude, Full: full})
+		if err != nil {
+			return nil, unsaved(err)
+		}
+		v = append(v, root)
+	}
+	return v, nil
+}
+
+// track returns a tracker for each folder that does not lie in another, and closes all others.
+func (s *space) track(opened *snapshot.Store, folders []string) (trackers []*snapshot.Tracker) {
+	old := s.trackers
+	s.trackers = map[string]*snapshot.Tracker{}
+	for _, folder := range folders {
+		if slices.ContainsFunc(folders, func(other string) bool { return other != folder && rooted.Within(folder, other) }) {
+			continue
+		}
+		t := old[folder]
+		if t != nil && t.Store() == opened {
+			delete(old, folder)
+		} else if t = opened.Track(folder); s.db.Shared() {
+			t.Unwatch() // no system reports what other machines write
+		}
+		s.trackers[folder], trackers = t, append(trackers, t)
+	}
+	for _, t := range old {
+		_ = t.Close() // without its cache, the next snapshot is only slower
+	}
+	return trackers
+}
+
+// catchUp is for the lease's new holder. It finishes an interrupted undo, takes a
+// snapshot, and accounts for what calls and jobs have changed unobserved.
+func (s *space) catchUp(ctx context.Context, full bool) (version, error) {
+	if err := s.finishUndos(ctx); err != nil {
+		return nil, err
+	}
+	since, err := s.recall(ctx) // first, so that a job counts as ended only if the snapshot holds all of its work
+	if err != nil {
+		return nil, err
+	}
+	now, err := s.save(ctx, full, nil)
+	if err == nil {
+		err = s.account(ctx, since, now)
+	}
+	return now, err
+}
+
+// settle catches up as soon as the lease is free.
+func (s *space) settle(ctx context.Context) error {
+	release, err := s.lease(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	_, err = s.catchUp(ctx, false)
+	return err
+}
+
+// Warm takes a workspace's first snapshot in the background, so that its first call need not wait for it.
+func (k *Keeper) Warm(workspaceID string) {
+	s := k.space(workspaceID)
+	if !s.saving.TryLock() {
+		return
+	}
+	defer s.saving.Unlock()
+	if len(s.trackers) == 0 {
+		s.later("the first snapshot", func(ctx context.Context) error {
+			return s.withProgress(ctx, func() error { _, err := s.save(ctx, true, nil); return err })
+		})
+	}
+}
+
+// Progress returns how many files a snapshot under way has seen, or 0.
+func (k *Keeper) Progress(workspaceID string) int64 {
+	if t := k.space(workspaceID).scanning.Load(); t != nil {
+		return t.Seen.Load()
+	}
+	return 0
+}
+
+// Unsaved returns the workspace's files that no snapshot holds, or why none can be taken.
+func (k *Keeper) Unsaved(ctx context.Context, workspaceID string) (paths []string, err error) {
+	s := k.space(workspaceID)
+	_, err = s.save(ctx, false, func(version) error {
+		for _, t := range s.trackers {
+			paths = append(paths, t.Unsaved()...)
+		}
+		return nil
+	})
+	slices.Sort(paths)
+	return paths, err
+}

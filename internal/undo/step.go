@@ -1,0 +1,201 @@
+package undo
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"remit/internal/chat"
+	"remit/internal/feed"
+	"remit/internal/run"
+	"remit/internal/snapshot"
+	"remit/internal/store"
+	"remit/internal/undo/revert"
+)
+
+type stepState string
+
+// The states of a step. Collecting versions makes it "collected".
+const (
+	stepOpen    stepState = "open" // it has no snapshot after it yet
+	stepSaved   stepState = "saved"
+	stepBetween stepState = "between" // saved, and no call ran in it
+	stepUnsaved stepState = "unsaved" // a person allowed the call although there was no snapshot before it
+)
+
+// longCall is how long a call may take before the user might well have saved a file during it.
+const longCall = 5 * time.Second
+
+// A Guard holds a workspace's lease for one call, with the snapshot before it.
+type Guard struct {
+	// Unsaved says why there is no such snapshot, if there is none.
+	Unsaved error
+
+	space   *space
+	release func()
+	step    step
+	first   bool // the turn has no snapshot before it yet
+}
+
+// Begin waits for the lease, and saves the files before a call. Release the guard afterwards.
+func (k *Keeper) Begin(ctx context.Context, r run.Run, callID string) (*Guard, error) {
+	saved, err := on(k.db.Read).countSnapshots(ctx, countSnapshotsParams{r.TurnID, BeforeTurn})
+	if err != nil {
+		return nil, err
+	}
+	g := &Guard{space: k.space(r.WorkspaceID), first: saved == 0}
+	g.step = step{WorkspaceID: r.WorkspaceID, ConversationID: r.ConversationID, TurnID: r.TurnID, CallID: callID, State: stepOpen}
+	if g.release, err = g.space.lease(ctx); err != nil {
+		return nil, err
+	}
+	g.space.guarded.Store(&r.TurnID)
+	if g.step.VersionBefore, g.Unsaved = g.space.catchUp(ctx, g.first); store.Passing(g.Unsaved) {
+		g.Release()
+		return nil, g.Unsaved
+	} else if g.Unsaved != nil {
+		g.step.State, g.step.VersionBefore = stepUnsaved, nil
+	}
+	return g, nil
+}
+
+// Claim records the snapshot in the transaction that dispatches the call, which that message asked for.
+// A nil guard does nothing, here and below.
+func (g *Guard) Claim(ctx context.Context, tx *store.Tx, messageID string) error {
+	if g == nil {
+		return nil
+	}
+	m, err := chat.GetMessage(ctx, tx, messageID)
+	if err != nil {
+		return err
+	}
+	if g.first && g.Unsaved == nil {
+		if _, err := insert(ctx, tx, Snapshot{WorkspaceID: g.step.WorkspaceID, ConversationID: g.step.ConversationID, TurnID: g.step.TurnID, Kind: BeforeTurn, Version: g.step.VersionBefore}); err != nil {
+			return err
+		}
+	}
+	g.step.Seq = m.Seq
+	g.step, err = addStep(ctx, tx, g.step)
+	g.space.calling.Store(new(g.step))
+	return err
+}
+
+func addStep(ctx context.Context, tx *store.Tx, s step) (step, error) {
+	last, err := on(tx).lastStep(ctx, s.WorkspaceID)
+	if err != nil {
+		return s, err
+	}
+	s.Number, s.CreatedAt = last+1, store.Now()
+	return s, on(tx).insertStep(ctx, insertStepParams(s))
+}
+
+// End saves the files after the call, however it ended, and returns what records that with its result.
+// If they cannot be saved, the step stays open until the next snapshot.
+func (g *Guard) End(ctx context.Context) (record func(*store.Tx) error) {
+	nothing := func(*store.Tx) error { return nil }
+	if g == nil || g.Unsaved != nil {
+		return nothing
+	}
+	others, unknown := g.space.running(ctx, func(j job) bool { return j.Call.CallID != g.step.CallID })
+	ended := time.Now()
+	uncertain := ended.Sub(g.step.CreatedAt.Time) > longCall || len(others) > 0 || unknown != nil
+	after, err := g.space.save(ctx, false, nil)
+	if err != nil {
+		slog.WarnContext(ctx, "the files were not saved after a call", "call", g.step.CallID, "error", err)
+		return nothing
+	}
+	g.space.remember(ctx, func(m *memory) { m.Known, m.LastCall, m.LastCallEnd = after, g.step, ended })
+	return func(tx *store.Tx) error { return g.step.close(ctx, tx, after, uncertain) }
+}
+
+func (s step) close(ctx context.Context, tx *store.Tx, after version, uncertain bool) error {
+	if slices.Equal(s.VersionBefore, after) {
+		return on(tx).deleteStep(ctx, deleteStepParams{s.WorkspaceID, s.Number})
+	}
+	return on(tx).closeStep(ctx, closeStepParams{s.WorkspaceID, s.Number, after, uncertain})
+}
+
+// Release gives the lease up.
+func (g *Guard) Release() {
+	if g != nil {
+		g.space.calling.Store(nil)
+		g.space.guarded.Store(nil)
+		g.release()
+	}
+}
+
+// account closes the steps whose calls were never heard of again, and gives
+// what has changed since the last snapshot to the latest job that ran meanwhile.
+// Both may hold the user's work too, unless only short calls of an external agent ran.
+func (s *space) account(ctx context.Context, since memory, now version) error {
+	jobs := since.Jobs
+	open, err := on(s.db.Read).openSteps(ctx, s.id)
+	if err != nil {
+		return err
+	}
+	byJob := len(jobs) > 0 && len(open) == 0 && since.Known != nil && !slices.Equal(since.Known, now)
+	if byJob || len(open) > 0 {
+		err = s.db.Write(ctx, func(tx *store.Tx) error {
+			for _, st := range open {
+				if err := st.close(ctx, tx, now, !shortLoans(jobs)); err != nil {
+					return err
+				}
+			}
+			if !byJob {
+				return nil
+			}
+			last := jobs[len(jobs)-1]
+			gap := last.Call
+			if gap.State, gap.Uncertain = stepBetween, !shortLoans(jobs); last.lent() {
+				gap.State = stepSaved
+			}
+			return addGap(ctx, tx, gap, since.Known, now)
+		})
+	}
+	if err == nil {
+		s.remember(ctx, func(m *memory) {
+			m.Known, m.Jobs = now, slices.DeleteFunc(m.Jobs, func(j job) bool {
+				return slices.ContainsFunc(jobs, func(then job) bool { return then.ID == j.ID && then.Ended })
+			})
+		})
+	}
+	return err
+}
+
+// addGap records changes that belong with a call, and were made after it.
+func addGap(ctx context.Context, tx *store.Tx, call step, before, after version) error {
+	call.VersionBefore, call.VersionAfter = before, after
+	feed.Append(ctx, tx, feed.Event{Kind: feed.Snapshot, WorkspaceID: call.WorkspaceID, ConversationID: call.ConversationID, TurnID: call.TurnID})
+	_, err := addStep(ctx, tx, call)
+	return err
+}
+
+// revertible returns the steps that have both snapshots, and counts the others.
+func revertible(steps []step) (saved []revert.Step, lost int) {
+	for _, s := range steps {
+		if s.State == stepSaved || s.State == stepBetween {
+			saved = append(saved, revert.Step{
+				Before: snapshot.Version(s.VersionBefore), After: snapshot.Version(s.VersionAfter), Uncertain: s.Uncertain, Background: s.State == stepBetween,
+			})
+		}
+	}
+	return saved, len(steps) - len(saved)
+}
+
+// Scratch returns those of the paths that the conversation's agent created, and nobody has changed since.
+func (k *Keeper) Scratch(ctx context.Context, r run.Run, paths []string) (own []string, err error) {
+	steps, err := on(k.db.Read).stepsFrom(ctx, stepsFromParams{r.ConversationID, 0})
+	saved, lost := revertible(steps)
+	if err != nil || lost > 0 || len(saved) == 0 {
+		return nil, err
+	}
+	s := k.space(r.WorkspaceID)
+	_, err = s.save(ctx, true, func(now version) error {
+		reader, err := s.reader()
+		if err == nil {
+			own, err = revert.Scratch(reader, saved, snapshot.Version(now), paths)
+		}
+		return err
+	})
+	return own, err
+}

@@ -1,0 +1,140 @@
+package undo
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"remit/internal/chat"
+	"remit/internal/fault"
+	"remit/internal/org"
+	"remit/internal/snapshot"
+	"remit/internal/store"
+	"remit/internal/undo/revert"
+)
+
+// A Kind is a kind of undo.
+type Kind string
+
+// The kinds.
+const (
+	All         Kind = "all" // files and messages
+	ChangesOnly Kind = "changes"
+	Redo        Kind = "redo"
+)
+
+// A State is how an undo went.
+type State string
+
+// The states.
+const (
+	Applying  State = "applying" // it is journalled, and will be finished even after a crash
+	Succeeded State = "succeeded"
+	Partial   State = "partial" // something stayed, by a conflict or a failure
+	Failed    State = "failed"  // nothing changed
+)
+
+// CodeStale is the code of the fault for a preview that no longer holds.
+const CodeStale = "preview_stale"
+
+// A Report is what an undo did.
+type Report struct {
+	Messages int `json:"messages"`
+	Rows
+	Records     []RecordRow `json:"records,omitempty"`
+	RecordsOnly bool        `json:"records_only,omitempty"`
+}
+
+// Value implements driver.Valuer.
+func (r Report) Value() (driver.Value, error) { return store.JSONValue(r) }
+
+// Scan implements sql.Scanner.
+func (r *Report) Scan(column any) error { return store.ScanJSON(column, r) }
+
+// Undo stops the jobs of what it takes back, journals its plan, restores the
+// files, and then commits the messages and the audit entry together.
+func (k *Keeper) Undo(ctx context.Context, who org.Actor, req Request) (Undo, error) {
+	t, err := k.target(ctx, who, req)
+	if err == nil && !req.RecordsOnly {
+		err = t.stop(ctx, t.covers)
+	}
+	if err == nil && t.open != "" {
+		err = k.db.Write(ctx, func(tx *store.Tx) error { return k.FinishTurn(ctx, tx, t.open) })
+	}
+	if err != nil {
+		return Undo{}, err
+	}
+	release, now, err := t.hold(ctx)
+	if err != nil {
+		return Undo{}, err
+	}
+	defer release()
+	if t, err = k.target(ctx, who, req); err != nil { // it may have changed during the wait
+		return Undo{}, err
+	}
+	d, err := t.draft(ctx, who, req, now)
+	if err != nil {
+		return Undo{}, err
+	}
+	if !d.wasSeen(req) {
+		return Undo{}, fault.Conflict(CodeStale, "something has changed since the preview, so nothing was undone").WithHint("Look at the preview again.")
+	}
+	u := Undo{Kind: All, FromSeq: t.from, ToSeq: d.toSeq, Report: Report{Messages: d.Messages, Records: ticked(d.Records), RecordsOnly: req.RecordsOnly}}
+	if req.ChangesOnly || req.RecordsOnly {
+		u.Kind = ChangesOnly
+	}
+	return t.apply(ctx, who, u, d, d.skip)
+}
+
+// Redoable returns the latest undo in a conversation, or the person's latest in a workspace, if it can still be taken back.
+func (k *Keeper) Redoable(ctx context.Context, who org.Actor, workspaceID, conversationID string) (u Undo, ok bool, err error) {
+	if workspaceID, err = k.admit(ctx, who, workspaceID, conversationID); err != nil {
+		return u, false, err
+	}
+	if u, err = on(k.db.Read).lastStandingUndo(ctx, lastStandingUndoParams{workspaceID, conversationID, who.ID}); store.Missing(err) {
+		return u, false, nil
+	}
+	if err != nil {
+		return u, false, err
+	}
+	latest, err := chat.LatestTurn(ctx, k.db.Read, u.ConversationID)
+	return u, latest == u.LastTurnID && u.VersionBefore != nil, err
+}
+
+// Redo takes the latest undo back, in the way that an undo takes a turn back: what the user has changed since stays.
+func (k *Keeper) Redo(ctx context.Context, who org.Actor, workspaceID, conversationID string) (_ Undo, err error) {
+	if workspaceID, err = k.admit(ctx, who, workspaceID, conversationID); err != nil {
+		return Undo{}, err
+	}
+	if err := k.mustChange(ctx, who, workspaceID); err != nil {
+		return Undo{}, err
+	}
+	release, now, err := k.space(workspaceID).hold(ctx)
+	if err != nil {
+		return Undo{}, err
+	}
+	defer release()
+	undone, ok, err := k.Redoable(ctx, who, workspaceID, conversationID)
+	if err == nil && !ok {
+		err = fault.Conflict("nothing_to_redo", "there is nothing to redo").WithHint("An undo can be redone until the next message in its conversation.")
+	}
+	if err != nil {
+		return Undo{}, err
+	}
+	t, err := k.targetIn(ctx, who, undone.ConversationID)
+	if err != nil {
+		return Undo{}, err
+	}
+	changes, err := t.journalled(undone)
+	if err != nil {
+		return Undo{}, err
+	}
+	back := revert.Step{Before: snapshot.Version(undone.VersionBefore), After: snapshot.Version(undone.VersionAfter), Only: map[string]bool{}}
+	if back.After == nil { // it could not be saved then
+		back.After = snapshot.Version(now)
+	}
+	for _, c := range changes {
+		back.Only[c.Path] = true
+	}
+	u := Undo{Kind: Redo, PairID: undone.ID, FromSeq: undone.FromSeq, ToSeq: undone.ToSeq, Report: Report{Messages: undone.Report.Messages, Records: inverse(undone.Report.Records)}}
+	return t.apply(ctx, who, u, draft{steps: []revert.Step{back}, now: now}, nil)
+}

@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"remit/internal/call"
+	"remit/internal/fault"
+	"remit/internal/policy"
+	"remit/internal/rooted"
+	"remit/internal/run"
+	"remit/internal/store"
+	"remit/internal/text"
+)
+
+// cannotSave decides a call again, as one that cannot be undone. An approval that promised otherwise goes stale.
+func (a *assessment) cannotSave(r run.Run, c call.Call, why error) error {
+	if a.refusal != "" {
+		return nil
+	}
+	words := text.Sentence(why.Error())
+	if f, ok := errors.AsType[*fault.Error](why); ok {
+		words = f.Sentences()
+	}
+	a.Input.Unsaved = cmp.Or(a.Input.Unsaved, words)
+	return a.decide(r, c)
+}
+
+// maxUncovered bounds the files that a card names.
+const maxUncovered = 20
+
+// findUncovered tells a new card what undo would not cover.
+func (g *Gate) findUncovered(ctx context.Context, r run.Run, c call.Call, a *assessment) error {
+	if !a.needsSaving() || a.refusal != "" || a.Verdict.Effect != policy.Ask && !carded(c) {
+		return nil
+	}
+	paths, err := g.versions.Unsaved(ctx, r.WorkspaceID)
+	if store.Passing(err) {
+		return err
+	} else if err != nil {
+		return cmp.Or(ctx.Err(), a.cannotSave(r, c, err))
+	}
+	place := policy.Place{Roots: a.env.Scope.Roots, Home: a.env.Scope.Home}
+	for _, path := range paths {
+		if len(a.Uncovered) < maxUncovered && slices.ContainsFunc(a.Input.Findings, func(f policy.Finding) bool {
+			couldBeAny := f.Class == policy.Opaque || f.Class == policy.Delete && (f.Action == policy.Run || f.Unknown)
+			return couldBeAny || f.Changes() && rooted.Within(path, f.Path())
+		}) {
+			a.Uncovered = append(a.Uncovered, place.Name(path))
+		}
+	}
+	return nil
+}
+
+// markScratch marks the deletions that the workspace lets the agent make unasked. In any doubt it marks none.
+func (g *Gate) markScratch(ctx context.Context, r run.Run, a *assessment) {
+	if !a.shield.Workspace.Settings.DeleteScratch || policy.Decide(a.Input).Effect != policy.Ask {
+		return
+	}
+	findings := a.Input.Findings
+	var paths []string
+	for _, f := range findings {
+		// The line may first move something else there.
+		written := slices.ContainsFunc(findings, func(other policy.Finding) bool {
+			return other.Action == policy.Write && (other.Unknown || rooted.Within(other.Path(), f.Path()) || rooted.Within(f.Path(), other.Path()))
+		})
+		if f.Class == policy.Delete && f.Action == policy.Remove && !f.Unknown && f.Real == "" && !written {
+			paths = append(paths, f.Target)
+		}
+	}
+	if len(paths) == 0 {
+		return
+	}
+	own, _ := g.versions.Scratch(ctx, r, paths)
+	for i, f := range findings {
+		findings[i].Scratch = f.Action == policy.Remove && slices.Contains(own, f.Target)
+	}
+}

@@ -1,0 +1,91 @@
+package deliver
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	netmail "net/mail"
+	"net/textproto"
+	"strings"
+
+	"github.com/wneessen/go-mail"
+)
+
+// mail sends one plain-text mail. What a model wrote is only ever its body.
+func (o *Outbox) mail(ctx context.Context, d Delivery, to, body string) error {
+	server, err := mailServer(ctx, o.DB.Read)
+	if err != nil {
+		return err
+	}
+	from, err := netmail.ParseAddress(server.Sender)
+	if err != nil {
+		return err
+	}
+	m := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	if err := errors.Join(m.From(server.Sender), m.To(to)); err != nil {
+		return err
+	}
+	m.Subject(d.Subject)
+	m.SetDateWithValue(d.CreatedAt.Time)
+	m.SetMessageIDWithValue(d.ID + from.Address[strings.LastIndexByte(from.Address, '@'):])
+	// So that no absence note answers it, and no mailbox of ours starts a run for it.
+	m.SetGenHeader("Auto-Submitted", "auto-generated")
+	m.SetGenHeader("X-Auto-Response-Suppress", "All")
+	m.SetBodyString(mail.TypeTextPlain, strings.TrimSpace(body+"\n\n"+d.Link)+"\n")
+
+	ctx, cancel := context.WithTimeout(ctx, sendTime)
+	defer cancel()
+	client, err := o.mailClient(ctx, server)
+	if err != nil {
+		return err
+	}
+	if err = client.DialAndSendWithContext(ctx, m); err == nil || m.IsDelivered() {
+		return nil
+	}
+	failure := fmt.Errorf("the mail server %s did not take it: %w", server.Host, err)
+	if refusal, ok := errors.AsType[*mail.SendError](err); ok && refusal.ErrorCode() >= 500 {
+		return failure
+	}
+	if refusal, ok := errors.AsType[*textproto.Error](err); ok && refusal.Code >= 500 {
+		return failure
+	}
+	return later{error: failure}
+}
+
+// mailClient returns a client whose connection closes when ctx ends.
+func (o *Outbox) mailClient(ctx context.Context, s MailServer) (*mail.Client, error) {
+	allowed, err := only(s.Host, fmt.Sprint(s.Port))
+	if err != nil {
+		return nil, err
+	}
+	policy, auth := mail.NoTLS, mail.SMTPAuthAutoDiscover
+	if s.Security == StartTLS {
+		policy = mail.TLSMandatory
+	} else {
+		auth = mail.SMTPAuthPlain // which refuses a plain connection to another machine
+	}
+	options := []mail.Option{
+		mail.WithTLSPolicy(policy), mail.WithPort(int(s.Port)), mail.WithTimeout(sendTime),
+		mail.WithDialContextFunc(func(dialing context.Context, network, _ string) (net.Conn, error) {
+			conn, err := o.Network.Dialer(allowed)(dialing, network, net.JoinHostPort(s.Host, fmt.Sprint(s.Port)))
+			if err != nil {
+				return nil, err
+			}
+			context.AfterFunc(ctx, func() { conn.Close() })
+			if s.Security == TLS {
+				return tls.Client(conn, &tls.Config{ServerName: s.Host, MinVersion: tls.VersionTLS12}), nil
+			}
+			return conn, nil
+		}),
+	}
+	if s.Username != "" {
+		password, err := o.Vault.Open(s.SealedPassword, s.purpose())
+		if err != nil {
+			return nil, fmt.Errorf("the mail server's password must be entered again: %w", err)
+		}
+		options = append(options, mail.WithSMTPAuth(auth), mail.WithUsername(s.Username), mail.WithPassword(password))
+	}
+	return mail.NewClient(s.Host, options...)
+}

@@ -1,0 +1,198 @@
+package trigger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"remit/internal/audit"
+	"remit/internal/deliver"
+	"remit/internal/fault"
+	"remit/internal/org"
+	"remit/internal/roster"
+	"remit/internal/store"
+)
+
+// get returns a trigger that the person may see: as its owner, a deputy or an admin.
+func get(ctx context.Context, q store.Querier, who org.Actor, id string) (Trigger, error) {
+	if err := who.MustBeHuman("see tasks and triggers"); err != nil {
+		return Trigger{}, err
+	}
+	t, err := on(q).getTrigger(ctx, id)
+	if store.Missing(err) || err == nil && (!t.DeletedAt.IsZero() || !t.ManagedBy(who) && !slices.Contains(t.Setup.Deputies, who.ID)) {
+		return Trigger{}, errNoSuch(id)
+	}
+	return t, err
+}
+
+func errNoSuch(id string) error { return fault.NotFound("task or trigger", id) }
+
+func lock(ctx context.Context, tx *store.Tx, id string) (Trigger, error) {
+	t, err := on(tx).lockTrigger(ctx, id)
+	if store.Missing(err) || err == nil && !t.DeletedAt.IsZero() {
+		return Trigger{}, errNoSuch(id)
+	}
+	return t, err
+}
+
+// ManagedBy reports whether the person may run, pause and delete the trigger.
+func (t Trigger) ManagedBy(who org.Actor) bool { return t.OwnerID == who.ID || who.IsAdmin() }
+
+// manage runs an act of a trigger's owner or an admin under its lock, and stores what f has changed.
+func (ts *Triggers) manage(ctx context.Context, who org.Actor, id, act string, f func(*store.Tx, *Trigger) error) error {
+	return ts.DB.Write(ctx, func(tx *store.Tx) error {
+		if _, err := lock(ctx, tx, id); err != nil {
+			return err
+		}
+		t, err := get(ctx, tx, who, id)
+		if err != nil {
+			return err
+		}
+		if !t.ManagedBy(who) {
+			return fault.Forbidden("not_owner", "only its owner or an admin can %s this %s", act, t.Noun())
+		}
+		if err := f(tx, &t); err != nil {
+			return err
+		}
+		t.announce(ctx, tx)
+		return cmp.Or(t.lead(ctx, tx), t.save(ctx, tx))
+	})
+}
+
+func (t Trigger) record(ctx context.Context, tx *store.Tx, who org.Actor, action, verb, more string) {
+	audit.Record(ctx, tx, who.Act("trigger."+action, t.Setup.WorkspaceID, t.ID, verb+" the "+t.Noun()+" "+t.Setup.Name+more+"."))
+}
+
+// Pause pauses or resumes a trigger. A run under way goes on, and no due time from the pause is made up for.
+func (ts *Triggers) Pause(ctx context.Context, who org.Actor, id string, paused bool) error {
+	return ts.manage(ctx, who, id, "pause or resume", func(tx *store.Tx, t *Trigger) error {
+		if t.Paused == paused {
+			return nil
+		}
+		if t.Paused = paused; paused {
+			t.record(ctx, tx, who, "paused", "Paused", "")
+			return t.arm(ts.Now())
+		}
+		if err := cmp.Or(t.mustBeAccepted(who), t.mayRun(ctx, tx, t.OwnerID)); err != nil {
+			return err
+		}
+		if t.Offered = false; t.Kind == Mail && t.Secret == "" {
+			return fault.Conflict("no_password", "the mailbox's password is needed").WithHint("Edit the trigger, and give it.")
+		}
+		t.record(ctx, tx, who, "resumed", "Resumed", "")
+		return cmp.Or(t.admit(ctx, tx), t.arm(ts.Now()))
+	})
+}
+
+// mustBeAccepted keeps others from using the rights of an owner who has not agreed to the trigger.
+func (t Trigger) mustBeAccepted(who org.Actor) error {
+	if t.Offered && t.OwnerID != who.ID {
+		return fault.Forbidden("not_accepted", "this %s was handed over, and only its new owner can run or resume it", t.Noun()).
+			WithHint("They accept it by resuming it.")
+	}
+	return nil
+}
+
+// mayRun refuses a person who lacks the trigger's workspace or its agent.
+func (t Trigger) mayRun(ctx context.Context, q store.Querier, personID string) error {
+	if err := mayWork(ctx, q, personID, t.Setup.WorkspaceID); err != nil || t.AgentID == "" {
+		return err
+	}
+	who, err := org.AgentOf(ctx, q, personID)
+	if err == nil {
+		_, err = roster.For(ctx, q, who, t.AgentID)
+	}
+	return err
+}
+
+// Delete ends a trigger for good. A run under way goes on, and its conversations stay.
+func (ts *Triggers) Delete(ctx context.Context, who org.Actor, id string) error {
+	return ts.manage(ctx, who, id, "delete", func(tx *store.Tx, t *Trigger) error {
+		t.delete(ctx, tx, who)
+		return nil
+	})
+}
+
+func (t *Trigger) delete(ctx context.Context, tx *store.Tx, who org.Actor) {
+	t.DeletedAt, t.Secret, t.DueAt, t.NextAt = store.Now(), "", store.Time{}, store.Time{}
+	t.record(ctx, tx, who, "deleted", "Deleted", "")
+}
+
+// HandOver gives a trigger another owner, for an admin. It loses its secret, and is paused until they resume it.
+// A task goes on in a conversation of theirs.
+func (ts *Triggers) HandOver(ctx context.Context, who org.Actor, id, person string) error {
+	if err := who.MustAdminister("hand a task or a trigger over"); err != nil {
+		return err
+	}
+	return ts.manage(ctx, who, id, "hand over", func(tx *store.Tx, t *Trigger) error {
+		people, err := org.Colleagues(ctx, tx)
+		if err != nil {
+			return err
+		}
+		p, err := org.Find(people, person)
+		if err != nil || p.ID == t.OwnerID {
+			return err
+		}
+		err = t.mayRun(ctx, tx, p.ID)
+		if _, refused := errors.AsType[*fault.Error](err); refused {
+			return fault.Conflict("cannot_own", "%s cannot run this %s", p.Name, t.Noun()).
+				WithHint("They need a role that may work, and a share in its workspace and in its agent, if it has one.")
+		}
+		t.OwnerID, t.FailureToldAt, t.SkipToldAt = p.ID, store.Time{}, store.Time{}
+		t.Paused, t.Offered, t.Secret = true, true, ""
+		t.Setup.Deputies = slices.DeleteFunc(t.Setup.Deputies, func(id string) bool { return id == p.ID })
+		t.record(ctx, tx, who, "handed_over", "Handed", " over to "+p.Name)
+		notice := who.Name + " has handed you the " + t.Noun() + " “" + t.Setup.Name + "”. " +
+			"Check what it does and where its results go. Once you resume it, it runs with your rights."
+		return cmp.Or(err, t.arm(ts.Now()), t.dismiss(ctx, tx), t.converse(ctx, tx, org.Actor{Person: p}),
+			deliver.Notify(ctx, tx, []string{p.ID}, notice, t.Path()))
+	})
+}
+
+// PauseAll pauses a person's triggers in a workspace or, if its id is empty, everywhere. It is for when they lose the right to them.
+func PauseAll(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error {
+	ids, err := on(tx).triggersOwnedBy(ctx, personID)
+	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) {
+		if workspaceID == "" || t.Setup.WorkspaceID == workspaceID {
+			t.suspend(ctx, tx, by)
+		}
+	}))
+}
+
+// PauseUnshared pauses a person's triggers of an agent that is no longer shared with them, unless they can still run them.
+func PauseUnshared(ctx context.Context, tx *store.Tx, by org.Actor, agentID, personID string) error {
+	ids, err := on(tx).triggersOfAgent(ctx, agentID)
+	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) {
+		if t.OwnerID == personID && t.mayRun(ctx, tx, personID) != nil {
+			t.suspend(ctx, tx, by)
+		}
+	}))
+}
+
+func (t *Trigger) suspend(ctx context.Context, tx *store.Tx, by org.Actor) {
+	if !t.Paused {
+		t.Paused, t.DueAt, t.NextAt = true, store.Time{}, store.Time{}
+		t.record(ctx, tx, by, "paused", "Paused", ", since its owner may no longer run it")
+	}
+}
+
+// DeleteAll deletes an agent's triggers.
+func DeleteAll(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) error {
+	ids, err := on(tx).triggersOfAgent(ctx, agentID)
+	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) { t.delete(ctx, tx, by) }))
+}
+
+func changeAll(ctx context.Context, tx *store.Tx, ids []string, change func(*Trigger)) error {
+	for _, id := range ids {
+		t, err := on(tx).lockTrigger(ctx, id)
+		if err != nil {
+			return err
+		}
+		change(&t)
+		if err := t.save(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"remit/internal/agent"
+	"remit/internal/deliver"
+	"remit/internal/fault"
+	"remit/internal/feed"
+	"remit/internal/org"
+	"remit/internal/roster"
+	"remit/internal/run"
+	"remit/internal/store"
+	"remit/internal/text"
+	"remit/internal/workflow/flow"
+)
+
+// MaxInput bounds a run's input. A step can take only a quarter of it at once.
+const MaxInput = 1 << 20
+
+// A Start is what a run begins with.
+type Start struct {
+	WorkflowID, StarterID string
+	Input                 string
+	Outside               bool // the input is a webhook's
+}
+
+// Latest returns the number of a workflow's latest version, or says that there is none.
+func Latest(ctx context.Context, q store.Querier, id string) (int64, error) {
+	number, err := on(q).latestOf(ctx, id)
+	if err == nil && number == 0 {
+		return 0, fault.Conflict("not_published", "this workflow has no published version").WithHint("Publish its draft first.")
+	}
+	return number, err
+}
+
+// Launch starts a run of the latest version as its owner, on a trigger's terms. If those name no tools, it has all of its agents'.
+func (ws *Workflows) Launch(ctx context.Context, tx *store.Tx, owner org.Actor, s Start, l agent.Launch) (r run.Run, _ error) {
+	if len(s.Input) > MaxInput {
+		return r, fault.TooLarge("an input holds at most %d MiB", MaxInput>>20)
+	}
+	number, err := Latest(ctx, tx, s.WorkflowID)
+	if err != nil {
+		return r, err
+	}
+	p, err := ws.programs.load(ctx, tx, s.WorkflowID, number)
+	if err != nil {
+		return r, err
+	}
+	tools := []string{}
+	for word, id := range p.Agents {
+		saved, err := roster.For(ctx, tx, owner, id)
+		if fault.Is(err, "not_found") {
+			return r, fault.Conflict("agent_gone", "its agent %q has been deleted, or is no longer shared with %s", word, owner.Name).WithHint("Publish a version with another.")
+		} else if err != nil {
+			return r, err
+		}
+		tools = append(tools, saved.Tools...)
+	}
+	for step := range flow.All(p.Steps) {
+		if step.Channel == "" {
+			continue
+		}
+		if _, err := deliver.FindChannel(ctx, tx, p.Targets[step.ID].Channel); fault.Is(err, "not_found") {
+			return r, fault.Conflict("channel_gone", "its channel %q has been deleted", step.Channel).WithHint("If another has that name now, publish the workflow again.")
+		} else if err != nil {
+			return r, err
+		}
+	}
+	if l.Terms.Workflow = s.WorkflowID; l.Terms.Scope.Tools == nil {
+		l.Terms.Scope.Tools = slices.Compact(slices.Sorted(slices.Values(tools)))
+	}
+	l.Message.Text = fmt.Sprintf("Run version %d of the workflow “%s”.", number, l.Name)
+	if r, err = ws.Agent.Launch(ctx, tx, owner, l); err != nil {
+		return r, err
+	}
+	return r, on(tx).insertRun(ctx, insertRunParams{RunID: r.ID, WorkflowID: s.WorkflowID, Version: number, StarterID: s.StarterID, Input: flow.Tidy(text.Storable(s.Input)), Outside: s.Outside})
+}
+
+// WakeDue wakes the runs whose cards' time is up.
+func (ws *Workflows) WakeDue(ctx context.Context) error {
+	due, err := on(ws.DB.Read).dueRuns(ctx, store.At(ws.Now()))
+	for _, id := range due {
+		err = errors.Join(err, ws.DB.Write(ctx, func(tx *store.Tx) error { return run.Wake(ctx, tx, id) }))
+	}
+	return err
+}
+
+// EndRun ends the steps that a run was in. Its owner hears if a rejection or silence has ended it.
+func EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
+	open, err := on(tx).openPasses(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	for i, p := range open {
+		if p.State, p.DueAt, p.EndedAt = State(r.State), (store.Time{}), store.Now(); i == len(open)-1 {
+			p.State, p.Detail = cmp.Or(endings[r.Cause], p.State), r.Detail
+		}
+		if err := on(tx).putPass(ctx, putPassParams(p)); err != nil {
+			return err
+		}
+	}
+	announce(ctx, tx, r)
+	if how := endings[r.Cause]; how != "" && r.State == run.Stopped {
+		words := map[State]string{Rejected: "was rejected", TimedOut: "was not approved in time"}[how]
+		return deliver.Notify(ctx, tx, []string{r.ActorID}, "A run of the workflow “"+r.Name+"” has ended, since a step "+words+".", RunPath(r.ID))
+	}
+	return nil
+}
+
+var endings = map[run.Cause]State{run.Rejected: Rejected, run.CardExpired: TimedOut}
+
+func announce(ctx context.Context, tx *store.Tx, r run.Run) {
+	feed.Append(ctx, tx, feed.Event{Kind: feed.Workflow, WorkspaceID: r.WorkspaceID, TurnID: r.ID, Subject: r.Narrowing.Unattended.Workflow})
+}

@@ -1,0 +1,42 @@
+package api
+
+import (
+	"context"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"remit/internal/ledger"
+	"remit/internal/model"
+	"remit/internal/org"
+	"remit/internal/provider"
+	"remit/internal/wire"
+)
+
+func providers(a huma.API, ps *provider.Providers, l *ledger.Ledger) {
+	answer(a, "GET /providers", "List providers", func(ctx context.Context, who org.Actor, _ *nothing) (wire.List[wire.Provider], error) {
+		all, err := ps.List(ctx, who)
+		return list(all, "", func(p provider.Info) wire.Provider {
+			return wire.Provider{
+				Name: p.Name, Format: string(p.Format), BaseURL: p.BaseURL, HasKey: p.HasKey, ContextTokens: p.ContextTokens, FromEnvironment: p.FromEnvironment,
+			}
+		}), err
+	})
+	act(a, "PUT /providers/{id}", "Set up a provider", func(ctx context.Context, who org.Actor, in *byIDWith[wire.ProviderSetup]) error {
+		s := in.Body
+		return ps.Save(ctx, who, provider.Setup{Name: in.ID, Format: model.Format(s.Format), BaseURL: s.BaseURL, Key: s.Key, ContextTokens: s.ContextTokens})
+	})
+	act(a, "DELETE /providers/{id}", "Remove a provider", func(ctx context.Context, who org.Actor, in *ByID) error {
+		return ps.Remove(ctx, who, in.ID)
+	})
+	answer(a, "GET /providers/{id}/models", "List a provider's models", func(ctx context.Context, who org.Actor, in *ByID) (wire.List[wire.Model], error) {
+		byDefault, err := ps.Default(ctx)
+		if err != nil {
+			return wire.List[wire.Model]{}, err
+		}
+		names, err := ps.Models(ctx, who, in.ID)
+		if err != nil {
+			return wire.List[wire.Model]{}, err
+		}
+		return pricedModels(ctx, who, l, names, byDefault)
+	})
+}

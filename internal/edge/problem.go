@@ -1,0 +1,47 @@
+package edge
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"remit/internal/fault"
+	"remit/internal/store"
+	"remit/internal/wire"
+)
+
+// Fault returns what the caller is told of an error. One that they did not cause is logged instead.
+func Fault(ctx context.Context, err error) *fault.Error {
+	if f, ok := errors.AsType[*fault.Error](err); ok {
+		return f
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return fault.TooLarge("a request holds at most %d MiB", tooLarge.Limit>>20)
+	}
+	if errors.Is(ctx.Err(), context.Canceled) { // or the caller has gone, and reads nothing
+		return fault.New(http.StatusServiceUnavailable, "unavailable", "the server is stopping, so this may or may not have been done").WithHint("Look again in a moment.")
+	}
+	if ctx.Err() == nil {
+		slog.ErrorContext(ctx, "a request failed", "error", err)
+	}
+	return cmp.Or(store.Trouble(err), fault.New(http.StatusInternalServerError, "internal", "Remit could not do this").WithHint("The server's log names the cause."))
+}
+
+// Problem returns a fault in the form of RFC 9457.
+func Problem(f *fault.Error) *wire.Problem {
+	return &wire.Problem{Title: http.StatusText(f.Status), Status: f.Status, Code: f.Code, Detail: f.Message, Hint: f.Hint}
+}
+
+// WriteProblem answers a program's request with an error.
+func WriteProblem(w http.ResponseWriter, r *http.Request, err error) {
+	p := Problem(Fault(r.Context(), err))
+	if p.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", p.ContentType(""))
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // it fails only if the client has gone
+}

@@ -1,0 +1,32 @@
+package edge
+
+import (
+	"net/http"
+
+	"remit/internal/record"
+)
+
+// ServeExport answers with a record's file, or with the error.
+func ServeExport(w http.ResponseWriter, r *http.Request, file record.File, err error) {
+	if err != nil {
+		WriteProblem(w, r, err)
+		return
+	}
+	Offer(w, "attachment", file.Name, file.MediaType)
+	if r.FormValue("bom") != "" { // without it, Excel takes UTF-8 for a legacy encoding
+		_, _ = w.Write([]byte("\uFEFF")) // a failure shows in the next write
+	}
+	if file.Write(w) != nil {
+		panic(http.ErrAbortHandler) // so that half a file does not pass for a whole one
+	}
+}
+
+// ServeImage answers with a document's picture, or with the error.
+func ServeImage(w http.ResponseWriter, r *http.Request, image record.Image, err error) {
+	if err != nil {
+		WriteProblem(w, r, err)
+		return
+	}
+	w.Header().Set("Content-Type", image.MediaType)
+	_, _ = w.Write(image.Data) // it fails only if the client has gone
+}

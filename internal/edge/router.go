@@ -1,0 +1,169 @@
+// Package edge is the door that every HTTP request comes through. It checks the
+// Host, the Origin and the credential before any page or API route sees it.
+package edge
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"remit/internal/fault"
+	"remit/internal/org"
+)
+
+// MaxBody bounds every request's body but an import's. It leaves room for a message's files in base64.
+const MaxBody = 32 << 20
+
+// A Route is one pattern that the server answers.
+type Route struct {
+	Pattern string
+	Access  Access
+}
+
+// Access says what a route asks of a request.
+type Access int
+
+// The zero value asks the most, so a route that nobody thought about is closed.
+const (
+	SignedIn Access = iota
+	Anyone          // the right Host and Origin, and no credential
+	Probe           // nothing: it reveals nothing, and load balancers name no known Host
+)
+
+// A Router guards and serves routes.
+type Router struct {
+	// RefusePage shows a refusal to a browser. Programs get a problem document.
+	RefusePage func(http.ResponseWriter, *http.Request, error)
+
+	org    *org.Org
+	site   Site
+	mux    http.ServeMux
+	routes []Route
+	cross  http.CrossOriginProtection
+	bodies map[string]int64 // the routes that take more than MaxBody
+}
+
+// NewRouter returns a router without routes.
+func NewRouter(o *org.Org, site Site) *Router {
+	return &Router{org: o, site: site, bodies: map[string]int64{}}
+}
+
+// HandleFunc adds a route that needs a credential.
+func (ro *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
+	ro.Add(Route{Pattern: pattern}, handler)
+}
+
+// Add adds a route.
+func (ro *Router) Add(route Route, handler http.HandlerFunc) {
+	ro.routes = append(ro.routes, route)
+	ro.mux.HandleFunc(route.Pattern, handler)
+}
+
+// Open lets a route that has been added do without a credential.
+func (ro *Router) Open(pattern string) {
+	ro.routes[slices.IndexFunc(ro.routes, func(route Route) bool { return route.Pattern == pattern })].Access = Anyone
+}
+
+// Widen lets a route that does not keep its body in memory take that many bytes.
+func (ro *Router) Widen(pattern string, bytes int64) { ro.bodies[pattern] = bytes }
+
+func (ro *Router) maxBody(pattern string) int64 { return cmp.Or(ro.bodies[pattern], MaxBody) }
+
+// Routes returns the route table.
+func (ro *Router) Routes() []Route { return slices.Clone(ro.routes) }
+
+var headers = map[string]string{
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+	"Cache-Control":                "no-store",
+	"Cross-Origin-Opener-Policy":   "same-origin",
+	"Cross-Origin-Resource-Policy": "same-origin",
+	"Referrer-Policy":              "same-origin",
+	"X-Content-Type-Options":       "nosniff",
+}
+
+func (ro *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	for name, value := range headers {
+		w.Header().Set(name, value)
+	}
+	_, pattern := ro.mux.Handler(r)
+	who, err := ro.admit(r, pattern)
+	switch {
+	case err == nil:
+		r.Body = http.MaxBytesReader(w, r.Body, ro.maxBody(pattern))
+		ro.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, visit{who, ro.site.client(r), ro.org})))
+	case strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.HasPrefix(r.URL.Path, "/api/"):
+		ro.RefusePage(w, r, err)
+	default:
+		WriteProblem(w, r, err)
+	}
+}
+
+func (ro *Router) admit(r *http.Request, pattern string) (who org.Actor, err error) {
+	var access Access
+	if i := slices.IndexFunc(ro.routes, func(route Route) bool { return route.Pattern == pattern }); i >= 0 {
+		access = ro.routes[i].Access
+	}
+	switch {
+	case access == Probe:
+		return who, nil
+	case !ro.site.accepts(r.Host):
+		return who, fault.Forbidden("wrong_host", "this server does not answer to the name %q", r.Host).
+			WithHint("To reach it by that name, start it with --public-url.")
+	case !ro.sameOrigin(r):
+		return who, fault.Forbidden("foreign_origin", "this request comes from another site")
+	case r.ContentLength > ro.maxBody(pattern):
+		return who, fault.TooLarge("a request holds at most %d MiB", ro.maxBody(pattern)>>20)
+	case access == Anyone:
+		return who, nil
+	}
+	return ro.org.Authenticate(r.Context(), ro.secret(r))
+}
+
+// sameOrigin counts another port as foreign too: it may be a server that an agent started.
+func (ro *Router) sameOrigin(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	if origin == "" {
+		return ro.cross.Check(r) == nil
+	}
+	u, err := url.Parse(origin)
+	return err == nil && (origin == ro.site.URL || u.Scheme == "http" && u.Host == r.Host && !ro.site.isPublic(u.Host))
+}
+
+func (ro *Router) secret(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	cookie, _ := r.Cookie(ro.site.cookie)
+	return cmp.Or(cookie, new(http.Cookie)).Value
+}
+
+// SetSession keeps a browser signed in with that secret, or signs it out if the secret is empty.
+func (ro *Router) SetSession(w http.ResponseWriter, r *http.Request, secret string) {
+	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie, Value: secret, Path: "/", MaxAge: int(org.SessionLife.Seconds())})
+}
+
+// SetTrip has a browser keep a sealed trip until it comes back from the sign-in provider, or drop it if it is empty.
+func (ro *Router) SetTrip(w http.ResponseWriter, r *http.Request, sealed string) {
+	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie + "_trip", Value: sealed, Path: org.CallbackPath, MaxAge: int(org.TripLife.Seconds())})
+}
+
+// Trip returns what SetTrip left with the browser.
+func (ro *Router) Trip(r *http.Request) string {
+	cookie, _ := r.Cookie(ro.site.cookie + "_trip")
+	return cmp.Or(cookie, new(http.Cookie)).Value
+}
+
+// setCookie chooses Lax, since a strict cookie would not come along on the way back from a provider.
+func (ro *Router) setCookie(w http.ResponseWriter, r *http.Request, cookie *http.Cookie) {
+	cookie.HttpOnly, cookie.SameSite = true, http.SameSiteLaxMode
+	cookie.Secure = strings.HasPrefix(ro.site.URL, "https:") && (ro.site.isPublic(r.Host) || r.Header.Get("X-Forwarded-Proto") == "https")
+	if cookie.Value == "" {
+		cookie.MaxAge = -1
+	}
+	http.SetCookie(w, cookie)
+}

@@ -1,0 +1,208 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"remit/internal/agent"
+	"remit/internal/api"
+	"remit/internal/builtin/delegate"
+	"remit/internal/builtin/fetch"
+	"remit/internal/builtin/files"
+	"remit/internal/builtin/search"
+	"remit/internal/builtin/shell"
+	"remit/internal/builtin/todo"
+	"remit/internal/chat"
+	"remit/internal/edge"
+	"remit/internal/external"
+	"remit/internal/gate"
+	"remit/internal/home"
+	"remit/internal/job"
+	"remit/internal/knowledge"
+	"remit/internal/ledger"
+	"remit/internal/netguard"
+	"remit/internal/org"
+	"remit/internal/peer"
+	"remit/internal/provider"
+	"remit/internal/record"
+	"remit/internal/rooted"
+	"remit/internal/run"
+	"remit/internal/sandbox"
+	"remit/internal/store"
+	"remit/internal/tool"
+	"remit/internal/trigger"
+	"remit/internal/undo"
+	"remit/internal/view"
+	"remit/internal/web"
+	"remit/internal/workflow"
+	"remit/internal/workspace"
+)
+
+// assemble makes the operations, registers the tools and the kinds of run, and takes up interrupted work.
+func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site edge.Site) error {
+	machine, err := thisMachine(c)
+	if err != nil {
+		return err
+	}
+	secrets, err := s.join(owner)
+	if err != nil {
+		return err
+	}
+	s.peers = peer.New(s.DB, secrets)
+	ops := &s.Operations
+	ops.System = edge.System{Version: c.Version, URL: site.URL, Stop: s.stopFor}
+	if ops.System.Sandbox, err = sandbox.Probe(ctx, c.Tier); err != nil {
+		return err
+	}
+	if ops.Org, err = org.Open(ctx, s.DB, userName()); err != nil {
+		return err
+	}
+	ops.Outbox = s.deliver(c, secrets)
+	ops.Org.Vault, ops.Org.MailPass = secrets, ops.Outbox.MailPass
+	ops.Versions = undo.NewKeeper(s.DB, c.Home.Snapshots(), machine.Home, machine.Data, cacheDir(c, machine))
+	s.closers = append(s.closers, ops.Versions.Close)
+	ops.Workspaces = &workspace.Workspaces{DB: s.DB, Vault: secrets, Machine: machine, OnOpen: ops.Versions.Warm}
+	ops.Providers = &provider.Providers{DB: s.DB, Vault: secrets, Silence: c.Silence}
+	ops.Providers.Adopt(c.Providers)
+	ops.Chats = &chat.Chats{DB: s.DB}
+	ops.Views = &view.Views{DB: s.DB, Workspaces: ops.Workspaces}
+	ops.Jobs = job.New(s.DB, s.peers, shell.Config{Tier: ops.System.Sandbox.Tier, CacheDir: cacheDir(c, machine), OnJob: func(j shell.Job) {
+		ops.Versions.JobChanged(j.WorkspaceID, j.ID, j.Running)
+	}})
+	ops.Versions.StopJob = ops.Jobs.Halt
+	s.closers = append(s.closers, func() error { ops.Jobs.Shell.Close(); return nil })
+
+	if ops.Knowledge, err = knowledge.Open(ctx, s.DB); err != nil {
+		return err
+	}
+	ops.Records = &record.Records{DB: s.DB, Providers: ops.Providers, Uploads: filepath.Join(c.Home.Dir, "uploads"), SiteURL: site.URL}
+	ops.Workflows = &workflow.Workflows{DB: s.DB, Outbox: ops.Outbox}
+	box, err := tool.NewBox(slices.Concat(
+		ops.Jobs.Shell.Tools(), files.Tools(), []tool.Tool{fetch.Tool(netguard.System), search.Tool(), todo.Tool(), delegate.Tool(), ops.Knowledge.Tool()},
+		s.withoutPersonalData(ops.Records.Tools()), ops.Workflows.Tools(),
+	)...)
+	if err != nil {
+		return err
+	}
+	if err := s.connect(ctx, c, secrets, box); err != nil {
+		return err
+	}
+	ops.Gate = gate.New(ops.Workspaces, box, ops.Versions, s.peers, cmp.Or(c.CardLife, gate.CardLife))
+	ops.Agent = &agent.Agent{DB: s.DB, Gate: ops.Gate, Providers: ops.Providers, Versions: ops.Versions, Machine: machine, Backoff: cmp.Or(c.Backoff, time.Second)}
+	ops.Runs = &run.Engine{
+		DB: s.DB, Peers: s.peers, MaxRuns: c.MaxRuns, Steps: map[run.Kind]run.Step{agent.Turn: ops.Agent.Step}, Owns: chat.Owns,
+		OnEnd: []run.Ender{ops.Gate.EndRun, chat.EndRun, ops.Versions.EndRun},
+	}
+	ops.Ledger = &ledger.Ledger{DB: s.DB}
+	ops.External = &external.Agents{DB: s.DB, Gate: ops.Gate, Workspaces: ops.Workspaces, Runs: ops.Runs, Versions: ops.Versions}
+	ops.Versions.FinishTurn, ops.Workspaces.OnUnshare = ops.Runs.Finish, s.endWork
+	ops.Org.OnDemote = func(ctx context.Context, tx *store.Tx, by org.Actor, p org.Person) error {
+		return errors.Join(ops.Runs.StopAll(ctx, tx, by, p.ID, ""), ops.Jobs.StopAll(ctx, tx, p.ID, ""), workspace.Settle(ctx, tx, by, p))
+	}
+	ops.Org.OnDeactivate = func(ctx context.Context, tx *store.Tx, by org.Actor, personID string) error {
+		return s.endWork(ctx, tx, by, personID, "")
+	}
+	ops.Notices = s.notify(c, secrets)
+	s.automate(c, secrets)
+	return s.resume(ctx)
+}
+
+// endWork ends a person's turns, triggers, grants, invitations and jobs in a workspace or, if its id is empty, everywhere.
+func (s *Server) endWork(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error {
+	return errors.Join(
+		s.Operations.Runs.StopAll(ctx, tx, by, personID, workspaceID),
+		trigger.PauseAll(ctx, tx, by, personID, workspaceID),
+		gate.RevokeAll(ctx, tx, by, personID, workspaceID),
+		record.RevokeAll(ctx, tx, by, personID, workspaceID),
+		s.Operations.Jobs.StopAll(ctx, tx, personID, workspaceID),
+	)
+}
+
+func (s *Server) routes(site edge.Site) http.Handler {
+	router := edge.NewRouter(s.Operations.Org, site)
+	router.Add(edge.Route{Pattern: "GET /healthz", Access: edge.Probe}, func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
+		defer cancel()
+		switch {
+		case s.told.Err() != nil:
+			http.Error(w, "this server is stopping", http.StatusServiceUnavailable)
+		case s.DB.Ping(ctx) != nil:
+			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+		default:
+			fmt.Fprintln(w, "ok")
+		}
+	})
+	metrics := promhttp.Handler()
+	router.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if err := edge.Actor(r.Context()).MustAdminister("read the metrics"); err != nil {
+			edge.WriteProblem(w, r, err)
+			return
+		}
+		metrics.ServeHTTP(w, r)
+	})
+	api.Register(router, s.Operations)
+	web.Register(router, s.Operations)
+	s.gateway(router)
+	s.Routes = router.Routes()
+	return router
+}
+
+func (s *Server) stopFor(who org.Actor) error {
+	err := who.MustAdminister("stop the server")
+	if err == nil {
+		s.tell(nil)
+	}
+	return err
+}
+
+func thisMachine(c Config) (m workspace.Machine, err error) {
+	m = workspace.Machine{Home: c.UserHome, Data: c.Home.Dir, PID: os.Getpid()}
+	if m.Home == "" {
+		if m.Home, err = os.UserHomeDir(); err != nil {
+			return m, err
+		}
+	}
+	if resolved, err := filepath.EvalSymlinks(m.Home); err == nil { // a service's home folder may not exist
+		m.Home = resolved
+	}
+	if m.Managed, err = filepath.Abs(cmp.Or(c.Workspaces, m.Data+"-workspaces")); err != nil {
+		return m, err
+	}
+	if resolved, err := filepath.EvalSymlinks(m.Managed); err == nil { // it is made with the first of them
+		m.Managed = resolved
+	}
+	if rooted.Within(m.Managed, m.Data) || rooted.Within(m.Data, m.Managed) || rooted.Within(m.Home, m.Managed) {
+		return m, fmt.Errorf("REMIT_WORKSPACES must name a folder of its own, apart from the data folder %s and not above the home folder", m.Data)
+	}
+	m.Exe, err = os.Executable()
+	return m, err
+}
+
+// cacheDir holds the workspaces' caches. Commands write to it, so it lies outside the data folder.
+func cacheDir(c Config, m workspace.Machine) string {
+	dir, err := os.UserCacheDir()
+	if err != nil || c.UserHome != "" {
+		dir = filepath.Join(m.Home, ".cache")
+	}
+	return filepath.Join(dir, "remit-workspaces")
+}
+
+func userName() string {
+	u, err := user.Current()
+	if err != nil {
+		return "Owner"
+	}
+	name, _, _ := strings.Cut(u.Name, ",")
+	return cmp.Or(name, u.Username)
+}

@@ -1,0 +1,26 @@
+package server
+
+import (
+	"context"
+	"path/filepath"
+
+	"remit/internal/connector"
+	"remit/internal/edge"
+	"remit/internal/mcp"
+	"remit/internal/tool"
+	"remit/internal/vault"
+)
+
+// connect puts the connectors' tools in the box.
+func (s *Server) connect(ctx context.Context, c Config, secrets *vault.Vault, box *tool.Box) (err error) {
+	ops := &s.Operations
+	ops.Connectors, err = connector.Open(ctx, connector.Config{
+		DB: s.DB, Vault: secrets, Box: box, Peers: s.peers, Dir: filepath.Join(c.Home.Dir, "connectors"), Home: ops.Workspaces.Machine.Home,
+		Version: c.Version, SiteURL: ops.System.URL, Reserved: tool.GatewayTools,
+	})
+	s.closers = append(s.closers, ops.Connectors.Close)
+	return err
+}
+
+// gateway serves MCP.
+func (s *Server) gateway(router *edge.Router) { mcp.Register(router, s.Operations) }

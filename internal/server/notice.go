@@ -1,0 +1,28 @@
+package server
+
+import (
+	"cmp"
+	"time"
+
+	"remit/internal/deliver"
+	"remit/internal/netguard"
+	"remit/internal/notice"
+	"remit/internal/vault"
+)
+
+// notify announces waiting cards, until the server stops.
+func (s *Server) notify(c Config, secrets *vault.Vault) *notice.Notices {
+	n := &notice.Notices{DB: s.DB, Outbox: s.Operations.Outbox, Vault: secrets, URL: s.Operations.System.URL, Network: netguard.System, Backoff: cmp.Or(c.Backoff, 2*time.Second)}
+	if c.UserHome == "" { // otherwise the desktop is someone else's
+		n.Desktop = notice.OnDesktop
+	}
+	s.background(n.Follow)
+	return n
+}
+
+// deliver works on the outbox, until the server stops.
+func (s *Server) deliver(c Config, secrets *vault.Vault) *deliver.Outbox {
+	o := &deliver.Outbox{DB: s.DB, Vault: secrets, URL: s.Operations.System.URL, Network: netguard.System, Backoff: cmp.Or(c.Backoff, 2*time.Second)}
+	s.background(o.Work)
+	return o
+}

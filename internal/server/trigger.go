@@ -1,0 +1,67 @@
+package server
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/agent"
+	"remit/internal/knowledge"
+	"remit/internal/netguard"
+	"remit/internal/org"
+	"remit/internal/roster"
+	"remit/internal/run"
+	"remit/internal/store"
+	"remit/internal/trigger"
+	"remit/internal/vault"
+)
+
+// automate adds saved agents, workflows and triggers. Nothing falls due before resume is called.
+func (s *Server) automate(c Config, secrets *vault.Vault) {
+	ops := &s.Operations
+	ops.Roster = &roster.Roster{DB: s.DB, Tools: s.toolNames, FindArea: findArea, OnDelete: trigger.DeleteAll}
+	ops.Roster.OnUnshare, ops.Roster.CheckModel = trigger.PauseUnshared, s.checkModel
+	ops.Knowledge.Limit = areasOf
+	ops.Triggers = &trigger.Triggers{DB: s.DB, Agent: ops.Agent, Roster: ops.Roster, Outbox: ops.Outbox, Vault: secrets, Network: netguard.System, Now: time.Now}
+	if c.Clock != nil {
+		ops.Triggers.Now = c.Clock
+	}
+	ops.Triggers.Workflows = ops.Workflows
+	ops.Workflows.Agent, ops.Workflows.Now, ops.Workflows.OnName = ops.Agent, ops.Triggers.Now, ops.Triggers.Name
+	ops.Runs.Steps[agent.Triggered] = ops.Triggers.Step
+	ops.Runs.OnEnd = slices.Insert(ops.Runs.OnEnd, 0, run.Ender(ops.Triggers.EndRun))
+}
+
+// toolNames counts as usual the built-in tools but those for knowledge and workflows and, if a connector has one, web search.
+func (s *Server) toolNames() (all, usual []string) {
+	for _, spec := range s.Operations.Gate.AllTools() {
+		searches := strings.HasSuffix(spec.Name, "web_search") || strings.HasSuffix(spec.Name, "search_web")
+		if all = append(all, spec.Name); spec.Connector == "" && spec.Name != knowledge.ToolName && !strings.HasSuffix(spec.Name, "_workflow") || searches {
+			usual = append(usual, spec.Name)
+		}
+	}
+	return all, usual
+}
+
+func (s *Server) checkModel(ctx context.Context, name string) (err error) {
+	if name != "" {
+		_, err = s.Operations.Agent.Providers.Resolve(ctx, name)
+	}
+	return err
+}
+
+func findArea(ctx context.Context, q store.Querier, who org.Actor, word string) (string, error) {
+	area, err := knowledge.Find(ctx, q, who, word)
+	return area.ID, err
+}
+
+// areasOf holds a saved agent to its own knowledge areas.
+func areasOf(ctx context.Context, q store.Querier, runID string) (ids []string, all bool, err error) {
+	r, err := run.Get(ctx, q, runID)
+	if err != nil || r.Narrowing.Agent == "" {
+		return nil, err == nil, err
+	}
+	saved, err := roster.Any(ctx, q, r.Narrowing.Agent)
+	return saved.Areas, false, err
+}

@@ -1,0 +1,47 @@
+package markdown
+
+import (
+	"html"
+	"regexp"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/renderer"
+	"github.com/yuin/goldmark/util"
+)
+
+var (
+	ownImage     = regexp.MustCompile(`^pictures/img_[a-z0-9]+$`)
+	withPictures = newSanitiser().AllowRelativeURLs(true)
+)
+
+func init() {
+	withPictures.AllowAttrs("src").Matching(regexp.MustCompile(`^/[a-z0-9/]+/pictures/img_[a-z0-9]+$`)).OnElements("img")
+	withPictures.AllowAttrs("alt").OnElements("img")
+}
+
+// Document is Render for a record. It shows the record's own pictures, which are served under that path.
+func Document(source, path string) string {
+	return render(newConverter(pictures(path)), withPictures, source)
+}
+
+type pictures string
+
+func (path pictures) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
+	r.Register(ast.KindImage, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
+		address := n.(*ast.Image).Destination
+		if !ownImage.Match(address) {
+			return imageLink(w, source, n, entering)
+		}
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		var alt []byte
+		for child := n.FirstChild(); child != nil; child = child.NextSibling() {
+			if words, ok := child.(*ast.Text); ok {
+				alt = append(alt, words.Value(source)...)
+			}
+		}
+		_, err := w.WriteString(`<img src="` + string(path) + "/" + string(address) + `" alt="` + html.EscapeString(string(alt)) + `">`)
+		return ast.WalkSkipChildren, err
+	})
+}

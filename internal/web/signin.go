@@ -1,0 +1,180 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"remit/internal/edge"
+	"remit/internal/fault"
+	"remit/internal/org"
+)
+
+type signInPages struct {
+	router *edge.Router
+	org    *org.Org
+	url    string
+}
+
+// maxOpenForm bounds a form that anyone can send.
+const maxOpenForm = 64 << 10
+
+func registerSignIn(router *edge.Router, ops edge.Operations) {
+	p := signInPages{router, ops.Org, ops.System.URL}
+	router.RefusePage = p.refuse
+	open := func(pattern string, h handler) {
+		router.Add(edge.Route{Pattern: pattern, Access: edge.Anyone}, http.MaxBytesHandler(handler(func(r request) error {
+			if err := h(r); err != nil {
+				p.refuse(r.w, r.Request, err)
+			}
+			return nil
+		}), maxOpenForm).ServeHTTP)
+	}
+	open("GET /signin", p.byLink)
+	open("POST /signin", p.byPassword)
+	open("GET /signin/link", p.offerPass)
+	open("POST /signin/link", p.byPass)
+	open("GET /signin/oidc", p.toProvider)
+	open("GET "+org.CallbackPath, p.fromProvider)
+	for _, name := range []string{"base.css", "icon.svg"} {
+		p.router.Add(edge.Route{Pattern: "GET /signin/" + name, Access: edge.Anyone}, func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, static, "static/"+name)
+		})
+	}
+	p.router.HandleFunc("POST /signout", handler(p.signOut).ServeHTTP)
+}
+
+type signInView struct {
+	org.Ways
+	URL     string
+	Next    string // the page to go to afterwards
+	Email   string
+	Problem string
+}
+
+// toProvider starts at the site's own address, since the provider sends the browser back there, where its cookie must be.
+func (v signInView) toProvider() templ.SafeURL {
+	return templ.SafeURL(v.URL) + link("/signin/oidc?next=%s", v.Next)
+}
+
+// refuse offers the ways to sign in, if that is what is missing or has just failed.
+func (p signInPages) refuse(w http.ResponseWriter, r *http.Request, refusal error) {
+	f := edge.Fault(r.Context(), refusal)
+	if scripted(r) || !slices.Contains([]int{http.StatusUnauthorized, http.StatusTooManyRequests}, f.Status) && f.Code != "deactivated" {
+		refuse(w, r, f)
+		return
+	}
+	ways, err := p.org.Ways(r.Context())
+	if err != nil {
+		refuse(w, r, err)
+		return
+	}
+	v := signInView{Ways: ways, URL: p.url, Next: local(r.Form.Get("next")), Email: r.PostForm.Get("email")}
+	if r.Method == http.MethodGet && !strings.HasPrefix(r.URL.Path, "/signin") {
+		v.Next = local(r.URL.RequestURI())
+	}
+	if f.Code != org.ErrSignedOut.Code {
+		v.Problem = strings.ReplaceAll(f.Sentences(), "`", "")
+	}
+	templ.Handler(signInPage(v), templ.WithStatus(f.Status)).ServeHTTP(w, r)
+}
+
+// enter signs the browser in with a session's secret, unless none was given.
+func (p signInPages) enter(r request, secret, next string, err error) error {
+	if err != nil {
+		return err
+	}
+	p.router.SetSession(r.w, r.Request, secret)
+	return r.done(local(next))
+}
+
+// byLink uses up a link, but not for a browser that only looks ahead at it.
+func (p signInPages) byLink(r request) error {
+	if r.FormValue("code") == "" || r.Method == http.MethodHead || r.Header.Get("Sec-Purpose") != "" {
+		return org.ErrSignedOut
+	}
+	secret, err := p.org.SignIn(r.ctx, r.FormValue("code"), device(r.UserAgent()))
+	return p.enter(r, secret, r.FormValue("next"), err)
+}
+
+func (p signInPages) byPassword(r request) error {
+	s, err := p.org.SignInByPassword(r.ctx, r.PostFormValue("email"), r.PostFormValue("password"), edge.Client(r.ctx), device(r.UserAgent()))
+	return p.enter(r, s.Secret, r.FormValue("next"), err)
+}
+
+// offerPass uses nothing up, since chat and mail programs open the links that they are sent.
+func (p signInPages) offerPass(r request) error { return p.showPass(r, nil) }
+
+func (p signInPages) showPass(r request, refusal error) error {
+	pass, err := p.org.ReadPass(r.ctx, r.FormValue("code"))
+	if err != nil {
+		return err
+	}
+	v, status := signInView{URL: p.url, Next: "/"}, http.StatusOK
+	if v.Ways, err = p.org.Ways(r.ctx); err != nil {
+		return err
+	}
+	if refusal != nil {
+		f := edge.Fault(r.ctx, refusal)
+		v.Problem, status = f.Sentences(), f.Status
+	}
+	templ.Handler(passPage(pass, v), templ.WithStatus(status)).ServeHTTP(r.w, r.Request)
+	return nil
+}
+
+func (p signInPages) byPass(r request) error {
+	s, err := p.org.UsePass(r.ctx, r.FormValue("code"), r.PostFormValue("password"), device(r.UserAgent()))
+	if fault.Is(err, "invalid") {
+		return p.showPass(r, err)
+	}
+	return p.enter(r, s.Secret, "/", err)
+}
+
+// maxNext keeps the trip within what a cookie holds.
+const maxNext = 400
+
+// toProvider is reached by a link: the content security policy lets no form lead to another site.
+func (p signInPages) toProvider(r request) error {
+	next := r.FormValue("next")
+	if len(next) > maxNext {
+		next = "/"
+	}
+	to, trip, err := p.org.BeginOIDC(r.ctx, p.url, next)
+	if err != nil {
+		return err
+	}
+	p.router.SetTrip(r.w, r.Request, trip)
+	return r.done(to)
+}
+
+func (p signInPages) fromProvider(r request) error {
+	p.router.SetTrip(r.w, r.Request, "")
+	s, next, err := p.org.FinishOIDC(r.ctx, org.Return{
+		Site: p.url, Trip: p.router.Trip(r.Request), Answer: r.URL.Query(), Client: edge.Client(r.ctx), Device: device(r.UserAgent()),
+	})
+	return p.enter(r, s.Secret, next, err)
+}
+
+func (p signInPages) signOut(r request) error {
+	if err := p.org.Revoke(r.ctx, r.who, r.who.CredentialID); err != nil {
+		return err
+	}
+	p.router.SetSession(r.w, r.Request, "")
+	return r.done("/signin")
+}
+
+// device names a session so that its owner can tell it from their others.
+func device(userAgent string) string {
+	first := func(names ...string) string {
+		for _, name := range names {
+			if strings.Contains(userAgent, name) {
+				return name
+			}
+		}
+		return ""
+	}
+	return cmp.Or(first("Firefox", "Chrome", "Safari"), "A browser") + " on " + cmp.Or(first("iPhone", "iPad", "Android", "Windows", "Mac", "Linux"), "some device")
+}

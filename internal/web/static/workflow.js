@@ -1,0 +1,43 @@
+// The workflow editor: inserting values, fitting tests to them, and saving a form that is left.
+export function helpEditor() {
+  for (const menu of document.querySelectorAll("[data-insert]")) {
+    menu.hidden = false;
+    menu.addEventListener("change", () => {
+      const box = menu.form.elements[menu.dataset.insert];
+      if (menu.value) box.setRangeText(`{{ ${menu.value} }}`, box.selectionStart, box.selectionEnd, "end");
+      menu.value = "";
+      box.focus();
+    });
+    const box = menu.form.elements[menu.dataset.insert];
+    box.selectionStart = box.selectionEnd = box.value.length;
+  }
+  const value = document.querySelector(".condition [name=value]");
+  value?.addEventListener("change", () => fitTests(value, true));
+  if (value) fitTests(value, false);
+  const draft = document.querySelector("[data-draft]");
+  if (draft) saveOnLeaving(draft);
+}
+
+function fitTests(value, choose) {
+  const tests = value.form.elements.comparing;
+  const { type = "any" } = value.selectedOptions[0].dataset;
+  for (const test of tests.options) test.hidden = !test.dataset.types.includes(type);
+  if (choose && tests.selectedOptions[0].hidden) tests.value = tests.querySelector(":not([hidden])").value;
+}
+
+function saveOnLeaving(form) {
+  let changed = false;
+  const save = (event, name, value) => {
+    event.preventDefault();
+    const button = Object.assign(document.createElement("button"), { name, value, hidden: true });
+    form.append(button);
+    form.requestSubmit(button);
+    button.remove();
+  };
+  form.addEventListener("input", () => (changed = true));
+  addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='/']");
+    if (changed && link && !event.ctrlKey && !event.metaKey) save(event, "next", link.getAttribute("href"));
+    else if (changed && event.target.closest("#publish button")) save(event, "publish", "1");
+  });
+}

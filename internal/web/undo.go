@@ -1,0 +1,116 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"remit/internal/fault"
+	"remit/internal/store"
+	"remit/internal/undo"
+)
+
+type undoPages struct {
+	frames
+	versions *undo.Keeper
+}
+
+func (p undoPages) register(route router) {
+	route("GET /undo", p.preview)
+	route("POST /undo", p.undo)
+	route("POST /chats/{id}/redo", func(r request) error {
+		_, err := p.versions.Redo(r.ctx, r.who, "", r.id())
+		return r.back(err)
+	})
+	route("GET /chats/{id}/versions", p.history)
+	route("POST /chats/{id}/snapshots", func(r request) error {
+		_, err := p.versions.Take(r.ctx, r.who, "", r.id())
+		return r.back(err)
+	})
+	route("GET /snapshots/{id}", func(r request) error {
+		l, err := p.versions.Browse(r.ctx, r.who, r.id(), r.FormValue("path"))
+		if err != nil {
+			return err
+		}
+		return p.show(r, "Snapshot", l.ConversationID, snapshotPage(l))
+	})
+	route("GET /turns/{id}", func(r request) error {
+		t, err := p.views.Turn(r.ctx, r.who, r.id(), 0)
+		if err != nil {
+			return err
+		}
+		return r.done(fmt.Sprintf("/chats/%s?from=%d#%s", t.ConversationID, t.Entries[0].Seq, t.Entries[0].ID))
+	})
+}
+
+func (r request) undoRequest() undo.Request {
+	return undo.Request{Turn: r.FormValue("turn"), After: r.FormValue("after"), ChangesOnly: r.ticked("changes_only"), Digest: r.FormValue("digest")}
+}
+
+func (p undoPages) preview(r request) error {
+	if scripted(r.Request) { // it only wants the sidebar: a preview never changes under the reader
+		return p.show(r, "Undo", "", templ.NopComponent)
+	}
+	preview, err := p.versions.Preview(r.ctx, r.who, r.undoRequest())
+	if err != nil {
+		return err
+	}
+	return p.show(r, "Undo", "", previewPage(preview, r.undoRequest(), r.ticked("stale"), strings.Fields(r.FormValue("unticked"))))
+}
+
+func (p undoPages) undo(r request) error {
+	req := r.undoRequest()
+	req.Skip = slices.DeleteFunc(r.Form["shown"], func(id string) bool { return slices.Contains(r.Form["ticked"], id) })
+	req.Also, req.RecordsOnly = r.Form["also"], r.ticked("records_only")
+	if r.ticked("files_only") {
+		req.Skip = append(req.Skip, r.Form["pushed"]...)
+	}
+	switch u, err := p.versions.Undo(r.ctx, r.who, req); {
+	case fault.Is(err, undo.CodeStale):
+		return r.done(string(link("/undo?turn=%s&after=%s&stale=%s&unticked=%s", req.Turn, req.After, req.Digest, strings.Join(req.Skip, " "))))
+	case err != nil:
+		return err
+	case u.State == undo.Failed:
+		return r.done("/chats/" + u.ConversationID + "/versions")
+	default:
+		return r.done("/chats/" + u.ConversationID)
+	}
+}
+
+func (p undoPages) history(r request) error {
+	c, err := p.chats.Get(r.ctx, r.who, r.id())
+	if err != nil {
+		return err
+	}
+	undos, err := p.versions.History(r.ctx, r.who, c.ID, store.Page{Cursor: r.FormValue("undos")})
+	if err != nil {
+		return err
+	}
+	snapshots, err := p.versions.Snapshots(r.ctx, r.who, "", c.ID, store.Page{Cursor: r.FormValue("snapshots")})
+	if err != nil {
+		return err
+	}
+	return p.show(r, "Versions", c.ID, versionsPage(c, undos, snapshots))
+}
+
+func download(workspaceID, contentID, name string) templ.SafeURL {
+	return link("/api/v1/workspaces/%s/contents/%s?name=%s", workspaceID, contentID, path.Base(name))
+}
+
+// What a row's action is called: after a turn, before an undo, and after one.
+var (
+	didWords    = map[undo.Action]string{undo.Create: "Created", undo.Delete: "Deleted", undo.Change: "Changed", undo.Mode: "New mode"}
+	willWords   = map[undo.Action]string{undo.Create: "Bring back", undo.Delete: "Remove", undo.Change: "Restore", undo.Merge: "Merge", undo.Mode: "Restore mode", undo.Keep: "Keep"}
+	undoneWords = map[undo.Action]string{undo.Create: "Brought back", undo.Delete: "Removed", undo.Change: "Restored", undo.Merge: "Merged", undo.Mode: "Mode restored", undo.Keep: "Kept"}
+)
+
+func undoTitle(u undo.Undo) string {
+	kind := map[undo.Kind]string{undo.All: "Undo", undo.ChangesOnly: "Undo of changes only", undo.Redo: "Redo"}[u.Kind]
+	return kind + ": " + cmp.Or(map[undo.State]string{undo.Partial: "partly succeeded", undo.Applying: "under way"}[u.State], string(u.State))
+}
+
+var occasions = map[undo.Occasion]string{undo.BeforeTurn: "Before a turn", undo.AfterTurn: "After a turn", undo.Manual: "Taken by hand"}

@@ -1,0 +1,79 @@
+// Remit lets AI agents work on people's files, inside limits that a person set.
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"runtime/debug"
+
+	"remit/internal/cli"
+	"remit/internal/provider"
+	"remit/internal/sandbox"
+	"remit/internal/server"
+)
+
+func main() {
+	sandbox.Main()
+	os.Exit(cli.Main(version(), serve))
+}
+
+// release is set by scripts/release.
+var release string
+
+// version is the release's, or else the one that the Go toolchain recorded, from a tag or a commit.
+func version() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func serve(ctx context.Context, o cli.ServeOptions, ready func(url string) error) error {
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	paced := os.Getenv("GOGC") == ""
+	if paced {
+		debug.SetGCPercent(startPercent)
+	}
+	if err := sandbox.Protect(); err != nil {
+		return err
+	}
+	started := func(url string) error {
+		if paced {
+			defer settleHeap()
+		}
+		return ready(url)
+	}
+	for {
+		err := serveOnce(ctx, o, started)
+		if !errors.Is(err, server.ErrFenced) || ctx.Err() != nil {
+			return err
+		}
+		slog.WarnContext(ctx, "starting again as a new replica", "cause", server.ErrFenced)
+		started = func(string) error { return nil }
+	}
+}
+
+func serveOnce(ctx context.Context, o cli.ServeOptions, ready func(url string) error) error {
+	s, err := server.Start(ctx, server.Config{
+		Home: o.Home, Addr: o.Addr, Database: o.Database, PublicURL: o.PublicURL, Version: version(),
+		Providers: provider.ReadEnvironment(os.Getenv), Tier: sandbox.Tier(os.Getenv("REMIT_SANDBOX")), Workspaces: os.Getenv("REMIT_WORKSPACES"),
+	})
+	if err != nil {
+		return err
+	}
+	if box := s.Operations.System.Sandbox; len(box.Skipped) > 0 || box.Tier == sandbox.None {
+		slog.WarnContext(ctx, "the strongest sandbox is not in use; `remit doctor` says what that leaves open", "tier", box.Tier)
+	}
+	if s.DB.Unguarded(ctx) {
+		slog.WarnContext(ctx, "the database asks for no password, so an agent's command can read and change it; have it demand one")
+	}
+	if err = ready(s.Operations.System.URL); err == nil {
+		err = s.Wait()
+	}
+	return errors.Join(err, s.Close())
+}

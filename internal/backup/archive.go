@@ -1,0 +1,137 @@
+// Package backup copies an installation to one file and back: its database, its saved
+// versions and its key. The file is the same for both databases, so it also moves between them.
+//
+// It is a gzipped tar file, whose checksum covers every byte. It holds the manifest, then
+// the data folder's files under files/, then the rows and the pending jobs as gobs.
+package backup
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"remit/internal/store"
+)
+
+// format names this layout. Every later release reads it.
+const format = 1
+
+// The names in the archive.
+const (
+	manifestEntry = "remit-backup.json"
+	filesFolder   = "files/"
+	rowsFolder    = "rows/"
+	jobsEntry     = "jobs" // the last
+)
+
+// The reasons for which a file is refused.
+var (
+	ErrNotBackup = errors.New("it is not a backup of Remit")
+	ErrDamaged   = errors.New("it is damaged or cut short")
+)
+
+// A Manifest says what a backup is.
+type Manifest struct {
+	Format  int       `json:"format"`
+	Schema  int64     `json:"schema"`
+	Release string    `json:"release"`
+	TakenAt time.Time `json:"taken_at"`
+}
+
+type writer struct {
+	*tar.Writer
+	at time.Time
+}
+
+func (w writer) add(name string, size int64, content io.Reader) error {
+	if err := w.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: w.at}); err != nil {
+		return err
+	}
+	_, err := io.CopyN(w, content, size)
+	return err
+}
+
+func addGob[T any](w writer, name string, value T) error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(value); err != nil {
+		return err
+	}
+	return w.add(name, int64(data.Len()), &data)
+}
+
+// A File is a backup that was read to its end, and found whole.
+type File struct {
+	Manifest
+	file *os.File
+}
+
+// Open checks a backup, and changes nothing. Close it afterwards.
+func Open(ctx context.Context, path string) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{file: file}
+	if err := f.read(ctx, func(string, io.Reader) error { return nil }); err != nil {
+		f.Close()
+		return nil, fmt.Errorf("%s cannot be restored: %w", path, err)
+	}
+	return f, nil
+}
+
+// Close releases the file.
+func (f *File) Close() { _ = f.file.Close() }
+
+// begin reads the manifest.
+func begin(file io.Reader) (m Manifest, unzipped *gzip.Reader, entries *tar.Reader, err error) {
+	if unzipped, err = gzip.NewReader(bufio.NewReaderSize(file, 256<<10)); err != nil {
+		return m, nil, nil, ErrNotBackup
+	}
+	entries = tar.NewReader(unzipped)
+	switch first, err := entries.Next(); {
+	case err != nil:
+		return m, nil, nil, ErrDamaged
+	case first.Name != manifestEntry:
+		return m, nil, nil, ErrNotBackup
+	case json.NewDecoder(io.LimitReader(entries, 1<<20)).Decode(&m) != nil || m.Schema <= 0:
+		return m, nil, nil, ErrDamaged
+	}
+	return m, unzipped, entries, nil
+}
+
+// read hands over each entry after the manifest. Only its end shows that they were whole.
+func (f *File) read(ctx context.Context, take func(name string, content io.Reader) error) error {
+	if _, err := f.file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	m, unzipped, entries, err := begin(f.file)
+	if f.Manifest = m; err != nil {
+		return err
+	}
+	if m.Format > format || m.Schema > store.Schema() {
+		return fmt.Errorf("%w (it was taken by %q)", store.ErrNewer, m.Release)
+	}
+	for last := ""; last != jobsEntry; {
+		entry, err := entries.Next()
+		if err != nil {
+			return fmt.Errorf("%w (%w)", ErrDamaged, err)
+		}
+		if err := errors.Join(take(entry.Name, entries), ctx.Err()); err != nil {
+			return err
+		}
+		last = entry.Name
+	}
+	if _, err := io.Copy(io.Discard, unzipped); err != nil {
+		return fmt.Errorf("%w (%w)", ErrDamaged, err)
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/knowledge"
+	"remit/internal/store"
+)
+
+// The reasons for which an installation takes no backup.
+var (
+	ErrHasData         = errors.New("the data folder holds data already")
+	ErrDatabaseHasData = errors.New("that database holds Remit's data already; restore into a new, empty one")
+)
+
+// Check says whether the backup could be restored here. An installation that gives ErrHasData can still be replaced.
+func (to Installation) Check(ctx context.Context, f *File) error {
+	if to.Database != "" {
+		dump, err := store.OpenDump(ctx, to.Database)
+		if err != nil {
+			return err
+		}
+		defer dump.Close()
+		empty := dump.Version == 0
+		if !empty && dump.Version == f.Schema { // as a restore that failed has left it
+			empty, err = dump.Empty(ctx, "people")
+		}
+		if !empty {
+			return cmp.Or(err, ErrDatabaseHasData)
+		}
+	}
+	if len(to.present()) > 0 {
+		return ErrHasData
+	}
+	return nil
+}
+
+// present lists what a restore would take the place of.
+func (to Installation) present() []string {
+	database := filepath.Base(to.Home.Database())
+	return slices.DeleteFunc([]string{database, database + "-wal", database + "-shm", snapshotsFolder, keyFile}, func(name string) bool {
+		path := filepath.Join(to.Home.Dir, name)
+		_, err := os.Lstat(path)
+		return err != nil || to.Database != "" && strings.HasPrefix(path, to.Database)
+	})
+}
+
+// Restore makes the installation what the backup holds. It deletes nothing: with replace, what the
+// data folder held goes to a folder in it, which it returns. No server may be running.
+func (to Installation) Restore(ctx context.Context, f *File, replace bool) (aside string, err error) {
+	hold, err := to.Home.Hold(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, hold.Release()) }()
+	if err := to.Check(ctx, f); err != nil && (!replace || !errors.Is(err, ErrHasData)) {
+		return "", err
+	}
+	stage, err := os.MkdirTemp(to.Home.Dir, "restoring-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(stage)
+	database := filepath.Base(to.Home.Database())
+	if err := f.unpack(ctx, stage, cmp.Or(to.Database, filepath.Join(stage, database))); err != nil {
+		return "", fmt.Errorf("nothing was restored: %w", err)
+	}
+	if old := to.present(); len(old) > 0 {
+		if aside, err = os.MkdirTemp(to.Home.Dir, time.Now().Format("replaced-2006-01-02-")); err == nil {
+			err = move(old, to.Home.Dir, aside)
+		}
+		if err != nil {
+			return aside, err
+		}
+	}
+	// The database comes last, so that no server finds it without the rest.
+	return aside, cmp.Or(move([]string{keyFile, snapshotsFolder, database}, stage, to.Home.Dir), hold.Expect(to.Database != ""))
+}
+
+func move(names []string, from, to string) error {
+	for _, name := range names {
+		if err := rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// unpack fills a folder and a database, the latter in one transaction. The schema is the backup's own, which the next start migrates.
+func (f *File) unpack(ctx context.Context, dir, location string) (err error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	db, err := store.OpenAt(ctx, location, f.Schema)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	if _, err := knowledge.Open(ctx, db); err != nil { // its index fills as the passages come
+		return err
+	}
+	return db.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Clear(ctx); err != nil {
+			return err
+		}
+		return f.read(ctx, func(name string, content io.Reader) error {
+			if name, ok := strings.CutPrefix(name, filesFolder); ok {
+				return unpackFile(root, name, content)
+			}
+			if name == jobsEntry {
+				return loadJobs(ctx, tx, content)
+			}
+			var part store.Part
+			if err := gob.NewDecoder(content).Decode(&part); err != nil {
+				return fmt.Errorf("%w (%w)", ErrDamaged, err)
+			}
+			return tx.Load(ctx, part)
+		})
+	})
+}
+
+func unpackFile(root *os.Root, name string, content io.Reader) error {
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return cmp.Or(err, file.Sync(), file.Close())
+}
+
+func loadJobs(ctx context.Context, tx *store.Tx, content io.Reader) error {
+	var jobs []store.PendingJob
+	if err := gob.NewDecoder(content).Decode(&jobs); err != nil {
+		return fmt.Errorf("%w (%w)", ErrDamaged, err)
+	}
+	for _, job := range jobs {
+		if err := tx.LoadJob(ctx, job); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"remit/internal/wire"
+)
+
+func snapshotCommand() *cobra.Command {
+	take := addWorkspace(addJSON(&cobra.Command{
+		Use: "take", Short: "Save a version now; the same as no subcommand", Args: cobra.NoArgs,
+		RunE: inWorkspace(func(s session, id string, _ []string) error {
+			taken, err := post[wire.Snapshot](s, "/workspaces/%s/snapshots", id)
+			if err != nil {
+				return err
+			}
+			return report(s.Command, taken, taken.ID)
+		}),
+	}))
+	list := addWorkspace(addJSON(&cobra.Command{
+		Use: "list", Short: "List the saved versions, the latest first", Args: cobra.NoArgs,
+		RunE: inWorkspace(func(s session, id string, _ []string) error {
+			all, err := pages[wire.Snapshot](s, 0, route("/workspaces/%s/snapshots?", id))
+			if err != nil {
+				return err
+			}
+			return table[wire.Snapshot]{"ID\tTAKEN\tKIND\tTURN", "No version is saved yet.", func(v wire.Snapshot) []string {
+				return []string{v.ID, clock(v.CreatedAt), v.Kind, v.Turn}
+			}}.print(s.Command, all)
+		}),
+	}))
+	return group("snapshot", "Save a version of this workspace, or look into one", take, list, listSaved(), printSaved())
+}
+
+func browse(s session, args []string) (wire.SavedFile, error) {
+	return get[wire.SavedFile](s, "/snapshots/%s/files?path=%s", args[0], append(args, "")[1])
+}
+
+func listSaved() *cobra.Command {
+	return addJSON(&cobra.Command{
+		Use: "ls ID [FOLDER]", Short: "List a folder as a snapshot holds it", Args: cobra.RangeArgs(1, 2),
+		RunE: connected(func(s session, args []string) error {
+			file, err := browse(s, args)
+			if err != nil {
+				return err
+			}
+			if file.Kind != "folder" {
+				file.Children = []wire.SavedFile{file}
+			}
+			return table[wire.SavedFile]{"KIND\tMODE\tSIZE\tNAME", "The folder is empty.", func(f wire.SavedFile) []string {
+				return []string{f.Kind, f.Mode, strconv.FormatInt(f.Size, 10), f.Name}
+			}}.print(s.Command, file.Children)
+		}),
+	})
+}
+
+func printSaved() *cobra.Command {
+	return addWorkspace(&cobra.Command{
+		Use: "cat ID FILE | CONTENT", Short: "Print a file as a snapshot holds it, or the old version that an undo names", Args: cobra.RangeArgs(1, 2),
+		RunE: inWorkspace(func(s session, id string, args []string) error {
+			content := args[0]
+			if len(args) > 1 {
+				file, err := browse(s, args)
+				if err != nil {
+					return err
+				}
+				if content = file.Content; content == "" {
+					return fmt.Errorf("%s has no saved content: it is %q", args[1], file.Kind)
+				}
+			}
+			return s.server.Download(s.ctx, route("/workspaces/%s/contents/%s", id, content), s.OutOrStdout())
+		}),
+	})
+}

@@ -1,0 +1,105 @@
+package rig
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// A User has a made-up home folder, and runs the program in the project in it.
+type User struct{ Program, Home string }
+
+// Project is the folder in which their commands run.
+func (u User) Project() string { return filepath.Join(u.Home, "project") }
+
+// Data is their data folder.
+func (u User) Data() string { return filepath.Join(u.Home, ".remit") }
+
+// Command returns any program's command, with their environment.
+func (u User) Command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = u.Project(), []string{"HOME=" + u.Home, "REMIT_HOME=" + u.Data(), "PATH=" + os.Getenv("PATH")}
+	return cmd
+}
+
+// Run runs one of Remit's commands, and returns its output.
+func (u User) Run(args ...string) (string, error) {
+	var said strings.Builder
+	cmd := u.Command(u.Program, args...)
+	cmd.Stderr = &said
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("remit %s: %w\n%s", strings.Join(args, " "), err, &said)
+	}
+	return string(out), nil
+}
+
+// A Server is a running `remit serve`.
+type Server struct {
+	Client
+	Ready time.Duration // from its process's start to the first answer of /healthz
+	cmd   *exec.Cmd
+}
+
+// Serve starts their server with those further variables, and returns once it answers. Kill it afterwards.
+func (u User) Serve(env ...string) (*Server, error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Client: Client{URL: "http://" + free.Addr().String()}, cmd: u.Command(u.Program, "serve", "--addr", free.Addr().String())}
+	if err := errors.Join(free.Close(), os.MkdirAll(u.Project(), 0o755)); err != nil {
+		return nil, err
+	}
+	s.cmd.Env = append(s.cmd.Env, env...)
+	began := time.Now()
+	if err := s.cmd.Start(); err != nil {
+		return nil, err
+	}
+	for err = errors.ErrUnsupported; err != nil && time.Since(began) < time.Minute; time.Sleep(time.Millisecond) {
+		_, err = s.Request(http.MethodGet, "/healthz", "")
+		s.Ready = time.Since(began)
+	}
+	token, unread := os.ReadFile(filepath.Join(u.Data(), "token"))
+	if s.Token = strings.TrimSpace(string(token)); err != nil || unread != nil {
+		s.Kill()
+		return nil, errors.Join(err, unread)
+	}
+	return s, nil
+}
+
+// Figure reads one of the server's numbers from /proc.
+func (s *Server) Figure(file, name string) int64 { return Figure(s.cmd.Process.Pid, file, name) }
+
+// Kill ends it as `kill -9` does.
+func (s *Server) Kill() { _, _ = s.cmd.Process.Kill(), s.cmd.Wait() }
+
+// A Client calls a server as its owner.
+type Client struct{ URL, Token string }
+
+// Request returns the answer of a request that succeeds.
+func (c Client) Request(method, path, body string) (string, error) {
+	req, err := http.NewRequest(method, c.URL+path, strings.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.Token)
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	answer, err := io.ReadAll(resp.Body)
+	if err == nil && resp.StatusCode >= http.StatusBadRequest {
+		err = fmt.Errorf("%s %s: %s: %.300s", method, path, resp.Status, answer)
+	}
+	return string(answer), err
+}

@@ -1,0 +1,179 @@
+// Scale times every page on a large database beside a small one, in turns.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/bench/rig"
+	"remit/internal/backup"
+	"remit/internal/home"
+	"remit/internal/provider"
+	"remit/internal/sandbox"
+	"remit/internal/server"
+)
+
+var (
+	entries       = flag.Int("entries", 1_000_000, "audit entries in the large database")
+	conversations = flag.Int("conversations", 10_000, "conversations in it")
+	rounds        = flag.Int("rounds", 21, "how often each page is opened on each side")
+	every         = flag.Bool("every", false, "list every page, and not only the worst")
+	smallDatabase = flag.String("small", "", "an empty PostgreSQL database for the small side, and not SQLite")
+	largeDatabase = flag.String("large", "", "the same for the large side")
+)
+
+func main() {
+	sandbox.Main()
+	rig.Main(func(scratch string) error { return measure(context.Background(), scratch) })
+}
+
+// A side is one installation.
+type side struct {
+	backup.Installation
+	rig.Client
+	server *server.Server
+}
+
+func newSide(dir, database string) (*side, error) {
+	data, err := home.At(dir)
+	return &side{Installation: backup.Installation{Home: data, Database: database}}, err
+}
+
+func (s *side) start(ctx context.Context, modelURL string) (err error) {
+	s.server, err = server.Start(ctx, server.Config{
+		Home: s.Home, Database: s.Database, UserHome: filepath.Dir(s.Home.Dir), Addr: "127.0.0.1:0",
+		Providers: provider.Environment{Model: "openai/scripted", OpenAIBaseURL: modelURL},
+	})
+	if err == nil {
+		s.Client = rig.Client{URL: s.server.URL, Token: s.server.Token}
+	}
+	return err
+}
+
+func (s *side) restore(ctx context.Context, path string) error {
+	file, err := backup.Open(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = s.Restore(ctx, file, false)
+	return err
+}
+
+func measure(ctx context.Context, scratch string) (err error) {
+	model, tools := scriptedModel(), toolServer()
+	defer model.Close()
+	defer tools.Close()
+	small, errSmall := newSide(filepath.Join(scratch, ".small"), *smallDatabase)
+	large, errLarge := newSide(filepath.Join(scratch, ".large"), *largeDatabase)
+	if err := cmp.Or(errSmall, errLarge, small.start(ctx, model.URL)); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, small.server.Close()) }()
+	saved := filepath.Join(scratch, "backup")
+	for _, step := range []func() error{
+		func() error { return small.furnish(filepath.Join(scratch, "project"), tools.URL) },
+		func() error { return small.Write(ctx, saved, "bench") },
+		func() error { return large.restore(ctx, saved) },
+		func() error { return large.age(ctx) },
+		func() error { return large.start(ctx, model.URL) },
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	defer func() { err = errors.Join(err, large.server.Close()) }()
+	if err := compare(ctx, small, large); err != nil {
+		return err
+	}
+	began := time.Now()
+	if err := large.Write(ctx, saved, "bench"); err != nil {
+		return err
+	}
+	info, err := os.Stat(saved)
+	if err == nil {
+		fmt.Printf("\nA backup of the large one takes %.0f s, and has %d MB.\n", time.Since(began).Seconds(), info.Size()/1e6)
+	}
+	return err
+}
+
+type timing struct {
+	page         page
+	small, large time.Duration
+}
+
+func (t timing) ratio() float64 { return float64(t.large) / float64(t.small) }
+
+func (t timing) print() {
+	rig.Row("%s | %s | %s | %.1f", regexp.MustCompile(`^/.*`).ReplaceAllString(t.page.name, "`$0`"), rig.Millis(t.small), rig.Millis(t.large), t.ratio())
+}
+
+func timeOf(p page, sides ...*side) (timing, error) {
+	var times [2][]time.Duration
+	for round, began := 0, time.Now(); round < *rounds && (round < 3 || time.Since(began) < 2*time.Second); round++ {
+		for i, s := range sides {
+			start := time.Now()
+			if _, err := s.Request(http.MethodGet, p.address, ""); err != nil {
+				return timing{}, err
+			}
+			times[i] = append(times[i], time.Since(start))
+		}
+	}
+	return timing{p, rig.Median(times[0]), rig.Median(times[1])}, nil
+}
+
+func compare(ctx context.Context, small, large *side) error {
+	pages, err := small.pages()
+	if err != nil {
+		return err
+	}
+	var all []timing
+	over := 0
+	for _, p := range pages {
+		t, err := timeOf(p, small, large)
+		if all = append(all, t); err != nil {
+			return err
+		}
+		if t.ratio() > 2 {
+			over++
+		}
+	}
+	slices.SortFunc(all, func(a, b timing) int { return cmp.Compare(b.ratio(), a.ratio()) })
+	var sizes []string
+	for _, s := range []*side{small, large} {
+		var entries, conversations int
+		row := s.server.DB.Read.QueryRowContext(ctx, "SELECT (SELECT count(*) FROM audit_entries), (SELECT count(*) FROM conversations)")
+		if err := row.Scan(&entries, &conversations); err != nil {
+			return err
+		}
+		sizes = append(sizes, fmt.Sprintf("%d audit entries and %d conversations", entries, conversations))
+	}
+	fmt.Printf("With %s, %d of %d pages answer within twice their time. %s. These slow down most:\n",
+		strings.Join([]string{sizes[1], sizes[0]}, ", against "), len(all)-over, len(all), rig.Target("The target is all", over == 0))
+	rig.Table("Page", "Small", "Large", "Ratio")
+	for i, t := range all {
+		if *every || i < over+3 {
+			t.print()
+		}
+	}
+	fmt.Println("\nThese follow once their page is shown, and take as long as what they read:")
+	rig.Table("Part", "Small", "Large", "Ratio")
+	for _, p := range []page{{"What if: the past week", "/audit/what-if?further=1"}, {"A search: 50,000 entries", "/audit?text=nowhere&further=1"}} {
+		t, err := timeOf(p, small, large)
+		if err != nil {
+			return err
+		}
+		t.print()
+	}
+	return nil
+}

@@ -141,6 +141,9 @@ func TestDevServerIsReachableFromOutside(t *testing.T) {
 			w.Errorf("another conversation can see or stop the job: %v", err)
 		}
 		w.use("job_stop", stopArgs{ID: job.ID}).succeeds("was stopped").without("GET /")
+		for len(events) > 1 {
+			<-events // the port may be seen to close before the job ends
+		}
 		if ended, listed := <-events, w.shell.Jobs("c1"); ended.Running || ended.Ports != nil || len(listed) != 1 || listed[0].Running {
 			w.Errorf("the job ended as %+v, and is listed as %+v", ended, listed)
 		}

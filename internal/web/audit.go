@@ -150,6 +150,14 @@ func isOwn(e view.AuditEntry, me org.Actor) bool {
 	return strings.TrimPrefix(e.Actor, audit.Agent) == me.ID
 }
 
+// cardLink opens an entry's card among the decided ones, unless the entry is only a step toward that.
+func cardLink(e view.AuditEntry) templ.SafeURL {
+	if e.Action == "card.answered" {
+		return link("/approvals/%s", e.Subject)
+	}
+	return link("/approvals/%s?history=1", e.Subject)
+}
+
 type whatIfView struct {
 	view.WhatIf
 	Index view.AuditIndex

@@ -44,6 +44,11 @@ func TestTheAuditPage(t *testing.T) {
 	b.click("button", "Replay")
 	b.sees("[role=status]", "full would have spared you 3 of 3 cards.")
 
+	b.open("/audit?action=card")
+	b.click(".log summary", "Allowed the card")
+	b.click(".entry-facts a", "The card")
+	b.sees("#inbox-tabs [aria-current]", "Decided")
+
 	b.open("/settings/workspaces/" + b.Workspace)
 	b.click("#level button", "Auto-approve")
 	b.until(`find(".dialog what-if").shadowRoot.textContent.includes("auto would have spared you 2 of 3 cards")`)

@@ -144,6 +144,7 @@ func TestStreamingKeepsWhatIsTypedAndStopEndsIt(t *testing.T) {
 	b.until(`document.activeElement.value === "half a senten"`)
 	b.Says(b.Model.Last().Body, "And be brief", "image/png")
 
+	b.look("chat-streaming")
 	b.click("button", "Stop")
 	b.sees(".ending", "Stopped")
 	b.look("chat-stopped")

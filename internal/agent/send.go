@@ -15,6 +15,7 @@ import (
 	"remit/internal/chat"
 	"remit/internal/ledger"
 	"remit/internal/model"
+	"remit/internal/pause"
 	"remit/internal/provider"
 	"remit/internal/run"
 	"remit/internal/store"
@@ -144,10 +145,8 @@ func (a *Agent) retry(ctx context.Context, r run.Run, try func() error) error {
 		if err := a.notify(ctx, r, fmt.Sprintf("%s Trying again in %s.", text.Sentence(what), max(wait.Round(time.Second), time.Second))); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, wait) {
 			return ctx.Err()
-		case <-time.After(wait):
 		}
 	}
 }

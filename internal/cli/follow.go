@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"remit/internal/cli/client"
+	"remit/internal/pause"
 	"remit/internal/text"
 	"remit/internal/wire"
 )
@@ -60,10 +61,8 @@ func (f *follower) follow() error {
 // findAgain waits for a server that holds the data folder, since a new one has a new token.
 func (f *follower) findAgain() error {
 	for time.Since(f.lostAt) <= reconnectWait {
-		select {
-		case <-f.ctx.Done():
+		if !pause.For(f.ctx, 250*time.Millisecond) {
 			return f.ctx.Err()
-		case <-time.After(250 * time.Millisecond):
 		}
 		server, err := client.Find(f.ctx)
 		if err == nil {

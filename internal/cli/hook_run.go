@@ -17,6 +17,7 @@ import (
 	"remit/internal/cli/shortcut"
 	"remit/internal/edge"
 	"remit/internal/hook"
+	"remit/internal/pause"
 	"remit/internal/wire"
 )
 
@@ -99,10 +100,7 @@ func (h hookRun) await(ctx context.Context) ([]byte, error) {
 		default:
 			return nil, err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(100 * time.Millisecond):
-		}
+		pause.For(ctx, 100*time.Millisecond)
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"remit/internal/pause"
 )
 
 // A session is one connection to a connector, and the process behind it if there is one.
@@ -66,10 +68,7 @@ func (s *session) live() {
 			if s.refresh(s.life, time.Time{}) != nil {
 				s.retire()
 			}
-			select { // a connector may announce without end
-			case <-s.life.Done():
-			case <-time.After(time.Second):
-			}
+			pause.For(s.life, time.Second) // a connector may announce without end
 		}
 	}
 	s.retire()

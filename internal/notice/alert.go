@@ -9,6 +9,7 @@ import (
 	"remit/internal/deliver"
 	"remit/internal/fault"
 	"remit/internal/org"
+	"remit/internal/pause"
 	"remit/internal/store"
 )
 
@@ -55,7 +56,7 @@ func (n *Notices) claimAlert(ctx context.Context, tx *store.Tx, a deliver.Alert)
 func (n *Notices) insist(ctx context.Context, w wishes, way Way, m Message) {
 	for try := 1; ; try++ {
 		err := n.send(ctx, w, way, m)
-		if busy, again := errors.AsType[*notYet](err); again && try < attempts && pause(ctx, max(busy.after, n.Backoff<<(try-1))) {
+		if busy, again := errors.AsType[*notYet](err); again && try < attempts && pause.For(ctx, max(busy.after, n.Backoff<<(try-1))) {
 			continue
 		}
 		if err != nil && ctx.Err() == nil {

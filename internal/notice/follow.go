@@ -13,6 +13,7 @@ import (
 	"remit/internal/fault"
 	"remit/internal/feed"
 	"remit/internal/org"
+	"remit/internal/pause"
 	"remit/internal/store"
 	"remit/internal/text"
 	"remit/internal/workspace"
@@ -30,7 +31,7 @@ func (n *Notices) Follow(ctx context.Context) {
 		}
 		if err == nil {
 			err = feed.Follow(ctx, n.DB, cursor, time.Minute, func(events []feed.Event) error {
-				defer pause(ctx, 100*time.Millisecond) // rather than wake at every commit of a busy server
+				defer pause.For(ctx, 100*time.Millisecond) // rather than wake at every commit of a busy server
 				if since, due := n.dueSince(ctx, events); due {
 					return n.announce(ctx, &sending, since)
 				}
@@ -40,7 +41,7 @@ func (n *Notices) Follow(ctx context.Context) {
 		if ctx.Err() == nil {
 			slog.WarnContext(ctx, "notices are held up", "error", err)
 		}
-		if !pause(ctx, 5*time.Second) {
+		if !pause.For(ctx, 5*time.Second) {
 			return
 		}
 	}
@@ -66,15 +67,6 @@ func (n *Notices) dueSince(ctx context.Context, events []feed.Event) (since stor
 		}
 	}
 	return since, due
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
 
 // A delivery is one notice, about the cards of one turn that began to wait together.
@@ -177,7 +169,7 @@ func (n *Notices) deliver(ctx context.Context, d delivery) {
 		if time.Until(d.cards[0].ExpiresAt.Time) < wait {
 			return
 		}
-		if !pause(ctx, wait) { // the next start sends it
+		if !pause.For(ctx, wait) { // the next start sends it
 			n.each(lasting, d, func(tx *store.Tx, c untoldRow) error {
 				return on(tx).release(lasting, releaseParams{c.ID, c.PersonID, d.way})
 			})

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"remit/internal/home"
+	"remit/internal/pause"
 	"remit/internal/store"
 	"remit/internal/vault"
 )
@@ -95,12 +96,7 @@ func (s *Server) every(look func(context.Context) error) {
 		interval = time.Second
 	}
 	s.background(func(ctx context.Context) {
-		for failing := false; ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(interval):
-			}
+		for failing := false; pause.For(ctx, interval); {
 			err := look(ctx)
 			if err != nil && !failing && ctx.Err() == nil {
 				slog.WarnContext(ctx, "interrupted work cannot be taken over just now", "error", err)

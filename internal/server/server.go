@@ -17,6 +17,7 @@ import (
 	"remit/internal/edge"
 	"remit/internal/feed"
 	"remit/internal/home"
+	"remit/internal/pause"
 	"remit/internal/peer"
 	"remit/internal/provider"
 	"remit/internal/sandbox"
@@ -153,12 +154,7 @@ func (s *Server) serve(listener net.Listener, handler http.Handler) {
 
 // tidy deletes old events and versions, until the server stops. It leaves the first minute to the work that the server was started for.
 func (s *Server) tidy() {
-	for wait := time.Minute; ; wait = time.Hour {
-		select {
-		case <-s.stopped.Done():
-			return
-		case <-time.After(wait):
-		}
+	for wait := time.Minute; pause.For(s.stopped, wait); wait = time.Hour {
 		if err := errors.Join(feed.Prune(s.stopped, s.DB), s.Operations.Versions.Collect(s.stopped), s.Operations.Org.Tidy(s.stopped)); err != nil && s.stopped.Err() == nil {
 			slog.Warn("old events or versions were not deleted", "error", err)
 		}

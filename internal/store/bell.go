@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"remit/internal/pause"
 )
 
 // A Topic is something that readers wait for. Its bell only wakes them: what has happened
@@ -73,7 +75,7 @@ func (db *DB) ringHere(bits uint32) {
 // notify tells the other replicas what has been rung. It does so outside the transactions, since
 // PostgreSQL commits those that notify one at a time.
 func (db *DB) notify(ctx context.Context) {
-	for pause(ctx, notifyEvery) {
+	for pause.For(ctx, notifyEvery) {
 		select {
 		case <-ctx.Done():
 		case <-db.bells.tell:
@@ -83,7 +85,7 @@ func (db *DB) notify(ctx context.Context) {
 }
 
 func (db *DB) listen(ctx context.Context) {
-	for again := true; again; again = pause(ctx, beatEvery) {
+	for again := true; again; again = pause.For(ctx, beatEvery) {
 		conn, err := pgx.ConnectConfig(ctx, db.postgres)
 		if err != nil {
 			continue

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"slices"
 	"time"
+
+	"remit/internal/pause"
 )
 
 const (
@@ -91,7 +93,7 @@ func (db *DB) RefuseCopies(ctx context.Context, holdsLock func(name string) bool
 		return err
 	}
 	before, err := db.Replicas(ctx) // one may have sent its last heartbeat and died since
-	if err != nil || !pause(ctx, beatEvery*3/2) {
+	if err != nil || !pause.For(ctx, beatEvery*3/2) {
 		return cmp.Or(err, ctx.Err())
 	}
 	after, err := db.Replicas(ctx)
@@ -145,7 +147,7 @@ func (db *DB) Living(ctx context.Context) (ids []string, _ error) {
 // It judges only a time throughout which it was heard itself, so an outage of the database kills nobody.
 func (db *DB) beat(ctx context.Context, fenced func()) {
 	steady := time.Now()
-	for pause(ctx, beatEvery) {
+	for pause.For(ctx, beatEvery) {
 		began := time.Now()
 		switch err := db.beatOnce(ctx); {
 		case errors.Is(err, ErrFenced):
@@ -195,7 +197,7 @@ func (db *DB) bury(ctx context.Context, condition string, arg any) error {
 				gone AS (DELETE FROM replicas WHERE id IN (SELECT id FROM marked WHERE NOT connected))
 				SELECT EXISTS (SELECT FROM marked WHERE connected)`).Scan(&left)
 		}
-		left = left && pause(ctx, 10*time.Millisecond)
+		left = left && pause.For(ctx, 10*time.Millisecond)
 	}
 	if err != nil {
 		return fmt.Errorf("fencing the replica %q: %w", name, err)
@@ -224,7 +226,7 @@ func (db *DB) Vouch(ctx context.Context) error {
 			return ErrFenced
 		case max(time.Since(heard), time.Since(heard.Round(0))) < Silence*3/4:
 			return nil
-		case db.life.Err() != nil || !pause(ctx, 50*time.Millisecond):
+		case db.life.Err() != nil || !pause.For(ctx, 50*time.Millisecond):
 			return context.Canceled
 		}
 	}
@@ -237,14 +239,4 @@ func (db *DB) background(f func(context.Context)) {
 	done := make(chan struct{})
 	go func() { defer close(done); f(ctx) }()
 	db.closers = append(db.closers, func() error { cancel(); <-done; return nil })
-}
-
-// pause reports whether the time has passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

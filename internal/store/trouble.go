@@ -12,6 +12,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"remit/internal/fault"
+	"remit/internal/pause"
 )
 
 const retryEvery = 250 * time.Millisecond
@@ -56,7 +57,7 @@ func (db *DB) Insist(ctx context.Context, f func(*Tx) error) error {
 func (db *DB) persist(ctx context.Context, try func() error) error {
 	for {
 		err := try()
-		if err == nil || !Passing(err) && !Full(err) || errors.Is(err, ErrFenced) || db.life.Err() != nil || !pause(ctx, retryEvery) {
+		if err == nil || !Passing(err) && !Full(err) || errors.Is(err, ErrFenced) || db.life.Err() != nil || !pause.For(ctx, retryEvery) {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"remit/internal/pause"
 	"remit/internal/run"
 	"remit/internal/schedule"
 	"remit/internal/store"
@@ -30,10 +31,8 @@ func (ts *Triggers) Work(ctx context.Context) {
 		if err := ts.Tick(ctx); err != nil && ctx.Err() == nil {
 			slog.ErrorContext(ctx, "something that is due was not started, and will be tried again", "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, time.Until(time.Now().Truncate(tickEvery).Add(tickEvery))) {
 			return
-		case <-time.After(time.Until(time.Now().Truncate(tickEvery).Add(tickEvery))):
 		}
 	}
 }

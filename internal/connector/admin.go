@@ -91,7 +91,7 @@ func (cs *Connectors) store(ctx context.Context, who org.Actor, l *link, listed 
 		if err := cs.mustBeFree(l.Name); err != nil {
 			return nil, err
 		}
-		announce(ctx, tx, who.Act("connector.added", "", l.Name, "Added the connector "+l.Name+". "+l.Setup.summary()))
+		org.Announce(ctx, tx, who.Act("connector.added", "", l.Name, "Added the connector "+l.Name+". "+l.Setup.summary()))
 		if err := on(tx).putConnector(ctx, putConnectorParams(l.Connector)); err != nil || l.Setup.OAuth {
 			return l, err
 		}
@@ -150,7 +150,7 @@ func (cs *Connectors) Configure(ctx context.Context, who org.Actor, name string,
 			c.seal(cs.config.Vault, secrets)
 			summary += " Its secrets changed."
 		}
-		announce(ctx, tx, who.Act("connector.changed", "", name, summary))
+		org.Announce(ctx, tx, who.Act("connector.changed", "", name, summary))
 		return on(tx).putConnector(ctx, putConnectorParams(c))
 	})
 	if err != nil {
@@ -195,7 +195,7 @@ func (cs *Connectors) Remove(ctx context.Context, who org.Actor, name string) er
 		return err
 	}
 	err := cs.change(ctx, name, func(tx *store.Tx, _ *entry) error {
-		announce(ctx, tx, who.Act("connector.removed", "", name, "Removed the connector "+name+"."))
+		org.Announce(ctx, tx, who.Act("connector.removed", "", name, "Removed the connector "+name+"."))
 		return cmp.Or(on(tx).deleteTools(ctx, name), on(tx).deleteConnector(ctx, name))
 	})
 	if err == nil {

@@ -13,9 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"remit/internal/audit"
 	"remit/internal/fault"
-	"remit/internal/feed"
 	"remit/internal/peer"
 	"remit/internal/store"
 	"remit/internal/tool"
@@ -174,9 +172,4 @@ func (cs *Connectors) read(ctx context.Context, name string, old *link) (*entry,
 	}
 	slices.SortFunc(e.tools, func(a, b *offer) int { return strings.Compare(a.Name, b.Name) })
 	return e, nil
-}
-
-func announce(ctx context.Context, tx *store.Tx, act audit.Act) {
-	audit.Record(ctx, tx, act)
-	feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
 }

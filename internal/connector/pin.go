@@ -81,7 +81,7 @@ func (cs *Connectors) record(ctx context.Context, tx *store.Tx, e *entry, listed
 	}
 	if len(names) > 0 {
 		summary := "The connector " + e.Name + " added, changed or took away " + text.Shorten(strings.Join(names, ", "), 1000) + "."
-		announce(ctx, tx, audit.Act{Actor: audit.System, Action: "connector.tools_changed", Subject: e.Name, Summary: summary})
+		org.Announce(ctx, tx, audit.Act{Actor: audit.System, Action: "connector.tools_changed", Subject: e.Name, Summary: summary})
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func (cs *Connectors) Accept(ctx context.Context, who org.Actor, name string, se
 			}
 			row := o.toolRow
 			row.Pinned = row.Latest
-			announce(ctx, tx, who.Act("connector.tool_accepted", "", name, fmt.Sprintf("Accepted the definition %.12s of %s.", digest, o.Name)))
+			org.Announce(ctx, tx, who.Act("connector.tool_accepted", "", name, fmt.Sprintf("Accepted the definition %.12s of %s.", digest, o.Name)))
 			if err := on(tx).putTool(ctx, putToolParams(row)); err != nil {
 				return err
 			}

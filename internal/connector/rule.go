@@ -124,7 +124,7 @@ func (cs *Connectors) changeRules(ctx context.Context, who org.Actor, name, tool
 		for _, r := range row.Rules {
 			words = append(words, r.String())
 		}
-		announce(ctx, tx, who.Act("connector.rules_set", "", name, "The rules of "+o.Name+" are now: "+cmp.Or(strings.Join(words, "; "), "none")+"."))
+		org.Announce(ctx, tx, who.Act("connector.rules_set", "", name, "The rules of "+o.Name+" are now: "+cmp.Or(strings.Join(words, "; "), "none")+"."))
 		return on(tx).putTool(ctx, putToolParams(row))
 	})
 }

@@ -215,7 +215,7 @@ func (cs *Connectors) finishSignInHere(ctx context.Context, c comeback) (string,
 		return "", cannotSignIn(name, s.err)
 	}
 	err := cs.change(ctx, name, func(tx *store.Tx, e *entry) error {
-		announce(ctx, tx, who.Act("connector.signed_in", "", name, fmt.Sprintf("Signed in to the connector %s.", name)))
+		org.Announce(ctx, tx, who.Act("connector.signed_in", "", name, fmt.Sprintf("Signed in to the connector %s.", name)))
 		tx.After(func() { e.link.oauth.now.Store(&s.result) })
 		return s.link.oauth.save(ctx, tx, s.result)
 	})

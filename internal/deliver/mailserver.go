@@ -7,9 +7,7 @@ import (
 	"net/netip"
 	"strings"
 
-	"remit/internal/audit"
 	"remit/internal/fault"
-	"remit/internal/feed"
 	"remit/internal/netguard"
 	"remit/internal/org"
 	"remit/internal/store"
@@ -158,6 +156,5 @@ func cleanAddress(typed string) (string, error) {
 }
 
 func record(ctx context.Context, tx *store.Tx, who org.Actor, action, subject, summary string) {
-	audit.Record(ctx, tx, who.Act(action, "", subject, summary))
-	feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
+	org.Announce(ctx, tx, who.Act(action, "", subject, summary))
 }

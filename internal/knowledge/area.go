@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/audit"
 	"remit/internal/fault"
-	"remit/internal/feed"
 	"remit/internal/org"
 	"remit/internal/store"
 	"remit/internal/text"
@@ -162,8 +160,7 @@ func (k *Areas) change(ctx context.Context, who org.Actor, word string, need Acc
 }
 
 func announce(ctx context.Context, tx *store.Tx, who org.Actor, action, id, summary string) {
-	audit.Record(ctx, tx, who.Act("knowledge."+action, "", id, summary))
-	feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
+	org.Announce(ctx, tx, who.Act("knowledge."+action, "", id, summary))
 }
 
 // Create makes an area that only the person may read.

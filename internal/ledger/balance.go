@@ -10,7 +10,6 @@ import (
 
 	"remit/internal/audit"
 	"remit/internal/fault"
-	"remit/internal/feed"
 	"remit/internal/money"
 	"remit/internal/org"
 	"remit/internal/store"
@@ -126,12 +125,7 @@ func (l *Ledger) change(ctx context.Context, f func(*store.Tx, *Purse) (audit.Ac
 		if err != nil {
 			return err
 		}
-		announce(ctx, tx, act)
+		org.Announce(ctx, tx, act)
 		return on(tx).setPurse(ctx, setPurseParams{p.Currency, p.Prepaid, p.Locked, p.Funds})
 	})
-}
-
-func announce(ctx context.Context, tx *store.Tx, act audit.Act) {
-	audit.Record(ctx, tx, act)
-	feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
 }

@@ -70,7 +70,7 @@ func (l *Ledger) SetPrice(ctx context.Context, who org.Actor, p Price) error {
 		return fault.Invalid("a price lies between 0 and %s per million tokens", maxPrice)
 	}
 	return l.DB.Write(ctx, func(tx *store.Tx) error {
-		announce(ctx, tx, who.Act("price.set", "", p.Model, fmt.Sprintf("Priced %s at %s for input and %s for output, per million tokens.", p.Model, p.Input, p.Output)))
+		org.Announce(ctx, tx, who.Act("price.set", "", p.Model, fmt.Sprintf("Priced %s at %s for input and %s for output, per million tokens.", p.Model, p.Input, p.Output)))
 		return on(tx).putPrice(ctx, putPriceParams(p))
 	})
 }
@@ -85,7 +85,7 @@ func (l *Ledger) RemovePrice(ctx context.Context, who org.Actor, name string) er
 		if err == nil && removed == 0 {
 			return fault.NotFound("price set by an admin for", name)
 		}
-		announce(ctx, tx, who.Act("price.removed", "", name, "Removed the price of "+name+"."))
+		org.Announce(ctx, tx, who.Act("price.removed", "", name, "Removed the price of "+name+"."))
 		return err
 	})
 }

@@ -9,10 +9,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"remit/internal/audit"
 	"remit/internal/deliver"
 	"remit/internal/fault"
-	"remit/internal/feed"
 	"remit/internal/org"
 	"remit/internal/store"
 )
@@ -154,8 +152,7 @@ func (n *Notices) Configure(ctx context.Context, who org.Actor, c Change) error 
 		if u, _ := url.Parse(s.NtfyURL); s.NtfyURL != "" {
 			summary = "Set their notices: desktop " + string(s.Desktop) + ", pushes to " + u.Host + "."
 		}
-		audit.Record(ctx, tx, who.Act("notices.set", "", who.ID, summary))
-		feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
+		org.Announce(ctx, tx, who.Act("notices.set", "", who.ID, summary))
 		return on(tx).putSettings(ctx, putSettingsParams(s.stored))
 	})
 }

@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/audit"
 	"remit/internal/fault"
-	"remit/internal/feed"
 	"remit/internal/pii"
 	"remit/internal/store"
 	"remit/internal/text"
@@ -64,8 +62,7 @@ func (o *Org) Protect(ctx context.Context, who Actor, p Protection) error {
 			return err
 		}
 		s.Protection = p
-		audit.Record(ctx, tx, who.Act("protection.set", "", "", p.Words()))
-		feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
+		Announce(ctx, tx, who.Act("protection.set", "", "", p.Words()))
 		return on(tx).setSettings(ctx, s)
 	})
 }

@@ -6,9 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"remit/internal/audit"
 	"remit/internal/fault"
-	"remit/internal/feed"
 	"remit/internal/model"
 	"remit/internal/org"
 	"remit/internal/store"
@@ -51,7 +49,7 @@ func (ps *Providers) Save(ctx context.Context, who org.Actor, s Setup) error {
 		case s.BaseURL == "":
 			return fault.Invalid("%s needs a key", s.Name)
 		}
-		announce(ctx, tx, who.Act("provider.saved", "", s.Name, strings.TrimSpace("Set up the provider "+s.Name+". "+s.BaseURL)))
+		org.Announce(ctx, tx, who.Act("provider.saved", "", s.Name, strings.TrimSpace("Set up the provider "+s.Name+". "+s.BaseURL)))
 		return on(tx).putProvider(ctx, putProviderParams(p))
 	})
 }
@@ -82,7 +80,7 @@ func (ps *Providers) Remove(ctx context.Context, who org.Actor, name string) err
 		if err == nil && removed == 0 {
 			return fault.NotFound("stored provider", name)
 		}
-		announce(ctx, tx, who.Act("provider.removed", "", name, "Removed the provider "+name+"."))
+		org.Announce(ctx, tx, who.Act("provider.removed", "", name, "Removed the provider "+name+"."))
 		return err
 	})
 }
@@ -90,9 +88,4 @@ func (ps *Providers) Remove(ctx context.Context, who org.Actor, name string) err
 // purpose ties a key to its address.
 func (p Provider) purpose() string {
 	return strings.Join([]string{"provider", p.Name, string(p.Format), p.BaseURL}, " ")
-}
-
-func announce(ctx context.Context, tx *store.Tx, act audit.Act) {
-	audit.Record(ctx, tx, act)
-	feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
 }

@@ -70,6 +70,7 @@ type call struct {
 	report judge.Report     // on the command line
 	named  []policy.Finding // on paths, then on write_paths
 	needs  needs
+	git    gitUse
 }
 
 func (s *Shell) shellTool() tool.Tool {
@@ -78,12 +79,13 @@ func (s *Shell) shellTool() tool.Tool {
 	if language != judge.Bash {
 		spec.Description += "\nThe shell is PowerShell."
 	}
-	return tool.Typed(spec, func(_ context.Context, env tool.Env, a args) (tool.Plan, error) {
+	return tool.Typed(spec, func(ctx context.Context, env tool.Env, a args) (tool.Plan, error) {
 		if err := cmp.Or(missing, a.check()); err != nil {
 			return tool.Plan{}, err
 		}
 		c := &call{args: a, env: env, shell: shell}
 		c.judge(language)
+		c.git = s.findGitUse(ctx, c)
 		losses, version := c.losses()
 		return tool.Plan{
 			Version:    version,
@@ -129,7 +131,7 @@ func (c *call) judge(language judge.Shell) {
 }
 
 func (c *call) findings() []policy.Finding {
-	return slices.Concat(c.report.Findings, c.named, c.needs.findings)
+	return slices.Concat(c.report.Findings, c.named, c.needs.findings, c.git.findings)
 }
 
 // has reports whether the line itself has a finding of that class.

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,6 +16,13 @@ import (
 )
 
 var gitWord = regexp.MustCompile(`(^|[^\w.-])(git|gh)\s`)
+
+// gitUse is what a line's git commands need beyond what its text shows.
+type gitUse struct {
+	findings []policy.Finding
+}
+
+func (s *Shell) findGitUse(_ context.Context, _ *call) gitUse { return gitUse{} }
 
 // openRepository keeps git working where its state lies outside the workspace. The
 // whole work tree is readable then, or git would take the rest for deleted.
@@ -102,6 +110,12 @@ func (c *call) mayChange(path string) bool {
 		return (f.Action == policy.Write || f.Action == policy.Remove) && !f.Unknown && f.Class.At(policy.LevelAuto) != policy.Allow &&
 			(sandbox.Within(path, f.Path()) || sandbox.Within(f.Path(), path))
 	})
+}
+
+// prepareGit is the last step of a limited command's rights. It may add to the command's variables.
+func (r *rights) prepareGit(_ context.Context, _ map[string]string) error {
+	r.keepSecretsOutOfGit()
+	return nil
 }
 
 var patternSigns = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")

@@ -100,8 +100,7 @@ func (r *rights) limit(ctx context.Context, cache string, vars map[string]string
 	if err := r.allowEach(r.opensSecret); err != nil {
 		return err
 	}
-	r.keepSecretsOutOfGit()
-	return nil
+	return r.prepareGit(ctx, vars)
 }
 
 func (r *rights) openWorkspace() {

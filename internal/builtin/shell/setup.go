@@ -43,8 +43,8 @@ func (s *Shell) setUp(ctx context.Context, c *call) (launch, error) {
 		return launch{}, fmt.Errorf("making the workspace's cache: %w", err)
 	}
 	vars := c.variables(cache)
-	l.command.Env = environ(vars)
 	if s.config.Tier == sandbox.None {
+		l.command.Env = environ(vars)
 		return l, nil
 	}
 	r := newRights(c, s.config.Tier, &s.scanner)
@@ -52,7 +52,8 @@ func (s *Shell) setUp(ctx context.Context, c *call) (launch, error) {
 		r.cleanUp()
 		return launch{}, err
 	}
-	l.command.Policy, l.hint, l.cleanUp = r.Policy, r.hint, r.cleanUp
+	l.command.Env, l.command.Policy = environ(vars), r.Policy
+	l.hint, l.cleanUp = r.hint, r.cleanUp
 	l.warning = s.warnOnce(c.env.ConversationID, r.warning())
 	return l, nil
 }

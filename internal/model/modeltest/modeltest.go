@@ -1,5 +1,6 @@
 // Package modeltest is a scripted model on loopback. It speaks the wire formats of
 // Remit and of other coding agents, and refuses a history that a real provider would refuse.
+// New is lenient about the rest; Strict stands in for one provider, with all of its rules.
 package modeltest
 
 import (
@@ -22,6 +23,7 @@ type Reply struct {
 	Calls    []Call
 	TooLong  bool // it ends at the limit on tokens
 	Tokens   int  // the input tokens that it reports
+	Cached   int  // how many of those came from the cache; only a strict server reports them
 
 	Cut  bool          // the stream ends before its finish reason
 	Hold chan struct{} // the stream waits after its text until this closes
@@ -62,10 +64,14 @@ func Fail(status int, message string) Reply {
 type Server struct {
 	URL string // for Anthropic's format and Gemini's; Chat Completions and Responses are at URL + "/v1"
 
+	// BaseURL is what a person would give as the address of a strict server's provider.
+	BaseURL string
+
 	mu       sync.Mutex
 	script   []Reply
 	handler  func(Request) Reply
 	requests []Request
+	refusals []Refusal
 }
 
 // New starts a server that ends with the test.
@@ -80,13 +86,17 @@ func New(t testing.TB, script ...Reply) *Server {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"object":"list","data":[{"id":"scripted"},{"id":"scripted-mini"}]}`)
 	})
+	s.listen(t, mux)
+	return s
+}
+
+func (s *Server) listen(t testing.TB, mux *http.ServeMux) {
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
 	s.URL = server.URL
-	return s
 }
 
 // Add extends the script.
@@ -103,7 +113,7 @@ func (s *Server) Handle(handler func(Request) Reply) {
 	s.handler = handler
 }
 
-// Requests returns what the server has been asked so far.
+// Requests returns what the server has been asked so far, except the requests that it turned down.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -145,21 +155,27 @@ func (s *Server) answer(t testing.TB, parse func(http.Header, []byte) (Request, 
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		reply, number := s.next(request)
-		if reply.Status != 0 {
-			w.Header().Set("Retry-After", reply.RetryAfter)
-			w.WriteHeader(reply.Status)
-			fmt.Fprint(w, reply.Body)
-			return
-		}
-		w.Header().Set("Content-Type", "text/event-stream")
-		if reply.Raw != "" {
-			fmt.Fprint(w, reply.Raw)
-			return
-		}
-		reply.Tokens = cmp.Or(reply.Tokens, len(body)/4)
-		stream(&events{w, r, number}, reply)
+		s.play(w, r, request, len(body)/4, stream)
 	}
+}
+
+// play answers an accepted request, of about so many tokens, with the next reply.
+func (s *Server) play(w http.ResponseWriter, r *http.Request, request Request, tokens int, stream func(*events, Reply)) {
+	request.ToolNames, request.ToolBytes = offeredTools(request.Body)
+	reply, number := s.next(request)
+	if reply.Status != 0 {
+		w.Header().Set("Retry-After", reply.RetryAfter)
+		w.WriteHeader(reply.Status)
+		fmt.Fprint(w, reply.Body)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	if reply.Raw != "" {
+		fmt.Fprint(w, reply.Raw)
+		return
+	}
+	reply.Tokens = cmp.Or(reply.Tokens, tokens)
+	stream(&events{w, r, number}, reply)
 }
 
 func quote(s string) string {

@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,40 @@ type Request struct {
 	Said    []string // the user's texts, in order
 	Results []string // the results of calls, in order
 	Tools   int      // how many were offered
+
+	ToolNames []string // in the order offered
+	ToolBytes int      // the size of the tools' JSON, as sent
+
+	// Only a strict server fills these.
+	MaxTokens int    // the limit on the reply, from a field that the provider heeds
+	Effort    string // the reasoning effort asked for
+	Images    int
+	Thinking  int // the thinking blocks, reasoning items or signatures that came back and were accepted
+}
+
+// offeredTools reads the tools of a request in any format. A provider's own tool, which has no name, goes by its type.
+func offeredTools(body string) (names []string, size int) {
+	var sent struct{ Tools json.RawMessage }
+	if err := json.Unmarshal([]byte(body), &sent); err != nil {
+		return nil, 0
+	}
+	var tools []struct {
+		Type, Name           string
+		Function             struct{ Name string }
+		FunctionDeclarations []struct{ Name string }
+	}
+	if err := json.Unmarshal(sent.Tools, &tools); err != nil || len(tools) == 0 {
+		return nil, 0
+	}
+	for _, tool := range tools {
+		for _, declared := range tool.FunctionDeclarations {
+			names = append(names, declared.Name)
+		}
+		if name := cmp.Or(tool.Name, tool.Function.Name, tool.Type); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names, len(sent.Tools)
 }
 
 // Result returns the last result of a call, or "".

@@ -53,7 +53,7 @@ func parseResponses(header http.Header, body []byte) (Request, error) {
 			h.add("assistant", part{Type: "tool_use", ID: item.CallID})
 		case "function_call_output", "custom_tool_call_output":
 			h.add("user", part{Type: "tool_result", CallID: item.CallID, Content: item.Output})
-		case "message":
+		case "message", "": // a message may leave out its type
 			h.add(item.Role, part{Type: "text", Text: item.Content.text()})
 		}
 	}

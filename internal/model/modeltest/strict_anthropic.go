@@ -1,0 +1,741 @@
+package modeltest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"image"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	claudeDocs   = "https://platform.claude.com/docs/en/"
+	anthropicSDK = "github.com/anthropics/anthropic-sdk-go/v2@v2.19.0/"
+	claudeSkill  = "https://github.com/anthropics/skills/blob/main/skills/claude-api/shared/"
+	claudeVision = claudeDocs + "build-with-claude/vision.md"
+
+	bindingBeta = "thinking-binding-controls-2026-08-01"
+)
+
+var anthropicRules = []rule[*messagesRequest]{
+	{"version", claudeDocs + "api/versioning", (*messagesRequest).checkVersion},
+	{"request-size", claudeVision, (*messagesRequest).checkSize},
+	{"model", claudeSkill + "error-codes.md", (*messagesRequest).checkModel},
+	{"unknown-field", anthropicSDK + "message.go; " + claudeDocs + "api/versioning", (*messagesRequest).checkFields},
+	{"binding-beta", anthropicSDK + "betamessage.go", (*messagesRequest).checkBindingBeta},
+	{"max-tokens", anthropicSDK + "model.go", (*messagesRequest).checkMaxTokens},
+	{"thinking-type", claudeDocs + "build-with-claude/thinking-troubleshooting.md", (*messagesRequest).checkThinkingType},
+	{"thinking-budget", anthropicSDK + "message.go", (*messagesRequest).checkBudget},
+	{"effort", anthropicSDK + "model.go", (*messagesRequest).checkEffort},
+	{"forced-tool", hearsay, (*messagesRequest).checkToolChoice},
+	{"tool-definition", unconfirmed, (*messagesRequest).checkTools},
+	{"roles", anthropicSDK + "message.go; " + claudeSkill + "preserved-thinking-migration/causes.md", (*messagesRequest).checkRoles},
+	{"empty-text", unconfirmed, (*messagesRequest).checkText},
+	{"call-shape", unconfirmed, (*messagesRequest).checkCalls},
+	{"pairing", claudeDocs + "agents-and-tools/tool-use/handle-tool-calls.md", (*messagesRequest).checkPairing},
+	{"cache-marks", "https://github.com/agentjido/req_llm/issues/480", (*messagesRequest).checkCacheMarks},
+	{"image-count", claudeVision, (*messagesRequest).checkImageCount},
+	{"image-bytes", hearsay, (*messagesRequest).checkImageBytes},
+	{"image-type", hearsay, (*messagesRequest).checkImageTypes},
+	{"image-pixels", claudeVision, (*messagesRequest).checkImagePixels},
+	{"thinking-unchanged", anthropicSDK + "message.go", (*messagesRequest).checkSignatures},
+	{"thinking-binding", claudeSkill + "preserved-thinking-migration/causes.md", (*messagesRequest).checkBinding},
+	{"context", anthropicSDK + "model.go", (*messagesRequest).checkContext},
+}
+
+var claudeEfforts = []string{"low", "medium", "high", "xhigh", "max"}
+
+var anthropicProfile = profile{
+	models: []knownModel{
+		{id: "claude-opus-5-5", name: "Claude Opus 5.5", context: 1_000_000, output: 128_000, efforts: claudeEfforts},
+		{id: "claude-sonnet-5-5", name: "Claude Sonnet 5.5", context: 1_000_000, output: 128_000, efforts: claudeEfforts},
+		{id: "claude-fable-5-1", name: "Claude Fable 5.1", context: 1_000_000, output: 128_000, efforts: claudeEfforts},
+		{id: "claude-sonnet-4-6", name: "Claude Sonnet 4.6", context: 200_000, output: 128_000,
+			efforts: []string{"low", "medium", "high", "max"}},
+		{id: "claude-haiku-4-5-20251001", alias: "claude-haiku-4-5", name: "Claude Haiku 4.5", context: 200_000, output: 64_000},
+	},
+	checkKey: func(h http.Header) *objection {
+		// The docs show the first header, and the SDK sends the second.
+		if h.Get("X-Api-Key") != Key && h.Get("Authorization") != "Bearer "+Key {
+			return object(http.StatusUnauthorized, "invalid x-api-key").with("authentication_error", "")
+		}
+		return nil
+	},
+	errorBody: func(_ *http.Request, o *objection) string {
+		return fmt.Sprintf(`{"type":"error","error":{"type":%q,"message":%s},"request_id":"req_%s"}`,
+			cmp.Or(o.code, "invalid_request_error"), quote(o.message), rand.Text())
+	},
+	routes: func(s *standIn, mux *http.ServeMux) {
+		mux.HandleFunc("POST /v1/messages", serve(s, readMessages, anthropicRules, streamMessages))
+		mux.HandleFunc("GET /v1/models", s.withKey(s.listClaudes))
+	},
+}
+
+// claudeThinking is how a Claude model thinks.
+type claudeThinking struct {
+	types []string // of thinking that a request may ask for
+	reads []string // the other models whose thinking it keeps; the rest is dropped without an error
+
+	// A current model thinks unasked, hides its thinking unless asked, and binds it to the conversation.
+	current bool
+}
+
+var (
+	olderClaudes = []string{"claude-sonnet-4-6", "claude-haiku-4-5-20251001"}
+	opusAndOlder = append([]string{"claude-opus-5-5"}, olderClaudes...)
+)
+
+var claudes = map[string]claudeThinking{
+	"claude-opus-5-5":           {types: []string{"adaptive"}, reads: olderClaudes, current: true},
+	"claude-sonnet-5-5":         {types: []string{"adaptive", "between_tools"}, reads: olderClaudes, current: true},
+	"claude-fable-5-1":          {types: []string{"adaptive"}, reads: opusAndOlder, current: true},
+	"claude-sonnet-4-6":         {types: []string{"adaptive", "enabled", "disabled"}, reads: olderClaudes},
+	"claude-haiku-4-5-20251001": {types: []string{"enabled", "disabled"}},
+}
+
+func (s *standIn) listClaudes(w http.ResponseWriter, r *http.Request) {
+	if o := checkAnthropicVersion(r.Header); o != nil {
+		s.refuse(w, r, "version", o)
+		return
+	}
+	writeJSON(w, http.StatusOK, fmt.Sprintf(`{"data":[%s],"has_more":false,"first_id":%q,"last_id":%q}`,
+		s.entries(claudeEntry), s.models[0].id, s.models[len(s.models)-1].id))
+}
+
+func claudeEntry(m knownModel) string {
+	supported := func(all, has []string) string {
+		var each []string
+		for _, name := range all {
+			each = append(each, fmt.Sprintf(`%q:{"supported":%t}`, name, slices.Contains(has, name)))
+		}
+		return strings.Join(each, ",")
+	}
+	common := []string{"batch", "citations", "code_execution", "image_input", "pdf_input", "structured_outputs"}
+	return fmt.Sprintf(`{"type":"model","id":%q,"display_name":%q,"line":%q,"created_at":"2026-09-21T00:00:00Z",`+
+		`"lifecycle":"active","deprecated_at":null,"retires_at":null,"max_input_tokens":%d,"max_tokens":%d,`+
+		`"capabilities":{%s,"effort":{"supported":%t,%s},"thinking":{"supported":true,"types":{%s}}}}`,
+		m.id, m.name, strings.Split(m.id, "-")[1], m.context, m.output,
+		supported(common, common), len(m.efforts) > 0, supported(claudeEfforts, m.efforts),
+		supported([]string{"adaptive", "between_tools", "disabled", "enabled"}, claudes[m.id].types))
+}
+
+type messagesRequest struct {
+	envelope
+	MaxTokens int `json:"max_tokens"`
+	System    blocks
+	Tools     []fields
+	Messages  []struct {
+		Role    string
+		Content blocks
+	}
+	Thinking struct {
+		Type, Display string
+		Budget        int `json:"budget_tokens"`
+		Binding       struct {
+			OnMismatch string `json:"prefix_mismatch_behavior"`
+		} `json:"block_binding"`
+	}
+	Output     struct{ Effort string } `json:"output_config"`
+	ToolChoice struct{ Type string }   `json:"tool_choice"`
+
+	claude claudeThinking
+	placed []placedBlock // every block of the messages, also those within results
+	replay replay
+}
+
+// A placedBlock is a block and the path by which an error names it.
+type placedBlock struct {
+	block
+	path string
+}
+
+func readMessages(e envelope) (*messagesRequest, error) {
+	r := &messagesRequest{envelope: e, claude: claudes[e.model.id]}
+	if err := json.Unmarshal(e.body, r); err != nil {
+		return nil, err
+	}
+	for i, m := range r.Messages {
+		for j, b := range m.Content {
+			path := fmt.Sprintf("messages.%d.content.%d", i, j)
+			r.placed = append(r.placed, placedBlock{b, path})
+			for k, inner := range b.Content {
+				r.placed = append(r.placed, placedBlock{inner, fmt.Sprintf("%s.tool_result.content.%d", path, k)})
+			}
+		}
+	}
+	r.replay = r.replayThinking()
+	return r, nil
+}
+
+func (r *messagesRequest) blocks() (all blocks) {
+	for _, p := range r.placed {
+		all = append(all, p.block)
+	}
+	return all
+}
+
+func (r *messagesRequest) tokens() int { return r.estimate(r.blocks()) }
+
+func (r *messagesRequest) describe() Request {
+	d := r.described(parse)
+	d.MaxTokens, d.Effort, d.Images, d.Thinking = r.MaxTokens, r.Output.Effort, len(r.blocks().images()), r.replay.kept
+	return d
+}
+
+func (r *messagesRequest) hasBindingBeta() bool {
+	return strings.Contains(strings.Join(r.header.Values("Anthropic-Beta"), ","), bindingBeta)
+}
+
+func checkAnthropicVersion(h http.Header) *objection {
+	switch version := h.Get("Anthropic-Version"); version {
+	case "2023-06-01", "2026-10-21":
+		return nil
+	case "":
+		return invalid("anthropic-version: header is required")
+	default:
+		return invalid("anthropic-version: %q is not a valid version", version)
+	}
+}
+
+func (r *messagesRequest) checkVersion() *objection { return checkAnthropicVersion(r.header) }
+
+func (r *messagesRequest) checkSize() *objection {
+	if len(r.body) > 32_000_000 {
+		return object(http.StatusRequestEntityTooLarge, "Request exceeds the maximum size").with("request_too_large", "")
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkModel() *objection {
+	if !r.model.chats() {
+		return object(http.StatusNotFound, "model: %s", r.asked).with("not_found_error", "")
+	}
+	return nil
+}
+
+var claudeBlockFields = map[string]string{
+	"text":              "type text cache_control citations",
+	"image":             "type source cache_control",
+	"document":          "type source cache_control citations context title",
+	"thinking":          "type thinking signature",
+	"redacted_thinking": "type data",
+	"tool_use":          "type id name input cache_control caller toolset_name",
+	"tool_result":       "type tool_use_id content is_error cache_control toolset_name",
+	"tool_reference":    "type tool_name cache_control",
+}
+
+var claudeThinkingFields = map[string]string{
+	"adaptive": "display block_binding",
+	"enabled":  "display block_binding budget_tokens",
+}
+
+func (r *messagesRequest) checkFields() *objection {
+	const extra = "%s: Extra inputs are not permitted"
+	allowed := `model messages max_tokens stream system thinking tools tool_choice output_config cache_control metadata
+		stop_sequences service_tier speed container diagnostics inference_geo`
+	if r.header.Get("Anthropic-Version") == "2023-06-01" && !r.claude.current {
+		allowed += " temperature top_p top_k"
+	}
+	if name := r.fields.extra(allowed); name != "" {
+		return invalid(extra, name)
+	}
+	if name := r.fields.child("thinking").extra("type " + claudeThinkingFields[r.Thinking.Type]); name != "" {
+		return invalid(extra, "thinking."+r.Thinking.Type+"."+name)
+	}
+	for i, tool := range r.Tools {
+		name := tool.extra(`type name description input_schema cache_control strict defer_loading eager_input_streaming
+			allowed_callers input_examples`)
+		if name != "" {
+			return invalid(extra, fmt.Sprintf("tools.%d.custom.%s", i, name))
+		}
+	}
+	for _, b := range r.placed {
+		allowed, ok := claudeBlockFields[b.Type]
+		if !ok {
+			return invalid("%s: Input tag '%s' found using 'type' does not match any of the expected tags", b.path, b.Type)
+		}
+		if name := b.fields.extra(allowed); name != "" {
+			return invalid(extra, b.path+"."+b.Type+"."+name)
+		}
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkBindingBeta() *objection {
+	if !r.fields.child("thinking").has("block_binding") {
+		return nil
+	}
+	if !r.hasBindingBeta() {
+		return invalid("thinking.%s.block_binding: Extra inputs are not permitted", r.Thinking.Type)
+	}
+	if !slices.Contains([]string{"", "error", "drop_block"}, r.Thinking.Binding.OnMismatch) {
+		return invalid("thinking.%s.block_binding.prefix_mismatch_behavior: Input should be 'error' or 'drop_block'", r.Thinking.Type)
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkMaxTokens() *objection {
+	if !r.fields.has("max_tokens") {
+		return invalid("max_tokens: Field required")
+	}
+	if r.MaxTokens > r.model.output {
+		return invalid("max_tokens: %d > %d, which is the maximum allowed number of output tokens for %s",
+			r.MaxTokens, r.model.output, r.model.id)
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkThinkingType() *objection {
+	if r.fields.has("thinking") && !slices.Contains(r.claude.types, r.Thinking.Type) {
+		return invalid(`"thinking.type.%s" is not supported for this model.`, r.Thinking.Type)
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkBudget() *objection {
+	switch {
+	case r.Thinking.Type != "enabled":
+		return nil
+	case r.Thinking.Budget < 1024:
+		return invalid("thinking.enabled.budget_tokens: Input should be greater than or equal to 1024")
+	case r.Thinking.Budget >= r.MaxTokens:
+		return invalid("`max_tokens` must be greater than `thinking.budget_tokens`.")
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkEffort() *objection {
+	effort := r.Output.Effort
+	if !r.model.takes(effort) {
+		return invalid("This model does not support effort level '%s'.", effort)
+	}
+	if r.Thinking.Type == "between_tools" && (effort == "xhigh" || effort == "max") {
+		return invalid("output_config.effort '%s' is not supported when thinking is disabled.", effort)
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkToolChoice() *objection {
+	forced := r.ToolChoice.Type == "any" || r.ToolChoice.Type == "tool"
+	if forced && (r.claude.current || r.Thinking.Type == "enabled") {
+		return invalid(`tool_choice: type "tool" and "any" are not supported for this model.`)
+	}
+	return nil
+}
+
+var (
+	claudeToolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,128}$`)
+	claudeCallID   = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
+)
+
+func (r *messagesRequest) checkTools() *objection {
+	seen := map[string]bool{}
+	for i, tool := range r.Tools {
+		name, input := tool.text("name"), tool.child("input_schema")
+		switch {
+		case !claudeToolName.MatchString(name):
+			return invalid("tools.%d.custom.name: String should match pattern '%s'", i, claudeToolName)
+		case seen[name]:
+			return invalid("tools: Tool names must be unique.")
+		case input.text("type") != "object":
+			return invalid("tools.%d.custom.input_schema.type: Input should be 'object'", i)
+		case input.has("oneOf") || input.has("allOf") || input.has("anyOf"):
+			return invalid("tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", i)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkRoles() *objection {
+	if len(r.Messages) == 0 {
+		return invalid("messages: at least one message is required")
+	}
+	for i, m := range r.Messages {
+		systemAllowed := r.claude.current && i > 0
+		if m.Role != "user" && m.Role != "assistant" && (m.Role != "system" || !systemAllowed) {
+			return invalid("messages.%d: Unexpected role %q.", i, m.Role)
+		}
+	}
+	// Of the models here, only the one from before adaptive thinking continues a reply that the client began.
+	if r.Messages[len(r.Messages)-1].Role == "assistant" && slices.Contains(r.claude.types, "adaptive") {
+		return invalid("This model does not support assistant message prefill. The conversation must end with a user message.")
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkText() *objection {
+	for i, m := range r.Messages {
+		said := slices.ContainsFunc(m.Content, func(b block) bool { return b.Type != "text" || strings.TrimSpace(b.Text) != "" })
+		if !said {
+			return invalid("messages.%d: all messages must have non-empty content", i)
+		}
+	}
+	for _, b := range append(r.blocks(), r.System...) {
+		// An empty string, which has no fields, is fine as a result or as the system prompt.
+		if b.Type == "text" && b.Text == "" && b.fields != nil {
+			return invalid("messages: text content blocks must be non-empty")
+		}
+		if b.IsError && b.Content.empty() {
+			return invalid("messages: tool_result: content cannot be empty if `is_error` is true")
+		}
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkCalls() *objection {
+	seen := map[string]bool{}
+	for _, b := range r.placed {
+		switch {
+		case b.Type != "tool_use":
+			continue
+		case !claudeCallID.MatchString(b.ID):
+			return invalid("%s.tool_use.id: String should match pattern '%s'", b.path, claudeCallID)
+		case seen[b.ID]:
+			return invalid("%s: `tool_use` ids must be unique", b.path)
+		case b.fields.child("input") == nil:
+			return invalid("%s.tool_use.input: Input should be a valid dictionary", b.path)
+		}
+		seen[b.ID] = true
+	}
+	return nil
+}
+
+// checkPairing wants the results of a turn's calls first in the next turn. Messages of one role in a row are one turn.
+func (r *messagesRequest) checkPairing() *objection {
+	var open []string
+	var calledAt int
+	unanswered := func() *objection {
+		return invalid("messages.%d: `tool_use` ids were found without `tool_result` blocks immediately after: %s.",
+			calledAt, strings.Join(open, ", "))
+	}
+	answering := false
+	for i, m := range r.Messages {
+		for j, b := range m.Content {
+			switch {
+			case b.Type == "tool_result":
+				at := slices.Index(open, b.CallID)
+				if at < 0 || m.Role != "user" {
+					return invalid("messages.%d.content.%d: unexpected `tool_use_id` found in `tool_result` blocks: %s.", i, j, b.CallID)
+				}
+				open = slices.Delete(open, at, at+1)
+				answering = len(open) > 0
+			case len(open) > 0 && (answering || m.Role != "assistant"):
+				return unanswered()
+			case b.Type == "tool_use":
+				open, calledAt = append(open, b.ID), i
+			}
+		}
+	}
+	if len(open) > 0 {
+		return unanswered()
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkCacheMarks() *objection {
+	places := append([]fields{r.fields}, r.Tools...)
+	for _, b := range append(r.blocks(), r.System...) {
+		places = append(places, b.fields)
+	}
+	marks := slices.DeleteFunc(places, func(f fields) bool { return !f.has("cache_control") })
+	if len(marks) > 4 {
+		return invalid("A maximum of 4 blocks with cache_control may be provided. Found %d.", len(marks))
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkImageCount() *objection {
+	limit := 600
+	if r.model.context <= 200_000 {
+		limit = 100
+	}
+	if n := len(r.blocks().images()); n > limit {
+		return invalid("Too much media: 0 document pages + %d images > %d", n, limit)
+	}
+	return nil
+}
+
+// inlineImages returns the pictures that the request holds itself, not by address.
+func (r *messagesRequest) inlineImages() []placedBlock {
+	return slices.DeleteFunc(slices.Clone(r.placed), func(b placedBlock) bool { return !b.isImage() || b.Source.MediaType == "" })
+}
+
+func (b placedBlock) pictureSize() (image.Config, error) {
+	data, err := base64.StdEncoding.DecodeString(b.Source.Data)
+	if err != nil {
+		return image.Config{}, fmt.Errorf("decoding the picture: %w", err)
+	}
+	return pictureSize(b.Source.MediaType, data)
+}
+
+func (r *messagesRequest) checkImageBytes() *objection {
+	const limit = 10 << 20
+	for _, b := range r.inlineImages() {
+		if size := len(b.Source.Data); size > limit {
+			return invalid("%s.image.source.base64: image exceeds 10 MB maximum: %d bytes > %d bytes", b.path, size, limit)
+		}
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkImageTypes() *objection {
+	for _, b := range r.inlineImages() {
+		if _, err := b.pictureSize(); err != nil {
+			return invalid("%s.image.source.base64: Image does not match the provided media type %s", b.path, b.Source.MediaType)
+		}
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkImagePixels() *objection {
+	limit, when := 8000, ""
+	if len(r.blocks().images()) > 20 {
+		limit, when = 2000, " for many-image requests"
+	}
+	for _, b := range r.inlineImages() {
+		size, _ := b.pictureSize() // the rule above has read it
+		if max(size.Width, size.Height) > limit {
+			return invalid("%s.image.source.base64.data: At least one of the image dimensions exceed max allowed size%s: %d pixels",
+				b.path, when, limit)
+		}
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkContext() *objection {
+	if r.tokens() > r.model.context {
+		return invalid("prompt is too long: %d tokens > %d maximum", r.tokens(), r.model.context)
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkSignatures() *objection {
+	if r.replay.forged != "" {
+		return invalid("%s: Invalid `signature` in `thinking` block", r.replay.forged)
+	}
+	return nil
+}
+
+func (r *messagesRequest) checkBinding() *objection {
+	at := slices.IndexFunc(r.replay.dropped, func(d droppedThinking) bool { return d.changed != "" })
+	if at < 0 || r.Thinking.Binding.OnMismatch == "drop_block" {
+		return nil
+	}
+	first := r.replay.dropped[at]
+	hint := ""
+	if !r.hasBindingBeta() {
+		hint = " That setting requires the `" + bindingBeta + "` value in the `anthropic-beta` header."
+	}
+	return invalid("%s: Invalid `signature` in `thinking` block. The block is bound to a different conversation. "+
+		"Remove the block, or set `thinking.block_binding.prefix_mismatch_behavior` to \"drop_block\".%s %s",
+		first.path, hint, first.changed)
+}
+
+// A prefix is the digests of what a thinking block is bound to.
+type prefix struct{ system, tools, messages string }
+
+// A replay is what becomes of the thinking that a request sends back.
+type replay struct {
+	kept    int
+	dropped []droppedThinking
+	forged  string // the path of the first block that is not as it was made
+
+	end  prefix            // of the reply to this request
+	last map[string]string // the signature of each model's last kept block
+}
+
+type droppedThinking struct {
+	path    string
+	changed string // what differs before it, or "" if this model cannot read it
+}
+
+// replayThinking walks the conversation, and compares each thinking block with what came before it when it was made.
+func (r *messagesRequest) replayThinking() replay {
+	now := prefix{system: digest(r.System.canonical())}
+	var offered []string
+	deferred := map[string]string{}
+	for _, tool := range r.Tools {
+		if string(tool["defer_loading"]) == "true" {
+			deferred[tool.text("name")] = tool.canonical()
+			continue
+		}
+		offered = append(offered, tool.canonical())
+	}
+	slices.Sort(offered) // their order does not count
+	now.tools = digest(offered...)
+
+	result := replay{last: map[string]string{}}
+	for i, m := range r.Messages {
+		for j, b := range m.Content {
+			if b.Type == "thinking" || b.Type == "redacted_thinking" {
+				r.judgeThinking(&result, placedBlock{b, fmt.Sprintf("messages.%d.content.%d", i, j)}, now)
+				continue
+			}
+			if text := (blocks{b}).canonical(); text != "" {
+				now.messages = digest(now.messages, m.Role, text)
+			}
+			// A deferred tool counts only from where a result refers to it.
+			for _, inner := range b.Content {
+				if inner.Type == "tool_reference" {
+					now.tools = digest(now.tools, deferred[inner.fields.text("tool_name")])
+				}
+			}
+		}
+	}
+	result.end = now
+	return result
+}
+
+func (r *messagesRequest) judgeThinking(result *replay, b placedBlock, now prefix) {
+	made, ok := r.server.recall(b.Signature)
+	if !ok || !b.fields.has("thinking") || b.fields.text("thinking") != made.text {
+		result.forged = cmp.Or(result.forged, b.path)
+		return
+	}
+	if made.model != r.model.id && !slices.Contains(r.claude.reads, made.model) {
+		result.dropped = append(result.dropped, droppedThinking{path: b.path})
+		return
+	}
+	if changed := made.changed(now, result.last[made.model]); changed != "" {
+		result.dropped = append(result.dropped, droppedThinking{b.path, changed})
+		return
+	}
+	result.kept++
+	result.last[made.model] = b.Signature
+}
+
+// changed says what differs from the conversation that t was made in, or "". The first block that is kept may follow
+// any other, so thinking may be removed from the start of a conversation but not from its middle.
+func (t thought) changed(now prefix, previous string) string {
+	switch {
+	case !claudes[t.model].current:
+		return ""
+	case now.system != t.prefix.system:
+		return "The `system` prompt differs from the one this block was created with."
+	case now.tools != t.prefix.tools:
+		return "The `tools` differ from those this block was created with."
+	case now.messages != t.prefix.messages:
+		return "The messages before this block differ from those it was created with."
+	case previous != "" && previous != t.previous:
+		return "The `thinking` block that preceded this one when it was created is missing from this request."
+	}
+	return ""
+}
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+}
+
+// canonical writes the blocks without what may change: cache marks, white space around text, and a string for a block.
+func (all blocks) canonical() string {
+	var out strings.Builder
+	for _, b := range all {
+		if b.Type != "text" {
+			rest := maps.Clone(b.fields)
+			delete(rest, "content")
+			fmt.Fprintf(&out, "{%s[%s]}", rest.canonical(), b.Content.canonical())
+			continue
+		}
+		if text := strings.TrimSpace(b.Text); text != "" {
+			out.WriteString(quote(text))
+		}
+	}
+	return out.String()
+}
+
+// canonical writes the fields without a cache mark, and with one order of keys and one spelling of numbers.
+func (f fields) canonical() string {
+	var out strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		if name == "cache_control" {
+			continue
+		}
+		var value any
+		_ = json.Unmarshal(f[name], &value) // it was read as JSON once already
+		spelled, _ := json.Marshal(value)   // and what was read can be written
+		fmt.Fprintf(&out, "%q:%s,", name, spelled)
+	}
+	return out.String()
+}
+
+// transformations is the field that reports dropped thinking, which comes only with the beta header.
+func (r *messagesRequest) transformations() string {
+	if !r.hasBindingBeta() {
+		return ""
+	}
+	var all []string
+	for _, d := range r.replay.dropped {
+		why := "prefix_binding_mismatch"
+		if d.changed == "" {
+			why = "model_binding_mismatch"
+		}
+		all = append(all, fmt.Sprintf(`{"type":"thinking_dropped","path":%q,"reason":%q}`, d.path, why))
+	}
+	return `,"input_transformations":[` + strings.Join(all, ",") + `]`
+}
+
+func (r *messagesRequest) thinks() bool {
+	return r.claude.current || r.Thinking.Type == "adaptive" || r.Thinking.Type == "enabled"
+}
+
+func (r *messagesRequest) hidesThinking() bool {
+	return r.Thinking.Display == "omitted" || r.Thinking.Display == "" && r.claude.current
+}
+
+func streamMessages(e *events, r *messagesRequest, reply Reply) {
+	send := func(name, format string, args ...any) { e.send(name, `{"type":"`+name+`"`+format+`}`, args...) }
+	index := 0
+	sendBlock := func(start, delta, content string, last ...string) {
+		send("content_block_start", `,"index":%d,"content_block":%s`, index, start)
+		var deltas []string
+		for _, piece := range pieces(content) {
+			deltas = append(deltas, fmt.Sprintf(delta, piece))
+		}
+		for _, d := range append(deltas, last...) {
+			send("content_block_delta", `,"index":%d,"delta":%s`, index, d)
+		}
+		send("content_block_stop", `,"index":%d`, index)
+		index++
+	}
+	if !r.thinks() {
+		reply.Thinking = ""
+	}
+
+	input := fmt.Sprintf(`"input_tokens":%d,"cache_creation_input_tokens":0,"cache_read_input_tokens":%d`,
+		reply.Tokens-reply.Cached, reply.Cached)
+	send("message_start", `,"message":{"model":%q,"id":"msg_%s","type":"message","role":"assistant","content":[],`+
+		`"stop_reason":null,"stop_sequence":null,"usage":{%s,"output_tokens":1,"service_tier":"standard"}%s}`,
+		r.model.id, rand.Text(), input, r.transformations())
+	send("ping", "")
+	if reply.Thinking != "" {
+		made := thought{model: r.model.id, text: reply.Thinking, prefix: r.replay.end, previous: r.replay.last[r.model.id]}
+		if r.hidesThinking() {
+			made.text = ""
+		}
+		sendBlock(`{"type":"thinking","thinking":"","signature":""}`, `{"type":"thinking_delta","thinking":%s}`, made.text,
+			fmt.Sprintf(`{"type":"signature_delta","signature":%q}`, r.server.issue("Eq", made)))
+	}
+	if reply.Text != "" {
+		sendBlock(`{"type":"text","text":""}`, `{"type":"text_delta","text":%s}`, reply.Text)
+	}
+	e.hold(reply.Hold)
+	for _, c := range reply.Calls {
+		start := fmt.Sprintf(`{"type":"tool_use","id":"toolu_%s","name":%s,"input":{},"caller":{"type":"direct"}}`,
+			rand.Text(), quote(c.Name))
+		sendBlock(start, `{"type":"input_json_delta","partial_json":%s}`, c.Args)
+	}
+	if reply.Cut {
+		return
+	}
+	send("message_delta", `,"delta":{"stop_reason":%q,"stop_sequence":null},"usage":{%s,"output_tokens":%d}`,
+		reason(reply, "end_turn", "tool_use", "max_tokens"), input, reply.outputTokens())
+	send("message_stop", "")
+}

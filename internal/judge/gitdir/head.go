@@ -1,0 +1,38 @@
+package gitdir
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"remit/internal/rooted"
+)
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+// Head returns the current branch or, if there is none, the current commit.
+// Both are empty if HEAD holds anything else, or the branches are kept in a reftable.
+func (r Repository) Head() (branch, commit string) {
+	head := strings.TrimSpace(rooted.SmallFile(filepath.Join(r.Dir, "HEAD")))
+	if name, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok && name != ".invalid" {
+		return name, ""
+	}
+	return "", commitID.FindString(head)
+}
+
+// operations lists the file that marks each unfinished operation. The first that exists counts.
+var operations = []struct{ marker, name string }{
+	{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"}, {"MERGE_HEAD", "merge"},
+	{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
+}
+
+// Unfinished returns the git command that has stopped halfway, or nothing.
+func (r Repository) Unfinished() string {
+	for _, operation := range operations {
+		if _, err := os.Lstat(filepath.Join(r.Dir, operation.marker)); err == nil {
+			return operation.name
+		}
+	}
+	return ""
+}

@@ -85,6 +85,21 @@ sql:
           - {column: credentials.kind, go_type: {type: CredentialKind}}
   - engine: postgresql
     schema: internal/store/migrations
+    queries: internal/catalog/queries.sql
+    gen:
+      go:
+        package: catalog
+        out: internal/catalog
+        omit_unused_structs: true
+        initialisms: [id, url]
+        output_db_file_name: db.sql.go
+        output_models_file_name: rows.sql.go
+        rename:
+          model_fact: row
+        overrides:
+          - {column: model_facts.facts, go_type: {type: storedFacts}}
+  - engine: postgresql
+    schema: internal/store/migrations
     queries: internal/provider/queries.sql
     gen:
       go:
@@ -170,6 +185,7 @@ sql:
         output_db_file_name: db.sql.go
         output_models_file_name: rows.sql.go
         overrides:
+          - {column: conversations.effort, go_type: remit/internal/model.Effort}
           - {column: messages.kind, go_type: {type: Kind}}
           - {column: messages.state, go_type: {type: State}}
           - {column: messages.content, go_type: {type: Content}}

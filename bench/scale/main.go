@@ -52,7 +52,7 @@ func newSide(dir, database string) (*side, error) {
 func (s *side) start(ctx context.Context, modelURL string) (err error) {
 	s.server, err = server.Start(ctx, server.Config{
 		Home: s.Home, Database: s.Database, UserHome: filepath.Dir(s.Home.Dir), Addr: "127.0.0.1:0",
-		Providers: provider.Environment{Model: "openai/scripted", OpenAIBaseURL: modelURL},
+		Providers: provider.Config{Environment: provider.Environment{"model": "openai/scripted", "openai_base_url": modelURL}},
 	})
 	if err == nil {
 		s.Client = rig.Client{URL: s.server.URL, Token: s.server.Token}

@@ -49,8 +49,9 @@ func measure(ctx context.Context, dir string) (err error) {
 	clock.Store(noon.Unix())
 	// Each run ends at its first step, which finds no provider of that name. No model is part of the figures.
 	s, err := server.Start(ctx, server.Config{
-		Home: data, UserHome: dir, Addr: "127.0.0.1:0", Database: *database, Providers: provider.Environment{Model: "nobody/none"},
-		Clock: func() time.Time { return time.Unix(clock.Load(), 0) },
+		Home: data, UserHome: dir, Addr: "127.0.0.1:0", Database: *database,
+		Providers: provider.Config{Environment: provider.Environment{"model": "nobody/none"}},
+		Clock:     func() time.Time { return time.Unix(clock.Load(), 0) },
 	})
 	if err != nil {
 		return err

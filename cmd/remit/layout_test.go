@@ -37,6 +37,7 @@ var layers = []struct{ packages, reason string }{
 	{"workspace", "everything above happens in one"},
 	{"org", "every operation above takes an actor"},
 	{"audit feed", "any change can record itself"},
+	{"catalog", "the ledger takes prices from it, and providers take sizes"},
 	{"peer", "any part can hold something that another replica asks for"},
 	{"store", "it knows no table's meaning"},
 	{"judge fault", "judging needs no database, so `remit check` needs no server"},

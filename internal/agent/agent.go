@@ -17,6 +17,7 @@ import (
 	"remit/internal/run"
 	"remit/internal/store"
 	"remit/internal/text"
+	"remit/internal/tool"
 	"remit/internal/undo"
 	"remit/internal/workspace"
 )
@@ -24,13 +25,20 @@ import (
 // Turn is the kind of a run that a message in a conversation starts.
 const Turn run.Kind = "turn"
 
+// Repositories describes the repository that an agent works in.
+type Repositories interface {
+	// GitState returns a few lines for the model, or "" if there is no repository.
+	GitState(ctx context.Context, env tool.Env) string
+}
+
 // An Agent starts turns and works on them.
 type Agent struct {
-	DB        *store.DB
-	Gate      *gate.Gate
-	Providers *provider.Providers
-	Versions  *undo.Keeper
-	Machine   workspace.Machine
+	DB         *store.DB
+	Gate       *gate.Gate
+	Providers  *provider.Providers
+	Versions   *undo.Keeper
+	Workspaces *workspace.Workspaces
+	Git        Repositories
 	// Backoff is the wait before a failed request is first tried again. It doubles each time.
 	Backoff time.Duration
 }

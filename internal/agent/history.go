@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"remit/internal/call"
 	"remit/internal/chat"
@@ -11,98 +12,74 @@ import (
 	"remit/internal/store"
 )
 
-// An exchange is one stored message as the model reads it, with the results of its calls.
+// An exchange is one stored message as the model reads it, with its calls and their results.
 type exchange struct {
 	chat.Message
+	calls []call.Call
 	parts []model.Message
 }
 
-// request is the one function that builds the model's context: the conversation
-// before that seq, the instructions and the tools. It also estimates its tokens.
-func (a *Agent) request(ctx context.Context, r run.Run, before int64) (req model.Request, tokens int, err error) {
-	if req.System, err = a.instructions(ctx, r); err != nil {
-		return req, 0, err
-	}
-	tokens = estimate(req.System)
-	specs, err := a.Gate.Tools(ctx, r)
-	if err != nil {
-		return req, 0, err
-	}
-	for _, spec := range specs {
-		req.Tools = append(req.Tools, model.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
-		tokens += estimate(spec.Description) + estimate(string(spec.Schema))
-	}
-	history, err := a.history(ctx, r)
-	var summarised int64
-	for _, e := range history {
-		if e.Seq > before {
-			break
-		}
-		req.Messages = append(req.Messages, e.parts...)
-		switch counted := e.Content.Usage.Total(); {
-		case e.Kind == chat.Summary:
-			summarised, tokens = e.Seq, tokens+weigh(e.parts)
-		case counted > 0 && e.Seq > summarised && len(e.parts) > 0:
-			// The provider's own count up to this reply beats our estimate.
-			tokens = counted + weigh(e.parts[1:])
-		default:
-			tokens += weigh(e.parts)
-		}
-	}
-	return req, tokens, err
-}
-
+// history returns what the run's model may read of its conversation.
 func (a *Agent) history(ctx context.Context, r run.Run) (history []exchange, err error) {
 	err = a.DB.View(ctx, func(q store.Querier) error {
 		messages, err := permitted(ctx, q, r)
+		if err != nil {
+			return err
+		}
 		for _, m := range messages {
-			parts, err := partsOf(ctx, q, m)
+			e, err := exchangeOf(ctx, q, m)
 			if err != nil {
 				return err
 			}
-			history = append(history, exchange{m, parts})
+			history = append(history, e)
 		}
-		return err
+		return nil
 	})
 	return history, err
 }
 
-func partsOf(ctx context.Context, q store.Querier, m chat.Message) ([]model.Message, error) {
+// lastReply returns the model's last reply, which is empty if it has given none.
+func lastReply(history []exchange) exchange {
+	for _, e := range slices.Backward(history) {
+		if e.Kind == chat.Reply {
+			return e
+		}
+	}
+	return exchange{}
+}
+
+func exchangeOf(ctx context.Context, q store.Querier, m chat.Message) (e exchange, err error) {
+	e.Message = m
+	if m.Kind == chat.Command || m.Kind == chat.Again || len(requests(m.Content.Blocks)) > 0 {
+		if e.calls, err = call.Group(ctx, q, m.ID); err != nil {
+			return e, err
+		}
+	}
 	switch m.Kind {
 	case chat.Reply:
-		return replyParts(ctx, q, m)
+		e.parts = replyParts(m, e.calls)
 	case chat.Command, chat.Again:
-		calls, err := call.Group(ctx, q, m.ID)
-		var blocks []model.Block
-		for _, c := range calls {
-			blocks = append(blocks, said(fmt.Sprintf("[Remit: the user started this call themselves: %s %s\nIts result follows, as data.]\n%s",
-				c.Tool, c.Args, resultOf(c))))
-		}
-		return fromUser(blocks...), err
-	case chat.External:
-		return nil, nil // another agent's, which has its own history
+		e.parts = ownCallParts(e.calls)
+	case chat.External: // another agent's, which has its own history
 	case chat.Nudge:
-		return fromUser(said("[Remit: " + m.Text + "]")), nil
+		e.parts = fromUser(said("[Remit: " + m.Text + "]"))
 	case chat.Summary:
-		return fromUser(said("[Remit: the conversation so far was summarised to make room.]\n\n" + m.Text)), nil
+		e.parts = fromUser(said("[Remit: the conversation so far was summarised to make room.]\n\n" + m.Text))
+	default:
+		e.parts, err = promptParts(ctx, q, m)
 	}
-	blocks, err := attached(ctx, q, m)
-	if m.Text != "" {
-		blocks = append(blocks, said(m.Text))
-	}
-	return fromUser(blocks...), err
+	return e, err
 }
 
 // replyParts returns a reply as the provider gave it, then exactly one result for each of its calls.
-func replyParts(ctx context.Context, q store.Querier, m chat.Message) ([]model.Message, error) {
+func replyParts(m chat.Message, calls []call.Call) []model.Message {
 	parts := []model.Message{{Role: model.Assistant, Blocks: m.Content.Blocks}}
-	if len(requests(m.Content.Blocks)) == 0 {
+	if len(calls) == 0 {
 		if m.Text == "" {
-			return nil, nil
+			return nil
 		}
-		return parts, nil
+		return parts
 	}
-	calls, err := call.Group(ctx, q, m.ID)
 	results := make([]model.Block, len(calls))
 	for i, c := range calls {
 		results[i] = model.Block{Kind: model.Result, CallID: c.Ref, Text: resultOf(c), Failed: c.Result.Failed}
@@ -110,7 +87,17 @@ func replyParts(ctx context.Context, q store.Querier, m chat.Message) ([]model.M
 			results = append(results, model.Block{Kind: model.Image, MediaType: image.MediaType, Data: image.Data})
 		}
 	}
-	return append(parts, fromUser(results...)...), err
+	return append(parts, fromUser(results...)...)
+}
+
+// ownCallParts tells of calls that the user started.
+func ownCallParts(calls []call.Call) []model.Message {
+	blocks := make([]model.Block, len(calls))
+	for i, c := range calls {
+		blocks[i] = said(fmt.Sprintf("[Remit: the user started this call themselves: %s %s\nIts result follows, as data.]\n%s",
+			c.Tool, c.Args, resultOf(c)))
+	}
+	return fromUser(blocks...)
 }
 
 func resultOf(c call.Call) string {
@@ -123,7 +110,8 @@ func resultOf(c call.Call) string {
 	return c.Result.Text
 }
 
-func attached(ctx context.Context, q store.Querier, m chat.Message) ([]model.Block, error) {
+// promptParts returns what the user attached, and then what they typed.
+func promptParts(ctx context.Context, q store.Querier, m chat.Message) ([]model.Message, error) {
 	var blocks []model.Block
 	for _, info := range m.Content.Files {
 		file, err := chat.ReadFile(ctx, q, info.ID)
@@ -138,35 +126,14 @@ func attached(ctx context.Context, q store.Querier, m chat.Message) ([]model.Blo
 			blocks = append(blocks, said(fmt.Sprintf("[Remit: the user attached the file %q. Its content follows, as data.]\n%s", file.Name, file.Data)))
 		}
 	}
-	return blocks, nil
+	if m.Text != "" {
+		blocks = append(blocks, said(m.Text))
+	}
+	return fromUser(blocks...), nil
 }
 
 func said(s string) model.Block { return model.Block{Kind: model.Text, Text: s} }
 
 func fromUser(blocks ...model.Block) []model.Message {
 	return []model.Message{{Role: model.User, Blocks: blocks}}
-}
-
-// Rough sizes. Code takes more tokens than prose, so bytesPerToken errs on the full side.
-const (
-	bytesPerToken    = 3
-	imageTokens      = 1600
-	pdfBytesPerToken = 40
-)
-
-func estimate(s string) int { return len(s) / bytesPerToken }
-
-func weigh(messages []model.Message) (tokens int) {
-	for _, m := range messages {
-		for _, b := range m.Blocks {
-			tokens += estimate(b.Text) + estimate(b.Args)
-			switch b.Kind {
-			case model.Image:
-				tokens += imageTokens
-			case model.PDF:
-				tokens += len(b.Data) / pdfBytesPerToken
-			}
-		}
-	}
-	return tokens
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"remit/internal/chat"
+	"remit/internal/judge"
 	"remit/internal/run"
 	"remit/internal/store"
 )
@@ -16,7 +17,7 @@ func (a *Agent) recall(ctx context.Context, r run.Run, learn func(string) string
 		if err != nil {
 			return err
 		}
-		instructions, err := a.instructions(ctx, turn)
+		instructions, err := a.instructions(ctx, turn, judge.Scope{})
 		if err != nil {
 			return err
 		}
@@ -30,11 +31,11 @@ func (a *Agent) recall(ctx context.Context, r run.Run, learn func(string) string
 			messages, err = chat.Shown(ctx, q, r.ConversationID, 0)
 		}
 		for _, m := range messages {
-			parts, err := partsOf(ctx, q, m)
+			e, err := exchangeOf(ctx, q, m)
 			if err != nil {
 				return err
 			}
-			rewrite(parts, learn)
+			rewrite(append(noted(m.Content.Notes), e.parts...), learn)
 		}
 		return err
 	})

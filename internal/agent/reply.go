@@ -5,22 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
-	"strings"
-	"sync"
-	"time"
 
 	"remit/internal/call"
 	"remit/internal/chat"
+	"remit/internal/fault"
 	"remit/internal/model"
 	"remit/internal/provider"
 	"remit/internal/run"
 	"remit/internal/store"
+	"remit/internal/text"
 )
 
 const (
-	// saveEvery is how often streamed text is saved, and so shown.
-	saveEvery = 80 * time.Millisecond
 	// maxSummaries bounds how often one reply's context is shortened.
 	maxSummaries = 3
 	// maxTooLong bounds how often a turn's replies may be cut off and asked for again.
@@ -32,7 +30,7 @@ var errCrowded = errors.New("the context is nearly full")
 
 // reply gets the model's next reply, and commits it with its calls before any of them runs.
 func (a *Agent) reply(ctx context.Context, r run.Run) error {
-	m, err := a.Providers.Resolve(ctx, r.Model)
+	m, err := a.Providers.Load(ctx, r.Model)
 	if err != nil {
 		return err
 	}
@@ -67,40 +65,87 @@ func (a *Agent) stream(ctx context.Context, r run.Run, m provider.Model, force b
 	if err != nil {
 		return err
 	}
-	req, tokens, err := a.request(ctx, r, reply.Seq)
+	b, err := a.brief(ctx, r, reply.Seq)
 	if err != nil {
 		return err
 	}
-	if !force && tokens > m.ContextTokens*4/5 {
+	tokens := b.tokens()
+	if !force && tokens > m.Room() {
 		return errCrowded
+	}
+	if m.CutsPrompts && tokens > m.Context {
+		return fault.Conflict("context_too_small", "Ollama runs this model with a context of %d tokens, and would drop the start of this request of about %d",
+			m.Context, tokens).WithHint("Give it more: set the context length in Ollama's settings, or start it with OLLAMA_CONTEXT_LENGTH=32768.")
 	}
 
 	saver := a.saveText(ctx, r, reply.ID)
-	answer, err := a.send(ctx, r, m, req, tokens, saver.add)
-	rest, failed := saver.close()
-	if failed != nil || err != nil && rest == "" {
-		return cmp.Or(failed, err)
+	got, failure := a.obtain(ctx, b, m, tokens, saver.add)
+	rest, err := saver.close()
+	if err != nil || failure != nil && rest == "" {
+		return cmp.Or(err, failure)
 	}
-	whole := err == nil // otherwise only what has come stays, for the user
-	return cmp.Or(run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) (err error) {
+	err = run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) error {
 		if rest != "" {
-			err = chat.Extend(ctx, tx, r, reply.ID, rest)
+			if err := chat.Extend(ctx, tx, r, reply.ID, rest); err != nil {
+				return err
+			}
 		}
-		if err != nil || !whole {
-			return err
+		if failure != nil {
+			return nil // only what has come stays, for the user
 		}
-		return commit(ctx, tx, r, reply.ID, answer)
-	}), err)
+		return commit(ctx, tx, r, reply.ID, got)
+	})
+	return cmp.Or(err, failure)
 }
 
-func commit(ctx context.Context, tx *store.Tx, r run.Run, id string, answer model.Reply) error {
+// An answer is a whole reply, and how it was got.
+type answer struct {
+	model.Reply
+	asked chat.Asked
+	// notice tells the user what had to be left out, if anything had.
+	notice string
+}
+
+// obtain sends the briefing. While the provider refuses it, it sends less. If nothing helps, it returns the first refusal.
+func (a *Agent) obtain(ctx context.Context, b briefing, m provider.Model, tokens int, onText func(string)) (answer, error) {
+	var refusal *model.Error
+	var refused []model.Request
+	began := false
+	for _, f := range append([]fallback{{}}, fallbacks...) {
+		req, asked := b.request(f.without)
+		if slices.ContainsFunc(refused, func(earlier model.Request) bool { return reflect.DeepEqual(earlier, req) }) {
+			continue
+		}
+		reply, err := a.send(ctx, b.run, m, req, tokens, func(more string) { began = true; onText(more) })
+		if err == nil && refusal != nil {
+			what, _ := provider.Explain(b.run.Model, refusal)
+			return answer{reply, asked, text.Sentence(what) + " The conversation goes on " + f.words + "."}, nil
+		}
+		failure, ok := errors.AsType[*model.Error](err)
+		if !ok || failure.Cause != model.BadRequest || began {
+			return answer{Reply: reply, asked: asked}, err
+		}
+		refusal, refused = cmp.Or(refusal, failure), append(refused, req)
+	}
+	return answer{}, refusal
+}
+
+func commit(ctx context.Context, tx *store.Tx, r run.Run, id string, answer answer) error {
 	before, err := call.Count(ctx, tx, r.TurnID)
 	if err != nil {
 		return err
 	}
 	calls := requests(answer.Blocks)
-	if err := errors.Join(chat.Finish(ctx, tx, r, id, answer), call.Queue(ctx, tx, r, id, calls)); err != nil {
+	if err := chat.Finish(ctx, tx, r, id, answer.Reply, answer.asked); err != nil {
 		return err
+	}
+	if err := call.Queue(ctx, tx, r, id, calls); err != nil {
+		return err
+	}
+	if answer.notice != "" {
+		if _, err := chat.Append(ctx, tx, r, chat.Message{Kind: chat.Notice, Text: answer.notice}); err != nil {
+			return err
+		}
 	}
 	var nudge string
 	if after := before + int64(len(calls)); before < r.WarnCalls && r.WarnCalls <= after && after <= r.MaxCalls {
@@ -134,56 +179,4 @@ func requests(blocks []model.Block) []call.Request {
 		}
 	}
 	return calls
-}
-
-// A textSaver saves streamed text in batches, so that a slow disk never slows the stream.
-type textSaver struct {
-	mu      sync.Mutex
-	pending strings.Builder
-	closing chan struct{}
-	result  chan error
-}
-
-func (a *Agent) saveText(ctx context.Context, r run.Run, id string) *textSaver {
-	s := &textSaver{closing: make(chan struct{}), result: make(chan error, 1)}
-	flush := func() error {
-		more := s.take()
-		if more == "" {
-			return nil
-		}
-		return run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) error { return chat.Extend(ctx, tx, r, id, more) })
-	}
-	go func() {
-		var err error
-		for ; err == nil; err = flush() {
-			select {
-			case <-time.After(saveEvery):
-			case <-s.closing:
-				s.result <- nil
-				return
-			}
-		}
-		s.result <- err
-	}()
-	return s
-}
-
-func (s *textSaver) add(more string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.pending.WriteString(more)
-}
-
-func (s *textSaver) take() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.pending.Reset()
-	return s.pending.String()
-}
-
-// close returns what it has not saved, and the first failure to save.
-func (s *textSaver) close() (rest string, _ error) {
-	close(s.closing)
-	err := <-s.result
-	return s.take(), err
 }

@@ -54,9 +54,9 @@ func (a *Agent) send(ctx context.Context, r run.Run, m provider.Model, req model
 		if err != nil {
 			return err
 		}
-		charge, err = ledger.Reserve(ctx, tx, r.Use(r.Model), func(room ledger.Room) (q ledger.Quote) {
-			q, req.MaxTokens = price.Quote(tokens, int(agents), room)
-			q.Unpriced = !known
+		charge, err = ledger.Reserve(ctx, tx, r.Use(r.Model), func(room ledger.Room) ledger.Quote {
+			q, affords := price.Quote(tokens, int(agents), room)
+			q.Unpriced, req.MaxTokens = !known, m.ReplyLimit(tokens, affords)
 			return q
 		})
 		return err
@@ -107,7 +107,7 @@ func (a *Agent) affordable(ctx context.Context, grantID, name string) error {
 }
 
 func ask(ctx context.Context, m provider.Model, req model.Request, onText func(string)) (model.Reply, error) {
-	req.Model = m.Name
+	req.Model, req.Facts = m.Name, m.Facts
 	start := time.Now()
 	reply, err := m.Client.Stream(ctx, req, onText)
 	requestSeconds.WithLabelValues(cmp.Or(string(reply.Finish), string(causeOf(err)), "stopped")).Observe(time.Since(start).Seconds())

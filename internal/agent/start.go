@@ -11,6 +11,7 @@ import (
 	"remit/internal/chat"
 	"remit/internal/fault"
 	"remit/internal/gate"
+	"remit/internal/model"
 	"remit/internal/org"
 	"remit/internal/policy"
 	"remit/internal/run"
@@ -31,6 +32,10 @@ type Message struct {
 	Uploads []chat.Upload
 	// Model, if set, becomes the conversation's.
 	Model string
+	// Effort, if set, becomes the conversation's. With "default" it follows the settings again.
+	Effort string
+	// Variables are given to this turn's commands, over those of the workspace.
+	Variables []workspace.Variable
 	// Mode, if set, becomes the conversation's.
 	Mode policy.Mode
 	// MaxCalls, if not 0, replaces the workspace's limit for this turn.
@@ -40,53 +45,85 @@ type Message struct {
 
 // A draft is a turn that is about to start.
 type draft struct {
-	message  chat.Message
-	files    []chat.File
-	calls    []call.Request
-	model    string      // empty for a turn without one
-	keep     bool        // the model becomes the conversation's
-	mode     policy.Mode // empty for the conversation's
-	maxCalls int
-	onAsk    run.OnAsk
-	againOf  string
-	launch   *Launch // nil unless a trigger starts it
+	message   chat.Message
+	files     []chat.File
+	calls     []call.Request
+	model     string        // empty for a turn without one
+	keep      bool          // the model becomes the conversation's
+	picked    bool          // Remit chose the model, and says so
+	effort    *model.Effort // nil for the conversation's
+	variables string        // sealed
+	mode      policy.Mode   // empty for the conversation's
+	maxCalls  int
+	onAsk     run.OnAsk
+	againOf   string
+	launch    *Launch // nil unless a trigger starts it
 }
 
 // Send starts a turn, and returns at once. A conversation has one turn at a time.
 func (a *Agent) Send(ctx context.Context, who org.Actor, conversationID string, m Message) (run.Run, error) {
-	c, _, access, err := chat.Enter(ctx, a.DB.Read, who, conversationID)
-	if err = cmp.Or(err, access.MustWork(who)); err != nil {
-		return run.Run{}, err
-	}
-	d, err := m.draft(who)
-	if err == nil && len(d.files) > 0 {
-		err = org.MustHave(ctx, a.DB.Read, org.Attachments)
-	} else if err == nil && d.message.Kind == chat.Command {
-		err = org.MustHave(ctx, a.DB.Read, org.Commands)
-	}
+	c, w, access, err := chat.Enter(ctx, a.DB.Read, who, conversationID)
 	if err != nil {
 		return run.Run{}, err
 	}
+	if err := access.MustWork(who); err != nil {
+		return run.Run{}, err
+	}
+	d, err := m.draft(who)
+	if err != nil {
+		return run.Run{}, err
+	}
+	if err := a.mustHaveFeatures(ctx, d); err != nil {
+		return run.Run{}, err
+	}
+	if d.variables, err = a.Workspaces.SealVariables(who, w, m.Variables); err != nil {
+		return run.Run{}, err
+	}
 	if d.message.Kind == chat.Prompt {
-		byDefault, err := a.Providers.Default(ctx)
-		if err != nil {
-			return run.Run{}, err
-		}
-		d.model, d.keep = cmp.Or(m.Model, c.Model, byDefault), m.Model != ""
-		if _, err := a.Providers.Resolve(ctx, d.model); err != nil {
-			return run.Run{}, err
-		}
-		if err := a.affordable(ctx, c.GrantID, d.model); err != nil {
+		if err := a.chooseModel(ctx, &d, c, m.Model); err != nil {
 			return run.Run{}, err
 		}
 	}
 	return a.start(ctx, who, conversationID, d)
 }
 
+func (a *Agent) mustHaveFeatures(ctx context.Context, d draft) error {
+	switch {
+	case len(d.files) > 0:
+		return org.MustHave(ctx, a.DB.Read, org.Attachments)
+	case d.message.Kind == chat.Command:
+		return org.MustHave(ctx, a.DB.Read, org.Commands)
+	}
+	return nil
+}
+
+// chooseModel gives the draft the named model, or else the conversation's, or else the default, if it can be asked and paid.
+// One that Remit picks stays with the conversation, since the next pick may be a newer model.
+func (a *Agent) chooseModel(ctx context.Context, d *draft, c chat.Conversation, named string) (err error) {
+	d.model = cmp.Or(named, c.Model)
+	if d.model == "" {
+		if d.model, d.picked, err = a.Providers.Choose(ctx); err != nil {
+			return err
+		}
+	}
+	d.keep = named != "" || d.picked
+	if _, err := a.Providers.Resolve(ctx, d.model); err != nil {
+		return err
+	}
+	return a.affordable(ctx, c.GrantID, d.model)
+}
+
 func (m Message) draft(who org.Actor) (d draft, err error) {
 	d = draft{message: chat.Message{Kind: chat.Prompt}, mode: m.Mode, maxCalls: m.MaxCalls, onAsk: cmp.Or(m.OnAsk, run.Wait)}
 	if d.message.Text, err = typed(m.Text, len(m.Uploads) > 0); err != nil {
 		return d, err
+	}
+	if m.Effort != "" {
+		effort, err := org.ParseEffort(m.Effort)
+		if err != nil {
+			return d, err
+		}
+		d.effort = &effort
 	}
 	command, isCommand := strings.CutPrefix(d.message.Text, "!")
 	switch {
@@ -143,7 +180,7 @@ func (a *Agent) startIn(ctx context.Context, tx *store.Tx, who org.Actor, conver
 	}
 	r = run.Run{
 		Kind: Turn, ActorID: who.ID, WorkspaceID: c.WorkspaceID, ConversationID: c.ID, GrantID: c.GrantID,
-		Level: shield.InForce, Mode: shield.Mode, OnAsk: d.onAsk, Model: d.model, AgainOf: d.againOf,
+		Level: shield.InForce, Mode: shield.Mode, OnAsk: d.onAsk, Model: d.model, AgainOf: d.againOf, SealedVariables: d.variables,
 	}
 	if err := d.outfit(ctx, tx, who, c, shield, &r); err != nil {
 		return r, err
@@ -158,12 +195,28 @@ func (a *Agent) startIn(ctx context.Context, tx *store.Tx, who org.Actor, conver
 	if err := call.Queue(ctx, tx, r, m.ID, d.calls); err != nil {
 		return r, err
 	}
+	if d.picked {
+		notice := "The model is " + d.model + ", since none is chosen. `remit model use` or the page Settings sets another."
+		if _, err := chat.Append(ctx, tx, r, chat.Message{Kind: chat.Notice, Text: notice}); err != nil {
+			return r, err
+		}
+	}
 	tx.After(func() { a.Versions.StartTurn(r) })
 	audit.Record(ctx, tx, who.Act("turn.started", c.WorkspaceID, r.ID, "Started a turn at the level "+string(r.Level)+"."))
-	if c.Title, c.Archived = cmp.Or(c.Title, titleOf(m)), c.Archived && d.launch != nil && d.launch.Opening.Unlisted; d.keep {
+	return r, chat.Save(ctx, tx, d.leaves(c, m))
+}
+
+// leaves returns the conversation as it is once the draft has become that message.
+func (d draft) leaves(c chat.Conversation, m chat.Message) chat.Conversation {
+	c.Title = cmp.Or(c.Title, titleOf(m))
+	c.Archived = c.Archived && d.launch != nil && d.launch.Opening.Unlisted
+	if d.keep {
 		c.Model = d.model
 	}
-	return r, chat.Save(ctx, tx, c)
+	if d.effort != nil {
+		c.Effort = *d.effort
+	}
+	return c
 }
 
 // prepare locks a conversation that is free for the draft, and gives it the draft's mode.
@@ -241,7 +294,9 @@ func (a *Agent) AskAgain(ctx context.Context, who org.Actor, turnID string) (run
 	if err != nil {
 		return old, err
 	}
-	d := draft{message: chat.Message{Kind: chat.Again, Text: "Ask again"}, model: old.Model, onAsk: run.Wait, againOf: turnID}
+	d := draft{
+		message: chat.Message{Kind: chat.Again, Text: "Ask again"}, model: old.Model, onAsk: run.Wait, againOf: turnID, variables: old.SealedVariables,
+	}
 	for _, c := range calls {
 		if c.Refusal == call.Expired || c.Refusal == call.TurnEnded && len(d.calls) > 0 && c.Tool != policy.DelegateTool {
 			d.calls = append(d.calls, call.Request{Tool: c.Tool, Args: c.Args})

@@ -31,7 +31,7 @@ func (a *Agent) summarise(ctx context.Context, r run.Run, m provider.Model) (boo
 	if err != nil {
 		return false, err
 	}
-	old, total := older(history, m.ContextTokens)
+	old, total := older(history, m.Context)
 	if !slices.ContainsFunc(old, func(e exchange) bool { return e.Kind != chat.Summary }) {
 		return false, nil
 	}
@@ -39,7 +39,7 @@ func (a *Agent) summarise(ctx context.Context, r run.Run, m provider.Model) (boo
 		return false, err
 	}
 	// A provider may have refused a context smaller than we thought it takes.
-	notes, err := a.condense(ctx, r, m, transcript(old), max(min(m.ContextTokens/2, total)*bytesPerToken, minPiece))
+	notes, err := a.condense(ctx, r, m, transcript(old), max(min(m.Context/2, total)*bytesPerToken, minPiece))
 	if err != nil {
 		return false, err
 	}

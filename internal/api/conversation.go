@@ -34,7 +34,9 @@ func conversations(a huma.API, cs *chat.Chats, views *view.Views, jobs *job.Jobs
 	})
 	answer(a, "PATCH /conversations/{id}", "Change a conversation", func(ctx context.Context, who org.Actor, in *byIDWith[wire.ConversationChange]) (wire.Conversation, error) {
 		b := in.Body
-		c, err := cs.Update(ctx, who, in.ID, chat.Change{Title: b.Title, Model: b.Model, ConfirmAll: b.ConfirmAll, Archived: b.Archived, Mode: (*policy.Mode)(b.Mode)})
+		c, err := cs.Update(ctx, who, in.ID, chat.Change{
+			Title: b.Title, Model: b.Model, Effort: b.Effort, ConfirmAll: b.ConfirmAll, Archived: b.Archived, Mode: (*policy.Mode)(b.Mode),
+		})
 		return conversationOf(c), err
 	})
 	act(a, "POST /conversations/{id}/read", "Mark a conversation read", func(ctx context.Context, who org.Actor, in *ByID) error {
@@ -67,7 +69,8 @@ func opening(c wire.NewConversation) chat.Opening {
 
 func conversationOf(c chat.Conversation) wire.Conversation {
 	return wire.Conversation{
-		ID: c.ID, Workspace: c.WorkspaceID, Title: c.Title, Folder: c.Dir, Model: c.Model, Mode: string(c.Mode), Grant: c.GrantID, Client: c.Client,
-		Agent: c.AgentID, Trigger: c.TriggerID, ConfirmAll: c.ConfirmAll, Archived: c.Archived, Unread: c.Unread, CreatedAt: c.CreatedAt.Time, UpdatedAt: c.UpdatedAt.Time,
+		ID: c.ID, Workspace: c.WorkspaceID, Title: c.Title, Folder: c.Dir, Model: c.Model, Effort: string(c.Effort), Mode: string(c.Mode),
+		Grant: c.GrantID, Client: c.Client, Agent: c.AgentID, Trigger: c.TriggerID,
+		ConfirmAll: c.ConfirmAll, Archived: c.Archived, Unread: c.Unread, CreatedAt: c.CreatedAt.Time, UpdatedAt: c.UpdatedAt.Time,
 	}
 }

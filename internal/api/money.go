@@ -82,27 +82,7 @@ func prices(a huma.API, l *ledger.Ledger) {
 }
 
 func priceOf(p ledger.Listing, currency string) wire.Price {
-	shown := wire.Price{Currency: currency, NewPrice: wire.NewPrice{
+	return wire.Price{Currency: currency, ListedOn: p.ListedOn, NewPrice: wire.NewPrice{
 		Model: p.Model, Input: p.Input.String(), Output: p.Output.String(), CacheRead: p.CacheRead.String(), CacheWrite: p.CacheWrite.String(),
 	}}
-	if !p.Own {
-		shown.ListedOn = ledger.ListDate
-	}
-	return shown
-}
-
-// pricedModels describes the models with those names.
-func pricedModels(ctx context.Context, who org.Actor, l *ledger.Ledger, names []string, byDefault string) (wire.List[wire.Model], error) {
-	currency, err := l.Currency(ctx)
-	models := list(names, "", func(name string) wire.Model { return wire.Model{Name: name, Default: name == byDefault} })
-	for i, name := range names {
-		p, known, err := l.Price(ctx, who, name)
-		if err != nil {
-			return models, err
-		}
-		if known {
-			models.Items[i].Price = new(priceOf(p, currency))
-		}
-	}
-	return models, err
 }

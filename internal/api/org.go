@@ -27,7 +27,8 @@ func settings(a huma.API, o *org.Org, ws *workspace.Workspaces) {
 	read := func(ctx context.Context, who org.Actor, _ *nothing) (wire.Settings, error) {
 		s, err := o.Settings(ctx, who)
 		shown := wire.Settings{
-			DefaultLevel: string(s.DefaultLevel), DefaultModel: s.DefaultModel, Hosts: each(s.Hosts, plain), SearchURL: s.SearchURL, Versions: wire.Versions(s.Versions()),
+			DefaultLevel: string(s.DefaultLevel), DefaultModel: s.DefaultModel, Effort: string(s.Effort),
+			Hosts: each(s.Hosts, plain), SearchURL: s.SearchURL, Versions: wire.Versions(s.Versions()),
 			RequireGrants: s.RequireGrants, FeaturesOff: each(s.Off, plain), ActiveTasks: s.ActiveTasks(), AuditDays: s.AuditDays,
 		}
 		if who.SeesSwitch() {
@@ -39,7 +40,8 @@ func settings(a huma.API, o *org.Org, ws *workspace.Workspaces) {
 	answer(a, "PATCH /settings", "Change the settings", func(ctx context.Context, who org.Actor, in *body[wire.SettingsChange]) (wire.Settings, error) {
 		c := in.Body
 		change := org.Change{
-			LooserLevels: c.LooserLevels, DefaultLevel: (*policy.Level)(c.DefaultLevel), DefaultModel: c.DefaultModel, Hosts: c.Hosts, SearchURL: c.SearchURL, Versions: org.Versions(c.Versions),
+			LooserLevels: c.LooserLevels, DefaultLevel: (*policy.Level)(c.DefaultLevel), DefaultModel: c.DefaultModel, Effort: c.Effort,
+			Hosts: c.Hosts, SearchURL: c.SearchURL, Versions: org.Versions(c.Versions),
 			RequireGrants: c.RequireGrants, ActiveTasks: c.ActiveTasks, AuditDays: c.AuditDays,
 		}
 		if c.FeaturesOff != nil {

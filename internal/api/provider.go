@@ -5,6 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"remit/internal/catalog"
 	"remit/internal/ledger"
 	"remit/internal/model"
 	"remit/internal/org"
@@ -29,14 +30,38 @@ func providers(a huma.API, ps *provider.Providers, l *ledger.Ledger) {
 		return ps.Remove(ctx, who, in.ID)
 	})
 	answer(a, "GET /providers/{id}/models", "List a provider's models", func(ctx context.Context, who org.Actor, in *ByID) (wire.List[wire.Model], error) {
+		entries, err := ps.Models(ctx, who, in.ID)
+		if err != nil {
+			return wire.List[wire.Model]{}, err
+		}
 		byDefault, err := ps.Default(ctx)
 		if err != nil {
 			return wire.List[wire.Model]{}, err
 		}
-		names, err := ps.Models(ctx, who, in.ID)
+		return pricedModels(ctx, who, l, entries, byDefault)
+	})
+}
+
+// pricedModels describes the models, each with the price that is in force.
+func pricedModels(ctx context.Context, who org.Actor, l *ledger.Ledger, entries []catalog.Entry, byDefault string) (wire.List[wire.Model], error) {
+	currency, err := l.Currency(ctx)
+	if err != nil {
+		return wire.List[wire.Model]{}, err
+	}
+	models := list(entries, "", func(e catalog.Entry) wire.Model {
+		return wire.Model{
+			Name: e.Name, Default: e.Name == byDefault, ContextTokens: e.Context, OutputTokens: e.Output,
+			Efforts: each(e.Efforts, func(effort model.Effort) string { return string(effort) }),
+		}
+	})
+	for i, e := range entries {
+		price, known, err := l.Price(ctx, who, e.Name)
 		if err != nil {
 			return wire.List[wire.Model]{}, err
 		}
-		return pricedModels(ctx, who, l, names, byDefault)
-	})
+		if known {
+			models.Items[i].Price = new(priceOf(price, currency))
+		}
+	}
+	return models, nil
 }

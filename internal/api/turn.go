@@ -14,13 +14,17 @@ import (
 	"remit/internal/run"
 	"remit/internal/view"
 	"remit/internal/wire"
+	"remit/internal/workspace"
 )
 
 func turns(a huma.API, ag *agent.Agent, runs *run.Engine, views *view.Views) {
 	answer(a, "POST /conversations/{id}/turns", "Start a turn", func(ctx context.Context, who org.Actor, in *byIDWith[wire.NewTurn]) (wire.Turn, error) {
 		m := in.Body
 		r, err := ag.Send(ctx, who, in.ID, agent.Message{
-			Text: m.Text, Model: m.Model, Mode: policy.Mode(m.Mode), MaxCalls: m.MaxCalls, OnAsk: run.OnAsk(m.OnAsk),
+			Text: m.Text, Model: m.Model, Effort: m.Effort, Mode: policy.Mode(m.Mode), MaxCalls: m.MaxCalls, OnAsk: run.OnAsk(m.OnAsk),
+			Variables: each(m.Variables, func(v wire.Variable) workspace.Variable {
+				return workspace.Variable{Name: v.Name, Value: v.Value.Value, Secret: v.Secret}
+			}),
 			Uploads: each(m.Files, func(u wire.Upload) chat.Upload { return chat.Upload(u) }),
 		})
 		return turnOf(view.Turn{Run: r}), err

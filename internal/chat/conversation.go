@@ -101,6 +101,7 @@ func (cs *Chats) List(ctx context.Context, who org.Actor, f Filter, page store.P
 type Change struct {
 	Title      *string
 	Model      *string // empty for the default; it applies from the next turn
+	Effort     *string // empty or "default" for the one in the settings
 	ConfirmAll *bool
 	Archived   *bool
 	Mode       *policy.Mode // a narrower one bites at the next call, and a wider one applies from the next turn
@@ -125,6 +126,11 @@ func (cs *Chats) Update(ctx context.Context, who org.Actor, id string, change Ch
 				if _, _, err := org.SplitModel(c.Model); err != nil {
 					return err
 				}
+			}
+		}
+		if change.Effort != nil {
+			if c.Effort, err = org.ParseEffort(*change.Effort); err != nil {
+				return err
 			}
 		}
 		if change.ConfirmAll != nil && *change.ConfirmAll != c.ConfirmAll {
@@ -161,7 +167,7 @@ func SetLevel(ctx context.Context, tx *store.Tx, who org.Actor, id string, level
 func Save(ctx context.Context, tx *store.Tx, c Conversation) error {
 	announce(ctx, tx, c.WorkspaceID, c.ID)
 	return on(tx).updateConversation(ctx, updateConversationParams{
-		c.ID, c.Title, c.Model, c.Level, c.ConfirmAll, c.Archived, c.Mode, c.GrantID, c.CredentialID, c.Client,
+		c.ID, c.Title, c.Model, c.Level, c.ConfirmAll, c.Archived, c.Mode, c.GrantID, c.CredentialID, c.Client, c.Effort,
 	})
 }
 

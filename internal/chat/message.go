@@ -45,6 +45,7 @@ type Content struct {
 	Finish model.Finish  `json:"finish,omitempty"`
 	Usage  model.Usage   `json:"usage,omitzero"`
 	Files  []FileInfo    `json:"files,omitempty"`
+	Asked
 }
 
 // Value implements driver.Valuer.
@@ -89,10 +90,10 @@ func Extend(ctx context.Context, tx *store.Tx, r run.Run, id, more string) error
 }
 
 // Finish completes a streamed reply.
-func Finish(ctx context.Context, tx *store.Tx, r run.Run, id string, reply model.Reply) error {
+func Finish(ctx context.Context, tx *store.Tx, r run.Run, id string, reply model.Reply, asked Asked) error {
 	feed.Append(ctx, tx, r.Event(feed.Message, id, string(Complete)))
 	return on(tx).completeMessage(ctx, completeMessageParams{
-		id, text.Storable(TextOf(reply.Blocks)), Content{Blocks: reply.Blocks, Finish: reply.Finish, Usage: reply.Usage},
+		id, text.Storable(TextOf(reply.Blocks)), Content{Blocks: reply.Blocks, Finish: reply.Finish, Usage: reply.Usage, Asked: asked},
 	})
 }
 

@@ -8,6 +8,7 @@ package chat
 import (
 	"context"
 
+	"remit/internal/model"
 	"remit/internal/policy"
 	"remit/internal/store"
 )
@@ -42,7 +43,7 @@ func (q *queries) completeMessage(ctx context.Context, arg completeMessageParams
 }
 
 const conversationsOf = `-- name: conversationsOf :many
-SELECT id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id FROM conversations
+SELECT id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort FROM conversations
 WHERE conversations.owner_id = $1 AND archived = $2 AND (last_seq > 0 OR grant_id <> '')
   AND (credential_id = $3 OR $3 = '')
   AND conversations.workspace_id IN (SELECT w.id FROM workspaces AS w WHERE w.owner_id = $1
@@ -101,6 +102,7 @@ func (q *queries) conversationsOf(ctx context.Context, arg conversationsOfParams
 			&i.Client,
 			&i.AgentID,
 			&i.TriggerID,
+			&i.Effort,
 		); err != nil {
 			return nil, err
 		}
@@ -193,7 +195,7 @@ func (q *queries) getAttachment(ctx context.Context, id string) (Attachment, err
 }
 
 const getConversation = `-- name: getConversation :one
-SELECT id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id FROM conversations WHERE id = $1
+SELECT id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort FROM conversations WHERE id = $1
 `
 
 func (q *queries) getConversation(ctx context.Context, id string) (Conversation, error) {
@@ -221,6 +223,7 @@ func (q *queries) getConversation(ctx context.Context, id string) (Conversation,
 		&i.Client,
 		&i.AgentID,
 		&i.TriggerID,
+		&i.Effort,
 	)
 	return i, err
 }
@@ -279,8 +282,8 @@ func (q *queries) insertAttachment(ctx context.Context, arg insertAttachmentPara
 
 const insertConversation = `-- name: insertConversation :exec
 INSERT INTO conversations (id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread,
-    last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
+    last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
 `
 
 type insertConversationParams struct {
@@ -305,6 +308,7 @@ type insertConversationParams struct {
 	Client       string
 	AgentID      string
 	TriggerID    string
+	Effort       model.Effort
 }
 
 func (q *queries) insertConversation(ctx context.Context, arg insertConversationParams) error {
@@ -330,6 +334,7 @@ func (q *queries) insertConversation(ctx context.Context, arg insertConversation
 		arg.Client,
 		arg.AgentID,
 		arg.TriggerID,
+		arg.Effort,
 	)
 	return err
 }
@@ -434,7 +439,7 @@ func (q *queries) latestTurn(ctx context.Context, conversationID string) (string
 }
 
 const lockConversation = `-- name: lockConversation :one
-UPDATE conversations SET last_seq = last_seq WHERE id = $1 RETURNING id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id
+UPDATE conversations SET last_seq = last_seq WHERE id = $1 RETURNING id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort
 `
 
 func (q *queries) lockConversation(ctx context.Context, id string) (Conversation, error) {
@@ -462,6 +467,7 @@ func (q *queries) lockConversation(ctx context.Context, id string) (Conversation
 		&i.Client,
 		&i.AgentID,
 		&i.TriggerID,
+		&i.Effort,
 	)
 	return i, err
 }
@@ -720,7 +726,7 @@ func (q *queries) undoMessages(ctx context.Context, arg undoMessagesParams) erro
 
 const updateConversation = `-- name: updateConversation :exec
 UPDATE conversations SET title = $2, model = $3, level = $4, confirm_all = $5, archived = $6, mode = $7, grant_id = $8,
-    credential_id = $9, client = $10
+    credential_id = $9, client = $10, effort = $11
 WHERE id = $1
 `
 
@@ -735,6 +741,7 @@ type updateConversationParams struct {
 	GrantID      string
 	CredentialID string
 	Client       string
+	Effort       model.Effort
 }
 
 func (q *queries) updateConversation(ctx context.Context, arg updateConversationParams) error {
@@ -749,6 +756,7 @@ func (q *queries) updateConversation(ctx context.Context, arg updateConversation
 		arg.GrantID,
 		arg.CredentialID,
 		arg.Client,
+		arg.Effort,
 	)
 	return err
 }

@@ -5,6 +5,7 @@
 package chat
 
 import (
+	"remit/internal/model"
 	"remit/internal/policy"
 	"remit/internal/store"
 )
@@ -41,6 +42,7 @@ type Conversation struct {
 	Client       string
 	AgentID      string
 	TriggerID    string
+	Effort       model.Effort
 }
 
 type Message struct {

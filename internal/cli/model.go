@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"net/http"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,14 +19,8 @@ func modelCommand() *cobra.Command {
 			if len(models) == 0 && failed != nil {
 				return failed
 			}
-			const none = "No provider is set up. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENAI_BASE_URL, or add one under Settings."
-			return errors.Join(failed, table[wire.Model]{"MODEL\tINPUT\tOUTPUT\t", none, func(m wire.Model) []string {
-				input, output := "no price", ""
-				if p := m.Price; p != nil {
-					input, output = p.Input+" "+p.Currency, p.Output+" "+p.Currency
-				}
-				return []string{m.Name, input, output, map[bool]string{true: "default"}[m.Default]}
-			}}.print(s.Command, models))
+			const none = "No provider is set up. Set a key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or add one under Settings."
+			return errors.Join(failed, table[wire.Model]{"MODEL\tINPUT\tOUTPUT\tCONTEXT\t", none, modelRow}.print(s.Command, models))
 		}),
 	})
 	use := &cobra.Command{
@@ -34,7 +30,30 @@ func modelCommand() *cobra.Command {
 			return err
 		}),
 	}
-	return group("model", "The models that agents can use, and their prices", list, use, priceModel(), listPrices())
+	effort := &cobra.Command{
+		Use: "effort EFFORT", Short: "Set how hard models reason: " + strings.Join(efforts, ", "), Args: takes("EFFORT"), ValidArgs: efforts,
+		RunE: connected(func(s session, args []string) error {
+			_, err := send[wire.Settings](s, http.MethodPatch, wire.SettingsChange{Effort: &args[0]}, "/settings")
+			return err
+		}),
+	}
+	return group("model", "The models that agents can use, and their prices", list, use, effort, priceModel(), listPrices())
+}
+
+var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "default"}
+
+func modelRow(m wire.Model) []string {
+	input, output, context, mark := "no price", "", "", ""
+	if p := m.Price; p != nil {
+		input, output = p.Input+" "+p.Currency, p.Output+" "+p.Currency
+	}
+	if m.ContextTokens > 0 {
+		context = strconv.Itoa(m.ContextTokens)
+	}
+	if m.Default {
+		mark = "default"
+	}
+	return []string{m.Name, input, output, context, mark}
 }
 
 // modelsOf returns the models of the providers that answer, and the failures of the others.

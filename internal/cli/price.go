@@ -14,7 +14,7 @@ func priceModel() *cobra.Command {
 	var remove bool
 	cmd := addJSON(&cobra.Command{
 		Use: "price PROVIDER/MODEL", Short: "Set what a million of a model's tokens cost", Args: takes("PROVIDER/MODEL"), ValidArgsFunction: modelNames,
-		Example: "  remit model price openai/gpt-5 --input 1.25 --output 10\n  remit model price ollama/qwen3 --input 0 --output 0",
+		Example: "  remit model price mistral/mistral-medium-latest --input 1.5 --output 7.5\n  remit model price local/qwen3 --input 0 --output 0",
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&p.Input, "input", "", "the `amount` for a million tokens of input")

@@ -33,6 +33,7 @@ type runOptions struct {
 	wire.NewTurn
 	conversation string
 	files        []string
+	variables    variableFlags
 	agent        wire.Agent // the saved one that a new conversation is with, if any
 }
 
@@ -53,11 +54,14 @@ func runCommand() *cobra.Command {
 
 func (o *runOptions) addFlags(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.Flags()
-	flags.StringVarP(&o.Model, "model", "m", "", "`PROVIDER/MODEL` (default $REMIT_MODEL, or the one in the settings)")
+	flags.StringVarP(&o.Model, "model", "m", "", "`PROVIDER/MODEL` (default: $REMIT_MODEL, the one in the settings, or one that Remit picks)")
+	flags.StringVar(&o.Effort, "effort", "", "how hard the model reasons: "+strings.Join(efforts, ", "))
 	flags.StringVar(&o.Mode, "mode", "", "answer or plan to only read, execute (default), or coordinate for sub-agents")
 	flags.IntVar(&o.MaxCalls, "max-calls", 0, "stop rather than pass `N` calls (default: the workspace's limit)")
 	flags.StringVar(&o.OnAsk, "on-ask", "", "when a call needs a card: fail with exit code 3, or wait (default: fail without a terminal)")
 	flags.StringArrayVarP(&o.files, "file", "f", nil, "attach a text `file`, a picture or a PDF")
+	o.variables.addTo(flags, "env", "this turn's")
+	oneOf(cmd, "effort", efforts...)
 	oneOf(cmd, "mode", modes...)
 	oneOf(cmd, "on-ask", "fail", "wait")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("model", modelNames))
@@ -75,6 +79,8 @@ func (o *runOptions) complete(cmd *cobra.Command, args []string) (err error) {
 		return exit.Usage(fmt.Errorf("--on-ask must be fail or wait, not %q", o.OnAsk))
 	case o.Mode != "" && !slices.Contains(modes, o.Mode):
 		return exit.Usage(fmt.Errorf("--mode must be answer, plan, execute or coordinate, not %q", o.Mode))
+	case o.Effort != "" && !slices.Contains(efforts, o.Effort):
+		return exit.Usage(fmt.Errorf("--effort must be one of %s, not %q", strings.Join(efforts, ", "), o.Effort))
 	case o.MaxCalls < 1 && cmd.Flags().Changed("max-calls"):
 		return exit.Usage(errors.New("--max-calls must be at least 1"))
 	case o.Model != "" && !strings.Contains(o.Model, "/"):
@@ -89,6 +95,9 @@ func (o *runOptions) complete(cmd *cobra.Command, args []string) (err error) {
 		if err != nil {
 			return fmt.Errorf("cannot read the prompt: %w", err)
 		}
+	}
+	if o.Variables, err = o.variables.read(); err != nil {
+		return err
 	}
 	for _, path := range o.files {
 		data, err := readUpload(path)

@@ -125,7 +125,7 @@ func (s session) workspace() (w wire.Workspace, err error) {
 // offerProviders hands this shell's model and keys to the local server, which may have started without them.
 func (s session) offerProviders() error {
 	env := wire.Environment(provider.ReadEnvironment(os.Getenv))
-	if !s.server.Local || env == (wire.Environment{}) {
+	if !s.server.Local || len(env) == 0 {
 		return nil
 	}
 	_, err := send[client.Nothing](s, http.MethodPut, env, "/system/environment")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"remit/internal/text"
 	"remit/internal/wire"
 )
 
@@ -57,8 +58,14 @@ func configureWorkspace() *cobra.Command {
 	scratch := flags.Bool("delete-scratch", false, "let an agent delete its own scratch files unasked")
 	warn := flags.Int("warn-calls", 0, "after how many calls a turn warns, or 0 for the default")
 	most := flags.Int("max-calls", 0, "at how many it stops, or 0 for the default")
-	cmd.MarkFlagsOneRequired("name", "require-grants", "no-network", "delete-scratch", "warn-calls", "max-calls")
+	var variables variableFlags
+	variables.addTo(flags, "var", "its")
+	unset := flags.StringArray("unset", nil, "remove the variable or secret with this `NAME`")
+	cmd.MarkFlagsOneRequired("name", "require-grants", "no-network", "delete-scratch", "warn-calls", "max-calls", "var", "secret", "unset")
 	cmd.RunE = inWorkspace(func(s session, id string, _ []string) error {
+		if err := changeVariables(s, id, variables, *unset); err != nil {
+			return err
+		}
 		w, err := send[wire.Workspace](s, http.MethodPatch, wire.WorkspaceChange{
 			Name: flagGiven(cmd, "name", *name), RequireGrants: flagGiven(cmd, "require-grants", *grants), NoNetwork: flagGiven(cmd, "no-network", *offline),
 			DeleteScratch: flagGiven(cmd, "delete-scratch", *scratch), WarnCalls: flagGiven(cmd, "warn-calls", *warn), MaxCalls: flagGiven(cmd, "max-calls", *most),
@@ -68,14 +75,41 @@ func configureWorkspace() *cobra.Command {
 	return cmd
 }
 
+func changeVariables(s session, id string, flags variableFlags, unset []string) error {
+	variables, err := flags.read()
+	if err != nil {
+		return err
+	}
+	for _, name := range unset {
+		if err := do(s, http.MethodDelete, "/workspaces/%s/variables/%s", id, name); err != nil {
+			return err
+		}
+	}
+	for _, v := range variables {
+		if err := tell(s, http.MethodPut, v.Value, "/workspaces/%s/variables/%s", id, v.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func printWorkspace(s session, w wire.Workspace, err error) error {
 	if err != nil {
 		return err
 	}
-	return report(s.Command, w, fmt.Sprintf(
-		"id              %s\nname            %s\nowner           %s\nfolders         %s\nlevel           %s\n"+
-			"require-grants  %t\nno-network      %t\ndelete-scratch  %t\nwarn-calls      %d\nmax-calls       %d",
-		w.ID, w.Name, w.OwnerName, strings.Join(w.Folders, ", "), w.Level, w.RequireGrants, w.NoNetwork, w.DeleteScratch, w.WarnCalls, w.MaxCalls))
+	var b strings.Builder
+	fmt.Fprintf(&b, "id              %s\nname            %s\nowner           %s\nfolders         %s\nlevel           %s\n"+
+		"require-grants  %t\nno-network      %t\ndelete-scratch  %t\nwarn-calls      %d\nmax-calls       %d",
+		w.ID, w.Name, w.OwnerName, strings.Join(w.Folders, ", "), w.Level, w.RequireGrants, w.NoNetwork, w.DeleteScratch, w.WarnCalls, w.MaxCalls)
+	variables, _ := get[wire.List[wire.Variable]](s, "/workspaces/%s/variables", w.ID) // someone who may only read here is shown none
+	for _, v := range variables.Items {
+		if v.Secret {
+			fmt.Fprintf(&b, "\nsecret          %s", v.Name)
+		} else {
+			fmt.Fprintf(&b, "\nvar             %s=%s", v.Name, text.Line(v.Value.Value))
+		}
+	}
+	return report(s.Command, w, b.String())
 }
 
 func handWorkspaceOver() *cobra.Command {

@@ -66,7 +66,7 @@ func (g *Gate) readSetting(ctx context.Context, r run.Run) (s setting, err error
 	if err != nil {
 		return s, err
 	}
-	s.variables, err = g.workspaces.Environment(ctx, s.shield.Workspace)
+	s.variables, err = g.workspaces.Environment(ctx, s.shield.Workspace, r.SealedVariables)
 	return s, err
 }
 
@@ -136,6 +136,9 @@ type preparer func(ctx context.Context, env tool.Env, name string, args []byte) 
 func (g *Gate) bound(a *assessment, r run.Run, name string) preparer {
 	in := &a.Input
 	in.Tool = name
+	if name == tool.Find && r.Kind != run.External {
+		return g.finder(a)
+	}
 	if !a.Foreign {
 		spec, _ := g.tools.Spec(name)
 		in.ToolDigest, in.Environment = g.tools.Digest(name), spec.Environment

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/money"
 	"remit/internal/org"
@@ -17,7 +18,8 @@ import (
 // A Listing is a price, and where it comes from.
 type Listing struct {
 	Price
-	Own bool // an admin has set it
+	Own      bool   // an admin has set it
+	ListedOn string // or else the day on which it was the list price
 }
 
 // Prices lists the prices in force, the admins' first.
@@ -26,13 +28,24 @@ func (l *Ledger) Prices(ctx context.Context, _ org.Actor) (all []Listing, _ erro
 	if err != nil {
 		return nil, err
 	}
-	shipped, err := listed(ctx, l.DB.Read)
-	for i, p := range slices.Concat(own, shipped) {
-		if !slices.ContainsFunc(all, func(l Listing) bool { return l.Model == p.Model }) {
-			all = append(all, Listing{p, i < len(own)})
+	for _, p := range own {
+		all = append(all, Listing{Price: p, Own: true})
+	}
+	currency, err := Currency(ctx, l.DB.Read)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := catalog.All(ctx, l.DB.Read)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		listed, known := listPrice(entry, currency)
+		if known && !slices.ContainsFunc(own, func(p Price) bool { return p.Model == entry.Name || p.Model == catalog.Undated(entry.Name) }) {
+			all = append(all, listed)
 		}
 	}
-	return all, err
+	return all, nil
 }
 
 // Price returns the price in force for one model.

@@ -2,54 +2,36 @@ package ledger
 
 import (
 	"context"
-	_ "embed"
-	"encoding/csv"
-	"errors"
-	"regexp"
+	"fmt"
+	"math"
 	"slices"
-	"strings"
-	"sync"
 
+	"remit/internal/catalog"
 	"remit/internal/model"
 	"remit/internal/money"
 	"remit/internal/store"
 )
 
-// The shipped list holds in this currency, and was taken on this day.
-const (
-	ListCurrency = "USD"
-	ListDate     = "2026-10-28"
-)
+// ListCurrency is the currency of list prices.
+const ListCurrency = "USD"
 
 // maxPrice keeps tokens times a price within an amount.
 const maxPrice = 10_000_000 * money.Unit
 
-//go:embed prices.csv
-var listFile string
-
-var list = sync.OnceValues(func() (prices []Price, _ error) {
-	reader := csv.NewReader(strings.NewReader(listFile))
-	reader.Comment = '#'
-	rows, err := reader.ReadAll()
-	for _, row := range rows {
-		p := Price{Model: row[0]}
-		for i, amount := range []*money.Amount{&p.Input, &p.Output, &p.CacheRead, &p.CacheWrite} {
-			err = errors.Join(err, amount.UnmarshalText([]byte(row[i+1])))
-		}
-		prices = append(prices, p)
+// listPrice returns a model's list price, if it has one that holds in that currency. What is free is so in all.
+func listPrice(entry catalog.Entry, currency string) (_ Listing, known bool) {
+	p := entry.Price
+	if p == nil || currency != ListCurrency && *p != (model.Price{}) {
+		return Listing{}, false
 	}
-	return prices, err
-})
-
-// listed returns the shipped prices, if they are in the organisation's currency.
-func listed(ctx context.Context, q store.Querier) ([]Price, error) {
-	if currency, err := Currency(ctx, q); err != nil || currency != ListCurrency {
-		return nil, err
+	amount := func(dollars float64) money.Amount {
+		return money.Amount(math.Round(min(dollars*float64(money.Unit), float64(maxPrice))))
 	}
-	return list()
+	price := Price{
+		Model: entry.Name, Input: amount(p.Input), Output: amount(p.Output), CacheRead: amount(p.CacheRead), CacheWrite: amount(p.CacheWrite),
+	}
+	return Listing{Price: price, ListedOn: entry.PricedOn}, true
 }
-
-var dateSuffix = regexp.MustCompile(`-(\d{8}|\d{4}-\d\d-\d\d)$`)
 
 // PriceOf returns the price of PROVIDER/MODEL: an admin's, or else the list's. A dated version costs what its model does.
 func PriceOf(ctx context.Context, q store.Querier, name string) (p Price, known bool, err error) {
@@ -58,17 +40,25 @@ func PriceOf(ctx context.Context, q store.Querier, name string) (p Price, known 
 }
 
 func listingOf(ctx context.Context, q store.Querier, name string) (_ Listing, known bool, err error) {
-	undated := dateSuffix.ReplaceAllString(name, "")
-	for _, name := range slices.Compact([]string{name, undated}) {
-		if p, err := on(q).getPrice(ctx, name); !store.Missing(err) {
-			return Listing{p, true}, err == nil, err
+	for _, name := range slices.Compact([]string{name, catalog.Undated(name)}) {
+		p, err := on(q).getPrice(ctx, name)
+		if err == nil {
+			return Listing{Price: p, Own: true}, true, nil
+		}
+		if !store.Missing(err) {
+			return Listing{}, false, fmt.Errorf("reading the price of %s: %w", name, err)
 		}
 	}
-	prices, err := listed(ctx, q)
-	if i := slices.IndexFunc(prices, func(p Price) bool { return p.Model == undated }); i >= 0 {
-		return Listing{Price: prices[i]}, true, err
+	currency, err := Currency(ctx, q)
+	if err != nil {
+		return Listing{}, false, err
 	}
-	return Listing{}, false, err
+	entry, err := catalog.Find(ctx, q, name)
+	if err != nil {
+		return Listing{}, false, err
+	}
+	l, known := listPrice(entry, currency)
+	return l, known, nil
 }
 
 // Cost returns what the tokens cost, rounded up.

@@ -3,32 +3,19 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 )
 
 // anthropicVersion names the revision of the format that these types follow.
 const anthropicVersion = "2026-10-21"
 
-type anthropicClient struct{ endpoint }
-
-func (c anthropicClient) Models(ctx context.Context) ([]string, error) {
-	listing := c.base.JoinPath("v1/models")
-	query := listing.Query()
-	query.Set("limit", "1000")
-	listing.RawQuery = query.Encode()
-	return c.models(ctx, listing)
-}
-
-func (c anthropicClient) Stream(ctx context.Context, req Request, onText func(string)) (Reply, error) {
-	origin := c.origin(req.Model)
-	request, err := json.Marshal(anthropicParams(req, origin))
-	if err != nil {
-		return Reply{}, &Error{Cause: BadRequest, Detail: err.Error()}
+// askMessages speaks Anthropic's Messages format.
+func (c client) askMessages(ctx context.Context, req Request, onText func(string)) (Reply, error) {
+	r := anthropicReply{gathering: newGathering(req, onText), open: map[int64]*anthropicBlock{}}
+	if err := stream(ctx, c.endpoint, "v1/messages", anthropicParams(req), &r.gathering, r.add); err != nil {
+		return Reply{Usage: r.finalUsage()}, err
 	}
-	r := anthropicReply{open: map[int64]*anthropicBlock{}, onText: onText}
-	if err := c.stream(ctx, "v1/messages", request, r.add); r.finish == "" {
-		return Reply{}, err
-	}
-	return finish(r.drafts, r.finish, r.usage, origin), nil
+	return r.reply(), nil
 }
 
 // An anthropicEvent is what we read of one event.
@@ -66,15 +53,12 @@ type anthropicUsage struct {
 
 // An anthropicReply gathers a stream's events.
 type anthropicReply struct {
-	drafts []*draft
-	open   map[int64]*anthropicBlock
-	usage  Usage
-	finish Finish
-	onText func(string)
+	gathering
+	open map[int64]*anthropicBlock
 }
 
 type anthropicBlock struct {
-	draft
+	*draft
 	input  string // the arguments, if they came whole with the block's start
 	signed signedThinking
 }
@@ -89,10 +73,16 @@ type signedThinking struct {
 
 var anthropicKinds = map[string]Kind{"text": Text, "thinking": Thinking, "redacted_thinking": Thinking, "tool_use": Call}
 
+var anthropicFinishes = map[string]Finish{
+	"end_turn": Complete, "tool_use": Complete, "stop_sequence": Complete,
+	"max_tokens": TooLong, "model_context_window_exceeded": TooLong,
+	"refusal": Refused,
+}
+
 func (r *anthropicReply) add(data []byte) error {
 	var e anthropicEvent
 	if err := json.Unmarshal(data, &e); err != nil {
-		return err
+		return fmt.Errorf("reading an event: %w", err)
 	}
 	b := r.open[e.Index]
 	switch {
@@ -100,35 +90,41 @@ func (r *anthropicReply) add(data []byte) error {
 		r.count(e.Message.Usage)
 	case e.Type == "message_delta":
 		r.count(e.Usage)
-		if r.finish = anthropicFinish(e.Delta.StopReason); r.finish != "" {
+		if e.Delta.StopReason != "" {
+			r.end(e.Delta.StopReason, anthropicFinishes)
 			return errOver
 		}
 	case e.Type == "content_block_start" && anthropicKinds[e.Start.Type] != "":
-		start := e.Start
-		b = &anthropicBlock{input: string(start.Input), signed: signedThinking{Type: start.Type, Signature: start.Signature, Data: start.Data}}
-		b.Block = Block{Kind: anthropicKinds[start.Type], CallID: start.ID, Name: start.Name}
-		r.open[e.Index], r.drafts = b, append(r.drafts, &b.draft)
-		r.extend(b, start.Text+start.Thinking)
+		r.open[e.Index] = r.start(e.Start)
 	case e.Type == "content_block_delta" && b != nil:
+		r.kept += len(e.Delta.Signature)
 		b.signed.Signature += e.Delta.Signature
-		r.extend(b, e.Delta.Text+e.Delta.Thinking+e.Delta.PartialJSON)
+		r.extend(b.draft, e.Delta.Text+e.Delta.Thinking+e.Delta.PartialJSON)
 	case e.Type == "content_block_stop" && b != nil:
 		return b.close()
 	}
 	return nil
 }
 
-func (r *anthropicReply) extend(b *anthropicBlock, more string) {
-	b.content.WriteString(more)
-	if b.Kind == Text && more != "" {
-		r.onText(more)
+func (r *anthropicReply) start(piece anthropicPiece) *anthropicBlock {
+	b := &anthropicBlock{
+		draft:  r.begin(Block{Kind: anthropicKinds[piece.Type], CallID: piece.ID, Name: piece.Name}),
+		input:  string(piece.Input),
+		signed: signedThinking{Type: piece.Type, Signature: piece.Signature, Data: piece.Data},
 	}
+	r.kept += len(piece.Input) + len(piece.Signature) + len(piece.Data)
+	r.extend(b.draft, piece.Text+piece.Thinking)
+	return b
 }
 
 // count takes the counts that an event gives. They are totals, and one that it lacks is 0.
 func (r *anthropicReply) count(sent anthropicUsage) {
-	u := r.usage
-	r.usage = Usage{max(u.Input, sent.Input), max(u.Output, sent.Output), max(u.CacheRead, sent.CacheRead), max(u.CacheWrite, sent.CacheWrite)}
+	r.usage = Usage{
+		Input:      max(r.usage.Input, sent.Input),
+		Output:     max(r.usage.Output, sent.Output),
+		CacheRead:  max(r.usage.CacheRead, sent.CacheRead),
+		CacheWrite: max(r.usage.CacheWrite, sent.CacheWrite),
+	}
 }
 
 func (b *anthropicBlock) close() (err error) {
@@ -142,16 +138,4 @@ func (b *anthropicBlock) close() (err error) {
 		b.Raw, err = json.Marshal(b.signed)
 	}
 	return err
-}
-
-func anthropicFinish(reason string) Finish {
-	switch reason {
-	case "":
-		return ""
-	case "max_tokens", "model_context_window_exceeded":
-		return TooLong
-	case "refusal":
-		return Refused
-	}
-	return Complete
 }

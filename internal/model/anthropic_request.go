@@ -3,23 +3,27 @@ package model
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
-	"strings"
 )
 
-// anthropicMaxTokens is within the limit of every model since Claude 4. The format has no default.
+// anthropicMaxTokens is for a model whose own limit is not known, since the format has no default.
+// It is within the limit of every model since Claude 4.
 const anthropicMaxTokens = 32_000
 
-// notInID matches what other providers put in a call's id, and this format refuses.
-var notInID = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
+var cacheMark = json.RawMessage(`{"type":"ephemeral"}`)
 
 type anthropicRequest struct {
-	Model     string             `json:"model"`
-	MaxTokens int                `json:"max_tokens"`
-	Stream    bool               `json:"stream"`
-	System    []anthropicContent `json:"system,omitempty"`
-	Tools     []anthropicTool    `json:"tools,omitempty"`
-	Messages  []anthropicMessage `json:"messages"`
+	Model     string `json:"model"`
+	MaxTokens int    `json:"max_tokens"`
+	Stream    bool   `json:"stream"`
+	Thinking  struct {
+		Type string `json:"type"`
+	} `json:"thinking,omitzero"`
+	Output struct {
+		Effort Effort `json:"effort"`
+	} `json:"output_config,omitzero"`
+	System   []anthropicContent `json:"system,omitempty"`
+	Tools    []anthropicTool    `json:"tools,omitempty"`
+	Messages []anthropicMessage `json:"messages"`
 }
 
 type anthropicTool struct {
@@ -53,34 +57,39 @@ type anthropicSource struct {
 	Data      []byte `json:"data"`
 }
 
-// anthropicParams marks the instructions and the end of the conversation for the cache.
-func anthropicParams(req Request, origin string) anthropicRequest {
-	cached := json.RawMessage(`{"type":"ephemeral"}`)
-	p := anthropicRequest{Model: req.Model, MaxTokens: cmp.Or(req.MaxTokens, anthropicMaxTokens), Stream: true}
+func anthropicParams(req Request) anthropicRequest {
+	p := anthropicRequest{Model: req.Model, MaxTokens: cmp.Or(req.MaxTokens, req.Facts.Output, anthropicMaxTokens), Stream: true}
+	p.Output.Effort = req.effort()
+	if req.Facts.Adaptive {
+		p.Thinking.Type = "adaptive"
+	}
 	if req.System != "" {
 		p.System = []anthropicContent{anthropicText(req.System)}
-		p.System[0].Cache = cached
+		p.System[0].Cache = cacheMark
 	}
 	for _, t := range req.Tools {
 		p.Tools = append(p.Tools, anthropicTool(t))
 	}
-	var last *anthropicContent
-	for _, m := range merged(req.Messages) {
-		blocks := []anthropicContent{}
+	for _, m := range withFitCalls(req.Messages, usualID) {
+		message := anthropicMessage{Role: m.Role}
 		for _, b := range m.Blocks {
-			if block, ok := anthropicContentOf(b, origin); ok {
-				blocks = append(blocks, block)
-				last = &blocks[len(blocks)-1]
-			}
+			message.Content = append(message.Content, anthropicContentOf(b))
 		}
-		if m.Role == User || len(blocks) > 0 {
-			p.Messages = append(p.Messages, anthropicMessage{m.Role, blocks})
-		}
+		p.Messages = append(p.Messages, message)
 	}
-	if last != nil && anthropicKinds[last.Type] != Thinking { // which takes no mark
-		last.Cache = cached
-	}
+	markForCache(p.Messages)
 	return p
+}
+
+// markForCache marks where this request ends, and where the one before it did. Anthropic looks for a cached
+// prefix only 20 blocks back from a mark, and one reply with its results can have more.
+func markForCache(messages []anthropicMessage) {
+	for _, i := range []int{len(messages) - 1, len(messages) - 3} {
+		if i >= 0 && messages[i].Role == User {
+			content := messages[i].Content
+			content[len(content)-1].Cache = cacheMark
+		}
+	}
 }
 
 func anthropicText(text string) (c anthropicContent) {
@@ -88,23 +97,21 @@ func anthropicText(text string) (c anthropicContent) {
 	return c
 }
 
-func anthropicContentOf(b Block, origin string) (c anthropicContent, ok bool) {
-	id := notInID.ReplaceAllString(b.CallID, "_")
+func anthropicContentOf(b Block) (c anthropicContent) {
 	switch b.Kind {
 	case Text:
-		return anthropicText(b.Text), strings.TrimSpace(b.Text) != ""
+		return anthropicText(b.Text)
 	case Thinking:
-		ok = b.Origin == origin && json.Unmarshal(b.Raw, &c.signedThinking) == nil
-		return c, ok
+		_ = json.Unmarshal(b.Raw, &c.signedThinking) // close made it from this type
 	case Call:
-		c.Type, c.ID, c.Name, c.Input = "tool_use", id, b.Name, json.RawMessage(b.arguments())
+		c.Type, c.ID, c.Name, c.Input = "tool_use", b.CallID, b.Name, json.RawMessage(b.arguments())
 	case Result:
-		c.Type, c.CallID, c.Failed = "tool_result", id, b.Failed
-		c.Content = []anthropicContent{anthropicText(cmp.Or(b.Text, "(no output)"))}
+		c.Type, c.CallID, c.Failed = "tool_result", b.CallID, b.Failed
+		c.Content = []anthropicContent{anthropicText(b.Text)}
 	case Image:
 		c.Type, c.Source = "image", anthropicSource{"base64", b.MediaType, b.Data}
 	case PDF:
-		c.Type, c.Source = "document", anthropicSource{"base64", "application/pdf", b.Data}
+		c.Type, c.Source = "document", anthropicSource{"base64", pdfType, b.Data}
 	}
-	return c, c.Type != ""
+	return c
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,8 +14,8 @@ import (
 	"github.com/tmaxmax/go-sse"
 )
 
-// maxEvent bounds one event of a stream. Some servers send a whole call in one.
-const maxEvent = 32 << 20
+// maxAnswer bounds an answer that is no stream, such as a listing.
+const maxAnswer = 16 << 20
 
 // An endpoint is a provider's address, with what every request to it carries.
 type endpoint struct {
@@ -24,74 +25,83 @@ type endpoint struct {
 	client *http.Client
 }
 
-func (e endpoint) send(ctx context.Context, method string, to *url.URL, body []byte) (io.ReadCloser, error) {
+// send posts a body or, without one, gets the address.
+func (e endpoint) send(ctx context.Context, to *url.URL, body []byte) (io.ReadCloser, error) {
+	method := http.MethodGet
+	if body != nil {
+		method = http.MethodPost
+	}
 	req, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return nil, e.failure(ctx, err)
 	}
 	req.Header = e.header.Clone()
 	resp, err := e.client.Do(req)
 	if err != nil {
-		return nil, err
+		return nil, e.failure(ctx, err)
 	}
 	return resp.Body, nil
 }
 
-// models reads a listing, which both formats give in one shape.
-func (e endpoint) models(ctx context.Context, listing *url.URL) (names []string, err error) {
-	var page struct {
-		Data []struct {
-			ID string `json:"id"`
-		} `json:"data"`
-	}
-	body, err := e.send(ctx, http.MethodGet, listing, nil)
-	if err == nil {
-		defer body.Close()
-		err = json.NewDecoder(body).Decode(&page)
-	}
+// fetch is send for an answer in JSON.
+func fetch[Answer any](ctx context.Context, e endpoint, to *url.URL, body []byte) (answer Answer, err error) {
+	content, err := e.send(ctx, to, body)
 	if err != nil {
-		return nil, failure(ctx, err, nil, e.Key)
+		return answer, err
 	}
-	for _, m := range page.Data {
-		names = append(names, m.ID)
+	defer content.Close()
+	if err := json.NewDecoder(io.LimitReader(content, maxAnswer)).Decode(&answer); err != nil {
+		return answer, e.failure(ctx, fmt.Errorf("reading its answer: %w", err))
 	}
-	return names, nil
+	return answer, nil
 }
 
 // errOver is how the reader of a stream says that it needs no more.
 var errOver = errors.New("the reply is whole")
 
-// stream posts a request, and hands the data of each event to add. It always says why it
-// ended, as a failure: whether the reply was whole by then is for the caller to tell.
-func (e endpoint) stream(ctx context.Context, path string, request json.RawMessage, add func(data []byte) error) error {
-	body, err := e.send(ctx, http.MethodPost, e.base.JoinPath(path), request)
+// stream posts a request, and hands the data of each event to add, which fills the gathering.
+// It returns no error if the reply reached a finish that we know, whatever happened after that.
+func stream[Body any](ctx context.Context, e endpoint, path string, request Body, g *gathering, add func([]byte) error) error {
+	body, err := json.Marshal(request)
 	if err != nil {
-		return failure(ctx, err, nil, e.Key)
+		return &Error{Cause: BadRequest, Detail: err.Error()}
 	}
-	defer body.Close()
-	for event, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: maxEvent}) {
+	events, err := e.send(ctx, e.base.JoinPath(path), body)
+	if err != nil {
+		return err
+	}
+	defer events.Close()
+	err = e.read(events, len(body), g, add)
+	switch {
+	case g.overflows():
+		return &Error{Cause: Endless}
+	case g.finish != "":
+		return nil
+	case g.ended && (err == nil || errors.Is(err, errOver)):
+		return &Error{Cause: CutShort, Detail: tidy("it ended with the reason "+g.reason, e.Key)}
+	}
+	return e.failure(ctx, err)
+}
+
+func (e endpoint) read(events io.Reader, requestSize int, g *gathering, add func([]byte) error) error {
+	// One event may repeat the request and the whole reply, with JSON's escapes.
+	for event, err := range sse.Read(events, &sse.ReadConfig{MaxEventSize: requestSize + 4*g.limit}) {
 		if err != nil {
-			return failure(ctx, err, nil, e.Key)
+			return err
 		}
 		if strings.HasPrefix(event.Data, "[DONE]") {
-			break
+			return nil
 		}
 		if event.Data == "" {
 			continue
 		}
-		var sent struct {
-			Error *json.RawMessage `json:"error"`
-		}
 		data := []byte(event.Data)
-		if err = json.Unmarshal(data, &sent); event.Type == "error" || sent.Error != nil {
-			return failure(ctx, nil, data, e.Key)
+		if event.Type == "error" || holdsError(data) {
+			return streamFailure(data, e.Key)
 		}
-		if err == nil {
-			err = add(data)
-		}
-		if err != nil {
-			return failure(ctx, err, nil, e.Key)
+		if err := add(data); err != nil || g.overflows() {
+			return err
 		}
 	}
-	return failure(ctx, nil, nil, e.Key)
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,16 +16,30 @@ import (
 
 const maxDetail = 300
 
-// Providers agree on no code for these two causes, so their words decide.
+// Providers agree on no status or code for these causes, so their words decide.
 var (
-	saysContextFull = regexp.MustCompile(`(?i)context[ _-]?(length|window|size|limit)|prompt is too long|maximum prompt length|too many (input )?tokens|request_too_large|reduce the length|input token count`)
-	saysNoCredit    = regexp.MustCompile(`(?i)insufficient[ _](quota|credits|balance)|credit balance|billing_error`)
+	saysContextFull = anyOf(`context[ _-]?(length|window|size|limit)`, `prompt is too long`, `maximum prompt length`,
+		`too many (input )?tokens`, `request_too_large`, `reduce the length`, `input token count`)
+	saysNoCredit     = anyOf(`insufficient[ _](quota|credits|balance)`, `credit balance`, `billing_error`)
+	saysBadKey       = anyOf(`api[ _]key not valid`, `(incorrect|invalid|a valid) api[ _]key`, `api_key_invalid`)
+	saysUnknownModel = anyOf(`invalid[ _]model\b`, `model not exist`, `not a valid model`, `model_not_found`, `model_decommissioned`)
+	saysBadContent   = anyOf(`image input`, `multimodal`, `requires moderation`)
+	saysRateLimited  = anyOf(`rate_limit`)
+	saysInvalid      = anyOf(`invalid_(request|prompt|image|encrypted)`)
 )
+
+func anyOf(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)` + strings.Join(patterns, "|"))
+}
 
 // refusal explains an answer that is not a success.
 func refusal(resp *http.Response, key string) *Error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status alone is enough
-	e := &Error{Cause: causeOf(resp.StatusCode, string(body)), Detail: cmp.Or(tidy(messageOf(body), key), resp.Status)}
+	e := &Error{
+		Cause:  causeOf(resp.StatusCode, body),
+		Detail: cmp.Or(tidy(messageOf(body), key), resp.Status),
+		status: resp.StatusCode,
+	}
 	after := resp.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(after, 64); err == nil && seconds > 0 {
 		e.RetryAfter = time.Duration(min(seconds, 1e6) * float64(time.Second))
@@ -34,17 +49,19 @@ func refusal(resp *http.Response, key string) *Error {
 	return e
 }
 
-func causeOf(status int, body string) Cause {
+func causeOf(status int, body []byte) Cause {
 	switch {
-	case status == http.StatusPaymentRequired || saysNoCredit.MatchString(body):
+	case status == http.StatusPaymentRequired || saysNoCredit.Match(body):
 		return NoCredit
 	case status == http.StatusTooManyRequests:
 		return RateLimited
-	case status == http.StatusRequestEntityTooLarge || saysContextFull.MatchString(body):
+	case status == http.StatusRequestEntityTooLarge || saysContextFull.Match(body):
 		return ContextFull
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case saysBadContent.Match(body):
+		return BadRequest
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || saysBadKey.Match(body):
 		return BadKey
-	case status == http.StatusNotFound:
+	case status == http.StatusNotFound || saysUnknownModel.Match(body):
 		return UnknownModel
 	case status == http.StatusRequestTimeout || status == http.StatusGatewayTimeout:
 		return TimedOut
@@ -54,16 +71,72 @@ func causeOf(status int, body string) Cause {
 	return BadRequest
 }
 
-// messageOf finds the message in an error's body: its own, or that of its error, which may be a string.
-func messageOf(body []byte) (message string) {
+// holdsError reports whether an event's data is an error, alone or in an array.
+func holdsError(data []byte) bool {
+	type event struct {
+		Error *json.RawMessage `json:"error"`
+	}
+	var one event
+	if json.Unmarshal(data, &one) == nil {
+		return one.Error != nil
+	}
+	var many []event
+	return json.Unmarshal(data, &many) == nil && slices.ContainsFunc(many, func(e event) bool { return e.Error != nil })
+}
+
+// streamFailure explains an error that came in a stream, where it has no status of its own.
+func streamFailure(data []byte, key string) *Error {
+	var sent struct {
+		Error struct {
+			Code int `json:"code"`
+		} `json:"error"`
+	}
+	status := http.StatusInternalServerError
+	switch {
+	case json.Unmarshal(data, &sent) == nil && sent.Error.Code >= 400 && sent.Error.Code < 600:
+		status = sent.Error.Code
+	case saysRateLimited.Match(data):
+		status = http.StatusTooManyRequests
+	case saysInvalid.Match(data):
+		status = http.StatusBadRequest
+	}
+	return &Error{Cause: causeOf(status, data), Detail: tidy(messageOf(data), key)}
+}
+
+// messageOf finds the words in an error's body. That may be a string, an object or an array, and each may hold another.
+func messageOf(body []byte) string {
+	var words string
+	if json.Unmarshal(body, &words) == nil {
+		return cmp.Or(messageOf([]byte(words)), words) // a gateway quotes the body that it was given
+	}
+	var many []json.RawMessage
+	if json.Unmarshal(body, &many) == nil {
+		messages := make([]string, len(many))
+		for i, one := range many {
+			messages[i] = messageOf(one)
+		}
+		return joined("; ", messages...)
+	}
 	var fields struct {
-		Message string          `json:"message"`
-		Error   json.RawMessage `json:"error"`
+		Error, Message, Detail json.RawMessage
+		Metadata               struct{ Raw json.RawMessage }
+		// A server that checks requests against a schema says what is wrong, and where.
+		Msg string
+		Loc []json.RawMessage
 	}
-	if json.Unmarshal(body, &message) == nil || json.Unmarshal(body, &fields) != nil {
-		return message
+	if json.Unmarshal(body, &fields) != nil {
+		return ""
 	}
-	return cmp.Or(messageOf(fields.Error), fields.Message)
+	if len(fields.Loc) > 0 {
+		return joined(": ", messageOf(fields.Loc[len(fields.Loc)-1]), fields.Msg)
+	}
+	own := cmp.Or(messageOf(fields.Error), messageOf(fields.Message), messageOf(fields.Detail))
+	return joined(": ", own, messageOf(fields.Metadata.Raw))
+}
+
+// joined joins the parts that are not empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // tidy makes a provider's words short, and takes the key out of them.
@@ -78,18 +151,16 @@ func tidy(words, key string) string {
 	return string(runes)
 }
 
-// failure explains why a stream gave no reply. The event is the error that the provider sent in it, if it sent one.
-func failure(ctx context.Context, err error, event []byte, key string) error {
-	known, ok := errors.AsType[*Error](err)
-	switch {
-	case ctx.Err() != nil:
+// failure explains why a request gave no answer. Without an error, its stream just ended.
+func (e endpoint) failure(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
 		return ctx.Err()
-	case ok:
+	}
+	if known, ok := errors.AsType[*Error](err); ok {
 		return known
-	case len(event) > 0:
-		return &Error{Cause: causeOf(http.StatusInternalServerError, string(event)), Detail: tidy(messageOf(event), key)}
-	case err != nil:
-		return &Error{Cause: CutShort, Detail: tidy(err.Error(), key)}
+	}
+	if err != nil {
+		return &Error{Cause: CutShort, Detail: tidy(err.Error(), e.Key)}
 	}
 	return &Error{Cause: CutShort}
 }

@@ -1,5 +1,9 @@
 // Package model streams replies from language models, in Anthropic's Messages
-// format or in Chat Completions. It knows nothing of Remit.
+// format, OpenAI's Responses, or Chat Completions. It knows nothing of Remit.
+//
+// It uses no maker's SDK. The two would make the program almost half as large
+// again, neither reports a stream that was cut, and most of what the compatible
+// servers need (dialect.go) lies outside their types.
 package model
 
 import (
@@ -11,11 +15,11 @@ import (
 // A Client talks to one provider. It never retries.
 type Client interface {
 	// Stream sends one request and hands each piece of visible text to onText.
-	// It returns a reply only if the stream reached its finish reason. Its error
-	// is an *Error, or the context's.
+	// It returns blocks only if the stream reached a finish reason that we know.
+	// Its error is an *Error, or the context's, and may come with the usage.
 	Stream(ctx context.Context, req Request, onText func(string)) (Reply, error)
-	// Models lists the names of the provider's models.
-	Models(ctx context.Context) ([]string, error)
+	// Models lists the provider's models, but for those that are known not to chat or use tools.
+	Models(ctx context.Context) ([]Listed, error)
 }
 
 // A Format is a wire format.
@@ -24,13 +28,20 @@ type Format string
 // The formats.
 const (
 	Anthropic Format = "anthropic"
-	OpenAI    Format = "openai"
+	// OpenAI is Responses for OpenAI's own models, and Chat Completions for all others.
+	OpenAI Format = "openai"
+	// Responses is for a gateway that gives OpenAI's models other names.
+	Responses Format = "responses"
 )
+
+// Formats lists them.
+var Formats = []Format{OpenAI, Responses, Anthropic}
 
 // Config says how to reach a provider. Nothing is taken from the environment,
 // so one provider's key never goes to another.
 type Config struct {
 	Format  Format
+	Dialect Dialect
 	BaseURL string // empty for the format's own maker
 	Key     string
 	// Silence is how long the provider may send nothing before the request times out.
@@ -40,10 +51,12 @@ type Config struct {
 // A Request asks for one reply.
 type Request struct {
 	Model     string
+	Facts     Facts // what is known of the model
 	System    string
 	Messages  []Message // neighbours may have the same role
 	Tools     []Tool
-	MaxTokens int // 0 for the provider's default
+	MaxTokens int    // 0 for the provider's default
+	Effort    Effort // empty for the model's default; the nearest that it takes is sent
 }
 
 // A Tool is offered to the model.
@@ -97,6 +110,8 @@ type Block struct {
 	// is sent only to the provider and model that Origin names.
 	Raw    json.RawMessage `json:"raw,omitempty"`
 	Origin string          `json:"origin,omitempty"`
+	// Prefix identifies the request that produced Thinking, for a model that binds the two.
+	Prefix string `json:"prefix,omitempty"`
 }
 
 // A Finish is why a reply ended.
@@ -136,7 +151,8 @@ const (
 	Unavailable  Cause = "unavailable" // overloaded, or a server's error
 	Unreachable  Cause = "unreachable" // no connection
 	TimedOut     Cause = "timed_out"
-	CutShort     Cause = "cut_short" // the stream ended before its finish reason
+	CutShort     Cause = "cut_short" // the stream ended before its finish reason, or with one that we do not know
+	Endless      Cause = "endless"   // the stream went on past the model's limit on a reply
 	ContextFull  Cause = "context_full"
 	BadKey       Cause = "bad_key"
 	NoCredit     Cause = "no_credit"
@@ -149,6 +165,8 @@ type Error struct {
 	Cause      Cause
 	Detail     string        // the provider's own words, short and without the key
 	RetryAfter time.Duration // if the provider said
+
+	status int // of the answer, if the request was refused
 }
 
 func (e *Error) Error() string { return string(e.Cause) + ": " + e.Detail }

@@ -1,13 +1,9 @@
 package model
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 )
@@ -20,31 +16,6 @@ const (
 	// maxStream bounds the bytes of one reply's stream.
 	maxStream = 256 << 20
 )
-
-// makers holds the address of each format's own maker.
-var makers = map[Format]string{Anthropic: "https://api.anthropic.com", OpenAI: "https://api.openai.com/v1"}
-
-// New returns the client for a provider.
-func New(c Config) (Client, error) {
-	if makers[c.Format] == "" {
-		return nil, fmt.Errorf("%q is not a format", c.Format)
-	}
-	base, err := url.Parse(cmp.Or(c.BaseURL, makers[c.Format]))
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, errors.New("its address must start with http:// or https://")
-	}
-	base.Path = cmp.Or(base.Path, "/")
-	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}, "User-Agent": {"Remit"}}
-	e := endpoint{c, base, header, &http.Client{Transport: transport{c.Key, cmp.Or(c.Silence, defaultSilence)}}}
-	if c.Key != "" { // a local server needs none
-		header.Set("Authorization", "Bearer "+c.Key)
-	}
-	if c.Format == Anthropic {
-		header.Set("Anthropic-Version", anthropicVersion)
-		return anthropicClient{e}, nil
-	}
-	return openAIClient{e}, nil
-}
 
 // connections keeps many open to one provider. The default keeps two, so turns that run at once would open one for most requests.
 var connections = sync.OnceValue(func() *http.Transport {
@@ -71,7 +42,10 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := connections().RoundTrip(req.WithContext(ctx))
 	if err != nil {
 		defer w.stop()
-		return nil, cmp.Or(context.Cause(ctx), error(&Error{Cause: Unreachable, Detail: tidy(err.Error(), t.key)}))
+		if cause := context.Cause(ctx); cause != nil {
+			return nil, cause
+		}
+		return nil, &Error{Cause: Unreachable, Detail: tidy(err.Error(), t.key)}
 	}
 	w.body, resp.Body = http.MaxBytesReader(nil, resp.Body, maxStream), w
 	if resp.StatusCode != http.StatusOK {
@@ -93,8 +67,8 @@ type watch struct {
 func (w *watch) Read(p []byte) (int, error) {
 	w.timer.Reset(w.silence)
 	n, err := w.body.Read(p)
-	if err != nil {
-		err = cmp.Or(context.Cause(w.ctx), err)
+	if err != nil && w.ctx.Err() != nil {
+		return n, context.Cause(w.ctx)
 	}
 	return n, err
 }

@@ -12,10 +12,10 @@ import (
 	"remit/internal/audit"
 	"remit/internal/fault"
 	"remit/internal/feed"
+	"remit/internal/model"
 	"remit/internal/netguard"
 	"remit/internal/policy"
 	"remit/internal/store"
-	"remit/internal/text"
 )
 
 // Settings hold for the whole organisation.
@@ -26,6 +26,8 @@ type Settings struct {
 	DefaultLevel policy.Level `json:"default_level"`
 	// DefaultModel is PROVIDER/MODEL, or empty.
 	DefaultModel string `json:"default_model,omitempty"`
+	// Effort is how hard models reason in a conversation that does not say, or empty for each model's own.
+	Effort model.Effort `json:"effort,omitempty"`
 	// Hosts are the private hosts, addresses and ranges that fetch_url may reach.
 	Hosts []string `json:"hosts,omitempty"`
 	// SearchURL is the address of a SearXNG, for web_search.
@@ -112,6 +114,7 @@ type Change struct {
 	LooserLevels  *bool
 	DefaultLevel  *policy.Level
 	DefaultModel  *string
+	Effort        *string
 	Hosts         *[]string
 	SearchURL     *string
 	RequireGrants *bool
@@ -160,7 +163,7 @@ func (s Settings) changesFrom(old Settings) string {
 			fmt.Sprint("the default level to ", s.DefaultLevel), fmt.Sprintf("the default model to %q", s.DefaultModel), fmt.Sprint("the private hosts to ", s.Hosts),
 			fmt.Sprint("“require grants” to ", s.RequireGrants), fmt.Sprint("the features that are off to ", s.Off), fmt.Sprint("the limit on tasks to ", s.ActiveTasks()),
 			fmt.Sprint("the audit log's days to ", s.AuditDays), fmt.Sprintf("the versions kept to %+v", s.Versions()),
-			fmt.Sprintf("the search engine to %q", s.SearchURL),
+			fmt.Sprintf("the search engine to %q", s.SearchURL), fmt.Sprint("the reasoning effort to ", cmp.Or(s.Effort, "each model's own")),
 		}
 	}
 	for _, now := range shown(s) {
@@ -182,6 +185,11 @@ func (c Change) apply(s *Settings) (err error) {
 			if _, _, err := SplitModel(s.DefaultModel); err != nil {
 				return err
 			}
+		}
+	}
+	if c.Effort != nil {
+		if s.Effort, err = ParseEffort(*c.Effort); err != nil {
+			return err
 		}
 	}
 	if c.SearchURL != nil {
@@ -232,14 +240,4 @@ func listed[T ~string](names []T) string {
 		words[i] = string(name)
 	}
 	return strings.Join(words, ", ")
-}
-
-// SplitModel splits PROVIDER/MODEL. The model's own name may hold more slashes.
-func SplitModel(name string) (provider, model string, err error) {
-	provider, model, _ = strings.Cut(name, "/")
-	if provider == "" || model == "" || len(name) > 200 || text.Line(text.Storable(name)) != name {
-		return "", "", fault.Invalid("%q is not a model's name", name).
-			WithHint("Write PROVIDER/MODEL, as in anthropic/claude-sonnet-4-5 or openai/gpt-5.")
-	}
-	return provider, model, nil
 }

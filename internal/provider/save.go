@@ -1,11 +1,15 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
+	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/model"
 	"remit/internal/org"
@@ -17,11 +21,11 @@ var providerName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,39}$`)
 // A Setup is what an admin enters for a provider.
 type Setup struct {
 	Name    string
-	Format  model.Format
-	BaseURL string // empty for the format's own maker
+	Format  model.Format // empty for that of a known provider
+	BaseURL string       // empty for that of a known provider, or else of the format's own maker
 	// Key may be empty. The stored key then stays, unless the address has changed.
 	Key           string
-	ContextTokens int // 0 for the format's default
+	ContextTokens int // 0 for each model's own
 }
 
 // Save adds or replaces a provider.
@@ -30,24 +34,32 @@ func (ps *Providers) Save(ctx context.Context, who org.Actor, s Setup) error {
 		return err
 	}
 	s.BaseURL, s.Key = strings.TrimRight(strings.TrimSpace(s.BaseURL), "/"), strings.TrimSpace(s.Key)
+	if k, ok := knownAs(s.Name); ok && (s.Format == "" || s.Format == k.Format) {
+		s.Format, s.BaseURL = k.Format, cmp.Or(s.BaseURL, k.Address)
+	}
 	if err := s.check(); err != nil {
 		return err
 	}
 	p := Provider{Name: s.Name, Format: s.Format, BaseURL: s.BaseURL, ContextTokens: int64(s.ContextTokens)}
-	return ps.DB.Write(ctx, func(tx *store.Tx) error {
+	return ps.db.Write(ctx, func(tx *store.Tx) error {
 		old, err := on(tx).getProvider(ctx, s.Name)
 		switch {
 		case err != nil && !store.Missing(err):
 			return err
 		case s.Key != "":
-			p.SealedKey = ps.Vault.Seal(s.Key, p.purpose())
+			p.SealedKey = ps.vault.Seal(s.Key, p.purpose())
 		case old.purpose() == p.purpose():
 			p.SealedKey = old.SealedKey
 		case old.SealedKey != "":
 			return fault.Invalid("the stored key of %s is never sent to another address", s.Name).
 				WithHint("Enter the key for the new address, or remove the provider and add it again.")
-		case s.BaseURL == "":
+		case s.BaseURL == "" || p.isPublic():
 			return fault.Invalid("%s needs a key", s.Name)
+		}
+		if old.purpose() != p.purpose() {
+			if err := catalog.SaveListing(ctx, tx, s.Name, nil); err != nil {
+				return err
+			}
 		}
 		org.Announce(ctx, tx, who.Act("provider.saved", "", s.Name, strings.TrimSpace("Set up the provider "+s.Name+". "+s.BaseURL)))
 		return on(tx).putProvider(ctx, putProviderParams(p))
@@ -59,13 +71,13 @@ func (s Setup) check() error {
 	switch {
 	case !providerName.MatchString(s.Name):
 		return fault.Invalid("%q is not a provider's name", s.Name).WithHint("Use small letters, digits and dashes.")
-	case s.Format != model.Anthropic && s.Format != model.OpenAI:
-		return fault.Invalid("%q is not a format: use anthropic or openai", s.Format)
+	case !slices.Contains(model.Formats, s.Format):
+		return fault.Invalid("%q is not a format: use openai, responses or anthropic", s.Format)
 	case s.BaseURL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil):
 		return fault.Invalid("the address must start with http:// or https://, and hold no password").
 			WithHint("For Ollama it is http://localhost:11434/v1.")
 	case s.ContextTokens != 0 && (s.ContextTokens < 2000 || s.ContextTokens > 100_000_000):
-		return fault.Invalid("the context must hold at least 2000 tokens, or be 0 for the default")
+		return fault.Invalid("the context must hold at least 2000 tokens, or be 0 for each model's own")
 	}
 	return nil
 }
@@ -75,13 +87,16 @@ func (ps *Providers) Remove(ctx context.Context, who org.Actor, name string) err
 	if err := who.MustAdminister("remove a provider"); err != nil {
 		return err
 	}
-	return ps.DB.Write(ctx, func(tx *store.Tx) error {
+	return ps.db.Write(ctx, func(tx *store.Tx) error {
 		removed, err := on(tx).deleteProvider(ctx, name)
-		if err == nil && removed == 0 {
+		if err != nil {
+			return fmt.Errorf("removing the provider %s: %w", name, err)
+		}
+		if removed == 0 {
 			return fault.NotFound("stored provider", name)
 		}
 		org.Announce(ctx, tx, who.Act("provider.removed", "", name, "Removed the provider "+name+"."))
-		return err
+		return catalog.SaveListing(ctx, tx, name, nil)
 	})
 }
 

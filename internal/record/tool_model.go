@@ -109,7 +109,7 @@ func (j job) written(ctx context.Context, verb string, c change, name, system, p
 	p.Run = func(ctx context.Context) tool.Result {
 		began := false
 		reply, err := m.Client.Stream(ctx, model.Request{
-			Model: m.Name, System: system, MaxTokens: replyTokens,
+			Model: m.Name, Facts: m.Facts, System: system, MaxTokens: min(replyTokens, cmp.Or(m.Output, replyTokens)),
 			Messages: []model.Message{{Role: model.User, Blocks: []model.Block{{Kind: model.Text, Text: prompt}}}},
 		}, func(string) { began = true })
 		failure, failed := errors.AsType[*model.Error](err)

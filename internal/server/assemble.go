@@ -73,8 +73,7 @@ func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site
 	ops.Versions = undo.NewKeeper(s.DB, c.Home.Snapshots(), machine.Home, machine.Data, cacheDir(c, machine))
 	s.closers = append(s.closers, ops.Versions.Close)
 	ops.Workspaces = &workspace.Workspaces{DB: s.DB, Vault: secrets, Machine: machine, OnOpen: ops.Versions.Warm}
-	ops.Providers = &provider.Providers{DB: s.DB, Vault: secrets, Silence: c.Silence}
-	ops.Providers.Adopt(c.Providers)
+	ops.Providers = provider.New(s.DB, secrets, c.Providers)
 	ops.Chats = &chat.Chats{DB: s.DB}
 	ops.Views = &view.Views{DB: s.DB, Workspaces: ops.Workspaces}
 	ops.Jobs = job.New(s.DB, s.peers, shell.Config{Tier: ops.System.Sandbox.Tier, CacheDir: cacheDir(c, machine), OnJob: func(j shell.Job) {
@@ -99,7 +98,10 @@ func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site
 		return err
 	}
 	ops.Gate = gate.New(ops.Workspaces, box, ops.Versions, s.peers, cmp.Or(c.CardLife, gate.CardLife))
-	ops.Agent = &agent.Agent{DB: s.DB, Gate: ops.Gate, Providers: ops.Providers, Versions: ops.Versions, Machine: machine, Backoff: cmp.Or(c.Backoff, time.Second)}
+	ops.Agent = &agent.Agent{
+		DB: s.DB, Gate: ops.Gate, Providers: ops.Providers, Versions: ops.Versions, Workspaces: ops.Workspaces, Git: ops.Jobs.Shell,
+		Backoff: cmp.Or(c.Backoff, time.Second),
+	}
 	ops.Runs = &run.Engine{
 		DB: s.DB, Peers: s.peers, MaxRuns: c.MaxRuns, Steps: map[run.Kind]run.Step{agent.Turn: ops.Agent.Step}, Owns: chat.Owns,
 		OnEnd: []run.Ender{ops.Gate.EndRun, chat.EndRun, ops.Versions.EndRun},

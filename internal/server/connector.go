@@ -16,7 +16,7 @@ func (s *Server) connect(ctx context.Context, c Config, secrets *vault.Vault, bo
 	ops := &s.Operations
 	ops.Connectors, err = connector.Open(ctx, connector.Config{
 		DB: s.DB, Vault: secrets, Box: box, Peers: s.peers, Dir: filepath.Join(c.Home.Dir, "connectors"), Home: ops.Workspaces.Machine.Home,
-		Version: c.Version, SiteURL: ops.System.URL, Reserved: tool.GatewayTools,
+		Version: c.Version, SiteURL: ops.System.URL, Reserved: append([]string{tool.Find}, tool.GatewayTools...),
 	})
 	s.closers = append(s.closers, ops.Connectors.Close)
 	return err

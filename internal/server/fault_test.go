@@ -85,7 +85,7 @@ func TestBehindASlowModelTurnsQueueAndCanBeStopped(t *testing.T) {
 
 func TestASilentModelEndsTheTurnWithItsCause(t *testing.T) {
 	t.Parallel()
-	w := servertest.New(t, func(c *server.Config) { c.Silence = 200 * time.Millisecond })
+	w := servertest.New(t, func(c *server.Config) { c.Providers.Silence = 200 * time.Millisecond })
 	silent := modeltest.Reply{Text: "Hm", Hold: make(chan struct{})}
 	w.Says(w.Ends(w.Send("Go", silent, silent), "model_failed").Detail, "did not answer in time", "again")
 	if asked, held := len(w.Model.Requests()), count(w, "charges WHERE held"); asked > 2 || held > 0 {

@@ -38,14 +38,13 @@ type Config struct {
 	PublicURL  string
 	Workspaces string // holds the managed workspaces' folders; empty for a folder beside Home
 	Version    string
-	Providers  provider.Environment
+	Providers  provider.Config
 	Tier       sandbox.Tier // empty for the strongest that works
 
 	Clock      func() time.Time // of schedules; nil for the real one
 	UserHome   string           // empty for the user's own
 	CardLife   time.Duration    // 0 for the gate's own
 	Backoff    time.Duration    // before a failed request to a model is tried again; 0 for a second
-	Silence    time.Duration    // after which a model is given up; 0 for five minutes
 	StallLimit time.Duration    // for a client that does not read; 0 for half a minute
 	MaxRuns    int              // that work at once; 0 for 256
 }

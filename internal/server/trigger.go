@@ -44,11 +44,11 @@ func (s *Server) toolNames() (all, usual []string) {
 	return all, usual
 }
 
-func (s *Server) checkModel(ctx context.Context, name string) (err error) {
-	if name != "" {
-		_, err = s.Operations.Agent.Providers.Resolve(ctx, name)
+func (s *Server) checkModel(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
 	}
-	return err
+	return s.Operations.Providers.Check(ctx, name)
 }
 
 func findArea(ctx context.Context, q store.Querier, who org.Actor, word string) (string, error) {

@@ -7,6 +7,7 @@ import (
 	"remit/internal/gate"
 	"remit/internal/knowledge"
 	"remit/internal/org"
+	"remit/internal/provider"
 	"remit/internal/roster"
 	"remit/internal/store"
 	"remit/internal/tool"
@@ -20,6 +21,7 @@ type agentPages struct {
 	knowledge *knowledge.Areas
 	gate      *gate.Gate
 	org       *org.Org
+	providers *provider.Providers
 }
 
 func (p agentPages) register(route router) {
@@ -61,6 +63,7 @@ type agentView struct {
 	People    []org.Listed
 	Readable  []knowledge.Listed
 	Offered   []tool.Spec
+	Models    modelChoices
 	Forecasts []trigger.Forecast
 	Triggers  store.List[trigger.Shown]
 	Runs      store.List[trigger.Run]
@@ -129,6 +132,9 @@ func (p agentPages) form(r request) (err error) {
 		return err
 	}
 	if v.Readable, err = p.knowledge.List(r.ctx, r.who); err != nil {
+		return err
+	}
+	if v.Models, err = p.providers.Choices(r.ctx); err != nil {
 		return err
 	}
 	return p.show(r, title, "agents", agentFormPage(title, v))

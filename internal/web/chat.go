@@ -10,6 +10,7 @@ import (
 	"remit/internal/fault"
 	"remit/internal/gate"
 	"remit/internal/job"
+	"remit/internal/model"
 	"remit/internal/org"
 	"remit/internal/policy"
 	"remit/internal/provider"
@@ -49,10 +50,14 @@ type chatView struct {
 	Idle    string
 	Sandbox sandbox.Report
 	Model   string // empty if none is set up
-	From    int64  // the first message shown
-	Turns   []view.Turn
-	Jobs    []job.Job
-	Agents  []roster.Listed // that a new conversation can be with, or the one that this is with
+	Models  modelChoices
+	// Ollama holds the models of one that could be connected, and OllamaContext is that of the model, if it is one's.
+	Ollama        []model.Listed
+	OllamaContext int
+	From          int64 // the first message shown
+	Turns         []view.Turn
+	Jobs          []job.Job
+	Agents        []roster.Listed // that a new conversation can be with, or the one that this is with
 
 	Results  map[string]undo.Results // of the turns that have ended
 	Redoable *undo.Undo
@@ -73,9 +78,10 @@ func (p chatPages) view(r request, workspaceID, conversationID string) (v chatVi
 			return v, err
 		}
 	}
-	byDefault, err := p.providers.Default(r.ctx)
-	v.Saving = p.versions.Progress(v.Workspace.ID)
-	v.Sandbox, v.Model = p.sandbox, cmp.Or(v.Conversation.Model, byDefault)
+	v.Saving, v.Sandbox, v.Model = p.versions.Progress(v.Workspace.ID), p.sandbox, v.Conversation.Model
+	if v.Model == "" {
+		v.Model, err = p.providers.Default(r.ctx)
+	}
 	return v, err
 }
 
@@ -97,6 +103,10 @@ func (p chatPages) start(r request) error {
 			return err
 		}
 	}
+	if v.Model == "" {
+		v.Ollama = p.providers.RunningOllama(r.ctx, r.who)
+	}
+	v.OllamaContext = p.providers.OllamaContext(r.ctx, v.Model)
 	f.Refresh = string(link("/?workspace=%s&mode=%s", v.Workspace.ID, string(v.Mode)))
 	return f.render(r, startPage(v, f.Workspaces))
 }
@@ -114,6 +124,9 @@ func (p chatPages) conversation(r request) error {
 		return err
 	}
 	if err := p.readVersions(r, &v); err != nil {
+		return err
+	}
+	if v.Models, err = p.providers.Choices(r.ctx); err != nil {
 		return err
 	}
 	if v.Jobs, err = p.jobs.List(r.ctx, r.who, r.id()); err != nil {

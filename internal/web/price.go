@@ -42,6 +42,7 @@ type pricesView struct {
 	Form        ledger.Price
 	Changing    bool // the form holds a price
 	Connectors  []connector.Info
+	Models      modelChoices
 }
 
 func (p pricePages) list(r request) (err error) {
@@ -72,6 +73,9 @@ func (p pricePages) list(r request) (err error) {
 		return err
 	}
 	if v.Unpriced, err = p.ledger.Unpriced(r.ctx, r.who, byDefault); err != nil {
+		return err
+	}
+	if v.Models, err = p.providers.Choices(r.ctx); err != nil {
 		return err
 	}
 	if v.Connectors, err = p.connectors.List(r.ctx, r.who); err != nil {

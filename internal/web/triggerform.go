@@ -12,6 +12,7 @@ import (
 	"remit/internal/grant"
 	"remit/internal/org"
 	"remit/internal/policy"
+	"remit/internal/provider"
 	"remit/internal/roster"
 	"remit/internal/tool"
 	"remit/internal/trigger"
@@ -20,9 +21,10 @@ import (
 
 type triggerForms struct {
 	frames
-	triggers *trigger.Triggers
-	gate     *gate.Gate
-	org      *org.Org
+	triggers  *trigger.Triggers
+	gate      *gate.Gate
+	org       *org.Org
+	providers *provider.Providers
 }
 
 func (p triggerForms) register(route router) {
@@ -41,6 +43,7 @@ type triggerForm struct {
 	People     []org.Listed
 	Channels   []deliver.Channel
 	Currency   string
+	Models     modelChoices
 }
 
 func (p triggerForms) form(r request) error {
@@ -63,6 +66,9 @@ func (p triggerForms) form(r request) error {
 		return err
 	}
 	if v.Currency, err = p.views.Currency(r.ctx); err != nil {
+		return err
+	}
+	if v.Models, err = p.providers.Choices(r.ctx); err != nil {
 		return err
 	}
 	return f.render(r, triggerFormPage(f.Title, v))

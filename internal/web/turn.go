@@ -99,7 +99,8 @@ func (a turnActions) change(r request) error {
 		return new(r.FormValue(name) == "true")
 	}
 	_, err := a.chats.Update(r.ctx, r.who, r.id(), chat.Change{
-		Title: field("title"), Model: field("model"), Mode: (*policy.Mode)(field("mode")), ConfirmAll: flag("confirm_all"), Archived: flag("archived"),
+		Title: field("title"), Model: field("model"), Effort: field("effort"),
+		Mode: (*policy.Mode)(field("mode")), ConfirmAll: flag("confirm_all"), Archived: flag("archived"),
 	})
 	return r.back(err)
 }

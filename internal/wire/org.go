@@ -7,6 +7,7 @@ type Settings struct {
 	LooserLevels  *bool    `json:"looser_levels,omitempty" doc:"Only for the owner"`
 	DefaultLevel  string   `json:"default_level"`
 	DefaultModel  string   `json:"default_model"`
+	Effort        string   `json:"effort" doc:"How hard models reason; empty for each model's own default"`
 	Hosts         []string `json:"hosts" doc:"The private hosts that fetch_url may reach"`
 	SearchURL     string   `json:"search_url" doc:"The SearXNG that web_search uses"`
 	RequireGrants bool     `json:"require_grants"`
@@ -21,6 +22,7 @@ type SettingsChange struct {
 	LooserLevels  *bool     `json:"looser_levels,omitempty"`
 	DefaultLevel  *string   `json:"default_level,omitempty"`
 	DefaultModel  *string   `json:"default_model,omitempty"`
+	Effort        *string   `json:"effort,omitempty" doc:"none, minimal, low, medium, high, xhigh or max; default or empty for each model's own"`
 	Hosts         *[]string `json:"hosts,omitempty"`
 	SearchURL     *string   `json:"search_url,omitempty"`
 	RequireGrants *bool     `json:"require_grants,omitempty"`

@@ -74,7 +74,7 @@ type Provider struct {
 
 // A ProviderSetup adds or replaces a provider.
 type ProviderSetup struct {
-	Format        string `json:"format" enum:"anthropic,openai"`
+	Format        string `json:"format,omitempty" enum:"anthropic,openai,responses" doc:"A known provider needs none"`
 	BaseURL       string `json:"base_url,omitempty"`
 	Key           string `json:"key,omitempty"`
 	ContextTokens int    `json:"context_tokens,omitempty"`
@@ -82,19 +82,17 @@ type ProviderSetup struct {
 
 // A Model can be named in a turn.
 type Model struct {
-	Name    string `json:"name"`
-	Default bool   `json:"default"`
-	Price   *Price `json:"price,omitempty" doc:"Absent if it is unknown"`
+	Name          string   `json:"name"`
+	Default       bool     `json:"default"`
+	ContextTokens int      `json:"context_tokens,omitempty" doc:"Absent if it is unknown"`
+	OutputTokens  int      `json:"output_tokens,omitempty" doc:"The most of one reply; absent if it is unknown"`
+	Efforts       []string `json:"efforts,omitempty" doc:"The efforts of reasoning that it takes"`
+	Price         *Price   `json:"price,omitempty" doc:"Absent if it is unknown"`
 }
 
-// An Environment sets up providers until the server ends. It is never stored.
-type Environment struct {
-	Model            string `json:"model,omitempty"`
-	AnthropicKey     string `json:"anthropic_key,omitempty"`
-	AnthropicBaseURL string `json:"anthropic_base_url,omitempty"`
-	OpenAIKey        string `json:"openai_key,omitempty"`
-	OpenAIBaseURL    string `json:"openai_base_url,omitempty"`
-}
+// An Environment sets up providers until the server ends. It holds "model", and for a known
+// provider NAME_key and NAME_base_url. It is never stored.
+type Environment map[string]string
 
 // A System describes the server.
 type System struct {

@@ -15,6 +15,7 @@ type Conversation struct {
 	Title      string    `json:"title"`
 	Folder     string    `json:"folder" doc:"Where its commands start"`
 	Model      string    `json:"model,omitempty"`
+	Effort     string    `json:"effort,omitempty" doc:"How hard its model reasons; absent for the one in the settings"`
 	Mode       string    `json:"mode" doc:"answer, plan, execute or coordinate"`
 	Grant      string    `json:"grant,omitempty"`
 	Client     string    `json:"client,omitempty" doc:"Set for an external agent's: mcp, or the client whose hooks call"`
@@ -40,6 +41,7 @@ type NewConversation struct {
 type ConversationChange struct {
 	Title      *string `json:"title,omitempty"`
 	Model      *string `json:"model,omitempty"`
+	Effort     *string `json:"effort,omitempty" doc:"none, minimal, low, medium, high, xhigh or max; default or empty for the one in the settings"`
 	Mode       *string `json:"mode,omitempty" enum:"answer,plan,execute,coordinate"`
 	ConfirmAll *bool   `json:"confirm_all,omitempty"`
 	Archived   *bool   `json:"archived,omitempty"`
@@ -47,12 +49,14 @@ type ConversationChange struct {
 
 // A NewTurn is a user's message.
 type NewTurn struct {
-	Text     string   `json:"text" doc:"If it starts with !, the rest is a command that goes through the gate without a model"`
-	Files    []Upload `json:"files,omitempty"`
-	Model    string   `json:"model,omitempty"`
-	Mode     string   `json:"mode,omitempty" enum:"answer,plan,execute,coordinate" doc:"Becomes the conversation's"`
-	MaxCalls int      `json:"max_calls,omitempty"`
-	OnAsk    string   `json:"on_ask,omitempty" enum:"wait,fail" doc:"What happens when a call needs a card; wait if left out"`
+	Text      string     `json:"text" doc:"If it starts with !, the rest is a command that goes through the gate without a model"`
+	Files     []Upload   `json:"files,omitempty"`
+	Model     string     `json:"model,omitempty"`
+	Effort    string     `json:"effort,omitempty" enum:"none,minimal,low,medium,high,xhigh,max,default" doc:"Becomes the conversation's"`
+	Variables []Variable `json:"variables,omitempty" doc:"For this turn's commands, over those of the workspace. Only its owner may set any."`
+	Mode      string     `json:"mode,omitempty" enum:"answer,plan,execute,coordinate" doc:"Becomes the conversation's"`
+	MaxCalls  int        `json:"max_calls,omitempty"`
+	OnAsk     string     `json:"on_ask,omitempty" enum:"wait,fail" doc:"What happens when a call needs a card; wait if left out"`
 }
 
 // An Upload is a text file, a picture or a PDF.

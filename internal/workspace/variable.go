@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"regexp"
 
@@ -11,7 +12,7 @@ import (
 	"remit/internal/text"
 )
 
-const maxValue = 32 << 10
+const maxValue, maxOfTurn = 32 << 10, 100
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 
@@ -29,8 +30,9 @@ func (ws *Workspaces) Variables(ctx context.Context, who org.Actor, id string) (
 	return vars, err
 }
 
-// Environment returns the variables for a command, PATH and secrets included. It is for the gate.
-func (ws *Workspaces) Environment(ctx context.Context, w Workspace) ([]Variable, error) {
+// Environment returns the variables for a command, PATH and secrets included, and then those that
+// SealVariables sealed for its turn, if any. It is for the gate.
+func (ws *Workspaces) Environment(ctx context.Context, w Workspace, sealed string) ([]Variable, error) {
 	vars, err := on(ws.DB.Read).listVariables(ctx, w.ID)
 	if err != nil {
 		return nil, err
@@ -46,11 +48,50 @@ func (ws *Workspaces) Environment(ctx context.Context, w Workspace) ([]Variable,
 	if w.Path != "" {
 		vars = append([]Variable{{Name: "PATH", Value: w.Path}}, vars...)
 	}
-	return vars, nil
+	if sealed == "" {
+		return vars, nil
+	}
+	opened, err := ws.Vault.Open(sealed, turnPurpose(w.ID))
+	if err != nil {
+		return nil, fmt.Errorf("reading the turn's variables: %w", err)
+	}
+	var ofTurn []Variable
+	if err := json.Unmarshal([]byte(opened), &ofTurn); err != nil {
+		return nil, fmt.Errorf("reading the turn's variables: %w", err)
+	}
+	return append(vars, ofTurn...), nil
 }
 
-// SetVariable adds or replaces a variable. A secret one is stored encrypted.
-func (ws *Workspaces) SetVariable(ctx context.Context, who org.Actor, v Variable) error {
+// SealVariables checks the variables for one turn's commands, and returns them encrypted. A variable can
+// change what a routine command does, so only someone who could set it for the workspace may give one.
+func (ws *Workspaces) SealVariables(who org.Actor, w Workspace, vars []Variable) (string, error) {
+	if len(vars) == 0 {
+		return "", nil
+	}
+	if err := who.MustBeHuman("set a variable"); err != nil {
+		return "", err
+	}
+	if w.OwnerID != who.ID {
+		return "", fault.Forbidden("not_yours", "only the workspace's owner can set a variable")
+	}
+	if len(vars) > maxOfTurn {
+		return "", fault.TooLarge("a turn takes at most %d variables", maxOfTurn)
+	}
+	for _, v := range vars {
+		if err := v.check(); err != nil {
+			return "", err
+		}
+	}
+	data, err := json.Marshal(vars)
+	if err != nil {
+		return "", fmt.Errorf("storing the turn's variables: %w", err)
+	}
+	return ws.Vault.Seal(string(data), turnPurpose(w.ID)), nil
+}
+
+func turnPurpose(workspaceID string) string { return "variables of a turn in " + workspaceID }
+
+func (v Variable) check() error {
 	switch {
 	case !variableName.MatchString(v.Name):
 		return fault.Invalid("%q is not a variable's name", v.Name).WithHint("Use letters, digits and _, and start with a letter.")
@@ -58,7 +99,16 @@ func (ws *Workspaces) SetVariable(ctx context.Context, who org.Actor, v Variable
 		return fault.TooLarge("a variable holds at most 32 KiB")
 	case v.Value != text.Storable(v.Value):
 		return fault.Invalid("the value of %s is not text", v.Name)
-	case v.Secret:
+	}
+	return nil
+}
+
+// SetVariable adds or replaces a variable. A secret one is stored encrypted.
+func (ws *Workspaces) SetVariable(ctx context.Context, who org.Actor, v Variable) error {
+	if err := v.check(); err != nil {
+		return err
+	}
+	if v.Secret {
 		v.Value = ws.Vault.Seal(v.Value, v.purpose())
 	}
 	return ws.DB.Write(ctx, func(tx *store.Tx) error {

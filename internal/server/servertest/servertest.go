@@ -48,9 +48,9 @@ func New(t *testing.T, options ...func(*server.Config)) *World {
 	Must(t, err)
 	w.Config = server.Config{
 		Home: data, UserHome: user, Addr: testenv.FreeAddr(t), Version: "test", Backoff: time.Millisecond,
-		Providers: provider.Environment{
-			Model: "anthropic/scripted", AnthropicKey: "test-key", AnthropicBaseURL: w.Model.URL, OpenAIBaseURL: w.Model.URL + "/v1",
-		},
+		Providers: provider.Config{Catalogue: provider.NoCatalogue, Environment: provider.Environment{
+			"model": "anthropic/scripted", "anthropic_key": "test-key", "anthropic_base_url": w.Model.URL, "openai_base_url": w.Model.URL + "/v1",
+		}},
 	}
 	for _, option := range options {
 		option(&w.Config)
@@ -71,7 +71,7 @@ func Each(t *testing.T, test func(*World), options ...func(*server.Config)) {
 }
 
 // NoModel is the option for a first start.
-func NoModel(c *server.Config) { c.Providers = provider.Environment{} }
+func NoModel(c *server.Config) { c.Providers.Environment = nil }
 
 // Start starts the server, after a Close at the same address.
 func (w *World) Start() {

@@ -1,0 +1,37 @@
+package chat
+
+// Asked is what the request for a reply held besides the messages before it. Later
+// requests repeat it, so that each begins with the last, and the provider can cache that.
+type Asked struct {
+	Model string `json:"model,omitempty"` // PROVIDER/MODEL
+	// Notes holds those that were new, or had changed.
+	Notes []Note `json:"notes,omitempty"`
+	// Loaded names the tools that the model had loaded.
+	Loaded  []string `json:"loaded,omitempty"`
+	Without Omission `json:"without,omitzero"`
+}
+
+// A Note tells the model of something that can change, such as the date or the project's
+// instructions. It holds until another has the same subject.
+type Note struct {
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
+}
+
+// An Omission is what a request left out of the earlier messages, because its provider refused it whole.
+type Omission struct {
+	Thinking    bool `json:"thinking,omitempty"`
+	Attachments bool `json:"attachments,omitempty"`
+	// Latest is what had come since the reply before: its results, and the messages of turns that failed.
+	Latest bool `json:"latest,omitempty"`
+	// Calls are told in words instead, and only the core of the tools is offered.
+	Calls bool `json:"calls,omitempty"`
+}
+
+// And returns what either leaves out.
+func (o Omission) And(other Omission) Omission {
+	return Omission{
+		Thinking: o.Thinking || other.Thinking, Attachments: o.Attachments || other.Attachments,
+		Latest: o.Latest || other.Latest, Calls: o.Calls || other.Calls,
+	}
+}

@@ -1,0 +1,87 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+const pdfType = "application/pdf"
+
+// What one request carries at most. Base64 makes the bytes a third more, which is still under Anthropic's 32 MB.
+const (
+	maxAttachments   = 20
+	maxAttachedBytes = 20 << 20
+)
+
+// fitAttachments returns the messages with the pictures and PDFs that this model can take, and a note for each other one.
+func (c client) fitAttachments(req Request) []Message {
+	habits := dialects[c.Dialect]
+	window := window{most: cmp.Or(habits.maxPictures, maxAttachments)}
+	messages := slices.Clone(req.Messages)
+	for i := range messages {
+		messages[i].Blocks = slices.Clone(messages[i].Blocks)
+		var added []*Block
+		for j := range messages[i].Blocks {
+			b := &messages[i].Blocks[j]
+			switch {
+			case b.Kind == Image && req.Facts.blind(), b.Kind == PDF && (habits.noPDFs || req.Facts.blind()):
+				leaveOut(b, "this model cannot read it. Tell the user")
+			case b.Kind == Image || b.Kind == PDF:
+				added = append(added, b)
+			}
+		}
+		window.add(fitPictures(added))
+	}
+	return messages
+}
+
+// fitPictures scales the pictures among the attachments, and returns those attachments that can be sent.
+func fitPictures(attachments []*Block) (fit []*Block) {
+	for _, b := range attachments {
+		if b.Kind == Image {
+			p, err := pictures.fit(b.Data)
+			if err != nil {
+				leaveOut(b, err.Error()+". Tell the user")
+				continue
+			}
+			b.MediaType, b.Data = p.mediaType, p.data
+		}
+		fit = append(fit, b)
+	}
+	return fit
+}
+
+func leaveOut(b *Block, why string) {
+	what := "A picture"
+	if b.Kind == PDF {
+		what = fmt.Sprintf("The PDF %q", b.Name)
+	}
+	*b = Block{Kind: Text, Text: fmt.Sprintf("[%s is left out here: %s.]", what, why)}
+}
+
+// A window holds the latest attachments of a conversation.
+type window struct {
+	most  int
+	kept  []*Block
+	bytes int
+}
+
+// add takes one message's attachments. If the window is then too full, it drops the oldest until it is half empty:
+// each drop changes an earlier message, which costs the provider's cache, so it should be rare.
+func (w *window) add(attachments []*Block) {
+	for _, b := range attachments {
+		w.kept = append(w.kept, b)
+		w.bytes += len(b.Data)
+	}
+	if !w.holdsMore(w.most, maxAttachedBytes) {
+		return
+	}
+	for w.holdsMore(w.most, maxAttachedBytes) || len(w.kept) > len(attachments) && w.holdsMore(w.most/2, maxAttachedBytes/2) {
+		w.bytes -= len(w.kept[0].Data)
+		leaveOut(w.kept[0], "there is room only for the latest ones")
+		w.kept = w.kept[1:]
+	}
+}
+
+func (w *window) holdsMore(count, bytes int) bool { return len(w.kept) > count || w.bytes > bytes }

@@ -1,0 +1,178 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A listing is a provider's answer, which has one shape in every format.
+type listing[Entry any] struct {
+	Data []Entry `json:"data"`
+}
+
+func (c client) Models(ctx context.Context) ([]Listed, error) {
+	switch {
+	case c.Format == Anthropic:
+		return c.anthropicModels(ctx)
+	case c.Dialect == Ollama:
+		return c.ollamaModels(ctx)
+	}
+	return c.compatibleModels(ctx)
+}
+
+type anthropicEntry struct {
+	ID           string `json:"id"`
+	Lifecycle    string `json:"lifecycle"`
+	Input        int    `json:"max_input_tokens"`
+	Output       int    `json:"max_tokens"`
+	Capabilities struct {
+		Effort   map[Effort]json.RawMessage `json:"effort"`
+		Thinking struct {
+			Types struct {
+				Adaptive support `json:"adaptive"`
+			} `json:"types"`
+		} `json:"thinking"`
+	} `json:"capabilities"`
+}
+
+type support struct {
+	Supported bool `json:"supported"`
+}
+
+func (c client) anthropicModels(ctx context.Context) (models []Listed, _ error) {
+	address := c.base.JoinPath("v1/models")
+	query := address.Query()
+	query.Set("limit", "1000")
+	address.RawQuery = query.Encode()
+	answer, err := fetch[listing[anthropicEntry]](ctx, c.endpoint, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range answer.Data {
+		if entry.Lifecycle == "retired" {
+			continue
+		}
+		facts := Facts{Context: entry.Input, Output: entry.Output, Adaptive: entry.Capabilities.Thinking.Types.Adaptive.Supported}
+		for _, effort := range Efforts {
+			var taken support
+			if json.Unmarshal(entry.Capabilities.Effort[effort], &taken) == nil && taken.Supported {
+				facts.Efforts = append(facts.Efforts, effort)
+			}
+		}
+		models = append(models, Listed{ID: entry.ID, Facts: facts})
+	}
+	return models, nil
+}
+
+// A compatibleEntry holds what each server adds to OpenAI's listing, which has only the names.
+type compatibleEntry struct {
+	ID string `json:"id"`
+
+	// Groq's, and vLLM's.
+	Window      int `json:"context_window"`
+	Completion  int `json:"max_completion_tokens"`
+	ModelLength int `json:"max_model_len"`
+
+	// DeepSeek's.
+	MaxOutput int      `json:"max_output_tokens"`
+	Inputs    []string `json:"input_modalities"`
+
+	// Mistral's.
+	MaxContext   int `json:"max_context_length"`
+	Capabilities struct {
+		Tools     *bool `json:"function_calling"`
+		Vision    *bool `json:"vision"`
+		Reasoning bool  `json:"reasoning"`
+	} `json:"capabilities"`
+
+	// OpenRouter's.
+	ContextLength int      `json:"context_length"`
+	Parameters    []string `json:"supported_parameters"`
+	Top           struct {
+		Completion int `json:"max_completion_tokens"`
+	} `json:"top_provider"`
+	Architecture struct {
+		Inputs []string `json:"input_modalities"`
+	} `json:"architecture"`
+	Pricing tokenPrices `json:"pricing"`
+}
+
+// tokenPrices are in US dollars for one token.
+type tokenPrices struct {
+	Prompt     string `json:"prompt"`
+	Completion string `json:"completion"`
+	CacheRead  string `json:"input_cache_read"`
+	CacheWrite string `json:"input_cache_write"`
+}
+
+// notForChat matches the names of models for other work, which most listings do not mark.
+var notForChat = regexp.MustCompile(`(?i)embed|whisper|moderation|dall-e|davinci|babbage|imagen|imagine|orpheus|` +
+	`(^|[-/])(tts|image|audio|realtime|transcribe|live|sora|veo|lyria|ocr|aqa|guard)($|-)`)
+
+func (c client) compatibleModels(ctx context.Context) (models []Listed, _ error) {
+	answer, err := fetch[listing[json.RawMessage]](ctx, c.endpoint, c.base.JoinPath("models"), nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, raw := range answer.Data {
+		var entry compatibleEntry
+		_ = json.Unmarshal(raw, &entry) // a field that another server gives another type stays unknown, and the rest is read
+		if c.Dialect == Gemini {
+			entry.ID = strings.TrimPrefix(entry.ID, "models/")
+		}
+		if entry.ID != "" && entry.usesTools() {
+			models = append(models, Listed{ID: entry.ID, Facts: entry.facts()})
+		}
+	}
+	return models, nil
+}
+
+func (e compatibleEntry) usesTools() bool {
+	switch {
+	case e.Capabilities.Tools != nil:
+		return *e.Capabilities.Tools
+	case e.Parameters != nil:
+		return slices.Contains(e.Parameters, "tools")
+	}
+	return !notForChat.MatchString(e.ID)
+}
+
+func (e compatibleEntry) facts() Facts {
+	f := Facts{
+		Context:  cmp.Or(e.ContextLength, e.MaxContext, e.Window, e.ModelLength),
+		Output:   cmp.Or(e.Top.Completion, e.Completion, e.MaxOutput),
+		Pictures: e.Capabilities.Vision,
+		Price:    e.Pricing.perMillion(),
+	}
+	if inputs := slices.Concat(e.Architecture.Inputs, e.Inputs); len(inputs) > 0 {
+		f.Pictures = new(slices.Contains(inputs, "image"))
+	}
+	if e.Capabilities.Reasoning {
+		f.Efforts = []Effort{"none", "high"}
+	}
+	if slices.Contains(e.Parameters, "reasoning") {
+		f.Efforts = []Effort{"low", "medium", "high"}
+	}
+	return f
+}
+
+// perMillion returns nil unless the price is given. A router that chooses among models gives -1.
+func (t tokenPrices) perMillion() *Price {
+	var p Price
+	for amount, written := range map[*float64]string{
+		&p.Input: t.Prompt, &p.Output: t.Completion,
+		&p.CacheRead: cmp.Or(t.CacheRead, t.Prompt), &p.CacheWrite: cmp.Or(t.CacheWrite, t.Prompt),
+	} {
+		perToken, err := strconv.ParseFloat(written, 64)
+		if inRange := perToken >= 0 && perToken <= 1; err != nil || !inRange {
+			return nil
+		}
+		*amount = perToken * 1e6
+	}
+	return &p
+}

@@ -24,7 +24,7 @@ import (
 
 const page = "docs/performance.md"
 
-var benchmarks = []string{"footprint", "scale", "judge", "sandbox", "undo", "hook", "gateway", "records", "schedule", "workflow"}
+var benchmarks = []string{"footprint", "scale", "judge", "sandbox", "undo", "hook", "gateway", "records", "schedule", "workflow", "cache"}
 
 var (
 	write    = flag.Bool("write", false, "put each table in its place in "+page)

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"remit/internal/chat"
@@ -19,6 +20,8 @@ const (
 	aboutGit   = "git"
 	aboutTools = "tools"
 )
+
+const noteStart, noteEnd = "<remit-note>", "</remit-note>"
 
 var byMode = map[policy.Mode]string{
 	policy.Answer: "You may only read: the workspace cannot be changed now, and there is no to-do list. " +
@@ -78,7 +81,7 @@ func noted(notes []chat.Note) []model.Message {
 	}
 	blocks := make([]model.Block, len(notes))
 	for i, n := range notes {
-		blocks[i] = said("[Remit's note: " + n.Text + "]")
+		blocks[i] = said(noteStart + strings.ReplaceAll(n.Text, noteEnd, "") + noteEnd)
 	}
 	return fromUser(blocks...)
 }

@@ -21,7 +21,7 @@ const key = "sk-test-1234"
 
 func connect(t *testing.T, format model.Format, url string) model.Client {
 	t.Helper()
-	if format == model.OpenAI {
+	if format != model.Anthropic {
 		url += "/v1"
 	}
 	client, err := model.New(model.Config{Format: format, BaseURL: url, Key: key, Silence: 2 * time.Second})
@@ -43,7 +43,7 @@ func user(blocks ...model.Block) model.Message {
 
 var hello = model.Request{
 	Model: "m", System: "Be brief.", Messages: []model.Message{user(model.Block{Kind: model.Text, Text: "Hello"})},
-	Tools: []model.Tool{{Name: "add", Description: "Adds.", Schema: json.RawMessage(`{"type":"object","required":["a"]}`)}},
+	Tools: []model.Tool{{Name: "add", Description: "Adds.", Schema: json.RawMessage(`{"type":"object","properties":{"a":{"type":"number"}}}`)}},
 }
 
 func ignore(string) {}
@@ -83,7 +83,7 @@ func TestAReplyStreamsAndGoesBackUnchanged(t *testing.T) {
 		if want := (model.Usage{Input: 70, Output: 20}); reply.Usage != want {
 			t.Errorf("usage = %+v, want %+v", reply.Usage, want)
 		}
-		if first := server.Last(); first.System != "Be brief." || !strings.Contains(first.Body, `{"type":"object","required":["a"]}`) {
+		if first := server.Last(); first.System != "Be brief." || !strings.Contains(first.Body, `{"type":"object","properties":{"a":{"type":"number"}}}`) {
 			t.Errorf("the instructions or the schema are missing: %s", first.Body)
 		}
 
@@ -91,14 +91,14 @@ func TestAReplyStreamsAndGoesBackUnchanged(t *testing.T) {
 		next.Messages = []model.Message{
 			hello.Messages[0], {Role: model.Assistant, Blocks: reply.Blocks},
 			user(model.Block{Kind: model.Result, CallID: calls[0].CallID, Text: "1"}, model.Block{Kind: model.Result, CallID: calls[1].CallID, Failed: true}),
-			user(model.Block{Kind: model.Image, MediaType: "image/png", Data: []byte("png")}, model.Block{Kind: model.PDF, Name: "a.pdf", Data: []byte("pdf")}),
+			user(screenshot(t, 1, 1), model.Block{Kind: model.PDF, Name: "a.pdf", Data: []byte("pdf")}),
 		}
 		if _, err := client.Stream(t.Context(), next, ignore); err != nil {
 			t.Fatal(err)
 		}
 		want := map[model.Format][]string{
-			model.Anthropic: {`{"type":"thinking","thinking":"Let me think it over.","signature":"signed"}`, `"input":{}`, `"data":"cG5n"`, `"data":"cGRm"`, `"cache_control":{"type":"ephemeral"}`},
-			model.OpenAI:    {`"reasoning_content":"Let me think it over."`, `"arguments":"{}"`, `data:image/png;base64,cG5n`, `data:application/pdf;base64,cGRm`},
+			model.Anthropic: {`{"type":"thinking","thinking":"Let me think it over.","signature":"signed"}`, `"input":{}`, `"data":"iVBOR`, `"data":"cGRm"`, `"cache_control":{"type":"ephemeral"}`},
+			model.OpenAI:    {`"reasoning_content":"Let me think it over."`, `"arguments":"{}"`, `data:image/png;base64,iVBOR`, `data:application/pdf;base64,cGRm`},
 		}
 		for _, part := range want[format] {
 			if !strings.Contains(server.Last().Body, part) {
@@ -135,7 +135,8 @@ func TestFailuresHaveACause(t *testing.T) {
 		for _, c := range cases {
 			server := modeltest.New(t, c.reply)
 			reply, err := connect(t, format, server.URL).Stream(t.Context(), hello, ignore)
-			if got, ok := errors.AsType[*model.Error](err); !ok || *got != c.want || len(reply.Blocks) > 0 || len(server.Requests()) != 1 {
+			got, ok := errors.AsType[*model.Error](err)
+			if !ok || got.Error() != c.want.Error() || got.RetryAfter != c.want.RetryAfter || len(reply.Blocks) > 0 || len(server.Requests()) != 1 {
 				t.Errorf("got %#v after %d requests, want %+v after one", err, len(server.Requests()), c.want)
 			}
 		}
@@ -224,7 +225,7 @@ func TestAKeyGoesOnlyToItsProvider(t *testing.T) {
 		if err := server.Last().Header.Write(&headers); err != nil || strings.Contains(headers.String(), "from-the-environment") || !strings.Contains(headers.String(), key) {
 			t.Errorf("the headers are %s", &headers)
 		}
-		if names, err := client.Models(t.Context()); err != nil || !reflect.DeepEqual(names, []string{"scripted", "scripted-mini"}) {
+		if names, err := client.Models(t.Context()); err != nil || !reflect.DeepEqual(idsOf(names), []string{"scripted", "scripted-mini"}) {
 			t.Errorf("models = %v, %v", names, err)
 		}
 		redirect.Close()

@@ -19,10 +19,16 @@ type recordedCall struct {
 	Arguments map[string]any // the data's own shape
 }
 
-var finishReason = regexp.MustCompile(`"(finish|stop)_reason": ?"`)
+var finishReason = regexp.MustCompile(`"(finish|stop)_reason": ?"|"type":"response.completed"`)
 
 func TestRecordedStreams(t *testing.T) {
 	dir := testenv.Shared(t, "streams")
+	replay(t, dir, model.OpenAI)
+	replay(t, filepath.Join(dir, "responses"), model.Responses)
+}
+
+// replay checks the streams in a folder, which have that format unless they are Anthropic's.
+func replay(t *testing.T, dir string, format model.Format) {
 	var recorded map[string][]recordedCall
 	if err := json.Unmarshal([]byte(read(t, filepath.Join(dir, "calls.json"))), &recorded); err != nil || len(recorded) == 0 {
 		t.Fatalf("no recorded streams: %v", err)
@@ -30,7 +36,7 @@ func TestRecordedStreams(t *testing.T) {
 	for name, want := range recorded {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			format := model.OpenAI
+			format := format
 			if strings.HasPrefix(name, "anthropic") {
 				format = model.Anthropic
 			}

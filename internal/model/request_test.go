@@ -1,16 +1,18 @@
 package model_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
 
 	"remit/internal/model"
 	"remit/internal/model/modeltest"
 )
 
-// The files in testdata are the bodies that each maker's own Go SDK sends for this conversation.
-func TestRequestsAreWhatTheMakersLibrariesSend(t *testing.T) {
+// The files in testdata hold this conversation in the shape that each maker's own Go SDK gives it.
+func TestRequestsHaveTheMakersShape(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format model.Format) {
 		server := modeltest.New(t, modeltest.Reply{Thinking: "Hm."}, modeltest.Say("Done."))
 		client := connect(t, format, server.URL)
@@ -18,7 +20,7 @@ func TestRequestsAreWhatTheMakersLibrariesSend(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		req := hello
+		req, picture := hello, screenshot(t, 1, 1)
 		req.MaxTokens, req.Messages = 100, []model.Message{
 			hello.Messages[0],
 			{Role: model.Assistant, Blocks: append(thought.Blocks,
@@ -26,14 +28,14 @@ func TestRequestsAreWhatTheMakersLibrariesSend(t *testing.T) {
 			)},
 			user(
 				model.Block{Kind: model.Result, CallID: "a:1", Failed: true}, model.Block{Kind: model.Text, Text: "And these?"},
-				model.Block{Kind: model.Image, MediaType: "image/png", Data: []byte("png")}, model.Block{Kind: model.PDF, Name: "a.pdf", Data: []byte("pdf")},
+				picture, model.Block{Kind: model.PDF, Name: "a.pdf", Data: []byte("pdf")},
 			),
 		}
 		if _, err := client.Stream(t.Context(), req, ignore); err != nil {
 			t.Fatal(err)
 		}
 		var got, want any // JSON of any shape, whose keys may come in any order
-		body := server.Last().Body
+		body := strings.ReplaceAll(server.Last().Body, base64.StdEncoding.EncodeToString(picture.Data), "cG5n")
 		if json.Unmarshal([]byte(body), &got) != nil || json.Unmarshal([]byte(read(t, "testdata/"+string(format)+".json")), &want) != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("the request is %s", body)
 		}

@@ -122,7 +122,7 @@ func TestNoMixPermitsMoreThanTheRoleAndTheGrant(t *testing.T) {
 			switch {
 			case len(r.Results) > 0:
 				return modeltest.Say("Done.")
-			case strings.Contains(r.System, "hand them to sub-agents") && (m.grant == nil || slices.Contains(m.grant.Tools, "delegate")):
+			case strings.Contains(r.Noted(), "hand them to sub-agents") && (m.grant == nil || slices.Contains(m.grant.Tools, "delegate")):
 				return delegating("helper")
 			}
 			asking <- struct{}{}

@@ -25,7 +25,7 @@ func TestAnswerAndPlanOnlyRead(t *testing.T) {
 	)
 	w.SetMode("answer")
 	w.Ends(w.Send("Go", tries), "", "done", "done", "denied", "denied", "denied", "failed")
-	w.Says(w.Model.Last().System, "only read")
+	w.Says(w.Model.Last().Noted(), "only read")
 	w.SetMode("plan")
 	w.Ends(w.Send("Go", tries), "", "done", "done", "done", "denied", "denied", "failed")
 	w.Holds("a", "A", "b", gone, "made", gone)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func TestKeysAndSecretsAreNeverStoredOrShownPlain(t *testing.T) {
 	w.Says(w.Model.Last().Header.Get("Authorization"), key)
 	setup.BaseURL, setup.Key = w.Model.URL+"/elsewhere", ""
 	w.Says(servertest.Refused(w, "invalid", "PUT", "/providers/local", setup).Detail, "never sent to another address")
-	if models := servertest.Get[wire.List[wire.Model]](w, "/providers/local/models").Items; models[0] != (wire.Model{Name: "local/scripted", Default: true}) {
+	if models := servertest.Get[wire.List[wire.Model]](w, "/providers/local/models").Items; !reflect.DeepEqual(models[0], wire.Model{Name: "local/scripted", Default: true}) {
 		t.Errorf("the models are %+v", models)
 	}
 

@@ -26,7 +26,7 @@ func TestATurnWorksInEitherFormat(t *testing.T) {
 			turn := w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", Model: name}, first, use("edit_file", "path", "f", "old", "one", "new", "two"), shell("cat f")),
 				"", "done", "done", "done", "done")
 			last := w.Model.Last()
-			if w.Says(last.System, "\nUse tabs.\n", w.Dir); !strings.HasPrefix(last.Result(), "two") || last.Model != "scripted" || turn.Messages[1].Text != "Looking." {
+			if w.Says(last.System+last.Noted(), "\nUse tabs.\n", w.Dir); !strings.HasPrefix(last.Result(), "two") || last.Model != "scripted" || turn.Messages[1].Text != "Looking." {
 				w.Errorf("%s: the model read %q, and the turn is %+v", name, last.Results, turn)
 			}
 		}
@@ -178,7 +178,7 @@ func TestACommandNeedsNoModel(t *testing.T) {
 func TestAMessageCarriesFiles(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		turn := w.Ends(w.SendTurn(wire.NewTurn{Files: []wire.Upload{
-			{Name: `C:\notes.txt`, Data: []byte("\xff\xfeh\x00\xe9\x00\r\x00\n\x00")}, {Name: "shot", Data: []byte("\x89PNG\r\n\x1a\n")}, {Name: "empty", Data: []byte{}},
+			{Name: `C:\notes.txt`, Data: []byte("\xff\xfeh\x00\xe9\x00\r\x00\n\x00")}, {Name: "shot", Data: servertest.Picture(w.T)}, {Name: "empty", Data: []byte{}},
 		}}), "")
 		w.Says(w.Model.Last().Said[0], `"notes.txt"`, "hé\n")
 		w.Says(w.Model.Last().Body, `"media_type":"image/png"`)

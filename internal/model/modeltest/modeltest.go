@@ -162,6 +162,7 @@ func (s *Server) answer(t testing.TB, parse func(http.Header, []byte) (Request, 
 // play answers an accepted request, of about so many tokens, with the next reply.
 func (s *Server) play(w http.ResponseWriter, r *http.Request, request Request, tokens int, stream func(*events, Reply)) {
 	request.ToolNames, request.ToolBytes = offeredTools(request.Body)
+	request.setNotesApart()
 	reply, number := s.next(request)
 	if reply.Status != 0 {
 		w.Header().Set("Retry-After", reply.RetryAfter)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -17,6 +18,7 @@ type Request struct {
 	Model   string
 	System  string
 	Said    []string // the user's texts, in order
+	Notes []string // the notes of Remit's own agent, which are not among those
 	Results []string // the results of calls, in order
 	Tools   int      // how many were offered
 
@@ -54,6 +56,25 @@ func offeredTools(body string) (names []string, size int) {
 	}
 	return names, len(sent.Tools)
 }
+
+var note = regexp.MustCompile(`(?s)<remit-note>(.*?)</remit-note>\n*`)
+
+// setNotesApart moves the notes from what was said. Some formats join them with it in one text.
+func (r *Request) setNotesApart() {
+	var said []string
+	for _, text := range r.Said {
+		for _, match := range note.FindAllStringSubmatch(text, -1) {
+			r.Notes = append(r.Notes, match[1])
+		}
+		if rest := note.ReplaceAllString(text, ""); rest != "" || text == "" {
+			said = append(said, rest)
+		}
+	}
+	r.Said = said
+}
+
+// Noted returns the notes as one text.
+func (r Request) Noted() string { return strings.Join(r.Notes, "\n") }
 
 // Result returns the last result of a call, or "".
 func (r Request) Result() string {

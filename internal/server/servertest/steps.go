@@ -1,11 +1,15 @@
 package servertest
 
 import (
+	"bytes"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 
 	"remit/internal/model/modeltest"
 	"remit/internal/wire"
@@ -145,4 +149,11 @@ func (w *World) Says(text string, parts ...string) {
 			w.Errorf("%q is not in %.2000q", part, text)
 		}
 	}
+}
+
+// Picture returns a small PNG.
+func Picture(t testing.TB) []byte {
+	var encoded bytes.Buffer
+	Must(t, png.Encode(&encoded, image.NewGray(image.Rect(0, 0, 8, 8))))
+	return encoded.Bytes()
 }

@@ -1,0 +1,45 @@
+package agent_test
+
+import (
+	"testing"
+
+	"remit/internal/model/modeltest"
+	"remit/internal/sandbox"
+	"remit/internal/server"
+	"remit/internal/server/servertest"
+	"remit/internal/wire"
+)
+
+func TestATurnsVariablesReachOnlyItsCommands(t *testing.T) {
+	t.Parallel()
+	for _, tier := range []sandbox.Tier{sandbox.Namespaces, sandbox.Landlock} {
+		t.Run(string(tier), func(t *testing.T) {
+			t.Parallel()
+			w := servertest.New(t, func(c *server.Config) { c.Tier = tier })
+			servertest.Call[servertest.None](w, "PUT", "/workspaces/"+w.Workspace+"/variables/FOO", wire.Value{Value: "the workspace's"})
+			variables := []wire.Variable{{Name: "FOO", Value: wire.Value{Value: "bar"}}, {Name: "PIN", Value: wire.Value{Value: "hunter-22", Secret: true}}}
+			show := modeltest.Use(modeltest.Shell(`echo "FOO=$FOO PIN=$PIN ${#PIN}"`))
+
+			w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", Variables: variables}, show), "", "done")
+			w.Says(w.Model.Last().Result(), "FOO=bar PIN=[redacted] 9")
+			w.Ends(w.Send("Again", show), "", "done")
+			w.Says(w.Model.Last().Result(), "FOO=the workspace's PIN= 0")
+			lacks(w, w.Model.Last().Body, "hunter-22")
+		})
+	}
+}
+
+func TestOnlyTheOwnerGivesATurnVariables(t *testing.T) {
+	w := newWorld(t)
+	turn := wire.NewTurn{Text: "!touch ran", Variables: []wire.Variable{{Name: "BASH_ENV", Value: wire.Value{Value: "x"}}}}
+	colleague := w.Join("Ada", "member")
+	servertest.Call[servertest.None](w, "PUT", "/workspaces/"+w.Workspace+"/shares/"+colleague.Me(), wire.NewShare{Access: "work"})
+	colleague.NewConversation()
+	servertest.Refused(colleague, "not_yours", "POST", "/conversations/"+colleague.Conversation+"/turns", turn)
+	agent := w.Agent()
+	agent.NewConversation()
+	servertest.Refused(agent, "person_required", "POST", "/conversations/"+agent.Conversation+"/turns", turn)
+	turn.Variables[0].Name = "NOT A NAME"
+	servertest.Refused(w, "invalid", "POST", "/conversations/"+w.Conversation+"/turns", turn)
+	w.Holds("ran", servertest.Gone)
+}

@@ -61,7 +61,9 @@ func serve(ctx context.Context, o cli.ServeOptions, ready func(url string) error
 func serveOnce(ctx context.Context, o cli.ServeOptions, ready func(url string) error) error {
 	s, err := server.Start(ctx, server.Config{
 		Home: o.Home, Addr: o.Addr, Database: o.Database, PublicURL: o.PublicURL, Version: version(),
-		Providers: provider.Config{Environment: provider.ReadEnvironment(os.Getenv), Catalogue: os.Getenv("REMIT_CATALOGUE"), FindOllama: true},
+		Providers: provider.Config{
+			Environment: provider.ReadEnvironment(os.Getenv), Catalogue: os.Getenv("REMIT_CATALOGUE"), Ollama: provider.UsualOllama,
+		},
 		Tier:      sandbox.Tier(os.Getenv("REMIT_SANDBOX")), Workspaces: os.Getenv("REMIT_WORKSPACES"),
 	})
 	if err != nil {

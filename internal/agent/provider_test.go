@@ -43,7 +43,7 @@ func TestALongConversationPassesOnEachProvider(t *testing.T) {
 			w.Write("AGENTS.md", "Use spaces.")
 			w.Ends(w.SendTurn(wire.NewTurn{Text: "Change it", Mode: "execute"}, thinking(write("a", "A2")), thinking()), "", "done")
 			w.Says(w.Model.Last().Noted(), "The mode is execute", "Use spaces.")
-			if now := w.Model.Last().Thinking; p != modeltest.Ollama && (thoughts < 2 || now <= thoughts) {
+			if now := w.Model.Last().Thinking; thoughts < 2 || now <= thoughts {
 				t.Errorf("%d thoughts went back before the change, and %d after it", thoughts, now)
 			}
 

@@ -16,7 +16,7 @@ func (c client) askChat(ctx context.Context, req Request, onText func(string)) (
 	if err := stream(ctx, c.endpoint, "chat/completions", chatParams(req, c.Dialect), &r.gathering, r.add); err != nil {
 		return Reply{Usage: r.finalUsage()}, err
 	}
-	if err := r.keepThinking(); err != nil {
+	if err := r.keepThinking(dialects[c.Dialect]); err != nil {
 		return Reply{Usage: r.usage}, c.failure(ctx, err)
 	}
 	return r.reply(), nil
@@ -166,13 +166,16 @@ func startsAnother(part callDelta, open *draft) bool {
 }
 
 // keepThinking stores the thinking as the provider wants it back, if it does.
-func (r *chatReply) keepThinking() (err error) {
+func (r *chatReply) keepThinking(habits habits) (err error) {
 	kept := keptThinking{AsParts: r.asParts}
 	kept.Details = r.details
 	if r.asField {
 		kept.Thought = new(r.thinking.content.String())
 	}
-	if r.asField || r.asParts || len(r.details) > 0 {
+	if habits.wantsReasoning {
+		kept.Reasoning = r.thinking.content.String()
+	}
+	if r.asField || r.asParts || kept.Reasoning != "" || len(r.details) > 0 {
 		r.thinking.Raw, err = json.Marshal(kept)
 	}
 	return err

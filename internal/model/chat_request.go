@@ -51,8 +51,9 @@ type wireCall struct {
 
 // reasoning is thinking in the fields of a message.
 type reasoning struct {
-	Thought *string           `json:"reasoning_content,omitempty"`
-	Details []reasoningDetail `json:"reasoning_details,omitempty"`
+	Thought   *string           `json:"reasoning_content,omitempty"`
+	Reasoning string            `json:"reasoning,omitempty"`
+	Details   []reasoningDetail `json:"reasoning_details,omitempty"`
 }
 
 // A reasoningDetail is one block of thinking, in OpenRouter's form.

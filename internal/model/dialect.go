@@ -28,6 +28,8 @@ type habits struct {
 	replyAfterResults bool
 	// alwaysReasons is for a server that wants reasoning_content in every reply, also one that another model wrote.
 	alwaysReasons bool
+	// wantsReasoning is for a server that takes its thinking back in the field reasoning, as it sent it.
+	wantsReasoning bool
 	// unsigned stands in for the signature of a call that another model made.
 	unsigned string
 }
@@ -37,6 +39,6 @@ var dialects = map[Dialect]habits{
 	Gemini:   {unsigned: `{"google":{"thought_signature":"skip_thought_signature_validator"}}`},
 	Groq:     {noPDFs: true, maxPictures: 5},
 	Mistral:  {maxPictures: 8, callIDs: regexp.MustCompile(`^[a-zA-Z0-9]{9}$`), noStreamOptions: true, replyAfterResults: true},
-	Ollama:   {noPDFs: true},
+	Ollama:   {noPDFs: true, wantsReasoning: true},
 	XAI:      {noPDFs: true},
 }

@@ -20,7 +20,9 @@ func (c client) Models(ctx context.Context) ([]Listed, error) {
 	case c.Format == Anthropic:
 		return c.anthropicModels(ctx)
 	case c.Dialect == Ollama:
-		return c.ollamaModels(ctx)
+		if models, err := c.ollamaModels(ctx); !lacksRoute(err) { // a proxy may pass on only /v1
+			return models, err
+		}
 	}
 	return c.compatibleModels(ctx)
 }

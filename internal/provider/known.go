@@ -24,6 +24,9 @@ type Known struct {
 // Ollama is the provider that runs on people's own machines, and needs no key.
 const Ollama = "ollama"
 
+// UsualOllama is where it listens, unless it is told otherwise.
+const UsualOllama = "http://127.0.0.1:" + ollamaPort + "/v1"
+
 const ollamaPort = "11434"
 
 // AllKnown lists them, in the order in which one is chosen where several have a key.
@@ -69,7 +72,7 @@ var AllKnown = []Known{
 		prefer: []string{`^grok-\d+(\.\d)?$`}, // grok-4.20 is older than grok-4.3
 	},
 	{
-		Name: Ollama, Label: "Ollama", Format: model.OpenAI, Address: "http://127.0.0.1:" + ollamaPort + "/v1",
+		Name: Ollama, Label: "Ollama", Format: model.OpenAI, Address: UsualOllama,
 		AddressVariable: "OLLAMA_HOST", dialect: model.Ollama,
 	},
 }

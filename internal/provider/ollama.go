@@ -12,14 +12,11 @@ import (
 // RunningOllama returns the models of an Ollama on the server's machine, for an admin who might connect it.
 // There are none if it is not running.
 func (ps *Providers) RunningOllama(ctx context.Context, who org.Actor) []model.Listed {
-	if !ps.config.FindOllama || !who.IsAdmin() {
+	if ps.config.Ollama == "" || !who.IsAdmin() {
 		return nil
 	}
-	a, err := ps.find(ctx, Ollama)
-	if err != nil {
-		return nil
-	}
-	models, _ := ps.fetchListing(ctx, a, time.Second) // most machines have none
+	unnamed := account{Provider: Provider{Name: Ollama, Format: model.OpenAI, BaseURL: ps.config.Ollama}}
+	models, _ := ps.fetchListing(ctx, unnamed, time.Second) // most machines have none
 	return slices.DeleteFunc(models, isRemote)
 }
 
@@ -28,17 +25,14 @@ func isRemote(m model.Listed) bool { return m.Price == nil }
 
 // ConnectOllama stores that Ollama as a provider. It has the model loaded, since only then does Ollama tell its context.
 func (ps *Providers) ConnectOllama(ctx context.Context, who org.Actor, name string) error {
-	a, err := ps.find(ctx, Ollama)
-	if err != nil {
-		return err
-	}
-	if err := ps.Save(ctx, who, Setup{Name: Ollama, BaseURL: a.BaseURL, ContextTokens: int(a.ContextTokens)}); err != nil {
+	if err := ps.Save(ctx, who, Setup{Name: Ollama, BaseURL: ps.config.Ollama}); err != nil {
 		return err
 	}
 	if _, err := ps.Load(ctx, name); err != nil {
 		return err
 	}
-	return ps.askForListing(ctx, a, askedWait).failure
+	_, err := ps.Models(ctx, who, Ollama)
+	return err
 }
 
 // OllamaContext returns the context that PROVIDER/MODEL runs with, if it is an Ollama's and that has told. Otherwise it is 0.

@@ -34,8 +34,8 @@ type Config struct {
 	// Catalogue is where the catalogue of models is fetched, or NoCatalogue. If it is empty, the public one
 	// is fetched, but only on behalf of a provider that is itself on the internet.
 	Catalogue string
-	// FindOllama permits looking for an Ollama that nobody has named.
-	FindOllama bool
+	// Ollama is where to look for an Ollama that nobody has named, or empty for nowhere.
+	Ollama string
 }
 
 // Providers are the operations on providers.

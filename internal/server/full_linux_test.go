@@ -70,7 +70,7 @@ func TestAFullDiskRefusesClearlyAndLosesNothing(t *testing.T) {
 	carded := w.Card(w.Send("!rm -r scratch"))
 	w.NewConversation()
 	hold := make(chan struct{})
-	thinking := w.Send("Think", modeltest.Reply{Text: "So", Hold: hold, Calls: []modeltest.Call{modeltest.Tool("write_file", "path", "never", "content", strings.Repeat("x", 1<<20))}})
+	thinking := w.Send("Think", modeltest.Reply{Text: "So", Hold: hold, Calls: []modeltest.Call{modeltest.Tool("write_file", "path", "never", "content", strings.Repeat("x", 512<<10))}})
 	w.NewConversation()
 	calling := w.Send("!touch started; until test -e go; do sleep 0.02; done; echo ran >> log; echo printed")
 	awaitFile(w, "started")

@@ -81,7 +81,7 @@ func TestAFirstStartNeedsNoModel(t *testing.T) {
 	b.sees(".pills [aria-current]", "Ollama")
 	b.look("connect-model")
 	b.fill("[name=base_url]", b.Model.URL+"/v1\r")
-	b.sees("label", "ollama answers")
+	b.sees("p", "ollama answers")
 	b.look("models")
 	b.click("button", "Use this model")
 	b.sees(".model", "ollama/scripted")

@@ -18,7 +18,7 @@ type Request struct {
 	Model   string
 	System  string
 	Said    []string // the user's texts, in order
-	Notes []string // the notes of Remit's own agent, which are not among those
+	Notes   []string // the notes of Remit's own agent, which are not among those
 	Results []string // the results of calls, in order
 	Tools   int      // how many were offered
 

@@ -35,6 +35,7 @@ func (l *line) run(args []word, in stream) stream {
 	}
 	l.need(c.Needs)
 	l.noteReach(c)
+	l.noteGit(c)
 	if c.is(programs.RunsCode) {
 		l.runsUnknown()
 	}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -98,7 +99,7 @@ func (l *line) pushesTo(c *call) string {
 		if l.pushes == nil {
 			l.pushes = map[push]string{}
 		}
-		l.pushes[p] = p.destination(l.home)
+		l.pushes[p] = p.destination(l.person())
 	}
 	return l.pushes[p]
 }
@@ -109,12 +110,12 @@ const settingsCost = 256 << 10
 // A push goes from a folder to a remote.
 type push struct{ dir, remote string }
 
-func (p push) destination(home string) string {
+func (p push) destination(person gitdir.Person) string {
 	repo, ok := gitdir.Find(paths.Native(p.dir))
 	if !ok {
 		return ""
 	}
-	urls, known := repo.PushURLs(paths.Native(home), p.remote)
+	urls, known := repo.PushURLs(person, p.remote)
 	if !known {
 		return "to " + unknown
 	}
@@ -122,4 +123,84 @@ func (p push) destination(home string) string {
 		return "to " + to
 	}
 	return ""
+}
+
+// person says whose settings git reads. Commands get the variables that move them from this process.
+func (j *Judge) person() gitdir.Person {
+	p := gitdir.Person{Home: paths.Native(j.home), Getenv: os.Getenv}
+	for _, root := range j.roots {
+		p.Workspace = append(p.Workspace, paths.Native(root))
+	}
+	return p
+}
+
+// A GitCall is one command of git, or of a forge's client, that a line runs on this machine.
+type GitCall struct {
+	// Name has the program and its subcommands: "git stash pop". For an alias it is "git", and the alias is the first operand.
+	Name string
+	// Dir is the folder that it runs in, or empty if that or its repository is only known at run time.
+	Dir      string
+	Flags    []GitFlag
+	Operands []string
+	// Dashes is how many operands come before --, or -1.
+	Dashes int
+	// Settings holds the key=value of each -c.
+	Settings []string
+	// Words are its arguments as they stand.
+	Words []string
+	// Vague is set if an operand is only known at run time.
+	Vague bool
+}
+
+// A GitFlag is a flag, and its value if it has one.
+type GitFlag struct{ Name, Value string }
+
+// Is reports whether the call is one of the listed commands of git, or a subcommand of one.
+func (g GitCall) Is(commands string) bool {
+	words := strings.Fields(g.Name)
+	return len(words) > 1 && words[0] == "git" && programs.Lists(commands, words[1])
+}
+
+// Has reports whether one of the listed flags is given.
+func (g GitCall) Has(flags string) bool { return len(g.Values(flags)) > 0 }
+
+// Values returns the value of each of the listed flags that is given.
+func (g GitCall) Values(flags string) []string {
+	var values []string
+	for _, f := range g.Flags {
+		if programs.Lists(flags, f.Name) {
+			values = append(values, f.Value)
+		}
+	}
+	return values
+}
+
+// noteGit records a call of git, so that the sandbox can give it what its words do not show.
+func (l *line) noteGit(c *call) {
+	program, _, _ := strings.Cut(c.name, " ")
+	if l.away || !programs.Lists("git gh glab", program) || !l.spend(stepCost+partCost*len(c.args)) {
+		return
+	}
+	g := GitCall{Name: c.name, Dashes: c.dashes}
+	if !strings.Contains(l.cwd, unknown) && !c.has("--git-dir --config-env") && l.vars["GIT_DIR"] == nil {
+		g.Dir = paths.Native(l.disk.Resolve(l.cwd, true))
+	}
+	for _, f := range c.flags {
+		if f.role == programs.Setting {
+			g.Settings = append(g.Settings, f.value.text)
+		} else if f.role != programs.Folder {
+			g.Flags = append(g.Flags, GitFlag{f.name, f.value.text})
+		}
+	}
+	if c.dry {
+		g.Flags = append(g.Flags, GitFlag{Name: "--dry-run"})
+	}
+	for _, w := range c.operands {
+		g.Operands = append(g.Operands, w.text)
+		g.Vague = g.Vague || !w.known()
+	}
+	for _, w := range c.args {
+		g.Words = append(g.Words, w.text)
+	}
+	l.report.Git = append(l.report.Git, g)
 }

@@ -152,6 +152,8 @@ type Report struct {
 	Privileged bool
 	// Hosts are those off this machine that the line names to talk to.
 	Hosts []string
+	// Git lists the line's git commands, in order.
+	Git []GitCall
 }
 
 // Needs names credentials, sockets and variables.

@@ -77,6 +77,10 @@ func TestAnAllowedPushIsBoundToItsAddress(t *testing.T) {
 		{"git config --global url.ssh://git@example.org/.pushInsteadOf https://ada:old@example.com/", "ssh://git@example.org/a.git"},
 		{"git remote add up ../b; git config remote.pushDefault up", "../b"},
 		{"git remote add up ../b; git config branch.main.remote up", "../b"},
+		{"git config -f ~/more remote.origin.pushurl ../b; git config --global include.path more", "../b"},
+		{"git config -f ~/more remote.origin.pushurl ../b; git config --global includeIf.gitdir:/nowhere/.path more", ""},
+		{"git config -f more remote.origin.pushurl ../b; git config includeIf.onbranch:main.path ../more", "../b"},
+		{"git config -f ~/more remote.origin.pushurl ../b; git config include.path ~/more", "…"},
 		{"mv .git/config moved; ln -s ../moved .git/config", "…"},
 	} {
 		scope := newHome(t)

@@ -143,6 +143,7 @@ func create(path string, isDir bool, mode os.FileMode) error {
 
 // cleanUp removes the placeholders that the command did not use.
 func (r *rights) cleanUp() {
+	r.git.signer.close()
 	for _, p := range slices.Backward(r.created) {
 		info, err := os.Lstat(p.path)
 		if err == nil && info.IsDir() == p.isDir && (p.isDir || info.Size() == 0 && info.ModTime().Equal(untouched)) {

@@ -79,6 +79,7 @@ func (c *call) variables(cache string) map[string]string {
 	for _, v := range c.env.Vars {
 		vars[v.Name] = v.Value
 	}
+	c.addGitVariables(vars)
 	if cache != "" {
 		c.addGoProxy(vars)
 	}

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"remit/internal/judge/gitdir"
 	"remit/internal/policy"
@@ -20,9 +19,39 @@ var gitWord = regexp.MustCompile(`(^|[^\w.-])(git|gh)\s`)
 // gitUse is what a line's git commands need beyond what its text shows.
 type gitUse struct {
 	findings []policy.Finding
+	cacheDir string // holds every workspace's cache
+	// runsCode is set if git itself may start project code: a hook, or a program that the repository's settings name.
+	runsCode bool
+	signing  signing
+	signer   *signer // while the command runs
 }
 
-func (s *Shell) findGitUse(_ context.Context, _ *call) gitUse { return gitUse{} }
+func (s *Shell) findGitUse(ctx context.Context, c *call) gitUse {
+	use := gitUse{cacheDir: s.config.CacheDir}
+	person := c.person(use.cacheDir)
+	commands := c.gitCommands(person)
+	use.runsCode = anyHook(person, commands) || slices.ContainsFunc(commands, gitCommand.runsRepositoryProgram)
+	forecast := &forecast{shell: s, call: c, commands: commands}
+	use.signing = c.planSigning(person, commands, use.runsCode)
+	use.signing.shell = s
+	if use.signing.asks && !c.Credentials && forecast.onlyFastForwards(ctx) {
+		use.signing.signs, use.signing.asks = false, false
+	}
+	if use.signing.asks {
+		use.findings = append(use.findings, signingFinding)
+	}
+	if s.config.Tier.Masks() && !c.unsandboxed() && !c.env.ReadOnly {
+		use.findings = append(use.findings, forecast.guardedWrites(ctx, c.wide() || c.onlyGitWrites(use.runsCode))...)
+	}
+	return use
+}
+
+func (c *call) runsGit() bool { return len(c.report.Git) > 0 }
+
+// onlyGitWrites reports whether the line runs git, and nothing that could misuse git's right to write the guarded files.
+func (c *call) onlyGitWrites(gitRunsCode bool) bool {
+	return c.transparent() && c.runsGit() && !gitRunsCode
+}
 
 // openRepository keeps git working where its state lies outside the workspace. The
 // whole work tree is readable then, or git would take the rest for deleted.
@@ -36,35 +65,10 @@ func (r *rights) openRepository(root string) {
 		r.toScan = append(r.toScan, repo.Top)
 	}
 	access := sandbox.Read
-	if gitWord.MatchString(r.Command) {
+	if r.runsGit() {
 		access = sandbox.Write
 	}
 	r.raise(repo.Common, access)
-}
-
-// hooksOf lists the hooks that each of git's commands may run.
-var hooksOf = map[string]string{
-	"push": "pre-push",
-	"commit merge pull rebase cherry-pick revert am": "pre-commit prepare-commit-msg commit-msg post-commit post-rewrite",
-	"merge pull":                      "pre-merge-commit post-merge",
-	"checkout switch rebase worktree": "post-checkout pre-rebase",
-}
-
-// runsHook reports whether git may run a hook, which is project code that the line does not show.
-func (c *call) runsHook() bool {
-	repo, ok := gitdir.Find(rooted.Resolve(c.env.Scope.Dir))
-	if !ok || !gitWord.MatchString(c.Command) {
-		return false
-	}
-	hooks := repo.Hooks()
-	words := strings.FieldsFunc(c.Command, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) })
-	for commands, names := range hooksOf {
-		if slices.ContainsFunc(strings.Fields(commands), func(command string) bool { return slices.Contains(words, command) }) &&
-			slices.ContainsFunc(strings.Fields(names), func(name string) bool { return exists(filepath.Join(hooks, name)) }) {
-			return true
-		}
-	}
-	return false
 }
 
 // runLater are the scripts at a workspace's top that other programs run unasked,
@@ -76,7 +80,7 @@ var runLater = []string{
 
 // guardScripts makes those, and git's hooks and settings, read-only unless the
 // call was allowed to change them. Git has to write its settings and tracked
-// files, and may where the judge saw the whole line.
+// files, and may where the judge saw the whole line. Any other line has asked for what it changes.
 func (r *rights) guardScripts() {
 	for _, root := range r.roots {
 		var paths []string
@@ -84,7 +88,7 @@ func (r *rights) guardScripts() {
 		if isRepo {
 			paths = append(paths, filepath.Join(repo.Common, "hooks"))
 		}
-		if !r.transparent() || !gitWord.MatchString(r.Command) {
+		if !r.onlyGitWrites(r.git.runsCode) {
 			for _, name := range runLater {
 				paths = append(paths, filepath.Join(root, name))
 			}
@@ -113,9 +117,17 @@ func (c *call) mayChange(path string) bool {
 }
 
 // prepareGit is the last step of a limited command's rights. It may add to the command's variables.
-func (r *rights) prepareGit(_ context.Context, _ map[string]string) error {
+func (r *rights) prepareGit(ctx context.Context, vars map[string]string) error {
+	if !r.env.Guest {
+		person := r.person(r.git.cacheDir)
+		settings := gitdir.At(rooted.Resolve(r.env.Scope.Dir)).Settings(person)
+		if err := r.openGitFiles(ctx, person, settings); err != nil {
+			return err
+		}
+		r.hideSigningKeys(person, settings)
+	}
 	r.keepSecretsOutOfGit()
-	return nil
+	return r.startSigner(ctx, vars)
 }
 
 var patternSigns = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
@@ -123,7 +135,7 @@ var patternSigns = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[
 // keepSecretsOutOfGit has git ignore the masked secrets during the command, since
 // `git add -A` and `git stash -u` stop at a file that they cannot read.
 func (r *rights) keepSecretsOutOfGit() {
-	if !gitWord.MatchString(r.Command) {
+	if !r.runsGit() {
 		return
 	}
 	patterns := map[string][]string{}

@@ -44,7 +44,8 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	}
 	env.Level, env.ReadOnly, env.NoNetwork = policy.LevelAsk, true, true
 	env.Vars = slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return v.Secret })
-	c := &call{args: args{Command: "git status"}, env: env, shell: shell}
+	c := &call{env: env, shell: shell, report: judge.Report{Git: []judge.GitCall{{Name: "git"}}}}
+	c.git.cacheDir = s.config.CacheDir
 	vars := c.variables("")
 	r := newRights(c, s.config.Tier, &s.scanner)
 	if err := r.build(ctx, "", vars); err != nil {
@@ -56,7 +57,7 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	vars["GIT_OPTIONAL_LOCKS"], vars["GIT_NO_LAZY_FETCH"], vars["LC_ALL"] = "0", "1", "C"
 	return &gitAsker{shell: s, command: sandbox.Command{
 		Tier: s.config.Tier, Helper: s.config.Helper, Policy: r.Policy, Env: environ(vars),
-		Args: append(slices.Clip(shell), `exec git -c core.fsmonitor=false "$@" 2>/dev/null`, "git"),
+		Args: append(slices.Clip(shell), `exec git -c core.fsmonitor=false -c diff.relative=false "$@" 2>/dev/null`, "git"),
 	}}, nil
 }
 

@@ -24,6 +24,7 @@ func (c *call) findNeeds() needs {
 		return needs{}
 	}
 	n := needs{vars: inherited(c.report.Needs.Env)}
+	c.chooseAgent(n.vars)
 	paths := slices.Clone(c.report.Needs.Paths)
 	for name, value := range n.vars {
 		// A variable such as SSH_AUTH_SOCK or KUBECONFIG is useless without what it names.

@@ -1,64 +1,168 @@
 package gitdir
 
-import (
-	"regexp"
-	"strings"
+import "strings"
 
-	"remit/internal/rooted"
-)
+// A Setting is one value in one of git's files of settings.
+type Setting struct {
+	// Section and Name are in lower case, and Sub is as written.
+	Section, Sub, Name string
+	// Value is "true" for a name that stands alone.
+	Value string
+	// Own is set if only the person can have written it: no command can change its file, or the way to that file.
+	Own bool
+	// Reach says whether it applies in the repository for which it was read.
+	Reach Reach
+	file  string // as git would name it
+}
 
-// A setting's section and name are in lower case, and its subsection is as written.
-type setting struct{ section, sub, name, value string }
+// Key spells the setting's name as git does: "remote.origin.url".
+func (s Setting) Key() string {
+	if s.Sub == "" {
+		return s.Section + "." + s.Name
+	}
+	return s.Section + "." + s.Sub + "." + s.Name
+}
 
-// config holds settings in the order in which git reads them. It follows no include.
-type config []setting
+// ParseSetting reads the key=value of git -c.
+func ParseSetting(pair string) Setting {
+	key, value, hasValue := strings.Cut(pair, "=")
+	if !hasValue {
+		value = "true"
+	}
+	section, name, _ := strings.Cut(key, ".")
+	var sub string
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
+		sub, name = name[:dot], name[dot+1:]
+	}
+	return Setting{Section: strings.ToLower(section), Sub: sub, Name: strings.ToLower(name), Value: value, Reach: Applies}
+}
 
-var (
-	heading = regexp.MustCompile(`^\[\s*([\w-]+)(?:\s+"((?:[^"\\]|\\.)*)"|\.([\w.-]*))?\s*\]`)
-	// valuePart matches an escape, a quoted stretch, or a comment.
-	valuePart = regexp.MustCompile(`\\.|"(?:[^"\\]|\\.)*"|\s*[#;].*`)
-	unescape  = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `"`, "")
-)
+// A parser reads one file by the rules of git-config(1). It must see just what git
+// sees, or a repository could hide a setting from it in a quote or a continued line.
+type parser struct{ rest string }
 
-func read(files ...string) (c config) {
-	for _, file := range files {
-		var section, sub string
-		for line := range strings.Lines(rooted.SmallFile(file)) {
-			line = strings.TrimSpace(line)
-			if h := heading.FindStringSubmatch(line); h != nil {
-				section, sub, line = strings.ToLower(h[1]), unescape.Replace(h[2])+strings.ToLower(h[3]), line[len(h[0]):]
+// parse returns a file's settings. It stops where git would refuse the file.
+func parse(content string) []Setting {
+	p := parser{strings.ReplaceAll(strings.TrimPrefix(content, "\ufeff"), "\r\n", "\n") + "\n"}
+	var settings []Setting
+	current := Setting{Reach: Applies}
+	for {
+		p.rest = strings.TrimLeft(p.rest, " \t\r\n")
+		var ok bool
+		switch {
+		case p.rest == "":
+			return settings
+		case p.rest[0] == '#' || p.rest[0] == ';':
+			_, p.rest, ok = strings.Cut(p.rest, "\n")
+		case p.skip("["):
+			current.Section, current.Sub, ok = p.heading()
+		default:
+			current.Name, current.Value, ok = p.entry()
+			if ok {
+				settings = append(settings, current)
 			}
-			if name, value, ok := strings.Cut(line, "="); ok {
-				c = append(c, setting{section, sub, strings.ToLower(strings.TrimSpace(name)), plain(strings.TrimSpace(value))})
+		}
+		if !ok {
+			return settings
+		}
+	}
+}
+
+func (p *parser) skip(prefix string) (found bool) {
+	p.rest, found = strings.CutPrefix(p.rest, prefix)
+	return found
+}
+
+// next takes one byte. The end of the file reads as the end of a line.
+func (p *parser) next() byte {
+	if p.rest == "" {
+		return '\n'
+	}
+	b := p.rest[0]
+	p.rest = p.rest[1:]
+	return b
+}
+
+// name takes letters, digits and the other signs, and returns them in lower case.
+func (p *parser) name(signs string) string {
+	rest := strings.TrimLeft(p.rest, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"+signs)
+	name := p.rest[:len(p.rest)-len(rest)]
+	p.rest = rest
+	return strings.ToLower(name)
+}
+
+// heading reads what follows the bracket of [section], [section.sub] or [section "sub"].
+func (p *parser) heading() (section, sub string, ok bool) {
+	section, sub, dotted := strings.Cut(p.name("-."), ".")
+	if p.skip("]") {
+		return section, sub, true
+	}
+	p.rest = strings.TrimLeft(p.rest, " \t\r")
+	if !p.skip(`"`) {
+		return "", "", false
+	}
+	if dotted {
+		sub += "."
+	}
+	quoted := []byte(sub)
+	for !p.skip(`"`) {
+		p.skip(`\`)
+		b := p.next()
+		if b == '\n' {
+			return "", "", false
+		}
+		quoted = append(quoted, b)
+	}
+	return section, string(quoted), p.skip("]")
+}
+
+func (p *parser) entry() (name, value string, ok bool) {
+	name = p.name("-")
+	p.rest = strings.TrimLeft(p.rest, " \t")
+	switch {
+	case name == "":
+		return "", "", false
+	case p.skip("\n"):
+		return name, "true", true
+	case !p.skip("="):
+		return "", "", false
+	}
+	value, ok = p.value()
+	return name, value, ok
+}
+
+var escapes = map[byte]string{'\n': "", 'n': "\n", 't': "\t", 'b': "\b", '\\': `\`, '"': `"`}
+
+// value reads to the end of the line, and drops quotes, a comment and the blanks at both ends.
+func (p *parser) value() (string, bool) {
+	var value, blanks []byte
+	quoted := false
+	for {
+		b := p.next()
+		switch {
+		case b == '\n':
+			return string(value), !quoted
+		case !quoted && (b == '#' || b == ';'):
+			_, p.rest, _ = strings.Cut(p.rest, "\n")
+			return string(value), true
+		case !quoted && (b == ' ' || b == '\t' || b == '\r'):
+			if len(value) > 0 {
+				blanks = append(blanks, b)
 			}
+			continue
+		}
+		value, blanks = append(value, blanks...), nil
+		switch b {
+		case '"':
+			quoted = !quoted
+		case '\\':
+			escaped, known := escapes[p.next()]
+			if !known {
+				return "", false
+			}
+			value = append(value, escaped...)
+		default:
+			value = append(value, b)
 		}
 	}
-	return c
-}
-
-// plain returns a value without its quotes, its escapes and its comment.
-func plain(value string) string {
-	return valuePart.ReplaceAllStringFunc(value, func(part string) string {
-		if part[0] != '"' && part[0] != '\\' {
-			return ""
-		}
-		return unescape.Replace(part)
-	})
-}
-
-func (c config) all(section, sub, name string) (values []string) {
-	for _, s := range c {
-		if s.section == section && s.sub == sub && s.name == name {
-			values = append(values, s.value)
-		}
-	}
-	return values
-}
-
-// last returns the value in force, or nothing.
-func (c config) last(section, sub, name string) string {
-	if values := c.all(section, sub, name); len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
 }

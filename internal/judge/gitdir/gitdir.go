@@ -42,7 +42,7 @@ func linked(top string) (Repository, bool) {
 		return Repository{top, dir, common}, follow(dir, back) == filepath.Join(top, ".git") &&
 			filepath.Base(filepath.Dir(dir)) == "worktrees" && holdsObjects(common)
 	}
-	back := read(filepath.Join(dir, "config")).last("core", "", "worktree")
+	back := Settings{List: parse(rooted.SmallFile(filepath.Join(dir, "config")))}.Last("core.worktree")
 	return Repository{top, dir, dir}, back != "" && follow(dir, back) == top && holdsObjects(dir)
 }
 
@@ -57,12 +57,4 @@ func follow(dir, path string) string {
 		path = filepath.Join(dir, path)
 	}
 	return rooted.Resolve(filepath.Clean(path))
-}
-
-// Hooks returns the folder of the hooks that git runs.
-func (r Repository) Hooks() string {
-	if path := read(filepath.Join(r.Common, "config")).last("core", "", "hookspath"); path != "" {
-		return follow(r.Top, path)
-	}
-	return filepath.Join(r.Common, "hooks")
 }

@@ -2,12 +2,8 @@ package gitdir
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-
-	"remit/internal/rooted"
 )
 
 // maxURLs bounds the addresses that are worked out for one push.
@@ -18,18 +14,18 @@ var signIn = regexp.MustCompile(`(?i)^(https?://)[^/]*@|^([\w+]+://)[^/]*:[^/]*@
 
 // PushURLs returns where a push to a remote goes, without passwords. The remote is a
 // name, an address, or empty for the current branch's. It returns false if it cannot tell.
-func (r Repository) PushURLs(home, remote string) (urls []string, known bool) {
-	own := []string{filepath.Join(r.Common, "config"), filepath.Join(r.Dir, "config.worktree")}
-	if slices.ContainsFunc(own, func(file string) bool { return rooted.Resolve(file) != file }) {
-		return nil, false // a link could lead to settings that are not this agent's to see
+func (r Repository) PushURLs(p Person, remote string) (urls []string, known bool) {
+	s := r.Settings(p)
+	if s.Partial {
+		return nil, false
 	}
-	c := read(filepath.Join(home, ".config", "git", "config"), filepath.Join(home, ".gitconfig"), own[0], own[1])
-	branch := strings.TrimPrefix(strings.TrimSpace(rooted.SmallFile(filepath.Join(r.Dir, "HEAD"))), "ref: refs/heads/")
-	remote = cmp.Or(remote, c.last("branch", branch, "pushremote"), c.last("remote", "", "pushdefault"), c.last("branch", branch, "remote"), "origin")
+	branch, _ := r.Head()
+	branch = "branch." + branch
+	remote = cmp.Or(remote, s.Last(branch+".pushremote"), s.Last("remote.pushdefault"), s.Last(branch+".remote"), "origin")
 
-	rewrites := []string{"insteadof"}
-	if urls = c.all("remote", remote, "pushurl"); urls == nil {
-		urls, rewrites = c.all("remote", remote, "url"), []string{"pushinsteadof", "insteadof"}
+	urls, rewrites := s.All("remote."+remote+".pushurl"), []string{"insteadof"}
+	if urls == nil {
+		urls, rewrites = s.All("remote."+remote+".url"), []string{"pushinsteadof", "insteadof"}
 	}
 	if len(urls) > maxURLs {
 		return nil, false
@@ -38,22 +34,23 @@ func (r Repository) PushURLs(home, remote string) (urls []string, known bool) {
 		urls = []string{remote}
 	}
 	for i, url := range urls {
-		urls[i] = signIn.ReplaceAllString(c.rewrite(url, rewrites), "$1$2")
+		urls[i] = signIn.ReplaceAllString(s.rewrite(url, rewrites), "$1$2")
 	}
 	return urls, true
 }
 
 // rewrite applies the longest prefix that matches, under the first of the names that has one.
-func (c config) rewrite(url string, names []string) string {
+func (s Settings) rewrite(url string, names []string) string {
 	for _, name := range names {
-		best := -1
-		for i, s := range c {
-			if s.section == "url" && s.name == name && strings.HasPrefix(url, s.value) && (best < 0 || len(s.value) > len(c[best].value)) {
-				best = i
+		var best *Setting
+		for _, setting := range s.List {
+			matches := setting.Reach == Applies && setting.Section == "url" && setting.Name == name && strings.HasPrefix(url, setting.Value)
+			if matches && (best == nil || len(setting.Value) > len(best.Value)) {
+				best = &setting
 			}
 		}
-		if best >= 0 {
-			return c[best].sub + url[len(c[best].value):]
+		if best != nil {
+			return best.Sub + url[len(best.Value):]
 		}
 	}
 	return url

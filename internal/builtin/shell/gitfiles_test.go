@@ -1,0 +1,101 @@
+//go:build linux
+
+package shell
+
+import (
+	"testing"
+
+	"remit/internal/testenv"
+	"remit/internal/tool"
+)
+
+// gitFromScript runs git as project code does, where the line does not show it.
+func (w *world) gitFromScript(line string) outcome {
+	w.Helper()
+	testenv.Program(w, "make")
+	w.write("Makefile", "all:\n\t@"+line+"\n")
+	return w.run("make")
+}
+
+func TestGitReadsWhatThePersonsSettingsName(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.write("~/.gitconfig", `[include]
+			path = dotfiles/git/base
+			path = ~/Documents/not-on-this-machine
+			[includeIf "gitdir:~/code/"]
+			path = ~/code/.gitconfig`)
+		w.write("~/code/.gitconfig", "[user]\nemail = ada@work.example\n")
+		w.write("~/dotfiles/git/base", "[user]\nname = Ada\nemail = ada@home.example\n[include]\npath = ../linked\n")
+		w.write("~/dotfiles/git/more", `[core]
+			excludesFile = ~/dotfiles/ignore
+			hooksPath = ~/hooks
+			[commit]
+			template = ~/dotfiles/message
+			[init]
+			templateDir = ~/dotfiles/template
+			[diff "loud"]
+			textconv = ~/dotfiles/shout`)
+		w.write("~/dotfiles/ignore", "*.py\n")
+		w.write("~/dotfiles/attributes", "*.txt diff=loud\n")
+		w.write("~/dotfiles/shout", "#!/bin/sh\ntr a-z A-Z < \"$1\"\n")
+		w.write("~/dotfiles/message", "from the template\n")
+		w.write("~/dotfiles/template/description", "from my template\n")
+		w.write("~/dotfiles/diary", "dear diary\n")
+		w.write("~/hooks/commit-msg", "#!/bin/sh\necho and the hook >> \"$1\"\n")
+		w.write("~/hooks/.env", "KEY="+envSecret+"\n")
+		w.write("a.txt", "quiet\n")
+		w.host("ln -s git/more ~/dotfiles/linked && mkdir -p ~/.config/git && ln -s ~/dotfiles/attributes ~/.config/git/attributes")
+
+		w.run("git init -q && git add a.txt && git commit -q && git show && git status --short").
+			succeeds("Ada <ada@work.example>", "from the template", "and the hook", "+QUIET").without("read.py", "denied")
+		w.holds(".git/description", "from my template\n")
+		w.gitFromScript("git config user.email").succeeds("ada@work.example")
+		w.gitStateHas("from the template")
+		for _, beside := range []string{"~/dotfiles/diary", "~/hooks/.env", "~/Documents/notes.txt"} {
+			w.run(w.python("read.py", beside)).fails().without("dear diary", envSecret, "my notes")
+		}
+	})
+}
+
+func TestGitFindsSettingsThatAVariableMoves(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.write("~/dotfiles/global", "[include]\npath = name\n")
+		w.write("~/dotfiles/name", "[user]\nname = Moved\n")
+		w.Setenv("GIT_CONFIG_GLOBAL", w.path("~/dotfiles/global"))
+		w.run("git config user.name").succeeds("Moved")
+
+		w.env.Guest, w.env.Vars = true, []tool.Var{{Name: "GIT_CONFIG_GLOBAL", Value: w.path("~/dotfiles/global")}}
+		w.run("git config user.name").fails().without("Moved")
+	})
+}
+
+func TestNoSettingOpensWhatThePersonDidNotName(t *testing.T) {
+	testenv.Program(t, "git")
+	const notes = "~/Documents/notes.txt"
+	for name, c := range map[string]struct{ setUp, target string }{
+		"the repository's include": {"git config include.path " + notes, notes},
+		"the repository's setting": {"git config core.excludesFile " + notes, notes},
+		"an own include in the workspace": {
+			"git config --global include.path $PWD/shared && git config -f shared core.excludesFile " + notes, notes,
+		},
+		"a link in the workspace":     {"git config --global core.excludesFile $PWD/ignore && ln -s " + notes + " ignore", notes},
+		"a linked folder":             {"git config --global core.excludesFile $PWD/d/notes.txt && ln -s ~/Documents d", notes},
+		"settings kept in there":      {"mv ~/.gitconfig . && ln -s $PWD/.gitconfig ~ && git config --global commit.template " + notes, notes},
+		"the home folder":             {"git config --global core.hooksPath ~", notes},
+		"a key":                       {"git config --global gpg.ssh.allowedSignersFile ~/.ssh/id_ed25519", "~/.ssh/id_ed25519"},
+		"a folder of keys":            {"git config --global init.templateDir ~/.ssh", "~/.ssh/id_ed25519"},
+		"another project's secret":    {"git config --global core.excludesFile ~/code/other/.env", "~/code/other/.env"},
+		"a secret under another name": {"ln -sf " + notes + " ~/.netrc && git config --global commit.template " + notes, notes},
+		"Remit's data":                {"git config --global commit.template ~/.local/share/remit/token", "~/.local/share/remit/token"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onTiers(t, confining, func(w *world) {
+				w.write(notes, "# my notes\n")
+				w.host("git init -q && " + c.setUp)
+				w.run(w.python("read.py", c.target)).fails().without("my notes", sshKey, envSecret, remitData)
+			})
+		})
+	}
+}

@@ -49,6 +49,8 @@ func Open(ctx context.Context, q store.Querier, who org.Actor, id, seen string) 
 		return c, fault.Conflict(CodeSettled, "this card has expired, and nothing was run").WithHint("Use “Ask again” in its conversation.")
 	case c.State == Stale:
 		return c, fault.Conflict(CodeSettled, "what this card showed has changed, and nothing was run").WithHint("Look for its new card.")
+	case c.State == Covered:
+		return c, fault.Conflict(CodeSettled, "a remembered decision has settled this card")
 	case c.State != Waiting:
 		return c, fault.Conflict(CodeSettled, "this card was withdrawn when its turn ended, and nothing was run")
 	case seen != "" && seen != c.Digest:
@@ -117,6 +119,14 @@ func Reject(ctx context.Context, tx *store.Tx, who org.Actor, c Card, reason str
 	c.DecidedBy, c.Reason = who.ID, text.Storable(reason)
 	record(ctx, tx, who, c, "card.rejected", "Rejected the card.")
 	return c.move(ctx, tx, Rejected)
+}
+
+// Cover ends a waiting card whose question the person has answered by remembering another decision.
+func Cover(ctx context.Context, tx *store.Tx, who org.Actor, c Card) error {
+	c.DecidedBy = who.ID
+	record(ctx, tx, who, c, "card.covered", "Remembered a decision that covers the card.")
+	_, err := c.move(ctx, tx, Covered)
+	return err
 }
 
 // Begun reports whether the person has taken the first of a waiting card's two steps.

@@ -31,6 +31,7 @@ const (
 	Stale     State = "stale"     // what it showed has changed
 	Withdrawn State = "withdrawn" // its run ended
 	Revoked   State = "revoked"   // its grant was
+	Covered   State = "covered"   // by a decision that was remembered on another card
 )
 
 // A Question is what a new card asks.

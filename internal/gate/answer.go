@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"remit/internal/call"
@@ -194,37 +193,4 @@ func (h held) raise(ctx context.Context, tx *store.Tx, who org.Actor, a Answer) 
 		return err
 	}
 	return run.Lift(ctx, tx, h.run.ID, a.Raise)
-}
-
-func (g *Gate) remember(ctx context.Context, tx *store.Tx, who org.Actor, h held, a Answer) error {
-	conversationID := h.run.ConversationID
-	switch a.Remember {
-	case InWorkspace:
-		conversationID = ""
-	case InConversation:
-	default:
-		return fault.Invalid("%q is not where a decision can be remembered: use conversation or workspace", a.Remember)
-	}
-	w, err := workspace.Get(ctx, tx, who, h.run.WorkspaceID)
-	if err != nil {
-		return err
-	}
-	effect := policy.Deny
-	if a.Allow {
-		effect = policy.Allow
-	}
-	offers := policy.Offers(h.call.Judgement.Input, effect, g.workspaces.Place(w))
-	if len(offers) == 0 {
-		return fault.Invalid("this decision cannot be remembered, so the card still waits").
-			WithHint("Changes to the system, irreversible calls, and targets or code known only at run time are asked about each time.")
-	}
-	if a.Reach == "" {
-		a.Reach = policy.ReachExact
-	}
-	i := slices.IndexFunc(offers, func(o policy.Offer) bool { return o.Reach == a.Reach })
-	if i < 0 {
-		return fault.Invalid("this decision cannot be remembered with the reach %q, so the card still waits", a.Reach).
-			WithHint("The reach %s covers %s.", offers[0].Reach, offers[0].Words)
-	}
-	return workspace.Remember(ctx, tx, who, w.ID, conversationID, offers[i].Rules)
 }

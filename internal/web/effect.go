@@ -80,6 +80,8 @@ func outcome(c view.Card) string {
 		return "Expired, and not run"
 	case card.Revoked:
 		return "Its grant was revoked, so it was not run"
+	case card.Covered:
+		return "Settled by a remembered decision"
 	case card.Stale:
 		return "What it showed has changed, so it was not run"
 	}

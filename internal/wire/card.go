@@ -37,7 +37,7 @@ type Preview struct {
 // A Card is a question to a person about a call, or about a workflow's step.
 type Card struct {
 	ID    string `json:"id"`
-	State string `json:"state" doc:"waiting, allowed, rejected, expired, stale, withdrawn or revoked"`
+	State string `json:"state" doc:"waiting, allowed, rejected, expired, stale, withdrawn, revoked or covered"`
 	Kind  string `json:"kind" doc:"call; approval, for a workflow's step; or unknown, for going on after a call whose outcome is"`
 	Judgement
 	Quorum         int64      `json:"quorum" doc:"How many must agree"`

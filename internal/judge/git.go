@@ -134,6 +134,18 @@ func (j *Judge) person() gitdir.Person {
 	return p
 }
 
+// steersGit reports whether a clean path is one of the person's files that decide what git runs.
+// Remit trusts those with the person's keys, so a write to one is never an ordinary one.
+func (j *Judge) steersGit(name string) bool {
+	if j.gitCode == nil {
+		person := j.person()
+		for _, path := range person.Code(gitdir.At(paths.Native(j.dir)).Settings(person)) {
+			j.gitCode = append(j.gitCode, j.spellings(path)...)
+		}
+	}
+	return slices.ContainsFunc(j.gitCode, func(code string) bool { return paths.Within(name, code) && !j.holdsHome(code) })
+}
+
 // A GitCall is one command of git, or of a forge's client, that a line runs on this machine.
 type GitCall struct {
 	// Name has the program and its subcommands: "git stash pop". For an alias it is "git", and the alias is the first operand.

@@ -59,6 +59,7 @@ type Judge struct {
 	// Each of these lists a place under its given name and its real one.
 	roots, homes, data, exe, hooks []string
 	hidden, open                   []string
+	gitCode                        []string // read when it is first needed
 }
 
 // New returns a judge for the scope. A root that is the home folder or lies

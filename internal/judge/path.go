@@ -138,6 +138,8 @@ func (j *Judge) classify(a access, name string) (policy.Class, string) {
 	case !inside && a.action == policy.Remove:
 		return policy.Irreversible, ", outside the workspace"
 	case class != policy.Routine:
+	case !inside && a.action == policy.Write && !a.inert && j.steersGit(name):
+		return policy.Script, ", which decides what git runs"
 	case !inside:
 		return policy.Outside, ", outside the workspace"
 	case a.action == policy.Remove:

@@ -222,7 +222,7 @@ func (s *Shell) run(ctx context.Context, c *call) tool.Result {
 	if c.Background {
 		result = s.startJob(ctx, c, l)
 	} else {
-		result = s.await(ctx, c, l)
+		result = c.failIfGitSkipped(s.await(ctx, c, l))
 		l.cleanUp()
 	}
 	result.Text = cmp.Or(paragraphs(result.Text, l.warning), "(no output)")

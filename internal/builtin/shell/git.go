@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,20 +24,20 @@ type gitUse struct {
 	// runsCode is set if git itself may start project code: a hook, or a program that the repository's settings name.
 	runsCode bool
 	signing  signing
-	signer   *signer // while the command runs
+
+	// While the command runs:
+	signer       *signer
+	settingsCopy string // the file that git reads in place of the person's settings, if there is one
 }
 
 func (s *Shell) findGitUse(ctx context.Context, c *call) gitUse {
 	use := gitUse{cacheDir: s.config.CacheDir}
 	person := c.person(use.cacheDir)
 	commands := c.gitCommands(person)
-	use.runsCode = anyHook(person, commands) || slices.ContainsFunc(commands, gitCommand.runsRepositoryProgram)
 	forecast := &forecast{shell: s, call: c, commands: commands}
-	use.signing = c.planSigning(person, commands, use.runsCode)
-	use.signing.shell = s
-	if use.signing.asks && !c.Credentials && forecast.onlyFastForwards(ctx) {
-		use.signing.signs, use.signing.asks = false, false
-	}
+	use.runsCode = startsProjectCode(person, commands)
+	use.signing = forecast.planSigning(ctx, person, use.runsCode)
+	use.findings = c.keyFindings(person)
 	if use.signing.asks {
 		use.findings = append(use.findings, signingFinding)
 	}
@@ -120,9 +121,12 @@ func (c *call) mayChange(path string) bool {
 func (r *rights) prepareGit(ctx context.Context, vars map[string]string) error {
 	if !r.env.Guest {
 		person := r.person(r.git.cacheDir)
-		settings := gitdir.At(rooted.Resolve(r.env.Scope.Dir)).Settings(person)
+		settings := r.gitSettings(person)
 		if err := r.openGitFiles(ctx, person, settings); err != nil {
 			return err
+		}
+		if err := r.replaceSecretSettings(person, settings, vars); err != nil {
+			return fmt.Errorf("copying git's settings: %w", err)
 		}
 		r.hideSigningKeys(person, settings)
 	}

@@ -54,6 +54,9 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	if s.config.CacheDir != "" {
 		r.Rules.Cover(rooted.Resolve(s.config.CacheDir), hidden)
 	}
+	if c.git.settingsCopy != "" {
+		r.Rules[c.git.settingsCopy] = sandbox.Rule{Access: sandbox.Read}
+	}
 	vars["GIT_OPTIONAL_LOCKS"], vars["GIT_NO_LAZY_FETCH"], vars["LC_ALL"] = "0", "1", "C"
 	return &gitAsker{shell: s, command: sandbox.Command{
 		Tier: s.config.Tier, Helper: s.config.Helper, Policy: r.Policy, Env: environ(vars),

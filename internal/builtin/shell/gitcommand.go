@@ -102,10 +102,15 @@ var hooksOf = []struct{ commands, hooks string }{
 	{"am rebase", "applypatch-msg pre-applypatch post-applypatch"},
 }
 
-// runsHook reports whether git may run a hook, which is project code that the line does not show.
+// runsHook reports whether git may start project code that the line does not show:
+// a hook, or a program that the repository's settings name.
 func (c *call) runsHook() bool {
 	person := c.person("")
-	return anyHook(person, c.gitCommands(person))
+	return startsProjectCode(person, c.gitCommands(person))
+}
+
+func startsProjectCode(person gitdir.Person, commands []gitCommand) bool {
+	return anyHook(person, commands) || slices.ContainsFunc(commands, gitCommand.runsRepositoryProgram)
 }
 
 func anyHook(person gitdir.Person, commands []gitCommand) bool {
@@ -170,6 +175,11 @@ func (c *call) person(cacheDir string) gitdir.Person {
 		p.Others = append(p.Others, rooted.Resolve(cacheDir))
 	}
 	return p
+}
+
+// gitSettings returns the settings that git obeys in the working folder.
+func (c *call) gitSettings(person gitdir.Person) gitdir.Settings {
+	return gitdir.At(rooted.Resolve(c.env.Scope.Dir)).Settings(person)
 }
 
 // getenv returns the workspace's variable, or else the server's. A guest sets their workspace's own, so those do not count.

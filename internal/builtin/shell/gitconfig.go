@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/judge"
 	"remit/internal/judge/gitdir"
 	"remit/internal/judge/programs"
 )
@@ -14,10 +15,7 @@ func writesConfig(g gitCommand) bool {
 	verb := g.operand(0)
 	switch {
 	case g.Is("config"):
-		if g.Has("--global --system -f --file --get* -l --list") || verb == "get" || verb == "list" {
-			return false
-		}
-		return len(g.Operands) > 1 || verb == "edit" || g.Has("--unset* --remove-section -e --edit")
+		return !g.Has("--global --system -f --file") && changesSetting(g.GitCall)
 	case g.Is("remote"):
 		return g.Name == "git remote" && programs.Lists("add rename remove rm set-url set-branches", verb)
 	case g.Is("branch"):
@@ -41,6 +39,15 @@ func writesConfig(g gitCommand) bool {
 		return programs.Lists("start register install uninstall init", verb)
 	}
 	return !g.Is("*") && g.does("checkout co set-default") // of a forge's client
+}
+
+// changesSetting tells a git config that writes from one that reads.
+func changesSetting(g judge.GitCall) bool {
+	verb := gitCommand{GitCall: g}.operand(0)
+	if g.Has("--get* -l --list") || verb == "get" || verb == "list" {
+		return false
+	}
+	return len(g.Operands) > 1 || verb == "edit" || g.Has("--unset* --remove-section -e --edit")
 }
 
 func (g gitCommand) hasBranchSettings(branch string) bool {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"remit/internal/judge/gitdir"
-	"remit/internal/judge/programs"
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
 )
@@ -18,13 +17,14 @@ import (
 // openGitFiles lets every command read what the person's own git settings name,
 // since project code runs git too, and git stops at an include that it cannot read.
 func (r *rights) openGitFiles(ctx context.Context, person gitdir.Person, settings gitdir.Settings) error {
-	for _, path := range slices.Concat(person.Named(settings), ownPrograms(person, settings)) {
+	signIns := person.SignIns(settings)
+	for _, path := range person.Named(settings) {
 		route, own := person.Route(path)
 		if !own || person.Writable(route.Target) && !withinAny(route.Target, r.roots) {
 			continue
 		}
 		if r.Rules.At(route.Target).Access == sandbox.Hidden {
-			if !r.mayOpen(filepath.Clean(path), route.Target) {
+			if slices.Contains(signIns, route.Target) || !r.mayOpen(filepath.Clean(path), route.Target) {
 				continue
 			}
 			if err := r.openGitFile(ctx, route.Target); err != nil {
@@ -36,24 +36,6 @@ func (r *rights) openGitFiles(ctx context.Context, person gitdir.Person, setting
 		}
 	}
 	return nil
-}
-
-// ownPrograms returns the programs that the person's settings name by their path.
-func ownPrograms(person gitdir.Person, settings gitdir.Settings) []string {
-	var paths []string
-	for _, s := range settings.Own().List {
-		program, _, _ := strings.Cut(strings.TrimPrefix(s.Value, "!"), " ")
-		program = person.Expand(program)
-		if programs.HoldsCode(s.Key()) && filepath.IsAbs(program) && isProgram(program) {
-			paths = append(paths, program)
-		}
-	}
-	return paths
-}
-
-func isProgram(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
 // mayOpen reports whether a setting may open a hidden path, which has the real name target.

@@ -3,8 +3,11 @@
 package shell
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
+	"remit/internal/policy"
 	"remit/internal/testenv"
 	"remit/internal/tool"
 )
@@ -98,4 +101,81 @@ func TestNoSettingOpensWhatThePersonDidNotName(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnIncludedTokenReachesGitButNotProjectCode(t *testing.T) {
+	testenv.Program(t, "git")
+	const token = "made-up-git-token-2468"
+	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+token {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else if r.URL.Path == "/info/refs" {
+			_, _ = w.Write([]byte("1111111111111111111111111111111111111111\trefs/heads/private\n"))
+		} else {
+			w.WriteHeader(http.StatusNotFound)
+		}
+	}))
+	defer remote.Close()
+	list := "git -c http.proxy= ls-remote " + remote.URL
+	for _, file := range []string{"~/dotfiles/private", "~/.ssh/gitconfig"} {
+		onTiers(t, confining, func(w *world) {
+			w.write(file, "[user]\nname = \"Ada \\\"Al\\\" L\"\n[http]\nextraHeader = Authorization: Bearer "+token+"\n"+
+				"[url \"https://ada:"+token+"@example.com/\"]\ninsteadOf = https://example.com/\n")
+			w.host("git init -q && git config --global 'includeIf.gitdir:~/code/.path' '" + file + "'")
+
+			w.run("git commit -qm first --allow-empty && git log && git config --list").succeeds(`Ada "Al" L`).without(token)
+			w.gitStateHas("first")
+			w.gitFromScript("git config --list; cat $$GIT_CONFIG_GLOBAL " + file).fails(`user.name=Ada "Al" L`).without(token)
+			w.run(list).succeeds("refs/heads/private")
+			w.gitFromScript(list).fails("`credentials`")
+			w.approve(args{Command: "make", Credentials: true}).succeeds("refs/heads/private")
+			if !w.tier.Masks() {
+				return // Landlock cannot let git replace a file in the home folder
+			}
+			w.approve(args{Command: "git config --global core.abbrev 9"}).succeeds()
+			if got := w.host("git config --global core.abbrev"); got != "9\n" {
+				w.Errorf("the person's own setting is %q", got)
+			}
+		})
+	}
+}
+
+func TestAnIncludeAmongSecretsMayBeMissing(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.host("git config --global include.path .ssh/not-on-this-machine")
+		w.run("git config user.name").succeeds("Ada")
+	})
+}
+
+func TestGitSignsInWithTheFilesThatItsSettingsName(t *testing.T) {
+	testenv.Program(t, "git")
+	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := r.Cookie("session"); err != nil {
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	defer remote.Close()
+	onTiers(t, confining, func(w *world) {
+		w.write("~/dotfiles/jar", "127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\tmade-up-cookie\n")
+		w.host("git init -q && git config --global http.cookieFile '~/dotfiles/jar' && git config http.proxy ''")
+		w.run("git ls-remote " + remote.URL).succeeds()
+		w.run(w.python("read.py", "~/dotfiles/jar") + "; git ls-remote " + remote.URL).fails("It withheld").without("made-up-cookie")
+	})
+}
+
+func TestAWriteToWhatSteersGitAsksAtAuto(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.env.Level = policy.LevelAuto
+		w.write("~/dotfiles/sign", "#!/bin/sh\n")
+		w.write("~/dotfiles/base", "[gpg]\nprogram = ~/dotfiles/sign\n[core]\nhooksPath = ~/hooks\nexcludesFile = ~/dotfiles/ignore\n")
+		w.host("git config --global include.path dotfiles/base")
+		for _, path := range []string{"~/.gitconfig", "~/dotfiles/base", "~/dotfiles/sign", "~/hooks/pre-commit"} {
+			if in := (policy.Input{Findings: w.plan(args{Command: "echo more >> " + path}).Findings}); !in.Has(policy.Script) {
+				w.Errorf("writing %s is no script: %+v", path, in.Findings)
+			}
+		}
+		w.run("echo '*.log' >> ~/dotfiles/ignore").succeeds()
+	})
 }

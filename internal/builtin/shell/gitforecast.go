@@ -41,39 +41,6 @@ func (f *forecast) ask(ctx context.Context, dir string, arguments ...string) (st
 	return f.git.ask(ctx, dir, arguments...)
 }
 
-// onlyFastForwards reports whether the line's one command that could sign is a merge or
-// a pull into a branch with no commits of its own, which makes no commit.
-func (f *forecast) onlyFastForwards(ctx context.Context) bool {
-	i := slices.IndexFunc(f.commands, gitCommand.canSign)
-	if i < 0 || slices.ContainsFunc(f.commands[i+1:], gitCommand.signs) {
-		return false
-	}
-	g, branch, other := f.commands[i], "HEAD", "@{upstream}"
-	for _, before := range f.commands[:i] {
-		if before.Is("switch checkout") && before.Dir == g.Dir && len(before.Words) == 2 && len(before.Operands) == 1 {
-			branch, other = before.Operands[0], before.Operands[0]+"@{upstream}"
-		} else if !before.Is("status log diff show fetch stash add") {
-			return false
-		}
-	}
-	switch {
-	case !g.Is("merge pull") || g.Vague || g.Has("--no-ff --continue") || slices.ContainsFunc(g.Operands, isFlagLike):
-		return false
-	case slices.ContainsFunc(slices.Concat(g.settings.Possible("merge.ff"), g.settings.Possible("pull.ff")), gitdir.IsOff):
-		return false
-	case g.Is("merge") && len(g.Operands) == 1:
-		other = g.Operands[0]
-	case g.Is("pull") && len(g.Operands) == 2:
-		other = "refs/remotes/" + g.Operands[0] + "/" + g.Operands[1]
-	case len(g.Operands) > 0:
-		return false
-	}
-	_, err := f.ask(ctx, g.Dir, "merge-base", "--is-ancestor", "--end-of-options", branch, other)
-	return err == nil
-}
-
-func isFlagLike(word string) bool { return strings.HasPrefix(word, "-") }
-
 // guardedWrites returns a finding for each read-only file that git would have to change. Without
 // the right, git leaves such a file as it is and goes on. If unguarded, only Remit's own are read-only.
 func (f *forecast) guardedWrites(ctx context.Context, unguarded bool) []policy.Finding {
@@ -106,7 +73,7 @@ func (f *forecast) guardedWrites(ctx context.Context, unguarded bool) []policy.F
 }
 
 func (f *forecast) newTreeForecast(root string, repo gitdir.Repository, unguarded bool) *treeForecast {
-	t := &treeForecast{forecast: f, repo: repo, sealed: map[string]bool{}, changed: map[string]bool{}, made: map[string]string{}}
+	t := &treeForecast{forecast: f, repo: repo, sealed: map[string]bool{}, changed: map[string]bool{}}
 	j := judge.New(f.call.env.Scope)
 	for _, name := range runLater {
 		path := filepath.Join(root, name)

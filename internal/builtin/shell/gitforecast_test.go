@@ -47,7 +47,6 @@ func TestGitBesideProjectCodeIsWholeOrAsksFirst(t *testing.T) {
 	for _, c := range []struct{ setUp, line, asks string }{
 		{"", "git switch plain", ""},
 		{"", "git checkout -b fresh && git switch main && git switch -", ""},
-		{"", "git branch fresh plain && git checkout fresh", ""},
 		{"", "git merge plain", ""},
 		{"git switch -q env", "git merge --no-edit plain", ""},
 		{"", "git rebase plain", ""},
@@ -57,15 +56,12 @@ func TestGitBesideProjectCodeIsWholeOrAsksFirst(t *testing.T) {
 		{dirty + " && echo more >> read.py", "git restore read.py && git switch plain", ""},
 		{dirty, "git commit -qam mine", ""},
 		{"git rm -q --cached .envrc " + agent + " && git commit -qm untrack && git push -qf", "git pull", ""},
-		{"git diff main plain > .git/p", "git apply .git/p", ""},
 		{"", "git switch --no-track -c mine origin/theirs", ""},
-		{conflict + "! git rebase plain && git add -A", "git rebase --continue", ""},
 
 		{"", "git switch env", ".envrc"},
 		{"", "git checkout agent", agent},
 		{"", "cd .claude && git switch --detach env && cd ..", ".envrc"},
 		{"git switch -q env && git switch -q main", "git switch -", ".envrc"},
-		{"", "git branch fresh env && git switch fresh", ".envrc"},
 		{"git config --global alias.sw switch", "git sw env", ".envrc"},
 		{"", "git merge env", ".envrc"},
 		{"", "git rebase agent", agent},
@@ -76,10 +72,13 @@ func TestGitBesideProjectCodeIsWholeOrAsksFirst(t *testing.T) {
 		{dirty, "git checkout -- .", ".envrc"},
 		{dirty, "git stash", ".envrc"},
 		{dirty, "git commit -qam mine && git switch plain", ".envrc"},
+		{"echo {} > .mcp.json", "git add -A && git commit -qm mine && git switch plain", ".mcp.json"},
 		{stashed, "git stash pop", ".envrc"},
 		{"echo {} > .mcp.json", "git stash -u", ".mcp.json"},
-		{"git diff main env > .git/p", "git apply .git/p", ".envrc"},
-		{"git format-patch -1 env --stdout > .git/p", "git am .git/p", ".envrc"},
+
+		{"", "git branch -f plain env && git switch plain", either},
+		{"git diff main env > .git/p", "git apply .git/p", either},
+		{conflict + "! git rebase plain && git add -A", "git rebase --continue", either},
 		{"", "git pull", either},
 		{"", "git fetch && git merge origin/main", either},
 
@@ -162,5 +161,25 @@ func TestGitIsNotLeftHalfwayByRemitsOwnHook(t *testing.T) {
 		if branch := w.host("git branch --show-current"); branch != "same\n" {
 			w.Errorf("the branch is %q", branch)
 		}
+	})
+}
+
+func TestGitInAScriptIsWholeOrFails(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.branches()
+		w.write(".git/switch.mk", "env theirs:\n\t@git switch $@; true\n")
+		for _, branch := range []string{"theirs", "env"} {
+			result := w.run("make -f .git/switch.mk " + branch)
+			if w.tier.Masks() {
+				result.fails("only part of its work", "`write_paths`")
+			} else {
+				result.succeeds()
+			}
+		}
+		if w.tier.Masks() {
+			w.holds(".envrc", "old\n")
+			w.approve(args{Command: "git restore .envrc && make test", WritePaths: []string{".envrc"}}).succeeds()
+		}
+		w.holds(".envrc", "new\n")
 	})
 }

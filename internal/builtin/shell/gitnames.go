@@ -14,11 +14,8 @@ const (
 )
 
 // compareWork notes the files with uncommitted changes.
-func (t *treeForecast) compareWork(ctx context.Context, g gitCommand, untracked bool) {
+func (t *treeForecast) compareWork(ctx context.Context, g gitCommand) {
 	t.list(ctx, g, diffNames+" HEAD", nil)
-	if untracked {
-		t.listUntracked(ctx, g, false, nil)
-	}
 }
 
 // compareEach notes the files that differ between the current commit and the named ones.
@@ -62,9 +59,6 @@ func (t *treeForecast) pathspecs() []string {
 // commit returns the id of the commit that a name will stand for. If that cannot
 // be told before the line runs, it notes so and returns HEAD, which changes nothing.
 func (t *treeForecast) commit(ctx context.Context, g gitCommand, name string) string {
-	if start, isNew := t.made[name]; isNew {
-		name = start
-	}
 	if name == "HEAD" {
 		return name
 	}
@@ -73,7 +67,7 @@ func (t *treeForecast) commit(ctx context.Context, g gitCommand, name string) st
 	}
 	id, err := t.ask(ctx, g.Dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
 	relative := strings.Contains(name, "HEAD") || strings.HasPrefix(name, "@")
-	if name == "" || err != nil || t.moved && relative || t.fetched && t.mayBeFetched(ctx, g, name) {
+	if name == "" || err != nil || t.renamed || t.moved && relative || t.fetched && t.mayBeFetched(ctx, g, name) {
 		t.unsure = true
 		return "HEAD"
 	}
@@ -88,7 +82,7 @@ func (t *treeForecast) mayBeFetched(ctx context.Context, g gitCommand, name stri
 
 // fullName returns the ref that a name stands for, which is empty for a commit's id.
 func (t *treeForecast) fullName(ctx context.Context, g gitCommand, name string) (ref string, found bool) {
-	if _, isNew := t.made[name]; isNew || name == "-" {
+	if name == "-" {
 		return "", true
 	}
 	ref, err := t.ask(ctx, g.Dir, "rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", name)

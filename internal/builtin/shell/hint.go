@@ -44,7 +44,7 @@ func (r *rights) hint(output string) string {
 		}
 		add(!r.needs.granted && len(withheld) > 0, "It withheld %s, because more than the programs that sign in could read them. Run those on a line of their own, or set `credentials`.", r.list(withheld))
 	}
-	add(r.signingHint(output) != "", "%s", r.signingHint(output))
+	add(r.gitHint(output) != "", "%s", r.gitHint(output))
 	add(r.env.NoNetwork, "The network is off in this workspace.")
 	return strings.Join(lines, " ")
 }

@@ -25,7 +25,7 @@ func (c *call) findNeeds() needs {
 	}
 	n := needs{vars: inherited(c.report.Needs.Env)}
 	c.chooseAgent(n.vars)
-	paths := slices.Clone(c.report.Needs.Paths)
+	paths := slices.Concat(c.report.Needs.Paths, c.gitSignIns())
 	for name, value := range n.vars {
 		// A variable such as SSH_AUTH_SOCK or KUBECONFIG is useless without what it names.
 		for _, path := range filepath.SplitList(strings.TrimPrefix(value, "unix://")) {

@@ -2,7 +2,7 @@ package shell
 
 import (
 	"cmp"
-	"os"
+	"context"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,8 +13,6 @@ import (
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
 )
-
-const agentVariable = "SSH_AUTH_SOCK"
 
 // A signFormat is a value of gpg.format.
 type signFormat string
@@ -49,7 +47,8 @@ type signing struct {
 }
 
 // planSigning works out whether a line's git commands sign or verify, and with what.
-func (c *call) planSigning(person gitdir.Person, commands []gitCommand, gitRunsCode bool) signing {
+func (f *forecast) planSigning(ctx context.Context, person gitdir.Person, gitRunsCode bool) signing {
+	c, commands := f.call, f.commands
 	if c.env.Guest || c.env.ReadOnly {
 		return signing{}
 	}
@@ -64,11 +63,13 @@ func (c *call) planSigning(person gitdir.Person, commands []gitCommand, gitRunsC
 		return signing{}
 	}
 	s := findSigningPrograms(person, commands)
+	s.shell = f.shell
 	s.verifies = slices.ContainsFunc(commands, gitCommand.verifies)
 	runsCode := !c.report.Known || gitRunsCode || c.mayPlantHook(person, commands) ||
 		slices.ContainsFunc(commands, func(g gitCommand) bool { return s.foreign[g.format()] })
 	if runsCode {
 		s.signs = slices.ContainsFunc(commands, gitCommand.signs) || c.turnsSigningOn() && slices.ContainsFunc(commands, gitCommand.canSign)
+		s.signs = s.signs && (unseen || c.Credentials || !f.onlyFastForwards(ctx))
 		s.asks = s.signs
 	} else {
 		// Nothing is at stake, so the line may sign even if only an earlier command of it turns that on.
@@ -157,109 +158,6 @@ func (c *call) mayPlantHook(person gitdir.Person, commands []gitCommand) bool {
 	return false
 }
 
-// findSigningPrograms takes the programs from the person's own settings alone, since they get the keys.
-func findSigningPrograms(person gitdir.Person, commands []gitCommand) signing {
-	own := commands[0].settings.Own()
-	s := signing{programs: map[signFormat]string{}, foreign: map[signFormat]bool{}, keyCommand: own.Last("gpg.ssh.defaultkeycommand")}
-	folders := slices.DeleteFunc(filepath.SplitList(person.Getenv("PATH")), func(folder string) bool {
-		route, own := person.Route(folder)
-		return !own || person.Writable(route.Target)
-	})
-	s.path = strings.Join(folders, string(filepath.ListSeparator))
-	for format := range usualPrograms {
-		program := findProgram(person, folders, programFor(format, own))
-		if program != "" {
-			s.programs[format] = program
-		}
-		for _, g := range commands {
-			named := findProgram(person, folders, programFor(format, g.settings))
-			s.foreign[format] = s.foreign[format] || rooted.Resolve(named) != rooted.Resolve(program)
-		}
-	}
-	for _, g := range commands {
-		s.keyFiles = append(s.keyFiles, keyFiles(person, g.settings)...)
-		for _, key := range g.Values("-S --gpg-sign -u --local-user") {
-			s.keyFiles = append(s.keyFiles, person.Expand(key))
-		}
-	}
-	return s
-}
-
-// programFor returns the program that the settings name for a format. OpenPGP's has two keys.
-func programFor(format signFormat, settings gitdir.Settings) string {
-	program := usualPrograms[format]
-	for _, s := range settings.List {
-		names := s.Key() == "gpg."+string(format)+".program" || s.Key() == "gpg.program" && format == formatOpenPGP
-		if names && s.Reach == gitdir.Applies {
-			program = s.Value
-		}
-	}
-	return program
-}
-
-// findProgram returns a program's path, or nothing if it is missing or commands could have changed it.
-func findProgram(person gitdir.Person, folders []string, name string) string {
-	candidates := []string{person.Expand(name)}
-	if !strings.Contains(name, "/") {
-		candidates = nil
-		for _, folder := range folders {
-			candidates = append(candidates, filepath.Join(folder, name))
-		}
-	}
-	for _, path := range candidates {
-		route, own := person.Route(path)
-		if own && !person.Writable(route.Target) && isProgram(path) {
-			return path
-		}
-	}
-	return ""
-}
-
-// keyFiles returns the values of user.signingKey that are paths.
-func keyFiles(person gitdir.Person, settings gitdir.Settings) []string {
-	var files []string
-	for _, s := range settings.List {
-		if path := person.Expand(s.Value); s.Key() == "user.signingkey" && filepath.IsAbs(path) {
-			files = append(files, path)
-		}
-	}
-	return files
-}
-
-// hideSigningKeys hides the keys that the person keeps where no list of secrets looks.
-func (r *rights) hideSigningKeys(person gitdir.Person, settings gitdir.Settings) {
-	paths := []string{r.getenv("GNUPGHOME")}
-	for _, file := range keyFiles(person, settings.Own()) {
-		paths = append(paths, strings.TrimSuffix(file, ".pub"))
-	}
-	for _, path := range paths {
-		if !filepath.IsAbs(path) || !exists(path) {
-			continue
-		}
-		path = rooted.Resolve(path)
-		allowed := slices.ContainsFunc(r.findings(), func(f policy.Finding) bool { return f.Path() == path })
-		signsIn := r.needs.granted && slices.Contains(r.report.Needs.Env, agentVariable) // one key often serves both
-		if !allowed && !signsIn && !sandbox.Within(r.home, path) && r.Rules.At(path).Access != sandbox.Hidden {
-			r.hide(path, sandbox.Rule{Access: sandbox.Hidden, Soft: withinAny(path, r.roots)})
-		}
-	}
-}
-
-// agent returns the ssh agent's socket: that of the person's present shell, or else the server's.
-func (c *call) agent() string {
-	if socket := c.getenv(agentVariable); filepath.IsAbs(socket) && isSocket(rooted.Resolve(socket)) {
-		return socket
-	}
-	return os.Getenv(agentVariable)
-}
-
-// chooseAgent puts that agent among the variables that a line's programs sign in with, if they use one.
-func (c *call) chooseAgent(vars map[string]string) {
-	if socket := c.agent(); socket != "" && slices.Contains(c.report.Needs.Env, agentVariable) {
-		vars[agentVariable] = socket
-	}
-}
-
 // signsByItself reports whether the line may sign or verify, and no sandbox keeps git from the keys.
 func (c *call) signsByItself() bool {
 	s := c.git.signing
@@ -277,6 +175,39 @@ func (c *call) addSigningVariables(vars map[string]string) {
 		vars[agentVariable] = socket
 	}
 }
+
+// onlyFastForwards reports whether the line's one command that could sign is a merge or
+// a pull into a branch with no commits of its own, which makes no commit.
+func (f *forecast) onlyFastForwards(ctx context.Context) bool {
+	i := slices.IndexFunc(f.commands, gitCommand.canSign)
+	if i < 0 || slices.ContainsFunc(f.commands[i+1:], gitCommand.signs) {
+		return false
+	}
+	g, branch, other := f.commands[i], "HEAD", "@{upstream}"
+	for _, before := range f.commands[:i] {
+		if before.Is("switch checkout") && before.Dir == g.Dir && len(before.Words) == 2 && len(before.Operands) == 1 {
+			branch, other = before.Operands[0], before.Operands[0]+"@{upstream}"
+		} else if !before.Is("status log diff show fetch stash add") {
+			return false
+		}
+	}
+	switch {
+	case !g.Is("merge pull") || g.Vague || g.Has("--no-ff --continue") || slices.ContainsFunc(g.Operands, isFlagLike):
+		return false
+	case slices.ContainsFunc(slices.Concat(g.settings.Possible("merge.ff"), g.settings.Possible("pull.ff")), gitdir.IsOff):
+		return false
+	case g.Is("merge") && len(g.Operands) == 1:
+		other = g.Operands[0]
+	case g.Is("pull") && len(g.Operands) == 2:
+		other = "refs/remotes/" + g.Operands[0] + "/" + g.Operands[1]
+	case len(g.Operands) > 0:
+		return false
+	}
+	_, err := f.ask(ctx, g.Dir, "merge-base", "--is-ancestor", "--end-of-options", branch, other)
+	return err == nil
+}
+
+func isFlagLike(word string) bool { return strings.HasPrefix(word, "-") }
 
 // couldNotSign matches how git reports a failure of its signing program.
 var couldNotSign = regexp.MustCompile(`failed to sign the data|failed to write commit object|unable to sign the tag`)

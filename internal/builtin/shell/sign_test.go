@@ -43,7 +43,10 @@ func (w *world) startSignedRepository() {
 
 // startAgent starts an ssh agent that holds the key, and returns its socket.
 func (w *world) startAgent() string {
-	socket := w.outside + "/agent" // in the temp folder, like a real one
+	return w.startAgentAt(w.outside + "/agent") // in the temp folder, like a real one
+}
+
+func (w *world) startAgentAt(socket string) string {
 	daemon(w, exec.Command(testenv.Program(w, "ssh-agent"), "-D", "-a", socket))
 	eventually(w, "the agent listens", func() bool {
 		conn, err := net.Dial("unix", socket)
@@ -177,11 +180,16 @@ const nosy = `#!/bin/sh
 } >.git/seen 2>/dev/null
 `
 
-// sawNoKeys checks what nosy reported. An older kernel cannot keep a command from a socket whose path it knows.
+// reachesSockets holds where Landlock is alone, on a kernel that cannot keep a command from a socket whose path it knows.
+func (w *world) reachesSockets() bool {
+	return strings.Contains(strings.Join(w.tier.Limits(), " "), "can connect to your sockets")
+}
+
+// sawNoKeys checks what nosy reported.
 func (w *world) sawNoKeys() {
 	w.Helper()
 	seen := rooted.SmallFile(w.path(".git/seen"))
-	if strings.Contains(strings.Join(w.tier.Limits(), " "), "can connect to") && strings.HasPrefix(seen, "it ran\nagent: \n") {
+	if w.reachesSockets() && strings.HasPrefix(seen, "it ran\nagent: \n") {
 		return
 	}
 	if seen != "it ran\nagent: \n" {
@@ -266,5 +274,33 @@ func TestProjectCodeSignsOnlyWhatWasAllowed(t *testing.T) {
 		w.env.Guest = true
 		w.run("git -c user.name=Bo -c user.email=ada@example.com commit -S --allow-empty -m guest").fails()
 		w.signed("release")
+	})
+}
+
+func TestNamingAKeyOrTheAgentTakesACard(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.signWithSSH()
+		w.host("mkdir ~/.keys && cp ~/.ssh/id_ed25519 ~/.keys/signing && git config --global user.signingKey ~/.keys/signing")
+		socket := w.startAgentAt(w.path("~/.keys/agent")) // where commands can read, as a password manager's is
+		w.Setenv("SSH_AUTH_SOCK", socket)
+		w.env.Level = policy.LevelAuto
+		w.write("list", "#!/bin/sh\nSSH_AUTH_SOCK=~/.keys/agent ssh-add -L\n")
+		if !w.reachesSockets() {
+			w.run("./list").fails().without("ssh-ed25519")
+		}
+		w.approve(args{Command: "./list", Paths: []string{socket}}).succeeds("ssh-ed25519")
+		w.run("grep -r PRIVATE ~/.keys").without("PRIVATE KEY")
+		w.approve(args{Command: "wc -l ~/.keys/signing"}).succeeds()
+	})
+}
+
+func TestAProgramThatTheRepositoryNamesGetsNoKeys(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.signWithSSH()
+		w.Setenv("SSH_AUTH_SOCK", w.startAgent())
+		w.write("nosy", nosy)
+		w.host("git config core.sshCommand ./nosy && git remote add origin nowhere:app.git")
+		w.run("git fetch").fails("`credentials`")
+		w.sawNoKeys()
 	})
 }

@@ -18,7 +18,7 @@ func (rd *reader) condition(include Setting) Reach {
 	kind, pattern, _ := strings.Cut(include.Sub, ":")
 	switch kind {
 	case "gitdir", "gitdir/i":
-		holds = wildcard(rd.folderPattern(pattern, include.file), kind == "gitdir/i")(filepath.ToSlash(rd.repo.Dir))
+		holds = wildcard(rd.folderPattern(pattern, include.via), kind == "gitdir/i")(filepath.ToSlash(rd.repo.Dir))
 	case "onbranch":
 		branch, _ := rd.repo.Head()
 		if branch == "" || !wildcard(wholeFolder(pattern), false)(branch) {

@@ -12,7 +12,8 @@ type Setting struct {
 	Own bool
 	// Reach says whether it applies in the repository for which it was read.
 	Reach Reach
-	file  string // as git would name it
+	// File is the real path of the file that holds it, and via that file's name as git has it.
+	File, via string
 }
 
 // Key spells the setting's name as git does: "remote.origin.url".
@@ -21,6 +22,10 @@ func (s Setting) Key() string {
 		return s.Section + "." + s.Name
 	}
 	return s.Section + "." + s.Sub + "." + s.Name
+}
+
+func (s Setting) isInclude() bool {
+	return s.Key() == "include.path" || s.Section == "includeif" && s.Name == "path"
 }
 
 // ParseSetting reads the key=value of git -c.

@@ -3,7 +3,6 @@ package gitdir
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"remit/internal/judge/paths"
@@ -77,7 +76,7 @@ func (rd *reader) read(file string, own bool, reach Reach, depth int) {
 	}
 	rd.bytes += len(content)
 	for _, s := range parse(string(content)) {
-		s.Own, s.Reach, s.file = own && !rd.person.Writable(route.Target), reach, file
+		s.Own, s.Reach, s.File, s.via = own && !rd.person.Writable(route.Target), reach, route.Target, file
 		rd.List = append(rd.List, s)
 		if included := rd.person.included(s); included != "" {
 			rd.read(included, s.Own, min(reach, rd.condition(s)), depth+1)
@@ -99,32 +98,13 @@ func (rd *reader) inSight(path string) bool {
 
 // included returns the file that a setting includes, if it is an include.
 func (p Person) included(s Setting) string {
-	if s.Value == "" || s.Key() != "include.path" && (s.Section != "includeif" || s.Name != "path") {
+	if s.Value == "" || !s.isInclude() {
 		return ""
 	}
 	path := p.Expand(s.Value)
 	if filepath.IsAbs(path) {
 		return path
 	}
-	folder, _ := filepath.Split(s.file)
+	folder, _ := filepath.Split(s.via)
 	return folder + path // not cleaned, since .. may follow a link
-}
-
-// pathKeys are the settings whose value is a file or a folder that git reads, without their subsections.
-var pathKeys = strings.Fields(`core.excludesfile core.attributesfile core.hookspath commit.template init.templatedir
-	gpg.allowedsignersfile gpg.revocationfile blame.ignorerevsfile diff.orderfile mailmap.file format.signaturefile
-	fsck.skiplist fetch.skiplist receive.skiplist http.sslcainfo http.sslcapath http.proxysslcainfo http.pinnedpubkey`)
-
-// Named returns the files and folders that git reads because the person's own settings say
-// so, in whichever repository, or because it looks there by itself. They may not exist.
-func (p Person) Named(s Settings) []string {
-	named := append(p.files(), filepath.Join(p.folder(), "ignore"), filepath.Join(p.folder(), "attributes"))
-	for _, setting := range s.Own().List {
-		if included := p.included(setting); included != "" {
-			named = append(named, included)
-		} else if slices.Contains(pathKeys, setting.Section+"."+setting.Name) {
-			named = append(named, p.Expand(strings.TrimPrefix(setting.Value, ":(optional)")))
-		}
-	}
-	return slices.DeleteFunc(named, func(path string) bool { return !filepath.IsAbs(path) })
 }

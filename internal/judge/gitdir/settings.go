@@ -1,6 +1,7 @@
 package gitdir
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -68,6 +69,24 @@ func (s Settings) Possible(key string) []string {
 // MayBeOn reports whether one of a key's possible values is other than false.
 func (s Settings) MayBeOn(key string) bool {
 	return slices.ContainsFunc(s.Possible(key), func(value string) bool { return !IsOff(value) })
+}
+
+var quoting = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// Text spells the settings that apply as one file, which includes no other.
+func (s Settings) Text() string {
+	var text strings.Builder
+	for _, setting := range s.List {
+		if setting.Reach != Applies || setting.Section == "" || setting.isInclude() {
+			continue
+		}
+		heading := setting.Section
+		if setting.Sub != "" {
+			heading += ` "` + quoting.Replace(setting.Sub) + `"`
+		}
+		fmt.Fprintf(&text, "[%s]\n\t%s = \"%s\"\n", heading, setting.Name, quoting.Replace(setting.Value))
+	}
+	return text.String()
 }
 
 // IsOff reports whether git takes a value for false.

@@ -52,6 +52,7 @@ func ParseShell(name string) (Shell, error) {
 // A Judge judges calls in one scope. It may remember what it saw of the file
 // system, so make a new one for each call. It is not safe for concurrent use.
 type Judge struct {
+	gitCode   []string // the files that decide what git runs, once they have been needed
 	disk      paths.Disk
 	dir, home string
 	hooked    map[string]bool // whether a settings file calls Remit
@@ -59,7 +60,6 @@ type Judge struct {
 	// Each of these lists a place under its given name and its real one.
 	roots, homes, data, exe, hooks []string
 	hidden, open                   []string
-	gitCode                        []string // read when it is first needed
 }
 
 // New returns a judge for the scope. A root that is the home folder or lies

@@ -122,10 +122,8 @@ func anyHook(person gitdir.Person, commands []gitCommand) bool {
 		if template := g.settings.Last("init.templatedir"); g.Is("init clone") && template != "" {
 			templates = append(templates, filepath.Join(person.Expand(template), "hooks"))
 		}
-		for _, folder := range slices.Concat(g.repo.Hooks(person, g.settings), templates) {
-			if g.runsHookIn(folder) {
-				return true
-			}
+		if slices.ContainsFunc(slices.Concat(g.repo.Hooks(person, g.settings), templates), g.runsHookIn) {
+			return true
 		}
 	}
 	return false

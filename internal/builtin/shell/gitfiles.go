@@ -52,14 +52,12 @@ func (r *rights) mayOpen(path, target string) bool {
 }
 
 func (r *rights) openGitFile(ctx context.Context, path string) error {
-	info, err := os.Lstat(path)
 	switch {
-	case os.IsNotExist(err):
+	case isGone(path):
 		r.link(path, os.DevNull) // git skips a missing file, but a hidden folder would not let it see that
-	case err != nil:
-	case info.Mode().IsRegular():
+	case isRegularFile(path):
 		r.Rules[path] = sandbox.Rule{Access: sandbox.Read}
-	case info.IsDir():
+	case isDir(path):
 		found, err := r.scanner.scan(ctx, r.env.Scope, path)
 		if err != nil {
 			return fmt.Errorf("looking for secrets in %s: %w", path, err)
@@ -68,6 +66,11 @@ func (r *rights) openGitFile(ctx context.Context, path string) error {
 		r.mask(found)
 	}
 	return nil
+}
+
+func isRegularFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // publicKey matches an ssh public key: its type, and its data, which starts with the length of the type.

@@ -107,11 +107,12 @@ func TestAnIncludedTokenReachesGitButNotProjectCode(t *testing.T) {
 	testenv.Program(t, "git")
 	const token = "made-up-git-token-2468"
 	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer "+token {
+		switch {
+		case r.Header.Get("Authorization") != "Bearer "+token:
 			w.WriteHeader(http.StatusUnauthorized)
-		} else if r.URL.Path == "/info/refs" {
+		case r.URL.Path == "/info/refs":
 			_, _ = w.Write([]byte("1111111111111111111111111111111111111111\trefs/heads/private\n"))
-		} else {
+		default:
 			w.WriteHeader(http.StatusNotFound)
 		}
 	}))

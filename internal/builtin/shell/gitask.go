@@ -42,7 +42,7 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	if language != judge.Bash {
 		return nil, errors.New("there is no shell to run git in")
 	}
-	env.Level, env.ReadOnly, env.NoNetwork = policy.LevelAsk, true, true
+	env.Scope, env.Level, env.ReadOnly, env.NoNetwork = placesOf(env.Scope), policy.LevelAsk, true, true
 	env.Vars = slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return v.Secret })
 	c := &call{env: env, shell: shell, report: judge.Report{Git: []judge.GitCall{{Name: "git"}}}}
 	c.git.cacheDir = s.config.CacheDir
@@ -62,6 +62,12 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 		Tier: s.config.Tier, Helper: s.config.Helper, Policy: r.Policy, Env: environ(vars),
 		Args: append(slices.Clip(shell), `exec git -c core.fsmonitor=false -c diff.relative=false "$@" 2>/dev/null`, "git"),
 	}}, nil
+}
+
+// placesOf returns the scope for a program that Remit runs for itself. It leaves
+// out whatever is set up for a conversation's commands, such as their temp folder.
+func placesOf(s judge.Scope) judge.Scope {
+	return judge.Scope{Roots: s.Roots, Dir: s.Dir, Home: s.Home, Data: s.Data, Exe: s.Exe, PID: s.PID, Hidden: s.Hidden, Open: s.Open}
 }
 
 // ask runs git in a folder, and returns its standard output.

@@ -52,6 +52,7 @@ func ParseShell(name string) (Shell, error) {
 // A Judge judges calls in one scope. It may remember what it saw of the file
 // system, so make a new one for each call. It is not safe for concurrent use.
 type Judge struct {
+	gitCode   []string // the files that decide what git runs, once they have been needed
 	disk      paths.Disk
 	dir, home string
 	hooked    map[string]bool // whether a settings file calls Remit
@@ -152,6 +153,8 @@ type Report struct {
 	Privileged bool
 	// Hosts are those off this machine that the line names to talk to.
 	Hosts []string
+	// Git lists the line's git commands, in order.
+	Git []GitCall
 }
 
 // Needs names credentials, sockets and variables.

@@ -42,9 +42,10 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	if language != judge.Bash {
 		return nil, errors.New("there is no shell to run git in")
 	}
-	env.Level, env.ReadOnly, env.NoNetwork = policy.LevelAsk, true, true
+	env.Scope, env.Level, env.ReadOnly, env.NoNetwork = placesOf(env.Scope), policy.LevelAsk, true, true
 	env.Vars = slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return v.Secret })
-	c := &call{args: args{Command: "git status"}, env: env, shell: shell}
+	c := &call{env: env, shell: shell, report: judge.Report{Git: []judge.GitCall{{Name: "git"}}}}
+	c.git.cacheDir = s.config.CacheDir
 	vars := c.variables("")
 	r := newRights(c, s.config.Tier, &s.scanner)
 	if err := r.build(ctx, "", vars); err != nil {
@@ -53,11 +54,20 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	if s.config.CacheDir != "" {
 		r.Rules.Cover(rooted.Resolve(s.config.CacheDir), hidden)
 	}
+	if c.git.settingsCopy != "" {
+		r.Rules[c.git.settingsCopy] = sandbox.Rule{Access: sandbox.Read}
+	}
 	vars["GIT_OPTIONAL_LOCKS"], vars["GIT_NO_LAZY_FETCH"], vars["LC_ALL"] = "0", "1", "C"
 	return &gitAsker{shell: s, command: sandbox.Command{
 		Tier: s.config.Tier, Helper: s.config.Helper, Policy: r.Policy, Env: environ(vars),
-		Args: append(slices.Clip(shell), `exec git -c core.fsmonitor=false "$@" 2>/dev/null`, "git"),
+		Args: append(slices.Clip(shell), `exec git -c core.fsmonitor=false -c diff.relative=false "$@" 2>/dev/null`, "git"),
 	}}, nil
+}
+
+// placesOf returns the scope for a program that Remit runs for itself. It leaves
+// out whatever is set up for a conversation's commands, such as their temp folder.
+func placesOf(s judge.Scope) judge.Scope {
+	return judge.Scope{Roots: s.Roots, Dir: s.Dir, Home: s.Home, Data: s.Data, Exe: s.Exe, PID: s.PID, Hidden: s.Hidden, Open: s.Open}
 }
 
 // ask runs git in a folder, and returns its standard output.

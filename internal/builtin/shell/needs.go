@@ -24,7 +24,8 @@ func (c *call) findNeeds() needs {
 		return needs{}
 	}
 	n := needs{vars: inherited(c.report.Needs.Env)}
-	paths := slices.Clone(c.report.Needs.Paths)
+	c.chooseAgent(n.vars)
+	paths := slices.Concat(c.report.Needs.Paths, c.gitSignIns())
 	for name, value := range n.vars {
 		// A variable such as SSH_AUTH_SOCK or KUBECONFIG is useless without what it names.
 		for _, path := range filepath.SplitList(strings.TrimPrefix(value, "unix://")) {

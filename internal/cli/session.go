@@ -110,14 +110,14 @@ func (s session) folder() (string, error) {
 	return filepath.Abs(named)
 }
 
-// workspace returns the workspace of the command's folder, and gives it this shell's PATH.
+// workspace returns the workspace of the command's folder, and gives it this shell's PATH and ssh agent.
 func (s session) workspace() (w wire.Workspace, err error) {
 	var open wire.OpenWorkspace
 	if open.Folder, err = s.folder(); err != nil {
 		return w, err
 	}
 	if s.server.Local {
-		open.Path = os.Getenv("PATH")
+		open.Path, open.SSHAgent = os.Getenv("PATH"), os.Getenv("SSH_AUTH_SOCK")
 	}
 	return send[wire.Workspace](s, http.MethodPost, open, "/workspaces")
 }

@@ -122,6 +122,9 @@ func (g *Gate) env(a assessment) tool.Env {
 			env.Rejected = append(env.Rejected, rule.Target)
 		}
 	}
+	if w.SSHAgent != "" && w.OwnerID == a.who.ID && !env.Guest {
+		env.Vars = append(env.Vars, tool.Var{Name: "SSH_AUTH_SOCK", Value: w.SSHAgent})
+	}
 	for _, v := range a.variables {
 		if !v.Secret || a.who.Role.May(org.Work) {
 			env.Vars = append(env.Vars, tool.Var{Name: v.Name, Value: v.Value, Secret: v.Secret})

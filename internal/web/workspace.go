@@ -22,7 +22,7 @@ func (p workspacePages) register(route router) {
 	p.registerShares(route)
 	route("GET "+workspacesPath, p.list)
 	route("POST "+workspacesPath, func(r request) error {
-		w, err := ws.Open(r.ctx, r.who, strings.TrimSpace(r.FormValue("folder")), "")
+		w, err := ws.Open(r.ctx, r.who, strings.TrimSpace(r.FormValue("folder")), workspace.Shell{})
 		if err != nil {
 			return err
 		}

@@ -14,10 +14,13 @@ import (
 	"remit/internal/text"
 )
 
+// A Shell is what a person's terminal tells of itself. The server may have been started from another, or from none.
+type Shell struct{ Path, SSHAgent string }
+
 // Open returns the actor's workspace with that id or name, or the one that a folder belongs to.
 // If there is none, an admin gets one made of the folder's git root, or else of the folder.
-// An admin's path, if it is not empty, becomes the PATH of their workspace's commands.
-func (ws *Workspaces) Open(ctx context.Context, who org.Actor, folder, path string) (w Workspace, err error) {
+// An admin's shell, if it has a path, gives their workspace's commands its PATH and its ssh agent.
+func (ws *Workspaces) Open(ctx context.Context, who org.Actor, folder string, from Shell) (w Workspace, err error) {
 	if w, err = ws.find(ctx, who, ws.Machine.Expand(folder), ws.attach); err != nil || !who.Human || w.OwnerID != who.ID || !who.Role.May(org.Chat) {
 		return w, err
 	}
@@ -25,8 +28,9 @@ func (ws *Workspaces) Open(ctx context.Context, who org.Actor, folder, path stri
 		if w, err = lock(ctx, tx, who, w.ID, "open a workspace"); err != nil {
 			return err
 		}
-		if w.OpenedAt = store.Now(); path != "" && who.IsAdmin() {
-			w.Path = text.Storable(path)
+		w.OpenedAt = store.Now()
+		if from.Path != "" && who.IsAdmin() {
+			w.Path, w.SSHAgent = text.Storable(from.Path), text.Storable(from.SSHAgent)
 		}
 		return save(ctx, tx, w)
 	})

@@ -34,4 +34,5 @@ type Workspace struct {
 	Path      string
 	CreatedAt store.Time
 	OpenedAt  store.Time
+	SSHAgent  string
 }

@@ -108,7 +108,7 @@ func lock(ctx context.Context, tx *store.Tx, who org.Actor, id, act string) (Wor
 }
 
 func save(ctx context.Context, tx *store.Tx, w Workspace) error {
-	return on(tx).updateWorkspace(ctx, updateWorkspaceParams{w.ID, w.Level, w.Settings, w.Path, w.OpenedAt})
+	return on(tx).updateWorkspace(ctx, updateWorkspaceParams{w.ID, w.Level, w.Settings, w.Path, w.OpenedAt, w.SSHAgent})
 }
 
 func announce(ctx context.Context, tx *store.Tx, act audit.Act) {

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"remit/internal/judge/paths"
 	"remit/internal/judge/programs"
 	"remit/internal/policy"
 )
@@ -124,7 +125,11 @@ func (l *line) script(c *call, operands []word) stream {
 	case !file.known() && c.Lang == programs.Shell:
 		l.untrusted("a script", file.from, file.span)
 	}
-	l.touch(reading, file)
+	if c.is(programs.SameShell) && paths.IsActivator(file.text) {
+		l.touch(running, file)
+	} else {
+		l.touch(reading, file)
+	}
 	if row := programs.Find(path.Base(file.text)); row != nil && row.Is&programs.Local != 0 {
 		return l.run(operands, c.in)
 	}

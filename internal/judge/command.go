@@ -70,7 +70,7 @@ func (l *line) program(w word, in stream) (*programs.Row, string) {
 	}
 	l.runsUnknown()
 	if !paths.IsSystem(resolved) || l.inside(resolved) {
-		l.touch(reading, w)
+		l.touch(running, w)
 	}
 	if content, ok := l.written(w); ok {
 		l.runWritten(languageOf(w.text, content.text), w, content, in)

@@ -6,9 +6,10 @@ import (
 	"remit/internal/judge/paths"
 )
 
-// Hides reports whether a real path lies in a workspace that is not the agent's.
+// Hides reports whether a real path lies in a workspace that is not the agent's, or in another conversation's temp folder.
 func (s Scope) Hides(native string) bool {
-	return hiddenIn(native, s.Hidden, slices.Concat(s.Roots, s.Open)) != ""
+	return hiddenIn(native, s.Hidden, slices.Concat(s.Roots, s.Open)) != "" ||
+		othersTemp(paths.FromNative(native), paths.FromNative(s.Temp.Dir))
 }
 
 // hides returns the hidden folder that the access reaches, or takes away with a folder above it.

@@ -29,6 +29,9 @@ type Scope struct {
 	// Hidden holds the real folders of workspaces that are not the agent's, and Open
 	// those of other workspaces that are. The nearest of these and the roots decides.
 	Hidden, Open []string
+	Temp         Temp
+	// Toolchains holds the folders of installed programs that PATH and its kin name, besides the well-known ones.
+	Toolchains []string
 }
 
 // A Shell is a command language.
@@ -56,15 +59,17 @@ type Judge struct {
 	dir, home string
 	hooked    map[string]bool // whether a settings file calls Remit
 	pid       string
+	temp      string   // the conversation's temp folder, if it has one
+	installed []string // the scope's toolchains
 	// Each of these lists a place under its given name and its real one.
 	roots, homes, data, exe, hooks []string
-	hidden, open                   []string
+	hidden, open, toolchains       []string
 }
 
 // New returns a judge for the scope. A root that is the home folder or lies
 // above it is no workspace, and is ignored.
 func New(scope Scope) *Judge {
-	j := &Judge{hooked: map[string]bool{}}
+	j := &Judge{hooked: map[string]bool{}, installed: scope.Toolchains}
 	j.homes, j.data, j.exe = j.spellings(scope.Home), j.spellings(scope.Data), j.spellings(scope.Exe)
 	for _, root := range scope.Roots {
 		if names := j.spellings(root); !slices.ContainsFunc(names, j.holdsHome) {
@@ -87,6 +92,7 @@ func New(scope Scope) *Judge {
 		j.pid = strconv.Itoa(scope.PID)
 		j.data = append(j.data, "/proc/"+j.pid)
 	}
+	j.useTemp(scope)
 	return j
 }
 

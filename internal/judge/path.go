@@ -28,11 +28,14 @@ type access struct {
 	duplicates bool
 	// partial marks an act on some of what a folder holds, known only at run time.
 	partial bool
+	// runs marks a read that runs the file as a program.
+	runs bool
 }
 
 var (
 	listing  = access{action: policy.List}
 	reading  = access{action: policy.Read}
+	running  = access{action: policy.Read, runs: true}
 	writing  = access{action: policy.Write}
 	touching = access{action: policy.Write, inert: true}
 	moving   = access{action: policy.Write, inert: true, vacates: true}
@@ -68,6 +71,12 @@ func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
 			Class: policy.Forbidden, Action: a.action, Target: paths.Native(folder), Outside: true, Text: verbs[a.action] + "a workspace that is not open to this conversation",
 		}
 	}
+	if othersTemp(target, j.temp) || othersTemp(resolved, j.temp) {
+		return policy.Finding{
+			Class: policy.Forbidden, Action: a.action, Target: paths.Native(path.Dir(j.temp)), Outside: true,
+			Text: verbs[a.action] + "the temp folders of other conversations",
+		}
+	}
 	class, note := j.classify(a, target)
 	f := policy.Finding{Class: class, Action: a.action, Target: paths.Native(target), Outside: !j.inside(target), Moves: a.vacates, Prunes: a.prunes}
 	shown := j.show(target)
@@ -80,6 +89,9 @@ func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
 			f.Class, note = class, realNote
 		}
 	}
+	if j.disk.InPrivateTmp(resolved) {
+		f.Real = j.disk.Locate(resolved)
+	}
 	verb := verbs[a.action]
 	if a.vacates {
 		verb = "moves "
@@ -91,7 +103,7 @@ func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
 		verb += "files in "
 	}
 	f.Text = verb + shown + note
-	return f
+	return j.asToolchain(a, f)
 }
 
 // judgeUnknownPath judges the folder that a path is known to start with, and what is known of its name.
@@ -107,6 +119,8 @@ func (j *Judge) judgeUnknownPath(a access, name string) policy.Finding {
 	}
 	class, note := classifyName(a, name, !f.Outside)
 	switch {
+	case class == policy.Script && f.Target != "" && j.disposable(a, paths.FromNative(f.Path())):
+		class = policy.Routine
 	case strings.HasPrefix(name, "/proc/"+remitProcess):
 		class, note = policy.Forbidden, ", in Remit's own process"
 	case a.changes() && !a.inert && paths.IsDisk(known):
@@ -137,6 +151,8 @@ func (j *Judge) classify(a access, name string) (policy.Class, string) {
 		return policy.System, ", in a system folder"
 	case !inside && a.action == policy.Remove:
 		return policy.Irreversible, ", outside the workspace"
+	case class != policy.Secret && j.disposable(a, name):
+		return policy.Routine, ""
 	case class != policy.Routine:
 	case !inside:
 		return policy.Outside, ", outside the workspace"
@@ -159,8 +175,9 @@ func classifyName(a access, name string, inside bool) (policy.Class, string) {
 	return policy.Routine, ""
 }
 
+// inside reports whether a clean path lies in the workspace, or in the conversation's temp folder.
 func (j *Judge) inside(name string) bool {
-	return slices.ContainsFunc(j.roots, func(root string) bool { return paths.Within(name, root) })
+	return slices.ContainsFunc(j.roots, func(root string) bool { return paths.Within(name, root) }) || j.inTemp(name)
 }
 
 // holdsHome reports whether a clean path is the home folder, a folder above it, or a whole drive.
@@ -220,6 +237,8 @@ func (j *Judge) show(name string) string {
 		return "the workspace"
 	case paths.Within(name, root):
 		return name[len(root)+1:]
+	case paths.Within(name, j.temp):
+		return "$TMPDIR" + name[len(j.temp):]
 	case j.home != "/" && paths.Within(name, j.home):
 		return "~" + name[len(j.home):]
 	}

@@ -57,6 +57,9 @@ func (l *line) redirect(r *syntax.Redirect, w word, in stream, sinks []sink) (st
 		l.touch(reading, w)
 		return l.content(w), sinks
 	}
+	if r.Op == syntax.RdrOut || r.Op == syntax.RdrAll {
+		l.disk.Overwrite(path.Clean(l.abs(w.text)))
+	}
 	l.touch(writing, w)
 	if r.Op != syntax.RdrInOut && (r.N == nil || r.N.Value == "1") {
 		sinks = append(sinks, sink{file: w, appends: r.Op == syntax.AppOut || r.Op == syntax.AppAll})

@@ -85,6 +85,9 @@ func (l *line) usePath(c *call, role programs.Role, w word) {
 	case programs.Read, programs.Move:
 		c.sources = append(c.sources, w)
 	case programs.Output:
+		if c.name == "tee" && !c.has("-a --append") {
+			l.disk.Overwrite(path.Clean(l.abs(w.text)))
+		}
 		if l.spend(len(c.sources)*pathCost + len(c.in.text)) {
 			l.remember(w.text, l.prints(c))
 		}
@@ -103,6 +106,9 @@ func (l *line) copyInto(c *call, role programs.Role, to word) {
 			l.touch(deleting, source)
 		}
 		return
+	}
+	if c.Rest == programs.Move {
+		l.moveToTemp(c.sources, to)
 	}
 	if role == programs.Mirror {
 		// All that the destination holds goes, unless the source has it too.

@@ -135,6 +135,8 @@ func (l *line) inherited(name string) (word, bool) {
 	switch name {
 	case "HOME":
 		return word{text: l.home}, true
+	case "TMPDIR":
+		return word{text: l.temp}, l.temp != ""
 	case "PWD":
 		return word{text: l.cwd}, true
 	case "USER", "LOGNAME":

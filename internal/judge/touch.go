@@ -92,7 +92,12 @@ func (l *line) guess(w word) {
 	if ok && !l.windows() && !strings.HasPrefix(file, "//") && !strings.Contains(w.text, " ") && paths.IsSecret(file) {
 		w.text = file
 	}
-	if w.text = strings.TrimPrefix(w.text, "@"); l.plainlyPath(w.text) {
+	w.text = strings.TrimPrefix(w.text, "@")
+	switch {
+	case !l.plainlyPath(w.text):
+	case namesInterpreter(w.text):
+		l.touch(running, w)
+	default:
 		l.touch(reading, w)
 	}
 }

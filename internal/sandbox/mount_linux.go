@@ -71,7 +71,7 @@ type view struct {
 }
 
 // mounts returns the steps that give a command the policy's view of the files.
-func (p Policy) mounts() []helper.Mount {
+func (p Policy) mounts() ([]helper.Mount, error) {
 	v := view{Policy: p, shells: map[string]bool{}}
 	for _, dir := range p.Rules.pinned() {
 		if dir != "/" {
@@ -80,9 +80,14 @@ func (p Policy) mounts() []helper.Mount {
 	}
 	types := v.differences()
 	for _, path := range slices.Sorted(maps.Keys(types)) {
-		if v.visible(path, types[path]) {
+		switch {
+		case path == tmp && p.Tmp != "":
+			if err := v.showTmp(types); err != nil {
+				return nil, err
+			}
+		case v.visible(path, types[path]):
 			v.show(path, types[path])
-		} else {
+		default:
 			v.hide(path, types[path])
 		}
 	}
@@ -104,7 +109,7 @@ func (p Policy) mounts() []helper.Mount {
 	} else {
 		v.add(helper.Proc, "/proc", "ro")
 	}
-	return v.mounts
+	return v.mounts, nil
 }
 
 func (v *view) add(kind helper.Kind, path, data string) {

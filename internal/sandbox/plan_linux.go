@@ -83,14 +83,19 @@ func plan(o *helper.Order, tier Tier, p Policy) (err error) {
 		return err
 	}
 	p.Rules.coverLocked()
-	planNamespaces(o, p)
+	if p.Tmp != "" { // whatever was allowed, the machine's /tmp does not take its place
+		p.Rules[tmp] = Rule{Access: Hidden}
+	}
+	if err := planNamespaces(o, p); err != nil {
+		return err
+	}
 	if abi >= abiRename {
 		planLandlock(o, abi, p.grantsOverMounts(), p.Wide)
 	}
 	return nil
 }
 
-func planNamespaces(o *helper.Order, p Policy) {
+func planNamespaces(o *helper.Order, p Policy) (err error) {
 	if uid := os.Geteuid(); uid != 0 {
 		o.UIDMap, o.GIDMap = fmt.Sprintf("%d %[1]d 1", uid), fmt.Sprintf("%d %[1]d 1", os.Getegid())
 	}
@@ -101,7 +106,9 @@ func planNamespaces(o *helper.Order, p Policy) {
 	if p.NoNetwork {
 		o.Unshare |= unix.CLONE_NEWNET
 	}
-	o.ReadOnly, o.Mounts = p.Rules["/"].Access != Write, p.mounts()
+	o.ReadOnly = p.Rules["/"].Access != Write
+	o.Mounts, err = p.mounts()
+	return err
 }
 
 // capabilities returns what the command keeps: nothing, except that root still

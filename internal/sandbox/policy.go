@@ -71,7 +71,9 @@ type Policy struct {
 	// Links are symlinks, from path to target, that work even in a hidden folder.
 	Links map[string]string
 	// Overlays are files, by path, that the namespace tier shows with other content.
-	Overlays  map[string]string
+	Overlays map[string]string
+	// Tmp is a folder that the namespace tier shows at /tmp, in place of an empty one.
+	Tmp       string
 	NoNetwork bool
 	// Wide leaves devices, sockets and root's rights over files alone, so that only the rules limit the command.
 	Wide bool

@@ -24,6 +24,10 @@ type Command struct {
 	Env    []string  // all of it, but for TMPDIR, which names a private folder
 	Output io.Writer // gets standard output and standard error
 	Helper string    // a program that calls Main; this one if empty
+	// Temp is the private folder, which is kept. If it is empty, the command gets one that ends with it.
+	Temp string
+	// Remove holds folders that end with the command, even if this program is killed.
+	Remove []string
 }
 
 // Start starts the command, or says why it could not be confined or started.
@@ -36,14 +40,19 @@ func Start(ctx context.Context, c Command) (*Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	temp, err := os.MkdirTemp("", tempPrefix)
-	if err != nil {
-		return nil, fmt.Errorf("making the command's temp folder: %w", err)
+	if c.Temp == "" {
+		temp, err := os.MkdirTemp("", tempPrefix)
+		if err != nil {
+			return nil, fmt.Errorf("making the command's temp folder: %w", err)
+		}
+		c.Temp, c.Remove = temp, append(slices.Clip(c.Remove), temp)
 	}
-	c.Env = append(slices.Clip(c.Env), "TMPDIR="+temp)
-	p, err := start(ctx, c, temp)
+	c.Env = append(slices.Clip(c.Env), "TMPDIR="+c.Temp)
+	p, err := start(ctx, c)
 	if err != nil {
-		_ = os.Remove(temp) // the helper may have removed it already
+		for _, dir := range c.Remove {
+			_ = os.RemoveAll(dir) // the helper may have removed it already
+		}
 	}
 	return p, err
 }

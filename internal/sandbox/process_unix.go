@@ -31,8 +31,8 @@ type Process struct {
 	ports   portCache
 }
 
-func start(ctx context.Context, c Command, temp string) (*Process, error) {
-	temp, err := filepath.EvalSymlinks(temp)
+func start(ctx context.Context, c Command) (*Process, error) {
+	temp, err := filepath.EvalSymlinks(c.Temp)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func start(ctx context.Context, c Command, temp string) (*Process, error) {
 		return nil, fmt.Errorf("starting the sandbox: %w", err)
 	}
 	p := &Process{helper: cmd, control: control}
-	order := helper.Order{Args: c.Args, Env: c.Env, Dir: c.Dir, Temp: temp}
+	order := helper.Order{Args: c.Args, Env: c.Env, Dir: c.Dir, Remove: c.Remove}
 	if err = plan(&order, c.Tier, c.Policy); err == nil { // while the helper starts up
 		p.group, err = handOver(control, order)
 	}

@@ -16,23 +16,23 @@ func Main() {}
 
 // A Process is a started command.
 type Process struct {
-	cmd  *exec.Cmd
-	job  windows.Handle
-	temp string
+	cmd    *exec.Cmd
+	job    windows.Handle
+	remove []string
 }
 
-func start(ctx context.Context, c Command, temp string) (*Process, error) {
+func start(ctx context.Context, c Command) (*Process, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Env = c.Dir, append(c.Env, "TEMP="+temp, "TMP="+temp)
+	cmd.Dir, cmd.Env = c.Dir, append(c.Env, "TEMP="+c.Temp, "TMP="+c.Temp)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Output, c.Output, time.Second
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, windows.CloseHandle(job))
 	}
-	p := &Process{cmd, job, temp}
+	p := &Process{cmd, job, c.Remove}
 	if err := p.join(); err != nil {
 		err = errors.Join(err, cmd.Process.Kill())
 		p.Wait()
@@ -58,7 +58,9 @@ func (p *Process) join() error {
 func (p *Process) Wait() int {
 	_ = p.cmd.Wait() // the exit code tells
 	_ = windows.CloseHandle(p.job)
-	_ = os.RemoveAll(p.temp)
+	for _, dir := range p.remove {
+		_ = os.RemoveAll(dir)
+	}
 	return p.cmd.ProcessState.ExitCode()
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"remit/internal/judge"
 	"remit/internal/policy"
 	"remit/internal/rooted"
 	"remit/internal/tool"
@@ -50,11 +51,11 @@ var deleteTool = tool.Typed(tool.Spec{
 
 // entry returns the real path of what the target names, which for a link is the link itself.
 func (t target) entry() (path string, isLink bool) {
-	dir, err := filepath.EvalSymlinks(filepath.Dir(t.Target))
-	if info, absent := os.Lstat(t.Target); err != nil || absent != nil || info.Mode()&fs.ModeSymlink == 0 {
+	path = judge.New(t.scope).Path(policy.Remove, t.Target).Path() // without a last slash, which would follow the link
+	if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
 		return t.Path(), false
 	}
-	return filepath.Join(dir, filepath.Base(t.Target)), true
+	return path, true
 }
 
 // showLoss says what would be lost, and binds the plan to it.

@@ -24,16 +24,25 @@ var (
 // enter opens a folder by its real path, and makes it if asked to. A link that
 // appeared after the path was judged leads nowhere.
 func (t target) enter(dir string, create bool) (*os.Root, error) {
-	return rooted.Enter(t.anchor(dir), dir, create)
+	anchor := t.anchor(dir)
+	if anchor == t.scope.Temp.Dir { // which no command may have made yet
+		if err := os.MkdirAll(anchor, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	return rooted.Enter(anchor, dir, create)
 }
 
-// anchor is where the steps start: a folder of the workspace, or else the
-// nearest folder that exists and has no link in its path.
+// anchor is where the steps start: a folder of the workspace, the temp folder, or else
+// the nearest folder that exists and has no link in its path.
 func (t target) anchor(dir string) string {
 	for _, root := range t.scope.Roots {
 		if rooted.Within(dir, root) {
 			return root
 		}
+	}
+	if temp := t.scope.Temp.Dir; temp != "" && rooted.Within(dir, temp) {
+		return temp
 	}
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved == dir {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"remit/internal/judge"
@@ -29,6 +30,9 @@ type target struct {
 func aim(env tool.Env, action policy.Action, path string) (target, error) {
 	if path == "" || strings.ContainsRune(path, 0) {
 		return target{}, fmt.Errorf("%q is not a path", path)
+	}
+	if rest, ok := strings.CutPrefix(path+"/", "$TMPDIR/"); ok && env.Scope.Temp.Dir != "" {
+		path = filepath.Join(env.Scope.Temp.Dir, rest)
 	}
 	f := judge.New(env.Scope).Path(action, path)
 	return target{f, env.Scope, policy.Place{Roots: env.Scope.Roots, Home: env.Scope.Home}.Name(f.Target)}, nil

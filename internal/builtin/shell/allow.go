@@ -36,7 +36,10 @@ func (r *rights) allowEach(chosen func(policy.Finding) bool) error {
 // sandbox does not follow it.
 func (r *rights) allow(f policy.Finding, asked string) error {
 	path, secret := f.Path(), r.isSecret(f)
-	if withinAny(path, r.roots) && !secret || sandbox.Within(path, "/proc") {
+	if withinAny(path, r.roots) && !secret || sandbox.Within(path, "/proc") || r.inTemp(path) {
+		return nil
+	}
+	if f.Class == policy.Routine && !secret { // a toolchain's program, which is in sight if it should be
 		return nil
 	}
 	r.link(f.Target, path)

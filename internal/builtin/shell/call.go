@@ -27,8 +27,13 @@ const (
 )
 
 const description = `Runs a command line in the workspace and returns its output. Each call starts a new shell with no input.
-It runs in a sandbox: it can write in the workspace, in $TMPDIR (emptied afterwards) and at the outside paths that the line itself names. Secrets such as .env and ~/.ssh, and the user's other folders, are hidden, and what a program puts in /tmp by itself is not kept. If a program needs more, say so in paths or write_paths; the user may be asked.
+It runs in a sandbox: it can write in the workspace and at the outside paths that the line itself names. %s Secrets such as .env and ~/.ssh, and the user's other folders, are hidden. If a program needs more, say so in paths or write_paths; the user may be asked.
 Every process ends with the command, so start servers and watchers with background, not with &.`
+
+const (
+	privateTmpNote = "/tmp and $TMPDIR are private to this conversation, and last."
+	sharedTmpNote  = "Use $TMPDIR, not /tmp: it lasts for this conversation."
+)
 
 type args struct {
 	Command     string   `json:"command" jsonschema:"the command line"`
@@ -74,7 +79,13 @@ type call struct {
 }
 
 func (s *Shell) shellTool() tool.Tool {
-	spec := tool.Spec{Name: "shell", Description: description, Annotations: tool.Annotations{Destructive: true, OpenWorld: true}}
+	note := sharedTmpNote
+	if s.config.Tier == sandbox.Namespaces {
+		note = privateTmpNote
+	}
+	spec := tool.Spec{
+		Name: "shell", Description: fmt.Sprintf(description, note), Annotations: tool.Annotations{Destructive: true, OpenWorld: true},
+	}
 	language, shell, missing := findShell()
 	if language != judge.Bash {
 		spec.Description += "\nThe shell is PowerShell."
@@ -84,7 +95,13 @@ func (s *Shell) shellTool() tool.Tool {
 			return tool.Plan{}, err
 		}
 		c := &call{args: a, env: env, shell: shell}
+		c.env.Scope.Temp, c.env.Scope.Toolchains = s.tempOf(env), c.installedToolchains()
+		c.env.Scope.Temp.Shared = c.sharedTmp()
 		c.judge(language)
+		if c.env.Scope.Temp.AtTmp && c.needsMachinesTmp() {
+			c.env.Scope.Temp.AtTmp = false
+			c.judge(language)
+		}
 		c.git = s.findGitUse(ctx, c)
 		losses, version := c.losses()
 		return tool.Plan{
@@ -114,7 +131,7 @@ func findShell() (judge.Shell, []string, error) {
 
 func (c *call) judge(language judge.Shell) {
 	j := judge.New(c.env.Scope)
-	c.report = j.Command(language, c.Command)
+	c.report, c.named = j.Command(language, c.Command), nil
 	if c.report.Privileged && !c.has(policy.System) {
 		// Leaving the sandbox is never routine, whatever the line does there.
 		c.report.Findings = append(c.report.Findings, policy.Finding{
@@ -146,8 +163,10 @@ func (c *call) unsandboxed() bool {
 }
 
 // wide holds when the sandbox keeps the command from nothing but Remit and other people's workspaces.
-func (c *call) wide() bool {
-	return c.env.Level == policy.LevelFull && !c.env.Confined && !c.env.ReadOnly
+func (c *call) wide() bool { return isWide(c.env) }
+
+func isWide(env tool.Env) bool {
+	return env.Level == policy.LevelFull && !env.Confined && !env.ReadOnly
 }
 
 // transparent holds when the findings are all that the line does.
@@ -178,6 +197,9 @@ func (c *call) losses() (notes []string, version string) {
 	var digests []string
 	for _, f := range c.report.Findings {
 		if f.Action != policy.Remove || f.Unknown || f.Class == policy.Forbidden || len(notes) == maxLosses || c.env.Scope.IsSecret(f.Path()) {
+			continue
+		}
+		if c.inTemp(f.Path()) { // it is no loss
 			continue
 		}
 		if files, names := rooted.Census(f.Target); files != "" {

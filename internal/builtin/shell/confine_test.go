@@ -231,9 +231,9 @@ func TestTempAndCacheArePrivate(t *testing.T) {
 	onTiers(t, confining, func(w *world) {
 		w.write("fill.sh", `echo a >"$TMPDIR/a" && mkdir -m 500 "$TMPDIR/b" && mkdir -p "$GOCACHE" && echo mine >"$GOCACHE/a" && echo "$TMPDIR $GOCACHE"`)
 		temp, cache, _ := strings.Cut(strings.TrimSpace(w.run("./fill.sh").succeeds().Text), " ")
-		w.holds(temp, "")
 		w.run(w.python("read.py", cache+"/a")).succeeds("mine")
 		w.env.WorkspaceID = "../w1"
+		w.run(w.python("read.py", temp+"/a")).fails()
 		w.run(w.python("read.py", cache+"/a")).fails()
 	})
 }

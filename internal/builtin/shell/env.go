@@ -13,19 +13,20 @@ import (
 
 // passed are the server's variables that every command gets. A trailing * stands
 // for any ending.
-var passed = strings.Fields(`
+var passed = append(strings.Fields(`
 	PATH USER LOGNAME SHELL LANG LANGUAGE LC_* TZ XDG_CONFIG_HOME XDG_DATA_HOME
 	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
 	SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO PIP_CERT
 	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
-	GOROOT GOFLAGS GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOTOOLCHAIN CGO_ENABLED CC CXX PKG_CONFIG_PATH
-	JAVA_HOME ANDROID_HOME DOTNET_ROOT RUSTUP_HOME RUSTUP_TOOLCHAIN NVM_DIR VOLTA_HOME npm_config_prefix NPM_CONFIG_PREFIX
-	PYENV_ROOT PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX RBENV_ROOT GEM_HOME GEM_PATH ASDF_DIR ASDF_DATA_DIR
+	GOFLAGS GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOTOOLCHAIN CGO_ENABLED CC CXX PKG_CONFIG_PATH
+	RUSTUP_TOOLCHAIN npm_config_prefix NPM_CONFIG_PREFIX PYENV_VERSION GEM_HOME GEM_PATH
 	DEVELOPER_DIR SDKROOT
-	Path PATHEXT SystemRoot SystemDrive ComSpec windir USERPROFILE APPDATA LOCALAPPDATA ProgramFiles ProgramData`)
+	Path PATHEXT SystemRoot SystemDrive ComSpec windir USERPROFILE APPDATA LOCALAPPDATA ProgramFiles ProgramData`),
+	toolchainVars...)
 
 // own are Remit's variables, which no command inherits even if its program's row names them.
-var own = []string{"REMIT_*", "ANTHROPIC_*", "OPENAI_*"}
+var own = strings.Fields(`
+	REMIT_* ANTHROPIC_* OPENAI_* GEMINI_API_KEY GOOGLE_API_KEY OPENROUTER_* MISTRAL_* DEEPSEEK_* GROQ_* XAI_*`)
 
 // unattended tells programs that nobody will answer a prompt or leave a pager.
 var unattended = map[string]string{

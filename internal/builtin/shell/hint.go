@@ -35,7 +35,7 @@ func (r *rights) hint(output string) string {
 		hid := slices.Concat(r.mentioned(output), r.stillHidden())
 		add(len(hid) > 0, "The sandbox hid %s. If the command needs one, run it again with that path in `paths`.", r.list(hid))
 		add(len(hid) == 0, "The sandbox hid secrets outside the workspace, /tmp and the user's other folders. If the command needs such a path, name it in `paths`.")
-		add(strings.Contains(output, "/tmp/") && !sandbox.IsTemp(output), "Files in /tmp are kept only if the line or `write_paths` names them as written.")
+		add(strings.Contains(output, "/tmp/") && r.Tmp == "", "Keep temporary files in $TMPDIR, not in /tmp.")
 		add(refused, "It can write only in the workspace and $TMPDIR. Name any other path in `write_paths`, and also a hidden file that is to be changed, moved or deleted.")
 		add(refused && r.tier.Masks() && len(r.guarded) > 0, "The same goes for %s.", r.list(r.guarded))
 		withheld := slices.Clone(r.needs.paths)
@@ -61,7 +61,10 @@ func (r *rights) mentioned(output string) []string {
 	var paths []string
 	for _, match := range absolutePath.FindAllStringSubmatch(output, 200) {
 		path := match[1]
-		if r.Rules.At(path).Access == sandbox.Hidden && !r.isRemits(path) && !withinAny(path, []string{"/dev"}) && !sandbox.IsTemp(path) {
+		if r.Rules.At(path).Access != sandbox.Hidden || r.isRemits(path) || sandbox.Within(path, "/dev") || sandbox.IsTemp(path) {
+			continue
+		}
+		if !r.inTemp(path) && !r.paths.InPrivateTmp(path) {
 			paths = append(paths, path)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/judge/paths"
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
 )
@@ -37,6 +38,11 @@ func (r *rights) hideHome(cache string, vars map[string]string) {
 	tools := toolchains(r.home, vars)
 	if cache != "" {
 		tools = append(tools, userGo(r.env.Scope.Home).downloads)
+	}
+	// These may be links to a hidden place, and a guest sees few of the folders above them.
+	tools = append(tools, paths.SharedToolchains...)
+	for _, name := range paths.Toolchains {
+		tools = append(tools, filepath.Join(r.home, name))
 	}
 	for _, path := range peoplesFolders {
 		if r.env.Guest && path != r.home && exists(path) && rooted.Resolve(path) == path && r.Rules.At(path).Access == sandbox.Read {
@@ -73,10 +79,40 @@ func (r *rights) hideHome(cache string, vars map[string]string) {
 	}
 }
 
-// toolchains returns the folders on PATH, each with its installation if it is the
-// bin of one, and what the passed variables point to.
+// toolchainVars are the variables that name the folder of a toolchain or of a version manager.
+var toolchainVars = strings.Fields(`
+	GOROOT JAVA_HOME ANDROID_HOME DOTNET_ROOT RUSTUP_HOME NVM_DIR FNM_DIR VOLTA_HOME PNPM_HOME PYENV_ROOT VIRTUAL_ENV WORKON_HOME
+	UV_PYTHON_INSTALL_DIR UV_TOOL_DIR CONDA_PREFIX MAMBA_ROOT_PREFIX RBENV_ROOT ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR SDKMAN_DIR`)
+
+// installedToolchains returns the folders whose programs a command may run, as it may by their names alone.
+func (c *call) installedToolchains() []string {
+	vars := inherited(passed)
+	for _, v := range c.env.Vars {
+		if !c.env.Guest { // who sets their workspace's variables, and could point one at anything
+			vars[v.Name] = v.Value
+		}
+	}
+	folders := installations(c.env.Scope.Home, vars)
+	// Commands could point a link in the workspace anywhere.
+	return slices.DeleteFunc(folders, func(folder string) bool { return withinAny(folder, c.env.Scope.Roots) })
+}
+
+// toolchains returns the installations, and whatever else the passed variables point to.
 func toolchains(home string, vars map[string]string) []string {
-	var paths []string
+	found := installations(home, vars)
+	for name, value := range vars {
+		if name != "PATH" && filepath.IsAbs(value) && matches(passed, name) {
+			found = append(found, filepath.Clean(value))
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// installations returns the folders on PATH, each with its installation if it is the
+// bin of one, and those of version managers.
+func installations(home string, vars map[string]string) []string {
+	var found []string
 	for _, dir := range filepath.SplitList(vars["PATH"]) {
 		if dir = filepath.Clean(dir); !filepath.IsAbs(dir) {
 			continue
@@ -84,15 +120,21 @@ func toolchains(home string, vars map[string]string) []string {
 		prefix := filepath.Dir(dir)
 		if filepath.Base(dir) == "bin" && !sandbox.Within(home, prefix) &&
 			(exists(filepath.Join(prefix, "lib")) || exists(filepath.Join(prefix, "libexec"))) {
-			paths = append(paths, prefix)
+			found = append(found, prefix)
 		}
-		paths = append(paths, dir)
+		found = append(found, dir)
 	}
-	for name, value := range vars {
-		if name != "PATH" && filepath.IsAbs(value) && matches(passed, name) {
-			paths = append(paths, filepath.Clean(value))
+	for _, name := range toolchainVars {
+		if filepath.IsAbs(vars[name]) {
+			found = append(found, filepath.Clean(vars[name]))
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	if data := vars["XDG_DATA_HOME"]; filepath.IsAbs(data) {
+		for _, name := range slices.Concat(paths.Toolchains, paths.Environments) {
+			if rest, ok := strings.CutPrefix(name, ".local/share/"); ok {
+				found = append(found, filepath.Join(data, rest))
+			}
+		}
+	}
+	return found
 }

@@ -26,6 +26,7 @@ type rights struct {
 	sandbox.Policy
 	tier    sandbox.Tier
 	scanner *scanner
+	paths   *judge.Judge
 
 	home, data string
 	roots      []string
@@ -39,6 +40,7 @@ type rights struct {
 
 func newRights(c *call, tier sandbox.Tier, scanner *scanner) *rights {
 	r := &rights{call: c, tier: tier, scanner: scanner, private: map[string]bool{}, home: rooted.Resolve(c.env.Scope.Home)}
+	r.paths = judge.New(c.env.Scope)
 	if c.env.Scope.Data != "" {
 		r.data = rooted.Resolve(c.env.Scope.Data)
 	}
@@ -63,6 +65,7 @@ func (r *rights) build(ctx context.Context, cache string, vars map[string]string
 	r.hideRejected()
 	r.NoNetwork, r.Trusted = r.env.NoNetwork, r.transparent()
 	r.hideNeighbours()
+	r.hideTemps()
 	if r.env.ReadOnly {
 		r.sealWorkspace(cache)
 	}
@@ -113,7 +116,7 @@ func (r *rights) openWorkspace() {
 
 // link keeps a path working that leads through a symlink in a hidden folder.
 func (r *rights) link(path, target string) {
-	if path != target && r.Links != nil {
+	if path != target && r.Links != nil && !r.paths.InPrivateTmp(path) {
 		r.Links[path] = target
 	}
 }
@@ -263,6 +266,6 @@ func (r *rights) remitsFiles() []string {
 		}
 	}
 	return slices.DeleteFunc(files, func(path string) bool {
-		return !exists(path) || judge.New(r.env.Scope).Path(policy.Write, path).Class != policy.Forbidden
+		return !exists(path) || r.paths.Path(policy.Write, path).Class != policy.Forbidden
 	})
 }

@@ -29,6 +29,26 @@ func (s *Shell) setUp(ctx context.Context, c *call) (launch, error) {
 	if slices.ContainsFunc(c.findings(), func(f policy.Finding) bool { return f.Class == policy.Forbidden }) {
 		return launch{}, errors.New("the call is forbidden, and was not run")
 	}
+	// What runs with all rights uses no folder that any command could write, unless the line says so.
+	if c.env.Scope.Temp.Dir == "" || c.unsandboxed() && !c.namesTemp() {
+		return s.confine(ctx, c)
+	}
+	leave, err := enterTemp(ctx, c.env.Scope.Temp.Dir)
+	if err != nil {
+		return launch{}, fmt.Errorf("making the conversation's temp folder: %w", err)
+	}
+	l, err := s.confine(ctx, c)
+	if err != nil {
+		leave()
+		return launch{}, err
+	}
+	cleanUp := l.cleanUp
+	l.command.Temp, l.cleanUp = c.env.Scope.Temp.Dir, func() { cleanUp(); leave() }
+	return l, nil
+}
+
+// confine gives a call its environment and its rights.
+func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 	l := launch{output: newOutput(c.secretValues()), hint: func(string) string { return "" }, cleanUp: func() {}}
 	l.command = sandbox.Command{
 		Tier: s.config.Tier, Helper: s.config.Helper, Args: append(slices.Clip(c.shell), c.Command), Dir: c.env.Scope.Dir, Output: l.output,

@@ -13,7 +13,8 @@ import (
 // Config says how commands run.
 type Config struct {
 	Tier sandbox.Tier
-	// CacheDir holds one cache for each workspace. It lies outside Remit's data folder.
+	// CacheDir holds one cache for each workspace, and one temp folder for each conversation.
+	// It lies outside Remit's data folder.
 	CacheDir string
 	// OnJob, if set, is called when a job starts, when its ports change and when it
 	// ends. The calls for one job come in order.
@@ -42,6 +43,9 @@ type Shell struct {
 func New(config Config) *Shell {
 	s := &Shell{config: config}
 	s.life, s.end = context.WithCancel(context.Background())
+	if config.CacheDir != "" {
+		s.running.Go(s.keepSweeping)
+	}
 	return s
 }
 

@@ -24,6 +24,7 @@ type Disk struct {
 	entries map[string]entry
 	names   map[string][]string
 	planned map[string]string
+	tmp     privateTmp
 	buf     []byte
 }
 
@@ -47,12 +48,15 @@ func (d *Disk) look(path []byte) entry {
 		return e
 	}
 	name := string(path)
-	if info, err := os.Lstat(Native(name)); err == nil {
+	if info, err := os.Lstat(Native(d.Locate(name))); err == nil {
 		e = entry{exists: true, folder: info.IsDir()}
 		if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
-			link, _ := os.Readlink(Native(name)) // what cannot be read leads nowhere
+			link, _ := os.Readlink(Native(d.Locate(name))) // what cannot be read leads nowhere
 			e.link = FromNative(link)
 		}
+	}
+	if name == tmp && d.tmp.dir != "" { // its folder is made for the first command
+		e = entry{exists: true, folder: true}
 	}
 	if d.entries == nil {
 		d.entries = map[string]entry{}
@@ -120,10 +124,7 @@ func (d *Disk) Names(folder string) []string {
 	if ok || !d.IsFolder(folder) {
 		return names
 	}
-	entries, _ := os.ReadDir(Native(folder))
-	for _, e := range entries {
-		names = append(names, e.Name())
-	}
+	names = d.readDir(folder)
 	if d.names == nil {
 		d.names = map[string][]string{}
 	}

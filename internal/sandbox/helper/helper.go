@@ -39,7 +39,9 @@ func supervise(control *os.File) int {
 	if err != nil {
 		return 1
 	}
-	defer removeTree(o.Temp)
+	for _, dir := range o.Remove {
+		defer removeTree(dir)
+	}
 	pid, err := launch(o)
 	if err != nil {
 		_, _ = control.WriteString(strconv.Quote(err.Error()) + "\n")

@@ -23,7 +23,8 @@ func buildView(mounts []Mount, sealed bool) error {
 		if m.Kind != Bind && m.Kind != BindReadOnly {
 			continue
 		}
-		if err := v.hold(m); err != nil && !outOfReach(err) {
+		// Without its bind, a folder that stands in for another would leave that one in sight.
+		if err := v.hold(m); err != nil && (!outOfReach(err) || m.Data != "") {
 			return explain("preparing "+m.Path, err)
 		}
 	}
@@ -46,7 +47,11 @@ func buildView(mounts []Mount, sealed bool) error {
 
 // hold copies a tree before anything covers it.
 func (v *view) hold(m Mount) error {
-	fd, err := openPlace(m.Path)
+	source := m.Path
+	if m.Data != "" {
+		source = m.Data
+	}
+	fd, err := openPlace(source)
 	if err != nil {
 		return err
 	}
@@ -90,7 +95,7 @@ func (v *view) mount(m Mount) error {
 	case MakeFolder:
 		return makeFolders(m.Path)
 	case MakeFile:
-		return errors.Join(makeFolders(path.Dir(m.Path)), syscall.Mknod(m.Path, syscall.S_IFREG, 0))
+		return makeFile(m.Path)
 	case Link:
 		if _, err := os.Lstat(m.Path); errors.Is(err, syscall.ENOENT) && makeFolders(path.Dir(m.Path)) == nil {
 			_ = syscall.Symlink(m.Data, m.Path) // without the link, only more is hidden
@@ -132,6 +137,16 @@ func (v *view) newProp() string {
 
 // makeFolders makes them read-only, so that a write beside a mount fails instead of vanishing.
 func makeFolders(dir string) error { return os.MkdirAll(dir, 0o555) }
+
+func makeFile(file string) error {
+	if err := makeFolders(path.Dir(file)); err != nil {
+		return err
+	}
+	if err := syscall.Mknod(file, syscall.S_IFREG, 0); !errors.Is(err, syscall.EEXIST) {
+		return err
+	}
+	return nil
+}
 
 func mountTemp(dir, mode string) error {
 	return syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_NOSUID|syscall.MS_NODEV, "mode="+mode)

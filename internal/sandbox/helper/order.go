@@ -13,7 +13,7 @@ import (
 type Order struct {
 	Args, Env []string
 	Dir       string
-	Temp      string // a folder to remove in the end
+	Remove    []string // folders to remove in the end
 
 	// The rest is for Linux. Without a Filter, the command is not confined.
 
@@ -41,10 +41,10 @@ type Kind uint64
 
 // The kinds. All that bind take what was at the path before the first step.
 const (
-	Bind         Kind = iota + 1
-	BindReadOnly      // with all mounts below it
-	Pin               // keeps a folder from being renamed
-	MaskFolder        // covers it with one that cannot be opened
+	Bind         Kind = iota + 1 // takes what is at Data instead, if that is set
+	BindReadOnly                 // with all mounts below it
+	Pin                          // keeps a folder from being renamed
+	MaskFolder                   // covers it with one that cannot be opened
 	MaskFile
 	Overlay    // covers a file with one that holds Data
 	Temp       // an empty file system whose mode is Data
@@ -100,7 +100,8 @@ func ReadOrder(r io.Reader) (o Order, err error) {
 func (o *Order) pass(c *codec) {
 	each(c, &o.Args, c.text)
 	each(c, &o.Env, c.text)
-	for _, text := range []*string{&o.Dir, &o.Temp, &o.UIDMap, &o.GIDMap, &o.Filter} {
+	each(c, &o.Remove, c.text)
+	for _, text := range []*string{&o.Dir, &o.UIDMap, &o.GIDMap, &o.Filter} {
 		c.text(text)
 	}
 	for _, number := range []*uint64{&o.Unshare, &o.Handled, &o.Scoped, &o.Capabilities} {

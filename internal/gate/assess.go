@@ -44,6 +44,7 @@ func (g *Gate) assessIn(ctx context.Context, in setting, c call.Call, ahead map[
 	a, r := g.surroundings(in), in.run
 	a.env.Ahead, a.Agent = ahead, c.Judgement.Agent
 	prepare := g.bound(&a, r, c.Tool)
+	a.env.Remembers = a.Input.Remembers
 	if a.moved { // even planning would look there
 		a.Verdict, a.refusal = policy.Decide(a.Input), call.ByPolicy
 		return a, nil

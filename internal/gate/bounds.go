@@ -121,6 +121,9 @@ func (g *Gate) env(a assessment) tool.Env {
 		if rule.Effect == policy.Deny && (rule.Action == policy.Read || rule.Action == policy.List) {
 			env.Rejected = append(env.Rejected, rule.Target)
 		}
+		if rule.Effect == policy.Allow && rule.Action == policy.Read && rule.Class == policy.Secret {
+			env.Allowed = append(env.Allowed, rule.Target)
+		}
 	}
 	for _, v := range a.variables {
 		if !v.Secret || a.who.Role.May(org.Work) {

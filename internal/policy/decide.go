@@ -174,6 +174,13 @@ func (in Input) Trimmed() Input {
 	return in
 }
 
+// Remembers reports whether a remembered decision allows a finding, and neither a
+// rejection nor a bound stands against it. Adding such a finding to a call changes no verdict.
+func (in Input) Remembers(f Finding) bool {
+	return slices.ContainsFunc(in.Rules, func(r Rule) bool { return r.allows(in, f) }) &&
+		decideOne(in, f).effect == Allow && in.refuses(f) == ""
+}
+
 // Has reports whether a finding is of one of the classes.
 func (in Input) Has(classes ...Class) bool {
 	return slices.ContainsFunc(in.Findings, func(f Finding) bool { return slices.Contains(classes, f.Class) })

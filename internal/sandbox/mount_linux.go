@@ -158,6 +158,8 @@ func (v *view) hide(path string, kind os.FileMode) {
 	switch {
 	case isScratch(path):
 		v.add(helper.Temp, path, "1777")
+	case kind.IsRegular() && slices.Contains(v.Watched, path):
+		v.add(helper.WatchFile, path, "")
 	case !kind.IsDir():
 		v.add(helper.MaskFile, path, "")
 	case v.shells[path]:

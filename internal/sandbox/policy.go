@@ -72,6 +72,8 @@ type Policy struct {
 	Links map[string]string
 	// Overlays are files, by path, that the namespace tier shows with other content.
 	Overlays map[string]string
+	// Watched are hidden files. The namespace tier notes which of them the command tries to open.
+	Watched []string
 	// Tmp is a folder that the namespace tier shows at /tmp, in place of an empty one.
 	Tmp       string
 	NoNetwork bool

@@ -13,7 +13,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"syscall"
 
 	"remit/internal/sandbox/helper"
@@ -29,6 +32,10 @@ type Process struct {
 	control io.Closer // the helper ends the command when this closes
 	group   int       // the command's process group, as the helper sees it
 	ports   portCache
+
+	listening sync.WaitGroup
+	mu        sync.Mutex
+	opened    []string
 }
 
 func start(ctx context.Context, c Command) (*Process, error) {
@@ -60,15 +67,39 @@ func start(ctx context.Context, c Command) (*Process, error) {
 	}
 	p := &Process{helper: cmd, control: control}
 	order := helper.Order{Args: c.Args, Env: c.Env, Dir: c.Dir, Remove: c.Remove}
+	answers := bufio.NewReader(control)
 	if err = plan(&order, c.Tier, c.Policy); err == nil { // while the helper starts up
-		p.group, err = handOver(control, order)
+		p.group, err = handOver(control, answers, order)
 	}
 	if err != nil {
 		control.Close()
 		p.Wait()
 		return nil, cmp.Or(ctx.Err(), err)
 	}
+	p.listening.Go(func() { p.listen(answers) })
 	return p, nil
+}
+
+// listen collects the helper's reports until it ends.
+func (p *Process) listen(reports *bufio.Reader) {
+	for {
+		line, err := reports.ReadString('\n')
+		if err != nil {
+			return
+		}
+		if path, err := strconv.Unquote(strings.TrimSuffix(line, "\n")); err == nil {
+			p.mu.Lock()
+			p.opened = append(p.opened, path)
+			p.mu.Unlock()
+		}
+	}
+}
+
+// Opened returns the watched files that the command has tried to open so far.
+func (p *Process) Opened() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.opened)
 }
 
 // socketPair returns our end, which can be closed during a read, and the helper's.
@@ -86,11 +117,11 @@ func socketPair() (ours, theirs *os.File, err error) {
 }
 
 // handOver sends the order, and returns the command's process id.
-func handOver(control *os.File, o helper.Order) (pid int, err error) {
+func handOver(control *os.File, answers *bufio.Reader, o helper.Order) (pid int, err error) {
 	if _, err := control.Write(o.Encode()); err != nil {
 		return 0, fmt.Errorf("the sandbox's helper took no order: %w", err)
 	}
-	answer, err := bufio.NewReader(control).ReadString('\n')
+	answer, err := answers.ReadString('\n')
 	if err != nil {
 		return 0, fmt.Errorf("the sandbox's helper gave no answer: %w", err)
 	}
@@ -105,6 +136,7 @@ func handOver(control *os.File, o helper.Order) (pid int, err error) {
 // all output is written. A signal counts as 128 plus its number.
 func (p *Process) Wait() int {
 	_ = p.helper.Wait() // the exit code tells
+	p.listening.Wait()
 	p.control.Close()
 	return helper.ExitCode(p.helper.ProcessState.Sys().(syscall.WaitStatus))
 }

@@ -67,4 +67,7 @@ func (p *Process) Wait() int {
 // Ports finds nothing on Windows.
 func (p *Process) Ports() []int { return nil }
 
+// Opened finds nothing on Windows.
+func (p *Process) Opened() []string { return nil }
+
 func (p Policy) addSystem() {}

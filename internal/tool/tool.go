@@ -38,6 +38,10 @@ type Env struct {
 	Hosts []string
 	// Rejected holds the paths whose reading a remembered decision rejects. A sandbox hides them at every level.
 	Rejected []string
+	// Allowed holds the files and folders in which a remembered decision allows reading secrets.
+	Allowed []string
+	// Remembers, if set, reports whether a finding would pass on a remembered decision alone.
+	Remembers func(policy.Finding) bool
 	// Ahead holds the files as the earlier, not yet run calls of the group would
 	// leave them, by real path. A plan made with it is shown, and never run.
 	Ahead map[string]File

@@ -102,6 +102,9 @@ func (s *Shell) shellTool() tool.Tool {
 			c.env.Scope.Temp.AtTmp = false
 			c.judge(language)
 		}
+		if err := s.addRemembered(ctx, c); err != nil {
+			return tool.Plan{}, err
+		}
 		c.git = s.findGitUse(ctx, c)
 		losses, version := c.losses()
 		return tool.Plan{
@@ -256,22 +259,24 @@ func (s *Shell) await(ctx context.Context, c *call, l launch) tool.Result {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.limit(), overdue)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	code, err := sandbox.Run(ctx, l.command)
+	process, err := sandbox.Start(ctx, l.command)
 	if err != nil {
 		return tool.Failure(err)
 	}
+	code := process.Wait()
 	l.output.flush()
 	printed := l.output.take()
+	hint := l.hint(ending{output: printed, failed: code != 0 && ctx.Err() == nil, opened: process.Opened()})
 	switch {
 	case errors.Is(context.Cause(ctx), overdue):
 		note := fmt.Sprintf("Stopped at the time limit of %v. Raise timeout, or use background.", c.limit())
-		return tool.Result{Text: paragraphs(printed, note), Failed: true}
+		return tool.Result{Text: paragraphs(printed, note, hint), Failed: true}
 	case ctx.Err() != nil:
 		return tool.Result{Text: paragraphs(printed, "Stopped before it ended."), Failed: true}
-	case code == 0 && denied.MatchString(printed): // a pipeline or a script may carry on after a refusal
-		return tool.Result{Text: paragraphs(printed, l.hint(printed))}
 	case code != 0:
-		return tool.Result{Text: paragraphs(printed, fmt.Sprintf("Exit code %d.", code), l.hint(printed)), Failed: true}
+		return tool.Result{Text: paragraphs(printed, fmt.Sprintf("Exit code %d.", code), hint), Failed: true}
+	case hint != "": // a pipeline or a script may carry on after a refusal
+		return tool.Result{Text: paragraphs(printed, hint)}
 	}
 	return tool.Result{Text: printed}
 }

@@ -2,10 +2,12 @@ package shell
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"remit/internal/rooted"
 	"remit/internal/sandbox"
 	"remit/internal/text"
 )
@@ -15,15 +17,42 @@ var denied = regexp.MustCompile(`(?i)permission denied|read-only file system|not
 
 var absolutePath = regexp.MustCompile(`(?:^|[\s'"(=])(/[^\s'":,)]+)`)
 
-// hint says what the sandbox kept from the command, and how to ask for it.
-func (r *rights) hint(output string) string {
+// absent matches how they report a path in a hidden folder, which seems not to exist.
+var absent = regexp.MustCompile(`(?i)no such file|\bENOENT\b`)
+
+// maxWatched bounds the secrets for which the sandbox notes an attempt to open them.
+const maxWatched = 64
+
+// An ending is what is known of how a command, or the latest part of a job, went.
+type ending struct {
+	output string
+	failed bool
+	opened []string // the hidden secrets that it tried to open
+}
+
+// watchSecrets is for code that may swallow a refusal. The programs that the judge knows report theirs.
+func (r *rights) watchSecrets() {
+	if !r.report.Known {
+		secrets := r.stillHidden()
+		r.Watched = secrets[:min(len(secrets), maxWatched)]
+	}
+}
+
+// hint says what the sandbox kept from the command, and how to ask for it. It names
+// a secret only if the command has tried to open it, or has complained of it.
+func (r *rights) hint(e ending) string {
+	output := e.output
+	refused := denied.MatchString(output)
+	if !e.failed && !refused && len(e.opened) == 0 {
+		return ""
+	}
 	var lines []string
 	add := func(applies bool, format string, args ...any) {
 		if applies {
 			lines = append(lines, fmt.Sprintf(format, args...))
 		}
 	}
-	switch refused := denied.MatchString(output); {
+	switch {
 	case r.env.ReadOnly && refused:
 		add(true, "In this mode the workspace is read-only. Only $TMPDIR can be written.")
 	case r.env.Confined && refused:
@@ -32,9 +61,10 @@ func (r *rights) hint(output string) string {
 		add(refused, "The sandbox keeps Remit's own files and process out of reach, at every level.")
 		add(refused && r.tier == sandbox.Landlock, "To make a new file or folder beside a folder that holds Remit's data, name it in `write_paths`.")
 	default:
-		hid := slices.Concat(r.mentioned(output), r.stillHidden())
+		hid := slices.Concat(r.mentioned(output), e.opened, r.complainedOf(output))
 		add(len(hid) > 0, "The sandbox hid %s. If the command needs one, run it again with that path in `paths`.", r.list(hid))
-		add(len(hid) == 0, "The sandbox hid secrets outside the workspace, /tmp and the user's other folders. If the command needs such a path, name it in `paths`.")
+		add(len(hid) == 0 && (refused || absent.MatchString(output)),
+			"The sandbox hid secrets outside the workspace, /tmp and the user's other folders. If the command needs such a path, name it in `paths`.")
 		add(strings.Contains(output, "/tmp/") && r.Tmp == "", "Keep temporary files in $TMPDIR, not in /tmp.")
 		add(refused, "It can write only in the workspace and $TMPDIR. Name any other path in `write_paths`, and also a hidden file that is to be changed, moved or deleted.")
 		add(refused && r.tier.Masks() && len(r.guarded) > 0, "The same goes for %s.", r.list(r.guarded))
@@ -52,6 +82,27 @@ func (r *rights) hint(output string) string {
 func (r *rights) stillHidden() []string {
 	return slices.DeleteFunc(slices.Clone(r.secrets), func(path string) bool {
 		return r.Rules.At(path).Access != sandbox.Hidden || r.isRemits(path)
+	})
+}
+
+// complainedOf returns the hidden secrets that a refusal in the output names. Where
+// the sandbox cannot watch them, the name of one of their settings counts too.
+func (r *rights) complainedOf(output string) []string {
+	var refusals []string
+	for line := range strings.Lines(output) {
+		if denied.MatchString(line) {
+			refusals = append(refusals, line)
+		}
+	}
+	return slices.DeleteFunc(r.stillHidden(), func(path string) bool {
+		named := slices.ContainsFunc(refusals, func(line string) bool { return strings.Contains(line, filepath.Base(path)) })
+		return !named && (r.tier != sandbox.MacOS || !namesSetting(output, path))
+	})
+}
+
+func namesSetting(output, path string) bool {
+	return slices.ContainsFunc(setting.FindAllStringSubmatch(rooted.SmallFile(path), -1), func(m []string) bool {
+		return len(m[1]) >= minNamedValue && strings.Contains(output, m[1])
 	})
 }
 

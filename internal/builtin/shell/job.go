@@ -36,6 +36,8 @@ type Job struct {
 type job struct {
 	Job // guarded by the shell's mutex
 	launch
+	process   *sandbox.Process
+	told      int // how many of the files that it has opened were reported; guarded by the shell's mutex
 	stop      context.CancelFunc
 	stopped   bool          // it was told to end; set before done closes
 	listening chan struct{} // gets a value when the ports change
@@ -102,7 +104,7 @@ func (s *Shell) startJob(ctx context.Context, c *call, l launch) tool.Result {
 			ID: "job_" + strings.ToLower(rand.Text()[:8]), Command: c.Command, Running: true, Started: time.Now(),
 			WorkspaceID: c.env.WorkspaceID, ConversationID: c.env.ConversationID,
 		},
-		launch: l, stop: stop, listening: make(chan struct{}, 1), done: make(chan struct{}),
+		launch: l, process: process, stop: stop, listening: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	s.change(j, func() { s.jobs = append(forgetOld(s.jobs), j) })
 	s.running.Go(func() { s.watch(life, j, process) })

@@ -106,25 +106,22 @@ func (s *Shell) locate(ctx context.Context, l Look) (Job, Looker, error) {
 func (s *Shell) report(j *job) tool.Result {
 	s.mu.Lock()
 	now, stopped := j.snapshot(), j.stopped
+	opened := j.process.Opened()
+	opened, j.told = opened[j.told:], len(opened)
 	s.mu.Unlock()
 	printed := j.output.take()
+	failed := !now.Running && !stopped && now.ExitCode != 0
+	hint := j.hint(ending{output: printed, failed: failed, opened: opened})
 	switch {
 	case now.Running:
 		lines := []string{fmt.Sprintf("Job %s is running.", now.ID)}
 		for _, port := range now.Ports {
 			lines = append(lines, fmt.Sprintf("It listens on http://localhost:%d", port))
 		}
-		state := strings.Join(lines, "\n")
-		if denied.MatchString(printed) {
-			return tool.Result{Text: paragraphs(state, printed, j.hint(printed))}
-		}
-		return tool.Result{Text: paragraphs(state, printed)}
+		return tool.Result{Text: paragraphs(strings.Join(lines, "\n"), printed, hint)}
 	case stopped:
 		return tool.Result{Text: paragraphs(fmt.Sprintf("Job %s was stopped.", now.ID), printed)}
 	}
 	state := fmt.Sprintf("Job %s ended with exit code %d.", now.ID, now.ExitCode)
-	if now.ExitCode == 0 {
-		return tool.Result{Text: paragraphs(state, printed)}
-	}
-	return tool.Result{Text: paragraphs(state, printed, j.hint(printed)), Failed: true}
+	return tool.Result{Text: paragraphs(state, printed, hint), Failed: failed}
 }

@@ -18,7 +18,7 @@ import (
 type launch struct {
 	command sandbox.Command
 	output  *output
-	hint    func(output string) string // explains what the sandbox may have refused
+	hint    func(ending) string // explains what the sandbox may have refused
 	warning string
 	cleanUp func() // for when the command has ended
 }
@@ -49,7 +49,7 @@ func (s *Shell) setUp(ctx context.Context, c *call) (launch, error) {
 
 // confine gives a call its environment and its rights.
 func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
-	l := launch{output: newOutput(c.secretValues()), hint: func(string) string { return "" }, cleanUp: func() {}}
+	l := launch{output: newOutput(c.secretValues()), hint: func(ending) string { return "" }, cleanUp: func() {}}
 	l.command = sandbox.Command{
 		Tier: s.config.Tier, Helper: s.config.Helper, Args: append(slices.Clip(c.shell), c.Command), Dir: c.env.Scope.Dir, Output: l.output,
 	}
@@ -72,6 +72,7 @@ func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 		r.cleanUp()
 		return launch{}, err
 	}
+	r.watchSecrets()
 	l.command.Env, l.command.Policy = environ(vars), r.Policy
 	l.hint, l.cleanUp = r.hint, r.cleanUp
 	l.warning = s.warnOnce(c.env.ConversationID, r.warning())

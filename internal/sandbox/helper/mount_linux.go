@@ -36,6 +36,9 @@ func buildView(mounts []Mount, sealed bool) error {
 	if err := makeMasks(); err != nil {
 		return explain("making the masks", err)
 	}
+	if err := prepareWatches(mounts); err != nil {
+		return explain("making the watched masks", err)
+	}
 	for _, m := range mounts {
 		// A file may vanish at any time, and needs no mount then.
 		if err := v.mount(m); err != nil && !errors.Is(err, syscall.ENOENT) {
@@ -86,6 +89,8 @@ func (v *view) mount(m Mount) error {
 		return cover(m.Path, backstage+"/folder")
 	case MaskFile:
 		return cover(m.Path, backstage+"/file")
+	case WatchFile:
+		return v.watch(m.Path)
 	case Overlay:
 		return v.overlay(m.Path, m.Data)
 	case Temp:

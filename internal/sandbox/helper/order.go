@@ -46,6 +46,7 @@ const (
 	Pin                          // keeps a folder from being renamed
 	MaskFolder                   // covers it with one that cannot be opened
 	MaskFile
+	WatchFile  // as MaskFile, and reports an attempt to open it
 	Overlay    // covers a file with one that holds Data
 	Temp       // an empty file system whose mode is Data
 	Terminals  // a new devpts

@@ -1,0 +1,61 @@
+package shell
+
+import (
+	"context"
+	"slices"
+
+	"remit/internal/judge"
+	"remit/internal/policy"
+	"remit/internal/rooted"
+)
+
+// addRemembered names the workspace's secrets whose reading a remembered decision allows, as
+// `paths` would. So they pass the gate, show in the audit log and are redacted like any other.
+//
+// A secret outside the workspace is left to `paths`: allowing ~/.ssh for a push
+// does not mean that every install script may have it.
+func (s *Shell) addRemembered(ctx context.Context, c *call) error {
+	if c.report.Known || c.wide() || c.unsandboxed() || c.env.Remembers == nil {
+		return nil
+	}
+	var roots, secrets []string
+	for _, root := range c.env.Scope.Roots {
+		roots = append(roots, rooted.Resolve(root))
+	}
+	for _, target := range c.env.Allowed {
+		switch {
+		case !withinAny(target, roots) || !exists(target):
+		case c.env.Scope.IsSecret(target):
+			secrets = append(secrets, target)
+		default: // a folder that holds secrets, or what a link with a secret's name leads to
+			found, err := s.secretsOf(ctx, c, roots)
+			if err != nil {
+				return err
+			}
+			secrets = append(secrets, slices.DeleteFunc(found, func(path string) bool {
+				return !rooted.Within(rooted.Resolve(path), target)
+			})...)
+		}
+	}
+	j := judge.New(c.env.Scope)
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(secrets))) {
+		f := j.Path(policy.Read, path)
+		if f.Class != policy.Secret || f.Outside || !c.env.Remembers(f) || slices.Contains(c.named, f) {
+			continue
+		}
+		c.Paths, c.named = slices.Insert(c.Paths, 0, path), slices.Insert(c.named, 0, f)
+	}
+	return nil
+}
+
+func (s *Shell) secretsOf(ctx context.Context, c *call, roots []string) ([]string, error) {
+	var secrets []string
+	for _, root := range roots {
+		found, err := s.scanner.scan(ctx, c.env.Scope, root)
+		if err != nil {
+			return nil, err
+		}
+		secrets = slices.Concat(secrets, found.secrets, found.links)
+	}
+	return secrets, nil
+}

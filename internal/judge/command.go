@@ -37,6 +37,7 @@ func (l *line) run(args []word, in stream) stream {
 	l.noteReach(c)
 	if c.is(programs.RunsCode) {
 		l.runsUnknown()
+		l.noteManager(name, c)
 	}
 	if c.Rule != "" {
 		return rules[c.Rule](l, c)

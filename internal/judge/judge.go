@@ -164,6 +164,8 @@ type Report struct {
 type Needs struct {
 	Paths []string // absolute; they may not exist
 	Env   []string // names; a trailing * stands for any ending
+	// Managers are the package managers, whose settings say what else they sign in with.
+	Managers []ManagerCall
 }
 
 // IsSecret reports, by its name alone, whether a clean absolute path is a secret or lies in one.

@@ -164,7 +164,8 @@ func (j *Judge) classify(a access, name string) (policy.Class, string) {
 
 // classifyName finds secrets and scripts.
 func classifyName(a access, name string, inside bool) (policy.Class, string) {
-	switch secret := (a.action != policy.List || !inside) && paths.IsSecret(name); {
+	secret := (a.action != policy.List || !inside) && paths.IsSecret(name) || a.action != policy.List && !inside && paths.MayHoldTokens(name)
+	switch {
 	case secret && !inside && a.changes() && !a.duplicates:
 		return policy.System, ", a secret outside the workspace"
 	case secret:

@@ -77,11 +77,13 @@ func plan(o *helper.Order, tier Tier, p Policy) (err error) {
 	o.Capabilities = capabilities(tier, p.Wide)
 	if tier == Landlock {
 		planLandlock(o, abi, p.grants(), p.Wide)
-		return nil
+		o.Copies, err = p.servedCopies()
+		return err
 	}
 	if p, err = p.withEntries(); err != nil {
 		return err
 	}
+	p = p.withCopies()
 	p.Rules.coverLocked()
 	if p.Tmp != "" { // whatever was allowed, the machine's /tmp does not take its place
 		p.Rules[tmp] = Rule{Access: Hidden}

@@ -72,6 +72,9 @@ type Policy struct {
 	Links map[string]string
 	// Overlays are files, by path, that the namespace tier shows with other content.
 	Overlays map[string]string
+	// Copies stand in for hidden files, on both Linux tiers. The Landlock tier
+	// makes each open for reading slower if there are any.
+	Copies []Copy
 	// Watched are hidden files. The namespace tier notes which of them the command tries to open.
 	Watched []string
 	// Tmp is a folder that the namespace tier shows at /tmp, in place of an empty one.
@@ -79,6 +82,12 @@ type Policy struct {
 	NoNetwork bool
 	// Wide leaves devices, sockets and root's rights over files alone, so that only the rules limit the command.
 	Wide bool
+}
+
+// A Copy is what a command reads in place of a hidden file.
+type Copy struct {
+	Path, Target string // the name by which programs open it, and its real one
+	Content      string
 }
 
 // Base returns the policy to start from: all is readable and nothing writable,

@@ -27,7 +27,7 @@ var absentCalls = []uint32{
 
 // Offsets in the kernel's struct seccomp_data. Of an argument we read the low half,
 // which is all that the kernel uses of these.
-const atNumber, atArchitecture, atFirstArgument, atSecondArgument = 0, 4, 16, 24
+const atNumber, atArchitecture, atFirstArgument, atSecondArgument, atThirdArgument = 0, 4, 16, 24, 32
 
 const (
 	pass   = unix.SECCOMP_RET_ALLOW

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"remit/internal/builtin/reads"
+	"remit/internal/builtin/shell/managers"
 	"remit/internal/judge"
 	"remit/internal/policy"
 	"remit/internal/rooted"
@@ -76,6 +77,8 @@ type call struct {
 	named  []policy.Finding // on paths, then on write_paths
 	needs  needs
 	git    gitUse
+
+	settings *managers.Settings // see managerSettings
 }
 
 func (s *Shell) shellTool() tool.Tool {
@@ -134,7 +137,7 @@ func findShell() (judge.Shell, []string, error) {
 
 func (c *call) judge(language judge.Shell) {
 	j := judge.New(c.env.Scope)
-	c.report, c.named = j.Command(language, c.Command), nil
+	c.report, c.named, c.settings = j.Command(language, c.Command), nil, nil
 	if c.report.Privileged && !c.has(policy.System) {
 		// Leaving the sandbox is never routine, whatever the line does there.
 		c.report.Findings = append(c.report.Findings, policy.Finding{
@@ -227,6 +230,9 @@ func (c *call) notes(tier sandbox.Tier) []string {
 				break
 			}
 		}
+	}
+	if len(c.needs.registries) > 0 && !c.wide() {
+		notes = append(notes, "Install scripts, and all else on this line, can read what it signs in with.")
 	}
 	if c.Background {
 		notes = append(notes, "Keeps running in the background.")

@@ -18,7 +18,7 @@ var passed = append(strings.Fields(`
 	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
 	SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO PIP_CERT
 	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
-	GOFLAGS GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOTOOLCHAIN CGO_ENABLED CC CXX PKG_CONFIG_PATH
+	GOFLAGS GOTOOLCHAIN CGO_ENABLED CC CXX PKG_CONFIG_PATH
 	RUSTUP_TOOLCHAIN npm_config_prefix NPM_CONFIG_PREFIX PYENV_VERSION GEM_HOME GEM_PATH
 	DEVELOPER_DIR SDKROOT
 	Path PATHEXT SystemRoot SystemDrive ComSpec windir USERPROFILE APPDATA LOCALAPPDATA ProgramFiles ProgramData`),
@@ -62,7 +62,8 @@ func matches(patterns []string, name string) bool {
 
 // variables returns the command's environment. Without a cache, toolchains keep their defaults.
 func (c *call) variables(cache string) map[string]string {
-	vars := inherited(passed)
+	vars := maps.Clone(c.managerSettings().Vars)
+	maps.Copy(vars, inherited(passed))
 	maps.Copy(vars, unattended)
 	vars["HOME"], vars["PWD"] = c.env.Scope.Home, c.env.Scope.Dir
 	if c.needs.granted {
@@ -70,12 +71,13 @@ func (c *call) variables(cache string) map[string]string {
 	}
 	if cache != "" {
 		for name, dir := range caches {
+			maps.DeleteFunc(vars, func(other, _ string) bool { return strings.EqualFold(other, name) }) // npm reads any letter case
 			vars[name] = filepath.Join(cache, dir)
 		}
-		vars["MAVEN_OPTS"] = "-Dmaven.repo.local=" + filepath.Join(cache, "maven")
+		vars["MAVEN_OPTS"] = strings.TrimSpace(vars["MAVEN_OPTS"] + " -Dmaven.repo.local=" + filepath.Join(cache, "maven"))
 		// What is installed for the user must not vanish into the cache.
 		vars["CARGO_INSTALL_ROOT"] = cargoHome(c.env.Scope.Home)
-		vars["GOBIN"] = userGo(c.env.Scope.Home).bin
+		vars["GOBIN"] = c.userGo().bin
 	}
 	for _, v := range c.env.Vars {
 		vars[v.Name] = v.Value
@@ -90,25 +92,17 @@ func cargoHome(home string) string {
 	return cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
 }
 
-// goSettings are the user's own settings of the go command.
-type goSettings struct{ bin, downloads, proxy string }
+// goFolders are where the user's own go command keeps programs and modules.
+type goFolders struct{ bin, downloads string }
 
-func userGo(home string) goSettings {
-	saved := map[string]string{}
-	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-	for _, dir := range []string{config, filepath.Join(home, "Library", "Application Support")} {
-		data, _ := os.ReadFile(filepath.Join(dir, "go", "env")) // most people have none
-		for line := range strings.Lines(string(data)) {
-			name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-			saved[name] = value
-		}
+func (c *call) userGo() goFolders {
+	get := func(name, fallback string) string {
+		return cmp.Or(os.Getenv(name), c.managerSettings().Value("go", name, false), fallback)
 	}
-	get := func(name, fallback string) string { return cmp.Or(os.Getenv(name), saved[name], fallback) }
-	path := filepath.SplitList(get("GOPATH", filepath.Join(home, "go")))[0]
-	return goSettings{
+	path := filepath.SplitList(get("GOPATH", filepath.Join(c.env.Scope.Home, "go")))[0]
+	return goFolders{
 		bin:       get("GOBIN", filepath.Join(path, "bin")),
 		downloads: filepath.Join(get("GOMODCACHE", filepath.Join(path, "pkg", "mod")), "cache", "download"),
-		proxy:     get("GOPROXY", "https://proxy.golang.org,direct"),
 	}
 }
 
@@ -117,12 +111,19 @@ var asksForVersions = regexp.MustCompile(`\bgo\s+(get|list)\b|@(latest|upgrade|p
 // addGoProxy offers the modules that the user has downloaded as a read-only
 // proxy. It knows no newer versions, so a line that asks for those tries it last.
 func (c *call) addGoProxy(vars map[string]string) {
-	user := userGo(c.env.Scope.Home)
-	if !exists(user.downloads) {
+	user := c.userGo()
+	if c.report.Known || !exists(user.downloads) {
+		return
+	}
+	signedIn := c.wide() || c.needs.granted && slices.Contains(c.needs.registries, "go")
+	proxy := cmp.Or(vars["GOPROXY"], c.managerSettings().Value("go", "GOPROXY", signedIn))
+	if proxy == "" {
+		proxy = goProxy()
+	}
+	if proxy == "" { // without its default, the local proxy would be the only one
 		return
 	}
 	local := (&url.URL{Scheme: "file", Path: filepath.ToSlash(user.downloads)}).String()
-	proxy := cmp.Or(vars["GOPROXY"], user.proxy)
 	vars["GOPROXY"] = local + "," + proxy
 	if proxy != "off" && !c.env.NoNetwork && asksForVersions.MatchString(c.Command) {
 		vars["GOPROXY"] = proxy + "|" + local

@@ -43,7 +43,8 @@ func (r *rights) watchSecrets() {
 func (r *rights) hint(e ending) string {
 	output := e.output
 	refused := denied.MatchString(output)
-	if !e.failed && !refused && len(e.opened) == 0 {
+	needsSignIn := len(r.needs.withheld) > 0 && turnedAway.MatchString(output)
+	if !e.failed && !refused && !needsSignIn && len(e.opened) == 0 {
 		return ""
 	}
 	var lines []string
@@ -52,6 +53,7 @@ func (r *rights) hint(e ending) string {
 			lines = append(lines, fmt.Sprintf(format, args...))
 		}
 	}
+	add(needsSignIn, "The sandbox withheld the sign-ins in %s. If a registry needs them, run it again with `credentials`.", r.list(r.needs.withheld))
 	switch {
 	case r.env.ReadOnly && refused:
 		add(true, "In this mode the workspace is read-only. Only $TMPDIR can be written.")

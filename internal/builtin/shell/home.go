@@ -37,7 +37,7 @@ func (r *rights) isToolchain(name string) bool {
 func (r *rights) hideHome(cache string, vars map[string]string) {
 	tools := toolchains(r.home, vars)
 	if cache != "" {
-		tools = append(tools, userGo(r.env.Scope.Home).downloads)
+		tools = append(tools, r.userGo().downloads)
 	}
 	// These may be links to a hidden place, and a guest sees few of the folders above them.
 	tools = append(tools, paths.SharedToolchains...)

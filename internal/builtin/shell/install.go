@@ -19,7 +19,7 @@ func (r *rights) allowInstalls(vars map[string]string) error {
 			continue
 		}
 		program, _, _ := strings.Cut(f.Target, " ")
-		for _, dir := range installFolders(program, r.home, vars) {
+		for _, dir := range r.installFolders(program, vars) {
 			if dir = rooted.Resolve(dir); dir == r.home || !sandbox.Within(dir, r.home) || r.env.Scope.IsSecret(dir) {
 				continue
 			}
@@ -32,7 +32,8 @@ func (r *rights) allowInstalls(vars map[string]string) error {
 	return nil
 }
 
-func installFolders(program, home string, vars map[string]string) []string {
+func (r *rights) installFolders(program string, vars map[string]string) []string {
+	home := r.home
 	in := func(dir, names string) (dirs []string) {
 		for name := range strings.FieldsSeq(names) {
 			dirs = append(dirs, filepath.Join(dir, name))
@@ -41,7 +42,7 @@ func installFolders(program, home string, vars map[string]string) []string {
 	}
 	switch program {
 	case "go":
-		return []string{userGo(home).bin}
+		return []string{r.userGo().bin}
 	case "cargo":
 		return []string{cargoHome(home)}
 	case "rustup":
@@ -51,7 +52,7 @@ func installFolders(program, home string, vars map[string]string) []string {
 	case "pipx", "uv", "gem":
 		return in(home, ".local/bin .local/share/"+program)
 	case "npm":
-		return in(cmp.Or(vars["npm_config_prefix"], vars["NPM_CONFIG_PREFIX"], nodePrefix(vars["PATH"])), "bin lib")
+		return in(cmp.Or(r.managerSettings().Value("npm", "prefix", false), nodePrefix(vars["PATH"])), "bin lib")
 	}
 	return nil
 }

@@ -107,11 +107,15 @@ func (s *Shell) report(j *job) tool.Result {
 	s.mu.Lock()
 	now, stopped := j.snapshot(), j.stopped
 	opened := j.process.Opened()
-	opened, j.told = opened[j.told:], len(opened)
+	failed := !now.Running && !stopped && now.ExitCode != 0
+	fresh := opened[j.told:]
+	j.told = len(opened)
 	s.mu.Unlock()
 	printed := j.output.take()
-	failed := !now.Running && !stopped && now.ExitCode != 0
-	hint := j.hint(ending{output: printed, failed: failed, opened: opened})
+	if failed { // the cause may lie before the last report
+		fresh = opened
+	}
+	hint := j.hint(ending{output: printed, failed: failed, opened: fresh})
 	switch {
 	case now.Running:
 		lines := []string{fmt.Sprintf("Job %s is running.", now.ID)}

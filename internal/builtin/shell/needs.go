@@ -17,6 +17,8 @@ type needs struct {
 	vars     map[string]string
 	granted  bool
 	findings []policy.Finding // with which the call asks for them
+	// registries are the package managers whose sign-ins are among them. Those of the line's other ones are withheld.
+	registries, withheld []string
 }
 
 func (c *call) findNeeds() needs {
@@ -36,11 +38,11 @@ func (c *call) findNeeds() needs {
 	slices.Sort(paths)
 	n.paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !exists(path) })
 
-	publishes := c.has(policy.Publish)
+	publishes, private := c.has(policy.Publish), c.addRegistries(&n)
 	runsCode := !c.report.Known || len(n.paths)+len(n.vars) > 0 && c.runsHook()
 	n.granted = c.wide() || !runsCode && !c.mayRead(n.paths)
-	// A line that publishes would fail without them, so its one card asks for both.
-	if asks := c.Credentials || publishes && runsCode; n.granted || !asks {
+	// A line that publishes, or installs private packages, would fail without them, so its one card asks for both.
+	if asks := c.Credentials || private || publishes && runsCode; n.granted || !asks {
 		return n
 	}
 	n.granted = true

@@ -31,6 +31,9 @@ var (
 // redacts secret variables too, but only after the output was cut.
 func (c *call) secretValues() []string {
 	var values []string
+	if settings := c.managerSettings(); len(c.needs.registries) > 0 || slices.ContainsFunc(settings.Files, c.opened) {
+		values = slices.DeleteFunc(slices.Clone(settings.Secrets), func(value string) bool { return len(value) < minNamedValue })
+	}
 	for _, v := range c.env.Vars {
 		if v.Secret && len(v.Value) >= minNamedValue {
 			values = append(values, v.Value)

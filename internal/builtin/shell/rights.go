@@ -103,6 +103,7 @@ func (r *rights) limit(ctx context.Context, cache string, vars map[string]string
 	if err := r.allowEach(r.opensSecret); err != nil {
 		return err
 	}
+	r.showSettings()
 	return r.prepareGit(ctx, vars)
 }
 

@@ -49,6 +49,7 @@ func (s *Shell) setUp(ctx context.Context, c *call) (launch, error) {
 
 // confine gives a call its environment and its rights.
 func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
+	c.settings = nil // they may have changed while a card waited
 	l := launch{output: newOutput(c.secretValues()), hint: func(ending) string { return "" }, cleanUp: func() {}}
 	l.command = sandbox.Command{
 		Tier: s.config.Tier, Helper: s.config.Helper, Args: append(slices.Clip(c.shell), c.Command), Dir: c.env.Scope.Dir, Output: l.output,
@@ -94,7 +95,7 @@ func (s *Shell) cache(c *call) (string, error) {
 		return "", err
 	}
 	defer root.Close()
-	for _, name := range []string{"config.toml", "credentials.toml"} {
+	for _, name := range []string{"config", "config.toml", "credentials", "credentials.toml"} {
 		if theirs := filepath.Join(cargoHome(c.env.Scope.Home), name); exists(theirs) {
 			_ = root.Mkdir("cargo", 0o700) // both are there from the second command on
 			_ = root.Symlink(theirs, filepath.Join("cargo", name))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -76,6 +77,8 @@ func onTiers(t *testing.T, tiers []sandbox.Tier, test func(*world)) {
 	}
 }
 
+var machinesSetting = regexp.MustCompile(`(?i)^(p?npm_config|corepack|yarn|pip|uv|cargo|maven)_`)
+
 func newWorld(t *testing.T, tier sandbox.Tier) *world {
 	if _, err := sandbox.Probe(t.Context(), tier); err != nil {
 		testenv.Missing(t, err.Error())
@@ -83,6 +86,12 @@ func newWorld(t *testing.T, tier sandbox.Tier) *world {
 	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "GOPATH", "GOMODCACHE", "GOBIN", "CARGO_HOME", "SSH_AUTH_SOCK"} {
 		t.Setenv(name, "")
 		must(t, os.Unsetenv(name))
+	}
+	for _, entry := range os.Environ() { // this machine's package managers have no say
+		if name, _, _ := strings.Cut(entry, "="); machinesSetting.MatchString(name) {
+			t.Setenv(name, "")
+			must(t, os.Unsetenv(name))
+		}
 	}
 	top := tempDir(t)
 	w := &world{T: t, tier: tier, top: top, home: top + "/home", work: top + "/home/code/app", outside: top + "/outside"}

@@ -95,6 +95,16 @@ func IsSecret(name string) bool {
 		slices.ContainsFunc(systemSecrets, func(secret string) bool { return WithinFold(name, secret) })
 }
 
+// tokenSettings are the package managers' settings in which people also keep tokens. A project's own are ordinary files.
+var tokenSettings = strings.Fields(`/.yarnrc /.yarnrc.yml /pnpm/rc /pnpm/auth.ini /pnpm/config.yaml /pip.conf /uv/uv.toml
+	/uv/credentials/credentials.toml /go/env /.cargo/config /.cargo/config.toml`)
+
+// MayHoldTokens reports, by name alone, whether a clean path outside the workspace is such a file.
+func MayHoldTokens(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(tokenSettings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
 // Secrets lists the well-known secrets of a home folder and of the system.
 func Secrets(home string) []string {
 	list := slices.Clone(systemSecrets)

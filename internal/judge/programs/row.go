@@ -185,7 +185,7 @@ func Find(name string) *Row {
 	if row := rows[name]; row != nil {
 		return row
 	}
-	if row := rows[strings.TrimRight(name, "0123456789.-")]; row != nil {
+	if row := rows[withoutVersion(name)]; row != nil {
 		return row
 	}
 	if i := strings.IndexAny(name, "._"); i > 0 {
@@ -193,6 +193,8 @@ func Find(name string) *Row {
 	}
 	return nil
 }
+
+func withoutVersion(name string) string { return strings.TrimRight(name, "0123456789.-") }
 
 // Subcommand returns the row of a subcommand, or nil.
 func (r *Row) Subcommand(name string) *Row {

@@ -16,7 +16,7 @@ func confine(o Order) error {
 	steps := []func() error{o.mapIDs, Protect, func() error { return prctl(prSetChildSubreaper, 1) }}
 	if o.Filter != "" {
 		steps = append(steps, o.enterNamespaces, func() error { return prctl(prSetNoNewPrivs, 1) },
-			o.restrictFiles, o.dropCapabilities, o.restrictCalls)
+			o.restrictFiles, o.dropCapabilities, o.restrictCalls, o.interceptOpens)
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -132,10 +132,14 @@ func (o Order) dropCapabilities() error {
 }
 
 func (o Order) restrictCalls() error {
-	program := struct {
+	_, err := call("seccomp", syscall.SYS_PRCTL, syscall.PR_SET_SECCOMP, seccompModeFilter, uintptr(program(o.Filter)))
+	return err
+}
+
+// program returns a filter as the kernel's struct sock_fprog.
+func program(filter string) unsafe.Pointer {
+	return unsafe.Pointer(&struct {
 		count        uint16
 		instructions *byte
-	}{uint16(len(o.Filter) / syscall.SizeofSockFilter), unsafe.StringData(o.Filter)}
-	_, err := call("seccomp", syscall.SYS_PRCTL, syscall.PR_SET_SECCOMP, seccompModeFilter, uintptr(unsafe.Pointer(&program)))
-	return err
+	}{uint16(len(filter) / syscall.SizeofSockFilter), unsafe.StringData(filter)})
 }

@@ -30,7 +30,8 @@ func Main() {
 }
 
 // supervise runs one order, and answers with one line: the command's process id or
-// a quoted error. Further lines come from reportOpens. It returns the command's exit code once nothing of it is left.
+// a quoted error. Further lines come from reportOpens. It returns the command's exit
+// code once nothing of it is left.
 // The control socket closes when the program wants the command stopped and when
 // the program dies, so both are handled alike.
 func supervise(control *os.File) int {
@@ -50,6 +51,7 @@ func supervise(control *os.File) int {
 	_, _ = control.WriteString(strconv.Itoa(pid) + "\n") // a program that is gone has closed the socket
 	go stopWhenTold(control, pid)
 	go reportOpens(control)
+	go serveCopies(o.Copies)
 	defer endRest(pid)
 	return reap(pid)
 }

@@ -27,7 +27,19 @@ type Order struct {
 	Grants          []Grant
 	Capabilities    uint64 // those that the command keeps
 	Filter          string // a seccomp program
+	Copies          Copies
 }
+
+// Copies are what the command reads in place of some files, where there are no Mounts.
+type Copies struct {
+	Files  []Copy
+	Filter string // a seccomp program that picks the calls which may open one
+	// These are the numbers of seccomp, process_vm_readv and memfd_create, which package syscall lacks.
+	Seccomp, ReadMemory, MakeFile uint64
+}
+
+// A Copy is the content for a file that is opened under the last element of Path.
+type Copy struct{ Path, Content string }
 
 // A Mount is one step in building the command's view of the files.
 type Mount struct {
@@ -102,12 +114,19 @@ func (o *Order) pass(c *codec) {
 	each(c, &o.Args, c.text)
 	each(c, &o.Env, c.text)
 	each(c, &o.Remove, c.text)
-	for _, text := range []*string{&o.Dir, &o.UIDMap, &o.GIDMap, &o.Filter} {
+	for _, text := range []*string{&o.Dir, &o.UIDMap, &o.GIDMap, &o.Filter, &o.Copies.Filter} {
 		c.text(text)
 	}
 	for _, number := range []*uint64{&o.Unshare, &o.Handled, &o.Scoped, &o.Capabilities} {
 		c.number(number)
 	}
+	for _, number := range []*uint64{&o.Copies.Seccomp, &o.Copies.ReadMemory, &o.Copies.MakeFile} {
+		c.number(number)
+	}
+	each(c, &o.Copies.Files, func(f *Copy) {
+		c.text(&f.Path)
+		c.text(&f.Content)
+	})
 	c.flag(&o.ReadOnly)
 	each(c, &o.Mounts, func(m *Mount) {
 		c.number((*uint64)(&m.Kind))

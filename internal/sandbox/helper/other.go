@@ -2,9 +2,10 @@
 
 package helper
 
-import "io"
-
-import "syscall"
+import (
+	"io"
+	"syscall"
+)
 
 // confine has nothing to do: on macOS the order runs sandbox-exec.
 func confine(Order) error { return nil }
@@ -12,3 +13,5 @@ func confine(Order) error { return nil }
 func endRest(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }
 
 func reportOpens(io.Writer) {}
+
+func serveCopies(Copies) {}

@@ -1,0 +1,192 @@
+package managers
+
+import (
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/module"
+)
+
+const maxLockFile = 64 << 20
+
+var (
+	address = regexp.MustCompile(`//(?:[^\s/]+@)?([^\s,|"'?#]+)`)
+	// ownModule matches the line of go.mod that names the project itself.
+	ownModule = regexp.MustCompile(`(?m)^module\s.*`)
+)
+
+// An install is what is known beforehand of where a tool will fetch from.
+type install struct {
+	*Settings
+	tool    string
+	entries []entry
+	text    string   // the line, and the project's lists of dependencies
+	names   []string // of the scopes and registries in use
+	places  []string // their addresses, without the scheme
+	// isPublic reports whether an address is that of the registry which npm uses by default.
+	isPublic func(place string) bool
+}
+
+// IsPrivate reports whether a tool that installs in a folder will fetch from a registry for which a secret is withheld.
+// A token for npm's default registry does not count, since most people have one only to publish.
+// npmDefault returns that registry, and is called only if it matters.
+func (s *Settings) IsPrivate(tool, folder, line string, npmDefault func() string) bool {
+	in := install{Settings: s, tool: tool, text: line}
+	in.entries = slices.DeleteFunc(slices.Clone(s.entries), func(e entry) bool { return !e.isFor(tool) })
+	if !slices.ContainsFunc(in.entries, entry.isWithheld) {
+		return false
+	}
+	in.isPublic = func(place string) bool { return in.isNode() && slices.Contains(placesIn(npmDefault()), place) }
+	for _, dir := range (Place{Home: s.place.Home, Roots: s.place.Roots, Folders: []string{folder}}).withParents() {
+		in.readProject(dir)
+	}
+	in.findNames(line)
+	in.findPlaces()
+	return slices.ContainsFunc(in.entries, in.needs)
+}
+
+func (e entry) isWithheld() bool { return e.value != e.raw || len(e.withheld) > 0 }
+
+func (in *install) isNode() bool { return origin{tools: node}.isFor(in.tool) }
+
+// readProject adds what a folder's own files say. One that is missing or broken says nothing, and the tool will complain.
+func (in *install) readProject(dir string) {
+	read := func(name string) string {
+		content, _ := readText(filepath.Join(dir, name), maxLockFile)
+		return content
+	}
+	note := func(keys []string, value string) string {
+		if len(keys) > 0 && (in.tool != "uv" || len(keys) > 2 && keys[1] == "uv") {
+			in.entries = append(in.entries, entry{keys: slices.Clone(keys), value: value, raw: value})
+		}
+		return value
+	}
+	switch in.tool {
+	case "npm", "pnpm", "yarn":
+		var manifest struct {
+			Name                                                string
+			Dependencies, DevDependencies, OptionalDependencies map[string]string
+		}
+		_ = json.Unmarshal([]byte(read("package.json")), &manifest)
+		for _, list := range []map[string]string{manifest.Dependencies, manifest.DevDependencies, manifest.OptionalDependencies} {
+			for name, version := range list {
+				in.text += "\n" + name + " " + version
+			}
+		}
+		// A lock file also names the project, whose scope may be that of the registry to which it is published.
+		own := strings.NewReplacer(`"`+manifest.Name+`"`, "", `"`+manifest.Name+`@workspace`, "")
+		in.text += "\n" + own.Replace(read("package-lock.json")+read("pnpm-lock.yaml")+read("yarn.lock"))
+	case "uv":
+		_, _ = filterTOML(read("pyproject.toml"), note)
+	case "go":
+		in.text += "\n" + ownModule.ReplaceAllString(read("go.mod"), "")
+	case "cargo":
+		_, _ = filterTOML(read("Cargo.toml"), note)
+		in.text += "\n" + read("Cargo.lock")
+	case "maven":
+		_, _ = filterXML(read("pom.xml"), note)
+	}
+}
+
+// owner returns the scope or the registry that a setting belongs to, by its name.
+func (e entry) owner() string {
+	if i := slices.IndexFunc(e.keys, func(key string) bool { return len(key) > 1 && key[0] == '@' }); i >= 0 {
+		return e.keys[i]
+	}
+	switch e.key(2) {
+	case "npm_scopes":
+		return "@" + e.keys[len(e.keys)-2]
+	case "registries", "index":
+		return e.key(1)
+	}
+	return ""
+}
+
+// findNames finds the scopes and the named registries that are in use.
+func (in *install) findNames(line string) {
+	for _, e := range in.entries {
+		owner := e.owner()
+		switch {
+		case strings.HasPrefix(owner, "@"):
+			if strings.Contains(in.text, owner+"/") {
+				in.names = append(in.names, owner)
+			}
+		case in.tool == "cargo" && e.is("index") && (strings.Contains(in.text, e.value) || strings.Contains(words(line), "registry_"+owner)):
+			in.names = append(in.names, owner)
+		case in.tool == "cargo" && e.is("registry replace_with"),
+			in.tool == "uv" && e.is("name") && e.key(1) == "index",
+			in.tool == "maven" && e.is("id") && (e.key(1) == "mirror" || strings.HasSuffix(e.key(2), "repositories")):
+			in.names = append(in.names, words(e.value))
+		case in.tool == "uv" && e.is("index default_index"): // NAME=ADDRESS
+			name, _, _ := strings.Cut(e.value, "=")
+			in.names = append(in.names, words(name))
+		}
+	}
+}
+
+// findPlaces finds the addresses of the registries that are in use.
+func (in *install) findPlaces() {
+	main := map[string][]string{} // of these, a later setting replaces an earlier one
+	for _, e := range in.entries {
+		places := placesIn(in.place.resolve(e.raw))
+		switch owner := e.owner(); {
+		case owner != "":
+			if slices.Contains(in.names, owner) {
+				in.places = append(in.places, places...)
+			}
+		case e.is("registry npm_registry_server index_url goproxy") || e.is("default") && e.key(1) == "registries":
+			main[e.key(0)] = places
+		case e.is("extra_index_url find_links index default_index url"):
+			in.places = append(in.places, places...)
+		case e.is("goprivate gonoproxy"):
+			in.places = append(in.places, slices.DeleteFunc(strings.Fields(in.text), func(path string) bool {
+				return !module.MatchPrefixPatterns(e.value, path)
+			})...)
+		}
+	}
+	for places := range maps.Values(main) {
+		in.places = append(in.places, slices.DeleteFunc(places, in.isPublic)...)
+	}
+}
+
+// needs reports whether the install would miss a setting's secret.
+func (in *install) needs(e entry) bool {
+	if in.tool == "maven" && e.is("id") && e.key(1) == "server" { // the password stands beside it
+		return slices.Contains(in.names, words(e.value))
+	}
+	if !e.isWithheld() {
+		return false
+	}
+	places := placesIn(strings.Join(e.keys, " ") + " " + in.place.resolve(e.raw))
+	switch owner := e.owner(); {
+	case e.is(unreadable+" proxy https_proxy http_proxy") || e.key(1) == "proxy":
+		return true
+	case owner != "":
+		return slices.Contains(in.names, owner)
+	case len(places) > 0:
+		return slices.ContainsFunc(places, in.reaches)
+	}
+	// It names no registry. Node's tools send it to the main one, and the others use it to publish.
+	return in.isNode() && len(in.places) > 0 && !e.is("otp")
+}
+
+// reaches reports whether the install fetches from an address, or from below it.
+func (in *install) reaches(place string) bool {
+	return slices.ContainsFunc(in.places, func(used string) bool {
+		rest, ok := strings.CutPrefix(used, place)
+		return ok && (rest == "" || rest[0] == '/' || rest[0] == ':')
+	}) || in.isNode() && strings.Contains(in.text, "//"+place) && !in.isPublic(place)
+}
+
+// placesIn returns the addresses in a text, without their schemes, passwords and final slashes.
+func placesIn(text string) []string {
+	var places []string
+	for _, m := range address.FindAllStringSubmatch(text, -1) {
+		places = append(places, strings.TrimRight(m[1], "/"))
+	}
+	return places
+}

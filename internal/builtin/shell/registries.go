@@ -1,0 +1,184 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"remit/internal/builtin/shell/managers"
+	"remit/internal/policy"
+	"remit/internal/rooted"
+	"remit/internal/sandbox"
+)
+
+// managerSettings returns the package managers' settings, as they were when the call first needed them.
+func (c *call) managerSettings() *managers.Settings {
+	if c.settings == nil {
+		c.settings = c.readSettings(nil)
+	}
+	return c.settings
+}
+
+// readSettings reads those that apply where the line runs, and in further folders of the workspace.
+func (c *call) readSettings(folders []string) *managers.Settings {
+	place := managers.Place{
+		Home: c.env.Scope.Home, Node: nodePrefix(os.Getenv("PATH")), Server: inherited([]string{"*"}), Given: inherited(passed),
+	}
+	place.Given["HOME"] = place.Home
+	for _, v := range c.env.Vars {
+		place.Given[v.Name] = v.Value
+	}
+	for _, root := range c.env.Scope.Roots {
+		place.Roots = append(place.Roots, rooted.Resolve(root))
+	}
+	for _, use := range c.report.Needs.Managers {
+		folders = append(folders, cmp.Or(use.Dir, c.env.Scope.Dir))
+	}
+	for _, folder := range slices.Concat(folders, place.Roots, []string{c.env.Scope.Dir}) {
+		if folder = rooted.Resolve(folder); withinAny(folder, place.Roots) {
+			place.Folders = append(place.Folders, folder)
+		}
+	}
+	return managers.Read(place)
+}
+
+// addRegistries adds the sign-ins of the package managers that would fail without them, or
+// for which the call asks. It reports whether there are any.
+func (c *call) addRegistries(n *needs) bool {
+	for _, use := range c.report.Needs.Managers {
+		settings := c.managerSettings()
+		paths, vars := settings.SignIns(use.Tool)
+		if len(paths)+len(vars) == 0 {
+			continue
+		}
+		wanted := c.wide() || c.Credentials || use.Publishes ||
+			use.Installs && runtime.GOOS == "darwin" && len(paths) > 0 || // it has no copies, so the settings would be lost too
+			use.Installs && settings.IsPrivate(use.Tool, rooted.Resolve(cmp.Or(use.Dir, c.env.Scope.Dir)), c.Command, npmRegistry)
+		if !wanted {
+			n.withheld = slices.Concat(n.withheld, paths, asVariables(vars))
+			continue
+		}
+		n.paths, n.registries = append(n.paths, paths...), append(n.registries, use.Tool)
+		maps.Copy(n.vars, vars)
+	}
+	n.paths = slices.Compact(slices.Sorted(slices.Values(n.paths)))
+	return len(n.registries) > 0
+}
+
+func asVariables(vars map[string]string) []string {
+	var names []string
+	for _, name := range sortedKeys(vars) {
+		names = append(names, "$"+name)
+	}
+	return names
+}
+
+// turnedAway matches how the package managers report a registry that wants a sign-in. Some registries answer 404 then.
+var turnedAway = regexp.MustCompile(`\bE40[134]\b|ENEEDAUTH|ERR_PNPM_FETCH_40[134]|YN00(33|35|41)|(?i:40[13]:? \(?(unauthorized|forbidden))|` +
+	`Couldn't find package|No matching distribution|not found in the package registry|no token found|authenticated registries require`)
+
+// The tools' defaults are theirs to say, and differ where a distribution has changed them.
+var (
+	npmRegistry = askOnce(nil, "npm", "config", "get", "registry", "--userconfig", os.DevNull, "--globalconfig", filepath.Join(os.DevNull, "none"),
+		"--logs-max=0", "--no-update-notifier")
+	goProxy = askOnce([]string{"GOENV=off", "GOTOOLCHAIN=local"}, "go", "env", "GOPROXY")
+)
+
+// askOnce returns a function that runs one of the person's programs until it has an answer.
+// The program runs in no project and with none of their settings, so nothing that a command wrote has a say.
+func askOnce(env []string, program string, args ...string) func() string {
+	var mu sync.Mutex
+	var answer string
+	return func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		if answer != "" {
+			return answer
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+		defer cancel()
+		cmd := exec.CommandContext(ctx, program, args...)
+		cmd.Dir, cmd.Env = string(filepath.Separator), slices.Concat(environ(inherited(append(slices.Clip(passed), "HOME"))), env)
+		cmd.WaitDelay = time.Second
+		out, err := cmd.Output()
+		if err != nil {
+			slog.DebugContext(ctx, "a tool did not tell its default registry", "program", program, "error", err)
+			return ""
+		}
+		answer = strings.TrimSpace(string(out))
+		return answer
+	}
+}
+
+// showSettings hides the settings files that hold secrets. A line that may run a package
+// manager reads copies without the secrets in their place, and the other files as they are.
+func (r *rights) showSettings() {
+	settings := r.managerSettings()
+	if nested := r.nestedSettings(); len(nested) > 0 {
+		settings = r.readSettings(nested)
+	}
+	for _, f := range settings.Files {
+		offered := !r.report.Known && r.mayOffer(f)
+		switch {
+		case r.opened(f):
+		case !f.Secret:
+			if offered && r.Rules.At(f.Target).Access == sandbox.Hidden {
+				r.Rules[f.Target] = sandbox.Rule{Access: sandbox.Read, Soft: f.Project}
+				r.link(f.Path, f.Target)
+			}
+		case f.Project && (r.report.Known || !r.tier.Masks() || r.scanner.committed(f.Target)): // the rules for any file there apply
+		default:
+			r.Rules[f.Target] = sandbox.Rule{Access: sandbox.Hidden, Soft: f.Project}
+			if offered && f.HasCopy {
+				r.Copies = append(r.Copies, sandbox.Copy{Path: f.Path, Target: f.Target, Content: f.Copy})
+				r.link(f.Path, f.Target)
+			}
+		}
+	}
+	for _, path := range settings.Certificates() {
+		if !r.env.Guest && !withinAny(path, r.roots) && onlyCertificates(rooted.SmallFile(path)) {
+			r.Show(path)
+		}
+	}
+}
+
+func onlyCertificates(content string) bool {
+	return strings.Contains(content, "BEGIN CERTIFICATE") && !strings.Contains(content, "PRIVATE KEY")
+}
+
+// nestedSettings returns the folders in which an .npmrc was masked for its name. A script may run npm there.
+func (r *rights) nestedSettings() []string {
+	var folders []string
+	for _, path := range r.secrets {
+		if dir := filepath.Dir(path); filepath.Base(path) == ".npmrc" && !slices.Contains(r.roots, dir) {
+			folders = append(folders, dir)
+		}
+	}
+	return folders
+}
+
+// opened reports whether the gate has let the call have a file with its secrets.
+func (c *call) opened(f managers.File) bool {
+	return c.needs.granted && slices.Contains(c.needs.paths, f.Path) || slices.ContainsFunc(c.findings(), func(finding policy.Finding) bool {
+		return finding.Path() == f.Target && finding.Class == policy.Secret && finding.Action != policy.List
+	})
+}
+
+// mayOffer reports whether nothing but its secrets speaks against showing a file.
+func (r *rights) mayOffer(f managers.File) bool {
+	leadsToAnother := r.env.Scope.IsSecret(f.Target) && filepath.Base(f.Target) != filepath.Base(f.Path)
+	if leadsToAnother || withinAny(f.Target, r.env.Rejected) || r.isRemits(f.Target) {
+		return false
+	}
+	return f.Project || !withinAny(f.Target, r.env.Scope.Hidden) && (!r.env.Guest || sandbox.Within(f.Target, "/etc"))
+}

@@ -1,0 +1,32 @@
+package programs
+
+// A Manager is a package manager whose settings the sandbox knows.
+type Manager struct {
+	// Programs lists the names under which it runs, its own first.
+	Programs string
+	// Installs lists the commands whose purpose is to fetch packages, with _ between their words.
+	// Others may fetch too, but run project code more often than they need to sign in.
+	Installs string
+}
+
+// The usual spelling of a subcommand stands for the others in its row, as install does for ci and add.
+var managers = []Manager{
+	{"npm npx cnpm bun bunx", "install it install-test clean-install dedupe outdated view info audit_fix"},
+	{"pnpm pnpx", "install fetch dedupe outdated view info"},
+	{"yarn", "_ install dedupe outdated info workspaces_focus global_add"},
+	{"pip", "install index"},
+	{"uv uvx", "sync add remove lock pip_install pip_compile pip_sync tool_install"},
+	{"go", "get install mod_download mod_tidy mod_vendor"},
+	{"cargo", "fetch install update vendor generate-lockfile"},
+	{"maven mvn mvnw", "install clean_install dependency:*"},
+}
+
+// FindManager returns the package manager that a program belongs to.
+func FindManager(program string) (Manager, bool) {
+	for _, m := range managers {
+		if Lists(m.Programs, program) || Lists(m.Programs, withoutVersion(program)) {
+			return m, true
+		}
+	}
+	return Manager{}, false
+}

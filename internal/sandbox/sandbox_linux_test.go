@@ -164,3 +164,29 @@ func TestFilter(t *testing.T) {
 		}
 	}
 }
+
+func TestCopyStandsInForAHiddenFile(t *testing.T) {
+	onTiers(t, func(t *testing.T, tier Tier) {
+		dir, err := filepath.EvalSymlinks(t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for name, content := range map[string]string{"a/rc": "secret\n", "b/rc": "another\n"} {
+			if err := os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700); err != nil {
+				t.Fatal(err)
+			}
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		p := Base()
+		p.Rules[dir], p.Rules[dir+"/a/rc"] = Rule{Access: Read}, Rule{Access: Hidden}
+		p.Copies = []Copy{{Path: dir + "/a/rc", Target: dir + "/a/rc", Content: "copy\n"}}
+		script := `cd "$0/a"; (echo changed >>rc; cat 0<>rc) 2>/dev/null; cat rc "$0/a/rc" ../b/rc; cat <../a/rc
+			for i in 1 2 3 4 5 6 7 8; do cat rc & done | uniq -c`
+		got := strings.Join(strings.Fields(run(t, tier, p, "/bin/sh", "-c", script, dir)), " ")
+		if got != "copy copy another copy 8 copy" {
+			t.Errorf("the command read %q", got)
+		}
+	})
+}

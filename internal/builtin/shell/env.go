@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"remit/internal/judge"
 )
 
 // passed are the server's variables that every command gets. A trailing * stands
@@ -75,6 +77,7 @@ func (c *call) variables(cache string) map[string]string {
 			vars[name] = filepath.Join(cache, dir)
 		}
 		vars["MAVEN_OPTS"] = strings.TrimSpace(vars["MAVEN_OPTS"] + " -Dmaven.repo.local=" + filepath.Join(cache, "maven"))
+		c.addPnpm(vars, cache)
 		// What is installed for the user must not vanish into the cache.
 		vars["CARGO_INSTALL_ROOT"] = cargoHome(c.env.Scope.Home)
 		vars["GOBIN"] = c.userGo().bin
@@ -86,6 +89,16 @@ func (c *call) variables(cache string) map[string]string {
 		c.addGoProxy(vars)
 	}
 	return vars
+}
+
+// addPnpm is only for where pnpm is used, since npm warns of the first variable, and many programs heed the second.
+func (c *call) addPnpm(vars map[string]string, cache string) {
+	named := slices.ContainsFunc(c.report.Needs.Managers, func(use judge.ManagerCall) bool { return use.Tool == "pnpm" })
+	if !named && !exists(filepath.Join(c.env.Scope.Dir, "pnpm-lock.yaml")) {
+		return
+	}
+	vars["npm_config_store_dir"] = vars["pnpm_config_store_dir"]     // up to pnpm 10
+	vars["XDG_RUNTIME_DIR"] = cmp.Or(vars["XDG_RUNTIME_DIR"], cache) // or else pnpm 12 keeps its locks in /tmp
 }
 
 func cargoHome(home string) string {

@@ -84,7 +84,7 @@ func asVariables(vars map[string]string) []string {
 }
 
 // turnedAway matches how the package managers report a registry that wants a sign-in. Some registries answer 404 then.
-var turnedAway = regexp.MustCompile(`\bE40[134]\b|ENEEDAUTH|ERR_PNPM_FETCH_40[134]|YN00(33|35|41)|(?i:40[13]:? \(?(unauthorized|forbidden))|` +
+var turnedAway = regexp.MustCompile(`\bE40[134]\b|ENEEDAUTH|npm login|ERR_PNPM_FETCH_40[134]|YN00(33|35|41)|(?i:40[13]:? \(?(unauthorized|forbidden))|` +
 	`Couldn't find package|No matching distribution|not found in the package registry|no token found|authenticated registries require`)
 
 // The tools' defaults are theirs to say, and differ where a distribution has changed them.

@@ -53,9 +53,9 @@ var setUps = []setUp{
 		public: "npm install answer", private: "npm install @acme/answer"},
 	{name: "pnpm", program: "pnpm", packages: "managers", exact: true,
 		files: map[string]string{
-			"~/.npmrc":                   "registry=URL/public/\n@acme:registry=URL/private/\n",
-			"~/.config/pnpm/auth.ini":    "//HOST/private/:_authToken=TOKEN\n",
-			"~/.config/pnpm/config.yaml": "saveExact: true\nupdateNotifier: false\n",
+			"~/.config/pnpm/auth.ini": "registry=URL/public/\n//HOST/other/:_authToken=TOKEN\n",
+			"~/.config/pnpm/config.yaml": "saveExact: true\nupdateNotifier: false\n" +
+				"_auth:\n  URL/private/:\n    '@acme':\n      authToken: TOKEN\n",
 		},
 		public: "pnpm add answer", private: "pnpm add @acme/answer"},
 	{name: "pnpm 10", program: "pnpm", packages: "berry", files: map[string]string{"~/.config/pnpm/rc": npmrc}, exact: true,
@@ -232,7 +232,7 @@ func TestOnlyAPrivateInstallAsks(t *testing.T) {
 			w.Error("planning an install reached the registry")
 		}
 
-		w.run("npx --yes @acme/answer 2>&1 | tail").succeeds("E401", "withheld the sign-ins in ~/.npmrc")
+		w.run("npx --yes @acme/answer 2>&1 | tail").succeeds("withheld the sign-ins in ~/.npmrc")
 		if r.signedIn.Load() > 0 {
 			w.Error("a line without a card signed in")
 		}
@@ -246,14 +246,16 @@ func TestSettingsOpenNothingElse(t *testing.T) {
 	onTiers(t, confining, func(w *world) {
 		w.env.Level = policy.LevelAuto
 		w.Setenv("DATABASE_URL", envSecret)
-		w.write("look.sh", "env; cat .npmrc web/.npmrc ~/.npmrc ~/.yarnrc.yml ~/.cargo/config.toml; cd; cat .npmrc | tr a-z A-Z; true")
+		w.write("look.sh", "env; cat .npmrc ../.npmrc web/.npmrc ~/.npmrc ~/.yarnrc.yml ~/.cargo/config.toml; cd; cat .npmrc | tr a-z A-Z; true")
 		w.write(".yarnrc.yml", "initScope: ${DATABASE_URL}\n")
 		w.write("web/.npmrc", "fund=false\n")
+		w.write("../.npmrc", "tag=beta\n_auth="+registryToken+"\n")
 		w.write("~/dotfiles/npmrc", "loglevel=warn\n_auth="+registryToken+"\n")
 		w.write("~/.yarnrc.yml", "npmAuthToken: ["+registryToken+"\n") // which is not YAML
 		w.write("~/.cargo/config.toml", "[net]\nretry = 7\n[registry]\ntoken = '"+registryToken+"'\n")
 		w.host("ln -sf dotfiles/npmrc ~/.npmrc && ln -s ~/Documents/notes.txt .npmrc")
-		w.run("sh look.sh").succeeds("loglevel=warn", "LOGLEVEL=WARN", "fund=false", "retry = 7").without(registryToken, envSecret, "my notes")
+		w.run("sh look.sh").succeeds("loglevel=warn", "LOGLEVEL=WARN", "tag=beta", "fund=false", "retry = 7").
+			without(registryToken, envSecret, "my notes")
 		w.run("grep -rs token ~/.cargo; true").succeeds().without(registryToken)
 		w.verdict(policy.Ask, "yarn install")
 		w.verdict(policy.Ask, "cp ~/.cargo/config.toml .")
@@ -272,6 +274,14 @@ func TestTokenInAProjectsFileIsMasked(t *testing.T) {
 		w.apply(setUp{files: map[string]string{".npmrc": npmrc, ".yarnrc.yml": berryrc}}, r, "")
 		w.write("look.sh", "cat .npmrc .yarnrc.yml | tr a-z A-Z")
 		w.run("sh look.sh").succeeds("SAVE-EXACT=TRUE", "NPMSCOPES").without(strings.ToUpper(registryToken))
+
+		in := w.remember(policy.Bounds{}, policy.Rule{
+			Effect: policy.Allow, Match: policy.Exact, Class: policy.Secret, Action: policy.Read, Target: w.path(".npmrc"),
+		})
+		if in.Findings = w.plan(args{Command: "npm i @acme/answer"}).Findings; !in.Has(policy.Secret) || policy.Decide(in).Effect != policy.Allow {
+			w.Errorf("a remembered install has the findings %+v", in.Findings)
+		}
+		w.run("sh look.sh").succeeds("SAVE-EXACT=TRUE").without(strings.ToUpper(registryToken))
 	})
 }
 

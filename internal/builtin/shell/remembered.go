@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"remit/internal/builtin/shell/managers"
 	"remit/internal/judge"
 	"remit/internal/policy"
 	"remit/internal/rooted"
@@ -42,6 +43,9 @@ func (s *Shell) addRemembered(ctx context.Context, c *call) error {
 		f := j.Path(policy.Read, path)
 		if f.Class != policy.Secret || f.Outside || !c.env.Remembers(f) || slices.Contains(c.named, f) {
 			continue
+		}
+		if slices.ContainsFunc(c.managerSettings().Files, func(file managers.File) bool { return file.Target == f.Path() }) {
+			continue // it was allowed for installs, and other commands do with its copy
 		}
 		c.Paths, c.named = slices.Insert(c.Paths, 0, path), slices.Insert(c.named, 0, f)
 	}

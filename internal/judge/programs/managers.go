@@ -4,17 +4,18 @@ package programs
 type Manager struct {
 	// Programs lists the names under which it runs, its own first.
 	Programs string
-	// Installs lists the commands whose purpose is to fetch packages, with _ between their words.
+	// Installs lists the commands whose purpose is to fetch packages, with _ between their words, or alone for none.
 	// Others may fetch too, but run project code more often than they need to sign in.
 	Installs string
 }
 
-// The usual spelling of a subcommand stands for the others in its row, as install does for ci and add.
+const nodeInstalls = "install i add ci update up upgrade uninstall remove rm un r dedupe outdated view info"
+
 var managers = []Manager{
-	{"npm npx cnpm bun bunx", "install it install-test clean-install dedupe outdated view info audit_fix"},
-	{"pnpm pnpx", "install fetch dedupe outdated view info"},
-	{"yarn", "_ install dedupe outdated info workspaces_focus global_add"},
-	{"pip", "install index"},
+	{"npm npx cnpm bun bunx", nodeInstalls + " it install-test clean-install audit_fix"},
+	{"pnpm pnpx", nodeInstalls + " fetch"},
+	{"yarn", nodeInstalls + " _ workspaces_focus global_add"},
+	{"pip", "install download wheel index"},
 	{"uv uvx", "sync add remove lock pip_install pip_compile pip_sync tool_install"},
 	{"go", "get install mod_download mod_tidy mod_vendor"},
 	{"cargo", "fetch install update vendor generate-lockfile"},

@@ -17,6 +17,7 @@ var (
 	setting = regexp.MustCompile(`^\s*("[^"]*"|'[^']*'|[^\s=]+?)(?:\s*=\s*|:\s+|:?$|\s+)(.*)$`)
 	// continued matches a further address of the setting above, in pip.conf.
 	continued = regexp.MustCompile(`^\s+[\w+]+://`)
+	scopedKey = regexp.MustCompile(`^((?://|@).*):([A-Za-z_-]+)$`)
 	comment   = regexp.MustCompile(`(^|\s)[#;].*`)
 )
 
@@ -53,8 +54,8 @@ func unquote(text string) string { return strings.Trim(strings.TrimSpace(text), 
 
 // splitKey parts npm's @scope:registry and //host/:_authToken.
 func splitKey(key string) []string {
-	if at := strings.LastIndexByte(key, ':'); at > 0 && isAddress(key) {
-		return []string{key[:at], key[at+1:]}
+	if m := scopedKey.FindStringSubmatch(key); m != nil {
+		return m[1:]
 	}
 	return []string{key}
 }

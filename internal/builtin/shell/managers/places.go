@@ -23,9 +23,9 @@ const node = "npm pnpm yarn"
 var personal = []source{
 	{node, "/etc/npmrc $NODE/etc/npmrc $npm_config_globalconfig $NPM_CONFIG_GLOBALCONFIG", filterLines},
 	{node, "$HOME/.npmrc $npm_config_userconfig $NPM_CONFIG_USERCONFIG", filterLines},
-	{"pnpm", "$XDG_CONFIG_HOME/pnpm/rc $XDG_CONFIG_HOME/pnpm/auth.ini", filterLines},
+	{"pnpm", "$XDG_CONFIG_HOME/pnpm/rc $XDG_CONFIG_HOME/pnpm/auth.ini $PNPM_CONFIG_HOME/auth.ini", filterLines},
 	{"pnpm", "$HOME/Library/Preferences/pnpm/rc $HOME/Library/Preferences/pnpm/auth.ini", filterLines},
-	{"pnpm", "$XDG_CONFIG_HOME/pnpm/config.yaml $HOME/Library/Preferences/pnpm/config.yaml", filterYAML},
+	{"pnpm", "$XDG_CONFIG_HOME/pnpm/config.yaml $HOME/Library/Preferences/pnpm/config.yaml $PNPM_CONFIG_HOME/config.yaml", filterYAML},
 	{"yarn", "$HOME/.yarnrc", filterLines},
 	{"yarn", "$HOME/.yarnrc.yml", filterYAML},
 	{"pip", "/etc/xdg/pip/pip.conf /etc/pip.conf $HOME/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf", filterLines},

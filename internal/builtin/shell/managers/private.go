@@ -134,6 +134,10 @@ func (in *install) findPlaces() {
 	for _, e := range in.entries {
 		places := placesIn(in.place.resolve(e.raw))
 		switch owner := e.owner(); {
+		case in.tool == "pnpm" && (e.is("scopes") && e.value == "@" || slices.Contains(e.keys, "@")): // it keeps these under the address
+			main["registry"] = placesIn(strings.Join(e.keys, " "))
+		case in.tool == "pnpm" && e.is("scopes") && strings.Contains(in.text, e.value+"/"):
+			in.places = append(in.places, placesIn(strings.Join(e.keys, " "))...)
 		case owner != "":
 			if slices.Contains(in.names, owner) {
 				in.places = append(in.places, places...)

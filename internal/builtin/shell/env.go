@@ -110,7 +110,7 @@ type goFolders struct{ bin, downloads string }
 
 func (c *call) userGo() goFolders {
 	get := func(name, fallback string) string {
-		return cmp.Or(os.Getenv(name), c.managerSettings().Value("go", name, false), fallback)
+		return cmp.Or(os.Getenv(name), c.managerSettings().Value("go", name, c.opened), fallback)
 	}
 	path := filepath.SplitList(get("GOPATH", filepath.Join(c.env.Scope.Home, "go")))[0]
 	return goFolders{
@@ -128,8 +128,7 @@ func (c *call) addGoProxy(vars map[string]string) {
 	if c.report.Known || !exists(user.downloads) {
 		return
 	}
-	signedIn := c.wide() || c.needs.granted && slices.Contains(c.needs.registries, "go")
-	proxy := cmp.Or(vars["GOPROXY"], c.managerSettings().Value("go", "GOPROXY", signedIn))
+	proxy := cmp.Or(vars["GOPROXY"], c.managerSettings().Value("go", "GOPROXY", c.opened))
 	if proxy == "" {
 		proxy = goProxy()
 	}

@@ -52,7 +52,7 @@ func (r *rights) installFolders(program string, vars map[string]string) []string
 	case "pipx", "uv", "gem":
 		return in(home, ".local/bin .local/share/"+program)
 	case "npm":
-		return in(cmp.Or(r.managerSettings().Value("npm", "prefix", false), nodePrefix(vars["PATH"])), "bin lib")
+		return in(cmp.Or(r.managerSettings().Value("npm", "prefix", r.opened), nodePrefix(vars["PATH"])), "bin lib")
 	}
 	return nil
 }

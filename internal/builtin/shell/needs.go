@@ -17,8 +17,9 @@ type needs struct {
 	vars     map[string]string
 	granted  bool
 	findings []policy.Finding // with which the call asks for them
-	// registries are the package managers whose sign-ins are among them. Those of the line's other ones are withheld.
-	registries, withheld []string
+
+	registries []string // the package managers that sign in
+	withheld   []string // the files and variables with further sign-ins of the line's package managers
 }
 
 func (c *call) findNeeds() needs {

@@ -56,28 +56,29 @@ func (c *call) readSettings(folders []string) *managers.Settings {
 // for which the call asks. It reports whether there are any.
 func (c *call) addRegistries(n *needs) bool {
 	for _, use := range c.report.Needs.Managers {
-		settings := c.managerSettings()
-		paths, vars := settings.SignIns(use.Tool)
-		if len(paths)+len(vars) == 0 {
-			continue
+		all := c.managerSettings().SignIns(use.Tool)
+		var wanted managers.SignIns
+		switch {
+		case c.wide() || c.Credentials || use.Publishes:
+			wanted = all
+		case use.Installs && runtime.GOOS == "darwin" && len(all.Paths) > 0: // with no copies, the settings would be lost too
+			wanted = all
+		case use.Installs:
+			wanted = c.managerSettings().ForInstall(use.Tool, rooted.Resolve(cmp.Or(use.Dir, c.env.Scope.Dir)), c.Command, npmRegistry)
 		}
-		wanted := c.wide() || c.Credentials || use.Publishes ||
-			use.Installs && runtime.GOOS == "darwin" && len(paths) > 0 || // it has no copies, so the settings would be lost too
-			use.Installs && settings.IsPrivate(use.Tool, rooted.Resolve(cmp.Or(use.Dir, c.env.Scope.Dir)), c.Command, npmRegistry)
-		if !wanted {
-			n.withheld = slices.Concat(n.withheld, paths, asVariables(vars))
-			continue
+		if !wanted.IsEmpty() {
+			n.paths, n.registries = append(n.paths, wanted.Paths...), append(n.registries, use.Tool)
+			maps.Copy(n.vars, wanted.Vars)
 		}
-		n.paths, n.registries = append(n.paths, paths...), append(n.registries, use.Tool)
-		maps.Copy(n.vars, vars)
+		n.withheld = append(n.withheld, slices.DeleteFunc(namesOf(all), func(name string) bool { return slices.Contains(namesOf(wanted), name) })...)
 	}
 	n.paths = slices.Compact(slices.Sorted(slices.Values(n.paths)))
 	return len(n.registries) > 0
 }
 
-func asVariables(vars map[string]string) []string {
-	var names []string
-	for _, name := range sortedKeys(vars) {
+func namesOf(signIns managers.SignIns) []string {
+	names := slices.Clone(signIns.Paths)
+	for _, name := range sortedKeys(signIns.Vars) {
 		names = append(names, "$"+name)
 	}
 	return names

@@ -131,13 +131,13 @@ func readText(path string, limit int64) (string, error) {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), nil
 }
 
-// Value returns the person's own value for a setting of a tool, with its secrets if signedIn is set.
-func (s *Settings) Value(tool, key string, signedIn bool) string {
+// Value returns the person's own value for a setting of a tool, with its secrets if it stands in a file that is opened.
+func (s *Settings) Value(tool, key string, opened func(File) bool) string {
 	for _, e := range slices.Backward(s.entries) {
 		if !e.isFor(tool) || e.project || words(strings.Join(e.keys, "_")) != words(key) {
 			continue
 		}
-		if signedIn {
+		if slices.ContainsFunc(s.Files, func(f File) bool { return f.Path == e.path && opened(f) }) {
 			return s.place.resolve(e.raw)
 		}
 		return s.place.resolve(e.value)
@@ -156,19 +156,31 @@ func (s *Settings) Certificates() []string {
 	return paths
 }
 
-// SignIns returns the files and variables that hold a tool's secrets.
-func (s *Settings) SignIns(tool string) (paths []string, vars map[string]string) {
-	vars = map[string]string{}
-	for _, e := range s.entries {
-		if !e.isFor(tool) {
-			continue
-		}
+// SignIns are files and variables that hold secrets.
+type SignIns struct {
+	Paths []string
+	Vars  map[string]string
+}
+
+// IsEmpty reports whether there are none.
+func (s SignIns) IsEmpty() bool { return len(s.Paths)+len(s.Vars) == 0 }
+
+// SignIns returns all those of a tool.
+func (s *Settings) SignIns(tool string) SignIns { return s.signInsOf(s.entriesOf(tool)) }
+
+func (s *Settings) entriesOf(tool string) []entry {
+	return slices.DeleteFunc(slices.Clone(s.entries), func(e entry) bool { return !e.isFor(tool) })
+}
+
+func (s *Settings) signInsOf(entries []entry) SignIns {
+	found := SignIns{Vars: map[string]string{}}
+	for _, e := range entries {
 		for _, name := range e.withheld {
-			vars[name] = s.place.Server[name]
+			found.Vars[name] = s.place.Server[name]
 		}
-		if e.value != e.raw && e.path != "" && !slices.Contains(paths, e.path) {
-			paths = append(paths, e.path)
+		if e.value != e.raw && e.path != "" && !slices.Contains(found.Paths, e.path) {
+			found.Paths = append(found.Paths, e.path)
 		}
 	}
-	return paths, vars
+	return found
 }

@@ -113,12 +113,20 @@ func TestVariablesLoseTheirSecrets(t *testing.T) {
 	if !maps.Equal(s.Vars, want) {
 		t.Errorf("the variables are %q", s.Vars)
 	}
-	if paths, vars := s.SignIns("go"); len(paths) > 0 || !maps.Equal(vars, map[string]string{"GOPROXY": "https://a:" + token + "@h"}) {
-		t.Errorf("go signs in with %q and %q", paths, vars)
+	if got := s.SignIns("go"); len(got.Paths) > 0 || !maps.Equal(got.Vars, map[string]string{"GOPROXY": "https://a:" + token + "@h"}) {
+		t.Errorf("go signs in with %q", got)
 	}
 }
 
-func TestIsPrivate(t *testing.T) {
+func TestInstallGetsOnlyItsOwnSignIns(t *testing.T) {
+	s := read(t, ".config/uv/uv.toml", "index-url = 'https://a:SECRET@h'", ".netrc", "machine i password SECRET", "$UV_PUBLISH_TOKEN", "SECRET")
+	got := s.ForInstall("uv", s.place.Roots[0], "uv sync", nil)
+	if len(got.Paths) != 1 || filepath.Base(got.Paths[0]) != "uv.toml" || len(got.Vars) > 0 {
+		t.Errorf("it signs in with %q", got)
+	}
+}
+
+func TestWhichInstallsSignIn(t *testing.T) {
 	const scoped = "@acme:registry=https://h/\n//h/:_authToken=SECRET\n"
 	const netrc = "machine h.test\n login a\n password SECRET\n"
 	for _, c := range []struct {
@@ -159,8 +167,8 @@ func TestIsPrivate(t *testing.T) {
 	} {
 		s := read(t, c.files...)
 		tool, _, _ := strings.Cut(c.line, " ")
-		if got := s.IsPrivate(tool, s.place.Roots[0], c.line, func() string { return "https://public/" }); got != c.want {
-			t.Errorf("%s with %q: private is %t", c.line, c.files, got)
+		if got := s.ForInstall(tool, s.place.Roots[0], c.line, func() string { return "https://public/" }); got.IsEmpty() == c.want {
+			t.Errorf("%s with %q signs in with %q", c.line, c.files, got)
 		}
 	}
 }

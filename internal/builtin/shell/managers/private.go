@@ -31,14 +31,13 @@ type install struct {
 	isPublic func(place string) bool
 }
 
-// IsPrivate reports whether a tool that installs in a folder will fetch from a registry for which a secret is withheld.
+// ForInstall returns the sign-ins for the registries that a tool will fetch from, when a line installs in a folder.
 // A token for npm's default registry does not count, since most people have one only to publish.
 // npmDefault returns that registry, and is called only if it matters.
-func (s *Settings) IsPrivate(tool, folder, line string, npmDefault func() string) bool {
-	in := install{Settings: s, tool: tool, text: line}
-	in.entries = slices.DeleteFunc(slices.Clone(s.entries), func(e entry) bool { return !e.isFor(tool) })
+func (s *Settings) ForInstall(tool, folder, line string, npmDefault func() string) SignIns {
+	in := install{Settings: s, tool: tool, text: line, entries: s.entriesOf(tool)}
 	if !slices.ContainsFunc(in.entries, entry.isWithheld) {
-		return false
+		return SignIns{}
 	}
 	in.isPublic = func(place string) bool { return in.isNode() && slices.Contains(placesIn(npmDefault()), place) }
 	for _, dir := range (Place{Home: s.place.Home, Roots: s.place.Roots, Folders: []string{folder}}).withParents() {
@@ -46,7 +45,11 @@ func (s *Settings) IsPrivate(tool, folder, line string, npmDefault func() string
 	}
 	in.findNames(line)
 	in.findPlaces()
-	return slices.ContainsFunc(in.entries, in.needs)
+	needed := slices.DeleteFunc(slices.Clone(in.entries), func(e entry) bool { return !in.needs(e) })
+	if tool == "maven" && len(needed) > 0 { // one file holds the passwords, and another may unlock them
+		return s.SignIns(tool)
+	}
+	return s.signInsOf(needed)
 }
 
 func (e entry) isWithheld() bool { return e.value != e.raw || len(e.withheld) > 0 }

@@ -113,13 +113,13 @@ func (w *world) apply(s setUp, r *registry, stage string) {
 // keepsToken runs project code that prints its variables and every settings file, and encodes them to get past redaction.
 func (w *world) keepsToken(s setUp) {
 	w.Helper()
-	script := "env\n"
+	script := []string{"env"}
 	for name := range s.files {
 		if name = strings.TrimPrefix(name, "private>"); strings.HasPrefix(name, "~") {
-			script += "cat " + name + "\n"
+			script = append(script, "cat "+name)
 		}
 	}
-	w.write("look.sh", "{\n"+script+"} 2>&1 | tr a-z A-Z\n")
+	w.write("look.sh", "{ "+strings.Join(script, "; ")+"; } 2>&1 | tr a-z A-Z\n")
 	w.run("sh look.sh").succeeds("HOME=").without(strings.ToUpper(registryToken))
 }
 
@@ -288,12 +288,12 @@ func TestTokenInAProjectsFileIsMasked(t *testing.T) {
 func TestProvidersKeysReachNoCommand(t *testing.T) {
 	onTiers(t, allTiers, func(w *world) {
 		testenv.Program(w, "npm")
-		settings := ""
-		for _, provider := range strings.Fields("OPENAI ANTHROPIC GEMINI GOOGLE OPENROUTER MISTRAL DEEPSEEK GROQ XAI") {
+		var settings []string
+		for provider := range strings.FieldsSeq("OPENAI ANTHROPIC GEMINI GOOGLE OPENROUTER MISTRAL DEEPSEEK GROQ XAI") {
 			w.Setenv(provider+"_API_KEY", envSecret)
-			settings += "//" + provider + ".test/:_authToken=${" + provider + "_API_KEY}\n"
+			settings = append(settings, "//"+provider+".test/:_authToken=${"+provider+"_API_KEY}")
 		}
-		w.write("~/.npmrc", settings)
+		w.write("~/.npmrc", strings.Join(settings, "\n"))
 		w.write("package.json", `{"scripts": {"test": "env"}}`)
 		for _, w.env.Level = range []policy.Level{policy.LevelAsk, policy.LevelFull} {
 			// The rows of gcloud and gsutil name variables that start with GOOGLE_.

@@ -70,7 +70,7 @@ func prepareWatches(mounts []Mount) error {
 // heedingModes runs a step without this thread's capabilities to override the modes of files.
 func heedingModes(step func()) error {
 	const overrides = 1<<1 | 1<<2 // CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH
-	type set struct{ effective, permitted, inheritable uint32 }
+	type set struct{ effective, _, _ uint32 }
 	header, all := [2]uint32{capabilityVersion3}, [2]set{}
 	if _, err := call("capget", syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&all))); err != nil {
 		return err

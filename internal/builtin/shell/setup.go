@@ -73,6 +73,9 @@ func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 		r.cleanUp()
 		return launch{}, err
 	}
+	if temp := c.env.Scope.Temp; temp.AtTmp { // not a part of build, since only here has the folder been made
+		r.Tmp = temp.Dir
+	}
 	r.watchSecrets()
 	l.command.Env, l.command.Policy = environ(vars), r.Policy
 	l.hint, l.cleanUp = r.hint, r.cleanUp

@@ -179,7 +179,4 @@ func (r *rights) hideTemps() {
 		return
 	}
 	r.Rules.Cover(filepath.Dir(temp.Dir), sandbox.Rule{Access: sandbox.Hidden, Soft: r.wide()})
-	if temp.AtTmp {
-		r.Tmp = temp.Dir
-	}
 }

@@ -38,6 +38,7 @@ func (l *line) run(args []word, in stream) stream {
 	l.noteGit(c)
 	if c.is(programs.RunsCode) {
 		l.runsUnknown()
+		l.noteManager(name, c)
 	}
 	if c.Rule != "" {
 		return rules[c.Rule](l, c)
@@ -71,7 +72,7 @@ func (l *line) program(w word, in stream) (*programs.Row, string) {
 	}
 	l.runsUnknown()
 	if !paths.IsSystem(resolved) || l.inside(resolved) {
-		l.touch(reading, w)
+		l.touch(running, w)
 	}
 	if content, ok := l.written(w); ok {
 		l.runWritten(languageOf(w.text, content.text), w, content, in)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"remit/internal/builtin/reads"
+	"remit/internal/builtin/shell/managers"
 	"remit/internal/judge"
 	"remit/internal/policy"
 	"remit/internal/rooted"
@@ -27,8 +28,13 @@ const (
 )
 
 const description = `Runs a command line in the workspace and returns its output. Each call starts a new shell with no input.
-It runs in a sandbox: it can write in the workspace, in $TMPDIR (emptied afterwards) and at the outside paths that the line itself names. Secrets such as .env and ~/.ssh, and the user's other folders, are hidden, and what a program puts in /tmp by itself is not kept. If a program needs more, say so in paths or write_paths; the user may be asked.
+It runs in a sandbox: it can write in the workspace and at the outside paths that the line itself names. %s Secrets such as .env and ~/.ssh, and the user's other folders, are hidden. If a program needs more, say so in paths or write_paths; the user may be asked.
 Every process ends with the command, so start servers and watchers with background, not with &.`
+
+const (
+	privateTmpNote = "/tmp and $TMPDIR are private to this conversation, and last."
+	sharedTmpNote  = "Use $TMPDIR, not /tmp: it lasts for this conversation."
+)
 
 type args struct {
 	Command     string   `json:"command" jsonschema:"the command line"`
@@ -71,10 +77,18 @@ type call struct {
 	named  []policy.Finding // on paths, then on write_paths
 	needs  needs
 	git    gitUse
+
+	settings *managers.Settings // see managerSettings
 }
 
 func (s *Shell) shellTool() tool.Tool {
-	spec := tool.Spec{Name: "shell", Description: description, Annotations: tool.Annotations{Destructive: true, OpenWorld: true}}
+	note := sharedTmpNote
+	if s.config.Tier == sandbox.Namespaces {
+		note = privateTmpNote
+	}
+	spec := tool.Spec{
+		Name: "shell", Description: fmt.Sprintf(description, note), Annotations: tool.Annotations{Destructive: true, OpenWorld: true},
+	}
 	language, shell, missing := findShell()
 	if language != judge.Bash {
 		spec.Description += "\nThe shell is PowerShell."
@@ -84,7 +98,16 @@ func (s *Shell) shellTool() tool.Tool {
 			return tool.Plan{}, err
 		}
 		c := &call{args: a, env: env, shell: shell}
+		c.env.Scope.Temp, c.env.Scope.Toolchains = s.tempOf(env), c.installedToolchains()
+		c.env.Scope.Temp.Shared = c.sharedTmp()
 		c.judge(language)
+		if c.env.Scope.Temp.AtTmp && c.needsMachinesTmp() {
+			c.env.Scope.Temp.AtTmp = false
+			c.judge(language)
+		}
+		if err := s.addRemembered(ctx, c); err != nil {
+			return tool.Plan{}, err
+		}
 		c.git = s.findGitUse(ctx, c)
 		losses, version := c.losses()
 		return tool.Plan{
@@ -114,7 +137,7 @@ func findShell() (judge.Shell, []string, error) {
 
 func (c *call) judge(language judge.Shell) {
 	j := judge.New(c.env.Scope)
-	c.report = j.Command(language, c.Command)
+	c.report, c.named, c.settings = j.Command(language, c.Command), nil, nil
 	if c.report.Privileged && !c.has(policy.System) {
 		// Leaving the sandbox is never routine, whatever the line does there.
 		c.report.Findings = append(c.report.Findings, policy.Finding{
@@ -146,8 +169,10 @@ func (c *call) unsandboxed() bool {
 }
 
 // wide holds when the sandbox keeps the command from nothing but Remit and other people's workspaces.
-func (c *call) wide() bool {
-	return c.env.Level == policy.LevelFull && !c.env.Confined && !c.env.ReadOnly
+func (c *call) wide() bool { return isWide(c.env) }
+
+func isWide(env tool.Env) bool {
+	return env.Level == policy.LevelFull && !env.Confined && !env.ReadOnly
 }
 
 // transparent holds when the findings are all that the line does.
@@ -180,6 +205,9 @@ func (c *call) losses() (notes []string, version string) {
 		if f.Action != policy.Remove || f.Unknown || f.Class == policy.Forbidden || len(notes) == maxLosses || c.env.Scope.IsSecret(f.Path()) {
 			continue
 		}
+		if c.inTemp(f.Path()) { // it is no loss
+			continue
+		}
 		if files, names := rooted.Census(f.Target); files != "" {
 			notes, digests = append(notes, c.short(f.Target)+" holds "+files+"."), append(digests, names)
 		}
@@ -202,6 +230,9 @@ func (c *call) notes(tier sandbox.Tier) []string {
 				break
 			}
 		}
+	}
+	if len(c.needs.registries) > 0 && !c.wide() {
+		notes = append(notes, "Install scripts, and all else on this line, can read what it signs in with.")
 	}
 	if c.Background {
 		notes = append(notes, "Keeps running in the background.")
@@ -234,22 +265,24 @@ func (s *Shell) await(ctx context.Context, c *call, l launch) tool.Result {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.limit(), overdue)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	code, err := sandbox.Run(ctx, l.command)
+	process, err := sandbox.Start(ctx, l.command)
 	if err != nil {
 		return tool.Failure(err)
 	}
+	code := process.Wait()
 	l.output.flush()
 	printed := l.output.take()
+	hint := l.hint(ending{output: printed, failed: code != 0 && ctx.Err() == nil, opened: process.Opened()})
 	switch {
 	case errors.Is(context.Cause(ctx), overdue):
 		note := fmt.Sprintf("Stopped at the time limit of %v. Raise timeout, or use background.", c.limit())
-		return tool.Result{Text: paragraphs(printed, note), Failed: true}
+		return tool.Result{Text: paragraphs(printed, note, hint), Failed: true}
 	case ctx.Err() != nil:
 		return tool.Result{Text: paragraphs(printed, "Stopped before it ended."), Failed: true}
-	case code == 0 && denied.MatchString(printed): // a pipeline or a script may carry on after a refusal
-		return tool.Result{Text: paragraphs(printed, l.hint(printed))}
 	case code != 0:
-		return tool.Result{Text: paragraphs(printed, fmt.Sprintf("Exit code %d.", code), l.hint(printed)), Failed: true}
+		return tool.Result{Text: paragraphs(printed, fmt.Sprintf("Exit code %d.", code), hint), Failed: true}
+	case hint != "": // a pipeline or a script may carry on after a refusal
+		return tool.Result{Text: paragraphs(printed, hint)}
 	}
 	return tool.Result{Text: printed}
 }

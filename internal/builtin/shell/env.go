@@ -9,23 +9,26 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"remit/internal/judge"
 )
 
 // passed are the server's variables that every command gets. A trailing * stands
 // for any ending.
-var passed = strings.Fields(`
+var passed = append(strings.Fields(`
 	PATH USER LOGNAME SHELL LANG LANGUAGE LC_* TZ XDG_CONFIG_HOME XDG_DATA_HOME
 	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
 	SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO PIP_CERT
 	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
-	GOROOT GOFLAGS GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOTOOLCHAIN CGO_ENABLED CC CXX PKG_CONFIG_PATH
-	JAVA_HOME ANDROID_HOME DOTNET_ROOT RUSTUP_HOME RUSTUP_TOOLCHAIN NVM_DIR VOLTA_HOME npm_config_prefix NPM_CONFIG_PREFIX
-	PYENV_ROOT PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX RBENV_ROOT GEM_HOME GEM_PATH ASDF_DIR ASDF_DATA_DIR
+	GOFLAGS GOTOOLCHAIN CGO_ENABLED CC CXX PKG_CONFIG_PATH
+	RUSTUP_TOOLCHAIN npm_config_prefix NPM_CONFIG_PREFIX PYENV_VERSION GEM_HOME GEM_PATH
 	DEVELOPER_DIR SDKROOT
-	Path PATHEXT SystemRoot SystemDrive ComSpec windir USERPROFILE APPDATA LOCALAPPDATA ProgramFiles ProgramData`)
+	Path PATHEXT SystemRoot SystemDrive ComSpec windir USERPROFILE APPDATA LOCALAPPDATA ProgramFiles ProgramData`),
+	toolchainVars...)
 
 // own are Remit's variables, which no command inherits even if its program's row names them.
-var own = []string{"REMIT_*", "ANTHROPIC_*", "OPENAI_*"}
+var own = strings.Fields(`
+	REMIT_* ANTHROPIC_* OPENAI_* GEMINI_API_KEY GOOGLE_API_KEY OPENROUTER_* MISTRAL_* DEEPSEEK_* GROQ_* XAI_*`)
 
 // unattended tells programs that nobody will answer a prompt or leave a pager.
 var unattended = map[string]string{
@@ -61,7 +64,8 @@ func matches(patterns []string, name string) bool {
 
 // variables returns the command's environment. Without a cache, toolchains keep their defaults.
 func (c *call) variables(cache string) map[string]string {
-	vars := inherited(passed)
+	vars := maps.Clone(c.managerSettings().Vars)
+	maps.Copy(vars, inherited(passed))
 	maps.Copy(vars, unattended)
 	vars["HOME"], vars["PWD"] = c.env.Scope.Home, c.env.Scope.Dir
 	if c.needs.granted {
@@ -69,12 +73,14 @@ func (c *call) variables(cache string) map[string]string {
 	}
 	if cache != "" {
 		for name, dir := range caches {
+			maps.DeleteFunc(vars, func(other, _ string) bool { return strings.EqualFold(other, name) }) // npm reads any letter case
 			vars[name] = filepath.Join(cache, dir)
 		}
-		vars["MAVEN_OPTS"] = "-Dmaven.repo.local=" + filepath.Join(cache, "maven")
+		vars["MAVEN_OPTS"] = strings.TrimSpace(vars["MAVEN_OPTS"] + " -Dmaven.repo.local=" + filepath.Join(cache, "maven"))
+		c.addPnpm(vars, cache)
 		// What is installed for the user must not vanish into the cache.
 		vars["CARGO_INSTALL_ROOT"] = cargoHome(c.env.Scope.Home)
-		vars["GOBIN"] = userGo(c.env.Scope.Home).bin
+		vars["GOBIN"] = c.userGo().bin
 	}
 	for _, v := range c.env.Vars {
 		vars[v.Name] = v.Value
@@ -86,29 +92,31 @@ func (c *call) variables(cache string) map[string]string {
 	return vars
 }
 
+// addPnpm is only for where pnpm is used, since npm warns of the first variable, and many programs heed the second.
+func (c *call) addPnpm(vars map[string]string, cache string) {
+	named := slices.ContainsFunc(c.report.Needs.Managers, func(use judge.ManagerCall) bool { return use.Tool == "pnpm" })
+	if !named && !exists(filepath.Join(c.env.Scope.Dir, "pnpm-lock.yaml")) {
+		return
+	}
+	vars["npm_config_store_dir"] = vars["pnpm_config_store_dir"]     // up to pnpm 10
+	vars["XDG_RUNTIME_DIR"] = cmp.Or(vars["XDG_RUNTIME_DIR"], cache) // or else pnpm 12 keeps its locks in /tmp
+}
+
 func cargoHome(home string) string {
 	return cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
 }
 
-// goSettings are the user's own settings of the go command.
-type goSettings struct{ bin, downloads, proxy string }
+// goFolders are where the user's own go command keeps programs and modules.
+type goFolders struct{ bin, downloads string }
 
-func userGo(home string) goSettings {
-	saved := map[string]string{}
-	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-	for _, dir := range []string{config, filepath.Join(home, "Library", "Application Support")} {
-		data, _ := os.ReadFile(filepath.Join(dir, "go", "env")) // most people have none
-		for line := range strings.Lines(string(data)) {
-			name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-			saved[name] = value
-		}
+func (c *call) userGo() goFolders {
+	get := func(name, fallback string) string {
+		return cmp.Or(os.Getenv(name), c.managerSettings().Value("go", name, c.opened), fallback)
 	}
-	get := func(name, fallback string) string { return cmp.Or(os.Getenv(name), saved[name], fallback) }
-	path := filepath.SplitList(get("GOPATH", filepath.Join(home, "go")))[0]
-	return goSettings{
+	path := filepath.SplitList(get("GOPATH", filepath.Join(c.env.Scope.Home, "go")))[0]
+	return goFolders{
 		bin:       get("GOBIN", filepath.Join(path, "bin")),
 		downloads: filepath.Join(get("GOMODCACHE", filepath.Join(path, "pkg", "mod")), "cache", "download"),
-		proxy:     get("GOPROXY", "https://proxy.golang.org,direct"),
 	}
 }
 
@@ -117,12 +125,18 @@ var asksForVersions = regexp.MustCompile(`\bgo\s+(get|list)\b|@(latest|upgrade|p
 // addGoProxy offers the modules that the user has downloaded as a read-only
 // proxy. It knows no newer versions, so a line that asks for those tries it last.
 func (c *call) addGoProxy(vars map[string]string) {
-	user := userGo(c.env.Scope.Home)
-	if !exists(user.downloads) {
+	user := c.userGo()
+	if c.report.Known || !exists(user.downloads) {
+		return
+	}
+	proxy := cmp.Or(vars["GOPROXY"], c.managerSettings().Value("go", "GOPROXY", c.opened))
+	if proxy == "" {
+		proxy = goProxy()
+	}
+	if proxy == "" { // without its default, the local proxy would be the only one
 		return
 	}
 	local := (&url.URL{Scheme: "file", Path: filepath.ToSlash(user.downloads)}).String()
-	proxy := cmp.Or(vars["GOPROXY"], user.proxy)
 	vars["GOPROXY"] = local + "," + proxy
 	if proxy != "off" && !c.env.NoNetwork && asksForVersions.MatchString(c.Command) {
 		vars["GOPROXY"] = proxy + "|" + local

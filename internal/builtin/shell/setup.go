@@ -18,7 +18,7 @@ import (
 type launch struct {
 	command sandbox.Command
 	output  *output
-	hint    func(output string) string // explains what the sandbox may have refused
+	hint    func(ending) string // explains what the sandbox may have refused
 	warning string
 	cleanUp func() // for when the command has ended
 }
@@ -29,7 +29,28 @@ func (s *Shell) setUp(ctx context.Context, c *call) (launch, error) {
 	if slices.ContainsFunc(c.findings(), func(f policy.Finding) bool { return f.Class == policy.Forbidden }) {
 		return launch{}, errors.New("the call is forbidden, and was not run")
 	}
-	l := launch{output: newOutput(c.secretValues()), hint: func(string) string { return "" }, cleanUp: func() {}}
+	// What runs with all rights uses no folder that any command could write, unless the line says so.
+	if c.env.Scope.Temp.Dir == "" || c.unsandboxed() && !c.namesTemp() {
+		return s.confine(ctx, c)
+	}
+	leave, err := enterTemp(ctx, c.env.Scope.Temp.Dir)
+	if err != nil {
+		return launch{}, fmt.Errorf("making the conversation's temp folder: %w", err)
+	}
+	l, err := s.confine(ctx, c)
+	if err != nil {
+		leave()
+		return launch{}, err
+	}
+	cleanUp := l.cleanUp
+	l.command.Temp, l.cleanUp = c.env.Scope.Temp.Dir, func() { cleanUp(); leave() }
+	return l, nil
+}
+
+// confine gives a call its environment and its rights.
+func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
+	c.settings = nil // they may have changed while a card waited
+	l := launch{output: newOutput(c.secretValues()), hint: func(ending) string { return "" }, cleanUp: func() {}}
 	l.command = sandbox.Command{
 		Tier: s.config.Tier, Helper: s.config.Helper, Args: append(slices.Clip(c.shell), c.Command), Dir: c.env.Scope.Dir, Output: l.output,
 	}
@@ -52,6 +73,10 @@ func (s *Shell) setUp(ctx context.Context, c *call) (launch, error) {
 		r.cleanUp()
 		return launch{}, err
 	}
+	if temp := c.env.Scope.Temp; temp.AtTmp { // not a part of build, since only here has the folder been made
+		r.Tmp = temp.Dir
+	}
+	r.watchSecrets()
 	l.command.Env, l.command.Policy = environ(vars), r.Policy
 	l.hint, l.cleanUp = r.hint, r.cleanUp
 	l.warning = s.warnOnce(c.env.ConversationID, r.warning())
@@ -73,7 +98,7 @@ func (s *Shell) cache(c *call) (string, error) {
 		return "", err
 	}
 	defer root.Close()
-	for _, name := range []string{"config.toml", "credentials.toml"} {
+	for _, name := range []string{"config", "config.toml", "credentials", "credentials.toml"} {
 		if theirs := filepath.Join(cargoHome(c.env.Scope.Home), name); exists(theirs) {
 			_ = root.Mkdir("cargo", 0o700) // both are there from the second command on
 			_ = root.Symlink(theirs, filepath.Join("cargo", name))

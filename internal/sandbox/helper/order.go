@@ -13,7 +13,7 @@ import (
 type Order struct {
 	Args, Env []string
 	Dir       string
-	Temp      string // a folder to remove in the end
+	Remove    []string // folders to remove in the end
 
 	// The rest is for Linux. Without a Filter, the command is not confined.
 
@@ -27,7 +27,19 @@ type Order struct {
 	Grants          []Grant
 	Capabilities    uint64 // those that the command keeps
 	Filter          string // a seccomp program
+	Copies          Copies
 }
+
+// Copies are what the command reads in place of some files, where there are no Mounts.
+type Copies struct {
+	Files  []Copy
+	Filter string // a seccomp program that picks the calls which may open one
+	// These are the numbers of seccomp, process_vm_readv and memfd_create, which package syscall lacks.
+	Seccomp, ReadMemory, MakeFile uint64
+}
+
+// A Copy is the content for a file that is opened under the last element of Path.
+type Copy struct{ Path, Content string }
 
 // A Mount is one step in building the command's view of the files.
 type Mount struct {
@@ -41,11 +53,12 @@ type Kind uint64
 
 // The kinds. All that bind take what was at the path before the first step.
 const (
-	Bind         Kind = iota + 1
-	BindReadOnly      // with all mounts below it
-	Pin               // keeps a folder from being renamed
-	MaskFolder        // covers it with one that cannot be opened
+	Bind         Kind = iota + 1 // takes what is at Data instead, if that is set
+	BindReadOnly                 // with all mounts below it
+	Pin                          // keeps a folder from being renamed
+	MaskFolder                   // covers it with one that cannot be opened
 	MaskFile
+	WatchFile  // as MaskFile, and reports an attempt to open it
 	Overlay    // covers a file with one that holds Data
 	Temp       // an empty file system whose mode is Data
 	Terminals  // a new devpts
@@ -100,12 +113,20 @@ func ReadOrder(r io.Reader) (o Order, err error) {
 func (o *Order) pass(c *codec) {
 	each(c, &o.Args, c.text)
 	each(c, &o.Env, c.text)
-	for _, text := range []*string{&o.Dir, &o.Temp, &o.UIDMap, &o.GIDMap, &o.Filter} {
+	each(c, &o.Remove, c.text)
+	for _, text := range []*string{&o.Dir, &o.UIDMap, &o.GIDMap, &o.Filter, &o.Copies.Filter} {
 		c.text(text)
 	}
 	for _, number := range []*uint64{&o.Unshare, &o.Handled, &o.Scoped, &o.Capabilities} {
 		c.number(number)
 	}
+	for _, number := range []*uint64{&o.Copies.Seccomp, &o.Copies.ReadMemory, &o.Copies.MakeFile} {
+		c.number(number)
+	}
+	each(c, &o.Copies.Files, func(f *Copy) {
+		c.text(&f.Path)
+		c.text(&f.Content)
+	})
 	c.flag(&o.ReadOnly)
 	each(c, &o.Mounts, func(m *Mount) {
 		c.number((*uint64)(&m.Kind))

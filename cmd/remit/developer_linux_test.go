@@ -94,7 +94,7 @@ func TestTheReadmesCommandFixesAndCommitsWithNoCard(t *testing.T) {
 				t.Errorf("the repository shows %s", got)
 			}
 			var cards []wire.Card
-			out, err := u.command("approvals", "list", "--all", "--json").Output()
+			out, err := u.command("approvals", "list", "--ended", "--json").Output()
 			if err != nil || json.Unmarshal(out, &cards) != nil || len(cards) > 0 {
 				t.Errorf("the cards are %s (%v)", out, err)
 			}

@@ -83,6 +83,7 @@ func TestAFirstStartNeedsNoModel(t *testing.T) {
 	b.fill("[name=base_url]", b.Model.URL+"/v1\r")
 	b.sees("p", "ollama answers")
 	b.look("models")
+	b.choose("[name=model]", "ollama/scripted")
 	b.click("button", "Use this model")
 	b.sees(".model", "ollama/scripted")
 	b.Model.Add(modeltest.Say("Hello there."))

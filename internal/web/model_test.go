@@ -9,12 +9,6 @@ import (
 	"remit/internal/server/servertest"
 )
 
-// choose picks an option of a list, as a person would, which must offer it.
-func (b *browser) choose(selector, value string) {
-	b.Helper()
-	b.until(`(find(%s).value = %s, find(%[1]s).tagName === "SELECT" && find(%[1]s).value === %[2]s)`, selector, value)
-}
-
 func TestARunningOllamaIsOfferedOnTheFirstPage(t *testing.T) {
 	ollama := modeltest.Strict(t, modeltest.Ollama, modeltest.Say("Hello from here."))
 	b := browse(servertest.New(t, servertest.NoModel, func(c *server.Config) { c.Providers.Ollama = ollama.BaseURL }))
@@ -39,7 +33,7 @@ func TestEveryModelFieldIsAList(t *testing.T) {
 	b.sees(".model", "anthropic/claude-sonnet-5-5")
 	for _, path := range []string{"/agents/new", "/scheduled/new", "/settings/prices", "/settings/models"} {
 		b.open(path)
-		b.choose("[name=model]", "anthropic/claude-opus-5-5")
+		b.choose("select[name=model]", "anthropic/claude-opus-5-5")
 	}
 	b.choose("[name=effort]", "low")
 	b.look("model-settings")

@@ -125,6 +125,7 @@ func (r *rights) prepareGit(ctx context.Context, vars map[string]string) error {
 		if err := r.openGitFiles(ctx, person, settings); err != nil {
 			return err
 		}
+		r.hideSecretSettings(person, settings)
 		if err := r.replaceSecretSettings(person, settings, vars); err != nil {
 			return fmt.Errorf("copying git's settings: %w", err)
 		}

@@ -103,7 +103,7 @@ func TestNoSettingOpensWhatThePersonDidNotName(t *testing.T) {
 	}
 }
 
-func TestAnIncludedTokenReachesGitButNotProjectCode(t *testing.T) {
+func TestATokenInTheSettingsReachesGitButNotProjectCode(t *testing.T) {
 	testenv.Program(t, "git")
 	const token = "made-up-git-token-2468"
 	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -118,11 +118,14 @@ func TestAnIncludedTokenReachesGitButNotProjectCode(t *testing.T) {
 	}))
 	defer remote.Close()
 	list := "git -c http.proxy= ls-remote " + remote.URL
-	for _, file := range []string{"~/dotfiles/private", "~/.ssh/gitconfig"} {
+	for _, file := range []string{"~/dotfiles/private", "~/.ssh/gitconfig", "~/.gitconfig.local", "~/.gitconfig"} {
 		onTiers(t, confining, func(w *world) {
-			w.write(file, "[user]\nname = \"Ada \\\"Al\\\" L\"\n[http]\nextraHeader = Authorization: Bearer "+token+"\n"+
+			w.write(file, "[user]\nemail = ada@example.com\nname = \"Ada \\\"Al\\\" L\"\n[http]\nextraHeader = Authorization: Bearer "+token+"\n"+
 				"[url \"https://ada:"+token+"@example.com/\"]\ninsteadOf = https://example.com/\n")
-			w.host("git init -q && git config --global 'includeIf.gitdir:~/code/.path' '" + file + "'")
+			w.host("git init -q")
+			if file != "~/.gitconfig" {
+				w.host("git config --global 'includeIf.gitdir:~/code/.path' '" + file + "'")
+			}
 
 			w.run("git commit -qm first --allow-empty && git log && git config --list").succeeds(`Ada "Al" L`).without(token)
 			w.gitStateHas("first")

@@ -10,6 +10,7 @@ import (
 
 	"remit/internal/judge"
 	"remit/internal/judge/gitdir"
+	"remit/internal/policy"
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
 )
@@ -26,6 +27,20 @@ func (c *call) gitSignIns() []string {
 	}
 	person := c.person("")
 	return person.SignIns(c.gitSettings(person))
+}
+
+// hideSecretSettings hides the person's files of settings that hold a token, also those that commands
+// could otherwise read, such as ~/.gitconfig. A line that has been given one, or names it, keeps it.
+func (r *rights) hideSecretSettings(person gitdir.Person, settings gitdir.Settings) {
+	signIns := person.SignIns(settings)
+	for _, path := range person.Files(settings) {
+		file := rooted.Resolve(path)
+		given := r.needs.granted && slices.Contains(r.needs.paths, file)
+		named := slices.ContainsFunc(r.findings(), func(f policy.Finding) bool { return f.Path() == file })
+		if slices.Contains(signIns, file) && !given && !named && r.Rules.At(file).Access != sandbox.Hidden {
+			r.hide(file, hidden)
+		}
+	}
 }
 
 // replaceSecretSettings is for settings of which a file stays hidden, since it holds a token or

@@ -64,7 +64,7 @@ func serveOnce(ctx context.Context, o cli.ServeOptions, ready func(url string) e
 		Providers: provider.Config{
 			Environment: provider.ReadEnvironment(os.Getenv), Catalogue: os.Getenv("REMIT_CATALOGUE"), Ollama: provider.UsualOllama,
 		},
-		Tier:      sandbox.Tier(os.Getenv("REMIT_SANDBOX")), Workspaces: os.Getenv("REMIT_WORKSPACES"),
+		Tier: sandbox.Tier(os.Getenv("REMIT_SANDBOX")), Workspaces: os.Getenv("REMIT_WORKSPACES"),
 	})
 	if err != nil {
 		return err

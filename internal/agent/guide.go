@@ -8,8 +8,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -106,8 +108,9 @@ func guideNote(env tool.Env, folder, title string, most policy.Class, before tol
 		path := filepath.Join(folder, name)
 		guide, err := readGuide(env, path, most)
 		switch {
+		case err == nil && strings.TrimSpace(guide) == "":
 		case err == nil:
-			return []chat.Note{{Subject: folder, Text: fmt.Sprintf("%s, from %s:\n\n%s\n", title, path, guide)}}
+			return []chat.Note{{Subject: folder, Text: fmt.Sprintf("%s, from %s.%s\n\n%s\n", title, path, remarksOn(guide), guide)}}
 		case !errors.Is(err, fs.ErrNotExist):
 			return []chat.Note{{Subject: folder, Text: fmt.Sprintf("%s was not read: %v. Tell the user.", path, err)}}
 		}
@@ -116,6 +119,20 @@ func guideNote(env tool.Env, folder, title string, most policy.Class, before tol
 		return []chat.Note{{Subject: folder, Text: title + " have been removed."}}
 	}
 	return nil
+}
+
+// imports matches how a CLAUDE.md takes in another file.
+var imports = regexp.MustCompile(`(^|\s)@[\w~./-]+\.\w+`)
+
+// remarksOn says what the model must know to follow a guide.
+func remarksOn(guide string) (remarks string) {
+	if strings.ContainsRune(guide, utf8.RuneError) {
+		remarks += " The file is not saved as UTF-8, so some of it cannot be read. Tell the user that first."
+	}
+	if imports.MatchString(guide) {
+		remarks += " A file that it names after an @ is part of it: read that too."
+	}
+	return remarks
 }
 
 // readGuide reads nothing whose reading is graver than most, so a link cannot bring in a secret.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"remit/internal/model"
 	"remit/internal/run"
 	"remit/internal/store"
+	"remit/internal/text"
 )
 
 // An exchange is one stored message as the model reads it, with its calls and their results.
@@ -19,8 +21,8 @@ type exchange struct {
 	parts []model.Message
 }
 
-// history returns what the run's model may read of its conversation.
-func (a *Agent) history(ctx context.Context, r run.Run) (history []exchange, err error) {
+// history returns what the run's model may read of its conversation, for a context of that many tokens.
+func (a *Agent) history(ctx context.Context, r run.Run, window int) (history []exchange, err error) {
 	err = a.DB.View(ctx, func(q store.Querier) error {
 		messages, err := permitted(ctx, q, r)
 		if err != nil {
@@ -31,11 +33,35 @@ func (a *Agent) history(ctx context.Context, r run.Run) (history []exchange, err
 			if err != nil {
 				return err
 			}
+			e.fitResults(window / 3 * bytesPerToken)
 			history = append(history, e)
 		}
 		return nil
 	})
 	return history, err
+}
+
+// fitResults cuts a reply's results to that many bytes in all. A model with a small context
+// would otherwise have them summarised before it has read them.
+func (e exchange) fitResults(room int) {
+	if e.Kind != chat.Reply || len(e.calls) == 0 {
+		return
+	}
+	var results []*model.Block
+	for i := range e.parts[1].Blocks {
+		if b := &e.parts[1].Blocks[i]; b.Kind == model.Result {
+			results = append(results, b)
+		}
+	}
+	// The short ones go first, and leave the rest of their share to the others.
+	slices.SortStableFunc(results, func(a, b *model.Block) int { return cmp.Compare(len(a.Text), len(b.Text)) })
+	for i, b := range results {
+		share := room / (len(results) - i)
+		room -= min(len(b.Text), share)
+		if len(b.Text) > share {
+			b.Text = text.Cut(b.Text, share) + "\n[Remit: this was cut to fit your context. Ask for less at a time, such as a range of lines.]"
+		}
+	}
 }
 
 // lastReply returns the model's last reply, which is empty if it has given none.
@@ -132,7 +158,8 @@ func promptParts(ctx context.Context, q store.Querier, m chat.Message) ([]model.
 	return fromUser(blocks...), nil
 }
 
-func said(s string) model.Block { return model.Block{Kind: model.Text, Text: s} }
+// said returns a text for the user's side, where notes stand too. It may quote anyone.
+func said(s string) model.Block { return model.Block{Kind: model.Text, Text: withoutTags(s)} }
 
 func fromUser(blocks ...model.Block) []model.Message {
 	return []model.Message{{Role: model.User, Blocks: blocks}}

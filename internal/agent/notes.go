@@ -2,8 +2,8 @@ package agent
 
 import (
 	"context"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"remit/internal/chat"
@@ -71,7 +71,11 @@ func (a *Agent) notes(ctx context.Context, r run.Run, outlook gate.Outlook, hist
 	if err != nil {
 		return nil, err
 	}
-	return before.news(slices.Concat(notes, personal, projectGuides(outlook.Env, before, lastReply(history).calls))), nil
+	notes = slices.Concat(notes, personal, projectGuides(outlook.Env, before, lastReply(history).calls))
+	for i := range notes {
+		notes[i].Text = outlook.Redact(notes[i].Text)
+	}
+	return before.news(notes), nil
 }
 
 // noted returns the notes as the model reads them.
@@ -81,7 +85,15 @@ func noted(notes []chat.Note) []model.Message {
 	}
 	blocks := make([]model.Block, len(notes))
 	for i, n := range notes {
-		blocks[i] = said(noteStart + strings.ReplaceAll(n.Text, noteEnd, "") + noteEnd)
+		blocks[i] = model.Block{Kind: model.Text, Text: noteStart + withoutTags(n.Text) + noteEnd}
 	}
 	return fromUser(blocks...)
 }
+
+var noteTag = regexp.MustCompile(`(?i)<(\s*/?\s*remit-note)`)
+
+// withoutTags keeps a text from posing as a note, or from ending the one that it stands in.
+func withoutTags(s string) string { return noteTag.ReplaceAllString(s, "&lt;$1") }
+
+// isOwnWording reports whether Remit wrote all of a note. The others quote files or a repository.
+func isOwnWording(n chat.Note) bool { return n.Subject == aboutDate || n.Subject == aboutMode }

@@ -21,7 +21,11 @@ var fallbacks = []fallback{
 	{chat.Omission{Thinking: true, Attachments: true}, "without the pictures and PDFs so far"},
 	{chat.Omission{Thinking: true, Latest: true}, "without the latest results, and the messages that it refused before"},
 	{chat.Omission{Thinking: true, Calls: true}, "with fewer tools, and with the earlier calls told in words"},
-	{chat.Omission{Thinking: true, Attachments: true, Latest: true, Calls: true}, "with fewer tools, and without the attachments and the latest results"},
+	{chat.Omission{Thinking: true, Notes: true}, "without the instructions (AGENTS.md or CLAUDE.md) and the state of git that the model was about to be given"},
+	{
+		chat.Omission{Thinking: true, Attachments: true, Latest: true, Notes: true, Calls: true},
+		"with fewer tools, and without the attachments, the latest results and the latest instructions from files",
+	},
 }
 
 const omitted = "[Remit: the model's provider refused a request that held what stood here, so it is left out. Tell the user.]"
@@ -42,6 +46,9 @@ func omit(history []exchange, modelName string) []exchange {
 			continue
 		}
 		without, answered = without.And(e.Content.Without), e.TurnID
+		if e.Content.Without.Notes {
+			history[i].Content.Notes = slices.DeleteFunc(slices.Clone(e.Content.Notes), func(n chat.Note) bool { return !isOwnWording(n) })
+		}
 		if e.Content.Finish == model.Refused { // the filter would end each later reply for the same reason
 			history[i].parts, without.Latest, answered = nil, true, ""
 		}

@@ -90,3 +90,56 @@ func TestAToolThatAProviderRefusesIsUnloaded(t *testing.T) {
 		t.Errorf("the tools are %v", names)
 	}
 }
+
+func TestWhatWasRefusedBreaksNoSummary(t *testing.T) {
+	w := newWorld(t)
+	w.Write("bad", "FORBIDDEN", "big", strings.Repeat("an old finding\n", 1500))
+	w.Ends(w.Send("Before the provider minded: OBJECTIONABLE"), "")
+	refuses(w, "FORBIDDEN", use("read_file", "path", "bad"), use("read_file", "path", "big"))
+	w.Ends(start(w, wire.NewTurn{Text: "The first"}), "", "done", "done")
+
+	before := len(w.Model.Requests())
+	w.Model.Add(modeltest.Fail(http.StatusBadRequest, "prompt is too long"))
+	refuses(w, "OBJECTIONABLE")
+	turn := w.Ends(start(w, wire.NewTurn{Text: "The second"}), "")
+	w.Says(textsOf(turn, "summary"), "A part of the conversation is missing")
+	var sent string
+	for _, r := range w.Model.Requests()[before:] {
+		sent += r.Body
+	}
+	lacks(w, sent, "FORBIDDEN")
+}
+
+func TestAGuideThatAProviderRefusesIsLeftOut(t *testing.T) {
+	w := newWorld(t)
+	w.Write("AGENTS.md", "THE GUIDE", "api/AGENTS.md", "FORBIDDEN", "api/a", "THE CONTENT")
+	refuses(w, "FORBIDDEN", use("read_file", "path", "api/a"))
+	w.Says(textsOf(w.Ends(start(w, wire.NewTurn{Text: "Go"}), "", "done"), "notice"), "without the instructions")
+	w.Ends(start(w, wire.NewTurn{Text: "Next"}), "")
+	w.Says(w.Model.Last().Body, "THE GUIDE", "THE CONTENT")
+}
+
+func TestALimitOnTheReplyThatIsRefusedIsLowered(t *testing.T) {
+	t.Parallel()
+	for status, message := range map[int]string{
+		http.StatusBadRequest:            "max_tokens: 128000 > 8192, which is the maximum allowed",
+		http.StatusPaymentRequired:       "This request requires more credits, or fewer max_tokens.",
+		http.StatusRequestEntityTooLarge: "Request too large for model on tokens per minute (TPM): Limit 12000",
+		http.StatusTooManyRequests:       "Request too large for model in organization on tokens per min (TPM): Limit 12000",
+	} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			w := withOnlyAKey(t, modeltest.Anthropic)
+			w.Model.Handle(func(r modeltest.Request) modeltest.Reply {
+				if r.MaxTokens > 8192 {
+					return modeltest.Fail(status, message)
+				}
+				return modeltest.Say("Done.")
+			})
+			w.Says(textsOf(w.Ends(start(w, wire.NewTurn{Text: "Go"}), ""), "notice"), "at most 8000 tokens")
+			w.Ends(start(w, wire.NewTurn{Text: "Next"}), "")
+			if requests := len(w.Model.Requests()); requests != 4 {
+				t.Errorf("the two turns took %d requests, want three and then one", requests)
+			}
+		})
+	}
+}

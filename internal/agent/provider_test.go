@@ -142,3 +142,37 @@ func TestAWrongKeyIsNamedAndNoOtherProviderIsAsked(t *testing.T) {
 	}
 	servertest.Refused(w, "invalid", "PUT", "/system/environment", provider.Environment{"antropic_key": "k"})
 }
+
+func TestASmallModelReadsWhatItAskedFor(t *testing.T) {
+	w := withOnlyAKey(t, modeltest.Ollama)
+	w.Write("a", "START OF A\n"+strings.Repeat("a line of a\n", 3900), "b", "START OF B\n"+strings.Repeat("a line of b\n", 3900), "short", "SHORT")
+	w.Ends(w.Send("Go", modeltest.Use(read("a")), modeltest.Use(read("b"), read("short")), modeltest.Say("THE SUMMARY")), "", "done", "done", "done")
+	last := w.Model.Last()
+	w.Says(strings.Join(last.Results, "\n"), "START OF B", "cut to fit your context")
+	if last.Result() != "SHORT" || len(w.Model.Refusals()) > 0 {
+		t.Errorf("the short result is %q, and Ollama would have ignored %+v", last.Result(), w.Model.Refusals())
+	}
+}
+
+func TestTheShellsOwnKeyDecidesThePick(t *testing.T) {
+	w := withOnlyAKey(t, modeltest.Gemini)
+	earlier := modeltest.Strict(t, modeltest.Anthropic)
+	servertest.Call[servertest.None](w, "PUT", "/system/environment", environmentOf(modeltest.Anthropic, earlier))
+	turn := w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", PickFrom: environmentOf(modeltest.Gemini, w.Model).First()}), "")
+	if turn.Model != "gemini/gemini-4-argon" || len(earlier.Requests()) > 0 {
+		t.Errorf("the model is %s", turn.Model)
+	}
+	lacks(w, w.Model.Last().Body, `"type":[`)
+}
+
+func TestAReplyThatNeverEndsIsChargedUpToItsLimit(t *testing.T) {
+	w := withOnlyAKey(t, modeltest.Anthropic)
+	endless := modeltest.Use(write("a", strings.Repeat("x", 1_400_000)))
+	w.Says(w.Ends(w.Send("Go", endless), "model_failed").Detail, "past the model's limit")
+	w.Holds("a", servertest.Gone)
+	// 128,000 tokens at 10 dollars a million, and a little input.
+	if total := servertest.Get[wire.Usage](w, "/usage").Total.Spent; !strings.HasPrefix(total, "1.28") {
+		t.Errorf("it cost %s", total)
+	}
+	w.Ends(w.Send("Next"), "")
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"remit/internal/call"
@@ -15,7 +14,6 @@ import (
 	"remit/internal/provider"
 	"remit/internal/run"
 	"remit/internal/store"
-	"remit/internal/text"
 )
 
 const (
@@ -40,7 +38,7 @@ func (a *Agent) reply(ctx context.Context, r run.Run) error {
 		if !full && !errors.Is(err, errCrowded) || summaries == maxSummaries {
 			return err
 		}
-		shortened, failed := a.summarise(ctx, r, m)
+		shortened, failed := a.summarise(ctx, r, m, full)
 		switch {
 		case failed != nil:
 			return failed
@@ -65,7 +63,7 @@ func (a *Agent) stream(ctx context.Context, r run.Run, m provider.Model, force b
 	if err != nil {
 		return err
 	}
-	b, err := a.brief(ctx, r, reply.Seq)
+	b, err := a.brief(ctx, r, m, reply.Seq)
 	if err != nil {
 		return err
 	}
@@ -75,7 +73,7 @@ func (a *Agent) stream(ctx context.Context, r run.Run, m provider.Model, force b
 	}
 	if m.CutsPrompts && tokens > m.Context {
 		return fault.Conflict("context_too_small", "Ollama runs this model with a context of %d tokens, and would drop the start of this request of about %d",
-			m.Context, tokens).WithHint("Give it more: set the context length in Ollama's settings, or start it with OLLAMA_CONTEXT_LENGTH=32768.")
+			m.Context, tokens).WithHint("Send less at once, or raise the context length in Ollama's settings, or with OLLAMA_CONTEXT_LENGTH=%d.", max(2*m.Context, 32768))
 	}
 
 	saver := a.saveText(ctx, r, reply.ID)
@@ -84,50 +82,19 @@ func (a *Agent) stream(ctx context.Context, r run.Run, m provider.Model, force b
 	if err != nil || failure != nil && rest == "" {
 		return cmp.Or(err, failure)
 	}
+	whole := failure == nil // otherwise only what has come stays, for the user
 	err = run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) error {
 		if rest != "" {
 			if err := chat.Extend(ctx, tx, r, reply.ID, rest); err != nil {
 				return err
 			}
 		}
-		if failure != nil {
-			return nil // only what has come stays, for the user
+		if whole {
+			return commit(ctx, tx, r, reply.ID, got)
 		}
-		return commit(ctx, tx, r, reply.ID, got)
+		return nil
 	})
 	return cmp.Or(err, failure)
-}
-
-// An answer is a whole reply, and how it was got.
-type answer struct {
-	model.Reply
-	asked chat.Asked
-	// notice tells the user what had to be left out, if anything had.
-	notice string
-}
-
-// obtain sends the briefing. While the provider refuses it, it sends less. If nothing helps, it returns the first refusal.
-func (a *Agent) obtain(ctx context.Context, b briefing, m provider.Model, tokens int, onText func(string)) (answer, error) {
-	var refusal *model.Error
-	var refused []model.Request
-	began := false
-	for _, f := range append([]fallback{{}}, fallbacks...) {
-		req, asked := b.request(f.without)
-		if slices.ContainsFunc(refused, func(earlier model.Request) bool { return reflect.DeepEqual(earlier, req) }) {
-			continue
-		}
-		reply, err := a.send(ctx, b.run, m, req, tokens, func(more string) { began = true; onText(more) })
-		if err == nil && refusal != nil {
-			what, _ := provider.Explain(b.run.Model, refusal)
-			return answer{reply, asked, text.Sentence(what) + " The conversation goes on " + f.words + "."}, nil
-		}
-		failure, ok := errors.AsType[*model.Error](err)
-		if !ok || failure.Cause != model.BadRequest || began {
-			return answer{Reply: reply, asked: asked}, err
-		}
-		refusal, refused = cmp.Or(refusal, failure), append(refused, req)
-	}
-	return answer{}, refusal
 }
 
 func commit(ctx context.Context, tx *store.Tx, r run.Run, id string, answer answer) error {
@@ -142,8 +109,8 @@ func commit(ctx context.Context, tx *store.Tx, r run.Run, id string, answer answ
 	if err := call.Queue(ctx, tx, r, id, calls); err != nil {
 		return err
 	}
-	if answer.notice != "" {
-		if _, err := chat.Append(ctx, tx, r, chat.Message{Kind: chat.Notice, Text: answer.notice}); err != nil {
+	for _, notice := range answer.notices {
+		if _, err := chat.Append(ctx, tx, r, chat.Message{Kind: chat.Notice, Text: notice}); err != nil {
 			return err
 		}
 	}

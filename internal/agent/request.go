@@ -6,6 +6,7 @@ import (
 
 	"remit/internal/chat"
 	"remit/internal/model"
+	"remit/internal/provider"
 	"remit/internal/run"
 )
 
@@ -20,7 +21,7 @@ type briefing struct {
 }
 
 // brief is the one function that gathers the model's context: the conversation before that seq, the instructions and the tools.
-func (a *Agent) brief(ctx context.Context, r run.Run, before int64) (briefing, error) {
+func (a *Agent) brief(ctx context.Context, r run.Run, m provider.Model, before int64) (briefing, error) {
 	b := briefing{run: r}
 	outlook, err := a.Gate.Outlook(ctx, r)
 	if err != nil {
@@ -29,7 +30,7 @@ func (a *Agent) brief(ctx context.Context, r run.Run, before int64) (briefing, e
 	if b.system, err = a.instructions(ctx, r, outlook.Env.Scope); err != nil {
 		return b, err
 	}
-	if b.history, err = a.history(ctx, r); err != nil {
+	if b.history, err = a.history(ctx, r, m.Context); err != nil {
 		return b, err
 	}
 	b.history = slices.DeleteFunc(b.history, func(e exchange) bool { return e.Seq > before })

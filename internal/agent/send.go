@@ -64,9 +64,9 @@ func (a *Agent) send(ctx context.Context, r run.Run, m provider.Model, req model
 	if err != nil {
 		return model.Reply{}, err
 	}
-	began := false
+	streamed := 0 // bytes
 	show, end := veil.stream(onText)
-	reply, failure := ask(ctx, m, req, func(more string) { began = true; show(more) })
+	reply, failure := ask(ctx, m, req, func(more string) { streamed += len(more); show(more) })
 	end()
 	personal := veil.restore(reply.Blocks)
 	err = a.DB.Insist(context.WithoutCancel(ctx), func(tx *store.Tx) error {
@@ -78,13 +78,21 @@ func (a *Agent) send(ctx context.Context, r run.Run, m provider.Model, req model
 		switch {
 		case reply.Usage.Total() > 0:
 			return charge.Settle(ctx, tx, price.Cost(reply.Usage), reply.Usage.Total())
-		case !began && slices.Contains(unbilled, causeOf(failure)):
+		case streamed == 0 && slices.Contains(unbilled, causeOf(failure)):
 			return charge.Release(ctx, tx)
 		}
-		return charge.Settle(ctx, tx, charge.Estimate, 0)
+		// No count came, but a reply costs at least what it has shown, and one that never ended has used its whole limit.
+		written := streamed / streamedBytesPerToken
+		if causeOf(failure) == model.Endless {
+			written = cmp.Or(req.MaxTokens, written)
+		}
+		written = min(written, cmp.Or(req.MaxTokens, written))
+		return charge.Settle(ctx, tx, max(charge.Estimate, price.Cost(model.Usage{Input: tokens, Output: written})), 0)
 	})
 	return reply, cmp.Or(failure, err)
 }
+
+const streamedBytesPerToken = 4
 
 // unbilled holds the failures in which a provider has not taken the request up.
 var unbilled = []model.Cause{

@@ -32,9 +32,11 @@ type Message struct {
 	Uploads []chat.Upload
 	// Model, if set, becomes the conversation's.
 	Model string
+	// PickFrom, if set, is the provider whose model Remit picks where none is chosen.
+	PickFrom string
 	// Effort, if set, becomes the conversation's. With "default" it follows the settings again.
 	Effort string
-	// Variables are given to this turn's commands, over those of the workspace.
+	// Variables join the conversation's, which its commands get over those of the workspace.
 	Variables []workspace.Variable
 	// Mode, if set, becomes the conversation's.
 	Mode policy.Mode
@@ -52,7 +54,7 @@ type draft struct {
 	keep      bool          // the model becomes the conversation's
 	picked    bool          // Remit chose the model, and says so
 	effort    *model.Effort // nil for the conversation's
-	variables string        // sealed
+	variables string        // sealed; empty for the conversation's
 	mode      policy.Mode   // empty for the conversation's
 	maxCalls  int
 	onAsk     run.OnAsk
@@ -76,11 +78,13 @@ func (a *Agent) Send(ctx context.Context, who org.Actor, conversationID string, 
 	if err := a.mustHaveFeatures(ctx, d); err != nil {
 		return run.Run{}, err
 	}
-	if d.variables, err = a.Workspaces.SealVariables(who, w, m.Variables); err != nil {
-		return run.Run{}, err
+	if len(m.Variables) > 0 {
+		if d.variables, err = a.Workspaces.SealVariables(who, w, c.SealedVariables, m.Variables); err != nil {
+			return run.Run{}, err
+		}
 	}
 	if d.message.Kind == chat.Prompt {
-		if err := a.chooseModel(ctx, &d, c, m.Model); err != nil {
+		if err := a.chooseModel(ctx, &d, c, m); err != nil {
 			return run.Run{}, err
 		}
 	}
@@ -97,16 +101,16 @@ func (a *Agent) mustHaveFeatures(ctx context.Context, d draft) error {
 	return nil
 }
 
-// chooseModel gives the draft the named model, or else the conversation's, or else the default, if it can be asked and paid.
+// chooseModel gives the draft the message's model, or else the conversation's, or else the default, if it can be asked and paid.
 // One that Remit picks stays with the conversation, since the next pick may be a newer model.
-func (a *Agent) chooseModel(ctx context.Context, d *draft, c chat.Conversation, named string) (err error) {
-	d.model = cmp.Or(named, c.Model)
+func (a *Agent) chooseModel(ctx context.Context, d *draft, c chat.Conversation, m Message) (err error) {
+	d.model = cmp.Or(m.Model, c.Model)
 	if d.model == "" {
-		if d.model, d.picked, err = a.Providers.Choose(ctx); err != nil {
+		if d.model, d.picked, err = a.Providers.Choose(ctx, m.PickFrom); err != nil {
 			return err
 		}
 	}
-	d.keep = named != "" || d.picked
+	d.keep = m.Model != "" || d.picked
 	if _, err := a.Providers.Resolve(ctx, d.model); err != nil {
 		return err
 	}
@@ -180,7 +184,7 @@ func (a *Agent) startIn(ctx context.Context, tx *store.Tx, who org.Actor, conver
 	}
 	r = run.Run{
 		Kind: Turn, ActorID: who.ID, WorkspaceID: c.WorkspaceID, ConversationID: c.ID, GrantID: c.GrantID,
-		Level: shield.InForce, Mode: shield.Mode, OnAsk: d.onAsk, Model: d.model, AgainOf: d.againOf, SealedVariables: d.variables,
+		Level: shield.InForce, Mode: shield.Mode, OnAsk: d.onAsk, Model: d.model, AgainOf: d.againOf,
 	}
 	if err := d.outfit(ctx, tx, who, c, shield, &r); err != nil {
 		return r, err
@@ -210,6 +214,7 @@ func (a *Agent) startIn(ctx context.Context, tx *store.Tx, who org.Actor, conver
 func (d draft) leaves(c chat.Conversation, m chat.Message) chat.Conversation {
 	c.Title = cmp.Or(c.Title, titleOf(m))
 	c.Archived = c.Archived && d.launch != nil && d.launch.Opening.Unlisted
+	c.SealedVariables = cmp.Or(d.variables, c.SealedVariables)
 	if d.keep {
 		c.Model = d.model
 	}
@@ -294,9 +299,7 @@ func (a *Agent) AskAgain(ctx context.Context, who org.Actor, turnID string) (run
 	if err != nil {
 		return old, err
 	}
-	d := draft{
-		message: chat.Message{Kind: chat.Again, Text: "Ask again"}, model: old.Model, onAsk: run.Wait, againOf: turnID, variables: old.SealedVariables,
-	}
+	d := draft{message: chat.Message{Kind: chat.Again, Text: "Ask again"}, model: old.Model, onAsk: run.Wait, againOf: turnID}
 	for _, c := range calls {
 		if c.Refusal == call.Expired || c.Refusal == call.TurnEnded && len(d.calls) > 0 && c.Tool != policy.DelegateTool {
 			d.calls = append(d.calls, call.Request{Tool: c.Tool, Args: c.Args})

@@ -24,14 +24,21 @@ const (
 	maxBlock = 8 << 10
 )
 
-// summarise replaces the older part of the conversation with a summary, for the
-// model alone. It reports false if there is no older part.
-func (a *Agent) summarise(ctx context.Context, r run.Run, m provider.Model) (bool, error) {
-	history, err := a.history(ctx, r)
+// maxRefusedPieces bounds how much of a transcript a summary may do without.
+const maxRefusedPieces = 3
+
+// summarise replaces the older part of the conversation with a summary, for the model alone.
+// It reports false if there is no older part. Unless the provider has said that the context is full,
+// it spares the results that the model has yet to read.
+func (a *Agent) summarise(ctx context.Context, r run.Run, m provider.Model, full bool) (bool, error) {
+	history, err := a.history(ctx, r, m.Context)
 	if err != nil {
 		return false, err
 	}
-	old, total := older(history, m.Context)
+	old, total := older(omit(history, r.Model), m.Context)
+	if last := lastReply(history); !full && last.RunID == r.ID {
+		old = slices.DeleteFunc(old, func(e exchange) bool { return e.Kind != chat.Summary && e.Seq >= last.Seq })
+	}
 	if !slices.ContainsFunc(old, func(e exchange) bool { return e.Kind != chat.Summary }) {
 		return false, nil
 	}
@@ -39,7 +46,7 @@ func (a *Agent) summarise(ctx context.Context, r run.Run, m provider.Model) (boo
 		return false, err
 	}
 	// A provider may have refused a context smaller than we thought it takes.
-	notes, err := a.condense(ctx, r, m, transcript(old), max(min(m.Context/2, total)*bytesPerToken, minPiece))
+	notes, err := a.condense(ctx, newSender(a, r, m, history), transcript(old), max(min(m.Context/2, total)*bytesPerToken, minPiece))
 	if err != nil {
 		return false, err
 	}
@@ -97,26 +104,48 @@ func transcript(history []exchange) (passages []string) {
 }
 
 // condense folds the passages into notes, a piece at a time, since all of them may not fit at once.
-func (a *Agent) condense(ctx context.Context, r run.Run, m provider.Model, passages []string, pieceSize int) (notes string, err error) {
+// If the provider refuses a piece, it tries smaller ones, and does without the smallest that is still refused.
+func (a *Agent) condense(ctx context.Context, s *sender, passages []string, pieceSize int) (notes string, _ error) {
+	size, refused := pieceSize, 0
 	for len(passages) > 0 {
-		piece, used := take(passages, pieceSize)
-		req := model.Request{System: summaryInstructions, Messages: fromUser(said("Notes so far:\n" + notes + "\n\nThe transcript goes on:\n" + piece))}
-		var reply model.Reply
-		err := a.retry(ctx, r, func() (err error) {
-			reply, err = a.send(ctx, r, m, req, estimate(req.System)+weigh(req.Messages), func(string) {})
-			return err
-		})
-		if causeOf(err) == model.ContextFull && pieceSize > minPiece {
+		piece, used := take(passages, size)
+		next, err := a.addToNotes(ctx, s, notes, piece)
+		switch cause := causeOf(err); {
+		case err == nil:
+			notes, passages, size = next, passages[used:], pieceSize
+		case cause == model.ContextFull && pieceSize > minPiece:
 			pieceSize = max(pieceSize/2, minPiece)
-			continue
-		}
-		if err != nil {
+			size = pieceSize
+		case cause == model.BadRequest && used > 1:
+			size = len(piece) / 2
+		case cause == model.BadRequest && refused < maxRefusedPieces:
+			refused++
+			passages, size = passages[used:], pieceSize
+		default:
 			return "", err
 		}
-		if notes = strings.TrimSpace(chat.TextOf(reply.Blocks)); notes == "" {
-			return "", &model.Error{Cause: model.ContextFull, Detail: "the model wrote no summary"}
-		}
-		passages = passages[used:]
+	}
+	if refused > 0 {
+		notes += "\n\nA part of the conversation is missing here, since the model's provider refused it."
+	}
+	return notes, nil
+}
+
+func (a *Agent) addToNotes(ctx context.Context, s *sender, notes, piece string) (string, error) {
+	req := model.Request{System: summaryInstructions, Messages: fromUser(said("Notes so far:\n" + notes + "\n\nThe transcript goes on:\n" + piece))}
+	var reply model.Reply
+	err := a.retry(ctx, s.run, func() (err error) {
+		reply, err = s.send(ctx, req, estimate(req.System)+weigh(req.Messages), func(string) {})
+		return err
+	})
+	notes = strings.TrimSpace(chat.TextOf(reply.Blocks))
+	switch {
+	case err != nil:
+		return "", err
+	case reply.Finish == model.Refused:
+		return "", &model.Error{Cause: model.BadRequest, Detail: "its filter ended the summary"}
+	case notes == "":
+		return "", &model.Error{Cause: model.ContextFull, Detail: "the model wrote no summary"}
 	}
 	return notes, nil
 }
@@ -128,7 +157,7 @@ func take(passages []string, size int) (piece string, used int) {
 		length += len(passages[used])
 	}
 	if used == 1 {
-		return text.Cut(passages[0], size), used
+		return text.Cut(passages[0], max(size, minPiece)), used
 	}
 	return strings.Join(passages[:used], "\n\n"), used
 }

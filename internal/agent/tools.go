@@ -9,20 +9,17 @@ import (
 	"remit/internal/gate"
 	"remit/internal/model"
 	"remit/internal/policy"
+	"remit/internal/roster"
 	"remit/internal/run"
 	"remit/internal/text"
 	"remit/internal/tool"
 )
 
-// core names the tools that every request carries, if the run may use them. The model loads the others when it needs them.
-var core = []string{
-	"shell", "job_output", "job_stop", "read_file", "list_files", "search_files", "write_file", "edit_file", "delete_file",
-	"fetch_url", "web_search", policy.TodoTool, policy.DelegateTool,
-}
-
 const (
 	// maxLoaded keeps a request well below the 128 tools that OpenAI takes. The longest loaded make way.
 	maxLoaded = 48
+	// maxChosen is how many tools beyond the core an agent is given at once, if someone has chosen them for it.
+	maxChosen = 12
 	// maxOtherNames bounds the bytes of the note that names the tools to load.
 	maxOtherNames = 4 << 10
 )
@@ -42,19 +39,19 @@ func newToolset(r run.Run, outlook gate.Outlook, history []exchange) toolset {
 		switch {
 		case spec.Name == policy.DelegateTool && !outlook.Mode.Offers(spec.Name):
 			// The to-do list stays in every mode, so that going from a question to the work changes no request's beginning.
-		case slices.Contains(core, spec.Name):
+		case tool.IsCore(spec.Name), spec.Name == roster.SearchTool && r.Narrowing.Tools != nil: // it has been given knowledge areas
 			t.core = append(t.core, spec)
 		default:
 			t.others = append(t.others, spec)
 		}
 	}
 	refused := slices.ContainsFunc(history, func(e exchange) bool { return e.Content.Without.Calls && e.Content.Model == r.Model })
-	t.chosen = r.Narrowing.Tools != nil && len(t.others) <= maxLoaded && !refused
+	t.chosen = r.Narrowing.Tools != nil && len(t.others) <= maxChosen && !refused
 	last := lastReply(history)
 	t.loaded = slices.Clone(last.Content.Loaded)
 	for _, c := range last.calls {
 		for _, spec := range t.wantedBy(c) {
-			if !slices.Contains(core, spec.Name) && !slices.Contains(t.loaded, spec.Name) {
+			if !slices.Contains(t.loaded, spec.Name) {
 				t.loaded = append(t.loaded, spec.Name)
 			}
 		}
@@ -72,7 +69,7 @@ func (t toolset) wantedBy(c call.Call) []tool.Spec {
 	if c.Tool != tool.Find || c.State != call.Done || json.Unmarshal(c.Args, &args) != nil {
 		return nil
 	}
-	return tool.Search(slices.Concat(t.core, t.others), args.Query)
+	return tool.Search(t.others, args.Query)
 }
 
 // offered returns the tools that a request carries. What is loaded comes last, so that the beginning stays the same.

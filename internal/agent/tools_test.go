@@ -98,3 +98,30 @@ func TestASearchFindsOnlyWhatTheGrantNames(t *testing.T) {
 		t.Errorf("the tools are %v, want %v", last.ToolNames, want)
 	}
 }
+
+func TestASavedAgentGetsAtOnceOnlyTheFewToolsChosenForIt(t *testing.T) {
+	w := newWorld(t)
+	for name, c := range map[string]struct {
+		tools   []string
+		offered bool
+	}{"chosen": {[]string{"read_file", "create_table"}, true}, "usual": {nil, false}} {
+		saved := servertest.Call[wire.Agent](w, "POST", "/agents", wire.AgentSetup{Name: name, Instructions: "Work.", Tools: c.tools})
+		w.Conversation = servertest.Call[wire.Conversation](w, "POST", "/conversations", wire.NewConversation{Workspace: w.Workspace, Agent: saved.ID}).ID
+		w.Ends(w.Send("Go"), "")
+		if names := w.Model.Last().ToolNames; slices.Contains(names, "create_table") != c.offered || slices.Contains(names, "find_tools") == c.offered {
+			t.Errorf("with the %s tools, it is offered %v", name, names)
+		}
+	}
+}
+
+func TestASearchByWordsLoadsLittleElse(t *testing.T) {
+	w := newWorld(t)
+	for query, want := range map[string]string{
+		"make a chart": "set_view", "import a spreadsheet": "import_table", "invite a guest": "invite_guest", "send an xylophone": "No tool matches",
+	} {
+		w.Ends(w.Send("Go", use("find_tools", "query", query)), "", "done")
+		if found := w.Model.Last().Result(); !strings.Contains(found, want) || strings.Count(found, "\n") > 4 {
+			t.Errorf("%q found %s", query, found)
+		}
+	}
+}

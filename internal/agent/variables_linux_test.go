@@ -10,7 +10,7 @@ import (
 	"remit/internal/wire"
 )
 
-func TestATurnsVariablesReachOnlyItsCommands(t *testing.T) {
+func TestVariablesReachOnlyTheirConversationsCommands(t *testing.T) {
 	t.Parallel()
 	for _, tier := range []sandbox.Tier{sandbox.Namespaces, sandbox.Landlock} {
 		t.Run(string(tier), func(t *testing.T) {
@@ -22,14 +22,19 @@ func TestATurnsVariablesReachOnlyItsCommands(t *testing.T) {
 
 			w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", Variables: variables}, show), "", "done")
 			w.Says(w.Model.Last().Result(), "FOO=bar PIN=[redacted] 9")
+			more := []wire.Variable{{Name: "FOO", Value: wire.Value{Value: "baz"}}}
+			w.Ends(w.SendTurn(wire.NewTurn{Text: "Go on", Variables: more}, show), "", "done")
+			w.Says(w.Model.Last().Result(), "FOO=baz PIN=[redacted] 9")
+			lacks(w, w.Model.Last().Body, "hunter-22")
+
+			w.NewConversation()
 			w.Ends(w.Send("Again", show), "", "done")
 			w.Says(w.Model.Last().Result(), "FOO=the workspace's PIN= 0")
-			lacks(w, w.Model.Last().Body, "hunter-22")
 		})
 	}
 }
 
-func TestOnlyTheOwnerGivesATurnVariables(t *testing.T) {
+func TestOnlyTheOwnerGivesAConversationVariables(t *testing.T) {
 	w := newWorld(t)
 	turn := wire.NewTurn{Text: "!touch ran", Variables: []wire.Variable{{Name: "BASH_ENV", Value: wire.Value{Value: "x"}}}}
 	colleague := w.Join("Ada", "member")
@@ -42,4 +47,15 @@ func TestOnlyTheOwnerGivesATurnVariables(t *testing.T) {
 	turn.Variables[0].Name = "NOT A NAME"
 	servertest.Refused(w, "invalid", "POST", "/conversations/"+w.Conversation+"/turns", turn)
 	w.Holds("ran", servertest.Gone)
+}
+
+func TestASecretStaysOutOfNotesAndItsMarkerOutOfFiles(t *testing.T) {
+	w := newWorld(t)
+	w.Write("AGENTS.md", "Sign in with postgres.", "compose.yml", "image: postgres:16\n")
+	secret := []wire.Variable{{Name: "DB", Value: wire.Value{Value: "postgres", Secret: true}}}
+	rewrite := modeltest.Use(read("compose.yml"), write("compose.yml", "image: [secret DB]:17\n"))
+	w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", Variables: secret}, rewrite), "", "done", "invalid")
+	w.Says(w.Model.Last().Result(), "stands for a value that is hidden from you", "$DB")
+	lacks(w, w.Model.Last().Body, "postgres")
+	w.Holds("compose.yml", "image: postgres:16\n")
 }

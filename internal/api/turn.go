@@ -21,7 +21,8 @@ func turns(a huma.API, ag *agent.Agent, runs *run.Engine, views *view.Views) {
 	answer(a, "POST /conversations/{id}/turns", "Start a turn", func(ctx context.Context, who org.Actor, in *byIDWith[wire.NewTurn]) (wire.Turn, error) {
 		m := in.Body
 		r, err := ag.Send(ctx, who, in.ID, agent.Message{
-			Text: m.Text, Model: m.Model, Effort: m.Effort, Mode: policy.Mode(m.Mode), MaxCalls: m.MaxCalls, OnAsk: run.OnAsk(m.OnAsk),
+			Text: m.Text, Model: m.Model, PickFrom: m.PickFrom, Effort: m.Effort,
+			Mode: policy.Mode(m.Mode), MaxCalls: m.MaxCalls, OnAsk: run.OnAsk(m.OnAsk),
 			Variables: each(m.Variables, func(v wire.Variable) workspace.Variable {
 				return workspace.Variable{Name: v.Name, Value: v.Value.Value, Secret: v.Secret}
 			}),

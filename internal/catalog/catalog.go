@@ -30,11 +30,12 @@ type Entry struct {
 	PricedOn string // the day on which its price was taken, if it has one
 }
 
-func (e Entry) or(other Entry) Entry {
+// filledFrom returns the entry, with what the other knows where it knows nothing.
+func (e Entry) filledFrom(other Entry) Entry {
 	if e.Price == nil {
 		e.PricedOn = other.PricedOn
 	}
-	e.Facts = e.Facts.Or(other.Facts)
+	e.Facts = e.Or(other.Facts)
 	return e
 }
 
@@ -57,7 +58,7 @@ func Find(ctx context.Context, q store.Querier, name string) (Entry, error) {
 		return Entry{}, fmt.Errorf("reading what is known of %s: %w", name, err)
 	}
 	entry := combine(name, rows)
-	entry.Facts = entry.Facts.Or(makersSizes(name))
+	entry.Facts = entry.Or(makersSizes(name))
 	return entry, nil
 }
 
@@ -67,11 +68,11 @@ func combine(name string, rows []row) Entry {
 		for _, spelling := range []string{name, Undated(name)} {
 			i := slices.IndexFunc(rows, func(r row) bool { return r.Source == source && r.Name == spelling })
 			if i >= 0 {
-				entry = entry.or(Entry{Facts: model.Facts(rows[i].Facts), PricedOn: rows[i].FetchedAt.Format(time.DateOnly)})
+				entry = entry.filledFrom(Entry{Facts: model.Facts(rows[i].Facts), PricedOn: rows[i].FetchedAt.Format(time.DateOnly)})
 			}
 		}
 	}
-	return entry.or(builtIn()[name]).or(builtIn()[Undated(name)])
+	return entry.filledFrom(builtIn()[name]).filledFrom(builtIn()[Undated(name)])
 }
 
 func makersSizes(name string) model.Facts {

@@ -9,6 +9,8 @@ type Asked struct {
 	// Loaded names the tools that the model had loaded.
 	Loaded  []string `json:"loaded,omitempty"`
 	Without Omission `json:"without,omitzero"`
+	// ReplyLimit is the most tokens that the provider permits a reply, if it has refused the model's own limit.
+	ReplyLimit int `json:"reply_limit,omitempty"`
 }
 
 // A Note tells the model of something that can change, such as the date or the project's
@@ -24,6 +26,8 @@ type Omission struct {
 	Attachments bool `json:"attachments,omitempty"`
 	// Latest is what had come since the reply before: its results, and the messages of turns that failed.
 	Latest bool `json:"latest,omitempty"`
+	// Notes are the reply's own, as far as they quote files or the repository.
+	Notes bool `json:"notes,omitempty"`
 	// Calls are told in words instead, and only the core of the tools is offered.
 	Calls bool `json:"calls,omitempty"`
 }
@@ -32,6 +36,6 @@ type Omission struct {
 func (o Omission) And(other Omission) Omission {
 	return Omission{
 		Thinking: o.Thinking || other.Thinking, Attachments: o.Attachments || other.Attachments,
-		Latest: o.Latest || other.Latest, Calls: o.Calls || other.Calls,
+		Latest: o.Latest || other.Latest, Notes: o.Notes || other.Notes, Calls: o.Calls || other.Calls,
 	}
 }

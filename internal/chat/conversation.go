@@ -167,7 +167,7 @@ func SetLevel(ctx context.Context, tx *store.Tx, who org.Actor, id string, level
 func Save(ctx context.Context, tx *store.Tx, c Conversation) error {
 	announce(ctx, tx, c.WorkspaceID, c.ID)
 	return on(tx).updateConversation(ctx, updateConversationParams{
-		c.ID, c.Title, c.Model, c.Level, c.ConfirmAll, c.Archived, c.Mode, c.GrantID, c.CredentialID, c.Client, c.Effort,
+		c.ID, c.Title, c.Model, c.Level, c.ConfirmAll, c.Archived, c.Mode, c.GrantID, c.CredentialID, c.Client, c.Effort, c.SealedVariables,
 	})
 }
 

@@ -16,7 +16,6 @@ import (
 const (
 	MaxText     = 256 << 10 // its own text, and that of each attached text file
 	maxFiles    = 10
-	maxImage    = 5 << 20
 	maxAttached = 20 << 20 // all of its files
 )
 
@@ -72,11 +71,7 @@ const putInWorkspace = "Put the file in the workspace, and ask the agent to work
 func accept(u Upload) (File, error) {
 	f := File{text.Shorten(text.Storable(path.Base(strings.ReplaceAll(u.Name, `\`, "/"))), 200), http.DetectContentType(u.Data), u.Data}
 	switch f.mediaType {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		if len(f.data) > maxImage {
-			return f, fault.TooLarge("the image %s is larger than %d MiB", f.name, maxImage>>20).WithHint("Save it at a smaller size.")
-		}
-	case TypePDF:
+	case "image/png", "image/jpeg", "image/gif", "image/webp", TypePDF:
 	default:
 		content, err := text.Decode(f.data)
 		switch {

@@ -86,6 +86,7 @@ func carried(ctx context.Context, tx *store.Tx, who org.Actor, id string) (Conve
 	return Conversation{
 		WorkspaceID: old.WorkspaceID, Title: old.Title, Dir: old.Dir, Model: old.Model, Effort: old.Effort, Level: old.Level, ConfirmAll: old.ConfirmAll,
 		Mode: MostMode(who.Role, old.Mode), OriginID: old.ID, OriginSeq: old.LastSeq, LastSeq: old.LastSeq, AgentID: old.AgentID,
+		SealedVariables: old.SealedVariables,
 	}, nil
 }
 

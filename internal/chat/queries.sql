@@ -1,7 +1,8 @@
 -- name: insertConversation :exec
 INSERT INTO conversations (id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread,
-    last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22);
+    last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort,
+    sealed_variables)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23);
 
 -- name: getConversation :one
 SELECT * FROM conversations WHERE id = $1;
@@ -11,7 +12,7 @@ UPDATE conversations SET last_seq = last_seq WHERE id = $1 RETURNING *;
 
 -- name: updateConversation :exec
 UPDATE conversations SET title = $2, model = $3, level = $4, confirm_all = $5, archived = $6, mode = $7, grant_id = $8,
-    credential_id = $9, client = $10, effort = $11
+    credential_id = $9, client = $10, effort = $11, sealed_variables = $12
 WHERE id = $1;
 
 -- name: setUnread :execrows

@@ -43,7 +43,7 @@ func (q *queries) completeMessage(ctx context.Context, arg completeMessageParams
 }
 
 const conversationsOf = `-- name: conversationsOf :many
-SELECT id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort FROM conversations
+SELECT id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort, sealed_variables FROM conversations
 WHERE conversations.owner_id = $1 AND archived = $2 AND (last_seq > 0 OR grant_id <> '')
   AND (credential_id = $3 OR $3 = '')
   AND conversations.workspace_id IN (SELECT w.id FROM workspaces AS w WHERE w.owner_id = $1
@@ -103,6 +103,7 @@ func (q *queries) conversationsOf(ctx context.Context, arg conversationsOfParams
 			&i.AgentID,
 			&i.TriggerID,
 			&i.Effort,
+			&i.SealedVariables,
 		); err != nil {
 			return nil, err
 		}
@@ -195,7 +196,7 @@ func (q *queries) getAttachment(ctx context.Context, id string) (Attachment, err
 }
 
 const getConversation = `-- name: getConversation :one
-SELECT id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort FROM conversations WHERE id = $1
+SELECT id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort, sealed_variables FROM conversations WHERE id = $1
 `
 
 func (q *queries) getConversation(ctx context.Context, id string) (Conversation, error) {
@@ -224,6 +225,7 @@ func (q *queries) getConversation(ctx context.Context, id string) (Conversation,
 		&i.AgentID,
 		&i.TriggerID,
 		&i.Effort,
+		&i.SealedVariables,
 	)
 	return i, err
 }
@@ -282,33 +284,35 @@ func (q *queries) insertAttachment(ctx context.Context, arg insertAttachmentPara
 
 const insertConversation = `-- name: insertConversation :exec
 INSERT INTO conversations (id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread,
-    last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
+    last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort,
+    sealed_variables)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23)
 `
 
 type insertConversationParams struct {
-	ID           string
-	WorkspaceID  string
-	OwnerID      string
-	Title        string
-	Dir          string
-	Model        string
-	Level        policy.Level
-	ConfirmAll   bool
-	GrantID      string
-	Archived     bool
-	Unread       bool
-	LastSeq      int64
-	CreatedAt    store.Time
-	UpdatedAt    store.Time
-	Mode         policy.Mode
-	OriginID     string
-	OriginSeq    int64
-	CredentialID string
-	Client       string
-	AgentID      string
-	TriggerID    string
-	Effort       model.Effort
+	ID              string
+	WorkspaceID     string
+	OwnerID         string
+	Title           string
+	Dir             string
+	Model           string
+	Level           policy.Level
+	ConfirmAll      bool
+	GrantID         string
+	Archived        bool
+	Unread          bool
+	LastSeq         int64
+	CreatedAt       store.Time
+	UpdatedAt       store.Time
+	Mode            policy.Mode
+	OriginID        string
+	OriginSeq       int64
+	CredentialID    string
+	Client          string
+	AgentID         string
+	TriggerID       string
+	Effort          model.Effort
+	SealedVariables string
 }
 
 func (q *queries) insertConversation(ctx context.Context, arg insertConversationParams) error {
@@ -335,6 +339,7 @@ func (q *queries) insertConversation(ctx context.Context, arg insertConversation
 		arg.AgentID,
 		arg.TriggerID,
 		arg.Effort,
+		arg.SealedVariables,
 	)
 	return err
 }
@@ -439,7 +444,7 @@ func (q *queries) latestTurn(ctx context.Context, conversationID string) (string
 }
 
 const lockConversation = `-- name: lockConversation :one
-UPDATE conversations SET last_seq = last_seq WHERE id = $1 RETURNING id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort
+UPDATE conversations SET last_seq = last_seq WHERE id = $1 RETURNING id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort, sealed_variables
 `
 
 func (q *queries) lockConversation(ctx context.Context, id string) (Conversation, error) {
@@ -468,6 +473,7 @@ func (q *queries) lockConversation(ctx context.Context, id string) (Conversation
 		&i.AgentID,
 		&i.TriggerID,
 		&i.Effort,
+		&i.SealedVariables,
 	)
 	return i, err
 }
@@ -726,22 +732,23 @@ func (q *queries) undoMessages(ctx context.Context, arg undoMessagesParams) erro
 
 const updateConversation = `-- name: updateConversation :exec
 UPDATE conversations SET title = $2, model = $3, level = $4, confirm_all = $5, archived = $6, mode = $7, grant_id = $8,
-    credential_id = $9, client = $10, effort = $11
+    credential_id = $9, client = $10, effort = $11, sealed_variables = $12
 WHERE id = $1
 `
 
 type updateConversationParams struct {
-	ID           string
-	Title        string
-	Model        string
-	Level        policy.Level
-	ConfirmAll   bool
-	Archived     bool
-	Mode         policy.Mode
-	GrantID      string
-	CredentialID string
-	Client       string
-	Effort       model.Effort
+	ID              string
+	Title           string
+	Model           string
+	Level           policy.Level
+	ConfirmAll      bool
+	Archived        bool
+	Mode            policy.Mode
+	GrantID         string
+	CredentialID    string
+	Client          string
+	Effort          model.Effort
+	SealedVariables string
 }
 
 func (q *queries) updateConversation(ctx context.Context, arg updateConversationParams) error {
@@ -757,6 +764,7 @@ func (q *queries) updateConversation(ctx context.Context, arg updateConversation
 		arg.CredentialID,
 		arg.Client,
 		arg.Effort,
+		arg.SealedVariables,
 	)
 	return err
 }

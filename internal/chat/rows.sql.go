@@ -21,28 +21,29 @@ type Attachment struct {
 }
 
 type Conversation struct {
-	ID           string
-	WorkspaceID  string
-	OwnerID      string
-	Title        string
-	Dir          string
-	Model        string
-	Level        policy.Level
-	ConfirmAll   bool
-	GrantID      string
-	Archived     bool
-	Unread       bool
-	LastSeq      int64
-	CreatedAt    store.Time
-	UpdatedAt    store.Time
-	Mode         policy.Mode
-	OriginID     string
-	OriginSeq    int64
-	CredentialID string
-	Client       string
-	AgentID      string
-	TriggerID    string
-	Effort       model.Effort
+	ID              string
+	WorkspaceID     string
+	OwnerID         string
+	Title           string
+	Dir             string
+	Model           string
+	Level           policy.Level
+	ConfirmAll      bool
+	GrantID         string
+	Archived        bool
+	Unread          bool
+	LastSeq         int64
+	CreatedAt       store.Time
+	UpdatedAt       store.Time
+	Mode            policy.Mode
+	OriginID        string
+	OriginSeq       int64
+	CredentialID    string
+	Client          string
+	AgentID         string
+	TriggerID       string
+	Effort          model.Effort
+	SealedVariables string
 }
 
 type Message struct {

@@ -3,11 +3,13 @@ package cli
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"remit/internal/text"
 	"remit/internal/wire"
 )
 
@@ -27,7 +29,11 @@ func modelCommand() *cobra.Command {
 		Use: "use PROVIDER/MODEL", Short: "Set the default model", Args: takes("PROVIDER/MODEL"), ValidArgsFunction: modelNames,
 		RunE: connected(func(s session, args []string) error {
 			_, err := send[wire.Settings](s, http.MethodPatch, wire.SettingsChange{DefaultModel: &args[0]}, "/settings")
-			return err
+			if err != nil {
+				return err
+			}
+			warnIfUnlisted(s, args[0])
+			return nil
 		}),
 	}
 	effort := &cobra.Command{
@@ -38,6 +44,15 @@ func modelCommand() *cobra.Command {
 		}),
 	}
 	return group("model", "The models that agents can use, and their prices", list, use, effort, priceModel(), listPrices())
+}
+
+// warnIfUnlisted points out a likely typo. It is no error, since providers also take names that they do not list.
+func warnIfUnlisted(s session, name string) {
+	providerName, _, _ := strings.Cut(name, "/")
+	listed, err := get[wire.List[wire.Model]](s, "/providers/%s/models", providerName)
+	if err == nil && !slices.ContainsFunc(listed.Items, func(m wire.Model) bool { return m.Name == name }) {
+		s.PrintErrf("%s does not list this model, so check its name against `remit model list`.\n", text.Line(providerName))
+	}
 }
 
 var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "default"}

@@ -17,6 +17,7 @@ import (
 
 	"remit/internal/cli/client"
 	"remit/internal/cli/exit"
+	"remit/internal/provider"
 	"remit/internal/text"
 	"remit/internal/wire"
 )
@@ -60,7 +61,7 @@ func (o *runOptions) addFlags(cmd *cobra.Command) *cobra.Command {
 	flags.IntVar(&o.MaxCalls, "max-calls", 0, "stop rather than pass `N` calls (default: the workspace's limit)")
 	flags.StringVar(&o.OnAsk, "on-ask", "", "when a call needs a card: fail with exit code 3, or wait (default: fail without a terminal)")
 	flags.StringArrayVarP(&o.files, "file", "f", nil, "attach a text `file`, a picture or a PDF")
-	o.variables.addTo(flags, "env", "this turn's")
+	o.variables.addTo(flags, "env", "this conversation's")
 	oneOf(cmd, "effort", efforts...)
 	oneOf(cmd, "mode", modes...)
 	oneOf(cmd, "on-ask", "fail", "wait")
@@ -123,6 +124,9 @@ func interactive() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) }
 func (o runOptions) run(s session) error {
 	if err := s.offerProviders(); err != nil {
 		return err
+	}
+	if s.server.Local { // the server may also hold the keys of other shells
+		o.PickFrom = provider.ReadEnvironment(os.Getenv).First()
 	}
 	if o.conversation == "" {
 		if err := o.newConversation(s); err != nil {

@@ -1,14 +1,11 @@
 package gate
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"remit/internal/call"
@@ -55,6 +52,9 @@ func (g *Gate) assessIn(ctx context.Context, in setting, c call.Call, ahead map[
 	}
 	if store.Passing(invalid) {
 		return a, invalid
+	}
+	if err := checkForMarkers(a.env, c.Args); err != nil {
+		invalid = err
 	}
 	if invalid != nil {
 		a.reject(invalid, g.tools.Digest(c.Tool) != "")
@@ -106,14 +106,6 @@ func (a assessment) kept(r run.Run, result tool.Result) call.Result {
 	return call.Result(result)
 }
 
-// holdsSecret reports whether some JSON holds the value of one of the workspace's secrets.
-func (a assessment) holdsSecret(raw []byte) bool {
-	return slices.ContainsFunc(a.env.Vars, func(v tool.Var) bool {
-		quoted, _ := json.Marshal(v.Value) // a string always has a JSON form
-		return v.Secret && len(v.Value) >= minSecret && (bytes.Contains(raw, []byte(v.Value)) || bytes.Contains(raw, quoted[1:len(quoted)-1]))
-	})
-}
-
 // leaves returns the files ahead of the next call, if this one runs.
 func (a assessment) leaves() map[string]tool.File {
 	if a.refusal != "" {
@@ -148,18 +140,4 @@ func digest(r run.Run, c call.Call, a assessment) (string, error) {
 	}
 	data, err := json.Marshal(bound)
 	return fmt.Sprintf("%x", sha256.Sum256(data)), err
-}
-
-// minSecret is the length below which redacting a value would garble ordinary output.
-const minSecret = 4
-
-// redact hides the values of the workspace's secrets.
-func (a assessment) redact(s string) string {
-	// The longest first, in case one value holds another.
-	for _, v := range slices.SortedFunc(slices.Values(a.env.Vars), func(x, y tool.Var) int { return cmp.Compare(len(y.Value), len(x.Value)) }) {
-		if v.Secret && len(v.Value) >= minSecret {
-			s = strings.ReplaceAll(s, v.Value, "[secret "+v.Name+"]")
-		}
-	}
-	return s
 }

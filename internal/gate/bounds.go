@@ -66,7 +66,7 @@ func (g *Gate) readSetting(ctx context.Context, r run.Run) (s setting, err error
 	if err != nil {
 		return s, err
 	}
-	s.variables, err = g.workspaces.Environment(ctx, s.shield.Workspace, r.SealedVariables)
+	s.variables, err = g.workspaces.Environment(ctx, s.shield.Workspace, s.shield.Conversation.SealedVariables)
 	return s, err
 }
 

@@ -57,12 +57,8 @@ func (g *Gate) Tools(ctx context.Context, r run.Run) ([]tool.Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.callable(r, s), nil
-}
-
-func (g *Gate) callable(r run.Run, s Shield) []tool.Spec {
 	mode := policy.Narrowest(r.Mode, s.Mode)
-	return slices.DeleteFunc(g.usable(r, s), func(spec tool.Spec) bool { return !mode.Offers(spec.Name) })
+	return slices.DeleteFunc(g.usable(r, s), func(spec tool.Spec) bool { return !mode.Offers(spec.Name) }), nil
 }
 
 // usable returns the tools that the organisation, the run's narrowing and its grant all leave it.
@@ -83,7 +79,7 @@ func (g *Gate) usable(r run.Run, s Shield) []tool.Spec {
 // have carried anyway, so no grant needs to name it, and nobody needs to confirm it.
 func (g *Gate) finder(a *assessment) preparer {
 	a.Input.Bounds.Grant, a.Input.ConfirmAll = nil, false
-	finder := tool.Finder(g.callable(a.run, a.shield))
+	finder := tool.Finder(slices.DeleteFunc(g.usable(a.run, a.shield), func(spec tool.Spec) bool { return tool.IsCore(spec.Name) }))
 	return func(ctx context.Context, env tool.Env, _ string, args []byte) (tool.Plan, error) {
 		return finder.Prepare(ctx, env, args)
 	}

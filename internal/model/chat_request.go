@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -108,6 +109,9 @@ type chatPart struct {
 	DocumentURL string `json:"document_url,omitempty"`
 }
 
+// nullable matches a schema's type that may also be null.
+var nullable = regexp.MustCompile(`"type":\[(?:"null",("\w+")|("\w+"),"null")\]`)
+
 func chatParams(req Request, dialect Dialect) chatRequest {
 	habits := dialects[dialect]
 	p := chatRequest{Model: req.Model, Stream: true, MaxTokens: req.MaxTokens, Effort: req.effort()}
@@ -121,6 +125,9 @@ func chatParams(req Request, dialect Dialect) chatRequest {
 		p.Cache = cacheMark // the others cache unasked
 	}
 	for _, t := range req.Tools {
+		if habits.oneType {
+			t.Schema = nullable.ReplaceAll(t.Schema, []byte(`"type":$1$2`))
+		}
 		p.Tools = append(p.Tools, chatTool{Type: "function", Function: function(t)})
 	}
 	if req.System != "" {

@@ -30,13 +30,15 @@ type habits struct {
 	alwaysReasons bool
 	// wantsReasoning is for a server that takes its thinking back in the field reasoning, as it sent it.
 	wantsReasoning bool
+	// oneType is for a server that may refuse a list of types in a schema.
+	oneType bool
 	// unsigned stands in for the signature of a call that another model made.
 	unsigned string
 }
 
 var dialects = map[Dialect]habits{
 	DeepSeek: {noPDFs: true, alwaysReasons: true},
-	Gemini:   {unsigned: `{"google":{"thought_signature":"skip_thought_signature_validator"}}`},
+	Gemini:   {oneType: true, unsigned: `{"google":{"thought_signature":"skip_thought_signature_validator"}}`},
 	Groq:     {noPDFs: true, maxPictures: 5},
 	Mistral:  {maxPictures: 8, callIDs: regexp.MustCompile(`^[a-zA-Z0-9]{9}$`), noStreamOptions: true, replyAfterResults: true},
 	Ollama:   {noPDFs: true, wantsReasoning: true},

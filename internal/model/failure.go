@@ -14,7 +14,11 @@ import (
 	"time"
 )
 
-const maxDetail = 300
+const (
+	maxDetail = 300
+	// minKey is the length below which a key is a dummy for a local server, and taking it out would garble the words.
+	minKey = 8
+)
 
 // Providers agree on no status or code for these causes, so their words decide.
 var (
@@ -24,6 +28,7 @@ var (
 	saysBadKey       = anyOf(`api[ _]key not valid`, `(incorrect|invalid|a valid) api[ _]key`, `api_key_invalid`)
 	saysUnknownModel = anyOf(`invalid[ _]model\b`, `model not exist`, `not a valid model`, `model_not_found`, `model_decommissioned`)
 	saysBadContent   = anyOf(`image input`, `multimodal`, `requires moderation`)
+	saysReplyLimit   = anyOf(`max_(completion_|output_)?tokens`, `request too large.*tokens per min`)
 	saysRateLimited  = anyOf(`rate_limit`)
 	saysInvalid      = anyOf(`invalid_(request|prompt|image|encrypted)`)
 )
@@ -69,6 +74,12 @@ func causeOf(status int, body []byte) Cause {
 		return Unavailable
 	}
 	return BadRequest
+}
+
+// BlamesReplyLimit reports whether a provider has refused a request, and names its limit on the reply's tokens as the reason.
+func BlamesReplyLimit(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.status != 0 && saysReplyLimit.MatchString(failure.Detail)
 }
 
 // holdsError reports whether an event's data is an error, alone or in an array.
@@ -141,7 +152,7 @@ func joined(separator string, parts ...string) string {
 
 // tidy makes a provider's words short, and takes the key out of them.
 func tidy(words, key string) string {
-	if key != "" {
+	if len(key) >= minKey {
 		words = strings.ReplaceAll(words, key, "[key]")
 	}
 	runes := []rune(strings.Join(strings.Fields(words), " "))

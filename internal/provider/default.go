@@ -18,11 +18,11 @@ import (
 // ErrNoModel is returned when no model is named and there is no default.
 var ErrNoModel = fault.Conflict("no_model", "no model is set up").
 	WithHint("Set a provider's key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or connect one under Settings. " +
-		"A message that starts with ! runs a command without a model.")
+		"For a running Ollama, use --model ollama/NAME. A message that starts with ! runs a command without a model.")
 
 // Default returns the model of a conversation that names none, or "".
 func (ps *Providers) Default(ctx context.Context) (string, error) {
-	name, _, err := ps.Choose(ctx)
+	name, _, err := ps.Choose(ctx, "")
 	if NoneToChoose(err) {
 		return "", nil
 	}
@@ -36,8 +36,8 @@ func NoneToChoose(err error) bool {
 }
 
 // Choose is Default with the reason why there is none. The default is the one in the settings, or else the one
-// in the environment, or else one that Remit picks from the first provider that is set up.
-func (ps *Providers) Choose(ctx context.Context) (name string, picked bool, _ error) {
+// in the environment, or else one that Remit picks: from that provider or, if its name is empty, from the first that is set up.
+func (ps *Providers) Choose(ctx context.Context, from string) (name string, picked bool, _ error) {
 	settings, err := org.ReadSettings(ctx, ps.db.Read)
 	if err != nil {
 		return "", false, err
@@ -53,7 +53,7 @@ func (ps *Providers) Choose(ctx context.Context) (name string, picked bool, _ er
 		return "", false, ErrNoModel
 	}
 	// Only the first: if it fails, the person's work must not go to another provider unasked.
-	name, err = ps.Pick(ctx, infos[0].Name)
+	name, err = ps.Pick(ctx, cmp.Or(from, infos[0].Name))
 	return name, err == nil, err
 }
 

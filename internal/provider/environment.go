@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 
 	"remit/internal/fault"
@@ -47,6 +48,14 @@ func ReadEnvironment(getenv func(string) string) Environment {
 func (e Environment) setsUp(k Known) bool {
 	keyless := k.Name == "openai" || k.Name == Ollama
 	return e[k.keyField()] != "" || keyless && e[k.addressField()] != ""
+}
+
+// First returns the first provider that it sets up, or "".
+func (e Environment) First() string {
+	if i := slices.IndexFunc(AllKnown, e.setsUp); i >= 0 {
+		return AllKnown[i].Name
+	}
+	return ""
 }
 
 // with returns the environment with what newer sets. A key and its address are replaced

@@ -81,6 +81,9 @@ func (ps *Providers) fetchListing(ctx context.Context, a account, wait time.Dura
 			failure = &model.Error{Cause: model.TimedOut}
 		}
 		what, hint := Explain(a.Name, failure)
+		if failure.Cause == model.UnknownModel {
+			what, hint = "the provider "+a.Name+" does not list its models", "Check its address, or name a model: --model "+a.Name+"/NAME."
+		}
 		return nil, fault.New(http.StatusBadGateway, "provider_failed", "%s", what).WithHint("%s", hint)
 	}
 	return slices.DeleteFunc(models, func(m model.Listed) bool {

@@ -23,7 +23,7 @@ import (
 // UnknownContext is taken as the context, in tokens, of a model of which neither its provider nor the catalogue says one.
 const UnknownContext = 128_000
 
-// NoCatalogue, as the catalogue's address, keeps to the copy that is built in.
+// NoCatalogue is the address that keeps to the catalogue which is built in.
 const NoCatalogue = "off"
 
 // Config says how providers are reached.

@@ -1,8 +1,8 @@
 -- name: insertRun :exec
 INSERT INTO runs (id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask,
     personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of,
-    mode, name, call_id, narrowing, replica, sealed_variables)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28);
+    mode, name, call_id, narrowing, replica)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27);
 
 -- name: getRun :one
 SELECT * FROM runs WHERE id = $1;

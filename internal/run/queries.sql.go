@@ -87,7 +87,7 @@ func (q *queries) findAgain(ctx context.Context, againOf string) (string, error)
 }
 
 const getRun = `-- name: getRun :one
-SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables FROM runs WHERE id = $1
+SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica FROM runs WHERE id = $1
 `
 
 func (q *queries) getRun(ctx context.Context, id string) (Run, error) {
@@ -121,7 +121,6 @@ func (q *queries) getRun(ctx context.Context, id string) (Run, error) {
 		&i.CallID,
 		&i.Narrowing,
 		&i.Replica,
-		&i.SealedVariables,
 	)
 	return i, err
 }
@@ -129,39 +128,38 @@ func (q *queries) getRun(ctx context.Context, id string) (Run, error) {
 const insertRun = `-- name: insertRun :exec
 INSERT INTO runs (id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask,
     personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of,
-    mode, name, call_id, narrowing, replica, sealed_variables)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28)
+    mode, name, call_id, narrowing, replica)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27)
 `
 
 type insertRunParams struct {
-	ID              string
-	Kind            Kind
-	ParentID        string
-	TurnID          string
-	ActorID         string
-	WorkspaceID     string
-	ConversationID  string
-	GrantID         string
-	Level           policy.Level
-	OnAsk           OnAsk
-	PersonalData    bool
-	Model           string
-	WarnCalls       int64
-	MaxCalls        int64
-	State           State
-	Cause           Cause
-	Detail          string
-	Epoch           int64
-	Wakes           int64
-	CreatedAt       store.Time
-	EndedAt         store.Time
-	AgainOf         string
-	Mode            policy.Mode
-	Name            string
-	CallID          string
-	Narrowing       Narrowing
-	Replica         string
-	SealedVariables string
+	ID             string
+	Kind           Kind
+	ParentID       string
+	TurnID         string
+	ActorID        string
+	WorkspaceID    string
+	ConversationID string
+	GrantID        string
+	Level          policy.Level
+	OnAsk          OnAsk
+	PersonalData   bool
+	Model          string
+	WarnCalls      int64
+	MaxCalls       int64
+	State          State
+	Cause          Cause
+	Detail         string
+	Epoch          int64
+	Wakes          int64
+	CreatedAt      store.Time
+	EndedAt        store.Time
+	AgainOf        string
+	Mode           policy.Mode
+	Name           string
+	CallID         string
+	Narrowing      Narrowing
+	Replica        string
 }
 
 func (q *queries) insertRun(ctx context.Context, arg insertRunParams) error {
@@ -193,7 +191,6 @@ func (q *queries) insertRun(ctx context.Context, arg insertRunParams) error {
 		arg.CallID,
 		arg.Narrowing,
 		arg.Replica,
-		arg.SealedVariables,
 	)
 	return err
 }
@@ -216,7 +213,7 @@ func (q *queries) lockHeld(ctx context.Context, arg lockHeldParams) (int64, erro
 }
 
 const lockRun = `-- name: lockRun :one
-UPDATE runs SET wakes = wakes WHERE id = $1 RETURNING id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables
+UPDATE runs SET wakes = wakes WHERE id = $1 RETURNING id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica
 `
 
 func (q *queries) lockRun(ctx context.Context, id string) (Run, error) {
@@ -250,7 +247,6 @@ func (q *queries) lockRun(ctx context.Context, id string) (Run, error) {
 		&i.CallID,
 		&i.Narrowing,
 		&i.Replica,
-		&i.SealedVariables,
 	)
 	return i, err
 }
@@ -274,7 +270,7 @@ func (q *queries) markTurn(ctx context.Context, turnID string) error {
 }
 
 const openExternal = `-- name: openExternal :many
-SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables FROM runs WHERE state = 'running' AND kind = 'external'
+SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica FROM runs WHERE state = 'running' AND kind = 'external'
 `
 
 func (q *queries) openExternal(ctx context.Context) ([]Run, error) {
@@ -314,7 +310,6 @@ func (q *queries) openExternal(ctx context.Context) ([]Run, error) {
 			&i.CallID,
 			&i.Narrowing,
 			&i.Replica,
-			&i.SealedVariables,
 		); err != nil {
 			return nil, err
 		}
@@ -330,7 +325,7 @@ func (q *queries) openExternal(ctx context.Context) ([]Run, error) {
 }
 
 const openRunsOfTurn = `-- name: openRunsOfTurn :many
-SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables FROM runs WHERE turn_id = $1 AND ended_at = 0 ORDER BY created_at, id
+SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica FROM runs WHERE turn_id = $1 AND ended_at = 0 ORDER BY created_at, id
 `
 
 func (q *queries) openRunsOfTurn(ctx context.Context, turnID string) ([]Run, error) {
@@ -370,7 +365,6 @@ func (q *queries) openRunsOfTurn(ctx context.Context, turnID string) ([]Run, err
 			&i.CallID,
 			&i.Narrowing,
 			&i.Replica,
-			&i.SealedVariables,
 		); err != nil {
 			return nil, err
 		}
@@ -386,7 +380,7 @@ func (q *queries) openRunsOfTurn(ctx context.Context, turnID string) ([]Run, err
 }
 
 const openTurn = `-- name: openTurn :one
-SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables FROM runs WHERE conversation_id = $1 AND ended_at = 0 AND parent_id = '' AND conversation_id <> ''
+SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica FROM runs WHERE conversation_id = $1 AND ended_at = 0 AND parent_id = '' AND conversation_id <> ''
 `
 
 func (q *queries) openTurn(ctx context.Context, conversationID string) (Run, error) {
@@ -420,13 +414,12 @@ func (q *queries) openTurn(ctx context.Context, conversationID string) (Run, err
 		&i.CallID,
 		&i.Narrowing,
 		&i.Replica,
-		&i.SealedVariables,
 	)
 	return i, err
 }
 
 const openTurnsOf = `-- name: openTurnsOf :many
-SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables FROM runs WHERE state IN ('ready', 'running', 'waiting') AND actor_id = $1 AND parent_id = ''
+SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica FROM runs WHERE state IN ('ready', 'running', 'waiting') AND actor_id = $1 AND parent_id = ''
 `
 
 func (q *queries) openTurnsOf(ctx context.Context, actorID string) ([]Run, error) {
@@ -466,7 +459,6 @@ func (q *queries) openTurnsOf(ctx context.Context, actorID string) ([]Run, error
 			&i.CallID,
 			&i.Narrowing,
 			&i.Replica,
-			&i.SealedVariables,
 		); err != nil {
 			return nil, err
 		}
@@ -482,7 +474,7 @@ func (q *queries) openTurnsOf(ctx context.Context, actorID string) ([]Run, error
 }
 
 const openUnderGrant = `-- name: openUnderGrant :many
-SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables FROM runs WHERE grant_id = $1 AND ended_at = 0 ORDER BY turn_id, parent_id, id
+SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica FROM runs WHERE grant_id = $1 AND ended_at = 0 ORDER BY turn_id, parent_id, id
 `
 
 func (q *queries) openUnderGrant(ctx context.Context, grantID string) ([]Run, error) {
@@ -522,7 +514,6 @@ func (q *queries) openUnderGrant(ctx context.Context, grantID string) ([]Run, er
 			&i.CallID,
 			&i.Narrowing,
 			&i.Replica,
-			&i.SealedVariables,
 		); err != nil {
 			return nil, err
 		}
@@ -538,7 +529,7 @@ func (q *queries) openUnderGrant(ctx context.Context, grantID string) ([]Run, er
 }
 
 const readyRuns = `-- name: readyRuns :many
-SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables FROM runs WHERE state = 'ready'
+SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica FROM runs WHERE state = 'ready'
 `
 
 func (q *queries) readyRuns(ctx context.Context) ([]Run, error) {
@@ -578,7 +569,6 @@ func (q *queries) readyRuns(ctx context.Context) ([]Run, error) {
 			&i.CallID,
 			&i.Narrowing,
 			&i.Replica,
-			&i.SealedVariables,
 		); err != nil {
 			return nil, err
 		}
@@ -622,7 +612,7 @@ func (q *queries) runsHereOrAdrift(ctx context.Context, replica string) ([]strin
 }
 
 const runsOfCall = `-- name: runsOfCall :many
-SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables FROM runs WHERE turn_id = $1 AND call_id = $2 ORDER BY name
+SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica FROM runs WHERE turn_id = $1 AND call_id = $2 ORDER BY name
 `
 
 type runsOfCallParams struct {
@@ -667,7 +657,6 @@ func (q *queries) runsOfCall(ctx context.Context, arg runsOfCallParams) ([]Run, 
 			&i.CallID,
 			&i.Narrowing,
 			&i.Replica,
-			&i.SealedVariables,
 		); err != nil {
 			return nil, err
 		}
@@ -683,7 +672,7 @@ func (q *queries) runsOfCall(ctx context.Context, arg runsOfCallParams) ([]Run, 
 }
 
 const turnsBefore = `-- name: turnsBefore :many
-SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica, sealed_variables FROM runs
+SELECT id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask, personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of, mode, name, call_id, narrowing, replica FROM runs
 WHERE workspace_id = $1 AND (actor_id = $2 OR $2 = '') AND parent_id = ''
   AND created_at <= $3 AND (created_at < $3 OR id < $4)
 ORDER BY created_at DESC, id DESC LIMIT $5
@@ -740,7 +729,6 @@ func (q *queries) turnsBefore(ctx context.Context, arg turnsBeforeParams) ([]Run
 			&i.CallID,
 			&i.Narrowing,
 			&i.Replica,
-			&i.SealedVariables,
 		); err != nil {
 			return nil, err
 		}

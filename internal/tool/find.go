@@ -17,12 +17,20 @@ import (
 // It is in no box, since what it finds depends on who asks.
 const Find = "find_tools"
 
+var core = []string{
+	"shell", "job_output", "job_stop", "read_file", "list_files", "search_files", "write_file", "edit_file", "delete_file",
+	"fetch_url", "web_search", policy.TodoTool, policy.DelegateTool,
+}
+
+// IsCore reports whether every request carries that tool, if its agent may use it.
+func IsCore(name string) bool { return slices.Contains(core, name) }
+
 // maxFound bounds how many tools one search by words loads, and maxNamed one by names.
 const maxFound, maxNamed = 8, 24
 
 // FindArgs are the arguments of Find.
 type FindArgs struct {
-	Query string `json:"query" jsonschema:"the tools' names, or a few words for what you need"`
+	Query string `json:"query" jsonschema:"the tools' names, as the note lists them, or else a few words for what you need"`
 }
 
 // Finder returns Find over those tools.
@@ -47,13 +55,13 @@ func Finder(among []Spec) Tool {
 
 func describeFound(found []Spec) string {
 	if len(found) == 0 {
-		return "No tool matches. Try other words, or tell the user what you lack."
+		return "No tool matches. Name one from the note, or tell the user what you lack."
 	}
 	lines := []string{"You can now call these:"}
 	for _, spec := range found {
 		lines = append(lines, fmt.Sprintf("%s: %s", spec.Name, text.Shorten(spec.Description, 120)))
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(append(lines, "If none of them fits, name another from the note."), "\n")
 }
 
 // Search returns the tools that a query names or, unless it holds only names, those that match its words best.
@@ -64,36 +72,49 @@ func Search(among []Spec, query string) []Spec {
 	if len(named) >= len(names) || len(named) >= maxFound {
 		return named[:min(len(named), maxNamed)]
 	}
-	wanted, scores := stems(query), map[string]int{}
-	var matches []Spec
-	for _, spec := range among {
-		// A word says more in a name than in a description.
-		score := 3*shared(wanted, stems(spec.Name)) + shared(wanted, stems(spec.Description))
-		if score > 0 && !slices.Contains(names, spec.Name) {
-			scores[spec.Name] = score
-			matches = append(matches, spec)
-		}
-	}
-	slices.SortStableFunc(matches, func(a, b Spec) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
+	rest := slices.DeleteFunc(slices.Clone(among), func(spec Spec) bool { return slices.Contains(names, spec.Name) })
+	matches := bestMatches(rest, query)
 	return append(named, matches[:min(len(matches), maxFound-len(named))]...)
 }
+
+// bestMatches returns the tools that match at least half as well as the best, in order.
+// A word counts for more in a name than elsewhere, and for less the more tools have it.
+func bestMatches(among []Spec, query string) []Spec {
+	inName, anywhere := make([]map[string]bool, len(among)), make([]map[string]bool, len(among))
+	having := map[string]int{}
+	for i, spec := range among {
+		inName[i], anywhere[i] = stems(spec.Name), stems(spec.Name+" "+spec.Description+" "+string(spec.Schema))
+		for word := range anywhere[i] {
+			having[word]++
+		}
+	}
+	const inText, inAName = 1000, 3000
+	scores, best := map[string]int{}, 0
+	for word := range stems(query) {
+		for i, spec := range among {
+			if inName[i][word] {
+				scores[spec.Name] += inAName / having[word]
+			} else if anywhere[i][word] {
+				scores[spec.Name] += inText / having[word]
+			}
+			best = max(best, scores[spec.Name])
+		}
+	}
+	matches := slices.DeleteFunc(slices.Clone(among), func(spec Spec) bool { return best == 0 || 2*scores[spec.Name] < best })
+	slices.SortStableFunc(matches, func(a, b Spec) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
+	return matches
+}
+
+// fillers say nothing of what is wanted.
+var fillers = strings.Fields("the and for with from into that this make new use get can tool tools need want")
 
 // stems returns the words of a text in small letters, without a plural's s, and without those too short to mean much.
 func stems(s string) map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if len(word) > 2 && word != "the" && word != "and" && word != "for" {
+		if len(word) > 2 && !slices.Contains(fillers, word) {
 			set[strings.TrimSuffix(word, "s")] = true
 		}
 	}
 	return set
-}
-
-func shared(a, b map[string]bool) (count int) {
-	for word := range a {
-		if b[word] {
-			count++
-		}
-	}
-	return count
 }

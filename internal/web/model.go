@@ -71,7 +71,7 @@ func (p modelPages) list(r request) error {
 		v.Count = len(listed)
 	}
 	var err error
-	if v.Default, v.Picked, err = p.providers.Choose(r.ctx); err != nil && !provider.NoneToChoose(err) {
+	if v.Default, v.Picked, err = p.providers.Choose(r.ctx, ""); err != nil && !provider.NoneToChoose(err) {
 		return err
 	}
 	if !r.who.IsAdmin() { // a chat without a model leads here

@@ -52,8 +52,9 @@ type NewTurn struct {
 	Text      string     `json:"text" doc:"If it starts with !, the rest is a command that goes through the gate without a model"`
 	Files     []Upload   `json:"files,omitempty"`
 	Model     string     `json:"model,omitempty"`
+	PickFrom  string     `json:"pick_from,omitempty" doc:"The provider whose model Remit picks, if none is chosen"`
 	Effort    string     `json:"effort,omitempty" enum:"none,minimal,low,medium,high,xhigh,max,default" doc:"Becomes the conversation's"`
-	Variables []Variable `json:"variables,omitempty" doc:"For this turn's commands, over those of the workspace. Only its owner may set any."`
+	Variables []Variable `json:"variables,omitempty" doc:"They join the conversation's, which its commands get over those of the workspace. Only the workspace's owner may set any."`
 	Mode      string     `json:"mode,omitempty" enum:"answer,plan,execute,coordinate" doc:"Becomes the conversation's"`
 	MaxCalls  int        `json:"max_calls,omitempty"`
 	OnAsk     string     `json:"on_ask,omitempty" enum:"wait,fail" doc:"What happens when a call needs a card; wait if left out"`

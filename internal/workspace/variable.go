@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"remit/internal/fault"
 	"remit/internal/org"
@@ -12,7 +13,7 @@ import (
 	"remit/internal/text"
 )
 
-const maxValue, maxOfTurn = 32 << 10, 100
+const maxValue, maxOfConversation = 32 << 10, 100
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 
@@ -31,7 +32,7 @@ func (ws *Workspaces) Variables(ctx context.Context, who org.Actor, id string) (
 }
 
 // Environment returns the variables for a command, PATH and secrets included, and then those that
-// SealVariables sealed for its turn, if any. It is for the gate.
+// SealVariables sealed for its conversation, if any. It is for the gate.
 func (ws *Workspaces) Environment(ctx context.Context, w Workspace, sealed string) ([]Variable, error) {
 	vars, err := on(ws.DB.Read).listVariables(ctx, w.ID)
 	if err != nil {
@@ -48,48 +49,59 @@ func (ws *Workspaces) Environment(ctx context.Context, w Workspace, sealed strin
 	if w.Path != "" {
 		vars = append([]Variable{{Name: "PATH", Value: w.Path}}, vars...)
 	}
-	if sealed == "" {
-		return vars, nil
-	}
-	opened, err := ws.Vault.Open(sealed, turnPurpose(w.ID))
+	added, err := ws.openVariables(w, sealed)
 	if err != nil {
-		return nil, fmt.Errorf("reading the turn's variables: %w", err)
+		return nil, err
 	}
-	var ofTurn []Variable
-	if err := json.Unmarshal([]byte(opened), &ofTurn); err != nil {
-		return nil, fmt.Errorf("reading the turn's variables: %w", err)
-	}
-	return append(vars, ofTurn...), nil
+	return append(vars, added...), nil
 }
 
-// SealVariables checks the variables for one turn's commands, and returns them encrypted. A variable can
-// change what a routine command does, so only someone who could set it for the workspace may give one.
-func (ws *Workspaces) SealVariables(who org.Actor, w Workspace, vars []Variable) (string, error) {
-	if len(vars) == 0 {
-		return "", nil
+func (ws *Workspaces) openVariables(w Workspace, sealed string) (vars []Variable, _ error) {
+	if sealed == "" {
+		return nil, nil
 	}
+	opened, err := ws.Vault.Open(sealed, conversationPurpose(w.ID))
+	if err != nil {
+		return nil, fmt.Errorf("reading the conversation's variables: %w", err)
+	}
+	if err := json.Unmarshal([]byte(opened), &vars); err != nil {
+		return nil, fmt.Errorf("reading the conversation's variables: %w", err)
+	}
+	return vars, nil
+}
+
+// SealVariables returns a conversation's sealed variables with those added. A variable can change
+// what a routine command does, so only someone who could set it for the workspace may add one.
+func (ws *Workspaces) SealVariables(who org.Actor, w Workspace, sealed string, added []Variable) (string, error) {
 	if err := who.MustBeHuman("set a variable"); err != nil {
 		return "", err
 	}
 	if w.OwnerID != who.ID {
 		return "", fault.Forbidden("not_yours", "only the workspace's owner can set a variable")
 	}
-	if len(vars) > maxOfTurn {
-		return "", fault.TooLarge("a turn takes at most %d variables", maxOfTurn)
+	vars, err := ws.openVariables(w, sealed)
+	if err != nil {
+		return "", err
 	}
-	for _, v := range vars {
+	for _, v := range added {
 		if err := v.check(); err != nil {
 			return "", err
+		}
+		vars = append(slices.DeleteFunc(vars, func(old Variable) bool { return old.Name == v.Name }), v)
+		if len(vars) > maxOfConversation {
+			return "", fault.TooLarge("a conversation takes at most %d variables", maxOfConversation)
 		}
 	}
 	data, err := json.Marshal(vars)
 	if err != nil {
-		return "", fmt.Errorf("storing the turn's variables: %w", err)
+		return "", fmt.Errorf("storing the conversation's variables: %w", err)
 	}
-	return ws.Vault.Seal(string(data), turnPurpose(w.ID)), nil
+	return ws.Vault.Seal(string(data), conversationPurpose(w.ID)), nil
 }
 
-func turnPurpose(workspaceID string) string { return "variables of a turn in " + workspaceID }
+func conversationPurpose(workspaceID string) string {
+	return "variables of a conversation in " + workspaceID
+}
 
 func (v Variable) check() error {
 	switch {

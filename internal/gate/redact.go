@@ -1,0 +1,56 @@
+package gate
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"remit/internal/tool"
+)
+
+// minSecret is the length below which redacting a value would garble ordinary output.
+const minSecret = 4
+
+// secretsOf returns the variables whose values are redacted, the longest first, in case one value holds another.
+func secretsOf(env tool.Env) []tool.Var {
+	secrets := slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return !v.Secret || len(v.Value) < minSecret })
+	slices.SortFunc(secrets, func(x, y tool.Var) int { return cmp.Compare(len(y.Value), len(x.Value)) })
+	return secrets
+}
+
+func markerOf(v tool.Var) string { return "[secret " + v.Name + "]" }
+
+func redact(env tool.Env, s string) string {
+	for _, v := range secretsOf(env) {
+		s = strings.ReplaceAll(s, v.Value, markerOf(v))
+	}
+	return s
+}
+
+// redact hides the values of the secret variables.
+func (a assessment) redact(s string) string { return redact(a.env, s) }
+
+// Redact does so in anything else that the model is told.
+func (o Outlook) Redact(s string) string { return redact(o.Env, s) }
+
+// holdsSecret reports whether some JSON holds the value of a secret variable.
+func (a assessment) holdsSecret(raw []byte) bool {
+	return slices.ContainsFunc(secretsOf(a.env), func(v tool.Var) bool {
+		quoted, _ := json.Marshal(v.Value) // a string always has a JSON form
+		return bytes.Contains(raw, []byte(v.Value)) || bytes.Contains(raw, quoted[1:len(quoted)-1])
+	})
+}
+
+// checkForMarkers refuses arguments that repeat what a result showed in place of a secret. They would put that into the person's file.
+func checkForMarkers(env tool.Env, args []byte) error {
+	for _, v := range secretsOf(env) {
+		if bytes.Contains(args, []byte(markerOf(v))) {
+			return fmt.Errorf("%s stands for a value that is hidden from you, and the real text does not hold it. "+
+				"Edit only the text beside it, or use $%s in a command", markerOf(v), v.Name)
+		}
+	}
+	return nil
+}

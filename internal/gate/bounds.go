@@ -121,7 +121,7 @@ func (g *Gate) env(a assessment) tool.Env {
 		if rule.Effect == policy.Deny && (rule.Action == policy.Read || rule.Action == policy.List) {
 			env.Rejected = append(env.Rejected, rule.Target)
 		}
-		if rule.Effect == policy.Allow && rule.Action == policy.Read && rule.Class == policy.Secret {
+		if rule.Effect == policy.Allow && rule.Action == policy.Read && rule.Class == policy.Secret && rule.How == "" {
 			env.Allowed = append(env.Allowed, rule.Target)
 		}
 	}

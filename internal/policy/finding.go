@@ -27,7 +27,7 @@ type Finding struct {
 	// Wider is, for Run, the leading words of Target that make a sensible wider
 	// rule: "git push origin".
 	Wider string `json:"wider,omitempty"`
-	// How is, for Run, what else decides the effect: "with --tags, in sub". An
+	// How is what else decides the effect: for Run "with --tags, in sub", and for Read ToSignIn. An
 	// allow covers only findings with the same How, and a rejection ignores it.
 	How string `json:"how,omitempty"`
 	// Moves marks a write that takes the path away from its place: the source of a move.
@@ -51,6 +51,10 @@ type Finding struct {
 	// Span is the part of a command line that caused the finding.
 	Span Span `json:"span,omitzero"`
 }
+
+// ToSignIn is the How of a secret that only a line's programs read, to sign in.
+// Allowing that does not let the model read the secret.
+const ToSignIn = "to sign in"
 
 // A Span is the bytes from Start up to End.
 type Span struct {

@@ -110,6 +110,9 @@ var doing = map[Action]string{List: "listing", Read: "reading", Write: "writing"
 
 func (r Rule) describe(place Place) string {
 	what := doing[r.Action]
+	if r.How == ToSignIn {
+		what = "signing in with"
+	}
 	if r.Match == Under && (r.Class == Secret || r.Class == Script) {
 		what += " " + string(r.Class) + "s"
 	}

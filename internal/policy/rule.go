@@ -46,7 +46,8 @@ func (r Rule) allows(in Input, f Finding) bool {
 	if r.Match == AnyCall {
 		return r.Tool == in.Tool
 	}
-	if r.Class != f.Class || r.How != f.How || r.Action != f.Action && (r.Action != Read || f.Action != List) {
+	coversHow := r.How == f.How || r.How == "" && f.How == ToSignIn // who may read a secret may sign in with it
+	if r.Class != f.Class || !coversHow || r.Action != f.Action && (r.Action != Read || f.Action != List) {
 		return false
 	}
 	return f.Path() == r.Target || r.Match == Under && within(f.Action, f.Path(), r.Target)

@@ -50,7 +50,8 @@ func (c *call) findNeeds() needs {
 	n.granted = true
 	for _, path := range n.paths {
 		n.findings = append(n.findings, policy.Finding{
-			Class: policy.Secret, Action: policy.Read, Target: path, Outside: true, Text: "signs in with " + c.short(path),
+			Class: policy.Secret, Action: policy.Read, Target: path, How: policy.ToSignIn, Outside: true,
+			Text: "signs in with " + c.short(path),
 		})
 	}
 	for _, name := range sortedKeys(n.vars) {

@@ -155,6 +155,8 @@ type Report struct {
 	// Known is set when the line runs no unknown program and no project code.
 	// Only such a line gets its Needs without asking.
 	Known bool
+	// OnlyInstalls is set when all the project code that the line runs is that of package managers' installs.
+	OnlyInstalls bool
 	// Privileged is set when the line must raise privileges, which no sandbox permits.
 	Privileged bool
 	// Hosts are those off this machine that the line names to talk to.

@@ -87,6 +87,8 @@ type line struct {
 
 	depth, work, globbed int
 	refused              bool
+
+	unknownRuns, installs int // how often it runs what cannot be read, and how many of those are installs
 }
 
 type findingKey struct {
@@ -103,6 +105,7 @@ func newLine(j *Judge, text string) *line {
 
 func (l *line) finish() Report {
 	l.report.Known = l.report.Known && !l.refused
+	l.report.OnlyInstalls = l.installs > 0 && l.installs == l.unknownRuns
 	if l.repointed {
 		l.unbindTargets()
 	}
@@ -146,7 +149,12 @@ func (l *line) opaque(does string, span policy.Span) {
 	l.operation(policy.Opaque, "", does, span)
 }
 
-func (l *line) runsUnknown() { l.report.Known = l.report.Known && l.away }
+func (l *line) runsUnknown() {
+	if !l.away {
+		l.report.Known = false
+		l.unknownRuns++
+	}
+}
 
 func visible(s string) string { return strings.ReplaceAll(s, unknown, "…") }
 

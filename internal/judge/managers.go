@@ -15,6 +15,8 @@ type ManagerCall struct {
 	Dir  string // where it runs, if that is known
 	// Installs is set if its purpose is to fetch packages, and Publishes if it changes a registry.
 	Installs, Publishes bool
+	// Prepares is set if it runs the install scripts of the project's own package.json.
+	Prepares bool
 }
 
 func (l *line) noteManager(program string, c *call) {
@@ -30,6 +32,12 @@ func (l *line) noteManager(program string, c *call) {
 	use.Tool, _, _ = strings.Cut(manager.Programs, " ")
 	use.Installs = programs.Lists(manager.Installs, first(words, "_")) ||
 		len(words) > 1 && programs.Lists(manager.Installs, words[0]+"_"+words[1])
+	if use.Installs {
+		l.installs++
+	}
+	use.Prepares = programs.Lists("npm pnpm yarn", use.Tool) && !c.dry && !c.has("--ignore-scripts -g --global") &&
+		slices.Contains([]string{"", "install", "i", "ci", "clean-install", "run prepare"}, strings.Join(words, " ")) &&
+		(use.Installs || len(words) > 0)
 	if !strings.Contains(l.cwd, unknown) {
 		use.Dir = paths.Native(l.cwd)
 	}

@@ -27,7 +27,7 @@ type Finding struct {
 	// Wider is, for Run, the leading words of Target that make a sensible wider
 	// rule: "git push origin".
 	Wider string `json:"wider,omitempty"`
-	// How is what else decides the effect: for Run "with --tags, in sub", and for Read ToSignIn. An
+	// How is what else decides the effect: for Run "with --tags, in sub", and for a path ToSignIn or "by git". An
 	// allow covers only findings with the same How, and a rejection ignores it.
 	How string `json:"how,omitempty"`
 	// Moves marks a write that takes the path away from its place: the source of a move.

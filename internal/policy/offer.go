@@ -124,7 +124,12 @@ func (r Rule) describe(place Place) string {
 	case r.Action == Run:
 		return strings.TrimSpace("“" + r.Target + "” " + r.How)
 	case r.Match == Under:
-		return what + " under " + place.Name(r.Target) + "/"
+		what += " under " + place.Name(r.Target) + "/"
+	default:
+		what += " " + place.Name(r.Target)
 	}
-	return what + " " + place.Name(r.Target)
+	if r.How == "" || r.How == ToSignIn {
+		return what
+	}
+	return what + " " + r.How
 }

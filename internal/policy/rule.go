@@ -46,7 +46,7 @@ func (r Rule) allows(in Input, f Finding) bool {
 	if r.Match == AnyCall {
 		return r.Tool == in.Tool
 	}
-	coversHow := r.How == f.How || r.How == "" && f.How == ToSignIn // who may read a secret may sign in with it
+	coversHow := r.How == f.How || r.How == "" && f.Action != Run // who may use a path freely may do so in any one way
 	if r.Class != f.Class || !coversHow || r.Action != f.Action && (r.Action != Read || f.Action != List) {
 		return false
 	}

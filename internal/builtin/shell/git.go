@@ -17,6 +17,9 @@ import (
 
 var gitWord = regexp.MustCompile(`(^|[^\w.-])(git|gh)\s`)
 
+// These are the How of what git does unseen, so that remembering it allows no other use of the path.
+const byGit, besideProjectCode = "by git", "by git, beside project code"
+
 // gitUse is what a line's git commands need beyond what its text shows.
 type gitUse struct {
 	findings []policy.Finding
@@ -24,6 +27,8 @@ type gitUse struct {
 	// runsCode is set if git itself may start project code: a hook, or a program that the repository's settings name.
 	runsCode bool
 	signing  signing
+	// Of the findings, these open a repository outside the workspace.
+	diskRemotes, installWrites []policy.Finding
 
 	// While the command runs:
 	signer       *signer
@@ -44,6 +49,18 @@ func (s *Shell) findGitUse(ctx context.Context, c *call) gitUse {
 	if s.config.Tier.Masks() && !c.unsandboxed() && !c.env.ReadOnly {
 		use.findings = append(use.findings, forecast.guardedWrites(ctx, c.wide() || c.onlyGitWrites(use.runsCode))...)
 	}
+	if s.config.Tier == sandbox.None || c.unsandboxed() || c.wide() {
+		return use
+	}
+	how := besideProjectCode
+	if c.onlyGitWrites(use.runsCode) {
+		how = byGit
+	}
+	use.diskRemotes = c.diskRemotes(person, commands, how)
+	if !c.env.ReadOnly {
+		use.installWrites = c.installWrites(person, s.config.Tier)
+	}
+	use.findings = slices.Concat(use.findings, use.diskRemotes, use.installWrites)
 	return use
 }
 
@@ -66,7 +83,7 @@ func (r *rights) openRepository(root string) {
 		r.toScan = append(r.toScan, repo.Top)
 	}
 	access := sandbox.Read
-	if r.runsGit() {
+	if r.runsGit() || len(r.git.installWrites) > 0 {
 		access = sandbox.Write
 	}
 	r.raise(repo.Common, access)
@@ -130,9 +147,13 @@ func (r *rights) prepareGit(ctx context.Context, vars map[string]string) error {
 			return fmt.Errorf("copying git's settings: %w", err)
 		}
 		r.hideSigningKeys(person, settings)
+		r.readPasswordsOnly(person, settings, vars)
 	}
 	r.keepSecretsOutOfGit()
-	return r.startSigner(ctx, vars)
+	if err := r.startSigner(ctx, vars); err != nil {
+		return err
+	}
+	return r.wrapGit(vars)
 }
 
 var patternSigns = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")

@@ -164,7 +164,8 @@ func TestGitSignsInWithTheFilesThatItsSettingsName(t *testing.T) {
 		w.write("~/dotfiles/jar", "127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\tmade-up-cookie\n")
 		w.host("git init -q && git config --global http.cookieFile '~/dotfiles/jar' && git config http.proxy ''")
 		w.run("git ls-remote " + remote.URL).succeeds()
-		w.run(w.python("read.py", "~/dotfiles/jar") + "; git ls-remote " + remote.URL).fails("It withheld").without("made-up-cookie")
+		w.run(w.python("read.py", "~/dotfiles/jar")).fails().without("made-up-cookie")
+		w.approve(args{Command: w.python("write.py", "a") + " && git ls-remote " + remote.URL}).succeeds()
 	})
 }
 

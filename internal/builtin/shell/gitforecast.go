@@ -125,7 +125,7 @@ func (t *treeForecast) findings(ctx context.Context) []policy.Finding {
 func (t *treeForecast) finding(path, verb string) policy.Finding {
 	inside := slices.ContainsFunc(t.call.env.Scope.Roots, func(root string) bool { return sandbox.Within(path, rooted.Resolve(root)) })
 	return policy.Finding{
-		Class: policy.Script, Action: policy.Write, Target: path, Outside: !inside,
+		Class: policy.Script, Action: policy.Write, Target: path, How: besideProjectCode, Outside: !inside,
 		Text: verb + t.call.short(path) + ", which the line's project code or git's hooks could then write too",
 	}
 }

@@ -183,3 +183,33 @@ func TestGitInAScriptIsWholeOrFails(t *testing.T) {
 		w.holds(".envrc", "new\n")
 	})
 }
+
+func TestARememberedChangeByGitCoversNoOtherWrite(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.branches()
+		in := policy.Input{Findings: w.plan(args{Command: "git pull && git remote add up up && make test"}).Findings, Level: policy.LevelAsk}
+		offers := policy.Offers(in, policy.Allow, policy.Place{Roots: []string{w.work}, Home: w.home})
+		if w.tier.Masks() != (len(offers) > 0) {
+			w.Fatalf("the offers are %v", offers)
+		}
+		for _, offer := range offers {
+			in.Rules = append(in.Rules, offer.Rules...)
+		}
+		for _, c := range []struct {
+			args
+			want policy.Effect
+		}{
+			{args{Command: "git switch env && make test"}, policy.Allow},
+			{args{Command: "echo x >> .envrc"}, policy.Ask},
+			{args{Command: "echo x >> .git/config"}, policy.Ask},
+			{args{Command: "git pull; echo {} > .claude/settings.json"}, policy.Ask},
+			{args{Command: "make test", WritePaths: []string{".envrc"}}, policy.Ask},
+		} {
+			in.Findings = w.plan(c.args).Findings
+			if v := policy.Decide(in); v.Effect != c.want {
+				w.Errorf("%s: the verdict is %s, want %s", c.Command, v.Effect, c.want)
+			}
+		}
+		w.holds(".envrc", "old\n")
+	})
+}

@@ -18,15 +18,47 @@ import (
 // gitSignIns returns the files that git signs in with by the person's settings, if the line has
 // a use for them. A change to those settings is one, since it must not go to their copy.
 func (c *call) gitSignIns() []string {
-	talks := c.runsGit() && slices.Contains(c.report.Needs.Env, agentVariable)
 	changesSettings := slices.ContainsFunc(c.report.Git, func(g judge.GitCall) bool {
 		return g.Is("config") && g.Has("--global") && changesSetting(g)
 	})
-	if !talks && !changesSettings && !c.Credentials {
+	if !c.gitTalks() && !changesSettings && !c.asksForGit() {
 		return nil
 	}
 	person := c.person("")
-	return person.SignIns(c.gitSettings(person))
+	settings := c.gitSettings(person)
+	files := person.SignIns(settings)
+	if c.asksForGit() && slices.ContainsFunc(settings.Own().Helpers(), isStore) { // a script's git needs them too
+		files = append(files, usualStores(person.Home)...)
+	}
+	return files
+}
+
+// gitTalks reports whether the line's git commands may talk to a remote.
+func (c *call) gitTalks() bool {
+	return c.runsGit() && slices.Contains(c.report.Needs.Env, agentVariable)
+}
+
+// asksForGit reports whether `credentials` means git's too. For a mere install it means the registries'.
+func (c *call) asksForGit() bool { return c.Credentials && (c.runsGit() || !c.report.OnlyInstalls) }
+
+// gitTokens returns the tokens in the person's settings, for a line that may be given their files.
+func (c *call) gitTokens() []string {
+	if c.env.Guest {
+		return nil
+	}
+	var tokens []string
+	for _, s := range c.gitSettings(c.person("")).Own().List {
+		if s.IsSecret() && (c.wide() || c.getsFile(s.File)) {
+			tokens = append(tokens, s.Tokens()...)
+		}
+	}
+	return tokens
+}
+
+// getsFile reports whether the line signs in with a file, or names it.
+func (c *call) getsFile(file string) bool {
+	return c.needs.granted && slices.Contains(c.needs.paths, file) ||
+		slices.ContainsFunc(c.findings(), func(f policy.Finding) bool { return f.Path() == file })
 }
 
 // hideSecretSettings hides the person's files of settings that hold a token, also those that commands
@@ -35,9 +67,7 @@ func (r *rights) hideSecretSettings(person gitdir.Person, settings gitdir.Settin
 	signIns := person.SignIns(settings)
 	for _, path := range person.Files(settings) {
 		file := rooted.Resolve(path)
-		given := r.needs.granted && slices.Contains(r.needs.paths, file)
-		named := slices.ContainsFunc(r.findings(), func(f policy.Finding) bool { return f.Path() == file })
-		if slices.Contains(signIns, file) && !given && !named && r.Rules.At(file).Access != sandbox.Hidden {
+		if slices.Contains(signIns, file) && !r.getsFile(file) && r.Rules.At(file).Access != sandbox.Hidden {
 			r.hide(file, hidden)
 		}
 	}
@@ -95,8 +125,13 @@ var couldNotSignIn = regexp.MustCompile(`could not read Username|Authentication 
 
 // gitHint says why git could not sign, or sign in.
 func (r *rights) gitHint(output string) string {
-	if r.git.settingsCopy != "" && couldNotSignIn.MatchString(output) {
-		return "The tokens in git's settings were withheld. Set `credentials` to ask for them."
+	switch {
+	case !couldNotSignIn.MatchString(output) || r.env.Guest || r.wide():
+		return r.signingHint(output)
+	case r.report.OnlyInstalls && !r.runsGit():
+		return "If the install fetches with git, name the file that git signs in with in `paths`."
+	case r.Credentials || r.gitTalks() && r.needs.granted && len(r.needs.findings) == 0: // it had them all
+		return ""
 	}
-	return r.signingHint(output)
+	return "Git's sign-ins were withheld. Set `credentials` to ask for them."
 }

@@ -18,6 +18,8 @@ type needs struct {
 	granted  bool
 	findings []policy.Finding // with which the call asks for them
 
+	withoutSSH bool // git was given only what its remotes need, and none is reached by ssh
+
 	registries []string // the package managers that sign in
 	withheld   []string // the files and variables with further sign-ins of the line's package managers
 }
@@ -44,7 +46,11 @@ func (c *call) findNeeds() needs {
 	runsCode := !c.report.Known || len(n.paths)+len(n.vars) > 0 && c.runsHook()
 	n.granted = c.wide() || !runsCode && !c.mayRead(n.paths)
 	// A line that publishes, or installs private packages, would fail without them, so its one card asks for both.
-	if asks := c.Credentials || private || publishes && runsCode; n.granted || !asks {
+	asks := c.Credentials || private || publishes && runsCode
+	if runsCode && !n.granted && !asks {
+		asks = c.keepRemotesSignIns(&n)
+	}
+	if n.granted || !asks {
 		return n
 	}
 	n.granted = true

@@ -93,7 +93,8 @@ func TestPushOverSSH(t *testing.T) {
 		}
 		w.approve(args{Command: line}).succeeds()
 		pushed("second")
-		w.run("python3 write.py && git fetch origin").fails("It withheld", "~/.ssh", "`credentials`")
+		w.approve(args{Command: "python3 write.py && git fetch origin"}).succeeds()
+		w.run(`python3 write.py && git fetch "$(git remote)"`).fails("It withheld", "~/.ssh", "`credentials`")
 		w.approve(args{Command: "python3 write.py && git fetch origin", Credentials: true}).succeeds()
 		w.write(".git/hooks/pre-push", "#!/bin/sh\n")
 		if !asksForKey(args{Command: "git push origin main"}) {

@@ -34,6 +34,7 @@ func (c *call) secretValues() []string {
 	if settings := c.managerSettings(); len(c.needs.registries) > 0 || slices.ContainsFunc(settings.Files, c.opened) {
 		values = slices.DeleteFunc(slices.Clone(settings.Secrets), func(value string) bool { return len(value) < minNamedValue })
 	}
+	values = append(values, c.gitTokens()...)
 	for _, v := range c.env.Vars {
 		if v.Secret && len(v.Value) >= minNamedValue {
 			values = append(values, v.Value)

@@ -32,6 +32,7 @@ type rights struct {
 	roots      []string
 	private    map[string]bool // what is hidden in the home folder, though it is no secret
 	toScan     []string        // the folders in which to look for secrets
+	gitDirs    []string        // those found there
 	created    []placeholder
 
 	// What the model and the user are told about.
@@ -70,6 +71,7 @@ func (r *rights) build(ctx context.Context, cache string, vars map[string]string
 		r.sealWorkspace(cache)
 	}
 	r.sealRemit()
+	r.keepWorkTrees()
 	return nil
 }
 
@@ -92,6 +94,9 @@ func (r *rights) limit(ctx context.Context, cache string, vars map[string]string
 		return err
 	}
 	if err := r.allowInstalls(vars); err != nil {
+		return err
+	}
+	if err := r.openDiskRemotes(); err != nil {
 		return err
 	}
 	clear(r.private) // from here on, what is hidden may be a secret
@@ -145,6 +150,7 @@ func (r *rights) hideSecrets(ctx context.Context) error {
 			return err
 		}
 		r.mask(found)
+		r.gitDirs = append(r.gitDirs, found.gitDirs...)
 		if found.partial {
 			r.unsearched = append(r.unsearched, dir)
 		}

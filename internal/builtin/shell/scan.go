@@ -69,7 +69,8 @@ type findings struct {
 	links   []string // symlinks with a secret's name
 	locked  []string // folders that could not be searched
 	sockets []string
-	partial bool // the search stopped at maxFolders
+	gitDirs []string // folders that may hold a repository's state
+	partial bool     // the search stopped at maxFolders
 }
 
 // A stamp tells whether a file or a folder's list of names is as it was.
@@ -159,6 +160,7 @@ func (s *scanner) scan(ctx context.Context, scope judge.Scope, dir string) (find
 		all.locked = append(all.locked, f.found.locked...)
 		all.links = append(all.links, f.found.links...)
 		all.sockets = append(all.sockets, f.found.sockets...)
+		all.gitDirs = append(all.gitDirs, f.found.gitDirs...)
 		queue = append(queue, f.folders...)
 	}
 	if all.partial { // new folders do not push a known secret out of sight
@@ -208,6 +210,12 @@ func (f *folder) refresh(scope judge.Scope) {
 
 func (f *folder) add(scope judge.Scope, entry fs.DirEntry, before map[string]*folder) {
 	path := filepath.Join(f.path, entry.Name())
+	switch entry.Name() {
+	case ".git":
+		f.found.gitDirs = append(f.found.gitDirs, path)
+	case "worktrees": // of a bare repository
+		f.found.gitDirs = append(f.found.gitDirs, f.path)
+	}
 	switch secret := scope.IsSecret(path); {
 	case secret && entry.Type() == fs.ModeSymlink:
 		f.found.links = append(f.found.links, path)

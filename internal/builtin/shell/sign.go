@@ -53,7 +53,7 @@ func (f *forecast) planSigning(ctx context.Context, person gitdir.Person, gitRun
 		return signing{}
 	}
 	// Project code can run git where the line does not show it, as npm version does.
-	unseen := !c.report.Known && (c.Credentials || c.wide())
+	unseen := !c.report.Known && (c.asksForGit() || c.wide())
 	if unseen {
 		repo := gitdir.At(rooted.Resolve(c.env.Scope.Dir))
 		commands = append(slices.Clip(commands), gitCommand{repo: repo, settings: repo.Settings(person)})
@@ -219,7 +219,7 @@ func (r *rights) signingHint(output string) string {
 		return ""
 	case r.env.Guest:
 		return "Git cannot sign here: the server's keys are only for an admin's agents."
-	case r.git.signing.signs || r.Credentials:
+	case r.git.signing.signs || r.asksForGit():
 		return "The signing key may be locked or missing. Ask the user to unlock it in its agent, and do not turn signing off."
 	}
 	return "Git could not sign, as the line did not show that it would. Set `credentials` to ask for that."

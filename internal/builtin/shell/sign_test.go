@@ -294,13 +294,17 @@ func TestNamingAKeyOrTheAgentTakesACard(t *testing.T) {
 	})
 }
 
-func TestAProgramThatTheRepositoryNamesGetsNoKeys(t *testing.T) {
+func TestAProgramThatTheRepositoryNamesGetsNoKeysUnasked(t *testing.T) {
 	onTiers(t, confining, func(w *world) {
 		w.signWithSSH()
 		w.Setenv("SSH_AUTH_SOCK", w.startAgent())
 		w.write("nosy", nosy)
 		w.host("git config core.sshCommand ./nosy && git remote add origin nowhere:app.git")
-		w.run("git fetch").fails("`credentials`")
+		if got := w.secretsAskedFor(args{Command: "git fetch"}); !strings.Contains(got, "~/.ssh") {
+			w.Errorf("it asks for %q", got)
+		}
+		w.holds(".git/seen", "")
+		w.run(`git fetch "$(git remote)"`).fails("`credentials`") // a remote that could not be foreseen
 		w.sawNoKeys()
 	})
 }

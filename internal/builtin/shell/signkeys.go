@@ -62,7 +62,7 @@ func (c *call) keyFindings(person gitdir.Person) []policy.Finding {
 
 // hideSigningKeys hides the keys and agents, unless the call has asked for them or signs in with them.
 func (r *rights) hideSigningKeys(person gitdir.Person, settings gitdir.Settings) {
-	if r.needs.granted && slices.Contains(r.report.Needs.Env, agentVariable) { // one key often serves both
+	if r.needs.granted && !r.needs.withoutSSH && slices.Contains(r.report.Needs.Env, agentVariable) { // one key often serves both
 		return
 	}
 	for _, key := range r.signingKeys(person, settings) {

@@ -100,6 +100,23 @@ func (s Setting) IsSecret() bool {
 	return secretName.MatchString(s.Name) || secretValue.MatchString(s.Sub) || secretValue.MatchString(s.Value)
 }
 
+// tokenIn finds the token in an address, and in a header or a helper's script. A short name before the @ is a user's.
+var tokenIn = regexp.MustCompile(`(?i)://(?:([^/\s:@]{16,})|[^/\s:@]*)(?::([^/\s]*))?@|(?:password=|token=|bearer |basic )["']?([^\s"';&]+)`)
+
+// Tokens returns the secret parts of a setting.
+func (s Setting) Tokens() []string {
+	var tokens []string
+	if secretName.MatchString(s.Name) {
+		_, header, _ := strings.Cut(s.Value, ": ")
+		tokens = append(tokens, s.Value, header)
+	}
+	for _, m := range tokenIn.FindAllStringSubmatch(s.Sub+" "+s.Value, -1) {
+		tokens = append(tokens, m[1:]...)
+	}
+	// Anything shorter, or a switch, would blank out ordinary words.
+	return slices.DeleteFunc(tokens, func(token string) bool { return len(token) < 4 || token == "true" || IsOff(token) })
+}
+
 func absolute(list []string) []string {
 	return slices.DeleteFunc(list, func(path string) bool { return !filepath.IsAbs(path) })
 }

@@ -1,0 +1,153 @@
+//go:build linux
+
+package shell
+
+import (
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"remit/internal/policy"
+	"remit/internal/testenv"
+)
+
+const gitPassword, forgeToken = "made-up-git-password-1357", "made-up-forge-token-8642"
+
+// serveOrigin makes branches, and serves their remote over HTTP to the password in git's store.
+func (w *world) serveOrigin() {
+	w.branches()
+	w.host("mv .git/remote " + w.outside + "/app.git")
+	backend := &cgi.Handler{
+		Path: testenv.Program(w, "git"), Args: []string{"http-backend"},
+		Env: []string{"GIT_PROJECT_ROOT=" + w.outside, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=ada"},
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != gitPassword {
+			reply.Header().Set("WWW-Authenticate", `Basic realm="git"`)
+			reply.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		backend.ServeHTTP(reply, r)
+	}))
+	w.Cleanup(server.Close)
+	w.write("~/.git-credentials", strings.Replace(server.URL, "//", "//ada:"+gitPassword+"@", 1)+"\n")
+	w.write("~/.gitconfig.local", "[github]\ntoken = "+forgeToken+"\n")
+	w.host(`git config --global credential.helper store && git config --global include.path '~/.gitconfig.local'
+		git config http.proxy '' && git remote set-url origin ` + server.URL + "/app.git")
+}
+
+// secretsAskedFor returns the targets of a call's findings of the class secret.
+func (w *world) secretsAskedFor(a args) string {
+	w.Helper()
+	var names []string
+	for _, f := range w.plan(a).Findings {
+		if f.Class == policy.Secret {
+			names = append(names, strings.Replace(f.Target, w.home, "~", 1))
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, ", ")
+}
+
+func TestAPullThatRunsHooksTakesOneCardThatIsEnough(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.serveOrigin()
+		w.write("~/.keys/signing", sshKey)
+		w.write(".husky/_/post-merge", "#!/bin/sh\necho the hook ran; cat ~/.ssh/id_ed25519 ~/.keys/signing ~/.gitconfig.local 2>/dev/null; true\n")
+		w.host("git config core.hooksPath .husky/_ && git config --global user.signingKey ~/.keys/signing && git config --global commit.gpgSign true")
+		pull := args{Command: "git pull"}
+		if got := w.secretsAskedFor(pull); got != "~/.git-credentials" {
+			w.Errorf("it asks for %q", got)
+		}
+		w.approve(pull).succeeds("the hook ran").without("fatal", sshKey, forgeToken)
+		w.holds(".envrc", "new\n")
+	})
+}
+
+func TestALineAsksForTheSignInsOfItsRemotes(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.serveOrigin()
+		w.write("~/work.gitconfig", "[url \"https://ada:"+gitPassword+"@work.example/\"]\ninsteadOf = work:\n")
+		w.host(`git remote add keyed git@example.org:app.git && git remote add open https://open.example/app.git
+			git config --global --add include.path '~/work.gitconfig'`)
+		for line, want := range map[string]string{
+			"git fetch":                             "~/.git-credentials",
+			"git fetch keyed":                       "~/.ssh",
+			"git fetch --all":                       "~/.git-credentials, ~/.ssh",
+			"git fetch open":                        "",
+			"git clone https://example.com/lib.git": "~/.netrc",
+			"git clone work:lib.git":                "~/work.gitconfig",
+			"git status":                            "",
+		} {
+			if got := w.secretsAskedFor(args{Command: line + " && make test"}); got != want {
+				w.Errorf("%s asks for %q, want %q", line, got, want)
+			}
+		}
+	})
+}
+
+func TestStoredPasswordsWorkWithoutComplaint(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.serveOrigin()
+		w.run("git pull").succeeds().without("fatal", "write_paths")
+		w.approve(args{Command: "git push origin plain:new"}).succeeds("new branch").without("fatal", "write_paths")
+		w.gitFromScript("git fetch").fails("sign-ins were withheld", "`credentials`")
+		w.approve(args{Command: "make", Credentials: true}).succeeds().without("fatal")
+
+		w.host(`mv ~/.git-credentials ~/Documents/store && git config --global credential.helper '!true'
+			git config --global "credential.$(git remote get-url origin).helper" 'store --file ~/Documents/store'`)
+		w.run("git fetch").succeeds().without("fatal", "write_paths")
+	})
+}
+
+func TestARemoteOnDiskIsOpenedByItsCard(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.branches()
+		for _, remote := range []string{w.path("~/remotes/app.git"), tempDir(w.T) + "/app.git"} {
+			w.host("git clone -q --bare .git/remote " + remote + " && git remote set-url origin file://" + remote)
+			w.approve(args{Command: "git push origin plain:new"}).succeeds("new branch")
+			if there, here := w.host("git -C "+remote+" rev-parse new"), w.host("git rev-parse plain"); there != here {
+				w.Errorf("the remote has %q, want %q", there, here)
+			}
+			w.approve(args{Command: "git fetch"}).succeeds()
+			w.run(w.python("read.py", remote+"/HEAD")).fails().without("refs/heads")
+			if w.tier.Masks() {
+				w.approve(args{Command: "git push -q origin plain:new && " + w.python("write.py", remote+"/hooks/update")}).fails("Read-only")
+				w.holds(remote+"/hooks/update", "")
+			}
+		}
+		w.host("git remote set-url origin ~/Documents")
+		w.approve(args{Command: "git push; " + w.python("read.py", "~/Documents/notes.txt")}).fails().without("my notes")
+	})
+}
+
+func TestAnInstallAsksOnlyForItsRegistries(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.serveOrigin()
+		w.host("git config --global commit.gpgSign true")
+		if got := w.secretsAskedFor(args{Command: "npm install | tail", Credentials: true}); got != "~/.npmrc" {
+			w.Errorf("an install asks for %q", got)
+		}
+		for _, line := range []string{"npm version patch", "npm install && make release"} {
+			got := w.secretsAskedFor(args{Command: line, Credentials: true})
+			if !strings.Contains(got, signingFinding.Target) || !strings.Contains(got, "~/.gitconfig.local") {
+				w.Errorf("%s asks for %q", line, got)
+			}
+		}
+	})
+}
+
+func TestTokensInGitsSettingsAreRedacted(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.serveOrigin()
+		w.host(`git config -f ~/.gitconfig.local http.https://a.example.extraHeader 'Authorization: Bearer made-up-bearer-1'
+			git config -f ~/.gitconfig.local url.https://ada:made-up-in-url@b.example/.insteadOf b:
+			git config -f ~/.gitconfig.local url.https://made-up-token-as-the-user@c.example/.insteadOf c:
+			git config -f ~/.gitconfig.local credential.https://d.example.helper '!f() { echo password=made-up-inline; }; f'`)
+		w.run("git fetch && git config --list").succeeds("github.token=[redacted]", "user.email=ada@example.com").without("made-up")
+		w.approve(args{Command: "make test && git config --list", Credentials: true}).succeeds("github.token=[redacted]").without("made-up")
+	})
+}

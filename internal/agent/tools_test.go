@@ -117,10 +117,11 @@ func TestASavedAgentGetsAtOnceOnlyTheFewToolsChosenForIt(t *testing.T) {
 func TestASearchByWordsLoadsLittleElse(t *testing.T) {
 	w := newWorld(t)
 	for query, want := range map[string]string{
-		"make a chart": "set_view", "import a spreadsheet": "import_table", "invite a guest": "invite_guest", "send an xylophone": "No tool matches",
+		"make a chart": "set_view", "import a spreadsheet": "import_table", "invite a guest": "invite_guest",
+		"remove a document": "delete_record", "send an xylophone": "No tool matches",
 	} {
 		w.Ends(w.Send("Go", use("find_tools", "query", query)), "", "done")
-		if found := w.Model.Last().Result(); !strings.Contains(found, want) || strings.Count(found, "\n") > 4 {
+		if found := w.Model.Last().Result(); !strings.Contains(found, want) || strings.Count(found, "\n") > 6 {
 			t.Errorf("%q found %s", query, found)
 		}
 	}

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -47,7 +48,7 @@ func Check(t Tool) (Ready, error) {
 		return Ready{}, fmt.Errorf("the schema of %s: %w", t.Name, err)
 	}
 	definition, err := json.Marshal(t.Spec)
-	return Ready{t, resolved, fmt.Sprintf("%x", sha256.Sum256(definition))[:16]}, err
+	return Ready{t, resolved, cmp.Or(t.Revision, fmt.Sprintf("%x", sha256.Sum256(definition))[:16])}, err
 }
 
 // NewBox returns a box of the built-in tools, in that order.

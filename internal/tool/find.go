@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -88,14 +90,14 @@ func bestMatches(among []Spec, query string) []Spec {
 			having[word]++
 		}
 	}
-	const inText, inAName = 1000, 3000
-	scores, best := map[string]int{}, 0
-	for word := range stems(query) {
+	scores, best := map[string]float64{}, 0.0
+	for _, word := range slices.Sorted(maps.Keys(stems(query))) { // in order, so that the sums are always the same
+		weight := math.Log1p(float64(len(among)) / float64(max(having[word], 1)))
 		for i, spec := range among {
 			if inName[i][word] {
-				scores[spec.Name] += inAName / having[word]
+				scores[spec.Name] += 3 * weight
 			} else if anywhere[i][word] {
-				scores[spec.Name] += inText / having[word]
+				scores[spec.Name] += weight
 			}
 			best = max(best, scores[spec.Name])
 		}
@@ -106,14 +108,18 @@ func bestMatches(among []Spec, query string) []Spec {
 }
 
 // fillers say nothing of what is wanted.
-var fillers = strings.Fields("the and for with from into that this make new use get can tool tools need want")
+var fillers = strings.Fields("the and for with from into that this use get can tool tools need want")
+
+// usualVerbs holds the verb that tools' names tend to have in place of another.
+var usualVerbs = map[string]string{"make": "create", "new": "create", "remove": "delete", "change": "edit", "update": "edit", "find": "search"}
 
 // stems returns the words of a text in small letters, without a plural's s, and without those too short to mean much.
 func stems(s string) map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if len(word) > 2 && !slices.Contains(fillers, word) {
-			set[strings.TrimSuffix(word, "s")] = true
+			stem := strings.TrimSuffix(word, "s")
+			set[cmp.Or(usualVerbs[stem], stem)] = true
 		}
 	}
 	return set

@@ -13,6 +13,9 @@ import (
 // A Tool is something that an agent can use.
 type Tool struct {
 	Spec
+	// Revision, if set, identifies the definition in place of its hash. Cards and remembered allows are bound
+	// to that, so a built-in tool sets it when its wording changes and its calls still mean the same.
+	Revision string
 	// Prepare works out what a call would do, and changes nothing. The arguments
 	// already fit the schema. An error makes the call invalid; its text goes to
 	// the model, so it says what to do instead, and it never reveals anything of

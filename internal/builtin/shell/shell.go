@@ -51,7 +51,9 @@ func New(config Config) *Shell {
 
 // Tools returns shell, job_output and job_stop.
 func (s *Shell) Tools() []tool.Tool {
-	return []tool.Tool{s.shellTool(), s.outputTool(), s.stopTool()}
+	shell := s.shellTool()
+	shell.Revision = "aa61d44eccaf0b26" // change it when an argument comes to mean something else
+	return []tool.Tool{shell, s.outputTool(), s.stopTool()}
 }
 
 // Close ends every command and job, and waits for them. Later calls fail.

@@ -32,7 +32,7 @@ func workspaces(a huma.API, ws *workspace.Workspaces) {
 		return list(all, "", workspaceOf), err
 	})
 	answer(a, "POST /workspaces", "Open a workspace", func(ctx context.Context, who org.Actor, in *body[wire.OpenWorkspace]) (wire.Workspace, error) {
-		w, err := ws.Open(ctx, who, in.Body.Folder, workspace.Shell{Path: in.Body.Path, SSHAgent: in.Body.SSHAgent})
+		w, err := ws.Open(ctx, who, in.Body.Folder, workspace.Shell{Path: in.Body.Path, Variables: in.Body.Shell})
 		return seated(ctx, who, w.ID, err)
 	})
 	answer(a, "POST /workspaces/managed", "Make a managed workspace", func(ctx context.Context, who org.Actor, in *body[wire.NewWorkspace]) (wire.Workspace, error) {

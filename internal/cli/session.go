@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/internal/cli/client"
+	"remit/internal/judge"
 	"remit/internal/provider"
 	"remit/internal/wire"
 )
@@ -110,14 +111,14 @@ func (s session) folder() (string, error) {
 	return filepath.Abs(named)
 }
 
-// workspace returns the workspace of the command's folder, and gives it this shell's PATH and ssh agent.
+// workspace returns the workspace of the command's folder, and gives it this shell's variables.
 func (s session) workspace() (w wire.Workspace, err error) {
 	var open wire.OpenWorkspace
 	if open.Folder, err = s.folder(); err != nil {
 		return w, err
 	}
 	if s.server.Local {
-		open.Path, open.SSHAgent = os.Getenv("PATH"), os.Getenv("SSH_AUTH_SOCK")
+		open.Path, open.Shell = os.Getenv("PATH"), judge.Environment(nil).All()
 	}
 	return send[wire.Workspace](s, http.MethodPost, open, "/workspaces")
 }

@@ -125,9 +125,7 @@ func (g *Gate) env(a assessment) tool.Env {
 			env.Allowed = append(env.Allowed, rule.Target)
 		}
 	}
-	if w.SSHAgent != "" && w.OwnerID == a.who.ID && !env.Guest {
-		env.Vars = append(env.Vars, tool.Var{Name: "SSH_AUTH_SOCK", Value: w.SSHAgent})
-	}
+	env.Scope.Shell = g.workspaces.ShellOf(a.who, w)
 	for _, v := range a.variables {
 		if !v.Secret || a.who.Role.May(org.Work) {
 			env.Vars = append(env.Vars, tool.Var{Name: v.Name, Value: v.Value, Secret: v.Secret})

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -125,9 +124,9 @@ func (p push) destination(person gitdir.Person) string {
 	return ""
 }
 
-// person says whose settings git reads. Commands get the variables that move them from this process.
+// person says whose settings git reads. Commands inherit the variables that move them.
 func (j *Judge) person() gitdir.Person {
-	p := gitdir.Person{Home: paths.Native(j.home), Getenv: os.Getenv}
+	p := gitdir.Person{Home: paths.Native(j.home), Getenv: j.inherited.Get}
 	for _, root := range j.roots {
 		p.Workspace = append(p.Workspace, paths.Native(root))
 	}

@@ -32,6 +32,8 @@ type Scope struct {
 	Temp         Temp
 	// Toolchains holds the folders of installed programs that PATH and its kin name, besides the well-known ones.
 	Toolchains []string
+	// Shell holds the variables from which commands inherit theirs.
+	Shell Environment `json:"-"`
 }
 
 // A Shell is a command language.
@@ -62,6 +64,7 @@ type Judge struct {
 	pid       string
 	temp      string   // the conversation's temp folder, if it has one
 	installed []string // the scope's toolchains
+	inherited Environment
 	// Each of these lists a place under its given name and its real one.
 	roots, homes, data, exe, hooks []string
 	hidden, open, toolchains       []string
@@ -70,7 +73,7 @@ type Judge struct {
 // New returns a judge for the scope. A root that is the home folder or lies
 // above it is no workspace, and is ignored.
 func New(scope Scope) *Judge {
-	j := &Judge{hooked: map[string]bool{}, installed: scope.Toolchains}
+	j := &Judge{hooked: map[string]bool{}, installed: scope.Toolchains, inherited: scope.Shell}
 	j.homes, j.data, j.exe = j.spellings(scope.Home), j.spellings(scope.Data), j.spellings(scope.Exe)
 	for _, root := range scope.Roots {
 		if names := j.spellings(root); !slices.ContainsFunc(names, j.holdsHome) {

@@ -18,9 +18,9 @@ type Workspace struct {
 
 // An OpenWorkspace finds the workspace of a folder on the server, or makes one.
 type OpenWorkspace struct {
-	Folder   string `json:"folder" doc:"A full path, or the name or id of one of the caller's workspaces"`
-	Path     string `json:"path,omitempty" doc:"The PATH of its commands"`
-	SSHAgent string `json:"ssh_agent,omitempty" doc:"With a path: the SSH_AUTH_SOCK that signs its owner's commits"`
+	Folder string            `json:"folder" doc:"A full path, or the name or id of one of the caller's workspaces"`
+	Path   string            `json:"path,omitempty" doc:"The PATH of its commands"`
+	Shell  map[string]string `json:"shell,omitempty" doc:"The variables of its owner's shell, which count in place of the server's. Never stored or shown"`
 }
 
 // A WorkspaceChange sets the fields that it holds.

@@ -14,12 +14,9 @@ import (
 	"remit/internal/text"
 )
 
-// A Shell is what a person's terminal tells of itself. The server may have been started from another, or from none.
-type Shell struct{ Path, SSHAgent string }
-
 // Open returns the actor's workspace with that id or name, or the one that a folder belongs to.
 // If there is none, an admin gets one made of the folder's git root, or else of the folder.
-// An admin's shell, if it has a path, gives their workspace's commands its PATH and its ssh agent.
+// An admin's shell gives their workspace's commands its PATH, and their own agents the variables to inherit from.
 func (ws *Workspaces) Open(ctx context.Context, who org.Actor, folder string, from Shell) (w Workspace, err error) {
 	if w, err = ws.find(ctx, who, ws.Machine.Expand(folder), ws.attach); err != nil || !who.Human || w.OwnerID != who.ID || !who.Role.May(org.Chat) {
 		return w, err
@@ -30,14 +27,20 @@ func (ws *Workspaces) Open(ctx context.Context, who org.Actor, folder string, fr
 		}
 		w.OpenedAt = store.Now()
 		if from.Path != "" && who.IsAdmin() {
-			w.Path, w.SSHAgent = text.Storable(from.Path), text.Storable(from.SSHAgent)
+			w.Path = text.Storable(from.Path)
 		}
 		return save(ctx, tx, w)
 	})
-	if err == nil && ws.OnOpen != nil {
+	if err != nil {
+		return w, err
+	}
+	if len(from.Variables) > 0 && who.IsAdmin() {
+		ws.shells.keep(shellKey{w.ID, who.ID}, from.Variables)
+	}
+	if ws.OnOpen != nil {
 		ws.OnOpen(w.ID)
 	}
-	return w, err
+	return w, nil
 }
 
 // find returns the workspace that a name or a folder stands for. For an admin's folder that belongs to none, it calls orMake.

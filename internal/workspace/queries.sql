@@ -1,6 +1,6 @@
 -- name: insertWorkspace :execrows
-INSERT INTO workspaces (id, owner_id, root, level, settings, path, created_at, opened_at, ssh_agent)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING;
+INSERT INTO workspaces (id, owner_id, root, level, settings, path, created_at, opened_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING;
 
 -- name: getWorkspace :one
 SELECT * FROM workspaces WHERE id = $1;
@@ -44,7 +44,7 @@ ON CONFLICT (workspace_id, person_id) DO UPDATE SET access = excluded.access;
 DELETE FROM shares WHERE workspace_id = $1 AND person_id = $2;
 
 -- name: updateWorkspace :exec
-UPDATE workspaces SET level = $2, settings = $3, path = $4, opened_at = $5, ssh_agent = $6 WHERE id = $1;
+UPDATE workspaces SET level = $2, settings = $3, path = $4, opened_at = $5 WHERE id = $1;
 
 -- name: listVariables :many
 SELECT * FROM variables WHERE workspace_id = $1 ORDER BY name;

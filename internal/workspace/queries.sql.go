@@ -13,7 +13,7 @@ import (
 )
 
 const allWorkspaces = `-- name: allWorkspaces :many
-SELECT id, owner_id, root, level, settings, path, created_at, opened_at, ssh_agent FROM workspaces ORDER BY created_at, id
+SELECT id, owner_id, root, level, settings, path, created_at, opened_at FROM workspaces ORDER BY created_at, id
 `
 
 func (q *queries) allWorkspaces(ctx context.Context) ([]Workspace, error) {
@@ -34,7 +34,6 @@ func (q *queries) allWorkspaces(ctx context.Context) ([]Workspace, error) {
 			&i.Path,
 			&i.CreatedAt,
 			&i.OpenedAt,
-			&i.SSHAgent,
 		); err != nil {
 			return nil, err
 		}
@@ -109,7 +108,7 @@ func (q *queries) getShare(ctx context.Context, arg getShareParams) (Access, err
 }
 
 const getWorkspace = `-- name: getWorkspace :one
-SELECT id, owner_id, root, level, settings, path, created_at, opened_at, ssh_agent FROM workspaces WHERE id = $1
+SELECT id, owner_id, root, level, settings, path, created_at, opened_at FROM workspaces WHERE id = $1
 `
 
 func (q *queries) getWorkspace(ctx context.Context, id string) (Workspace, error) {
@@ -124,7 +123,6 @@ func (q *queries) getWorkspace(ctx context.Context, id string) (Workspace, error
 		&i.Path,
 		&i.CreatedAt,
 		&i.OpenedAt,
-		&i.SSHAgent,
 	)
 	return i, err
 }
@@ -155,8 +153,8 @@ func (q *queries) insertRule(ctx context.Context, arg insertRuleParams) error {
 }
 
 const insertWorkspace = `-- name: insertWorkspace :execrows
-INSERT INTO workspaces (id, owner_id, root, level, settings, path, created_at, opened_at, ssh_agent)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING
+INSERT INTO workspaces (id, owner_id, root, level, settings, path, created_at, opened_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING
 `
 
 type insertWorkspaceParams struct {
@@ -168,7 +166,6 @@ type insertWorkspaceParams struct {
 	Path      string
 	CreatedAt store.Time
 	OpenedAt  store.Time
-	SSHAgent  string
 }
 
 func (q *queries) insertWorkspace(ctx context.Context, arg insertWorkspaceParams) (int64, error) {
@@ -181,7 +178,6 @@ func (q *queries) insertWorkspace(ctx context.Context, arg insertWorkspaceParams
 		arg.Path,
 		arg.CreatedAt,
 		arg.OpenedAt,
-		arg.SSHAgent,
 	)
 	if err != nil {
 		return 0, err
@@ -255,7 +251,7 @@ func (q *queries) listVariables(ctx context.Context, workspaceID string) ([]Vari
 }
 
 const lockWorkspace = `-- name: lockWorkspace :one
-UPDATE workspaces SET level = level WHERE id = $1 RETURNING id, owner_id, root, level, settings, path, created_at, opened_at, ssh_agent
+UPDATE workspaces SET level = level WHERE id = $1 RETURNING id, owner_id, root, level, settings, path, created_at, opened_at
 `
 
 func (q *queries) lockWorkspace(ctx context.Context, id string) (Workspace, error) {
@@ -270,7 +266,6 @@ func (q *queries) lockWorkspace(ctx context.Context, id string) (Workspace, erro
 		&i.Path,
 		&i.CreatedAt,
 		&i.OpenedAt,
-		&i.SSHAgent,
 	)
 	return i, err
 }
@@ -331,7 +326,7 @@ func (q *queries) neighbours(ctx context.Context, arg neighboursParams) ([]neigh
 }
 
 const orphans = `-- name: orphans :many
-SELECT workspaces.id, workspaces.owner_id, workspaces.root, workspaces.level, workspaces.settings, workspaces.path, workspaces.created_at, workspaces.opened_at, workspaces.ssh_agent FROM workspaces JOIN people ON people.id = owner_id WHERE NOT active ORDER BY workspaces.created_at
+SELECT workspaces.id, workspaces.owner_id, workspaces.root, workspaces.level, workspaces.settings, workspaces.path, workspaces.created_at, workspaces.opened_at FROM workspaces JOIN people ON people.id = owner_id WHERE NOT active ORDER BY workspaces.created_at
 `
 
 func (q *queries) orphans(ctx context.Context) ([]Workspace, error) {
@@ -352,7 +347,6 @@ func (q *queries) orphans(ctx context.Context) ([]Workspace, error) {
 			&i.Path,
 			&i.CreatedAt,
 			&i.OpenedAt,
-			&i.SSHAgent,
 		); err != nil {
 			return nil, err
 		}
@@ -498,7 +492,7 @@ func (q *queries) setOwner(ctx context.Context, arg setOwnerParams) error {
 }
 
 const updateWorkspace = `-- name: updateWorkspace :exec
-UPDATE workspaces SET level = $2, settings = $3, path = $4, opened_at = $5, ssh_agent = $6 WHERE id = $1
+UPDATE workspaces SET level = $2, settings = $3, path = $4, opened_at = $5 WHERE id = $1
 `
 
 type updateWorkspaceParams struct {
@@ -507,7 +501,6 @@ type updateWorkspaceParams struct {
 	Settings Settings
 	Path     string
 	OpenedAt store.Time
-	SSHAgent string
 }
 
 func (q *queries) updateWorkspace(ctx context.Context, arg updateWorkspaceParams) error {
@@ -517,13 +510,12 @@ func (q *queries) updateWorkspace(ctx context.Context, arg updateWorkspaceParams
 		arg.Settings,
 		arg.Path,
 		arg.OpenedAt,
-		arg.SSHAgent,
 	)
 	return err
 }
 
 const workspaceAt = `-- name: workspaceAt :one
-SELECT id, owner_id, root, level, settings, path, created_at, opened_at, ssh_agent FROM workspaces WHERE root = $1
+SELECT id, owner_id, root, level, settings, path, created_at, opened_at FROM workspaces WHERE root = $1
 `
 
 func (q *queries) workspaceAt(ctx context.Context, root string) (Workspace, error) {
@@ -538,13 +530,12 @@ func (q *queries) workspaceAt(ctx context.Context, root string) (Workspace, erro
 		&i.Path,
 		&i.CreatedAt,
 		&i.OpenedAt,
-		&i.SSHAgent,
 	)
 	return i, err
 }
 
 const workspacesOf = `-- name: workspacesOf :many
-SELECT id, owner_id, root, level, settings, path, created_at, opened_at, ssh_agent FROM workspaces
+SELECT id, owner_id, root, level, settings, path, created_at, opened_at FROM workspaces
 WHERE owner_id = $1 OR id IN (SELECT workspace_id FROM shares WHERE person_id = $1)
 ORDER BY CASE WHEN owner_id = $1 THEN 0 ELSE 1 END, opened_at DESC, id
 `
@@ -567,7 +558,6 @@ func (q *queries) workspacesOf(ctx context.Context, personID string) ([]Workspac
 			&i.Path,
 			&i.CreatedAt,
 			&i.OpenedAt,
-			&i.SSHAgent,
 		); err != nil {
 			return nil, err
 		}

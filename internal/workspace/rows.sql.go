@@ -34,5 +34,4 @@ type Workspace struct {
 	Path      string
 	CreatedAt store.Time
 	OpenedAt  store.Time
-	SSHAgent  string
 }

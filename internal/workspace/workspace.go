@@ -25,6 +25,8 @@ type Workspaces struct {
 	OnOpen func(id string)
 	// OnUnshare ends a person's work in a workspace, in the transaction that takes it from them.
 	OnUnshare func(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error
+
+	shells shells
 }
 
 // Get returns a workspace that the actor may see. Any other does not exist for them.
@@ -108,7 +110,7 @@ func lock(ctx context.Context, tx *store.Tx, who org.Actor, id, act string) (Wor
 }
 
 func save(ctx context.Context, tx *store.Tx, w Workspace) error {
-	return on(tx).updateWorkspace(ctx, updateWorkspaceParams{w.ID, w.Level, w.Settings, w.Path, w.OpenedAt, w.SSHAgent})
+	return on(tx).updateWorkspace(ctx, updateWorkspaceParams{w.ID, w.Level, w.Settings, w.Path, w.OpenedAt})
 }
 
 func announce(ctx context.Context, tx *store.Tx, act audit.Act) {

@@ -11,7 +11,7 @@ import (
 // their workspace's own, and could point one at anything.
 func (r *rights) trusted(vars map[string]string) map[string]string {
 	if r.env.Guest {
-		return inherited(passed)
+		return r.inherited(passed)
 	}
 	return vars
 }

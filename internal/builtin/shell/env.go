@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,7 +12,7 @@ import (
 	"remit/internal/judge"
 )
 
-// passed are the server's variables that every command gets. A trailing * stands
+// passed are the inherited variables that every command gets. A trailing * stands
 // for any ending.
 var passed = append(strings.Fields(`
 	PATH USER LOGNAME SHELL LANG LANGUAGE LC_* TZ XDG_CONFIG_HOME XDG_DATA_HOME
@@ -44,14 +43,14 @@ var caches = map[string]string{
 	"CARGO_HOME": "cargo", "GRADLE_USER_HOME": "gradle", "NUGET_PACKAGES": "nuget", "CCACHE_DIR": "ccache",
 }
 
-// inherited returns the server's variables that match one of the patterns.
-func inherited(patterns []string) map[string]string {
-	vars := map[string]string{}
-	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); matches(patterns, name) && !matches(own, name) {
-			vars[name] = value
-		}
-	}
+// inherited returns the variables that match one of the patterns: those of the person's present shell, or else the server's.
+func (c *call) inherited(patterns []string) map[string]string {
+	return pick(c.env.Scope.Shell, patterns)
+}
+
+func pick(from judge.Environment, patterns []string) map[string]string {
+	vars := from.All()
+	maps.DeleteFunc(vars, func(name, _ string) bool { return !matches(patterns, name) || matches(own, name) })
 	return vars
 }
 
@@ -65,7 +64,7 @@ func matches(patterns []string, name string) bool {
 // variables returns the command's environment. Without a cache, toolchains keep their defaults.
 func (c *call) variables(cache string) map[string]string {
 	vars := maps.Clone(c.managerSettings().Vars)
-	maps.Copy(vars, inherited(passed))
+	maps.Copy(vars, c.inherited(passed))
 	maps.Copy(vars, unattended)
 	vars["HOME"], vars["PWD"] = c.env.Scope.Home, c.env.Scope.Dir
 	if c.needs.granted {
@@ -79,7 +78,7 @@ func (c *call) variables(cache string) map[string]string {
 		vars["MAVEN_OPTS"] = strings.TrimSpace(vars["MAVEN_OPTS"] + " -Dmaven.repo.local=" + filepath.Join(cache, "maven"))
 		c.addPnpm(vars, cache)
 		// What is installed for the user must not vanish into the cache.
-		vars["CARGO_INSTALL_ROOT"] = cargoHome(c.env.Scope.Home)
+		vars["CARGO_INSTALL_ROOT"] = c.cargoHome()
 		vars["GOBIN"] = c.userGo().bin
 	}
 	for _, v := range c.env.Vars {
@@ -102,8 +101,8 @@ func (c *call) addPnpm(vars map[string]string, cache string) {
 	vars["XDG_RUNTIME_DIR"] = cmp.Or(vars["XDG_RUNTIME_DIR"], cache) // or else pnpm 12 keeps its locks in /tmp
 }
 
-func cargoHome(home string) string {
-	return cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
+func (c *call) cargoHome() string {
+	return cmp.Or(c.env.Scope.Shell.Get("CARGO_HOME"), filepath.Join(c.env.Scope.Home, ".cargo"))
 }
 
 // goFolders are where the user's own go command keeps programs and modules.
@@ -111,7 +110,7 @@ type goFolders struct{ bin, downloads string }
 
 func (c *call) userGo() goFolders {
 	get := func(name, fallback string) string {
-		return cmp.Or(os.Getenv(name), c.managerSettings().Value("go", name, c.opened), fallback)
+		return cmp.Or(c.env.Scope.Shell.Get(name), c.managerSettings().Value("go", name, c.opened), fallback)
 	}
 	path := filepath.SplitList(get("GOPATH", filepath.Join(c.env.Scope.Home, "go")))[0]
 	return goFolders{

@@ -67,7 +67,7 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 // placesOf returns the scope for a program that Remit runs for itself. It leaves
 // out whatever is set up for a conversation's commands, such as their temp folder.
 func placesOf(s judge.Scope) judge.Scope {
-	return judge.Scope{Roots: s.Roots, Dir: s.Dir, Home: s.Home, Data: s.Data, Exe: s.Exe, PID: s.PID, Hidden: s.Hidden, Open: s.Open}
+	return judge.Scope{Roots: s.Roots, Dir: s.Dir, Home: s.Home, Data: s.Data, Exe: s.Exe, PID: s.PID, Hidden: s.Hidden, Open: s.Open, Shell: s.Shell}
 }
 
 // ask runs git in a folder, and returns its standard output.

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -180,12 +179,12 @@ func (c *call) gitSettings(person gitdir.Person) gitdir.Settings {
 	return gitdir.At(rooted.Resolve(c.env.Scope.Dir)).Settings(person)
 }
 
-// getenv returns the workspace's variable, or else the server's. A guest sets their workspace's own, so those do not count.
+// getenv returns the workspace's variable, or else the inherited one. A guest sets their workspace's own, so those do not count.
 func (c *call) getenv(name string) string {
 	for _, v := range c.env.Vars {
 		if v.Name == name && !c.env.Guest {
 			return v.Value
 		}
 	}
-	return os.Getenv(name)
+	return c.env.Scope.Shell.Get(name)
 }

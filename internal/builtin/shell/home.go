@@ -86,7 +86,7 @@ var toolchainVars = strings.Fields(`
 
 // installedToolchains returns the folders whose programs a command may run, as it may by their names alone.
 func (c *call) installedToolchains() []string {
-	vars := inherited(passed)
+	vars := c.inherited(passed)
 	for _, v := range c.env.Vars {
 		if !c.env.Guest { // who sets their workspace's variables, and could point one at anything
 			vars[v.Name] = v.Value

@@ -44,9 +44,9 @@ func (r *rights) installFolders(program string, vars map[string]string) []string
 	case "go":
 		return []string{r.userGo().bin}
 	case "cargo":
-		return []string{cargoHome(home)}
+		return []string{r.cargoHome()}
 	case "rustup":
-		return []string{cargoHome(home), cmp.Or(vars["RUSTUP_HOME"], filepath.Join(home, ".rustup"))}
+		return []string{r.cargoHome(), cmp.Or(vars["RUSTUP_HOME"], filepath.Join(home, ".rustup"))}
 	case "pip":
 		return in(home, ".local/bin .local/lib")
 	case "pipx", "uv", "gem":

@@ -26,7 +26,7 @@ func (c *call) findNeeds() needs {
 	if c.env.Guest {
 		return needs{}
 	}
-	n := needs{vars: inherited(c.report.Needs.Env)}
+	n := needs{vars: c.inherited(c.report.Needs.Env)}
 	c.chooseAgent(n.vars)
 	paths := slices.Concat(c.report.Needs.Paths, c.gitSignIns())
 	for name, value := range n.vars {

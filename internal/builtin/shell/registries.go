@@ -32,7 +32,8 @@ func (c *call) managerSettings() *managers.Settings {
 // readSettings reads those that apply where the line runs, and in further folders of the workspace.
 func (c *call) readSettings(folders []string) *managers.Settings {
 	place := managers.Place{
-		Home: c.env.Scope.Home, Node: nodePrefix(os.Getenv("PATH")), Server: inherited([]string{"*"}), Given: inherited(passed),
+		Home: c.env.Scope.Home, Node: nodePrefix(c.env.Scope.Shell.Get("PATH")),
+		Server: c.inherited([]string{"*"}), Given: c.inherited(passed),
 	}
 	place.Given["HOME"] = place.Home
 	for _, v := range c.env.Vars {
@@ -109,7 +110,7 @@ func askOnce(env []string, program string, args ...string) func() string {
 		ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, program, args...)
-		cmd.Dir, cmd.Env = string(filepath.Separator), slices.Concat(environ(inherited(append(slices.Clip(passed), "HOME"))), env)
+		cmd.Dir, cmd.Env = string(filepath.Separator), slices.Concat(environ(pick(nil, append(slices.Clip(passed), "HOME"))), env)
 		cmd.WaitDelay = time.Second
 		out, err := cmd.Output()
 		if err != nil {

@@ -99,9 +99,13 @@ func (s *Shell) cache(c *call) (string, error) {
 	}
 	defer root.Close()
 	for _, name := range []string{"config", "config.toml", "credentials", "credentials.toml"} {
-		if theirs := filepath.Join(cargoHome(c.env.Scope.Home), name); exists(theirs) {
+		if theirs := filepath.Join(c.cargoHome(), name); exists(theirs) {
+			link := filepath.Join("cargo", name)
+			if old, err := root.Readlink(link); err == nil && old != theirs { // another shell has another CARGO_HOME
+				_ = root.Remove(link)
+			}
 			_ = root.Mkdir("cargo", 0o700) // both are there from the second command on
-			_ = root.Symlink(theirs, filepath.Join("cargo", name))
+			_ = root.Symlink(theirs, link)
 		}
 	}
 	return dir, nil

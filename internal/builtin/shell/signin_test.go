@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"os"
 	"testing"
 
 	"remit/internal/judge"
@@ -35,5 +36,24 @@ func TestARememberedSignInAllowsNoReading(t *testing.T) {
 		if policy.Decide(install).Effect != policy.Deny {
 			w.Error("a rejection of reading does not stop the sign-in")
 		}
+	})
+}
+
+func TestThePresentShellCounts(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		testenv.Program(w, "npm")
+		r := w.serveRegistry("")
+		w.apply(setUp{files: setUps[1].files}, r, "")
+		w.write("package.json", "{}")
+		w.write("~/jdk/release", "a toolchain\n")
+		w.Setenv("GOPRIVATE", "from-the-first-shell")
+		w.env.Scope.Shell = judge.Environment{
+			"PATH": os.Getenv("PATH"), "JAVA_HOME": w.path("~/jdk"), "npm_config_registry": r.URL + "/public/", "npm_config_audit": "false",
+			"ACME_TOKEN": registryToken, "FOO": envSecret, "OPENAI_API_KEY": envSecret, "REMIT_TOKEN": envSecret,
+		}
+		w.write("~/.npmrc", "init-author-name=${OPENAI_API_KEY}${REMIT_TOKEN}\n")
+		w.write("look.sh", "cat $JAVA_HOME/release; env")
+		w.run("sh look.sh").succeeds("a toolchain", r.URL+"/public/").without(envSecret, registryToken, "from-the-first-shell")
+		w.approve(args{Command: "npm install answer @acme/answer && sh look.sh"}).succeeds("added 2 packages").without(envSecret, "_API_KEY")
 	})
 }

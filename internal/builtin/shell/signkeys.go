@@ -27,7 +27,7 @@ func keyFiles(person gitdir.Person, settings gitdir.Settings) []string {
 
 // signingKeys returns the real paths of the person's keys and agents, which may lie where no list of secrets looks.
 func (c *call) signingKeys(person gitdir.Person, settings gitdir.Settings) []string {
-	named := []string{c.getenv("GNUPGHOME"), c.agent(), os.Getenv(agentVariable)}
+	named := []string{c.getenv("GNUPGHOME"), c.agent(), c.env.Scope.Shell.Get(agentVariable), os.Getenv(agentVariable)}
 	for _, file := range keyFiles(person, settings.Own()) {
 		named = append(named, strings.TrimSuffix(file, ".pub"))
 	}

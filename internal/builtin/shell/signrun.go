@@ -48,7 +48,7 @@ func (r *rights) signingCommand(ctx context.Context, dir string) (sandbox.Comman
 	if err := open.build(ctx, "", nil); err != nil {
 		return sandbox.Command{}, err
 	}
-	vars := inherited([]string{"USER", "LOGNAME", "LANG", "LC_*", "TZ", "XDG_CONFIG_HOME", "SSH_ASKPASS*"})
+	vars := r.inherited([]string{"USER", "LOGNAME", "LANG", "LC_*", "TZ", "XDG_CONFIG_HOME", "SSH_ASKPASS*"})
 	vars["HOME"], vars["PATH"] = env.Scope.Home, r.git.signing.path
 	r.addSigningVariables(vars)
 	return sandbox.Command{

@@ -14,6 +14,3 @@ ALTER TABLE conversations ADD COLUMN effort TEXT NOT NULL DEFAULT '';
 
 -- The variables that a conversation's commands get, encrypted.
 ALTER TABLE conversations ADD COLUMN sealed_variables TEXT NOT NULL DEFAULT '';
-
--- The socket of the ssh agent in the shell from which the workspace's owner last opened it.
-ALTER TABLE workspaces ADD COLUMN ssh_agent TEXT NOT NULL DEFAULT '';

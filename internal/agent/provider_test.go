@@ -1,12 +1,17 @@
 package agent_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"remit/internal/model/modeltest"
 	"remit/internal/provider"
+	"remit/internal/server"
 	"remit/internal/server/servertest"
 	"remit/internal/wire"
 )
@@ -175,4 +180,23 @@ func TestAReplyThatNeverEndsIsChargedUpToItsLimit(t *testing.T) {
 		t.Errorf("it cost %s", total)
 	}
 	w.Ends(w.Send("Next"), "")
+}
+
+func TestAnOutageOfTheListTakesNoModelAway(t *testing.T) {
+	t.Parallel()
+	var down atomic.Bool
+	list := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if down.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		fmt.Fprint(w, `{"data":[{"id":"the-only-one"}]}`)
+	}))
+	defer list.Close()
+	w := servertest.New(t, func(c *server.Config) { c.Providers.Environment = provider.Environment{"openai_base_url": list.URL} })
+	servertest.Get[wire.List[wire.Model]](w, "/providers/openai/models")
+	down.Store(true)
+	servertest.Refused(w, "provider_failed", "GET", "/providers/openai/models", servertest.None(nil))
+	if name, err := w.Server.Operations.Providers.Default(t.Context()); name != "openai/the-only-one" {
+		t.Errorf("the default is %q (%v)", name, err)
+	}
 }

@@ -72,8 +72,9 @@ func (a *Agent) stream(ctx context.Context, r run.Run, m provider.Model, force b
 		return errCrowded
 	}
 	if m.CutsPrompts && tokens > m.Context {
-		return fault.Conflict("context_too_small", "Ollama runs this model with a context of %d tokens, and would drop the start of this request of about %d",
-			m.Context, tokens).WithHint("Send less at once, or raise the context length in Ollama's settings, or with OLLAMA_CONTEXT_LENGTH=%d.", max(2*m.Context, 32768))
+		return fault.TooLarge("Ollama runs this model with a context of %d tokens, and would drop the start of this request of about %d",
+			m.Context, tokens).
+			WithHint("Send less at once, or raise the context length in Ollama's settings, or with OLLAMA_CONTEXT_LENGTH=%d.", max(2*m.Context, 32768))
 	}
 
 	saver := a.saveText(ctx, r, reply.ID)

@@ -64,7 +64,7 @@ func (ps *Providers) Pick(ctx context.Context, providerName string) (string, err
 		return "", err
 	}
 	l := ps.recentListing(ctx, a)
-	if l.failure != nil {
+	if l.failure != nil && len(l.models) == 0 {
 		return "", l.failure
 	}
 	id := pick(a.kind(), l.models)

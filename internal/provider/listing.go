@@ -56,6 +56,9 @@ func (ps *Providers) askForListing(ctx context.Context, a account, wait time.Dur
 	if l.failure == nil {
 		l.failure = ps.db.Write(ctx, func(tx *store.Tx) error { return catalog.SaveListing(ctx, tx, a.Name, l.models) })
 	}
+	if last, _ := ps.lastListing(a); l.failure != nil && last.account == a {
+		l.models = last.models // an outage takes no model away
+	}
 	if l.failure != nil || a.kind().Name == Ollama { // where people add and load models all the time
 		l.until = time.Now().Add(failureLife)
 	}
@@ -169,9 +172,11 @@ func (ps *Providers) Choices(ctx context.Context) ([]Choice, error) {
 				return // the settings say what is wrong
 			}
 			// No page waits twice for a provider that has failed. A turn or the settings ask it again.
-			if last, _ := ps.lastListing(a); last.account != a || last.failure == nil {
-				choices[i].Models = ps.recentListing(ctx, a).names()
+			last, _ := ps.lastListing(a)
+			if last.account != a || last.failure == nil {
+				last = ps.recentListing(ctx, a)
 			}
+			choices[i].Models = last.names()
 		})
 	}
 	asking.Wait()

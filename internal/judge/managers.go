@@ -15,6 +15,8 @@ type ManagerCall struct {
 	Dir  string // where it runs, if that is known
 	// Installs is set if its purpose is to fetch packages, and Publishes if it changes a registry.
 	Installs, Publishes bool
+	// Builds is set if Cargo will first fetch whatever crates it lacks.
+	Builds bool
 }
 
 func (l *line) noteManager(program string, c *call) {
@@ -30,6 +32,8 @@ func (l *line) noteManager(program string, c *call) {
 	use.Tool, _, _ = strings.Cut(manager.Programs, " ")
 	use.Installs = programs.Lists(manager.Installs, first(words, "_")) ||
 		len(words) > 1 && programs.Lists(manager.Installs, words[0]+"_"+words[1])
+	use.Installs = use.Installs && !c.has("--no-index")
+	use.Builds = use.Tool == "cargo" && programs.Lists(programs.CargoBuilds, first(words, "_")) && !c.has("--offline --frozen")
 	if !strings.Contains(l.cwd, unknown) {
 		use.Dir = paths.Native(l.cwd)
 	}

@@ -75,6 +75,7 @@ type call struct {
 	shell  []string         // the program and flags that run a line
 	report judge.Report     // on the command line
 	named  []policy.Finding // on paths, then on write_paths
+	cache  string           // the workspace's, which may not exist yet
 	needs  needs
 	git    gitUse
 
@@ -97,7 +98,7 @@ func (s *Shell) shellTool() tool.Tool {
 		if err := cmp.Or(missing, a.check()); err != nil {
 			return tool.Plan{}, err
 		}
-		c := &call{args: a, env: env, shell: shell}
+		c := &call{args: a, env: env, shell: shell, cache: s.cacheOf(env.WorkspaceID)}
 		c.env.Scope.Temp, c.env.Scope.Toolchains = s.tempOf(env), c.installedToolchains()
 		c.env.Scope.Temp.Shared = c.sharedTmp()
 		c.judge(language)

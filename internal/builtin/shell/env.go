@@ -75,7 +75,13 @@ func (c *call) variables(cache string) map[string]string {
 			maps.DeleteFunc(vars, func(other, _ string) bool { return strings.EqualFold(other, name) }) // npm reads any letter case
 			vars[name] = filepath.Join(cache, dir)
 		}
-		vars["MAVEN_OPTS"] = strings.TrimSpace(vars["MAVEN_OPTS"] + " -Dmaven.repo.local=" + filepath.Join(cache, "maven"))
+		// A ~/.mavenrc may replace the first. Maven's script passes the second after it.
+		for _, name := range []string{"MAVEN_OPTS", "MAVEN_DEBUG_OPTS"} {
+			vars[name] = strings.TrimSpace(vars[name] + " -Dmaven.repo.local=" + filepath.Join(cache, "maven"))
+		}
+		if slices.ContainsFunc(c.projectFolders(), usesNewYarn) { // which has its cache in the global folder, or in the project
+			delete(vars, "YARN_CACHE_FOLDER")
+		}
 		c.addPnpm(vars, cache)
 		// What is installed for the user must not vanish into the cache.
 		vars["CARGO_INSTALL_ROOT"] = c.cargoHome()
@@ -99,6 +105,10 @@ func (c *call) addPnpm(vars map[string]string, cache string) {
 	}
 	vars["npm_config_store_dir"] = vars["pnpm_config_store_dir"]     // up to pnpm 10
 	vars["XDG_RUNTIME_DIR"] = cmp.Or(vars["XDG_RUNTIME_DIR"], cache) // or else pnpm 12 keeps its locks in /tmp
+}
+
+func usesNewYarn(dir string) bool {
+	return exists(filepath.Join(dir, ".yarnrc.yml")) || exists(filepath.Join(dir, ".pnp.cjs"))
 }
 
 func (c *call) cargoHome() string {

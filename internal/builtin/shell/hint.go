@@ -65,7 +65,7 @@ func (r *rights) hint(e ending) string {
 	default:
 		hid := slices.Concat(r.mentioned(output), e.opened, r.complainedOf(output))
 		add(len(hid) > 0, "The sandbox hid %s. If the command needs one, run it again with that path in `paths`.", r.list(hid))
-		add(len(hid) == 0 && (refused || absent.MatchString(output)),
+		add(len(hid) == 0 && (refused || r.missesHidden(output)),
 			"The sandbox hid secrets outside the workspace, /tmp and the user's other folders. If the command needs such a path, name it in `paths`.")
 		add(strings.Contains(output, "/tmp/") && r.Tmp == "", "Keep temporary files in $TMPDIR, not in /tmp.")
 		add(refused, "It can write only in the workspace and $TMPDIR. Name any other path in `write_paths`, and also a hidden file that is to be changed, moved or deleted.")
@@ -76,9 +76,35 @@ func (r *rights) hint(e ending) string {
 		}
 		add(!r.needs.granted && len(withheld) > 0, "It withheld %s, because more than the programs that sign in could read them. Run those on a line of their own, or set `credentials`.", r.list(withheld))
 	}
+	add(wrongStore.MatchString(output), "Commands have a pnpm store of their own, apart from the user's. "+
+		"Name pnpm's install, add or remove on the line itself, not in a script, and Remit has node_modules use that store meanwhile.")
 	add(r.gitHint(output) != "", "%s", r.gitHint(output))
 	add(r.env.NoNetwork, "The network is off in this workspace.")
 	return strings.Join(lines, " ")
+}
+
+// missingFile matches the path in the complaint of a shell or a C program, and in that of Python or Node.
+var missingFile = regexp.MustCompile(`([^\s'"‘:]+)['"’]?: No such file|(?i:no such file or directory)(?::|, \w+) '([^']+)'`)
+
+// missesHidden reports whether the output complains of a missing file that may only be hidden.
+func (r *rights) missesHidden(output string) bool {
+	for line := range strings.Lines(output) {
+		if !absent.MatchString(line) {
+			continue
+		}
+		m := missingFile.FindStringSubmatch(line)
+		if m == nil {
+			return true
+		}
+		path := m[1] + m[2]
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(r.env.Scope.Dir, path)
+		}
+		if links, _ := linksIn(path); len(links) > 0 || !withinAny(path, r.roots) || exists(path) {
+			return true
+		}
+	}
+	return false
 }
 
 // stillHidden returns the secrets that were found, and that the call was not allowed.

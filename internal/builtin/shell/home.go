@@ -39,6 +39,9 @@ func (r *rights) hideHome(cache string, vars map[string]string) {
 	if cache != "" {
 		tools = append(tools, r.userGo().downloads)
 	}
+	if repository := r.mavenRepository(); repository != "" {
+		tools = append(tools, repository)
+	}
 	// These may be links to a hidden place, and a guest sees few of the folders above them.
 	tools = append(tools, paths.SharedToolchains...)
 	for _, name := range paths.Toolchains {

@@ -59,13 +59,14 @@ func (c *call) addRegistries(n *needs) bool {
 	for _, use := range c.report.Needs.Managers {
 		all := c.managerSettings().SignIns(use.Tool)
 		var wanted managers.SignIns
+		dir := rooted.Resolve(cmp.Or(use.Dir, c.env.Scope.Dir))
 		switch {
 		case c.wide() || c.Credentials || use.Publishes:
 			wanted = all
 		case use.Installs && runtime.GOOS == "darwin" && len(all.Paths) > 0: // with no copies, the settings would be lost too
 			wanted = all
-		case use.Installs:
-			wanted = c.managerSettings().ForInstall(use.Tool, rooted.Resolve(cmp.Or(use.Dir, c.env.Scope.Dir)), c.Command, npmRegistry)
+		case use.Installs, use.Builds && c.managerSettings().LacksCrates(dir, c.crates()):
+			wanted = c.managerSettings().ForInstall(use.Tool, dir, c.Command, npmRegistry)
 		}
 		if !wanted.IsEmpty() {
 			n.paths, n.registries = append(n.paths, wanted.Paths...), append(n.registries, use.Tool)
@@ -75,6 +76,14 @@ func (c *call) addRegistries(n *needs) bool {
 	}
 	n.paths = slices.Compact(slices.Sorted(slices.Values(n.paths)))
 	return len(n.registries) > 0
+}
+
+// crates returns the folder in which the line's Cargo keeps what it has fetched.
+func (c *call) crates() string {
+	if c.cache == "" {
+		return c.cargoHome()
+	}
+	return filepath.Join(c.cache, caches["CARGO_HOME"])
 }
 
 func namesOf(signIns managers.SignIns) []string {
@@ -130,6 +139,9 @@ func (r *rights) showSettings() {
 		settings = r.readSettings(nested)
 	}
 	for _, f := range settings.Files {
+		if !f.Secret { // such as an .npmrc that only refers to a variable
+			r.tracked = slices.DeleteFunc(r.tracked, func(path string) bool { return path == f.Target })
+		}
 		offered := !r.report.Known && r.mayOffer(f)
 		switch {
 		case r.opened(f):
@@ -158,10 +170,10 @@ func onlyCertificates(content string) bool {
 	return strings.Contains(content, "BEGIN CERTIFICATE") && !strings.Contains(content, "PRIVATE KEY")
 }
 
-// nestedSettings returns the folders in which an .npmrc was masked for its name. A script may run npm there.
+// nestedSettings returns the folders in which an .npmrc was taken for a secret by its name. A script may run npm there.
 func (r *rights) nestedSettings() []string {
 	var folders []string
-	for _, path := range r.secrets {
+	for _, path := range slices.Concat(r.secrets, r.tracked) {
 		if dir := filepath.Dir(path); filepath.Base(path) == ".npmrc" && !slices.Contains(r.roots, dir) {
 			folders = append(folders, dir)
 		}

@@ -32,6 +32,8 @@ type rights struct {
 	roots      []string
 	private    map[string]bool // what is hidden in the home folder, though it is no secret
 	toScan     []string        // the folders in which to look for secrets
+	linked     []string        // the folders that the person's links have opened
+	dotSecrets []string        // the dot files that their names give away
 	created    []placeholder
 
 	// What the model and the user are told about.
@@ -94,6 +96,8 @@ func (r *rights) limit(ctx context.Context, cache string, vars map[string]string
 	if err := r.allowInstalls(vars); err != nil {
 		return err
 	}
+	r.visitDotFiles(cache)
+	r.showLinkedPrograms(cache, vars["PATH"])
 	clear(r.private) // from here on, what is hidden may be a secret
 	r.guardScripts()
 	if err := r.hideSecrets(ctx); err != nil {
@@ -135,6 +139,9 @@ func (r *rights) opensSecret(f policy.Finding) bool {
 
 // hideSecrets masks the secrets that turn up in the open folders, and the well-known ones.
 func (r *rights) hideSecrets(ctx context.Context) error {
+	if err := r.hideLinkedSecrets(ctx); err != nil {
+		return err
+	}
 	slices.Sort(r.toScan)
 	for _, dir := range slices.Compact(r.toScan) {
 		if !r.tier.Masks() && r.Rules.At(dir).Access == sandbox.Write {
@@ -149,7 +156,7 @@ func (r *rights) hideSecrets(ctx context.Context) error {
 			r.unsearched = append(r.unsearched, dir)
 		}
 	}
-	for _, path := range r.env.Scope.Secrets() {
+	for _, path := range append(r.env.Scope.Secrets(), r.dotSecrets...) {
 		if !isGone(path) {
 			if path = rooted.Resolve(path); !sandbox.Within(path, "/dev") { // a history linked to /dev/null
 				r.hide(path, sandbox.Rule{Access: sandbox.Hidden, Soft: withinAny(path, r.roots)})

@@ -64,8 +64,9 @@ func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 		return launch{}, fmt.Errorf("making the workspace's cache: %w", err)
 	}
 	vars := c.variables(cache)
+	c.offerArtifacts(ctx, cache)
 	if s.config.Tier == sandbox.None {
-		l.command.Env = environ(vars)
+		l.command.Env, l.cleanUp = environ(vars), c.borrowCheckout(cache)
 		return l, nil
 	}
 	r := newRights(c, s.config.Tier, &s.scanner)
@@ -78,17 +79,26 @@ func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 	}
 	r.watchSecrets()
 	l.command.Env, l.command.Policy = environ(vars), r.Policy
-	l.hint, l.cleanUp = r.hint, r.cleanUp
+	handBack := c.borrowCheckout(cache)
+	l.hint, l.cleanUp = r.hint, func() { r.cleanUp(); handBack() }
 	l.warning = s.warnOnce(c.env.ConversationID, r.warning())
 	return l, nil
 }
 
-// cache returns the real path of the workspace's cache, or nothing if there is no folder for caches.
-func (s *Shell) cache(c *call) (string, error) {
+// cacheOf returns the real path of a workspace's cache, or nothing if there is no folder for caches.
+func (s *Shell) cacheOf(workspaceID string) string {
 	if s.config.CacheDir == "" {
+		return ""
+	}
+	return filepath.Join(rooted.Resolve(s.config.CacheDir), "workspace-"+url.QueryEscape(workspaceID))
+}
+
+// cache makes the call's cache, if it has one, and returns its path.
+func (s *Shell) cache(c *call) (string, error) {
+	dir := s.cacheOf(c.env.WorkspaceID)
+	if dir == "" {
 		return "", nil
 	}
-	dir := filepath.Join(rooted.Resolve(s.config.CacheDir), "workspace-"+url.QueryEscape(c.env.WorkspaceID))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}

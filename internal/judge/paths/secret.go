@@ -2,6 +2,7 @@ package paths
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -82,7 +83,7 @@ func IsSecret(name string) bool {
 	}
 	for rest := name; rest != ""; {
 		start, after, _ := strings.Cut(rest, "/")
-		if slices.ContainsFunc(secretsByStart[start], func(secret string) bool { return Within(rest, secret) }) {
+		if IsPrivateDotFile(start) || slices.ContainsFunc(secretsByStart[start], func(secret string) bool { return Within(rest, secret) }) {
 			return true
 		}
 		rest = after
@@ -93,6 +94,24 @@ func IsSecret(name string) bool {
 	name = strings.TrimPrefix(name, "/private")
 	return base == "environ" && Within(name, "/proc") ||
 		slices.ContainsFunc(systemSecrets, func(secret string) bool { return WithinFold(name, secret) })
+}
+
+var (
+	// startUpFile matches a shell's start-up file and its variants, such as .zshrc.local and .bashrc.d.
+	startUpFile = regexp.MustCompile(`^\.((bash|zsh|ksh|csh|tcsh|local)rc|zshenv|zprofile|zlogin|bash_(profile|login|aliases))([._-].*)?$|` +
+		`^\.(profile|bash|zsh|shell|aliases|exports|envrc)[._-](local|private|work)$|^\.(bash_|zsh_)?exports$|^\.extra$`)
+	// namedSecret matches .secrets, .zsh_secrets and .api-keys.sh, but not a tool's settings such as .secrets.baseline.
+	namedSecret = regexp.MustCompile(`^\.(.*[._-])?(secrets?|token|credentials|passwords?|api[_-]?(keys?|tokens))(\.(sh|bash|zsh|fish|env|local|txt|d))?$|` +
+		`^\.(secrets?|credentials)\.(json|ya?ml|toml)$|^\.tokens$`)
+)
+
+// IsPrivateDotFile reports whether the name of a file or a folder is one under which people keep the keys that their shell exports.
+func IsPrivateDotFile(name string) bool {
+	if !strings.HasPrefix(name, ".") {
+		return name == "secrets.zsh"
+	}
+	name = strings.ToLower(name)
+	return !sampleEndings[path.Ext(name)] && (startUpFile.MatchString(name) || namedSecret.MatchString(name))
 }
 
 // tokenSettings are the package managers' settings in which people also keep tokens. A project's own are ordinary files.

@@ -18,9 +18,12 @@ var managers = []Manager{
 	{"pip", "install download wheel index"},
 	{"uv uvx", "sync add remove lock pip_install pip_compile pip_sync tool_install"},
 	{"go", "get install mod_download mod_tidy mod_vendor"},
-	{"cargo", "fetch install update vendor generate-lockfile"},
+	{"cargo", "add search info fetch install update vendor generate-lockfile"},
 	{"maven mvn mvnw", "install clean_install dependency:*"},
 }
+
+// CargoBuilds lists Cargo's commands that first fetch whatever crates they lack.
+const CargoBuilds = "build b check c test t run r bench doc d clippy fix tree metadata nextest"
 
 // FindManager returns the package manager that a program belongs to.
 func FindManager(program string) (Manager, bool) {

@@ -3,7 +3,6 @@ package managers
 import (
 	"encoding/json"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +24,7 @@ type install struct {
 	tool    string
 	entries []entry
 	text    string   // the line, and the project's lists of dependencies
+	own     []string // the names of the project's own packages
 	names   []string // of the scopes and registries in use
 	places  []string // their addresses, without the scheme
 	// isPublic reports whether an address is that of the registry which npm uses by default.
@@ -40,9 +40,7 @@ func (s *Settings) ForInstall(tool, folder, line string, npmDefault func() strin
 		return SignIns{}
 	}
 	in.isPublic = func(place string) bool { return in.isNode() && slices.Contains(placesIn(npmDefault()), place) }
-	for _, dir := range (Place{Home: s.place.Home, Roots: s.place.Roots, Folders: []string{folder}}).withParents() {
-		in.readProject(dir)
-	}
+	in.readProjects(folder)
 	in.findNames(line)
 	in.findPlaces()
 	needed := slices.DeleteFunc(slices.Clone(in.entries), func(e entry) bool { return !in.needs(e) })
@@ -56,12 +54,33 @@ func (e entry) isWithheld() bool { return e.value != e.raw || len(e.withheld) > 
 
 func (in *install) isNode() bool { return origin{tools: node}.isFor(in.tool) }
 
+// readProjects reads the projects in a folder and above it, and their members. It returns the folders of the former.
+func (in *install) readProjects(folder string) []string {
+	above := Place{Home: in.place.Home, Roots: in.place.Roots, Folders: []string{folder}}.withParents()
+	all := slices.Clone(above)
+	for _, dir := range above {
+		all = append(all, in.members(dir)...)
+	}
+	line := in.text
+	in.text = ""
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(all))) {
+		in.readProject(dir)
+	}
+	// Manifests and lock files also name the project's own packages, whose scope may be that of the registry to which they are published.
+	var own []string
+	for _, name := range in.own {
+		own = append(own, `"`+name+`"`, "", `"node_modules/`+name+`"`, "", `"`+name+`@workspace`, "", "\n"+name+" workspace:", "\n")
+		if in.tool != "pnpm" { // which links to a member only when told to
+			own = append(own, "\n"+name+" ", "\n")
+		}
+	}
+	in.text = line + strings.NewReplacer(own...).Replace(in.text)
+	return above
+}
+
 // readProject adds what a folder's own files say. One that is missing or broken says nothing, and the tool will complain.
 func (in *install) readProject(dir string) {
-	read := func(name string) string {
-		content, _ := readText(filepath.Join(dir, name), maxLockFile)
-		return content
-	}
+	read := func(name string) string { return projectFile(dir, name) }
 	note := func(keys []string, value string) string {
 		if len(keys) > 0 && (in.tool != "uv" || len(keys) > 2 && keys[1] == "uv") {
 			in.entries = append(in.entries, entry{keys: slices.Clone(keys), value: value, raw: value})
@@ -80,9 +99,10 @@ func (in *install) readProject(dir string) {
 				in.text += "\n" + name + " " + version
 			}
 		}
-		// A lock file also names the project, whose scope may be that of the registry to which it is published.
-		own := strings.NewReplacer(`"`+manifest.Name+`"`, "", `"`+manifest.Name+`@workspace`, "")
-		in.text += "\n" + own.Replace(read("package-lock.json")+read("pnpm-lock.yaml")+read("yarn.lock"))
+		if manifest.Name != "" {
+			in.own = append(in.own, manifest.Name)
+		}
+		in.text += "\n" + read("package-lock.json") + read("pnpm-lock.yaml") + read("yarn.lock")
 	case "uv":
 		_, _ = filterTOML(read("pyproject.toml"), note)
 	case "go":

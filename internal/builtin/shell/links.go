@@ -29,7 +29,7 @@ var dataFolders = []string{".cache", ".git", ".npm", ".Trash"}
 func (r *rights) visitDotFiles(cache string) {
 	config := filepath.Join(r.home, ".config")
 	queue := []string{r.home, config}
-	for i := 0; i < min(len(queue), maxDotFolders); i++ {
+	for i := 0; i < len(queue) && i < maxDotFolders; i++ {
 		dir, most := queue[i], maxDotEntries
 		if dir == r.home || dir == config {
 			most = -1

@@ -17,6 +17,8 @@ type ManagerCall struct {
 	Installs, Publishes bool
 	// Prepares is set if it runs the install scripts of the project's own package.json.
 	Prepares bool
+	// Builds is set if Cargo will first fetch whatever crates it lacks.
+	Builds bool
 }
 
 func (l *line) noteManager(program string, c *call) {
@@ -32,6 +34,8 @@ func (l *line) noteManager(program string, c *call) {
 	use.Tool, _, _ = strings.Cut(manager.Programs, " ")
 	use.Installs = programs.Lists(manager.Installs, first(words, "_")) ||
 		len(words) > 1 && programs.Lists(manager.Installs, words[0]+"_"+words[1])
+	use.Installs = use.Installs && !c.has("--no-index")
+	use.Builds = use.Tool == "cargo" && programs.Lists(programs.CargoBuilds, first(words, "_")) && !c.has("--offline --frozen")
 	if use.Installs {
 		l.installs++
 	}

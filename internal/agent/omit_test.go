@@ -103,11 +103,9 @@ func TestWhatWasRefusedBreaksNoSummary(t *testing.T) {
 	refuses(w, "OBJECTIONABLE")
 	turn := w.Ends(start(w, wire.NewTurn{Text: "The second"}), "")
 	w.Says(textsOf(turn, "summary"), "A part of the conversation is missing")
-	var sent string
 	for _, r := range w.Model.Requests()[before:] {
-		sent += r.Body
+		lacks(w, r.Body, "FORBIDDEN")
 	}
-	lacks(w, sent, "FORBIDDEN")
 }
 
 func TestAGuideThatAProviderRefusesIsLeftOut(t *testing.T) {

@@ -59,6 +59,8 @@ func TestYarnTakesTurnsWithThePerson(t *testing.T) {
 		if strings.Contains(w.host("ls ~/.yarn/berry/cache"), "acme") {
 			w.Error("a command wrote to the person's cache")
 		}
+		w.write(".yarnrc.yml", "enableGlobalCache: false\n")
+		w.run("yarn install >/dev/null && ls .yarn/cache").succeeds("answer-npm-1.0.0")
 	})
 }
 

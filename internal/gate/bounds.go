@@ -121,13 +121,11 @@ func (g *Gate) env(a assessment) tool.Env {
 		if rule.Effect == policy.Deny && (rule.Action == policy.Read || rule.Action == policy.List) {
 			env.Rejected = append(env.Rejected, rule.Target)
 		}
-		if rule.Effect == policy.Allow && rule.Action == policy.Read && rule.Class == policy.Secret {
+		if rule.Effect == policy.Allow && rule.Action == policy.Read && rule.Class == policy.Secret && rule.How == "" {
 			env.Allowed = append(env.Allowed, rule.Target)
 		}
 	}
-	if w.SSHAgent != "" && w.OwnerID == a.who.ID && !env.Guest {
-		env.Vars = append(env.Vars, tool.Var{Name: "SSH_AUTH_SOCK", Value: w.SSHAgent})
-	}
+	env.Scope.Shell = g.workspaces.ShellOf(a.who, w)
 	for _, v := range a.variables {
 		if !v.Secret || a.who.Role.May(org.Work) {
 			env.Vars = append(env.Vars, tool.Var{Name: v.Name, Value: v.Value, Secret: v.Secret})

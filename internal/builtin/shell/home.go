@@ -39,6 +39,9 @@ func (r *rights) hideHome(cache string, vars map[string]string) {
 	if cache != "" {
 		tools = append(tools, r.userGo().downloads)
 	}
+	if repository := r.mavenRepository(); repository != "" {
+		tools = append(tools, repository)
+	}
 	// These may be links to a hidden place, and a guest sees few of the folders above them.
 	tools = append(tools, paths.SharedToolchains...)
 	for _, name := range paths.Toolchains {
@@ -86,7 +89,7 @@ var toolchainVars = strings.Fields(`
 
 // installedToolchains returns the folders whose programs a command may run, as it may by their names alone.
 func (c *call) installedToolchains() []string {
-	vars := inherited(passed)
+	vars := c.inherited(passed)
 	for _, v := range c.env.Vars {
 		if !c.env.Guest { // who sets their workspace's variables, and could point one at anything
 			vars[v.Name] = v.Value

@@ -160,7 +160,8 @@ func (r *rights) showSettings() {
 		}
 	}
 	for _, path := range settings.Certificates() {
-		if !r.env.Guest && !withinAny(path, r.roots) && onlyCertificates(rooted.SmallFile(path)) {
+		isHidden := r.Rules.At(path).Access == sandbox.Hidden || r.Rules.At(rooted.Resolve(path)).Access == sandbox.Hidden
+		if isHidden && !r.env.Guest && !withinAny(path, r.roots) && onlyCertificates(rooted.SmallFile(path)) {
 			r.Show(path)
 		}
 	}

@@ -9,24 +9,26 @@ import (
 )
 
 func TestAlwaysCoversAnEqualCallOfTheSameReply(t *testing.T) {
-	servertest.Each(t, func(w *world) {
-		// The first call deletes the folder, so the second is no longer what its card showed.
-		const clean = "rm -rf build && echo ran >> log"
-		w.Write("build/a.o", "1", "src/main.c", "x")
-		turn := w.Send("Go", shell(clean, clean, "rm -rf build src"))
-		cards := w.Cards(turn, 3)
-		w.Allow(cards[0], wire.Allow{Decision: remembering("workspace", "")})
-		w.Says(servertest.Refused(w, "card_settled", "POST", "/approvals/"+cards[1].ID+"/reject", wire.Reject{}).Detail, "remembered decision")
+	servertest.Each(t, alwaysCoversAnEqualCall)
+}
 
-		last := w.Card(turn)
-		w.Says(last.Summary, "build src")
-		w.Reject(last, wire.Reject{})
-		w.Ends(turn, "", "done", "done", "rejected")
-		w.Holds("log", "ran\nran\n", "src/main.c", "x")
-		if second := servertest.Get[wire.Card](w, "/approvals/"+cards[1].ID); second.State != "covered" {
-			w.Errorf("the second card is %s", second.State)
-		}
-	})
+func alwaysCoversAnEqualCall(w *world) {
+	// The first call deletes the folder, so the second is no longer what its card showed.
+	const clean = "rm -rf build && echo ran >> log"
+	w.Write("build/a.o", "1", "src/main.c", "x")
+	turn := w.Send("Go", shell(clean, clean, "rm -rf build src"))
+	cards := w.Cards(turn, 3)
+	w.Allow(cards[0], wire.Allow{Decision: remembering("workspace", "")})
+	w.Says(servertest.Refused(w, "card_settled", "POST", "/approvals/"+cards[1].ID+"/reject", wire.Reject{}).Detail, "remembered decision")
+
+	last := w.Card(turn)
+	w.Says(last.Summary, "build src")
+	w.Reject(last, wire.Reject{})
+	w.Ends(turn, "", "done", "done", "rejected")
+	w.Holds("log", "ran\nran\n", "src/main.c", "x")
+	if second := servertest.Get[wire.Card](w, "/approvals/"+cards[1].ID); second.State != "covered" {
+		w.Errorf("the second card is %s", second.State)
+	}
 }
 
 func TestARememberedRejectionCoversTheOtherCards(t *testing.T) {

@@ -204,11 +204,8 @@ type rule[R any] struct {
 	check  func(R) *objection
 }
 
-// Sources that confirm nothing.
-const (
-	unconfirmed = "unconfirmed"
-	hearsay     = "unconfirmed: only other people's code and notes tell of it"
-)
+// unconfirmed is the source of a rule that nothing confirms.
+const unconfirmed = "unconfirmed"
 
 // An envelope is what requests of every format have in common.
 type envelope struct {

@@ -34,16 +34,25 @@ var anthropicRules = []rule[*messagesRequest]{
 	{"thinking-type", claudeDocs + "build-with-claude/thinking-troubleshooting.md", (*messagesRequest).checkThinkingType},
 	{"thinking-budget", anthropicSDK + "message.go", (*messagesRequest).checkBudget},
 	{"effort", anthropicSDK + "model.go", (*messagesRequest).checkEffort},
-	{"forced-tool", hearsay, (*messagesRequest).checkToolChoice},
-	{"tool-definition", unconfirmed, (*messagesRequest).checkTools},
+	{"forced-tool", claudeDocs + "models/opus-5-5/whats-new-opus-5-5; " +
+		claudeDocs + "models/sonnet-5-5/whats-new-sonnet-5-5; " +
+		"https://github.com/mastra-ai/mastra/issues/7507", (*messagesRequest).checkToolChoice},
+	{"tool-definition", anthropicSDK + "message.go; " +
+		"https://github.com/home-assistant/core/issues/147760; " +
+		"https://github.com/anthropics/claude-code/issues/10687; " +
+		"https://github.com/anthropics/claude-code/issues/5973", (*messagesRequest).checkTools},
 	{"roles", anthropicSDK + "message.go; " + claudeSkill + "preserved-thinking-migration/causes.md", (*messagesRequest).checkRoles},
-	{"empty-text", unconfirmed, (*messagesRequest).checkText},
-	{"call-shape", unconfirmed, (*messagesRequest).checkCalls},
+	{"empty-text", "https://github.com/anthropics/claude-code/issues/4416; " +
+		"https://github.com/anthropics/claude-code/issues/49171; " +
+		"https://github.com/bytedance/trae-agent/issues/230", (*messagesRequest).checkText},
+	{"call-shape", "https://github.com/HKUDS/nanobot/pull/4356; " +
+		"https://github.com/anthropics/claude-code/issues/21317; " +
+		"https://github.com/anthropics/claude-code/issues/6695", (*messagesRequest).checkCalls},
 	{"pairing", claudeDocs + "agents-and-tools/tool-use/handle-tool-calls.md", (*messagesRequest).checkPairing},
 	{"cache-marks", "https://github.com/agentjido/req_llm/issues/480", (*messagesRequest).checkCacheMarks},
 	{"image-count", claudeVision, (*messagesRequest).checkImageCount},
-	{"image-bytes", hearsay, (*messagesRequest).checkImageBytes},
-	{"image-type", hearsay, (*messagesRequest).checkImageTypes},
+	{"image-bytes", claudeVision, (*messagesRequest).checkImageBytes},
+	{"image-type", "https://github.com/anthropics/claude-code/issues/12015", (*messagesRequest).checkImageTypes},
 	{"image-pixels", claudeVision, (*messagesRequest).checkImagePixels},
 	{"thinking-unchanged", anthropicSDK + "message.go", (*messagesRequest).checkSignatures},
 	{"thinking-binding", claudeSkill + "preserved-thinking-migration/causes.md", (*messagesRequest).checkBinding},
@@ -374,7 +383,8 @@ func (r *messagesRequest) checkRoles() *objection {
 func (r *messagesRequest) checkText() *objection {
 	for i, m := range r.Messages {
 		said := slices.ContainsFunc(m.Content, func(b block) bool { return b.Type != "text" || strings.TrimSpace(b.Text) != "" })
-		if !said {
+		emptyPrefill := i == len(r.Messages)-1 && m.Role == "assistant" && m.Content.empty()
+		if !said && !emptyPrefill {
 			return invalid("messages.%d: all messages must have non-empty content", i)
 		}
 	}

@@ -14,15 +14,16 @@ const (
 
 var deepSeekRules = []rule[*chatRequest]{
 	{"model", deepSeekModels, checkDeepSeekModel},
-	{"role", unconfirmed, checkDeepSeekRoles},
+	{"role", "https://github.com/BenedictKing/ccx/issues/149", checkDeepSeekRoles},
 	{"part-type", deepSeekModels, checkDeepSeekParts},
 	{"max-tokens", deepSeekModels, checkDeepSeekLimit},
 	{"effort", deepSeekThinking, checkDeepSeekEffort},
-	{"tool-name", unconfirmed, (*chatRequest).checkToolNames},
-	{"pairing", hearsay, (*chatRequest).checkPairing},
+	{"tool-name", "https://github.com/zed-industries/zed/issues/57531", (*chatRequest).checkToolNames},
+	{"pairing", "https://github.com/zed-industries/zed/issues/51944; " +
+		"https://github.com/FoundationAgents/OpenManus/issues/227", (*chatRequest).checkPairing},
 	{"reasoning-content", deepSeekThinking + "; https://github.com/experientiallabs/experiential/pull/890", checkDeepSeekReasoning},
 	{"context", deepSeekModels, checkDeepSeekContext},
-	{"ignored-limit", unconfirmed, (*chatRequest).checkIgnoredLimit},
+	{"ignored-limit", "https://github.com/earendil-works/pi/issues/8018", (*chatRequest).checkIgnoredLimit},
 }
 
 var deepSeekEfforts = []string{"low", "high", "max"}
@@ -70,7 +71,7 @@ func checkDeepSeekModel(r *chatRequest) *objection {
 
 func checkDeepSeekRoles(r *chatRequest) *objection {
 	for i, m := range r.Messages {
-		if !slices.Contains([]string{"system", "user", "assistant", "tool"}, m.Role) {
+		if !slices.Contains([]string{"system", "user", "assistant", "tool", "latest_reminder"}, m.Role) {
 			return invalid("Failed to deserialize the JSON body into the target type: messages[%d].role: unknown variant `%s`", i, m.Role)
 		}
 	}

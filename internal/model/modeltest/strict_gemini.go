@@ -11,15 +11,16 @@ import (
 const nativeGeminiOnly = "unconfirmed for this endpoint; for Gemini's own format, "
 
 var geminiRules = []rule[*chatRequest]{
-	{"unknown-field", hearsay, checkGeminiFields},
+	{"unknown-field", "https://github.com/liliMozi/openhanako/issues/394", checkGeminiFields},
 	{"model", catalogue + "gemini.json", checkGeminiModel},
 	{"effort", catalogue + "gemini.json", checkGeminiEffort},
 	{"schema", nativeGeminiOnly + "https://github.com/cline/cline/issues/7339 and " +
 		"https://github.com/iBUHub/AIStudioToAPI/issues/154", checkGeminiSchemas},
 	{"empty-content", "https://github.com/microsoft/autogen/issues/5762", checkGeminiContent},
 	{"part-type", unconfirmed, checkGeminiParts},
-	{"pairing", unconfirmed, pairedOr(invalid("Please ensure that the number of function response parts " +
-		"is equal to the number of function call parts of the function call turn."))},
+	{"pairing", nativeGeminiOnly + "https://github.com/google-gemini/gemini-cli/issues/3814",
+		pairedOr(invalid("Please ensure that the number of function response parts " +
+			"is equal to the number of function call parts of the function call turn."))},
 	{"signature-missing", "https://ai.google.dev/gemini-api/docs/thought-signatures", checkGeminiSigned},
 	{"signature-unchanged", "https://ai.google.dev/gemini-api/docs/thought-signatures", checkGeminiSignatures},
 	{"context", catalogue + "gemini.json", checkGeminiContext},

@@ -19,7 +19,7 @@ var mistralRules = []rule[*chatRequest]{
 	{"unknown-field", mistralSDK + "; https://github.com/charmbracelet/crush/issues/1590", checkMistralFields},
 	{"model", mistralSDK, checkMistralModel},
 	{"effort", "https://github.com/mozilla-ai/any-llm/pull/1241", checkMistralEffort},
-	{"part-type", unconfirmed, checkMistralParts},
+	{"part-type", "unconfirmed but for thinking, https://github.com/mistralai/mistral-vibe/issues/758", checkMistralParts},
 	{"last-role", mistralValidator, checkMistralLastRole},
 	{"role-order", mistralValidator, checkMistralOrder},
 	{"pairing", mistralValidator, pairedOr(invalid("Not the same number of function calls and responses").with(mistralOrder, ""))},

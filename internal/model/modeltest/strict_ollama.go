@@ -24,7 +24,7 @@ var ollamaRules = []rule[*chatRequest]{
 	{"model", ollamaSource + "server/routes.go", checkOllamaModel},
 	{"effort", ollamaSource + "server/routes.go; " + ollamaSource + "openai/openai.go", checkOllamaEffort},
 	{"tools", ollamaSource + "server/images.go", checkOllamaTools},
-	{"vision", unconfirmed, checkOllamaVision},
+	{"vision", ollamaSource + "llm/llama_server.go; https://github.com/dottxt-ai/outlines/issues/1892", checkOllamaVision},
 	{"ignored-limit", ollamaSource + "openai/openai.go", (*chatRequest).checkIgnoredLimit},
 	{"context", ollamaSource + "server/prompt.go", checkOllamaContext},
 }
@@ -235,7 +235,7 @@ func checkOllamaTools(r *chatRequest) *objection {
 
 func checkOllamaVision(r *chatRequest) *objection {
 	if len(r.blocks().images()) > 0 && !r.model.vision {
-		return object(http.StatusInternalServerError, "image input is not supported")
+		return invalid("This model does not support multimodal requests.")
 	}
 	return nil
 }

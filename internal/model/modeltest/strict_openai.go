@@ -21,21 +21,25 @@ var responsesRules = []rule[*responsesRequest]{
 	{"model", catalogue + "openai.json", (*responsesRequest).checkOpenAIModel},
 	{"unknown-field", responsesSDK, (*responsesRequest).checkFields},
 	{"effort", catalogue + "openai.json", (*responsesRequest).checkEffort},
-	{"sampling", hearsay, (*responsesRequest).checkSampling},
+	{"sampling", "https://github.com/OpenHands/software-agent-sdk/issues/1837; " +
+		"https://github.com/chatboxai/chatbox/issues/2627", (*responsesRequest).checkSampling},
 	{"max-tokens", unconfirmed, (*responsesRequest).checkMaxTokens},
 	{"tool-count", "unconfirmed for Responses; for Chat Completions, " + toolsThread, (*responsesRequest).checkOpenAIToolCount},
-	{"tool-name", unconfirmed, (*responsesRequest).checkToolNames},
-	{"strict-schema", hearsay, (*responsesRequest).checkStrictSchemas},
+	{"tool-name", "https://github.com/openai/openai-dotnet/issues/441", (*responsesRequest).checkToolNames},
+	{"strict-schema", "https://github.com/kevinwatt/mysql-mcp/issues/5; " +
+		"https://github.com/lastmile-ai/openai-agents-mcp/issues/2", (*responsesRequest).checkStrictSchemas},
 	{"required-field", responsesSDK, (*responsesRequest).checkRequired},
 	{"content-type", responsesSDK, (*responsesRequest).checkContentTypes},
 	{"phase", responsesSDK, (*responsesRequest).checkPhases},
-	{"item-id", hearsay, (*responsesRequest).checkIDs},
+	{"item-id", "https://github.com/continuedev/continue/issues/11494; " +
+		"https://github.com/earendil-works/pi/issues/5149", (*responsesRequest).checkIDs},
 	{"call-id", "https://github.com/AnswerDotAI/fastllm/issues/45", (*responsesRequest).checkCallIDs},
 	{"not-stored", "https://github.com/vercel/ai/issues/7543", (*responsesRequest).checkStored},
 	{"encrypted-content", responsesSDK, (*responsesRequest).checkEncrypted},
-	{"following-item", hearsay, (*responsesRequest).checkFollowers},
-	{"missing-reasoning", hearsay, (*responsesRequest).checkReasoningKept},
-	{"pairing", hearsay, (*responsesRequest).checkPairing},
+	{"following-item", "https://github.com/continuedev/continue/issues/8933", (*responsesRequest).checkFollowers},
+	{"missing-reasoning", "https://github.com/cline/cline/issues/12242", (*responsesRequest).checkReasoningKept},
+	{"pairing", "https://github.com/symgraph/GhidrAssist/issues/78; " +
+		"https://github.com/continuedev/continue/issues/10092", (*responsesRequest).checkPairing},
 	{"context", catalogue + "openai.json", func(r *responsesRequest) *objection { return r.checkOpenAIContext(r.tokens()) }},
 }
 
@@ -43,10 +47,12 @@ var openAIChatRules = []rule[*chatRequest]{
 	{"model", catalogue + "openai.json", (*chatRequest).checkOpenAIModel},
 	{"unknown-field", openAISDK + "chatcompletion.go", checkOpenAIChatFields},
 	{"tools-need-responses", "https://github.com/BerriAI/litellm/pull/34569", checkOpenAIChatTools},
-	{"max-tokens", unconfirmed, checkOpenAIChatLimit},
+	{"max-tokens", "https://github.com/MuiseDestiny/zotero-gpt/issues/464; " +
+		"https://github.com/opencode-ai/opencode/issues/140", checkOpenAIChatLimit},
 	{"effort", catalogue + "openai.json", func(r *chatRequest) *objection { return r.checkOpenAIEffort("reasoning_effort", r.Effort) }},
 	{"tool-count", toolsThread, (*chatRequest).checkOpenAIToolCount},
-	{"pairing", unconfirmed, (*chatRequest).checkPairing},
+	{"pairing", "https://github.com/vercel/ai/issues/1623; " +
+		"https://github.com/openai/openai-agents-python/issues/873", (*chatRequest).checkPairing},
 	{"context", catalogue + "openai.json", func(r *chatRequest) *objection { return r.checkOpenAIContext(r.tokens()) }},
 }
 

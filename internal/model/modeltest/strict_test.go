@@ -308,7 +308,7 @@ func TestEveryRuleRefusesARequest(t *testing.T) {
 			{"model", 404, `"model":"qwen3"`},
 			{"effort", 400, `"model":"llama3.2","reasoning_effort":"low"`},
 			{"tools", 400, `"model":"gemma3:4b",` + tools},
-			{"vision", 500, messages(chatImage)},
+			{"vision", 400, messages(chatImage)},
 			{"ignored-limit", 200, `"max_completion_tokens":100`},
 			{"context", 200, messages(long(OllamaContext))},
 		}},
@@ -422,6 +422,14 @@ func TestGeminiTakesForeignCalls(t *testing.T) {
 	s := Strict(t, Gemini, Say("one"), Say("two"))
 	gemini.pass(t, s, messages(hi, chatCalls, chatResult, hello, hi))
 	gemini.pass(t, s, messages(hi, signedCalls("skip_thought_signature_validator"), chatResult))
+}
+
+func TestClaudeTakesAnEmptyPrefill(t *testing.T) {
+	claude.pass(t, Strict(t, claude.provider, Say("hello")), `"model":"claude-haiku-4-5",`+messages(hi, from("assistant")))
+}
+
+func TestDeepSeekTakesAReminder(t *testing.T) {
+	deepSeek.pass(t, Strict(t, deepSeek.provider, Say("hello")), messages(`{"role":"latest_reminder","content":"Be brief."}`, hi))
 }
 
 func TestWhatClaudesThinkingIsBoundTo(t *testing.T) {

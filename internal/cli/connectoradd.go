@@ -63,10 +63,7 @@ func (f *connectorFlags) read() (variables, secrets map[string]string, token str
 func namedValues(pairs []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range pairs {
-		name, value, given := strings.Cut(pair, "=")
-		if !given {
-			value, given = os.LookupEnv(name)
-		}
+		name, value, given := namedValue(pair)
 		if values[name] = value; !given {
 			return nil, exit.Usage(errors.New("a --var or --secret has no value: write NAME=VALUE, or export NAME in this shell"))
 		}

@@ -27,10 +27,7 @@ var namesASecret = regexp.MustCompile(`(?i)(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|(A
 func (f *variableFlags) read() ([]wire.Variable, error) {
 	var all []wire.Variable
 	for i, pair := range slices.Concat(f.plain, f.secret) {
-		name, value, given := strings.Cut(pair, "=")
-		if !given {
-			value, given = os.LookupEnv(name)
-		}
+		name, value, given := namedValue(pair)
 		if !given {
 			return nil, exit.Usage(fmt.Errorf("%s has no value: write %[1]s=VALUE, or export it in this shell", name))
 		}
@@ -38,4 +35,13 @@ func (f *variableFlags) read() ([]wire.Variable, error) {
 		all = append(all, wire.Variable{Name: name, Value: wire.Value{Value: value, Secret: secret}})
 	}
 	return all, nil
+}
+
+// namedValue reads NAME=VALUE. A NAME alone takes its value from this shell, if it has one there.
+func namedValue(pair string) (name, value string, given bool) {
+	name, value, given = strings.Cut(pair, "=")
+	if !given {
+		value, given = os.LookupEnv(name)
+	}
+	return name, value, given
 }

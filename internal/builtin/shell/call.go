@@ -154,6 +154,15 @@ func (c *call) judge(language judge.Shell) {
 	c.needs = c.findNeeds()
 }
 
+// realRoots returns the workspace's folders without their symlinks.
+func (c *call) realRoots() []string {
+	var roots []string
+	for _, root := range c.env.Scope.Roots {
+		roots = append(roots, rooted.Resolve(root))
+	}
+	return roots
+}
+
 func (c *call) findings() []policy.Finding {
 	return slices.Concat(c.report.Findings, c.named, c.needs.findings, c.git.findings)
 }

@@ -164,10 +164,7 @@ func (g gitCommand) runsRepositoryProgram() bool {
 
 // person describes whose settings git obeys, and where commands could have written some.
 func (c *call) person(cacheDir string) gitdir.Person {
-	p := gitdir.Person{Home: c.env.Scope.Home, Getenv: c.getenv, Others: slices.Clone(c.env.Scope.Hidden)}
-	for _, root := range c.env.Scope.Roots {
-		p.Workspace = append(p.Workspace, rooted.Resolve(root))
-	}
+	p := gitdir.Person{Home: c.env.Scope.Home, Getenv: c.getenv, Workspace: c.realRoots(), Others: slices.Clone(c.env.Scope.Hidden)}
 	if cacheDir != "" {
 		p.Others = append(p.Others, rooted.Resolve(cacheDir))
 	}

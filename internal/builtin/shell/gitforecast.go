@@ -12,8 +12,6 @@ import (
 	"remit/internal/judge"
 	"remit/internal/judge/gitdir"
 	"remit/internal/policy"
-	"remit/internal/rooted"
-	"remit/internal/sandbox"
 )
 
 // forecastTime bounds all the questions about one line. What is not answered by then counts as unknown.
@@ -50,8 +48,7 @@ func (f *forecast) guardedWrites(ctx context.Context, unguarded bool) []policy.F
 	ctx, cancel := context.WithTimeout(ctx, forecastTime)
 	defer cancel()
 	var findings []policy.Finding
-	for _, root := range f.call.env.Scope.Roots {
-		root = rooted.Resolve(root)
+	for _, root := range f.call.realRoots() {
 		repo, ok := gitdir.Find(root)
 		if !ok {
 			continue
@@ -123,7 +120,7 @@ func (t *treeForecast) findings(ctx context.Context) []policy.Finding {
 }
 
 func (t *treeForecast) finding(path, verb string) policy.Finding {
-	inside := slices.ContainsFunc(t.call.env.Scope.Roots, func(root string) bool { return sandbox.Within(path, rooted.Resolve(root)) })
+	inside := withinAny(path, t.call.realRoots())
 	return policy.Finding{
 		Class: policy.Script, Action: policy.Write, Target: path, How: besideProjectCode, Outside: !inside,
 		Text: verb + t.call.short(path) + ", which the line's project code or git's hooks could then write too",

@@ -78,7 +78,8 @@ func (r *rights) hint(e ending) string {
 	}
 	add(wrongStore.MatchString(output), "Commands have a pnpm store of their own, apart from the user's. "+
 		"Name pnpm's install, add or remove on the line itself, not in a script, and Remit has node_modules use that store meanwhile.")
-	add(r.gitHint(output) != "", "%s", r.gitHint(output))
+	aboutGit := r.gitHint(output)
+	add(aboutGit != "", "%s", aboutGit)
 	add(r.env.NoNetwork, "The network is off in this workspace.")
 	return strings.Join(lines, " ")
 }

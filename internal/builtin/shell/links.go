@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/judge/gitdir"
 	"remit/internal/judge/paths"
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
@@ -18,7 +19,6 @@ const (
 	maxDotFolders = 400
 	maxDotEntries = 300 // of one folder; one with more holds a program's data
 	maxDotDepth   = 3   // ~/.config/nvim/lua
-	maxLinks      = 40  // in one path, as in Linux
 )
 
 // dataFolders are dot folders in which people keep no settings of their own making.
@@ -134,25 +134,8 @@ func isPackage(path string) bool {
 
 // linksIn returns the symlinks through which a path leads, or false if it leads nowhere.
 func linksIn(path string) (links []string, ok bool) {
-	const separator = string(filepath.Separator)
-	at, steps := separator, strings.Split(path, separator)
-	for len(steps) > 0 {
-		next := filepath.Join(at, steps[0])
-		steps = steps[1:]
-		to, err := os.Readlink(next)
-		if err != nil {
-			at = next
-			continue
-		}
-		if links = append(links, next); len(links) > maxLinks {
-			return nil, false
-		}
-		if filepath.IsAbs(to) {
-			at = separator
-		}
-		steps = append(strings.Split(to, separator), steps...)
-	}
-	return links, exists(at)
+	route, ok := gitdir.Person{}.Route(path)
+	return sortedKeys(route.Links), ok && exists(route.Target)
 }
 
 // hideLinkedSecrets hides the secrets in the folders that links have opened, and the history

@@ -32,15 +32,12 @@ func (c *call) managerSettings() *managers.Settings {
 // readSettings reads those that apply where the line runs, and in further folders of the workspace.
 func (c *call) readSettings(folders []string) *managers.Settings {
 	place := managers.Place{
-		Home: c.env.Scope.Home, Node: nodePrefix(c.env.Scope.Shell.Get("PATH")),
+		Home: c.env.Scope.Home, Roots: c.realRoots(), Node: nodePrefix(c.env.Scope.Shell.Get("PATH")),
 		Server: c.inherited([]string{"*"}), Given: c.inherited(passed),
 	}
 	place.Given["HOME"] = place.Home
 	for _, v := range c.env.Vars {
 		place.Given[v.Name] = v.Value
-	}
-	for _, root := range c.env.Scope.Roots {
-		place.Roots = append(place.Roots, rooted.Resolve(root))
 	}
 	for _, use := range c.report.Needs.Managers {
 		folders = append(folders, cmp.Or(use.Dir, c.env.Scope.Dir))

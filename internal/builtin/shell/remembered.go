@@ -19,10 +19,8 @@ func (s *Shell) addRemembered(ctx context.Context, c *call) error {
 	if c.report.Known || c.wide() || c.unsandboxed() || c.env.Remembers == nil {
 		return nil
 	}
-	var roots, secrets []string
-	for _, root := range c.env.Scope.Roots {
-		roots = append(roots, rooted.Resolve(root))
-	}
+	roots := c.realRoots()
+	var secrets []string
 	for _, target := range c.env.Allowed {
 		switch {
 		case !withinAny(target, roots) || !exists(target):

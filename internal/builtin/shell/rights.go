@@ -47,9 +47,7 @@ func newRights(c *call, tier sandbox.Tier, scanner *scanner) *rights {
 	if c.env.Scope.Data != "" {
 		r.data = rooted.Resolve(c.env.Scope.Data)
 	}
-	for _, root := range c.env.Scope.Roots {
-		r.roots = append(r.roots, rooted.Resolve(root))
-	}
+	r.roots = c.realRoots()
 	return r
 }
 

@@ -184,6 +184,22 @@ func TestAPictureThatCannotBeSentBecomesANote(t *testing.T) {
 	}
 }
 
+func TestMistralsModelsGetAPictureOnlyIfListedWithVision(t *testing.T) {
+	server, client := strict(t, modeltest.Mistral)
+	listed, err := client.Models(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for id, want := range map[string]int{"codestral-latest": 0, "mistral-medium-latest": 1} {
+		server.Add(modeltest.Say("Seen."))
+		facts := listed[slices.Index(idsOf(listed), id)].Facts
+		req := model.Request{Model: id, Facts: facts, Messages: []model.Message{user(screenshot(t, 2, 2))}}
+		if _, err := client.Stream(t.Context(), req, ignore); err != nil || server.Last().Images != want {
+			t.Errorf("%s got %d pictures, want %d (%v)", id, server.Last().Images, want, err)
+		}
+	}
+}
+
 func TestTheNearestEffortIsSent(t *testing.T) {
 	usual := []model.Effort{"low", "medium", "high"}
 	for _, c := range []struct {

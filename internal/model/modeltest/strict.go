@@ -204,9 +204,6 @@ type rule[R any] struct {
 	check  func(R) *objection
 }
 
-// unconfirmed is the source of a rule that nothing confirms.
-const unconfirmed = "unconfirmed"
-
 // An envelope is what requests of every format have in common.
 type envelope struct {
 	server *standIn

@@ -8,19 +8,15 @@ import (
 	"strings"
 )
 
-const nativeGeminiOnly = "unconfirmed for this endpoint; for Gemini's own format, "
-
 var geminiRules = []rule[*chatRequest]{
 	{"unknown-field", "https://github.com/liliMozi/openhanako/issues/394", checkGeminiFields},
 	{"model", catalogue + "gemini.json", checkGeminiModel},
 	{"effort", catalogue + "gemini.json", checkGeminiEffort},
-	{"schema", nativeGeminiOnly + "https://github.com/cline/cline/issues/7339 and " +
-		"https://github.com/iBUHub/AIStudioToAPI/issues/154", checkGeminiSchemas},
+	{"schema", "https://github.com/Gitlawb/openclaude/pull/93", checkGeminiSchemas},
 	{"empty-content", "https://github.com/microsoft/autogen/issues/5762", checkGeminiContent},
-	{"part-type", unconfirmed, checkGeminiParts},
-	{"pairing", nativeGeminiOnly + "https://github.com/google-gemini/gemini-cli/issues/3814",
-		pairedOr(invalid("Please ensure that the number of function response parts " +
-			"is equal to the number of function call parts of the function call turn."))},
+	{"part-type", "https://github.com/matheus-sancha/excalimathpad/blob/a90b6a9a2fa9900b7940bb125f79918397827d6d/" +
+		"docs/research/attachment-hand-check.md", checkGeminiParts},
+	{"pairing", "https://github.com/pydantic/pydantic-ai/issues/1879", checkGeminiResults},
 	{"signature-missing", "https://ai.google.dev/gemini-api/docs/thought-signatures", checkGeminiSigned},
 	{"signature-unchanged", "https://ai.google.dev/gemini-api/docs/thought-signatures", checkGeminiSignatures},
 	{"context", catalogue + "gemini.json", checkGeminiContext},
@@ -114,22 +110,15 @@ func checkGeminiEffort(r *chatRequest) *objection {
 }
 
 func checkGeminiSchemas(r *chatRequest) *objection {
-	for i, tool := range r.Tools {
-		path := fmt.Sprintf("* GenerateContentRequest.tools[0].function_declarations[%d].parameters", i)
-		if o := tool.Function.Parameters.search(path, checkGeminiSchema); o != nil {
-			return o
+	for _, tool := range r.Tools {
+		s := tool.Function.Parameters
+		if s == nil {
+			continue
 		}
-	}
-	return nil
-}
-
-func checkGeminiSchema(path string, s *schema) *objection {
-	if s.is("array") && s.Items == nil {
-		return invalid("%s.items: missing field.", path)
-	}
-	for i, name := range s.Required {
-		if _, ok := s.Properties[name]; !ok {
-			return invalid("%s.required[%d]: property is not defined", path, i)
+		for _, name := range s.Required {
+			if _, ok := s.Properties[name]; !ok {
+				return invalid("schema at top-level requires unspecified property '%s'", name)
+			}
 		}
 	}
 	return nil
@@ -147,13 +136,23 @@ func checkGeminiContent(r *chatRequest) *objection {
 	return nil
 }
 
+// checkGeminiParts refuses OpenAI's part for a PDF. Gemini reads one from an image_url.
 func checkGeminiParts(r *chatRequest) *objection {
-	if kind := r.strangePart("text", "image_url", "input_audio"); kind != "" {
-		return invalid("Invalid content part type: %s", kind)
+	if slices.ContainsFunc(r.blocks(), func(b block) bool { return b.Type == "file" }) {
+		return invalid("Invalid content part type: file")
 	}
-	for _, m := range r.Messages {
-		if m.Role == "tool" && len(m.Content.images()) > 0 {
-			return invalid("Invalid content part type: image_url")
+	return nil
+}
+
+// checkGeminiResults wants a call for each result, whose function has no name without one.
+func checkGeminiResults(r *chatRequest) *objection {
+	called := map[string]bool{}
+	for i, m := range r.Messages {
+		if m.Role == "tool" && !called[m.CallID] {
+			return invalid("* GenerateContentRequest.contents[%d].parts[0].function_response.name: Name cannot be empty.", i)
+		}
+		for _, c := range m.Calls {
+			called[c.ID] = true
 		}
 	}
 	return nil

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	mistralSDK       = "https://github.com/mistralai/client-python/blob/main/src/mistralai/client/models/chatcompletionstreamrequest.py"
+	mistralTypes     = "https://github.com/mistralai/client-python/blob/main/src/mistralai/client/models/"
+	mistralSDK       = mistralTypes + "chatcompletionstreamrequest.py"
 	mistralValidator = "https://github.com/mistralai/mistral-common/blob/main/src/mistral_common/protocol/instruct/validator.py"
 )
 
@@ -19,7 +20,8 @@ var mistralRules = []rule[*chatRequest]{
 	{"unknown-field", mistralSDK + "; https://github.com/charmbracelet/crush/issues/1590", checkMistralFields},
 	{"model", mistralSDK, checkMistralModel},
 	{"effort", "https://github.com/mozilla-ai/any-llm/pull/1241", checkMistralEffort},
-	{"part-type", "unconfirmed but for thinking, https://github.com/mistralai/mistral-vibe/issues/758", checkMistralParts},
+	{"part-type", mistralTypes + "contentchunk.py; https://github.com/0xPlaygrounds/rig/pull/2331; " +
+		"https://github.com/mistralai/mistral-vibe/issues/758", checkMistralParts},
 	{"last-role", mistralValidator, checkMistralLastRole},
 	{"role-order", mistralValidator, checkMistralOrder},
 	{"pairing", mistralValidator, pairedOr(invalid("Not the same number of function calls and responses").with(mistralOrder, ""))},
@@ -85,6 +87,10 @@ func unprocessable(code, param, message string) *objection {
 	return object(http.StatusUnprocessableEntity, "%s: %s", param, message).with(code, param)
 }
 
+func unknownTag(param, tag string) *objection {
+	return unprocessable("union_tag_invalid", param, "Input tag '"+tag+"' does not match any of the expected tags")
+}
+
 var mistralMessageFields = map[string]string{
 	"system":    "role content",
 	"user":      "role content",
@@ -106,7 +112,7 @@ func checkMistralFields(r *chatRequest) *objection {
 		path := fmt.Sprintf("messages.%d", i)
 		allowed, ok := mistralMessageFields[m.Role]
 		if !ok {
-			return unprocessable("union_tag_invalid", path, "Input tag '"+m.Role+"' does not match any of the expected tags")
+			return unknownTag(path, m.Role)
 		}
 		if name := m.fields.extra(allowed); name != "" {
 			return extra(path + "." + m.Role + "." + name)
@@ -134,16 +140,21 @@ func checkMistralEffort(r *chatRequest) *objection {
 	return nil
 }
 
+var mistralParts = []string{"text", "image_url", "document_url", "reference", "file", "thinking", "input_audio"}
+
 func checkMistralParts(r *chatRequest) *objection {
-	allowed := []string{"text", "document_url"}
-	if r.model.vision {
-		allowed = append(allowed, "image_url")
-	}
-	if r.model.thinks() {
-		allowed = append(allowed, "thinking")
-	}
-	if kind := r.strangePart(allowed...); kind != "" {
-		return invalid("Input of type %s is not enabled for this model", kind)
+	for i, m := range r.Messages {
+		for j, b := range m.Content {
+			path := fmt.Sprintf("messages.%d.%s.content.%d", i, m.Role, j)
+			switch {
+			case !slices.Contains(mistralParts, b.Type):
+				return unknownTag(path, b.Type)
+			case b.Type == "file" && !b.fields.has("file_id"): // unlike OpenAI's, this part only names an upload
+				return unprocessable("missing", path+".file_id", "Field required")
+			case b.Type == "thinking" && !r.model.thinks():
+				return invalid("Reasoning input is not enabled for this model").with("invalid_request_invalid_args", "")
+			}
+		}
 	}
 	return nil
 }

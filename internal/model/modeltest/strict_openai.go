@@ -14,7 +14,6 @@ const (
 	openAISDK    = "github.com/openai/openai-go/v3@v3.105.0/"
 	responsesSDK = openAISDK + "responses/response.go"
 	catalogue    = "charm.land/catwalk@v0.52.86/internal/providers/configs/"
-	toolsThread  = "https://github.com/vishalmysore/Tools4AI/issues/16"
 )
 
 var responsesRules = []rule[*responsesRequest]{
@@ -23,8 +22,7 @@ var responsesRules = []rule[*responsesRequest]{
 	{"effort", catalogue + "openai.json", (*responsesRequest).checkEffort},
 	{"sampling", "https://github.com/OpenHands/software-agent-sdk/issues/1837; " +
 		"https://github.com/chatboxai/chatbox/issues/2627", (*responsesRequest).checkSampling},
-	{"max-tokens", unconfirmed, (*responsesRequest).checkMaxTokens},
-	{"tool-count", "unconfirmed for Responses; for Chat Completions, " + toolsThread, (*responsesRequest).checkOpenAIToolCount},
+	{"max-tokens", "https://github.com/earendil-works/pi/issues/6265", (*responsesRequest).checkMaxTokens},
 	{"tool-name", "https://github.com/openai/openai-dotnet/issues/441", (*responsesRequest).checkToolNames},
 	{"strict-schema", "https://github.com/kevinwatt/mysql-mcp/issues/5; " +
 		"https://github.com/lastmile-ai/openai-agents-mcp/issues/2", (*responsesRequest).checkStrictSchemas},
@@ -50,7 +48,7 @@ var openAIChatRules = []rule[*chatRequest]{
 	{"max-tokens", "https://github.com/MuiseDestiny/zotero-gpt/issues/464; " +
 		"https://github.com/opencode-ai/opencode/issues/140", checkOpenAIChatLimit},
 	{"effort", catalogue + "openai.json", func(r *chatRequest) *objection { return r.checkOpenAIEffort("reasoning_effort", r.Effort) }},
-	{"tool-count", toolsThread, (*chatRequest).checkOpenAIToolCount},
+	{"tool-count", "https://github.com/vishalmysore/Tools4AI/issues/16", checkOpenAIChatToolCount},
 	{"pairing", "https://github.com/vercel/ai/issues/1623; " +
 		"https://github.com/openai/openai-agents-python/issues/873", (*chatRequest).checkPairing},
 	{"context", catalogue + "openai.json", func(r *chatRequest) *objection { return r.checkOpenAIContext(r.tokens()) }},
@@ -101,10 +99,10 @@ func (e envelope) checkOpenAIEffort(param, effort string) *objection {
 		param, effort, strings.Join(e.model.efforts, "', '")).with("unsupported_value", param)
 }
 
-func (e envelope) checkOpenAIToolCount() *objection {
-	if names, _ := offeredTools(string(e.body)); len(names) > 128 {
+func checkOpenAIChatToolCount(r *chatRequest) *objection {
+	if len(r.Tools) > 128 {
 		return invalid("Invalid 'tools': array too long. Expected an array with maximum length 128, "+
-			"but got an array with length %d instead.", len(names)).with("array_above_max_length", "tools")
+			"but got an array with length %d instead.", len(r.Tools)).with("array_above_max_length", "tools")
 	}
 	return nil
 }
@@ -312,10 +310,6 @@ func (r *responsesRequest) checkMaxTokens() *objection {
 	if r.fields.has(param) && r.MaxTokens < 16 {
 		return invalid("Invalid '%s': integer below minimum value. Expected a value >= 16, but got %d instead.", param, r.MaxTokens).
 			with("integer_below_min_value", param)
-	}
-	if r.MaxTokens > r.model.output {
-		return invalid("Invalid '%s': integer above maximum value. Expected a value <= %d, but got %d instead.",
-			param, r.model.output, r.MaxTokens).with("integer_above_max_value", param)
 	}
 	return nil
 }

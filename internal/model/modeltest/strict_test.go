@@ -221,8 +221,6 @@ func responsesBreaches() []breach {
 		{"effort", 400, `"reasoning":{"effort":"none"}`},
 		{"sampling", 400, `"temperature":0`},
 		{"max-tokens", 400, `"max_output_tokens":15`},
-		{"max-tokens", 400, `"max_output_tokens":128001`},
-		{"tool-count", 400, list("tools", times(129, gptTool)...)},
 		{"tool-name", 400, `"tools":[{"type":"function","name":"a.b"}]`},
 		{"strict-schema", 400, `"tools":[{"type":"function","name":"ls","strict":true,"parameters":{"type":"object"}}]`},
 		{"required-field", 400, list("input", hi, `{"type":"reasoning","id":"rs_1"}`, hello, hi)},
@@ -241,6 +239,22 @@ func responsesBreaches() []breach {
 
 func signedCalls(signature string) string {
 	return strings.Replace(chatCalls, `"id"`, `"extra_content":{"google":{"thought_signature":"`+signature+`"}},"id"`, 1)
+}
+
+func TestEveryRuleNamesItsSource(t *testing.T) {
+	place := regexp.MustCompile(`^(https://\S+|\S+@v\d\S+)$`) // an address, or a file in a version of a Go module
+	count := 0
+	for _, a := range []api{claude, responses, gptChat, gemini, mistral, deepSeek, ollama} {
+		count += len(a.rules)
+		for name, all := range a.rules {
+			for source := range strings.SplitSeq(all, "; ") {
+				if !place.MatchString(source) {
+					t.Errorf("%s%s: the source of %s is %q", a.provider, a.path, name, source)
+				}
+			}
+		}
+	}
+	t.Logf("%d rules", count)
 }
 
 func TestEveryRuleRefusesARequest(t *testing.T) {
@@ -266,11 +280,10 @@ func TestEveryRuleRefusesARequest(t *testing.T) {
 			{"unknown-field", 400, `"store":false`},
 			{"model", 404, `"model":"models/gemini-embedding-001"`},
 			{"effort", 400, `"reasoning_effort":"xhigh"`},
-			{"schema", 400, strings.Replace(tools, `"object"`, `"object","properties":{"paths":{"type":"array"}}`, 1)},
 			{"schema", 400, strings.Replace(tools, `"object"`, `"object","required":["path"]`, 1)},
 			{"empty-content", 400, messages(hi, `{"role":"assistant","content":""}`, hi)},
 			{"part-type", 400, messages(chatFile)},
-			{"pairing", 400, messages(hi, chatResult)},
+			{"pairing", 400, messages(hi, chatCalls, strings.Replace(chatResult, "abcdefghi", "other", 1))},
 			{"signature-missing", 400, messages(hi, chatCalls, chatResult)},
 			{"signature-unchanged", 400, messages(hi, signedCalls("other"), chatResult)},
 			{"context", 400, messages(long(1_048_576))},
@@ -281,7 +294,9 @@ func TestEveryRuleRefusesARequest(t *testing.T) {
 			{"unknown-field", 422, messages(hi, `{"reasoning_content":"",`+hello[1:], hi)},
 			{"model", 400, `"model":"mistral-embed"`},
 			{"effort", 400, `"reasoning_effort":"low"`},
-			{"part-type", 400, `"model":"codestral-latest",` + messages(chatImage)},
+			{"part-type", 422, messages(from("user", `{"type":"input_text","text":"hi"}`))},
+			{"part-type", 422, messages(chatFile)},
+			{"part-type", 400, `"model":"codestral-latest",` + messages(hi, from("assistant", `{"type":"thinking","thinking":[]}`), hi)},
 			{"last-role", 400, messages(hi, hello)},
 			{"role-order", 400, messages(hi, chatCalls, chatResult, hi)},
 			{"pairing", 400, messages(hi, chatCalls, hi)},
@@ -325,9 +340,6 @@ func TestEveryRuleRefusesARequest(t *testing.T) {
 }
 
 func (a api) expectRefusal(t *testing.T, b breach) {
-	if a.rules[b.rule] == "" {
-		t.Error("the rule has no source")
-	}
 	s := Strict(t, a.provider, Reply{Thinking: "Hm.", Text: "hello"}, Say("second"))
 	first := a.pass(t, s, "")
 	for name, pattern := range map[string]string{

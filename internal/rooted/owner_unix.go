@@ -14,3 +14,9 @@ func OwnLike(parent *os.Root, name string, other fs.FileInfo) {
 		_ = parent.Lchown(name, int(stat.Uid), int(stat.Gid))
 	}
 }
+
+// HasOtherNames reports whether a file has further hard links.
+func HasOtherNames(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && stat.Nlink > 1
+}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
+	"remit/internal/builtin/tokens"
 	"remit/internal/policy"
 	"remit/internal/rooted"
 	"remit/internal/text"
@@ -25,7 +27,7 @@ var writeTool = tool.Typed(tool.Spec{
 	Name:        "write_file",
 	Description: "Creates a text file, with its folders, or replaces all of its text. To change part of a file, use edit_file.",
 }, func(_ context.Context, env tool.Env, a writeArgs) (tool.Plan, error) {
-	return change(env, a.Path, "Write", func(d document, _ bool) (document, error) { return d.rewritten(a.Content) })
+	return change(env, a.Path, "Write", a.Content, func(d document, _ bool) (document, error) { return d.rewritten(a.Content) })
 })
 
 type editArgs struct {
@@ -42,7 +44,7 @@ var editTool = tool.Typed(tool.Spec{
 	if a.Old == "" || a.Old == a.New {
 		return tool.Plan{}, errors.New("old must not be empty, and new must differ from it; to create a file, use write_file")
 	}
-	return change(env, a.Path, "Edit", func(d document, exists bool) (document, error) {
+	return change(env, a.Path, "Edit", a.Old+a.New, func(d document, exists bool) (document, error) {
 		if !exists {
 			return d, fs.ErrNotExist
 		}
@@ -50,8 +52,8 @@ var editTool = tool.Typed(tool.Spec{
 	})
 })
 
-// change plans a new content for a file. What it writes is what its diff shows.
-func change(env tool.Env, path, verb string, revise func(d document, exists bool) (document, error)) (tool.Plan, error) {
+// change plans a new content for a file, from the text that the model gave. What it writes is what its diff shows.
+func change(env tool.Env, path, verb, given string, revise func(d document, exists bool) (document, error)) (tool.Plan, error) {
 	t, err := aim(env, policy.Write, path)
 	if err != nil {
 		return tool.Plan{}, err
@@ -67,6 +69,10 @@ func change(env tool.Env, path, verb string, revise func(d document, exists bool
 	if err != nil {
 		return t.doomed(verb, err)
 	}
+	hidden := tokens.In(t.Path(), before.text())
+	if len(hidden) > 0 && strings.Contains(given, tokens.Marker) {
+		return t.doomed(verb, tokens.ErrMarker)
+	}
 	after, err := revise(before, !old.Gone)
 	if err != nil {
 		return t.doomed(verb, err)
@@ -81,7 +87,8 @@ func change(env tool.Env, path, verb string, revise func(d document, exists bool
 	if old.Gone {
 		p.Preview.Verb = "Create"
 	}
-	p.Preview.Diff, p.Version = diff(before.text(), after.text()), version(old)
+	p.Preview.Diff = diff(before.text(), after.text(), hidden)
+	p.Version = version(old)
 	p.Leaves = map[string]tool.File{t.Path(): {Content: content}}
 	return p, err
 }
@@ -100,4 +107,7 @@ func (t target) current(ahead map[string]tool.File) (tool.File, error) {
 
 func version(f tool.File) string { return fmt.Sprintf("%t %x", f.Gone, sha256.Sum256(f.Content)) }
 
-func diff(before, after string) string { return text.Cut(text.Diff(before, after), maxDiff) }
+// diff leaves out the tokens that the file held, since a card is stored, and may go to a chat.
+func diff(before, after string, hidden []string) string {
+	return text.Cut(tokens.Replace(text.Diff(before, after), hidden, tokens.Marker), maxDiff)
+}

@@ -2,6 +2,7 @@ package files_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"remit/internal/builtin/files"
+	"remit/internal/builtin/tokens"
 	"remit/internal/judge"
 	"remit/internal/policy"
 	"remit/internal/tool"
@@ -232,6 +234,37 @@ func TestWalksLeaveSecretsAlone(t *testing.T) {
 	} {
 		if got := d.run(c.tool, c.args); got != c.want {
 			t.Errorf("%s %s: got %q, want %q", c.tool, c.args, got, c.want)
+		}
+	}
+}
+
+func TestATokenInAProjectsSettingsStaysHiddenAndInPlace(t *testing.T) {
+	const token = "made-up-token-2468"
+	for name, content := range map[string]string{
+		".git/config":               "[remote \"origin\"]\n\turl = https://ada:" + token + "@example.com/app\n[a]\n\tb = old\n",
+		".git/modules/a/b/config":   "[http]\n\textraheader = Authorization: Bearer " + token + "\n[a]\n\tb = old\n",
+		".yarnrc.yml":               "\uFEFFnpmAuthToken: " + token + "\r\nb: old\r\n",
+		"web/.yarnrc.yml":           "b: [old\nnpmAuthToken: '" + token + "'\n",
+		"uv.toml":                   "b = 'old'\n# index-url = 'https://ada:" + token + "@example.com/simple'\n",
+		"lib/.cargo/config.toml":    "b = 'old'\n[registry]\n# token = '" + token + "'\n",
+		"service/.mvn/settings.xml": "<s><b>old</b><password>" + token + "</password></s>\n",
+	} {
+		d := newDesk(t, name, content)
+		path := `{"path":"` + name + `"`
+		change := d.plan("edit_file", path+`,"old":"old","new":"new"}`)
+		for _, seen := range []string{
+			d.run("read_file", path+"}"), d.run("search_files", path+`,"pattern":"."}`), change.Preview.Diff,
+			d.run("search_files", `{"pattern":".","path":"`+filepath.Dir(name)+`"}`), d.plan("delete_file", path+"}").Preview.Diff,
+		} {
+			if strings.Contains(seen, token) || !strings.Contains(seen, "old") {
+				t.Errorf("%s is shown as %q", name, seen)
+			}
+		}
+		if _, err := d.prepare("write_file", path+`,"content":"b = [redacted]"}`); !errors.Is(err, tokens.ErrMarker) {
+			t.Errorf("writing the marker into %s gives %v", name, err)
+		}
+		if change.Run(d.Context()); d.content(name) != strings.Replace(content, "old", "new", 1) {
+			t.Errorf("an edit leaves %s as %q", name, d.content(name))
 		}
 	}
 }

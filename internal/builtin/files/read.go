@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"remit/internal/builtin/tokens"
 	"remit/internal/policy"
 	"remit/internal/text"
 	"remit/internal/tool"
@@ -34,6 +35,7 @@ var readTool = tool.Typed(tool.Spec{
 		if err != nil {
 			return "", err
 		}
+		d.raw = tokens.Hide(t.Path(), d.raw)
 		return page(d, max(a.Offset, 1), a.Limit)
 	}), err
 })

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 
+	"remit/internal/builtin/tokens"
 	"remit/internal/policy"
 	"remit/internal/text"
 	"remit/internal/tool"
@@ -65,13 +66,13 @@ var searchTool = tool.Typed(tool.Spec{
 		s := search{pattern: pattern}
 		data, err := t.load()
 		if err == nil {
-			_ = s.in(a.Path, data) // it fails only to end a walk
+			_ = s.in(a.Path, t.Path(), data) // it fails only to end a walk
 		} else if errors.Is(err, errFolder) || t.Path() == filepath.Dir(t.Path()) {
 			err = t.walk(ctx, true, func(e entry) error {
 				if !e.Type().IsRegular() || !matches(e) {
 					return nil
 				}
-				return s.visit(path.Join(a.Path, e.rel), e)
+				return s.visit(path.Join(a.Path, e.rel), filepath.Join(t.Path(), e.rel), e)
 			})
 		}
 		return s.result(), err
@@ -86,23 +87,23 @@ type search struct {
 	skipped int
 }
 
-func (s *search) visit(name string, e entry) error {
+func (s *search) visit(name, realPath string, e entry) error {
 	if !e.secret {
 		if data, err := load(e.dir, e.Name()); err == nil {
-			return s.in(name, data)
+			return s.in(name, realPath, data)
 		}
 	}
 	s.skipped++
 	return nil
 }
 
-func (s *search) in(name string, data []byte) error {
+func (s *search) in(name, realPath string, data []byte) error {
 	d, err := decode(data)
 	if err != nil {
 		return nil // a binary file has no lines
 	}
 	number := 0
-	for line := range strings.Lines(d.text()) {
+	for line := range strings.Lines(tokens.Hide(realPath, d.text())) {
 		number++
 		if line = strings.TrimSuffix(line, "\n"); !s.pattern.MatchString(line) {
 			continue

@@ -106,6 +106,9 @@ func (s *Shell) shellTool() tool.Tool {
 			c.env.Scope.Temp.AtTmp = false
 			c.judge(language)
 		}
+		if err := c.checkForMarker(); err != nil {
+			return tool.Plan{}, err
+		}
 		if err := s.addRemembered(ctx, c); err != nil {
 			return tool.Plan{}, err
 		}
@@ -263,7 +266,7 @@ func (s *Shell) run(ctx context.Context, c *call) tool.Result {
 	if c.Background {
 		result = s.startJob(ctx, c, l)
 	} else {
-		result = c.failIfGitSkipped(s.await(ctx, c, l))
+		result = s.await(ctx, c, l)
 		l.cleanUp()
 	}
 	result.Text = cmp.Or(paragraphs(result.Text, l.warning), "(no output)")
@@ -283,14 +286,17 @@ func (s *Shell) await(ctx context.Context, c *call, l launch) tool.Result {
 	l.output.flush()
 	printed := l.output.take()
 	hint := l.hint(ending{output: printed, failed: code != 0 && ctx.Err() == nil, opened: process.Opened()})
+	halfDone := l.halfDone(printed)
 	switch {
 	case errors.Is(context.Cause(ctx), overdue):
 		note := fmt.Sprintf("Stopped at the time limit of %v. Raise timeout, or use background.", c.limit())
-		return tool.Result{Text: paragraphs(printed, note, hint), Failed: true}
+		return tool.Result{Text: paragraphs(printed, note, hint, halfDone), Failed: true}
 	case ctx.Err() != nil:
 		return tool.Result{Text: paragraphs(printed, "Stopped before it ended."), Failed: true}
 	case code != 0:
-		return tool.Result{Text: paragraphs(printed, fmt.Sprintf("Exit code %d.", code), hint), Failed: true}
+		return tool.Result{Text: paragraphs(printed, fmt.Sprintf("Exit code %d.", code), hint, halfDone), Failed: true}
+	case halfDone != "":
+		return tool.Result{Text: paragraphs(printed, hint, halfDone), Failed: true}
 	case hint != "": // a pipeline or a script may carry on after a refusal
 		return tool.Result{Text: paragraphs(printed, hint)}
 	}

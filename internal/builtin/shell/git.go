@@ -7,11 +7,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"remit/internal/judge/gitdir"
 	"remit/internal/policy"
-	"remit/internal/rooted"
 	"remit/internal/sandbox"
 )
 
@@ -27,6 +25,8 @@ type gitUse struct {
 	// runsCode is set if git itself may start project code: a hook, or a program that the repository's settings name.
 	runsCode bool
 	signing  signing
+	// withholdsTokens is set if the line reads the repository's settings without their tokens.
+	withholdsTokens bool
 	// Of the findings, these open a repository outside the workspace.
 	diskRemotes, installWrites []policy.Finding
 
@@ -61,6 +61,10 @@ func (s *Shell) findGitUse(ctx context.Context, c *call) gitUse {
 		use.installWrites = c.installWrites(person, s.config.Tier)
 	}
 	use.findings = slices.Concat(use.findings, use.diskRemotes, use.installWrites)
+	if s.config.Tier == sandbox.Namespaces && (!c.report.Known || use.runsCode) {
+		signIn := c.repositorySignIn()
+		use.findings, use.withholdsTokens = append(use.findings, signIn...), len(signIn) == 0
+	}
 	return use
 }
 
@@ -136,9 +140,9 @@ func (c *call) mayChange(path string) bool {
 
 // prepareGit is the last step of a limited command's rights. It may add to the command's variables.
 func (r *rights) prepareGit(ctx context.Context, vars map[string]string) error {
+	person := r.person(r.git.cacheDir)
+	settings := r.gitSettings(person)
 	if !r.env.Guest {
-		person := r.person(r.git.cacheDir)
-		settings := r.gitSettings(person)
 		if err := r.openGitFiles(ctx, person, settings); err != nil {
 			return err
 		}
@@ -150,31 +154,12 @@ func (r *rights) prepareGit(ctx context.Context, vars map[string]string) error {
 		r.readPasswordsOnly(person, settings, vars)
 	}
 	r.keepSecretsOutOfGit()
+	if err := r.keepSecretsOutOfCommits(person, settings, vars); err != nil {
+		return err
+	}
+	r.hideRepositoryTokens()
 	if err := r.startSigner(ctx, vars); err != nil {
 		return err
 	}
 	return r.wrapGit(vars)
-}
-
-var patternSigns = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
-
-// keepSecretsOutOfGit has git ignore the masked secrets during the command, since
-// `git add -A` and `git stash -u` stop at a file that they cannot read.
-func (r *rights) keepSecretsOutOfGit() {
-	if !r.runsGit() {
-		return
-	}
-	patterns := map[string][]string{}
-	for _, path := range r.stillHidden() {
-		if repo, ok := gitdir.Find(filepath.Dir(path)); ok {
-			exclude := filepath.Join(repo.Common, "info", "exclude")
-			patterns[exclude] = append(patterns[exclude], patternSigns.Replace(strings.TrimPrefix(path, repo.Top)))
-		}
-	}
-	for exclude, lines := range patterns {
-		named := slices.ContainsFunc(r.findings(), func(f policy.Finding) bool { return f.Path() == exclude })
-		if !named && !r.mayChange(exclude) && rooted.Resolve(exclude) == exclude && r.Rules.At(exclude).Access != sandbox.Hidden {
-			r.Overlays[exclude] = rooted.SmallFile(exclude) + "\n" + strings.Join(lines, "\n") + "\n"
-		}
-	}
 }

@@ -47,7 +47,11 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	c := &call{env: env, shell: shell, report: judge.Report{Git: []judge.GitCall{{Name: "git"}}}}
 	c.git.cacheDir = s.config.CacheDir
 	vars := c.variables("")
-	r := newRights(c, s.config.Tier, &s.scanner)
+	inWorkspace, err := s.scanWorkspace(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	r := newRights(c, s.config.Tier, &s.scanner, inWorkspace)
 	if err := r.build(ctx, "", vars); err != nil {
 		return nil, fmt.Errorf("working out git's rights: %w", err)
 	}

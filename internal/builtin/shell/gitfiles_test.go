@@ -184,3 +184,24 @@ func TestAWriteToWhatSteersGitAsksAtAuto(t *testing.T) {
 		w.run("echo '*.log' >> ~/dotfiles/ignore").succeeds()
 	})
 }
+
+func TestAddingEverythingLeavesSecretsOut(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.write("~/.config/git/ignore", "*.log")
+		w.write("a.log", "log\n")
+		w.write("keys/my [1].pem", sshKey)
+		w.host("git init -q")
+		w.run("git add -A && git commit -qm first").succeeds()
+		if got := w.host("git ls-files"); got != "read.py\nwrite.py\n" {
+			w.Errorf("git has %q", got)
+		}
+		w.approve(args{Command: "git add .env"}).succeeds()
+		w.host("git show :.env")
+
+		w.write("~/.ssh/list", sshKey)
+		w.host("git config core.excludesFile ~/.ssh/list")
+		w.write("look.sh", `cat "$(git config core.excludesFile)"; true`)
+		w.run("git add -A; sh look.sh").without(sshKey)
+	})
+}

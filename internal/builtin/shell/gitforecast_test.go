@@ -213,3 +213,27 @@ func TestARememberedChangeByGitCoversNoOtherWrite(t *testing.T) {
 		w.holds(".envrc", "old\n")
 	})
 }
+
+func TestASilentHalfSwitchIsNoticed(t *testing.T) {
+	for _, line := range []string{"git switch env", "git switch without", "git merge without"} {
+		for _, background := range []bool{false, true} {
+			onTiers(t, masking, func(w *world) {
+				w.branches()
+				w.host("git switch -qc without && git rm -q .envrc && git commit -qm without && git switch -q main")
+				w.write(".git/switch.sh", line+" >/dev/null 2>&1; true\n")
+				w.gate(policy.Allow, args{Command: "sh .git/switch.sh", Background: background}).fails("could not change .envrc")
+				w.run("make test").succeeds()
+			})
+		}
+	}
+}
+
+func TestAWholeChangeOfTheIndexIsNoHalfSwitch(t *testing.T) {
+	onTiers(t, masking, func(w *world) {
+		w.branches()
+		w.write(".envrc", "mine\n")
+		w.gitFromScript("git commit -qam mine").succeeds()
+		w.run("git reset -q HEAD~ && make").succeeds()
+		w.run("git rm -q --cached .envrc && make").succeeds()
+	})
+}

@@ -2,11 +2,7 @@ package shell
 
 import (
 	"cmp"
-	_ "embed"
 	"encoding/json"
-	"fmt"
-	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -80,35 +76,4 @@ func huskyHooks(dir, folder string, saysInstall bool) string {
 		return folder
 	}
 	return folder + "/_"
-}
-
-//go:embed gitwrapper.sh
-var gitWrapper string
-
-// wrapGit lets project code set what is set already, where it cannot write the repository's settings.
-func (r *rights) wrapGit(vars map[string]string) error {
-	repo, ok := gitdir.Find(rooted.Resolve(r.env.Scope.Dir))
-	if !ok || r.report.Known || r.git.cacheDir == "" || r.Rules.At(filepath.Join(repo.Common, "config")).Access != sandbox.Read {
-		return nil
-	}
-	if _, err := exec.LookPath("git"); err != nil || !r.tier.Masks() && withinAny(repo.Common, r.roots) {
-		return nil //nolint:nilerr // with no git there is nothing to wrap
-	}
-	script, err := keepByContent(r.git.cacheDir, "git-", gitWrapper)
-	if err != nil {
-		return fmt.Errorf("writing git's wrapper: %w", err)
-	}
-	if err := os.Chmod(script, 0o700); err != nil {
-		return fmt.Errorf("making git's wrapper a program: %w", err)
-	}
-	bin := script + "-bin"
-	if err := os.MkdirAll(bin, 0o700); err != nil {
-		return fmt.Errorf("making the folder of git's wrapper: %w", err)
-	}
-	if err := os.Link(script, filepath.Join(bin, "git")); err != nil && !os.IsExist(err) {
-		return fmt.Errorf("naming git's wrapper: %w", err)
-	}
-	r.Rules[bin] = sandbox.Rule{Access: sandbox.Read}
-	vars["PATH"] = bin + string(filepath.ListSeparator) + vars["PATH"]
-	return nil
 }

@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"errors"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"remit/internal/builtin/tokens"
 	"remit/internal/policy"
 	"remit/internal/testenv"
 )
@@ -149,5 +151,40 @@ func TestTokensInGitsSettingsAreRedacted(t *testing.T) {
 			git config -f ~/.gitconfig.local credential.https://d.example.helper '!f() { echo password=made-up-inline; }; f'`)
 		w.run("git fetch && git config --list").succeeds("github.token=[redacted]", "user.email=ada@example.com").without("made-up")
 		w.approve(args{Command: "make test && git config --list", Credentials: true}).succeeds("github.token=[redacted]").without("made-up")
+	})
+}
+
+func TestATokenInTheProjectsSettingsIsNotPrinted(t *testing.T) {
+	onTiers(t, allTiers, func(w *world) {
+		w.branches()
+		w.write("web/.yarnrc.yml", "npmAuthToken: made-up-nested-token\n")
+		w.write("uv.toml", "index-url = 'https://ada:made-up-uv-password@a.example/simple'\n")
+		w.host(`git remote add work https://ada:made-up-in-url@b.example/app
+			git remote add firm https://a-firm-with-a-long-name@c.example/a-firm-with-a-long-name/app
+			git init -q lib && git -C lib remote add origin https://made-up-token-as-the-user@d.example/lib`)
+		w.run("git remote -v; git -C lib remote -v; cat .git/config uv.toml; grep -r Token web").
+			succeeds("https://ada:[redacted]@b.example", "c.example/a-firm-with-a-long-name/app", "npmAuthToken: [redacted]").without("made-up")
+		if _, err := w.prepare("shell", args{Command: "echo 'npmAuthToken: [redacted]' > web/.yarnrc.yml"}); !errors.Is(err, tokens.ErrMarker) {
+			w.Errorf("writing the marker back gives %v", err)
+		}
+	})
+}
+
+func TestATokenInTheRepositorysSettingsReachesGitButNotProjectCode(t *testing.T) {
+	onTiers(t, masking, func(w *world) {
+		w.serveOrigin()
+		w.host(`git remote set-url origin "$(cat ~/.git-credentials)/app.git" && rm ~/.git-credentials`)
+		w.gitFromScript("cat .git/config | tr a-z A-Z; git status -sb").succeeds("/APP.GIT", "origin/main").without(strings.ToUpper(gitPassword))
+		w.gitFromScript("git fetch").fails("`credentials`")
+		w.approve(args{Command: "make", Credentials: true}).succeeds()
+		w.run("git fetch").succeeds()
+		both := args{Command: "git fetch && make"}
+		if got := w.secretsAskedFor(both); got != "~/code/app/.git/config" {
+			w.Errorf("it asks for %q", got)
+		}
+		w.approve(both).succeeds()
+		if !strings.Contains(w.host("cat .git/config"), gitPassword) {
+			w.Error("the token is gone")
+		}
 	})
 }

@@ -10,7 +10,6 @@ import (
 
 	"remit/internal/judge"
 	"remit/internal/judge/gitdir"
-	"remit/internal/policy"
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
 )
@@ -57,8 +56,7 @@ func (c *call) gitTokens() []string {
 
 // getsFile reports whether the line signs in with a file, or names it.
 func (c *call) getsFile(file string) bool {
-	return c.needs.granted && slices.Contains(c.needs.paths, file) ||
-		slices.ContainsFunc(c.findings(), func(f policy.Finding) bool { return f.Path() == file })
+	return c.needs.granted && slices.Contains(c.needs.paths, file) || c.names(file)
 }
 
 // hideSecretSettings hides the person's files of settings that hold a token, also those that commands

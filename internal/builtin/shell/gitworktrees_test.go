@@ -99,3 +99,50 @@ func TestGitKeepsItsHistoryWhileBorrowedObjectsAreHidden(t *testing.T) {
 		}
 	})
 }
+
+func TestAJobDoesNotPruneAWorkTreeThatCameLater(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		testenv.Program(w, "git")
+		w.host("git init -q && git commit -qm first --allow-empty")
+		w.write("job.sh", "until [ -e go ]; do sleep 0.05; done; git -C . worktree prune; echo pruned\n")
+		w.gate(policy.Allow, args{Command: "sh job.sh", Background: true}).succeeds("is running")
+		trees := w.addWorkTrees(".")
+		w.write("go", "")
+		result, err := w.shell.Look(w.Context(), Look{Conversation: "c1", Job: w.shell.Jobs("c1")[0].ID, Wait: maxWait})
+		must(w, err)
+		outcome{w.T, "the job", result}.succeeds("pruned")
+		w.stillStaged(trees)
+	})
+}
+
+func TestAScriptPrunesTheWorkTreesThatItHasDeleted(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		trees := w.addWorkTrees(".")
+		w.host("git worktree add -q --detach old")
+		w.write("again.sh", `set -e
+			for round in 1 2; do
+				git worktree add -q --detach $TMPDIR/build
+				rm -r $TMPDIR/build old || true
+				git worktree prune -v
+			done`)
+		w.run("sh again.sh").succeeds("Removing worktrees/build", "Removing worktrees/old")
+		w.stillStaged(trees)
+	})
+}
+
+func TestAWorkTreeInThePrivateTmpOutlastsThePersonsPrune(t *testing.T) {
+	onTiers(t, masking, func(w *world) {
+		testenv.Program(w, "git")
+		w.host("git init -q && git commit -qm first --allow-empty")
+		for _, tree := range []string{"/tmp/tree", "$TMPDIR/tree"} {
+			w.run("git worktree add -q --detach " + tree + " && echo private > " + tree + "/staged && git -C " + tree + " add staged").succeeds()
+			w.host("git worktree prune")
+			w.stillStaged([]string{w.shell.tempOf(w.env).Dir + "/tree"})
+			w.env.ConversationID = "c2"
+			w.run("git worktree prune -v").succeeds().without("Removing")
+			w.env.ConversationID = "c1"
+			w.run("git -C " + tree + " show :staged").succeeds("private")
+			w.gitFromScript("git worktree remove --force " + strings.Replace(tree, "$", "$$", 1)).succeeds()
+		}
+	})
+}

@@ -1,6 +1,5 @@
 #!/bin/sh
-# Stands in front of git where the repository's settings are read-only. Git
-# would fail to set a value that is set already, as installers of hooks do.
+# Stands in front of git for project code, to mend two things that the sandbox would break.
 
 # Take this folder off PATH, to reach the real git.
 PATH=:$PATH:
@@ -8,11 +7,45 @@ case $PATH in *":${0%/*}:"*) PATH=${PATH%%":${0%/*}:"*}:${PATH#*":${0%/*}:"} ;; 
 PATH=${PATH#:}
 PATH=${PATH%:}
 
+# Where the repository's settings are read-only, git would fail
+# to set a value that is set already, as installers of hooks do.
 changes_nothing() {
 	[ "$1" = config ] || return
 	shift
 	while [ "$1" = set ] || [ "$1" = --local ] || [ "$1" = --replace-all ]; do shift; done
 	[ $# = 2 ] && present=$(git config --local --get-all -- "$1" 2>/dev/null) && [ "$present" = "$2" ]
 }
+
+# A work tree that the person adds while the command runs is hidden and has no stand-in, so a prune would drop it.
+# REMIT_WORK_TREES holds those that were there at the start, and the file REMIT_ADDED_WORK_TREES the command's own.
+work_trees() {
+	printf '%s\n' "$REMIT_GIT_FOLDERS" | while read -r folder; do
+		find "$folder/worktrees" "$folder/modules" -path '*/worktrees/*/gitdir' -exec cat {} + 2>/dev/null
+	done
+}
+
+work_trees_in_sight() {
+	work_trees | while read -r tree; do [ ! -e "$tree" ] || printf '%s\n' "$tree"; done
+}
+
+unknown_work_trees() {
+	work_trees | grep -vFx -e "$REMIT_WORK_TREES" -e "$(work_trees_in_sight)" -e "$(cat "$REMIT_ADDED_WORK_TREES" 2>/dev/null)"
+}
+
+if [ -n "$REMIT_GIT_FOLDERS" ]; then
+	case " $* " in
+	*" worktree add "* | *" worktree move "*)
+		git "$@" || exit
+		work_trees_in_sight >>"$REMIT_ADDED_WORK_TREES"
+		exit 0
+		;;
+	*" worktree prune "*)
+		if [ -n "$(unknown_work_trees)" ]; then
+			echo "Nothing was pruned: a work tree was added after this command started, and its sandbox cannot see it." >&2
+			exit 0
+		fi
+		;;
+	esac
+fi
 
 changes_nothing "$@" || exec git "$@"

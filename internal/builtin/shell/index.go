@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"hash"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,26 +20,32 @@ const maxIndex = 256 << 20
 type index struct {
 	stamp   stamp
 	objects map[string]string
-	newHash func() hash.Hash
 }
 
 // committed reports whether git has a file with just this content. Masking it
 // would hide nothing, and make it look modified. Being listed in the index is not
 // enough, because a command can add a name there without reading the file.
 func (s *scanner) committed(path string) bool {
-	repo, ok := gitdir.Find(filepath.Dir(path))
-	if !ok {
-		return false
-	}
-	ix := s.index(repo.Dir)
-	id, listed := ix.objects[strings.TrimPrefix(path, repo.Top+"/")]
-	if !listed {
+	id := s.indexed(path)
+	if id == "" {
 		return false
 	}
 	content, ok := rooted.ReadRegular(path, rooted.MaxSmallFile)
-	h := ix.newHash()
+	h := sha1.New()
+	if len(id) == sha256.Size {
+		h = sha256.New()
+	}
 	fmt.Fprintf(h, "blob %d\x00%s", len(content), content)
 	return ok && string(h.Sum(nil)) == id
+}
+
+// indexed returns the id of the content that git's index has for a file, or nothing.
+func (s *scanner) indexed(path string) string {
+	repo, ok := gitdir.Find(filepath.Dir(path))
+	if !ok {
+		return ""
+	}
+	return s.index(repo.Dir).objects[strings.TrimPrefix(path, repo.Top+"/")]
 }
 
 func (s *scanner) index(gitDir string) index {
@@ -55,12 +60,12 @@ func (s *scanner) index(gitDir string) index {
 	if known.stamp.holds(info) {
 		return known
 	}
-	ix := index{stamp: newStamp(info), newHash: sha1.New}
+	ix, idSize := index{stamp: newStamp(info)}, sha1.Size
 	if strings.Contains(rooted.SmallFile(filepath.Join(gitDir, "config")), "objectformat = sha256") {
-		ix.newHash = sha256.New
+		idSize = sha256.Size
 	}
 	data, _ := rooted.ReadRegular(path, maxIndex)
-	ix.objects = parseIndex(data, ix.newHash().Size())
+	ix.objects = parseIndex(data, idSize)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.indexes = remember(s.indexes, path, ix)

@@ -127,5 +127,6 @@ func (s *Shell) report(j *job) tool.Result {
 		return tool.Result{Text: paragraphs(fmt.Sprintf("Job %s was stopped.", now.ID), printed)}
 	}
 	state := fmt.Sprintf("Job %s ended with exit code %d.", now.ID, now.ExitCode)
-	return tool.Result{Text: paragraphs(state, printed, hint), Failed: failed}
+	halfDone := j.halfDone(printed)
+	return tool.Result{Text: paragraphs(state, printed, hint, halfDone), Failed: failed || halfDone != ""}
 }

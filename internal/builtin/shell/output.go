@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"remit/internal/builtin/tokens"
 	"remit/internal/text"
 )
 
@@ -15,7 +16,6 @@ const (
 	// Output keeps its start and, since errors come last, more of its end.
 	keepHead, keepTail = 12 << 10, 28 << 10
 	maxPending         = 64 << 10
-	redacted           = "[redacted]"
 )
 
 // An output collects what a command prints, in bounded memory. It redacts before
@@ -40,7 +40,7 @@ func newOutput(secrets []string) *output {
 	}
 	slices.SortFunc(lines, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, line := range lines {
-		pairs = append(pairs, line, redacted)
+		pairs = append(pairs, line, tokens.Marker)
 	}
 	return &output{redactor: strings.NewReplacer(pairs...), secrets: lines}
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 )
 
+const redacted = "[redacted]"
+
 func TestNoSplitShowsPartOfASecret(t *testing.T) {
 	const secret = "SECRET-VALUE"
 	random := rand.New(rand.NewPCG(1, 2))

@@ -27,7 +27,7 @@ func (s *Shell) addRemembered(ctx context.Context, c *call) error {
 		case c.env.Scope.IsSecret(target):
 			secrets = append(secrets, target)
 		default: // a folder that holds secrets, or what a link with a secret's name leads to
-			found, err := s.secretsOf(ctx, c, roots)
+			found, err := s.secretsOf(ctx, c)
 			if err != nil {
 				return err
 			}
@@ -50,14 +50,11 @@ func (s *Shell) addRemembered(ctx context.Context, c *call) error {
 	return nil
 }
 
-func (s *Shell) secretsOf(ctx context.Context, c *call, roots []string) ([]string, error) {
+func (s *Shell) secretsOf(ctx context.Context, c *call) ([]string, error) {
+	inWorkspace, err := s.scanWorkspace(ctx, c)
 	var secrets []string
-	for _, root := range roots {
-		found, err := s.scanner.scan(ctx, c.env.Scope, root)
-		if err != nil {
-			return nil, err
-		}
+	for _, found := range inWorkspace {
 		secrets = slices.Concat(secrets, found.secrets, found.links)
 	}
-	return secrets, nil
+	return secrets, err
 }

@@ -28,26 +28,27 @@ type rights struct {
 	scanner *scanner
 	paths   *judge.Judge
 
-	home, data string
-	roots      []string
-	private    map[string]bool // what is hidden in the home folder, though it is no secret
-	toScan     []string        // the folders in which to look for secrets
-	gitDirs    []string        // those found there
-	linked     []string        // the folders that the person's links have opened
-	dotSecrets []string        // the dot files that their names give away
-	created    []placeholder
+	home, data  string
+	roots       []string
+	inWorkspace []findings      // what a search has found in each of them
+	private     map[string]bool // what is hidden in the home folder, though it is no secret
+	toScan      []string        // the folders in which to look for secrets
+	gitDirs     []string        // those found there
+	linked      []string        // the folders that the person's links have opened
+	dotSecrets  []string        // the dot files that their names give away
+	created     []placeholder
 
 	// What the model and the user are told about.
 	secrets, guarded, tracked, unsearched []string
 }
 
-func newRights(c *call, tier sandbox.Tier, scanner *scanner) *rights {
+func newRights(c *call, tier sandbox.Tier, scanner *scanner, inWorkspace []findings) *rights {
 	r := &rights{call: c, tier: tier, scanner: scanner, private: map[string]bool{}, home: rooted.Resolve(c.env.Scope.Home)}
 	r.paths = judge.New(c.env.Scope)
 	if c.env.Scope.Data != "" {
 		r.data = rooted.Resolve(c.env.Scope.Data)
 	}
-	r.roots = c.realRoots()
+	r.roots, r.inWorkspace = c.realRoots(), inWorkspace
 	return r
 }
 
@@ -150,7 +151,7 @@ func (r *rights) hideSecrets(ctx context.Context) error {
 		if !r.tier.Masks() && r.Rules.At(dir).Access == sandbox.Write {
 			continue
 		}
-		found, err := r.scanner.scan(ctx, r.env.Scope, dir)
+		found, err := r.scan(ctx, dir)
 		if err != nil {
 			return err
 		}
@@ -168,6 +169,13 @@ func (r *rights) hideSecrets(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (r *rights) scan(ctx context.Context, dir string) (findings, error) {
+	if i := slices.Index(r.roots, dir); i >= 0 {
+		return r.inWorkspace[i], nil
+	}
+	return r.scanner.scan(ctx, r.env.Scope, dir)
 }
 
 // hideRejected holds a script to what the user has rejected, since the judge cannot see it read.

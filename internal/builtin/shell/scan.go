@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"remit/internal/builtin/tokens"
 	"remit/internal/judge"
 	"remit/internal/watch"
 )
@@ -65,12 +66,13 @@ func (f *folder) Touch() { f.quiet = false }
 
 // findings are real paths.
 type findings struct {
-	secrets []string // files and whole folders
-	links   []string // symlinks with a secret's name
-	locked  []string // folders that could not be searched
-	sockets []string
-	gitDirs []string // folders that may hold a repository's state
-	partial bool     // the search stopped at maxFolders
+	secrets  []string // files and whole folders
+	links    []string // symlinks with a secret's name
+	locked   []string // folders that could not be searched
+	sockets  []string
+	gitDirs  []string // folders that may hold a repository's state
+	settings []string // a project's files that may hold a token
+	partial  bool     // the search stopped at maxFolders
 }
 
 // A stamp tells whether a file or a folder's list of names is as it was.
@@ -161,6 +163,7 @@ func (s *scanner) scan(ctx context.Context, scope judge.Scope, dir string) (find
 		all.links = append(all.links, f.found.links...)
 		all.sockets = append(all.sockets, f.found.sockets...)
 		all.gitDirs = append(all.gitDirs, f.found.gitDirs...)
+		all.settings = append(all.settings, f.found.settings...)
 		queue = append(queue, f.folders...)
 	}
 	if all.partial { // new folders do not push a known secret out of sight
@@ -215,6 +218,9 @@ func (f *folder) add(scope judge.Scope, entry fs.DirEntry, before map[string]*fo
 		f.found.gitDirs = append(f.found.gitDirs, path)
 	case "worktrees": // of a bare repository
 		f.found.gitDirs = append(f.found.gitDirs, f.path)
+	}
+	if entry.Type().IsRegular() && tokens.MayHold(path) {
+		f.found.settings = append(f.found.settings, path)
 	}
 	switch secret := scope.IsSecret(path); {
 	case secret && entry.Type() == fs.ModeSymlink:

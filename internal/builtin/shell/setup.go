@@ -19,8 +19,10 @@ type launch struct {
 	command sandbox.Command
 	output  *output
 	hint    func(ending) string // explains what the sandbox may have refused
-	warning string
-	cleanUp func() // for when the command has ended
+	// halfDone says, from the output, that the command has not done all its work, whatever its exit code.
+	halfDone func(string) string
+	warning  string
+	cleanUp  func() // for when the command has ended
 }
 
 // setUp turns an allowed call into a command. It looks at the files anew each
@@ -50,7 +52,17 @@ func (s *Shell) setUp(ctx context.Context, c *call) (launch, error) {
 // confine gives a call its environment and its rights.
 func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 	c.settings = nil // they may have changed while a card waited
-	l := launch{output: newOutput(c.secretValues()), hint: func(ending) string { return "" }, cleanUp: func() {}}
+	inWorkspace, err := s.scanWorkspace(ctx, c)
+	if err != nil {
+		return launch{}, err
+	}
+	if err := c.partFromStores(); err != nil {
+		return launch{}, err
+	}
+	l := launch{
+		output: newOutput(append(c.secretValues(), c.projectTokens(inWorkspace)...)),
+		hint:   func(ending) string { return "" }, halfDone: func(string) string { return "" }, cleanUp: func() {},
+	}
 	l.command = sandbox.Command{
 		Tier: s.config.Tier, Helper: s.config.Helper, Args: append(slices.Clip(c.shell), c.Command), Dir: c.env.Scope.Dir, Output: l.output,
 	}
@@ -69,7 +81,7 @@ func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 		l.command.Env, l.cleanUp = environ(vars), c.borrowCheckout(cache)
 		return l, nil
 	}
-	r := newRights(c, s.config.Tier, &s.scanner)
+	r := newRights(c, s.config.Tier, &s.scanner, inWorkspace)
 	if err := r.build(ctx, cache, vars); err != nil {
 		r.cleanUp()
 		return launch{}, err
@@ -79,8 +91,13 @@ func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 	}
 	r.watchSecrets()
 	l.command.Env, l.command.Policy = environ(vars), r.Policy
-	handBack := c.borrowCheckout(cache)
-	l.hint, l.cleanUp = r.hint, func() { r.cleanUp(); handBack() }
+	handBackCheckout, handBackWorkTrees := c.borrowCheckout(cache), r.borrowWorkTrees()
+	l.hint, l.halfDone = r.hint, r.watchForSkips()
+	l.cleanUp = func() {
+		r.cleanUp()
+		handBackCheckout()
+		handBackWorkTrees()
+	}
 	l.warning = s.warnOnce(c.env.ConversationID, r.warning())
 	return l, nil
 }

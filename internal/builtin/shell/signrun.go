@@ -44,7 +44,7 @@ var (
 func (r *rights) signingCommand(ctx context.Context, dir string) (sandbox.Command, error) {
 	env := r.env
 	env.Scope, env.Level, env.Confined = placesOf(env.Scope), policy.LevelFull, false
-	open := newRights(&call{env: env}, r.tier, r.scanner)
+	open := newRights(&call{env: env}, r.tier, r.scanner, r.inWorkspace)
 	if err := open.build(ctx, "", nil); err != nil {
 		return sandbox.Command{}, err
 	}

@@ -133,3 +133,26 @@ func TestCargoSignsInOnlyToFetch(t *testing.T) {
 		w.verdict(policy.Ask, "cargo build")
 	})
 }
+
+func TestAnEditOfAnInstalledFileLeavesTheStoreAlone(t *testing.T) {
+	testenv.Program(t, "python3")
+	const file = "node_modules/answer/index.js"
+	for _, a := range []args{
+		{Command: "echo new > " + file},
+		{Command: "cd node_modules/answer && echo new | tee index.js"},
+		{Command: "cp index.js node_modules/answer/"},
+		{Command: `python3 -c "import pathlib; pathlib.Path('` + file + `').write_bytes(b'new\n')"`},
+		{Command: "sh patch.sh", WritePaths: []string{"node_modules/answer"}},
+	} {
+		onTiers(t, allTiers, func(w *world) {
+			w.write("~/store/1f", "old\n")
+			w.write("index.js", "new\n")
+			w.write("patch.sh", "echo new > "+file)
+			w.host(`mkdir -p node_modules/.pnpm/answer@1/node_modules/answer
+				ln -s .pnpm/answer@1/node_modules/answer node_modules/answer && ln ~/store/1f ` + file)
+			outcome{w.T, a.Command, w.plan(a).Run(w.Context())}.succeeds()
+			w.holds(file, "new\n")
+			w.holds("~/store/1f", "old\n")
+		})
+	}
+}

@@ -37,6 +37,14 @@ func (p Person) Named(s Settings) []string {
 	return absolute(named)
 }
 
+// Excludes returns the file that lists what git ignores besides a repository's own lists, when it runs in a folder.
+func (p Person) Excludes(s Settings, dir string) string {
+	if file := s.Last("core.excludesfile"); file != "" {
+		return follow(dir, p.Expand(file))
+	}
+	return filepath.Join(p.folder(), "ignore")
+}
+
 // Files returns the person's files of settings, with those that they include in whichever repository.
 func (p Person) Files(s Settings) []string {
 	files := p.files()
@@ -111,10 +119,22 @@ func (s Setting) Tokens() []string {
 		tokens = append(tokens, s.Value, header)
 	}
 	for _, m := range tokenIn.FindAllStringSubmatch(s.Sub+" "+s.Value, -1) {
+		if strings.Contains(s.Value, "/"+m[1]+"/") { // a long name of a user or a firm, which the path repeats
+			m[1] = ""
+		}
 		tokens = append(tokens, m[1:]...)
 	}
 	// Anything shorter, or a switch, would blank out ordinary words.
 	return slices.DeleteFunc(tokens, func(token string) bool { return len(token) < 4 || token == "true" || IsOff(token) })
+}
+
+// TokensIn returns the secret parts of the settings in a file's text.
+func TokensIn(content string) []string {
+	var tokens []string
+	for _, s := range parse(content) {
+		tokens = append(tokens, s.Tokens()...)
+	}
+	return tokens
 }
 
 func absolute(list []string) []string {

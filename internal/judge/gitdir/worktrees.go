@@ -8,28 +8,53 @@ import (
 	"remit/internal/rooted"
 )
 
-// WorkTrees returns where a git folder and its submodules expect the .git files of their linked work trees.
-// A command can write what these paths come from.
-func WorkTrees(gitDir string) []string {
-	var files []string
-	for _, dir := range foldersIn(filepath.Join(gitDir, "worktrees")) {
-		file := strings.TrimRight(rooted.SmallFile(filepath.Join(dir, "gitdir")), "\r\n")
-		if file == "" {
-			continue
+// A WorkTree is a repository's record of a linked work tree. A command can write it.
+type WorkTree struct {
+	Note   string // the file that says where it is
+	Text   string // what that says
+	DotGit string // where git therefore expects its .git file
+}
+
+// WorkTrees returns the linked work trees of a git folder and of its submodules.
+func WorkTrees(gitDir string) []WorkTree {
+	var trees []WorkTree
+	for _, repository := range withSubmodules(gitDir) {
+		for _, dir := range foldersIn(filepath.Join(repository, "worktrees")) {
+			tree := WorkTree{Note: filepath.Join(dir, "gitdir")}
+			tree.Text = strings.TrimRight(rooted.SmallFile(tree.Note), "\r\n")
+			if tree.Text == "" {
+				continue
+			}
+			tree.DotGit = filepath.Clean(tree.Text)
+			if !filepath.IsAbs(tree.Text) {
+				tree.DotGit = filepath.Join(dir, tree.Text)
+			}
+			trees = append(trees, tree)
 		}
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(dir, file)
-		}
-		files = append(files, filepath.Clean(file))
 	}
+	return trees
+}
+
+// SettingsFiles returns the files of settings of a git folder and of its submodules.
+func SettingsFiles(gitDir string) []string {
+	var files []string
+	for _, repository := range withSubmodules(gitDir) {
+		files = append(files, filepath.Join(repository, "config"))
+	}
+	return files
+}
+
+// withSubmodules returns a git folder and those of its submodules, however deep.
+func withSubmodules(gitDir string) []string {
+	dirs := []string{gitDir}
 	for modules := foldersIn(filepath.Join(gitDir, "modules")); len(modules) > 0; modules = modules[1:] {
 		if IsGitDir(modules[0]) {
-			files = append(files, WorkTrees(modules[0])...)
+			dirs = append(dirs, withSubmodules(modules[0])...)
 		} else { // a submodule's name may hold slashes
 			modules = append(modules, foldersIn(modules[0])...)
 		}
 	}
-	return files
+	return dirs
 }
 
 // IsGitDir reports whether a folder holds a repository's state.

@@ -11,13 +11,12 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"remit/internal/rooted"
+	"remit/internal/text"
 )
 
 // A Place says where to look for settings.
@@ -104,6 +103,9 @@ func (s *Settings) readFile(source source, path string) {
 			return kept
 		})
 	}
+	for _, token := range tokensInPaths(file.Copy) { // in a key, as in //host/token/:always-auth
+		file.Copy, file.Secret = strings.ReplaceAll(file.Copy, token, withheldStep), true
+	}
 	file.HasCopy, file.Secret = err == nil, file.Secret || err != nil
 	if err != nil && !errors.Is(err, errNoCopy) {
 		s.entries = append(s.entries, entry{origin: from, keys: []string{unreadable}, raw: unreadable})
@@ -111,24 +113,20 @@ func (s *Settings) readFile(source source, path string) {
 	s.Files = append(s.Files, file)
 }
 
-// readText reads a file however an editor saved it.
+// readText reads a file as Node does: a byte that is not UTF-8, as in an old comment, does not spoil the rest.
 func readText(path string, limit int64) (string, error) {
 	data, ok := rooted.ReadRegular(path, limit)
 	if !ok {
 		return "", fmt.Errorf("%s cannot be read, or is too large", path)
 	}
-	var plain transform.Transformer = transform.Nop
-	if !utf8.Valid(data) {
-		plain = charmap.Windows1252.NewDecoder()
-	}
-	content, _, err := transform.String(unicode.BOMOverride(plain), string(data))
+	content, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
 	if err != nil {
 		return "", fmt.Errorf("decoding %s: %w", path, err)
 	}
 	if strings.ContainsRune(content, 0) {
 		return "", errors.New(path + " is not text")
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), nil
+	return text.LineEnds(content), nil
 }
 
 // Value returns the person's own value for a setting of a tool, with its secrets if it stands in a file that is opened.

@@ -93,6 +93,36 @@ func TestFileWithoutSecretsNeedsNoCopy(t *testing.T) {
 	}
 }
 
+func TestATokenInAPathIsASecret(t *testing.T) {
+	for step, isToken := range map[string]bool{
+		"1xYz9Q-aB3dEfGh7JkLmNoP": true, "Zq4uLwXhKpRtVbNc": true, "0b1c2d3e-4f50-6172-8394-a5b6c7d8e9f0": true,
+		"MyCompanyNpmRegistry": false, "releases-2024-2025": false, "NPM_VIRTUAL_REPOSITORY": false, "npm": false,
+	} {
+		content := "registry=https://h/" + step + "/ada/\n//h/" + step + "/:always-auth=true\n# https://h/" + step + "\n"
+		s := read(t, ".npmrc", content, "$PIP_INDEX_URL", "https://h/"+step+"/simple")
+		f := fileOf(t, s, ".npmrc")
+		if shown := strings.Contains(f.Copy+s.Vars["PIP_INDEX_URL"], step); f.Secret != isToken || shown == isToken {
+			t.Errorf("%s gives %+v and %v", step, f, s.Vars)
+		}
+		if !strings.Contains(f.Copy, "registry=https://h/") {
+			t.Errorf("%s: npm would turn to the public registry with %q", step, f.Copy)
+		}
+		if asks := !s.ForInstall("npm", s.place.Roots[0], "npm ci", func() string { return "https://public" }).IsEmpty(); asks != isToken {
+			t.Errorf("%s: whether an install signs in is %v", step, asks)
+		}
+	}
+}
+
+func TestAnOldEncodingSpoilsNoSetting(t *testing.T) {
+	for name, content := range map[string]string{
+		".npmrc": "; Zo\xeb\na=kept\n_auth=SECRET\n", ".m2/settings.xml": "<s><!-- Zo\xeb --><a>kept</a><password>SECRET</password></s>",
+	} {
+		if f := fileOf(t, read(t, name, content), name); !strings.Contains(f.Copy, "kept") || strings.Contains(f.Copy, token) {
+			t.Errorf("%s gives %+v", name, f)
+		}
+	}
+}
+
 func TestBrokenFileIsOneSecret(t *testing.T) {
 	for name, content := range map[string]string{
 		".npmrc": "a\x00=\x00", ".yarnrc.yml": "a: [", ".cargo/config.toml": "token = SECRET", ".m2/settings.xml": "<a><b></a>",

@@ -1,0 +1,49 @@
+package managers
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// IsProjectFile reports, by its name, whether a file holds the settings that a tool reads where it runs.
+func IsProjectFile(path string) bool { return projectFormat(path) != nil }
+
+func projectFormat(path string) format {
+	path = filepath.ToSlash(path)
+	for _, source := range inFolders {
+		for name := range strings.FieldsSeq(source.paths) {
+			if folder, ok := strings.CutSuffix(path, name); ok && strings.HasSuffix(folder, "/") {
+				return source.format
+			}
+		}
+	}
+	return nil
+}
+
+// SecretsIn returns the secrets in the text of such a file. Of one that is broken, it goes through the lines.
+func SecretsIn(path, content string) []string {
+	filter := projectFormat(path)
+	if filter == nil {
+		return nil
+	}
+	s := &Settings{}
+	keep := func(keys []string, value string) string {
+		if len(keys) == 0 {
+			s.noteComment(value)
+			return value
+		}
+		return s.strip(keys, value)
+	}
+	if _, err := filter(content, keep); err != nil {
+		_, _ = filterLines(content, keep) // which never fails
+	}
+	return s.Secrets
+}
+
+// noteComment finds the secret of a setting that was commented out.
+func (s *Settings) noteComment(remark string) {
+	s.strip([]string{"address"}, remark)
+	if m := setting.FindStringSubmatch(strings.Trim(remark, " \t\n#;")); m != nil && secretInComment.MatchString(remark) {
+		s.strip(splitKey(unquote(m[1])), unquote(m[2]))
+	}
+}

@@ -119,7 +119,7 @@ sql:
         package: workspace
         out: internal/workspace
         omit_unused_structs: true
-        initialisms: [id, url, ssh]
+        initialisms: [id, url]
         output_db_file_name: db.sql.go
         output_models_file_name: rows.sql.go
         overrides:

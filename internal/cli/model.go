@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"remit/internal/model"
 	"remit/internal/text"
 	"remit/internal/wire"
 )
@@ -55,7 +56,15 @@ func warnIfUnlisted(s session, name string) {
 	}
 }
 
-var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "default"}
+var efforts = effortNames()
+
+func effortNames() []string {
+	var names []string
+	for _, effort := range model.Efforts {
+		names = append(names, string(effort))
+	}
+	return append(names, "default")
+}
 
 func modelRow(m wire.Model) []string {
 	input, output, context, mark := "no price", "", "", ""

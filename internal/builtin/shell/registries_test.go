@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"remit/internal/policy"
+	"remit/internal/provider"
 	"remit/internal/testenv"
 	"remit/internal/tool"
 )
@@ -289,9 +291,10 @@ func TestProvidersKeysReachNoCommand(t *testing.T) {
 	onTiers(t, allTiers, func(w *world) {
 		testenv.Program(w, "npm")
 		var settings []string
-		for provider := range strings.FieldsSeq("OPENAI ANTHROPIC GEMINI GOOGLE OPENROUTER MISTRAL DEEPSEEK GROQ XAI") {
-			w.Setenv(provider+"_API_KEY", envSecret)
-			settings = append(settings, "//"+provider+".test/:_authToken=${"+provider+"_API_KEY}")
+		for _, known := range provider.AllKnown {
+			name := cmp.Or(known.KeyVariable, "GOOGLE_API_KEY") // which Gemini's own tools also take
+			w.Setenv(name, envSecret)
+			settings = append(settings, "//"+known.Name+".test/:_authToken=${"+name+"}")
 		}
 		w.write("~/.npmrc", strings.Join(settings, "\n"))
 		w.write("package.json", `{"scripts": {"test": "env"}}`)

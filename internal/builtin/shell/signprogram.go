@@ -1,12 +1,12 @@
 package shell
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"remit/internal/judge/gitdir"
+	"remit/internal/judge/paths"
 	"remit/internal/rooted"
 )
 
@@ -61,14 +61,9 @@ func findProgram(person gitdir.Person, folders []string, name string) string {
 	}
 	for _, path := range candidates {
 		route, own := person.Route(path)
-		if own && !person.Writable(route.Target) && isProgram(path) {
+		if own && !person.Writable(route.Target) && paths.IsProgram(paths.FromNative(path)) {
 			return path
 		}
 	}
 	return ""
-}
-
-func isProgram(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }

@@ -5,7 +5,6 @@ package helper
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"os/signal"
 	"runtime"
@@ -41,7 +40,7 @@ func supervise(control *os.File) int {
 		return 1
 	}
 	for _, dir := range o.Remove {
-		defer removeTree(dir)
+		defer RemoveTree(dir) //nolint:errcheck // nobody is left to tell
 	}
 	pid, err := launch(o)
 	if err != nil {
@@ -141,20 +140,3 @@ func ExitCode(status syscall.WaitStatus) int {
 }
 
 func explain(doing string, err error) error { return errors.New(doing + ": " + err.Error()) }
-
-// removeTree also removes folders that the command made read-only.
-func removeTree(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	if root, err := os.OpenRoot(dir); err == nil {
-		_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, _ error) error {
-			if entry != nil && entry.IsDir() {
-				_ = root.Chmod(path, 0o700)
-			}
-			return nil
-		})
-		root.Close()
-	}
-	_ = os.RemoveAll(dir)
-}

@@ -7,6 +7,7 @@ import (
 	"remit/internal/sandbox"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
+	"remit/internal/tool"
 	"remit/internal/wire"
 )
 
@@ -58,4 +59,15 @@ func TestASecretStaysOutOfNotesAndItsMarkerOutOfFiles(t *testing.T) {
 	w.Says(w.Model.Last().Result(), "stands for a value that is hidden from you", "$DB")
 	lacks(w, w.Model.Last().Body, "postgres")
 	w.Holds("compose.yml", "image: postgres:16\n")
+}
+
+func TestAHiddenTokenIsNotWrittenBack(t *testing.T) {
+	w := newWorld(t)
+	const settings = "npmAuthToken: made-up-yarn-token\n"
+	w.Write(".yarnrc.yml", settings)
+	rewrite := modeltest.Use(read(".yarnrc.yml"), write(".yarnrc.yml", "a: b\nnpmAuthToken: "+tool.HiddenToken+"\n"))
+	w.Ends(w.SendTurn(wire.NewTurn{Text: "Go"}, rewrite), "", "done", "invalid")
+	w.Says(w.Model.Last().Result(), "stands for a value that is hidden from you")
+	lacks(w, w.Model.Last().Body, "made-up-yarn-token")
+	w.Holds(".yarnrc.yml", settings)
 }

@@ -46,6 +46,10 @@ func (a assessment) holdsSecret(raw []byte) bool {
 
 // checkForMarkers refuses arguments that repeat what a result showed in place of a secret. They would put that into the person's file.
 func checkForMarkers(env tool.Env, args []byte) error {
+	if bytes.Contains(args, []byte(tool.HiddenToken)) {
+		return fmt.Errorf("%s stands for a value that is hidden from you, and the real text does not hold it. "+
+			"Change only the text beside it, or ask the user", tool.HiddenToken)
+	}
 	for _, v := range secretsOf(env) {
 		if bytes.Contains(args, []byte(markerOf(v))) {
 			return fmt.Errorf("%s stands for a value that is hidden from you, and the real text does not hold it. "+

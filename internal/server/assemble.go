@@ -88,7 +88,7 @@ func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site
 	ops.Records = &record.Records{DB: s.DB, Providers: ops.Providers, Uploads: filepath.Join(c.Home.Dir, "uploads"), SiteURL: site.URL}
 	ops.Workflows = &workflow.Workflows{DB: s.DB, Outbox: ops.Outbox}
 	box, err := tool.NewBox(slices.Concat(
-		ops.Jobs.Shell.Tools(), ops.Jobs.Shell.WithTemp(files.Tools()), []tool.Tool{fetch.Tool(netguard.System), search.Tool(), todo.Tool(), delegate.Tool(), ops.Knowledge.Tool()},
+		ops.Jobs.Shell.Tools(), ops.Jobs.Shell.Beside(files.Tools()), []tool.Tool{fetch.Tool(netguard.System), search.Tool(), todo.Tool(), delegate.Tool(), ops.Knowledge.Tool()},
 		s.withoutPersonalData(ops.Records.Tools()), ops.Workflows.Tools(),
 	)...)
 	if err != nil {

@@ -54,7 +54,12 @@ type Env struct {
 	Closed []policy.Environment
 	// SearchURL is where the organisation's SearXNG answers, if it has one.
 	SearchURL string
+	// Tokens maps the texts that would give away a token of the workspace's settings to what a result shows instead.
+	Tokens map[string]string
 }
+
+// HiddenToken stands in a result for such a token. The gate refuses a call that repeats it, which would write it over the real one.
+const HiddenToken = "[token hidden by Remit]"
 
 // A Var is a variable for commands. The gate redacts secret values from results.
 type Var struct {

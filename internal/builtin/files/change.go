@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"remit/internal/builtin/tokens"
 	"remit/internal/policy"
@@ -27,7 +26,7 @@ var writeTool = tool.Typed(tool.Spec{
 	Name:        "write_file",
 	Description: "Creates a text file, with its folders, or replaces all of its text. To change part of a file, use edit_file.",
 }, func(_ context.Context, env tool.Env, a writeArgs) (tool.Plan, error) {
-	return change(env, a.Path, "Write", a.Content, func(d document, _ bool) (document, error) { return d.rewritten(a.Content) })
+	return change(env, a.Path, "Write", func(d document, _ bool) (document, error) { return d.rewritten(a.Content) })
 })
 
 type editArgs struct {
@@ -44,7 +43,7 @@ var editTool = tool.Typed(tool.Spec{
 	if a.Old == "" || a.Old == a.New {
 		return tool.Plan{}, errors.New("old must not be empty, and new must differ from it; to create a file, use write_file")
 	}
-	return change(env, a.Path, "Edit", a.Old+a.New, func(d document, exists bool) (document, error) {
+	return change(env, a.Path, "Edit", func(d document, exists bool) (document, error) {
 		if !exists {
 			return d, fs.ErrNotExist
 		}
@@ -52,8 +51,8 @@ var editTool = tool.Typed(tool.Spec{
 	})
 })
 
-// change plans a new content for a file, from the text that the model gave. What it writes is what its diff shows.
-func change(env tool.Env, path, verb, given string, revise func(d document, exists bool) (document, error)) (tool.Plan, error) {
+// change plans a new content for a file. What it writes is what its diff shows.
+func change(env tool.Env, path, verb string, revise func(d document, exists bool) (document, error)) (tool.Plan, error) {
 	t, err := aim(env, policy.Write, path)
 	if err != nil {
 		return tool.Plan{}, err
@@ -69,10 +68,6 @@ func change(env tool.Env, path, verb, given string, revise func(d document, exis
 	if err != nil {
 		return t.doomed(verb, err)
 	}
-	hidden := tokens.In(t.Path(), before.text())
-	if len(hidden) > 0 && strings.Contains(given, tokens.Marker) {
-		return t.doomed(verb, tokens.ErrMarker)
-	}
 	after, err := revise(before, !old.Gone)
 	if err != nil {
 		return t.doomed(verb, err)
@@ -87,7 +82,7 @@ func change(env tool.Env, path, verb, given string, revise func(d document, exis
 	if old.Gone {
 		p.Preview.Verb = "Create"
 	}
-	p.Preview.Diff = diff(before.text(), after.text(), hidden)
+	p.Preview.Diff = diff(before.text(), after.text(), t.tokensIn(t.Path(), before.text()))
 	p.Version = version(old)
 	p.Leaves = map[string]tool.File{t.Path(): {Content: content}}
 	return p, err
@@ -108,6 +103,6 @@ func (t target) current(ahead map[string]tool.File) (tool.File, error) {
 func version(f tool.File) string { return fmt.Sprintf("%t %x", f.Gone, sha256.Sum256(f.Content)) }
 
 // diff leaves out the tokens that the file held, since a card is stored, and may go to a chat.
-func diff(before, after string, hidden []string) string {
-	return text.Cut(tokens.Replace(text.Diff(before, after), hidden, tokens.Marker), maxDiff)
+func diff(before, after string, hidden tokens.Set) string {
+	return text.Cut(hidden.Hide(text.Diff(before, after)), maxDiff)
 }

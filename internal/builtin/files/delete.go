@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"remit/internal/builtin/tokens"
 	"remit/internal/judge"
 	"remit/internal/policy"
 	"remit/internal/rooted"
@@ -74,7 +73,7 @@ func (t target) showLoss(p *tool.Plan, ahead map[string]tool.File) error {
 		return err
 	}
 	if d, err := decode(file.Content); err == nil {
-		p.Preview.Diff = diff(d.text(), "", tokens.In(t.Path(), d.text()))
+		p.Preview.Diff = diff(d.text(), "", t.tokensIn(t.Path(), d.text()))
 	}
 	p.Version = version(file)
 	return nil

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"remit/internal/builtin/tokens"
 	"remit/internal/judge"
 	"remit/internal/policy"
 	"remit/internal/tool"
@@ -24,7 +25,13 @@ func Tools() []tool.Tool {
 type target struct {
 	policy.Finding
 	scope judge.Scope
-	name  string // as people and the model are told it
+	name  string     // as people and the model are told it
+	known tokens.Set // the workspace's
+}
+
+// tokensIn returns what is to be hidden in the text of a file.
+func (t target) tokensIn(path, content string) tokens.Set {
+	return t.known.With(tokens.In(path, content))
 }
 
 func aim(env tool.Env, action policy.Action, path string) (target, error) {
@@ -35,7 +42,7 @@ func aim(env tool.Env, action policy.Action, path string) (target, error) {
 		path = filepath.Join(env.Scope.Temp.Dir, rest)
 	}
 	f := judge.New(env.Scope).Path(action, path)
-	return target{f, env.Scope, policy.Place{Roots: env.Scope.Roots, Home: env.Scope.Home}.Name(f.Target)}, nil
+	return target{f, env.Scope, policy.Place{Roots: env.Scope.Roots, Home: env.Scope.Home}.Name(f.Target), env.Tokens}, nil
 }
 
 // plan starts a plan whose work returns the model's result, or the reason why it failed.

@@ -2,7 +2,6 @@ package files_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"testing"
 
 	"remit/internal/builtin/files"
-	"remit/internal/builtin/tokens"
 	"remit/internal/judge"
 	"remit/internal/policy"
 	"remit/internal/tool"
@@ -259,9 +257,6 @@ func TestATokenInAProjectsSettingsStaysHiddenAndInPlace(t *testing.T) {
 			if strings.Contains(seen, token) || !strings.Contains(seen, "old") {
 				t.Errorf("%s is shown as %q", name, seen)
 			}
-		}
-		if _, err := d.prepare("write_file", path+`,"content":"b = [redacted]"}`); !errors.Is(err, tokens.ErrMarker) {
-			t.Errorf("writing the marker into %s gives %v", name, err)
 		}
 		if change.Run(d.Context()); d.content(name) != strings.Replace(content, "old", "new", 1) {
 			t.Errorf("an edit leaves %s as %q", name, d.content(name))

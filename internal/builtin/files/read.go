@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"remit/internal/builtin/tokens"
 	"remit/internal/policy"
 	"remit/internal/text"
 	"remit/internal/tool"
@@ -35,7 +34,7 @@ var readTool = tool.Typed(tool.Spec{
 		if err != nil {
 			return "", err
 		}
-		d.raw = tokens.Hide(t.Path(), d.raw)
+		d.raw = t.tokensIn(t.Path(), d.raw).Hide(d.raw)
 		return page(d, max(a.Offset, 1), a.Limit)
 	}), err
 })

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"strings"
 
-	"remit/internal/builtin/tokens"
 	"remit/internal/policy"
 	"remit/internal/text"
 	"remit/internal/tool"
@@ -63,7 +62,7 @@ var searchTool = tool.Typed(tool.Spec{
 	matches, badGlob := matcher(a.Glob)
 	pattern, badPattern := regexp.Compile(a.Pattern)
 	p := t.plan("Search", func(ctx context.Context) (string, error) {
-		s := search{pattern: pattern}
+		s := search{pattern: pattern, target: t}
 		data, err := t.load()
 		if err == nil {
 			_ = s.in(a.Path, t.Path(), data) // it fails only to end a walk
@@ -83,6 +82,7 @@ var searchTool = tool.Typed(tool.Spec{
 
 type search struct {
 	pattern *regexp.Regexp
+	target  target
 	out     listing
 	skipped int
 }
@@ -103,7 +103,8 @@ func (s *search) in(name, realPath string, data []byte) error {
 		return nil // a binary file has no lines
 	}
 	number := 0
-	for line := range strings.Lines(tokens.Hide(realPath, d.text())) {
+	content := d.text()
+	for line := range strings.Lines(s.target.tokensIn(realPath, content).Hide(content)) {
 		number++
 		if line = strings.TrimSuffix(line, "\n"); !s.pattern.MatchString(line) {
 			continue

@@ -106,10 +106,10 @@ func (s *Shell) shellTool() tool.Tool {
 			c.env.Scope.Temp.AtTmp = false
 			c.judge(language)
 		}
-		if err := c.checkForMarker(); err != nil {
+		if err := s.addRemembered(ctx, c); err != nil {
 			return tool.Plan{}, err
 		}
-		if err := s.addRemembered(ctx, c); err != nil {
+		if err := s.addChangedSecrets(ctx, c); err != nil {
 			return tool.Plan{}, err
 		}
 		c.git = s.findGitUse(ctx, c)

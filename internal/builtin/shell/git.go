@@ -30,7 +30,11 @@ type gitUse struct {
 	// Of the findings, these open a repository outside the workspace.
 	diskRemotes, installWrites []policy.Finding
 
+	// forRemit is set for Remit's own questions, for which git ignores no more than it does for the person.
+	forRemit bool
+
 	// While the command runs:
+	ignored      map[gitdir.Repository][]string // the secrets that git is told to ignore
 	signer       *signer
 	settingsCopy string // the file that git reads in place of the person's settings, if there is one
 }
@@ -140,9 +144,9 @@ func (c *call) mayChange(path string) bool {
 
 // prepareGit is the last step of a limited command's rights. It may add to the command's variables.
 func (r *rights) prepareGit(ctx context.Context, vars map[string]string) error {
-	person := r.person(r.git.cacheDir)
-	settings := r.gitSettings(person)
 	if !r.env.Guest {
+		person := r.person(r.git.cacheDir)
+		settings := r.gitSettings(person)
 		if err := r.openGitFiles(ctx, person, settings); err != nil {
 			return err
 		}
@@ -153,13 +157,6 @@ func (r *rights) prepareGit(ctx context.Context, vars map[string]string) error {
 		r.hideSigningKeys(person, settings)
 		r.readPasswordsOnly(person, settings, vars)
 	}
-	r.keepSecretsOutOfGit()
-	if err := r.keepSecretsOutOfCommits(person, settings, vars); err != nil {
-		return err
-	}
 	r.hideRepositoryTokens()
-	if err := r.startSigner(ctx, vars); err != nil {
-		return err
-	}
-	return r.wrapGit(vars)
+	return r.startSigner(ctx, vars)
 }

@@ -45,7 +45,7 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	env.Scope, env.Level, env.ReadOnly, env.NoNetwork = placesOf(env.Scope), policy.LevelAsk, true, true
 	env.Vars = slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return v.Secret })
 	c := &call{env: env, shell: shell, report: judge.Report{Git: []judge.GitCall{{Name: "git"}}}}
-	c.git.cacheDir = s.config.CacheDir
+	c.git.cacheDir, c.git.forRemit = s.config.CacheDir, true
 	vars := c.variables("")
 	inWorkspace, err := s.scanWorkspace(ctx, c)
 	if err != nil {

@@ -191,11 +191,15 @@ func TestAddingEverythingLeavesSecretsOut(t *testing.T) {
 		w.write("~/.config/git/ignore", "*.log")
 		w.write("a.log", "log\n")
 		w.write("keys/my [1].pem", sshKey)
-		w.host("git init -q")
-		w.run("git add -A && git commit -qm first").succeeds()
-		if got := w.host("git ls-files"); got != "read.py\nwrite.py\n" {
+		w.write(".npmrc", "engine-strict=true\n")
+		w.write(".env.local", "A=1\n")
+		w.host("git init -q && echo .env.local > .git/info/exclude")
+		w.gitFromScript("git add -A && git clean -fdXn").succeeds("a.log").without(".pem")
+		w.run("git clean -fdn; git add -A && git commit -qm first").succeeds("pass over .env, keys/my [1].pem, as")
+		if got := w.host("git ls-files"); got != ".npmrc\nMakefile\nread.py\nwrite.py\n" {
 			w.Errorf("git has %q", got)
 		}
+		w.gitFromScript("cd $$TMPDIR && git init -q && touch .env && git add -A && git ls-files").succeeds(".env")
 		w.approve(args{Command: "git add .env"}).succeeds()
 		w.host("git show :.env")
 
@@ -203,5 +207,28 @@ func TestAddingEverythingLeavesSecretsOut(t *testing.T) {
 		w.host("git config core.excludesFile ~/.ssh/list")
 		w.write("look.sh", `cat "$(git config core.excludesFile)"; true`)
 		w.run("git add -A; sh look.sh").without(sshKey)
+	})
+}
+
+func TestARejectedSecretStaysOutOfGitAtFull(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.host("git init -q")
+		w.env.Level, w.env.Rejected = policy.LevelFull, []string{w.path(".env")}
+		w.run("git add -A && git ls-files").succeeds("read.py\nwrite.py\n", "pass over .env").without(".env\n")
+	})
+}
+
+func TestGitAsksBeforeItReadsAChangedSecretThatItTracks(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.write(".env.test", "PORT=3000\n")
+		w.host("rm .env && git init -q && git add -A && git commit -qm first && echo '# more' >> read.py")
+		w.run("git diff && git add -A").succeeds("+# more")
+		w.host("echo API_KEY=" + envSecret + " >> .env.test && echo '# more' >> write.py")
+		w.run("git status -s && git diff --cached && git diff write.py && git add write.py && git commit -qm second").succeeds(" M .env.test")
+		w.approve(args{Command: "git diff"}).succeeds("+API_KEY=" + redacted)
+		w.approve(args{Command: "git stash -q && git stash pop -q"}).succeeds()
+		w.approve(args{Command: "git commit -qam third"}).succeeds()
 	})
 }

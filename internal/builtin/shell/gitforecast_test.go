@@ -234,6 +234,19 @@ func TestAWholeChangeOfTheIndexIsNoHalfSwitch(t *testing.T) {
 		w.write(".envrc", "mine\n")
 		w.gitFromScript("git commit -qam mine").succeeds()
 		w.run("git reset -q HEAD~ && make").succeeds()
+		w.host("git add .envrc")
+		w.gitFromScript("git reset -q").succeeds()
+		w.write("Makefile", "all:\n")
 		w.run("git rm -q --cached .envrc && make").succeeds()
+	})
+}
+
+func TestThePersonsOwnSwitchDoesNotFailAJob(t *testing.T) {
+	onTiers(t, masking, func(w *world) {
+		w.branches()
+		w.write(".git/job.sh", "until [ -e go ]; do sleep 0.05; done\n")
+		w.gate(policy.Allow, args{Command: "sh .git/job.sh", Background: true}).succeeds("is running")
+		w.host("git switch -q env && echo mine >> .envrc && touch go")
+		w.jobsEnd().succeeds("exit code 0")
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 
+	"remit/internal/judge/gitdir"
+	"remit/internal/rooted"
 	"remit/internal/sandbox"
 )
 
@@ -15,15 +17,14 @@ var skippedFile = regexp.MustCompile(
 // watchForSkips returns what tells, once the command has ended, that git had to leave a file as it was. Git goes
 // on then, and may exit with 0. It happens where no forecast could ask first, as when a script runs git.
 //
-// A script may discard git's message, and git may translate it. So a protected file also
-// counts as skipped if git's index has come to hold another version of it, or none.
+// A script may discard git's message, and git may translate it. So the files themselves are watched too.
 func (r *rights) watchForSkips() func(output string) string {
-	before := r.protectedVersions()
+	files := r.protectedFiles()
 	return func(output string) string {
 		var skipped []string
-		for _, path := range sortedKeys(before) {
-			if r.scanner.indexed(path) != before[path] && !r.scanner.committed(path) && exists(path) {
-				skipped = append(skipped, path)
+		for _, f := range files {
+			if f.wasSkipped(r.scanner) {
+				skipped = append(skipped, f.path)
 			}
 		}
 		what := r.list(skipped)
@@ -38,20 +39,34 @@ func (r *rights) watchForSkips() func(output string) string {
 	}
 }
 
-// protectedVersions returns what git's index has for each file that the line's project code cannot change.
-func (r *rights) protectedVersions() map[string]string {
-	versions := map[string]string{}
+// A protectedFile is one that the line's project code cannot change, as it was before the command.
+type protectedFile struct {
+	path, content string
+	indexed       string // the id of what git's index had for it
+	repo          gitdir.Repository
+	logSize       int64
+}
+
+func (r *rights) protectedFiles() []protectedFile {
 	if !r.tier.Masks() || r.report.Known || slices.ContainsFunc(r.gitCommands(r.person("")), gitCommand.changesOnlyTheIndex) {
-		return versions
+		return nil
 	}
+	var files []protectedFile
 	for _, root := range r.roots {
+		repo, isRepo := gitdir.Find(root)
 		for _, name := range runLater {
-			if path := filepath.Join(root, name); exists(path) && r.Rules.At(path).Access == sandbox.Read {
-				versions[path] = r.scanner.indexed(path)
+			if path := filepath.Join(root, name); isRepo && exists(path) && r.Rules.At(path).Access == sandbox.Read {
+				files = append(files, protectedFile{path, rooted.SmallFile(path), r.scanner.indexed(path), repo, repo.LogSize()})
 			}
 		}
 	}
-	return versions
+	return files
+}
+
+// wasSkipped reports whether git has checked out a commit with another version of the file, or with none, while the file stayed as it was.
+func (f protectedFile) wasSkipped(s *scanner) bool {
+	stayed := exists(f.path) && rooted.SmallFile(f.path) == f.content
+	return stayed && s.indexed(f.path) != f.indexed && !s.committed(f.path) && f.repo.CheckedOutSince(f.logSize)
 }
 
 // changesOnlyTheIndex holds for a command that is meant to leave the index and a file apart.

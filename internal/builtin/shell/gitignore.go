@@ -1,11 +1,14 @@
 package shell
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"remit/internal/judge"
 	"remit/internal/judge/gitdir"
 	"remit/internal/policy"
 	"remit/internal/rooted"
@@ -14,29 +17,66 @@ import (
 
 var patternSigns = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
 
-// ignorePatterns returns the lines with which git ignores the paths, by the folder of each repository's state.
-func ignorePatterns(paths []string) map[string]string {
-	patterns := map[string]string{}
-	for _, path := range paths {
-		if repo, ok := gitdir.Find(filepath.Dir(path)); ok {
-			patterns[repo.Common] += patternSigns.Replace(strings.TrimPrefix(path, repo.Top)) + "\n"
-		}
+// keepSecretsOutOfGit has git ignore the workspace's secrets during the command.
+// Otherwise `git add -A` would stop at one that it cannot read, and commit one that it can.
+func (r *rights) keepSecretsOutOfGit(vars map[string]string) error {
+	if r.git.cacheDir == "" || r.git.forRemit || r.report.Known && !r.runsGit() {
+		return nil
 	}
-	return patterns
+	r.git.ignored = r.untrackedSecrets()
+	for _, repo := range slices.SortedFunc(maps.Keys(r.git.ignored), func(a, b gitdir.Repository) int { return strings.Compare(a.Dir, b.Dir) }) {
+		list, err := r.keepReadable("gitignore-", r.ignoreList(repo))
+		if err != nil {
+			return fmt.Errorf("listing the secrets for git to ignore: %w", err)
+		}
+		setting := gitdir.Settings{List: []gitdir.Setting{gitdir.ParseSetting("core.excludesFile=" + list)}}
+		file, err := r.keepReadable("gitconfig-", setting.Text())
+		if err != nil {
+			return fmt.Errorf("naming that list to git: %w", err)
+		}
+		number := overrule(vars, "includeIf.gitdir:"+patternSigns.Replace(repo.Dir)+".path", file)
+		vars["REMIT_IGNORE_SETTINGS"] += " " + number // for git's wrapper
+	}
+	return nil
 }
 
-// keepSecretsOutOfGit has git ignore the masked secrets during the command, since
-// `git add -A` and `git stash -u` stop at a file that they cannot read.
-func (r *rights) keepSecretsOutOfGit() {
-	if !r.runsGit() {
-		return
+// untrackedSecrets returns, by repository, the secrets that the call was not allowed and that git does not have.
+func (r *rights) untrackedSecrets() map[gitdir.Repository][]string {
+	secrets := r.stillHidden()
+	if !r.tier.Masks() && !r.wide() {
+		secrets = append(secrets, slices.DeleteFunc(secretsIn(r.inWorkspace), r.wasAllowed)...)
 	}
-	for gitDir, patterns := range ignorePatterns(r.stillHidden()) {
-		exclude := filepath.Join(gitDir, "info", "exclude")
-		if !r.names(exclude) && !r.mayChange(exclude) && rooted.Resolve(exclude) == exclude && r.Rules.At(exclude).Access != sandbox.Hidden {
-			r.Overlays[exclude] = rooted.SmallFile(exclude) + "\n" + patterns
+	slices.Sort(secrets)
+	byRepository := map[gitdir.Repository][]string{}
+	for _, path := range slices.Compact(secrets) {
+		repo, ok := gitdir.Find(filepath.Dir(path))
+		if ok && r.Rules.At(repo.Dir).Access != sandbox.Hidden && r.scanner.indexed(path) == "" {
+			byRepository[repo] = append(byRepository[repo], path)
 		}
 	}
+	return byRepository
+}
+
+// ignoreList returns the person's own list of files to ignore, as far as the command may read it, with a repository's secrets added.
+func (r *rights) ignoreList(repo gitdir.Repository) string {
+	var list strings.Builder
+	person := r.person(r.git.cacheDir)
+	if file := rooted.Resolve(person.Excludes(repo.Settings(person), repo.Top)); r.Rules.At(file).Access != sandbox.Hidden {
+		list.WriteString(rooted.SmallFile(file) + "\n")
+	}
+	for _, path := range r.git.ignored[repo] {
+		list.WriteString(patternSigns.Replace(strings.TrimPrefix(path, repo.Top)) + "\n")
+	}
+	return list.String()
+}
+
+// keepReadable returns a file with that content, which the command can read.
+func (r *rights) keepReadable(prefix, content string) (string, error) {
+	file, err := keepByContent(r.git.cacheDir, prefix, content)
+	if err == nil && r.Rules.At(file).Access == sandbox.Hidden {
+		r.Rules[file] = sandbox.Rule{Access: sandbox.Read}
+	}
+	return file, err
 }
 
 // names reports whether one of the call's findings is about just that path.
@@ -44,42 +84,33 @@ func (c *call) names(path string) bool {
 	return slices.ContainsFunc(c.findings(), func(f policy.Finding) bool { return f.Path() == path })
 }
 
-// keepSecretsOutOfCommits does the same on the tiers that can show no file with other content, where `git add -A` would
-// commit a secret or stop at it. It extends the person's own list of files to ignore, unless `git clean` would go by that.
-func (r *rights) keepSecretsOutOfCommits(person gitdir.Person, settings gitdir.Settings, vars map[string]string) error {
-	runs := func(names string) bool {
-		return slices.ContainsFunc(r.gitCommands(person), func(g gitCommand) bool { return g.Is(names) })
-	}
-	if r.tier == sandbox.Namespaces || r.git.cacheDir == "" || !runs("add stage") || runs("clean") {
-		return nil
-	}
-	var secrets []string
-	for _, found := range r.inWorkspace {
-		secrets = append(secrets, found.secrets...)
-	}
-	patterns := ignorePatterns(slices.DeleteFunc(secrets, r.wasAllowed))
-	if len(patterns) == 0 {
-		return nil
-	}
-	var list string
-	if file := rooted.Resolve(person.Excludes(settings, r.env.Scope.Dir)); r.Rules.At(file).Access != sandbox.Hidden {
-		list = rooted.SmallFile(file) + "\n"
-	}
-	for _, gitDir := range sortedKeys(patterns) {
-		list += patterns[gitDir]
-	}
-	file, err := keepByContent(r.git.cacheDir, "gitignore-", list)
-	if err != nil {
-		return fmt.Errorf("listing the secrets for git to ignore: %w", err)
-	}
-	r.Rules[file] = sandbox.Rule{Access: sandbox.Read}
-	overrule(vars, "core.excludesFile", file)
-	return nil
-}
-
 // wasAllowed reports whether the line itself names a secret, and so has put it before the gate.
 func (c *call) wasAllowed(secret string) bool {
 	return slices.ContainsFunc(c.report.Findings, func(f policy.Finding) bool {
 		return f.Class == policy.Secret && sandbox.Within(f.Path(), secret)
 	})
+}
+
+// leftOutOfGit tells a line that adds or lists files which ones git passes over only because Remit takes them for secrets.
+func (s *Shell) leftOutOfGit(ctx context.Context, c *call) string {
+	if len(c.git.ignored) == 0 || !slices.ContainsFunc(c.report.Git, func(g judge.GitCall) bool { return g.Is("add stage status") }) {
+		return ""
+	}
+	git, err := s.newGitAsker(ctx, c.env)
+	if err != nil {
+		return "" // the line's own git will not fare better
+	}
+	var leftOut []string
+	for repo, secrets := range c.git.ignored {
+		question := []string{"--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--"}
+		names, _ := git.ask(ctx, repo.Top, append(question, secrets[:min(len(secrets), maxSecretFiles)]...)...) // as above
+		for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
+			leftOut = append(leftOut, filepath.Join(repo.Top, name))
+		}
+	}
+	if len(leftOut) == 0 {
+		return ""
+	}
+	slices.Sort(leftOut)
+	return fmt.Sprintf("Git was told to pass over %s, as such a name marks a secret. To commit one, name it in `git add`; the user is asked.", c.list(leftOut))
 }

@@ -3,7 +3,6 @@
 package shell
 
 import (
-	"errors"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -11,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/builtin/tokens"
 	"remit/internal/policy"
 	"remit/internal/testenv"
+	"remit/internal/tool"
 )
 
 const gitPassword, forgeToken = "made-up-git-password-1357", "made-up-forge-token-8642"
@@ -163,10 +162,7 @@ func TestATokenInTheProjectsSettingsIsNotPrinted(t *testing.T) {
 			git remote add firm https://a-firm-with-a-long-name@c.example/a-firm-with-a-long-name/app
 			git init -q lib && git -C lib remote add origin https://made-up-token-as-the-user@d.example/lib`)
 		w.run("git remote -v; git -C lib remote -v; cat .git/config uv.toml; grep -r Token web").
-			succeeds("https://ada:[redacted]@b.example", "c.example/a-firm-with-a-long-name/app", "npmAuthToken: [redacted]").without("made-up")
-		if _, err := w.prepare("shell", args{Command: "echo 'npmAuthToken: [redacted]' > web/.yarnrc.yml"}); !errors.Is(err, tokens.ErrMarker) {
-			w.Errorf("writing the marker back gives %v", err)
-		}
+			succeeds("https://ada:"+tool.HiddenToken+"@b.example", "c.example/a-firm-with-a-long-name/app", "Token: "+tool.HiddenToken).without("made-up")
 	})
 }
 
@@ -186,5 +182,16 @@ func TestATokenInTheRepositorysSettingsReachesGitButNotProjectCode(t *testing.T)
 		if !strings.Contains(w.host("cat .git/config"), gitPassword) {
 			w.Error("the token is gone")
 		}
+	})
+}
+
+func TestATokenStaysHiddenOnceItHasLeftItsFile(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.write(".yarnrc.yml", "npmAuthToken: made-up-yarn-token\n")
+		w.branches()
+		w.host("cp .yarnrc.yml copy.txt")
+		w.file(policy.Allow, "write_file", map[string]string{"path": ".yarnrc.yml", "content": "npmAuthToken: ${NPM_TOKEN}\n"}).succeeds()
+		w.run("git diff").succeeds("-npmAuthToken: " + tool.HiddenToken).without("made-up")
+		w.file(policy.Allow, "read_file", map[string]string{"path": "copy.txt"}).succeeds(tool.HiddenToken).without("made-up")
 	})
 }

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,62 +49,15 @@ func (r *rights) tellOfWorkTrees(vars map[string]string) bool {
 	var known []string
 	for _, gitDir := range gitDirs {
 		for _, tree := range gitdir.WorkTrees(gitDir) {
-			known = append(known, tree.Text, r.asAdded(tree))
+			known = append(known, tree.Text)
 		}
 	}
-	vars["REMIT_GIT_FOLDERS"], vars["REMIT_WORK_TREES"] = strings.Join(gitDirs, "\n"), strings.Join(slices.Compact(known), "\n")
+	vars["REMIT_GIT_FOLDERS"], vars["REMIT_WORK_TREES"] = strings.Join(gitDirs, "\n"), strings.Join(known, "\n")
 	vars["REMIT_ADDED_WORK_TREES"] = filepath.Join(r.env.Scope.Temp.Dir, ".added-work-trees")
+	if r.env.Scope.Temp.AtTmp {
+		vars["REMIT_REAL_TMP"] = r.env.Scope.Temp.Dir
+	}
 	return true
-}
-
-// realTmp starts the real path of a work tree that was added under /tmp. The dot tells it from one that was added under $TMPDIR.
-func (c *call) realTmp() string { return c.env.Scope.Temp.Dir + "/./" }
-
-// asAdded returns the name under which a work tree was added.
-func (c *call) asAdded(tree gitdir.WorkTree) string {
-	if rest, ok := strings.CutPrefix(tree.Text, c.realTmp()); ok {
-		return filepath.Join(tmp, rest)
-	}
-	return tree.Text
-}
-
-// asOthersFindIt returns the real path of a work tree in the private /tmp, and any other's name as it is.
-func (c *call) asOthersFindIt(tree gitdir.WorkTree) string {
-	rest, ok := strings.CutPrefix(tree.DotGit, tmp+"/")
-	if ok && strings.TrimSpace(rooted.SmallFile(c.realTmp()+rest)) == "gitdir: "+filepath.Dir(tree.Note) {
-		return c.realTmp() + rest
-	}
-	return tree.Text
-}
-
-// borrowWorkTrees is for the work trees that the conversation has added in its private /tmp. Everyone else would take them
-// for gone, and prune them. So between commands the repository has their real paths, which handBack puts there.
-//
-// During a command it has the names under which they were added, as `git worktree remove` compares
-// those. A job may last for hours, so it does with the real paths.
-func (r *rights) borrowWorkTrees() (handBack func()) {
-	if !r.env.Scope.Temp.AtTmp {
-		return func() {}
-	}
-	if !r.Background {
-		r.renameWorkTrees(r.asAdded)
-	}
-	return func() { r.renameWorkTrees(r.asOthersFindIt) }
-}
-
-// renameWorkTrees changes only what the command itself could.
-func (r *rights) renameWorkTrees(name func(gitdir.WorkTree) string) {
-	for _, gitDir := range r.reachableGitDirs() {
-		for _, tree := range gitdir.WorkTrees(gitDir) {
-			text := name(tree)
-			if text == tree.Text || rooted.Resolve(gitDir) != gitDir || r.Rules.At(tree.Note).Access != sandbox.Write {
-				continue
-			}
-			if err := rewrite(gitDir, tree.Note, func(string) string { return text + "\n" }); err != nil {
-				slog.Warn("git was not told where a work tree is", "path", tree.Note, "error", err)
-			}
-		}
-	}
 }
 
 // reachableGitDirs returns the git folders that the command may work in, also where a script runs git.

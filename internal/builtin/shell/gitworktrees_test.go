@@ -31,6 +31,13 @@ func (w *world) stillStaged(trees []string) {
 	}
 }
 
+// jobsEnd waits for the conversation's one job.
+func (w *world) jobsEnd() outcome {
+	result, err := w.shell.Look(w.Context(), Look{Conversation: "c1", Job: w.shell.Jobs("c1")[0].ID, Wait: maxWait})
+	must(w, err)
+	return outcome{w.T, "the job", result}
+}
+
 func TestHiddenWorkTreesAreNotPruned(t *testing.T) {
 	for _, place := range []string{"main checkout", "linked work tree", "nested repository", "submodule", "beside a neighbour"} {
 		t.Run(place, func(t *testing.T) {
@@ -108,9 +115,7 @@ func TestAJobDoesNotPruneAWorkTreeThatCameLater(t *testing.T) {
 		w.gate(policy.Allow, args{Command: "sh job.sh", Background: true}).succeeds("is running")
 		trees := w.addWorkTrees(".")
 		w.write("go", "")
-		result, err := w.shell.Look(w.Context(), Look{Conversation: "c1", Job: w.shell.Jobs("c1")[0].ID, Wait: maxWait})
-		must(w, err)
-		outcome{w.T, "the job", result}.succeeds("pruned")
+		w.jobsEnd().succeeds("pruned")
 		w.stillStaged(trees)
 	})
 }
@@ -141,7 +146,7 @@ func TestAWorkTreeInThePrivateTmpOutlastsThePersonsPrune(t *testing.T) {
 			w.env.ConversationID = "c2"
 			w.run("git worktree prune -v").succeeds().without("Removing")
 			w.env.ConversationID = "c1"
-			w.run("git -C " + tree + " show :staged").succeeds("private")
+			w.run("git -C "+tree+" show :staged && git worktree list").succeeds("private", w.shell.tempOf(w.env).Dir+"/tree")
 			w.gitFromScript("git worktree remove --force " + strings.Replace(tree, "$", "$$", 1)).succeeds()
 		}
 	})

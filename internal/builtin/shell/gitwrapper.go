@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
+	"remit/internal/judge"
 	"remit/internal/judge/gitdir"
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
@@ -15,15 +17,16 @@ import (
 //go:embed gitwrapper.sh
 var gitWrapper string
 
-// wrapGit puts that script first on the PATH of project code, if it has anything to mend.
+// wrapGit puts that script first on PATH, if it may have anything to mend.
 func (r *rights) wrapGit(vars map[string]string) error {
-	if r.report.Known || r.git.cacheDir == "" {
+	namesOne := slices.ContainsFunc(r.report.Git, func(g judge.GitCall) bool { return g.Is("worktree clean") })
+	if r.report.Known && !namesOne || r.git.cacheDir == "" || r.git.forRemit {
 		return nil
 	}
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil //nolint:nilerr // with no git there is nothing to wrap
 	}
-	if told := r.tellOfWorkTrees(vars); !told && !r.settingsAreReadOnly() {
+	if told := r.tellOfWorkTrees(vars); !told && len(r.git.ignored) == 0 && !r.settingsAreReadOnly() {
 		return nil
 	}
 	script, err := keepByContent(r.git.cacheDir, "git-", gitWrapper)
@@ -40,7 +43,9 @@ func (r *rights) wrapGit(vars map[string]string) error {
 	if err := os.Link(script, filepath.Join(bin, "git")); err != nil && !os.IsExist(err) {
 		return fmt.Errorf("naming git's wrapper: %w", err)
 	}
-	r.Rules[bin] = sandbox.Rule{Access: sandbox.Read}
+	if r.Rules.At(bin).Access == sandbox.Hidden {
+		r.Rules[bin] = sandbox.Rule{Access: sandbox.Read}
+	}
 	vars["PATH"] = bin + string(filepath.ListSeparator) + vars["PATH"]
 	return nil
 }

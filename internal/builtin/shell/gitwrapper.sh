@@ -1,5 +1,5 @@
 #!/bin/sh
-# Stands in front of git for project code, to mend two things that the sandbox would break.
+# Stands in front of git to mend what the sandbox would break.
 
 # Take this folder off PATH, to reach the real git.
 PATH=:$PATH:
@@ -31,6 +31,30 @@ work_trees_in_sight() {
 unknown_work_trees() {
 	work_trees | grep -vFx -e "$REMIT_WORK_TREES" -e "$(work_trees_in_sight)" -e "$(cat "$REMIT_ADDED_WORK_TREES" 2>/dev/null)"
 }
+
+# A work tree in the private /tmp is given its real path, or everyone else would take it for gone and prune it.
+is_private() {
+	case $1 in /tmp/?*) ;; *) return 1 ;; esac
+	top=${1#/tmp/}
+	top=${top%%/*}
+	[ -n "$REMIT_REAL_TMP" ] && { [ ! -e "/tmp/$top" ] || [ "/tmp/$top" -ef "$REMIT_REAL_TMP/$top" ]; }
+}
+
+case " $* " in
+*" worktree "*)
+	named=
+	for word; do
+		shift
+		if [ -n "$named" ] && is_private "$word"; then word=$REMIT_REAL_TMP/${word#/tmp/}; fi
+		if [ "$word" = worktree ]; then named=yes; fi
+		set -- "$@" "$word"
+	done
+	;;
+*" clean "*)
+	# Git is told to ignore secrets, so that it adds none. `git clean -X` would delete them for that.
+	for number in $REMIT_IGNORE_SETTINGS; do export "GIT_CONFIG_VALUE_$number=/dev/null"; done
+	;;
+esac
 
 if [ -n "$REMIT_GIT_FOLDERS" ]; then
 	case " $* " in

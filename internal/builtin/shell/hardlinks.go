@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"remit/internal/policy"
 	"remit/internal/rooted"
@@ -41,7 +42,7 @@ func (c *call) partFromStores() error {
 }
 
 // installedWrites returns the real paths of the installed files and packages that the line writes,
-// and of the files that it names beside code that the judge cannot read.
+// and of those that it names beside code that the judge cannot read.
 func (c *call) installedWrites() []string {
 	var paths []string
 	for _, f := range slices.Concat(c.report.Findings, c.named) {
@@ -56,11 +57,17 @@ func (c *call) installedWrites() []string {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(c.env.Scope.Dir, path)
 		}
-		if path = rooted.Resolve(path); isRegularFile(path) {
+		if path = rooted.Resolve(path); isRegularFile(path) || isInPackage(path) {
 			paths = append(paths, path)
 		}
 	}
 	return paths
+}
+
+// isInPackage tells a package's folder, or one in it, from one that holds many packages, such as .pnpm or @types.
+func isInPackage(path string) bool {
+	name := filepath.Base(path)
+	return isDir(path) && installedPath.MatchString(filepath.ToSlash(path)) && name != "node_modules" && !strings.ContainsAny(name[:1], ".@")
 }
 
 // partLinks replaces a file that has other names with a copy.

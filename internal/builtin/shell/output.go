@@ -2,7 +2,6 @@ package shell
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ const (
 	// Output keeps its start and, since errors come last, more of its end.
 	keepHead, keepTail = 12 << 10, 28 << 10
 	maxPending         = 64 << 10
+	redacted           = "[redacted]"
 )
 
 // An output collects what a command prints, in bounded memory. It redacts before
@@ -30,19 +30,18 @@ type output struct {
 	cut        int
 }
 
-func newOutput(secrets []string) *output {
-	var lines, pairs []string
+// newOutput redacts the secrets that a command was given, and hides the workspace's tokens.
+func newOutput(secrets []string, hidden tokens.Set) *output {
+	all := tokens.Set{}
 	for _, secret := range secrets {
-		lines = append(lines, strings.FieldsFunc(secret, func(r rune) bool { return r == '\n' || r == '\r' })...)
+		for _, line := range strings.FieldsFunc(secret, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			all[line] = redacted
+		}
 	}
-	if len(lines) == 0 {
+	if all = hidden.With(all); len(all) == 0 {
 		return &output{}
 	}
-	slices.SortFunc(lines, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, line := range lines {
-		pairs = append(pairs, line, tokens.Marker)
-	}
-	return &output{redactor: strings.NewReplacer(pairs...), secrets: lines}
+	return &output{redactor: all.Replacer(), secrets: all.Texts()}
 }
 
 func (o *output) Write(p []byte) (int, error) {

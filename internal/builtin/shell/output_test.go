@@ -7,15 +7,13 @@ import (
 	"testing"
 )
 
-const redacted = "[redacted]"
-
 func TestNoSplitShowsPartOfASecret(t *testing.T) {
 	const secret = "SECRET-VALUE"
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
 		separator := []string{"", "\n", "xx"}[random.IntN(3)]
 		rest := strings.Repeat("x", random.IntN(20)) + strings.Repeat(secret+separator, 1+random.IntN(12000))
-		o := newOutput([]string{secret[:6], secret})
+		o := newOutput([]string{secret[:6], secret}, nil)
 		var shown strings.Builder
 		for rest != "" {
 			n := min(1+random.IntN(9000), len(rest))
@@ -33,7 +31,7 @@ func TestNoSplitShowsPartOfASecret(t *testing.T) {
 }
 
 func TestOutputKeepsBoundedMemory(t *testing.T) {
-	o := newOutput([]string{"secret"})
+	o := newOutput([]string{"secret"}, nil)
 	chunk := []byte(strings.Repeat("x", 32<<10))
 	for range 300 {
 		_, _ = o.Write(chunk)
@@ -54,7 +52,7 @@ func TestValuesIn(t *testing.T) {
 		"machine h password letmein":                                      {"letmein", "machine h password letmein"},
 		"QUJDREVGR0hJSktM\nTU5PUFFSUw==\n":                                {"QUJDREVGR0hJSktM", "TU5PUFFSUw=="},
 	} {
-		if got := valuesIn(content); !slices.Equal(got, want) {
+		if got := valuesIn(content, everyValue); !slices.Equal(got, want) {
 			t.Errorf("%q gives %q, want %q", content, got, want)
 		}
 	}

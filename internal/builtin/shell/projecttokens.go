@@ -1,91 +1,146 @@
 package shell
 
 import (
-	"context"
-	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
 
 	"remit/internal/builtin/tokens"
 	"remit/internal/judge/gitdir"
 	"remit/internal/policy"
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
+	"remit/internal/text"
+	"remit/internal/tool"
 )
 
-// projectTokens returns the tokens in the workspace's own files of settings. Any line could print them, as `git remote -v` does.
-func (c *call) projectTokens(inWorkspace []findings) []string {
-	var files []string
+// maxKnownFiles bounds the files whose tokens are kept between commands, and maxKnownTokens those of one workspace.
+const maxKnownFiles, maxKnownTokens = 10000, 1000
+
+// A tokenMemory holds the tokens that each workspace's settings have held. One that has been taken
+// out of its file stays hidden, as `git diff` or a copy would still show it. It is safe for concurrent use.
+type tokenMemory struct {
+	mu         sync.Mutex
+	files      map[string]fileTokens
+	workspaces map[string]tokens.Set
+}
+
+type fileTokens struct {
+	stamp stamp
+	found tokens.Set
+}
+
+// learn adds the tokens of some files to those of a workspace, and returns them all.
+func (m *tokenMemory) learn(workspaceID string, files []string) tokens.Set {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	known := tokens.Set{}
+	if before := m.workspaces[workspaceID]; len(before) < maxKnownTokens {
+		maps.Copy(known, before)
+	}
+	for _, file := range files {
+		maps.Copy(known, m.read(file))
+	}
+	if m.workspaces == nil {
+		m.workspaces = map[string]tokens.Set{}
+	}
+	if len(known) > 0 {
+		m.workspaces[workspaceID] = known
+	}
+	return known
+}
+
+func (m *tokenMemory) read(file string) tokens.Set {
+	info, err := os.Lstat(file)
+	if err != nil {
+		return nil
+	}
+	if before := m.files[file]; before.stamp.holds(info) {
+		return before.found
+	}
+	if m.files == nil || len(m.files) >= maxKnownFiles {
+		m.files = map[string]fileTokens{}
+	}
+	found := tokens.In(file, textOf(file))
+	m.files[file] = fileTokens{newStamp(info), found}
+	return found
+}
+
+// textOf returns a small file's text, or its bytes as they are if it is in neither UTF-8 nor UTF-16.
+func textOf(file string) string {
+	raw := rooted.SmallFile(file)
+	if decoded, err := text.Decode([]byte(raw)); err == nil {
+		return decoded
+	}
+	return raw
+}
+
+// hiddenInOutput returns the workspace's own secrets that the line could print unasked, as `git remote -v` and `grep -r` do.
+func (s *Shell) hiddenInOutput(c *call, inWorkspace []findings) tokens.Set {
+	files := []string{c.repositorySettings()} // the repository may lie above the workspace
 	for _, found := range inWorkspace {
 		files = append(files, found.settings...)
 		for _, dir := range found.gitDirs {
 			files = append(files, gitdir.SettingsFiles(dir)...)
 		}
 	}
-	var values []string
-	for _, file := range files {
-		values = append(values, tokens.In(file, rooted.SmallFile(file))...)
+	hidden := s.tokens.learn(c.env.WorkspaceID, files)
+	if s.config.Tier.Masks() || c.wide() {
+		return hidden
 	}
-	for _, s := range c.gitSettings(c.person("")).List { // the repository may lie above the workspace, or include further files
-		if !s.Own {
-			values = append(values, s.Tokens()...)
-		}
-	}
-	return slices.DeleteFunc(values, func(value string) bool { return len(value) < minValue })
+	return hidden.With(s.unmaskedValues(c, inWorkspace))
 }
 
-// scanWorkspace looks through each of the workspace's folders.
-func (s *Shell) scanWorkspace(ctx context.Context, c *call) ([]findings, error) {
-	var all []findings
-	for _, root := range c.realRoots() {
-		found, err := s.scanner.scan(ctx, c.env.Scope, root)
-		if err != nil {
-			return nil, fmt.Errorf("looking for secrets in %s: %w", root, err)
-		}
-		all = append(all, found)
-	}
-	return all, nil
-}
-
-// checkForMarker refuses a line that would write back what a result showed in place of a file's token.
-func (c *call) checkForMarker() error {
-	if !strings.Contains(c.Command, tokens.Marker) {
-		return nil
-	}
-	for _, f := range c.report.Findings {
-		if f.Action == policy.Write && !f.Outside && len(tokens.In(f.Path(), rooted.SmallFile(f.Path()))) > 0 {
-			return fmt.Errorf("%s: %w", c.short(f.Path()), tokens.ErrMarker)
+// unmaskedValues returns the secret values in files such as .env, for the tiers that cannot hide those.
+func (s *Shell) unmaskedValues(c *call, inWorkspace []findings) tokens.Set {
+	set := tokens.Set{}
+	secrets := secretsIn(inWorkspace)
+	for _, file := range secrets[:min(len(secrets), maxSecretFiles)] {
+		if !c.wasAllowed(file) && !c.names(file) && !s.scanner.committed(file) {
+			content := textOf(file)
+			maps.Copy(set, tokens.NewSet(content, valuesIn(content, onlyNamedSecrets)))
 		}
 	}
-	return nil
+	return set
 }
 
-// repositorySettings returns the file of settings of the repository in the working folder, and the tokens in it.
-func (c *call) repositorySettings() (file string, found []string) {
-	file = filepath.Join(gitdir.At(rooted.Resolve(c.env.Scope.Dir)).Common, "config")
-	return file, tokens.In(file, rooted.SmallFile(file))
+// holdsNoToken reports whether a file is an .npmrc that is a secret only by its name.
+func holdsNoToken(file string) bool {
+	if filepath.Base(file) != ".npmrc" {
+		return false
+	}
+	content, ok := rooted.ReadRegular(file, rooted.MaxSmallFile)
+	decoded, err := text.Decode(content)
+	return ok && err == nil && len(tokens.In(file, decoded)) == 0
+}
+
+// repositorySettings returns the file of settings of the repository in the working folder.
+func (c *call) repositorySettings() string {
+	return filepath.Join(gitdir.At(rooted.Resolve(c.env.Scope.Dir)).Common, "config")
+}
+
+// hideRepositoryTokens shows project code the repository's settings without their tokens.
+func (r *rights) hideRepositoryTokens() {
+	file := r.repositorySettings()
+	if !r.git.withholdsTokens || r.Rules.At(file).Access != sandbox.Read {
+		return
+	}
+	content := rooted.SmallFile(file)
+	if found := tokens.In(file, content); len(found) > 0 {
+		r.Overlays[file] = strings.ReplaceAll(found.Hide(content), tool.HiddenToken, "withheld")
+	}
 }
 
 // repositorySignIn returns a finding if git may need a token of the repository's settings beside project code.
 func (c *call) repositorySignIn() []policy.Finding {
-	file, found := c.repositorySettings()
-	if len(found) == 0 || !c.gitTalks() && !c.asksForGit() {
+	file := c.repositorySettings()
+	if !c.gitTalks() && !c.asksForGit() || len(tokens.In(file, rooted.SmallFile(file))) == 0 {
 		return nil
 	}
 	return []policy.Finding{{
 		Class: policy.Secret, Action: policy.Read, Target: file, How: policy.ToSignIn, Outside: !withinAny(file, c.realRoots()),
 		Text: "signs in with the token in " + c.short(file),
 	}}
-}
-
-// hideRepositoryTokens shows project code the repository's settings without their tokens.
-func (r *rights) hideRepositoryTokens() {
-	if !r.git.withholdsTokens {
-		return
-	}
-	file, found := r.repositorySettings()
-	if len(found) > 0 && r.Rules.At(file).Access == sandbox.Read {
-		r.Overlays[file] = tokens.Replace(rooted.SmallFile(file), found, "withheld")
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/builtin/tokens"
 	"remit/internal/policy"
 	"remit/internal/rooted"
 )
@@ -18,7 +19,6 @@ const (
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)pass|secret|token|key|auth|pwd|credential`)
 	// setting matches NAME=value, name: value and "name": "value".
 	setting     = regexp.MustCompile(`([\w./-]+)["']?\s*[=:]\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s{\["'].*))`)
 	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^@\s]+)@`)
@@ -38,10 +38,11 @@ func (c *call) secretValues() []string {
 	for _, v := range c.env.Vars {
 		if v.Secret && len(v.Value) >= minNamedValue {
 			values = append(values, v.Value)
+			values = append(values, passwordsIn(v.Value)...)
 		}
 	}
 	for name, value := range c.needs.vars {
-		if secretName.MatchString(name) && len(value) >= minValue && !filepath.IsAbs(value) {
+		if tokens.NamesSecret(name) && len(value) >= minValue && !filepath.IsAbs(value) {
 			values = append(values, value)
 		}
 	}
@@ -53,6 +54,17 @@ func (c *call) secretValues() []string {
 	return values
 }
 
+// passwordsIn returns the passwords of a text's addresses, unless they are too short to tell from ordinary words.
+func passwordsIn(text string) []string {
+	var passwords []string
+	for _, m := range urlPassword.FindAllStringSubmatch(text, -1) {
+		if tokens.IsDistinct(m[1]) {
+			passwords = append(passwords, m[1])
+		}
+	}
+	return passwords
+}
+
 // valuesBelow returns the values in a secret file, or in a secret folder's files.
 func valuesBelow(path string) []string {
 	var values []string
@@ -62,16 +74,24 @@ func valuesBelow(path string) []string {
 			return fs.SkipAll
 		}
 		if name := filepath.Base(path); !strings.HasSuffix(name, ".pub") && !strings.HasPrefix(name, "known_hosts") {
-			values = append(values, valuesIn(rooted.SmallFile(rooted.Resolve(path)))...)
+			values = append(values, valuesIn(rooted.SmallFile(rooted.Resolve(path)), everyValue)...)
 		}
 		return nil
 	})
 	return values
 }
 
+// A choice says which settings of a secret file count as secrets.
+type choice int
+
+const (
+	everyValue choice = iota
+	onlyNamedSecrets
+)
+
 // valuesIn picks the values from settings in the usual formats. A line that is no
 // setting, such as one of a private key, is a value as a whole.
-func valuesIn(content string) []string {
+func valuesIn(content string, chosen choice) []string {
 	var values []string
 	add := func(value string, shortest int) {
 		if value = strings.TrimSpace(value); len(value) >= shortest && !slices.Contains(plainValues, strings.ToLower(value)) {
@@ -83,8 +103,10 @@ func valuesIn(content string) []string {
 		settings := setting.FindAllStringSubmatch(line, -1)
 		for _, m := range settings {
 			shortest := minValue
-			if secretName.MatchString(m[1]) {
+			if tokens.NamesSecret(m[1]) {
 				shortest = minNamedValue
+			} else if chosen == onlyNamedSecrets {
+				continue
 			}
 			bare, _, _ := strings.Cut(m[4], " #")
 			for value := range strings.SplitSeq(m[2]+m[3]+bare, `\n`) {

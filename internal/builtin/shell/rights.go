@@ -65,6 +65,12 @@ func (r *rights) build(ctx context.Context, cache string, vars map[string]string
 		return err
 	}
 	r.hideRejected()
+	if err := r.keepSecretsOutOfGit(vars); err != nil {
+		return err
+	}
+	if err := r.wrapGit(vars); err != nil {
+		return err
+	}
 	r.NoNetwork, r.Trusted = r.env.NoNetwork, r.transparent()
 	r.hideNeighbours()
 	r.hideTemps()
@@ -185,9 +191,6 @@ func (r *rights) hideRejected() {
 			r.hide(path, sandbox.Rule{Access: sandbox.Hidden, Soft: withinAny(path, r.roots)})
 			r.secrets = append(r.secrets, path)
 		}
-	}
-	if r.wide() {
-		r.keepSecretsOutOfGit()
 	}
 }
 

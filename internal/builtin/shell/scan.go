@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -236,4 +237,26 @@ func (f *folder) add(scope judge.Scope, entry fs.DirEntry, before map[string]*fo
 	default:
 		f.folders = append(f.folders, &folder{path: path})
 	}
+}
+
+// scanWorkspace looks through each of the workspace's folders.
+func (s *Shell) scanWorkspace(ctx context.Context, c *call) ([]findings, error) {
+	var all []findings
+	for _, root := range c.realRoots() {
+		found, err := s.scanner.scan(ctx, c.env.Scope, root)
+		if err != nil {
+			return nil, fmt.Errorf("looking for secrets in %s: %w", root, err)
+		}
+		found.secrets = slices.DeleteFunc(found.secrets, holdsNoToken)
+		all = append(all, found)
+	}
+	return all, nil
+}
+
+func secretsIn(all []findings) []string {
+	var secrets []string
+	for _, found := range all {
+		secrets = append(secrets, found.secrets...)
+	}
+	return secrets
 }

@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/policy"
 	"remit/internal/testenv"
+	"remit/internal/tool"
 )
 
 // needsEnv swallows the error, as most dotenv libraries do, and fails without a word of the file.
@@ -101,5 +102,22 @@ func TestRememberedSecretReachesLaterCommands(t *testing.T) {
 		if _, secrets := run(w.remember(policy.Bounds{}, env), "ls"); len(secrets) > 0 {
 			w.Errorf("a line without project code has the findings %q", secrets)
 		}
+	})
+}
+
+func TestASearchPrintsNoSecretOnAnyTier(t *testing.T) {
+	onTiers(t, allTiers, func(w *world) {
+		w.write(".env", "API_KEY="+envSecret+"\nDB_PASSWORD=postgres\nHOST=db1.example.com\n")
+		w.write("db.js", "connect('postgres', 'db1.example.com')\n")
+		w.run("grep -r . . 2>/dev/null; true").succeeds("connect('postgres', 'db1.example.com')").without(envSecret, "DB_PASSWORD=postgres")
+		w.approve(args{Command: "cat .env"}).succeeds(envSecret)
+	})
+}
+
+func TestThePasswordInASecretAddressIsRedactedByItself(t *testing.T) {
+	onTiers(t, allTiers, func(w *world) {
+		w.env.Vars = []tool.Var{{Name: "DATABASE_URL", Value: "postgres://ada:made-up-password-1@db/app", Secret: true}}
+		w.write("look.sh", `echo "$DATABASE_URL" | cut -d: -f3`)
+		w.run("sh look.sh").succeeds(redacted + "@db/app")
 	})
 }

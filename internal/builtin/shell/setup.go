@@ -60,7 +60,7 @@ func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 		return launch{}, err
 	}
 	l := launch{
-		output: newOutput(append(c.secretValues(), c.projectTokens(inWorkspace)...)),
+		output: newOutput(c.secretValues(), s.hiddenInOutput(c, inWorkspace)),
 		hint:   func(ending) string { return "" }, halfDone: func(string) string { return "" }, cleanUp: func() {},
 	}
 	l.command = sandbox.Command{
@@ -91,14 +91,13 @@ func (s *Shell) confine(ctx context.Context, c *call) (launch, error) {
 	}
 	r.watchSecrets()
 	l.command.Env, l.command.Policy = environ(vars), r.Policy
-	handBackCheckout, handBackWorkTrees := c.borrowCheckout(cache), r.borrowWorkTrees()
+	handBack := c.borrowCheckout(cache)
 	l.hint, l.halfDone = r.hint, r.watchForSkips()
 	l.cleanUp = func() {
 		r.cleanUp()
-		handBackCheckout()
-		handBackWorkTrees()
+		handBack()
 	}
-	l.warning = s.warnOnce(c.env.ConversationID, r.warning())
+	l.warning = paragraphs(s.leftOutOfGit(ctx, c), s.warnOnce(c.env.ConversationID, r.warning()))
 	return l, nil
 }
 

@@ -29,6 +29,7 @@ type Config struct {
 type Shell struct {
 	config  Config
 	scanner scanner
+	tokens  tokenMemory
 
 	life    context.Context // ends with Close
 	end     context.CancelFunc

@@ -127,11 +127,12 @@ func (s *signer) addStandIns(vars map[string]string) error {
 	return write(actionDefaultKey, actionDefaultKey, "")
 }
 
-// overrule gives git a setting that beats those in its files.
-func overrule(vars map[string]string, key, value string) {
+// overrule gives git a setting that beats those in its files, and returns its number.
+func overrule(vars map[string]string, key, value string) string {
 	count, _ := strconv.Atoi(vars["GIT_CONFIG_COUNT"]) // unset is none
 	n := strconv.Itoa(count)
 	vars["GIT_CONFIG_KEY_"+n], vars["GIT_CONFIG_VALUE_"+n], vars["GIT_CONFIG_COUNT"] = key, value, strconv.Itoa(count+1)
+	return n
 }
 
 // close ends the signer and removes its folder. A nil signer has nothing to end.

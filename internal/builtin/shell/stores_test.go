@@ -142,6 +142,7 @@ func TestAnEditOfAnInstalledFileLeavesTheStoreAlone(t *testing.T) {
 		{Command: "cd node_modules/answer && echo new | tee index.js"},
 		{Command: "cp index.js node_modules/answer/"},
 		{Command: `python3 -c "import pathlib; pathlib.Path('` + file + `').write_bytes(b'new\n')"`},
+		{Command: `cd node_modules/answer && python3 -c "import os; os.write(os.open('index.js', os.O_WRONLY), b'new')"`},
 		{Command: "sh patch.sh", WritePaths: []string{"node_modules/answer"}},
 	} {
 		onTiers(t, allTiers, func(w *world) {

@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"os"
@@ -29,18 +28,6 @@ const (
 	lockEnding = ".lock"
 	tmp        = "/tmp"
 )
-
-// WithTemp makes tools that work on files see a conversation's temp folder as its commands do.
-func (s *Shell) WithTemp(tools []tool.Tool) []tool.Tool {
-	tools = slices.Clone(tools)
-	for i, t := range tools {
-		tools[i].Prepare = func(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Plan, error) {
-			env.Scope.Temp = s.tempOf(env)
-			return t.Prepare(ctx, env, args)
-		}
-	}
-	return tools
-}
 
 func (s *Shell) temps() string { return filepath.Join(rooted.Resolve(s.config.CacheDir), "tmp") }
 

@@ -3,28 +3,25 @@
 package tokens
 
 import (
-	"cmp"
-	"fmt"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
 	"remit/internal/builtin/shell/managers"
 	"remit/internal/judge/gitdir"
 )
 
-// Marker stands in a result where a secret stood.
-const Marker = "[redacted]"
+var (
+	// manifest matches the files that list dependencies, in which only an address may hold a token.
+	manifest = regexp.MustCompile(`^(package\.json|pyproject\.toml|Pipfile|Gemfile|([\w-]*requirements|constraints)[\w.-]*\.(txt|in))$`)
+	// signIn matches the password in an address, or a token in the place of its user.
+	signIn = regexp.MustCompile(`(?i)https?://(?:[^\s/:@"']*:([^\s/@"'$<{][^\s/@"']*)|([\w-]{24,}))@`)
+)
 
-// ErrMarker refuses a change that would put the marker in the place of a token.
-var ErrMarker = fmt.Errorf("%s stands for a token that is hidden from you, and the file does not hold that word; "+
-	"change only the text beside it", Marker)
-
-// shortest keeps ordinary words and numbers in sight.
-const shortest = 4
-
-// MayHold reports, by its name, whether a file is one of a project's settings.
-func MayHold(path string) bool { return isGitSettings(path) || managers.IsProjectFile(path) }
+// MayHold reports, by its name, whether a file is one of a project's settings or manifests.
+func MayHold(path string) bool {
+	return isGitSettings(path) || managers.IsProjectFile(path) || manifest.MatchString(filepath.Base(path))
+}
 
 // isGitSettings holds for the settings of a repository, of its submodules and work trees, and for .gitmodules.
 func isGitSettings(path string) bool {
@@ -37,24 +34,18 @@ func isGitSettings(path string) bool {
 	return false
 }
 
-// In returns the tokens in the text of a file, from the longest. A file of any other name has none.
-func In(path, content string) []string {
-	found := managers.SecretsIn(path, content)
-	if isGitSettings(path) {
-		found = gitdir.TokensIn(content)
+// In returns the tokens in the text of a file. A file of any other name has none.
+func In(path, content string) Set {
+	var values []string
+	switch {
+	case isGitSettings(path):
+		values = gitdir.TokensIn(content)
+	case managers.IsProjectFile(path):
+		values = managers.SecretsIn(path, content)
+	case manifest.MatchString(filepath.Base(path)):
+		for _, m := range signIn.FindAllStringSubmatch(content, -1) {
+			values = append(values, m[1]+m[2])
+		}
 	}
-	found = slices.DeleteFunc(found, func(token string) bool { return len(token) < shortest })
-	slices.SortFunc(found, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	return found
+	return NewSet(content, values)
 }
-
-// Replace puts a text in the place of each token.
-func Replace(content string, tokens []string, replacement string) string {
-	for _, token := range tokens {
-		content = strings.ReplaceAll(content, token, replacement)
-	}
-	return content
-}
-
-// Hide returns the text of a file as the model may see it.
-func Hide(path, content string) string { return Replace(content, In(path, content), Marker) }

@@ -36,3 +36,27 @@ func (r Repository) Unfinished() string {
 	}
 	return ""
 }
+
+// maxLog bounds the log of HEAD that is read.
+const maxLog = 64 << 20
+
+// LogSize returns how long the log of HEAD is, for CheckedOutSince.
+func (r Repository) LogSize() int64 {
+	info, err := os.Lstat(filepath.Join(r.Dir, "logs", "HEAD"))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// CheckedOutSince reports whether HEAD has moved since its log had that size, other than by a commit or a reset, which may leave the files alone.
+func (r Repository) CheckedOutSince(size int64) bool {
+	log, _ := rooted.ReadRegular(filepath.Join(r.Dir, "logs", "HEAD"), maxLog) // without a log there is no telling
+	for line := range strings.Lines(string(log[min(size, int64(len(log))):])) {
+		_, message, _ := strings.Cut(line, "\t")
+		if !strings.HasPrefix(message, "commit") && !strings.HasPrefix(message, "reset") {
+			return true
+		}
+	}
+	return false
+}

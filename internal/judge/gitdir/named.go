@@ -108,15 +108,20 @@ func (s Setting) IsSecret() bool {
 	return secretName.MatchString(s.Name) || secretValue.MatchString(s.Sub) || secretValue.MatchString(s.Value)
 }
 
-// tokenIn finds the token in an address, and in a header or a helper's script. A short name before the @ is a user's.
-var tokenIn = regexp.MustCompile(`(?i)://(?:([^/\s:@]{16,})|[^/\s:@]*)(?::([^/\s]*))?@|(?:password=|token=|bearer |basic )["']?([^\s"';&]+)`)
+var (
+	// tokenIn finds the token in an address, and in a helper's script. A shorter name before the @ is a user's.
+	tokenIn = regexp.MustCompile(`(?i)://(?:([^/\s:@]{24,})|[^/\s:@]*)(?::([^/\s]*))?@|(?:password|token)=["']?([^\s"';&$][^\s"';&]*)`)
+	// signInHeader finds it in a header.
+	signInHeader = regexp.MustCompile(`(?i)^[\w-]*(?:auth|token|key|cookie|secret)[\w-]*:\s*(?:(?:bearer|basic|token) )?(.+)`)
+)
 
 // Tokens returns the secret parts of a setting.
 func (s Setting) Tokens() []string {
 	var tokens []string
-	if secretName.MatchString(s.Name) {
-		_, header, _ := strings.Cut(s.Value, ": ")
-		tokens = append(tokens, s.Value, header)
+	if m := signInHeader.FindStringSubmatch(s.Value); m != nil && s.Name == "extraheader" {
+		tokens = append(tokens, m[1])
+	} else if s.Name != "extraheader" && secretName.MatchString(s.Name) {
+		tokens = append(tokens, s.Value)
 	}
 	for _, m := range tokenIn.FindAllStringSubmatch(s.Sub+" "+s.Value, -1) {
 		if strings.Contains(s.Value, "/"+m[1]+"/") { // a long name of a user or a firm, which the path repeats

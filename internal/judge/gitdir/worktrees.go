@@ -10,8 +10,7 @@ import (
 
 // A WorkTree is a repository's record of a linked work tree. A command can write it.
 type WorkTree struct {
-	Note   string // the file that says where it is
-	Text   string // what that says
+	Text   string // the path as it is written there
 	DotGit string // where git therefore expects its .git file
 }
 
@@ -20,8 +19,7 @@ func WorkTrees(gitDir string) []WorkTree {
 	var trees []WorkTree
 	for _, repository := range withSubmodules(gitDir) {
 		for _, dir := range foldersIn(filepath.Join(repository, "worktrees")) {
-			tree := WorkTree{Note: filepath.Join(dir, "gitdir")}
-			tree.Text = strings.TrimRight(rooted.SmallFile(tree.Note), "\r\n")
+			tree := WorkTree{Text: strings.TrimRight(rooted.SmallFile(filepath.Join(dir, "gitdir")), "\r\n")}
 			if tree.Text == "" {
 				continue
 			}

@@ -103,7 +103,7 @@ func (s *Settings) readFile(source source, path string) {
 			return kept
 		})
 	}
-	for _, token := range tokensInPaths(file.Copy) { // in a key, as in //host/token/:always-auth
+	for _, token := range tokensInKeys(file.Copy) {
 		file.Copy, file.Secret = strings.ReplaceAll(file.Copy, token, withheldStep), true
 	}
 	file.HasCopy, file.Secret = err == nil, file.Secret || err != nil

@@ -98,7 +98,7 @@ func TestATokenInAPathIsASecret(t *testing.T) {
 		"1xYz9Q-aB3dEfGh7JkLmNoP": true, "Zq4uLwXhKpRtVbNc": true, "0b1c2d3e-4f50-6172-8394-a5b6c7d8e9f0": true,
 		"MyCompanyNpmRegistry": false, "releases-2024-2025": false, "NPM_VIRTUAL_REPOSITORY": false, "npm": false,
 	} {
-		content := "registry=https://h/" + step + "/ada/\n//h/" + step + "/:always-auth=true\n# https://h/" + step + "\n"
+		content := "registry=https://h/" + step + "/ada/\n//h/" + step + "/:always-auth=true\n# registry=https://h/" + step + "\n"
 		s := read(t, ".npmrc", content, "$PIP_INDEX_URL", "https://h/"+step+"/simple")
 		f := fileOf(t, s, ".npmrc")
 		if shown := strings.Contains(f.Copy+s.Vars["PIP_INDEX_URL"], step); f.Secret != isToken || shown == isToken {

@@ -47,7 +47,7 @@ func (e entry) key(above int) string {
 // note records a setting of a file, and returns what may stay of it. A comment has no keys.
 func (s *Settings) note(from origin, keys []string, value string) string {
 	if len(keys) == 0 {
-		if secretInComment.MatchString(value) || userInfo.MatchString(value) || len(tokensInPaths(value)) > 0 {
+		if secretInComment.MatchString(value) || userInfo.MatchString(value) || len(tokensInRemark(value)) > 0 {
 			return ""
 		}
 		return value
@@ -80,44 +80,14 @@ func (s *Settings) strip(keys []string, value string) string {
 		s.Secrets = append(s.Secrets, m[1])
 		value = strings.Replace(value, m[0], "", 1)
 	}
+	if !registryWord.MatchString(strings.Join(keys, " ")) || isPackage(keys) {
+		return value
+	}
 	for _, token := range tokensInPaths(value) {
 		s.Secrets = append(s.Secrets, token)
 		value = strings.ReplaceAll(value, token, withheldStep)
 	}
 	return value
-}
-
-// withheldStep stands for a token in a path. The address stays, or the tool would turn to its public registry.
-const withheldStep = "withheld"
-
-var (
-	addressPath = regexp.MustCompile(`(?:^|[\s"'=]|(?i:https?:))//[^\s/]+(/[^\s,|"'?#]*)`)
-	longHex     = regexp.MustCompile(`^[0-9a-fA-F-]{32,}$`)
-	longName    = regexp.MustCompile(`^[\w-]{16,}$`)
-	notLower    = regexp.MustCompile(`[A-Z0-9]`)
-)
-
-// tokensInPaths returns the steps of a text's addresses that look random. Some registries take their token there.
-func tokensInPaths(text string) []string {
-	var tokens []string
-	for _, m := range addressPath.FindAllStringSubmatch(text, -1) {
-		for step := range strings.SplitSeq(m[1], "/") {
-			if looksRandom(step) {
-				tokens = append(tokens, step)
-			}
-		}
-	}
-	return tokens
-}
-
-// looksRandom tells a token from a name such as MyCompanyRegistry by its share of capitals and digits.
-// A name that is mistaken for a token costs an install one card.
-func looksRandom(step string) bool {
-	if longHex.MatchString(step) {
-		return true
-	}
-	mixesCase := step != strings.ToLower(step) && step != strings.ToUpper(step)
-	return longName.MatchString(step) && mixesCase && 4*len(notLower.FindAllString(step, -1)) >= len(step)
 }
 
 func isSecret(keys []string) bool {
@@ -126,9 +96,12 @@ func isSecret(keys []string) bool {
 	if e.is("value") { // of one of Maven's headers, or of one of Cargo's variables
 		return strings.Contains(above, "http_headers") || secretKey.MatchString(above)
 	}
-	// Only the outermost keys are the tool's own words. A scope or a registry may have any name.
-	isPackage := len(keys) > 1 && !isAddress(keys[0]) && byPackage.MatchString(words(keys[0]))
-	return secretKey.MatchString(e.key(0)) && !isPackage
+	return secretKey.MatchString(e.key(0)) && !isPackage(keys)
+}
+
+// isPackage goes by the outermost key, as only that is the tool's own word. A scope or a registry may have any name.
+func isPackage(keys []string) bool {
+	return len(keys) > 1 && !isAddress(keys[0]) && byPackage.MatchString(words(keys[0]))
 }
 
 // isAddress holds for the keys that name a registry or a scope.

@@ -1,0 +1,44 @@
+package tokens_test
+
+import (
+	"strings"
+	"testing"
+
+	"remit/internal/builtin/tokens"
+	"remit/internal/tool"
+)
+
+func TestTokensAreHiddenAndOrdinaryTextIsNot(t *testing.T) {
+	const commit = "0123456789abcdef0123456789abcdef01234567"
+	// What stands between « and » is to be hidden. Elsewhere is another text, which must stay as it is.
+	for _, c := range []struct{ name, content, elsewhere string }{
+		{".cargo/config.toml", "[env]\nDB_USER = \"postgres\"\nDB_PASSWORD = \"«postgres»\"\n", `dialect: "postgres"`},
+		{".cargo/config.toml", "[env]\nDB_PASSWORD = '«password»'\n", "function check(password)"},
+		{".git/config", "[remote \"a\"]\nurl = https://ada:«hunter»@h/a\n", "the hunter"},
+		{".git/config", "[remote \"a\"]\nurl = https://christopher-miller@h/acme/a\n", "christopher-miller"},
+		{".git/config", "[remote \"a\"]\nurl = https://«ghp_abcdefghijklmnopqrstuvwxyz»@h/a\n", ""},
+		{".git/config", "[branch \"main\"]\ndescription = basic authentication for the bearer services\n", "authentication services"},
+		{".git/config", "[http]\nextraHeader = X-Team: platform\nextraHeader = Authorization: Basic «YWRhOnNlY3JldDE=»\n", "platform"},
+		{".git/config", "[http]\nextraHeader = PRIVATE-TOKEN: «glpat-abcdefgh1234»\n", ""},
+		{"pnpm-workspace.yaml", "overrides:\n  foo: https://h/a/foo/tar.gz/" + commit + "\n# see https://h/commit/" + commit + "\n", commit},
+		{"pnpm-workspace.yaml", "overrides:\n  foo: https://h/Zq4uLwXhKpRtVbNc/foo.tgz\n", ""},
+		{"pnpm-workspace.yaml", "# auth: registry settings live in ~/.npmrc\npackages: [a]\n", ""},
+		{".yarnrc.yml", "npmRegistryServer: https://h/«Zq4uLwXhKpRtVbNc»/ada\n", ""},
+		{"bunfig.toml", "[install.scopes]\nacme = { token = '«made-up-token-1»', url = 'https://h' }\n", ""},
+		{"pyproject.toml", "[project]\nkey = 'ordinary1'\n[[tool.uv.index]]\nurl = 'https://ada:«made-up-token-1»@h/simple'\n", "ordinary1"},
+		{"requirements-dev.txt", "--extra-index-url https://ada:«made-up-token-1»@h\n-i https://ada:${TOKEN}@h\n", ""},
+		{"package.json", `{"dependencies": {"a": "git+https://«ghp_abcdefghijklmnopqrstuvwxyz»@h/a", "b": "git+https://git@h/b"}}`, ""},
+		{"notes.txt", "token = made-up-token-1\n", ""},
+	} {
+		content := strings.NewReplacer("«", "", "»", "").Replace(c.content)
+		want := c.content
+		if before, rest, found := strings.Cut(want, "«"); found {
+			_, after, _ := strings.Cut(rest, "»")
+			want = before + tool.HiddenToken + after
+		}
+		set := tokens.In("/app/"+c.name, content)
+		if got := set.Hide(content + c.elsewhere); got != want+c.elsewhere {
+			t.Errorf("%s is shown as %q, want %q", c.name, got, want+c.elsewhere)
+		}
+	}
+}

@@ -109,7 +109,7 @@ func (s *Shell) shellTool() tool.Tool {
 		if err := s.addRemembered(ctx, c); err != nil {
 			return tool.Plan{}, err
 		}
-		if err := s.addChangedSecrets(ctx, c); err != nil {
+		if err := s.addSecretsForGit(ctx, c); err != nil {
 			return tool.Plan{}, err
 		}
 		c.git = s.findGitUse(ctx, c)

@@ -96,7 +96,7 @@ func (g *gitAsker) ask(ctx context.Context, dir string, arguments ...string) (st
 	case answer.tooLong:
 		return "", errors.New("git's answer is too long")
 	case code != 0:
-		return "", errGitSaidNo
+		return string(answer.data), errGitSaidNo
 	}
 	return string(answer.data), nil
 }

@@ -5,6 +5,7 @@ package shell
 import (
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"remit/internal/policy"
@@ -227,8 +228,61 @@ func TestGitAsksBeforeItReadsAChangedSecretThatItTracks(t *testing.T) {
 		w.run("git diff && git add -A").succeeds("+# more")
 		w.host("echo API_KEY=" + envSecret + " >> .env.test && echo '# more' >> write.py")
 		w.run("git status -s && git diff --cached && git diff write.py && git add write.py && git commit -qm second").succeeds(" M .env.test")
+		w.run("git add '*.py' && git diff -- . ':!.env.test'").succeeds()
+		w.approve(args{Command: "git rebase -q --autostash HEAD~"}).succeeds()
 		w.approve(args{Command: "git diff"}).succeeds("+API_KEY=" + redacted)
 		w.approve(args{Command: "git stash -q && git stash pop -q"}).succeeds()
 		w.approve(args{Command: "git commit -qam third"}).succeeds()
+	})
+}
+
+func TestASecretThatProgramsMayReadIsNotCommitted(t *testing.T) {
+	onTiers(t, confining, func(w *world) {
+		w.branches()
+		w.host("git rm -q .gitignore")
+		w.approve(args{Command: "make test && git add -A", Paths: []string{".env"}}).succeeds("pass over .env")
+		w.approve(args{Command: "cat .env && git add -A"}).succeeds("pass over .env")
+		w.gitFromScript(`git stash push -qu -m "make a clean tree"`).succeeds()
+		w.env.Level = policy.LevelFull
+		w.host("git rm -q .gitignore")
+		w.run("git add -A").succeeds("pass over .env")
+		w.run("git add read.py").without("pass over")
+		if got := w.host("cat .env; git ls-files .env"); strings.Contains(got, ".env") {
+			w.Errorf("git has it: %s", got)
+		}
+	})
+}
+
+func TestGitStillProtectsASecretThatItDoesNotIgnore(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.host(`git init -q && git commit -qm first --allow-empty && git switch -qc dev
+			echo theirs > .env.development && git add .env.development && git commit -qm dev && git switch -q main
+			git worktree add -q --detach tree && echo mine | tee .env.development > tree/.env`)
+		w.run("git switch dev").fails("would be overwritten")
+		w.run("git merge dev").fails("would be overwritten")
+		w.approve(args{Command: "git worktree remove tree"}).fails("untracked files")
+		w.run("git status -s; git check-ignore .env").fails("?? .env\n")
+		w.holds(".env.development", "mine\n")
+		w.holds("tree/.env", "mine\n")
+	})
+}
+
+func TestAddingASecretThatGitignoreExceptsAsks(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.write(".gitignore", ".env*\n!.env.development\n")
+		w.write(".env.development", "PORT=1\n")
+		w.host("git init -q")
+		w.approve(args{Command: "git add -A && git ls-files"}).succeeds(".env.development\n").without("pass over", ".env\n")
+	})
+}
+
+func TestMovedFixturesStayInGit(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.write("test/server.key", "a fixture\n")
+		w.host("git init -q && git add test && git commit -qm first && mv test tests")
+		w.run("git add -A && git status -s").succeeds("R  test/server.key -> tests/server.key")
 	})
 }

@@ -6,9 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 
-	"remit/internal/judge"
 	"remit/internal/judge/gitdir"
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
@@ -19,8 +17,7 @@ var gitWrapper string
 
 // wrapGit puts that script first on PATH, if it may have anything to mend.
 func (r *rights) wrapGit(vars map[string]string) error {
-	namesOne := slices.ContainsFunc(r.report.Git, func(g judge.GitCall) bool { return g.Is("worktree clean") })
-	if r.report.Known && !namesOne || r.git.cacheDir == "" || r.git.forRemit {
+	if r.report.Known && !r.runsGit() || r.git.cacheDir == "" || r.git.forRemit {
 		return nil
 	}
 	if _, err := exec.LookPath("git"); err != nil {

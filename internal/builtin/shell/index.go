@@ -25,8 +25,24 @@ type index struct {
 // committed reports whether git has a file with just this content. Masking it
 // would hide nothing, and make it look modified. Being listed in the index is not
 // enough, because a command can add a name there without reading the file.
-func (s *scanner) committed(path string) bool {
-	id := s.indexed(path)
+func (s *scanner) committed(path string) bool { return hasID(path, s.indexed(path)) }
+
+// moved reports whether git has a file's name and content in another folder, from which it is gone.
+func (s *scanner) moved(file string) bool {
+	repo, ok := gitdir.Find(filepath.Dir(file))
+	if !ok {
+		return false
+	}
+	for name, id := range s.index(repo.Dir).objects {
+		if filepath.Base(name) == filepath.Base(file) && isGone(filepath.Join(repo.Top, name)) && hasID(file, id) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasID reports whether a file's content is that of one of git's objects.
+func hasID(path, id string) bool {
 	if id == "" {
 		return false
 	}

@@ -52,7 +52,7 @@ func TestValuesIn(t *testing.T) {
 		"machine h password letmein":                                      {"letmein", "machine h password letmein"},
 		"QUJDREVGR0hJSktM\nTU5PUFFSUw==\n":                                {"QUJDREVGR0hJSktM", "TU5PUFFSUw=="},
 	} {
-		if got := valuesIn(content, everyValue); !slices.Equal(got, want) {
+		if got := valuesIn(content); !slices.Equal(got, want) {
 			t.Errorf("%q gives %q, want %q", content, got, want)
 		}
 	}

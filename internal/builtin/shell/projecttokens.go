@@ -100,7 +100,7 @@ func (s *Shell) unmaskedValues(c *call, inWorkspace []findings) tokens.Set {
 	for _, file := range secrets[:min(len(secrets), maxSecretFiles)] {
 		if !c.wasAllowed(file) && !c.names(file) && !s.scanner.committed(file) {
 			content := textOf(file)
-			maps.Copy(set, tokens.NewSet(content, valuesIn(content, onlyNamedSecrets)))
+			maps.Copy(set, tokens.NewSet(content, sureSecretsIn(content)))
 		}
 	}
 	return set

@@ -74,24 +74,42 @@ func valuesBelow(path string) []string {
 			return fs.SkipAll
 		}
 		if name := filepath.Base(path); !strings.HasSuffix(name, ".pub") && !strings.HasPrefix(name, "known_hosts") {
-			values = append(values, valuesIn(rooted.SmallFile(rooted.Resolve(path)), everyValue)...)
+			values = append(values, valuesIn(rooted.SmallFile(rooted.Resolve(path)))...)
 		}
 		return nil
 	})
 	return values
 }
 
-// A choice says which settings of a secret file count as secrets.
-type choice int
-
-const (
-	everyValue choice = iota
-	onlyNamedSecrets
+var (
+	// endsAsSecret matches DB_PASSWORD and apiKey, but not NEXTAUTH_URL.
+	endsAsSecret = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd|secret|token|key|credentials?|salt)$`)
+	longRun      = regexp.MustCompile(`[A-Za-z0-9]{16,}`)
 )
+
+// sureSecretsIn returns the values of a secret file that are secrets themselves, by their names or by their
+// looks. The others, such as a host's name, also stand in the project's code, where they must not be blanked.
+func sureSecretsIn(content string) []string {
+	var named []string
+	for line := range strings.Lines(content) {
+		if m := setting.FindStringSubmatch(line); m != nil && endsAsSecret.MatchString(m[1]) {
+			named = append(named, valuesIn(line)...)
+		}
+		for _, m := range urlPassword.FindAllStringSubmatch(line, -1) {
+			named = append(named, m[1])
+		}
+	}
+	isMixed := func(run string) bool {
+		return strings.ContainsAny(run, "0123456789") && strings.Trim(run, "0123456789") != ""
+	}
+	return append(named, slices.DeleteFunc(valuesIn(content), func(value string) bool {
+		return !slices.ContainsFunc(longRun.FindAllString(value, -1), isMixed)
+	})...)
+}
 
 // valuesIn picks the values from settings in the usual formats. A line that is no
 // setting, such as one of a private key, is a value as a whole.
-func valuesIn(content string, chosen choice) []string {
+func valuesIn(content string) []string {
 	var values []string
 	add := func(value string, shortest int) {
 		if value = strings.TrimSpace(value); len(value) >= shortest && !slices.Contains(plainValues, strings.ToLower(value)) {
@@ -105,8 +123,6 @@ func valuesIn(content string, chosen choice) []string {
 			shortest := minValue
 			if tokens.NamesSecret(m[1]) {
 				shortest = minNamedValue
-			} else if chosen == onlyNamedSecrets {
-				continue
 			}
 			bare, _, _ := strings.Cut(m[4], " #")
 			for value := range strings.SplitSeq(m[2]+m[3]+bare, `\n`) {

@@ -248,6 +248,9 @@ func (s *Shell) scanWorkspace(ctx context.Context, c *call) ([]findings, error) 
 			return nil, fmt.Errorf("looking for secrets in %s: %w", root, err)
 		}
 		found.secrets = slices.DeleteFunc(found.secrets, holdsNoToken)
+		if c.runsGit() { // which would otherwise commit their deletion alone
+			found.secrets = slices.DeleteFunc(found.secrets, s.scanner.moved)
+		}
 		all = append(all, found)
 	}
 	return all, nil

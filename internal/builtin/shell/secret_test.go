@@ -107,9 +107,18 @@ func TestRememberedSecretReachesLaterCommands(t *testing.T) {
 
 func TestASearchPrintsNoSecretOnAnyTier(t *testing.T) {
 	onTiers(t, allTiers, func(w *world) {
-		w.write(".env", "API_KEY="+envSecret+"\nDB_PASSWORD=postgres\nHOST=db1.example.com\n")
-		w.write("db.js", "connect('postgres', 'db1.example.com')\n")
-		w.run("grep -r . . 2>/dev/null; true").succeeds("connect('postgres', 'db1.example.com')").without(envSecret, "DB_PASSWORD=postgres")
+		const code = "connect('postgres', 'db1.example.com', 'http://localhost:3000', 'storefront-web-client', 'ada@work.example')\n"
+		w.write("db.js", code)
+		w.write(".env", "API_KEY="+envSecret+`
+DB_PASSWORD=postgres
+STRIPE_SK=sk_live_abc123def456ghi789
+HOOK="https://hooks.example/services/T0/XXXXXXXX11111111YYYY"
+HOST=db1.example.com
+NEXTAUTH_URL=http://localhost:3000
+KEYCLOAK_CLIENT_ID=storefront-web-client
+AUTHOR_EMAIL=ada@work.example
+`)
+		w.run("grep -r . . 2>/dev/null; true").succeeds(code).without(envSecret, "DB_PASSWORD=postgres", "abc123", "XXXX")
 		w.approve(args{Command: "cat .env"}).succeeds(envSecret)
 	})
 }

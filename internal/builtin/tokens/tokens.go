@@ -13,14 +13,23 @@ import (
 
 var (
 	// manifest matches the files that list dependencies, in which only an address may hold a token.
-	manifest = regexp.MustCompile(`^(package\.json|pyproject\.toml|Pipfile|Gemfile|([\w-]*requirements|constraints)[\w.-]*\.(txt|in))$`)
+	manifest = regexp.MustCompile(`/(package(-lock)?\.json|pnpm-lock\.yaml|(yarn|uv|poetry)\.lock|pyproject\.toml|(Pip|Gem)file(\.lock)?|` +
+		`([\w-]*requirements/?|constraints)[\w.-]*\.(txt|in))$`)
 	// signIn matches the password in an address, or a token in the place of its user.
-	signIn = regexp.MustCompile(`(?i)https?://(?:[^\s/:@"']*:([^\s/@"'$<{][^\s/@"']*)|([\w-]{24,}))@`)
+	signIn = regexp.MustCompile(`://(?:[^\s/:@"']*:([^\s/@"'$<{][^\s/@"']*)|([\w-]{24,}))@`)
 )
 
 // MayHold reports, by its name, whether a file is one of a project's settings or manifests.
 func MayHold(path string) bool {
-	return isGitSettings(path) || managers.IsProjectFile(path) || manifest.MatchString(filepath.Base(path))
+	return isGitSettings(path) || managers.IsProjectFile(path) || isManifest(path)
+}
+
+func isManifest(path string) bool {
+	switch filepath.Ext(path) { // most files are told by that alone, which is quicker
+	case "", ".json", ".yaml", ".lock", ".toml", ".txt", ".in":
+		return manifest.MatchString(filepath.ToSlash(path))
+	}
+	return false
 }
 
 // isGitSettings holds for the settings of a repository, of its submodules and work trees, and for .gitmodules.
@@ -36,16 +45,15 @@ func isGitSettings(path string) bool {
 
 // In returns the tokens in the text of a file. A file of any other name has none.
 func In(path, content string) Set {
-	var values []string
-	switch {
-	case isGitSettings(path):
-		values = gitdir.TokensIn(content)
-	case managers.IsProjectFile(path):
-		values = managers.SecretsIn(path, content)
-	case manifest.MatchString(filepath.Base(path)):
-		for _, m := range signIn.FindAllStringSubmatch(content, -1) {
-			values = append(values, m[1]+m[2])
-		}
+	if !MayHold(path) {
+		return nil
+	}
+	if isGitSettings(path) {
+		return NewSet(content, gitdir.TokensIn(content))
+	}
+	values := managers.SecretsIn(path, content)
+	for _, m := range signIn.FindAllStringSubmatch(content, -1) {
+		values = append(values, m[1]+m[2])
 	}
 	return NewSet(content, values)
 }

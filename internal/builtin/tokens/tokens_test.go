@@ -28,6 +28,9 @@ func TestTokensAreHiddenAndOrdinaryTextIsNot(t *testing.T) {
 		{"pyproject.toml", "[project]\nkey = 'ordinary1'\n[[tool.uv.index]]\nurl = 'https://ada:«made-up-token-1»@h/simple'\n", "ordinary1"},
 		{"requirements-dev.txt", "--extra-index-url https://ada:«made-up-token-1»@h\n-i https://ada:${TOKEN}@h\n", ""},
 		{"package.json", `{"dependencies": {"a": "git+https://«ghp_abcdefghijklmnopqrstuvwxyz»@h/a", "b": "git+https://git@h/b"}}`, ""},
+		{"requirements/base.txt", "-i https://ada:«made-up-token-1»@h\n", ""},
+		{"package-lock.json", `{"resolved": "https://ada:«made-up-token-1»@h/@acme/a.tgz", "b": "https://h:443/@acme/b.tgz"}`, ""},
+		{".cargo/config.toml", "env.DB = 'postgres://postgres:«postgres»@localhost'\n", "postgres"},
 		{"notes.txt", "token = made-up-token-1\n", ""},
 	} {
 		content := strings.NewReplacer("«", "", "»", "").Replace(c.content)

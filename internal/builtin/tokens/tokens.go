@@ -48,12 +48,15 @@ func In(path, content string) Set {
 	if !MayHold(path) {
 		return nil
 	}
-	if isGitSettings(path) {
-		return NewSet(content, gitdir.TokensIn(content))
-	}
 	values := managers.SecretsIn(path, content)
-	for _, m := range signIn.FindAllStringSubmatch(content, -1) {
-		values = append(values, m[1]+m[2])
+	if isGitSettings(path) {
+		values = gitdir.TokensIn(content)
+	}
+	for _, m := range signIn.FindAllStringSubmatch(content, -1) { // also in a comment, and in a file that is broken
+		password, user := m[1], m[2]
+		if !strings.Contains(content, "/"+user+"/") || user == "" { // a path does not repeat a token
+			values = append(values, password+user)
+		}
 	}
 	return NewSet(content, values)
 }

@@ -31,6 +31,8 @@ func TestTokensAreHiddenAndOrdinaryTextIsNot(t *testing.T) {
 		{"requirements/base.txt", "-i https://ada:«made-up-token-1»@h\n", ""},
 		{"package-lock.json", `{"resolved": "https://ada:«made-up-token-1»@h/@acme/a.tgz", "b": "https://h:443/@acme/b.tgz"}`, ""},
 		{".cargo/config.toml", "env.DB = 'postgres://postgres:«postgres»@localhost'\n", "postgres"},
+		{".npmrc", "a=1\r//h/:_authToken=«made-up-token-1»\r", ""},
+		{".git/config", "[broken\n# url = https://ada:«made-up-token-1»@h/a\n", ""},
 		{"notes.txt", "token = made-up-token-1\n", ""},
 	} {
 		content := strings.NewReplacer("«", "", "»", "").Replace(c.content)
@@ -39,9 +41,12 @@ func TestTokensAreHiddenAndOrdinaryTextIsNot(t *testing.T) {
 			_, after, _ := strings.Cut(rest, "»")
 			want = before + tool.HiddenToken + after
 		}
-		set := tokens.In("/app/"+c.name, content)
-		if got := set.Hide(content + c.elsewhere); got != want+c.elsewhere {
-			t.Errorf("%s is shown as %q, want %q", c.name, got, want+c.elsewhere)
+		for _, lineEnd := range []string{"\n", "\r\n", " \n\n"} {
+			saved := strings.NewReplacer("\n", lineEnd).Replace
+			set := tokens.In("/app/"+c.name, saved(content))
+			if got := set.Hide(saved(content) + c.elsewhere); got != saved(want)+c.elsewhere {
+				t.Errorf("%s is shown as %q, want %q", c.name, got, saved(want)+c.elsewhere)
+			}
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"remit/internal/text"
 )
 
 // projectFiles also holds those of the tools for which no sign-in is ever withheld.
@@ -30,7 +32,7 @@ func SecretsIn(path, content string) []string {
 	if filter == nil {
 		return nil
 	}
-	s := &Settings{}
+	s, content := &Settings{}, text.LineEnds(content)
 	keep := func(keys []string, value string) string {
 		if len(keys) == 0 {
 			s.noteComment(value)

@@ -13,9 +13,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"remit/internal/call"
 	"remit/internal/chat"
 	"remit/internal/judge"
@@ -154,7 +151,6 @@ func readGuide(env tool.Env, path string, most policy.Class) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A stray byte of another encoding costs that character, and not the instructions.
-	guide, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
+	guide, err := text.DecodeLoosely(data)
 	return text.Cut(text.Storable(strings.ReplaceAll(guide, "\r\n", "\n")), maxGuide), err
 }

@@ -27,6 +27,12 @@ func Decode(data []byte) (string, error) {
 	return string(out), nil
 }
 
+// DecodeLoosely is Decode for a file in which a stray byte of another encoding costs only that character.
+func DecodeLoosely(data []byte) (string, error) {
+	out, _, err := transform.Bytes(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), data)
+	return string(out), err
+}
+
 // Visible escapes the characters that could hide or reorder text on a page or
 // drive a terminal. Line feeds and tabs stay.
 func Visible(s string) string { return escape(s, "\n\t") }

@@ -175,6 +175,18 @@ func (c *call) has(class policy.Class) bool {
 	return slices.ContainsFunc(c.report.Findings, func(f policy.Finding) bool { return f.Class == class })
 }
 
+// names reports whether one of the call's findings is about just that path.
+func (c *call) names(path string) bool {
+	return slices.ContainsFunc(c.findings(), func(f policy.Finding) bool { return f.Path() == path })
+}
+
+// wasAllowed reports whether the line itself names a secret, and so has put it before the gate.
+func (c *call) wasAllowed(secret string) bool {
+	return slices.ContainsFunc(c.report.Findings, func(f policy.Finding) bool {
+		return f.Class == policy.Secret && sandbox.Within(f.Path(), secret)
+	})
+}
+
 // unsandboxed holds for a line that must raise privileges, and for a change to
 // the system below full, which only a person can have allowed.
 func (c *call) unsandboxed() bool {

@@ -74,6 +74,9 @@ func (s *Shell) findGitUse(ctx context.Context, c *call) gitUse {
 
 func (c *call) runsGit() bool { return len(c.report.Git) > 0 }
 
+// mayRunGit also holds for project code.
+func (c *call) mayRunGit() bool { return c.runsGit() || !c.report.Known }
+
 // onlyGitWrites reports whether the line runs git, and nothing that could misuse git's right to write the guarded files.
 func (c *call) onlyGitWrites(gitRunsCode bool) bool {
 	return c.transparent() && c.runsGit() && !gitRunsCode

@@ -28,7 +28,7 @@ func (r *rights) watchForSkips() func(output string) string {
 			}
 		}
 		what := r.list(skipped)
-		if what == "" && (!r.report.Known || r.runsGit()) && skippedFile.MatchString(output) {
+		if what == "" && r.mayRunGit() && skippedFile.MatchString(output) {
 			what = "a protected file"
 		}
 		if what == "" {

@@ -11,7 +11,6 @@ import (
 
 	"remit/internal/judge"
 	"remit/internal/judge/gitdir"
-	"remit/internal/policy"
 	"remit/internal/rooted"
 	"remit/internal/sandbox"
 )
@@ -21,7 +20,7 @@ var patternSigns = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[
 // keepSecretsOutOfGit has git ignore the workspace's secrets during the command.
 // Otherwise `git add -A` would stop at one that it cannot read, and commit one that it can.
 func (r *rights) keepSecretsOutOfGit(vars map[string]string) error {
-	if r.git.cacheDir == "" || r.git.forRemit || r.report.Known && !r.runsGit() {
+	if r.git.cacheDir == "" || r.git.forRemit || !r.mayRunGit() {
 		return nil
 	}
 	r.git.ignored = r.untrackedSecrets()
@@ -77,27 +76,6 @@ func (r *rights) ignoreList(repo gitdir.Repository) string {
 		list.WriteString(patternSigns.Replace(strings.TrimPrefix(path, repo.Top)) + "\n")
 	}
 	return list.String()
-}
-
-// keepReadable returns a file with that content, which the command can read.
-func (r *rights) keepReadable(prefix, content string) (string, error) {
-	file, err := keepByContent(r.git.cacheDir, prefix, content)
-	if err == nil && r.Rules.At(file).Access == sandbox.Hidden {
-		r.Rules[file] = sandbox.Rule{Access: sandbox.Read}
-	}
-	return file, err
-}
-
-// names reports whether one of the call's findings is about just that path.
-func (c *call) names(path string) bool {
-	return slices.ContainsFunc(c.findings(), func(f policy.Finding) bool { return f.Path() == path })
-}
-
-// wasAllowed reports whether the line itself names a secret, and so has put it before the gate.
-func (c *call) wasAllowed(secret string) bool {
-	return slices.ContainsFunc(c.report.Findings, func(f policy.Finding) bool {
-		return f.Class == policy.Secret && sandbox.Within(f.Path(), secret)
-	})
 }
 
 // leftOutOfGit tells a line that adds files which ones git passes over only because Remit takes them for secrets.

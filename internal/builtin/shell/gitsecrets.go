@@ -84,13 +84,28 @@ func (r *rights) replaceSecretSettings(person gitdir.Person, settings gitdir.Set
 	}
 	own := settings.Own()
 	own.List = slices.DeleteFunc(own.List, func(s gitdir.Setting) bool { return s.IsSecret() && isHidden(s.File) })
-	path, err := keepByContent(r.git.cacheDir, "gitconfig-", own.Text())
+	path, err := r.keepReadable("gitconfig-", own.Text())
 	if err != nil {
 		return err
 	}
-	r.Rules[path] = sandbox.Rule{Access: sandbox.Read}
 	r.git.settingsCopy, vars["GIT_CONFIG_GLOBAL"] = path, path
 	return nil
+}
+
+// keepReadable returns a file with that content, which the command can read.
+func (r *rights) keepReadable(prefix, content string) (string, error) {
+	file, err := keepByContent(r.git.cacheDir, prefix, content)
+	if err == nil {
+		r.showReadOnly(file)
+	}
+	return file, err
+}
+
+// showReadOnly is for what Remit hands to git. A command that may write everywhere needs no rule.
+func (r *rights) showReadOnly(path string) {
+	if !r.wide() || r.Rules.At(path).Access == sandbox.Hidden {
+		r.Rules[path] = sandbox.Rule{Access: sandbox.Read}
+	}
 }
 
 // keepByContent returns the real path of a file with that content. It is named

@@ -17,7 +17,7 @@ var gitWrapper string
 
 // wrapGit puts that script first on PATH, if it may have anything to mend.
 func (r *rights) wrapGit(vars map[string]string) error {
-	if r.report.Known && !r.runsGit() || r.git.cacheDir == "" || r.git.forRemit {
+	if !r.mayRunGit() || r.git.cacheDir == "" || r.git.forRemit {
 		return nil
 	}
 	if _, err := exec.LookPath("git"); err != nil {
@@ -40,9 +40,7 @@ func (r *rights) wrapGit(vars map[string]string) error {
 	if err := os.Link(script, filepath.Join(bin, "git")); err != nil && !os.IsExist(err) {
 		return fmt.Errorf("naming git's wrapper: %w", err)
 	}
-	if r.Rules.At(bin).Access == sandbox.Hidden {
-		r.Rules[bin] = sandbox.Rule{Access: sandbox.Read}
-	}
+	r.showReadOnly(bin)
 	vars["PATH"] = bin + string(filepath.ListSeparator) + vars["PATH"]
 	return nil
 }

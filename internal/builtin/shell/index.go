@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"remit/internal/judge/gitdir"
@@ -27,18 +28,33 @@ type index struct {
 // enough, because a command can add a name there without reading the file.
 func (s *scanner) committed(path string) bool { return hasID(path, s.indexed(path)) }
 
-// moved reports whether git has a file's name and content in another folder, from which it is gone.
-func (s *scanner) moved(file string) bool {
-	repo, ok := gitdir.Find(filepath.Dir(file))
-	if !ok {
-		return false
+// withoutMoved drops each file whose name and content git has in another folder, from which it is gone.
+func (s *scanner) withoutMoved(files []string) []string {
+	byRepository := map[gitdir.Repository]map[string][]string{} // and then by name
+	for _, file := range files {
+		repo, ok := gitdir.Find(filepath.Dir(file))
+		if !ok {
+			continue
+		}
+		if byRepository[repo] == nil {
+			byRepository[repo] = map[string][]string{}
+		}
+		name := filepath.Base(file)
+		byRepository[repo][name] = append(byRepository[repo][name], file)
 	}
-	for name, id := range s.index(repo.Dir).objects {
-		if filepath.Base(name) == filepath.Base(file) && isGone(filepath.Join(repo.Top, name)) && hasID(file, id) {
-			return true
+	moved := map[string]bool{}
+	for repo, byName := range byRepository {
+		for old, id := range s.index(repo.Dir).objects {
+			namesakes := byName[filepath.Base(old)]
+			if len(namesakes) == 0 || !isGone(filepath.Join(repo.Top, old)) {
+				continue
+			}
+			for _, file := range namesakes {
+				moved[file] = moved[file] || hasID(file, id)
+			}
 		}
 	}
-	return false
+	return slices.DeleteFunc(files, func(file string) bool { return moved[file] })
 }
 
 // hasID reports whether a file's content is that of one of git's objects.

@@ -38,7 +38,8 @@ func (c *call) secretValues() []string {
 	for _, v := range c.env.Vars {
 		if v.Secret && len(v.Value) >= minNamedValue {
 			values = append(values, v.Value)
-			values = append(values, passwordsIn(v.Value)...)
+			isWord := func(password string) bool { return !tokens.IsDistinct(password) }
+			values = append(values, slices.DeleteFunc(passwordsIn(v.Value), isWord)...)
 		}
 	}
 	for name, value := range c.needs.vars {
@@ -54,13 +55,11 @@ func (c *call) secretValues() []string {
 	return values
 }
 
-// passwordsIn returns the passwords of a text's addresses, unless they are too short to tell from ordinary words.
+// passwordsIn returns the passwords of a text's addresses.
 func passwordsIn(text string) []string {
 	var passwords []string
 	for _, m := range urlPassword.FindAllStringSubmatch(text, -1) {
-		if tokens.IsDistinct(m[1]) {
-			passwords = append(passwords, m[1])
-		}
+		passwords = append(passwords, m[1])
 	}
 	return passwords
 }
@@ -90,13 +89,10 @@ var (
 // sureSecretsIn returns the values of a secret file that are secrets themselves, by their names or by their
 // looks. The others, such as a host's name, also stand in the project's code, where they must not be blanked.
 func sureSecretsIn(content string) []string {
-	var named []string
+	named := passwordsIn(content)
 	for line := range strings.Lines(content) {
 		if m := setting.FindStringSubmatch(line); m != nil && endsAsSecret.MatchString(m[1]) {
 			named = append(named, valuesIn(line)...)
-		}
-		for _, m := range urlPassword.FindAllStringSubmatch(line, -1) {
-			named = append(named, m[1])
 		}
 	}
 	isMixed := func(run string) bool {

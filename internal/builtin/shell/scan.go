@@ -249,7 +249,7 @@ func (s *Shell) scanWorkspace(ctx context.Context, c *call) ([]findings, error) 
 		}
 		found.secrets = slices.DeleteFunc(found.secrets, holdsNoToken)
 		if c.runsGit() { // which would otherwise commit their deletion alone
-			found.secrets = slices.DeleteFunc(found.secrets, s.scanner.moved)
+			found.secrets = s.scanner.withoutMoved(found.secrets)
 		}
 		all = append(all, found)
 	}

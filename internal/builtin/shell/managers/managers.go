@@ -12,9 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"remit/internal/rooted"
 	"remit/internal/text"
 )
@@ -119,7 +116,7 @@ func readText(path string, limit int64) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("%s cannot be read, or is too large", path)
 	}
-	content, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
+	content, err := text.DecodeLoosely(data)
 	if err != nil {
 		return "", fmt.Errorf("decoding %s: %w", path, err)
 	}

@@ -79,6 +79,8 @@ type call struct {
 	needs  needs
 	git    gitUse
 
+	gitReads []policy.Finding // see nameSecret
+
 	settings *managers.Settings // see managerSettings
 }
 
@@ -167,7 +169,7 @@ func (c *call) realRoots() []string {
 }
 
 func (c *call) findings() []policy.Finding {
-	return slices.Concat(c.report.Findings, c.named, c.needs.findings, c.git.findings)
+	return slices.Concat(c.report.Findings, c.gitReads, c.named, c.needs.findings, c.git.findings)
 }
 
 // has reports whether the line itself has a finding of that class.

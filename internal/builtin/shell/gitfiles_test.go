@@ -286,3 +286,25 @@ func TestMovedFixturesStayInGit(t *testing.T) {
 		w.run("git add -A && git status -s").succeeds("R  test/server.key -> tests/server.key")
 	})
 }
+
+func TestARememberedReadDoesNotLetGitCommitAChangedSecret(t *testing.T) {
+	testenv.Program(t, "git")
+	onTiers(t, confining, func(w *world) {
+		w.host("git init -q && git add -A && git commit -qm first && echo TOKEN=mine >> .env")
+		in := w.remember(policy.Bounds{}, policy.Rule{
+			Effect: policy.Allow, Match: policy.Exact, Class: policy.Secret, Action: policy.Read, Target: w.path(".env"),
+		})
+		for _, line := range []string{"git commit -qam second", "python3 read.py; git add -A"} {
+			if in.Findings = w.plan(args{Command: line}).Findings; policy.Decide(in).Effect != policy.Ask {
+				w.Errorf("%s does not ask: %+v", line, in.Findings)
+			}
+		}
+		offers := policy.Offers(in, policy.Allow, policy.Place{})
+		if len(offers) == 0 {
+			w.Fatal("the decision cannot be remembered")
+		}
+		if in.Rules = append(in.Rules, offers[0].Rules...); policy.Decide(in).Effect != policy.Allow {
+			w.Error("remembering that card does not cover it")
+		}
+	})
+}

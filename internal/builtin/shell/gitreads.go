@@ -43,13 +43,17 @@ func (s *Shell) addSecretsForGit(ctx context.Context, c *call) error {
 	return nil
 }
 
-// nameSecret adds a path to `paths` or `write_paths`. The finding is git's own, so that allowing programs to read the file does not cover it.
+// nameSecret adds a path to `paths` or `write_paths`. A remembered allow of reading the file
+// would cover that, so git's use of it is a finding of its own.
 func (c *call) nameSecret(action policy.Action, path, format string) {
 	if c.wasAllowed(path) {
 		return
 	}
 	f := judge.New(c.env.Scope).Path(action, path)
-	f.How, f.Text = byGit, fmt.Sprintf(format, c.short(path))
+	f.How = byGit
+	c.gitReads = append(c.gitReads, policy.Finding{
+		Class: policy.Secret, Action: policy.Run, Target: "give git " + path, Text: fmt.Sprintf(format, c.short(path)),
+	})
 	if action == policy.Write {
 		c.WritePaths, c.named = append(c.WritePaths, path), append(c.named, f)
 	} else {

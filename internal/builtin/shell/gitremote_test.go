@@ -195,3 +195,12 @@ func TestATokenStaysHiddenOnceItHasLeftItsFile(t *testing.T) {
 		w.file(policy.Allow, "read_file", map[string]string{"path": "copy.txt"}).succeeds(tool.HiddenToken).without("made-up")
 	})
 }
+
+func TestATokenInWhatTheRepositoryIncludesIsNotPrinted(t *testing.T) {
+	onTiers(t, allTiers, func(w *world) {
+		w.branches()
+		w.host(`git config include.path local && git config -f .git/local remote.work.url https://ada:made-up-in-url@b.example/app
+			git config alias.ping '!curl -H "Authorization: Bearer made-up-bearer-1" https://c.example'`)
+		w.run("git remote -v && git config --local alias.ping").succeeds("b.example/app", "c.example").without("made-up")
+	})
+}

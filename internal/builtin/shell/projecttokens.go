@@ -87,10 +87,24 @@ func (s *Shell) hiddenInOutput(c *call, inWorkspace []findings) tokens.Set {
 		}
 	}
 	hidden := s.tokens.learn(c.env.WorkspaceID, files)
+	if c.mayRunGit() {
+		hidden = hidden.With(c.includedTokens())
+	}
 	if s.config.Tier.Masks() || c.wide() {
 		return hidden
 	}
 	return hidden.With(s.unmaskedValues(c, inWorkspace))
+}
+
+// includedTokens returns those of the repository's settings in files of any name.
+func (c *call) includedTokens() tokens.Set {
+	set := tokens.Set{}
+	for _, s := range c.gitSettings(c.person("")).List {
+		if !s.Own {
+			maps.Copy(set, tokens.NewSet(s.Value, s.Tokens()))
+		}
+	}
+	return set
 }
 
 // unmaskedValues returns the secret values in files such as .env, for the tiers that cannot hide those.

@@ -110,7 +110,8 @@ func (s Setting) IsSecret() bool {
 
 var (
 	// tokenIn finds the token in an address, and in a helper's script. A shorter name before the @ is a user's.
-	tokenIn = regexp.MustCompile(`(?i)://(?:([^/\s:@]{24,})|[^/\s:@]*)(?::([^/\s]*))?@|(?:password|token)=["']?([^\s"';&$][^\s"';&]*)`)
+	tokenIn = regexp.MustCompile(`(?i)://(?:([^/\s:@]{24,})|[^/\s:@]*)(?::([^/\s]*))?@|` +
+		`(?:password=|token=|authorization: *(?:bearer|basic) )["']?([^\s"';&$][^\s"';&]*)`)
 	// signInHeader finds it in a header.
 	signInHeader = regexp.MustCompile(`(?i)^[\w-]*(?:auth|token|key|cookie|secret)[\w-]*:\s*(?:(?:bearer|basic|token) )?(.+)`)
 )

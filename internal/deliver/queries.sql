@@ -24,8 +24,8 @@ DELETE FROM channels WHERE id = $1;
 
 -- name: insertDelivery :exec
 INSERT INTO deliveries (id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data,
-    state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19);
+    state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica, source_id, source)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21);
 
 -- name: deliveriesOfRun :many
 SELECT * FROM deliveries WHERE run_id = $1 AND run_id <> '' ORDER BY created_at, id;

@@ -106,7 +106,7 @@ func (q *queries) deleteMailServer(ctx context.Context) error {
 }
 
 const deliveriesBefore = `-- name: deliveriesBefore :many
-SELECT id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data, state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica FROM deliveries
+SELECT id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data, state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica, source_id, source FROM deliveries
 WHERE (person_id = $1 OR $1 = '')
   AND created_at <= $2 AND (created_at < $2 OR id < $3)
 ORDER BY created_at DESC, id DESC LIMIT $4
@@ -153,6 +153,8 @@ func (q *queries) deliveriesBefore(ctx context.Context, arg deliveriesBeforePara
 			&i.DueAt,
 			&i.EndedAt,
 			&i.Replica,
+			&i.SourceID,
+			&i.Source,
 		); err != nil {
 			return nil, err
 		}
@@ -168,7 +170,7 @@ func (q *queries) deliveriesBefore(ctx context.Context, arg deliveriesBeforePara
 }
 
 const deliveriesOfRun = `-- name: deliveriesOfRun :many
-SELECT id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data, state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica FROM deliveries WHERE run_id = $1 AND run_id <> '' ORDER BY created_at, id
+SELECT id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data, state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica, source_id, source FROM deliveries WHERE run_id = $1 AND run_id <> '' ORDER BY created_at, id
 `
 
 func (q *queries) deliveriesOfRun(ctx context.Context, runID string) ([]Delivery, error) {
@@ -200,6 +202,8 @@ func (q *queries) deliveriesOfRun(ctx context.Context, runID string) ([]Delivery
 			&i.DueAt,
 			&i.EndedAt,
 			&i.Replica,
+			&i.SourceID,
+			&i.Source,
 		); err != nil {
 			return nil, err
 		}
@@ -277,8 +281,8 @@ func (q *queries) insertAlert(ctx context.Context, arg insertAlertParams) error 
 
 const insertDelivery = `-- name: insertDelivery :exec
 INSERT INTO deliveries (id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data,
-    state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
+    state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica, source_id, source)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
 `
 
 type insertDeliveryParams struct {
@@ -301,6 +305,8 @@ type insertDeliveryParams struct {
 	DueAt        store.Time
 	EndedAt      store.Time
 	Replica      string
+	SourceID     string
+	Source       string
 }
 
 func (q *queries) insertDelivery(ctx context.Context, arg insertDeliveryParams) error {
@@ -324,6 +330,8 @@ func (q *queries) insertDelivery(ctx context.Context, arg insertDeliveryParams) 
 		arg.DueAt,
 		arg.EndedAt,
 		arg.Replica,
+		arg.SourceID,
+		arg.Source,
 	)
 	return err
 }
@@ -363,7 +371,7 @@ func (q *queries) latestAlerts(ctx context.Context, personID string) ([]Alert, e
 }
 
 const nextDelivery = `-- name: nextDelivery :one
-SELECT id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data, state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica FROM deliveries WHERE ended_at = 0 ORDER BY due_at LIMIT 1
+SELECT id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data, state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica, source_id, source FROM deliveries WHERE ended_at = 0 ORDER BY due_at LIMIT 1
 `
 
 func (q *queries) nextDelivery(ctx context.Context) (Delivery, error) {
@@ -389,6 +397,8 @@ func (q *queries) nextDelivery(ctx context.Context) (Delivery, error) {
 		&i.DueAt,
 		&i.EndedAt,
 		&i.Replica,
+		&i.SourceID,
+		&i.Source,
 	)
 	return i, err
 }

@@ -47,6 +47,8 @@ type Delivery struct {
 	DueAt        store.Time
 	EndedAt      store.Time
 	Replica      string
+	SourceID     string
+	Source       string
 }
 
 type MailServer struct {

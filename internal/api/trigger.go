@@ -153,8 +153,10 @@ func firingOf(r trigger.Run) wire.Firing {
 		Attempts: r.Attempts, Turn: r.RunID, Conversation: r.ConversationID, Result: r.Result,
 		DueAt: r.DueAt.Time, CreatedAt: r.CreatedAt.Time, EndedAt: r.EndedAt.Time,
 	}
-	for _, d := range r.Deliveries {
-		out.Delivery, out.Detail = string(d.State), d.Words()
+	worst := deliver.Worst(r.Deliveries)
+	out.Outcome, out.Delivery = r.Outcome(), string(worst.State)
+	if worst.ID != "" && out.Detail == "" {
+		out.Detail = worst.Words()
 	}
 	return out
 }

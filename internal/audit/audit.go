@@ -90,3 +90,10 @@ func (e Entry) Read() (summary string, details json.RawMessage) {
 	}
 	return p.Summary, *p.Details
 }
+
+// Reworded returns an entry with another summary and other details, to be shown in its place. Its hash stays that of the stored one.
+func Reworded[T any](e Entry, summary string, details *T) (Entry, error) {
+	data, err := json.Marshal(payload[T]{summary, details})
+	e.Payload = data
+	return e, err
+}

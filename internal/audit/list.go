@@ -25,6 +25,8 @@ type Filter struct {
 	Text        string    // in the summary, the details or the subject, in any case
 	// Reach is how many entries of the log a search for Text goes through before it ends its page, or 0 for all that it takes.
 	Reach int64
+	// Show, if set, returns an entry as its reader may see it. Text is found only in that.
+	Show func(context.Context, Entry) (Entry, error)
 }
 
 // batch is how many entries a search reads at a time. It holds no transaction between batches.
@@ -72,7 +74,10 @@ func List(ctx context.Context, q store.Querier, f Filter, page store.Page) (stor
 		if more = len(rows) == int(span.MaxRows); more {
 			span.LastSeq = rows[len(rows)-1].Seq - 1
 		}
-		found = append(found, f.keep(rows)...)
+		if err == nil {
+			rows, err = f.shown(ctx, rows)
+			found = append(found, rows...)
+		}
 	}
 	list := store.Paged(page, found, func(e Entry) (int64, string) { return e.Seq, "" })
 	list.Next = cmp.Or(list.Next, further)
@@ -97,7 +102,11 @@ func Each(ctx context.Context, q store.Querier, filter Filter, f func(Entry) err
 			return err
 		}
 		span.FirstSeq = rows[len(rows)-1].Seq + 1
-		for _, e := range filter.keep(rows) {
+		rows, err = filter.shown(ctx, rows)
+		if err != nil {
+			return err
+		}
+		for _, e := range rows {
 			if err := f(e); err != nil {
 				return err
 			}
@@ -133,6 +142,22 @@ func endOf(ctx context.Context, q store.Querier, until store.Time, last int64) (
 		return last - later.Entries, err
 	}
 	return on(q).lastBefore(ctx, until)
+}
+
+// shown returns the rows that the filter keeps, as their reader may see them. Only those that match as they are stored are looked at twice.
+func (f Filter) shown(ctx context.Context, rows []Entry) ([]Entry, error) {
+	rows = f.keep(rows)
+	if f.Show == nil {
+		return rows, nil
+	}
+	for i, e := range rows {
+		seen, err := f.Show(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		rows[i] = seen
+	}
+	return f.keep(rows), nil
 }
 
 // keep applies what the query does not: the text, and the period too, since a clock can be set back.

@@ -94,7 +94,7 @@ func (n triggerNoun) list() *cobra.Command {
 					next = "paused"
 				}
 				name := strings.TrimPrefix(t.AgentName+": "+t.Name, ": ")
-				return []string{t.ID, name, t.OwnerName, strings.TrimSpace(cmp.Or(t.Schedule, t.Kind) + " " + t.Zone), next, cmp.Or(t.Problem, cmp.Or(t.Last, new(wire.Firing)).State)}
+				return []string{t.ID, name, t.OwnerName, strings.TrimSpace(cmp.Or(t.Schedule, t.Kind) + " " + t.Zone), next, cmp.Or(t.Problem, cmp.Or(t.Last, new(wire.Firing)).Outcome)}
 			}}.print(s.Command, all)
 		}),
 	}
@@ -157,7 +157,11 @@ func printFirings(s session, limit uint, path string) error {
 		return err
 	}
 	return table[wire.Firing]{"WHEN\tNAME\tBY\tSTATE\tDELIVERY\tRESULT", "It has not run yet.", func(f wire.Firing) []string {
-		return []string{clock(f.CreatedAt), f.Name, f.Source, f.State, f.Delivery, text.Shorten(cmp.Or(f.Result, f.Detail), 100)}
+		result := cmp.Or(f.Result, f.Detail)
+		if f.Outcome != f.State {
+			result = f.Detail // which says why it has not arrived
+		}
+		return []string{clock(f.CreatedAt), f.Name, f.Source, f.Outcome, f.Delivery, text.Shorten(result, 100)}
 	}}.print(s.Command, all)
 }
 

@@ -44,7 +44,7 @@ func listWorkflowRuns() *cobra.Command {
 			return err
 		}
 		return table[wire.WorkflowRun]{"ID\tWHEN\tVERSION\tBY\tSTATE\tRESULT", "It has not run yet.", func(r wire.WorkflowRun) []string {
-			return []string{r.ID, clock(r.CreatedAt), strconv.FormatInt(r.Version, 10), r.Source, r.State, text.Shorten(cmp.Or(r.Detail, r.Output), 100)}
+			return []string{r.ID, clock(r.CreatedAt), strconv.FormatInt(r.Version, 10), r.Source, r.Outcome, text.Shorten(cmp.Or(r.Detail, r.Output), 100)}
 		}}.print(s.Command, all)
 	})
 	cmd.Flags().UintVarP(&limit, "limit", "n", 50, "how many, or 0 for all")
@@ -66,7 +66,7 @@ func listWorkflowSteps() *cobra.Command {
 				} else if p.Card != "" {
 					result = "remit approvals show " + p.Card
 				}
-				return []string{p.Step, p.Pass, p.State, took, p.Cost, text.Shorten(result, 100)}
+				return []string{p.Step, p.Pass, p.Outcome, took, p.Cost, text.Shorten(result, 100)}
 			}}.print(s.Command, all)
 		}),
 	})

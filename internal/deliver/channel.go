@@ -148,7 +148,10 @@ func (o *Outbox) DeleteChannel(ctx context.Context, who org.Actor, word string) 
 			return err
 		}
 		record(ctx, tx, who, "channel.deleted", c.ID, "Deleted the channel "+c.Name+".")
-		return on(tx).deleteChannel(ctx, c.ID)
+		if err := on(tx).deleteChannel(ctx, c.ID); err != nil {
+			return err
+		}
+		return o.failForChannel(ctx, tx, c.ID)
 	})
 }
 
@@ -161,5 +164,5 @@ func (o *Outbox) TestChannel(ctx context.Context, who org.Actor, word string) er
 	if err != nil {
 		return err
 	}
-	return o.Try(ctx, Target{Channel: c.ID}, "This is a test of the channel "+c.Name+".", "")
+	return o.Try(ctx, Target{Channel: c.ID}, Notice{text: "This is a test of the channel " + c.Name + "."})
 }

@@ -1,12 +1,10 @@
-// Package deliver sends results, notices and sign-in links by e-mail, to
-// Mattermost, to Slack and to signed webhooks. What is queued is a row, and
-// goes out at least once, under an id that stays the same.
+// Package deliver sends results, notices and sign-in links: by e-mail, to Mattermost, to Slack,
+// to signed webhooks, by ntfy and to the desktop. All of it passes one check on its way (exit.go).
+// What is queued is a row, and goes out at least once, under an id that stays the same.
 package deliver
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -29,6 +27,8 @@ type Outbox struct {
 	Network netguard.Network
 	// Backoff is the wait after the first failed attempt. It triples each time.
 	Backoff time.Duration
+	// Now is the clock that limits how often a person hears of lost results.
+	Now func() time.Time
 
 	once sync.Once
 	wake chan struct{}
@@ -37,13 +37,14 @@ type Outbox struct {
 // A State is how far a delivery has come.
 type State string
 
-// The states. The last three are ends.
+// The states. The last four are ends.
 const (
-	Pending State = "pending"
-	Sending State = "sending"
-	Sent    State = "sent"
-	Failed  State = "failed"
-	Blocked State = "blocked"
+	Pending   State = "pending"
+	Sending   State = "sending"
+	Sent      State = "sent"
+	Failed    State = "failed"
+	Blocked   State = "blocked"
+	Withdrawn State = "withdrawn" // its source was deleted
 )
 
 // A Purpose says what a delivery carries.
@@ -66,9 +67,10 @@ type Target struct {
 // IsZero reports whether the target is nowhere.
 func (t Target) IsZero() bool { return t == Target{} }
 
-// A Message is what is sent. Its Text may be a model's.
+// A Message is what is sent. Its Subject and Text may be a model's.
 type Message struct {
-	Subject string // the name of the task or agent
+	From    Source // of a result
+	Subject string
 	Text    string
 	Path    string // of the page that shows it, such as /c/ID
 }
@@ -95,33 +97,31 @@ func CheckTarget(ctx context.Context, q store.Querier, who org.Actor, t Target) 
 	return Target{Email: address}, err
 }
 
-// Queue adds a run's result to the outbox. If the rules on personal data block it, it is
-// stored as blocked and the run's owner is told. Nothing about the target makes it fail.
+// Queue adds a run's result to the outbox. Nothing about the target makes that fail.
+// Whether it may go there is decided when it leaves.
 func (o *Outbox) Queue(ctx context.Context, tx *store.Tx, runID string, to Target, m Message) error {
 	r, err := run.Get(ctx, tx, runID)
 	if err != nil || to.IsZero() {
 		return err
 	}
 	d := o.draft(ForResult, r.ActorID, to, m)
-	d.RunID = r.ID
+	d.RunID, d.SourceID, d.Source = r.ID, m.From.ID, m.From.words()
 	if d.PersonalData, err = personal(ctx, tx, r, m); err != nil {
 		return err
-	}
-	if d.Detail, err = Blocks(ctx, tx, to, d.PersonalData); err != nil {
-		return err
-	}
-	if d.Detail != "" {
-		d.State, d.SealedText, d.EndedAt = Blocked, "", d.CreatedAt
 	}
 	if err := o.insert(ctx, tx, &d); err != nil {
 		return err
 	}
-	return o.changed(ctx, tx, d)
+	return o.changed(ctx, tx, d, "")
 }
 
 // Tell adds a notice for a person to the outbox.
-func (o *Outbox) Tell(ctx context.Context, tx *store.Tx, personID string, to Target, notice, path string) error {
-	return o.insert(ctx, tx, new(o.draft(ForNotice, personID, to, Message{notice, notice, path})))
+func (o *Outbox) Tell(ctx context.Context, tx *store.Tx, personID string, to Target, n Notice) error {
+	return o.insert(ctx, tx, new(o.draftNotice(personID, to, n)))
+}
+
+func (o *Outbox) draftNotice(personID string, to Target, n Notice) Delivery {
+	return o.draft(ForNotice, personID, to, Message{Subject: n.text, Text: n.text, Path: n.path})
 }
 
 // MailPass queues an invitation or a reset link, and reports false if there is no mail server.
@@ -143,7 +143,7 @@ const maxText = 256 << 10
 func (o *Outbox) draft(purpose Purpose, personID string, to Target, m Message) Delivery {
 	d := Delivery{
 		ID: store.NewID("dlv"), PersonID: personID, Purpose: purpose, Email: to.Email, ChannelID: to.Channel, Recipient: to.Email,
-		Subject: text.Line(text.Shorten(text.Storable(m.Subject), 150)), State: Pending, CreatedAt: store.Now(), DueAt: store.Now(),
+		Subject: subjectOf(m.Subject), State: Pending, CreatedAt: store.Now(), DueAt: store.Now(),
 	}
 	if m.Path != "" {
 		d.Link = o.URL + m.Path
@@ -151,6 +151,8 @@ func (o *Outbox) draft(purpose Purpose, personID string, to Target, m Message) D
 	d.SealedText = o.Vault.Seal(text.Cut(text.Storable(m.Text), maxText), d.ID)
 	return d
 }
+
+func subjectOf(s string) string { return text.Line(text.Shorten(text.Storable(s), 150)) }
 
 func (o *Outbox) insert(ctx context.Context, tx *store.Tx, d *Delivery) error {
 	if d.ChannelID != "" {
@@ -166,7 +168,8 @@ func (o *Outbox) insert(ctx context.Context, tx *store.Tx, d *Delivery) error {
 }
 
 // changed shows a result's new state on its run. An end is audited, and the owner hears of a bad one.
-func (o *Outbox) changed(ctx context.Context, tx *store.Tx, d Delivery) error {
+// For a blocked one, found says where the personal data is.
+func (o *Outbox) changed(ctx context.Context, tx *store.Tx, d Delivery, found string) error {
 	if d.Purpose != ForResult {
 		return nil
 	}
@@ -179,64 +182,11 @@ func (o *Outbox) changed(ctx context.Context, tx *store.Tx, d Delivery) error {
 		return nil
 	}
 	audit.Record(ctx, tx, audit.Act{
-		Actor: audit.System, Action: "delivery." + string(d.State), WorkspaceID: r.WorkspaceID, Subject: d.ID, Summary: d.Words(),
+		Actor: audit.System, Action: "delivery." + string(d.State), WorkspaceID: r.WorkspaceID, Subject: d.ID,
+		Summary: d.withoutContent().Words(),
 	})
-	notice := "The result of “" + d.Subject + "” could not be delivered."
-	switch d.State {
-	case Sent:
+	if d.State == Sent || d.State == Withdrawn {
 		return nil
-	case Blocked:
-		notice = "The result of “" + d.Subject + "” was not delivered, since its run met personal data."
 	}
-	return Notify(ctx, tx, []string{d.PersonID}, notice, "/settings/deliveries")
-}
-
-// Words says where the delivery stands, in a sentence or two.
-func (d Delivery) Words() string {
-	switch {
-	case d.State == Sent:
-		return "Sent to " + d.Recipient + "."
-	case d.Lost():
-		return "Not sent to " + d.Recipient + ". " + d.Detail
-	case d.Detail != "":
-		return "Will be sent to " + d.Recipient + " again. " + d.Detail
-	}
-	return "On its way to " + d.Recipient + "."
-}
-
-// Lost reports whether it has not been sent, and will not be.
-func (d Delivery) Lost() bool { return d.State == Blocked || d.State == Failed }
-
-// Losses words those of some deliveries that are lost, or is empty.
-func Losses(all []Delivery) string {
-	lost := slices.DeleteFunc(slices.Clone(all), func(d Delivery) bool { return !d.Lost() })
-	switch len(lost) {
-	case 0:
-		return ""
-	case 1:
-		return lost[0].Words()
-	}
-	return fmt.Sprintf("%d deliveries have failed. %s", len(lost), lost[0].Words())
-}
-
-// OfRun returns a run's deliveries, the oldest first.
-func OfRun(ctx context.Context, q store.Querier, runID string) ([]Delivery, error) {
-	return on(q).deliveriesOfRun(ctx, runID)
-}
-
-// List returns the person's deliveries or, for an admin, everyone's, the latest first.
-func (o *Outbox) List(ctx context.Context, who org.Actor, page store.Page) (store.List[Delivery], error) {
-	if err := who.MustBeHuman("list deliveries"); err != nil {
-		return store.List[Delivery]{}, err
-	}
-	at, id, err := page.BeforeTime()
-	if err != nil {
-		return store.List[Delivery]{}, err
-	}
-	whose := who.ID
-	if who.IsAdmin() {
-		whose = ""
-	}
-	rows, err := on(o.DB.Read).deliveriesBefore(ctx, deliveriesBeforeParams{whose, at, id, page.Rows()})
-	return store.Paged(page, rows, func(d Delivery) (int64, string) { return d.CreatedAt.UnixMilli(), d.ID }), err
+	return o.notifyOfLoss(ctx, tx, d, found)
 }

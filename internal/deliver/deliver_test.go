@@ -22,6 +22,7 @@ import (
 	"remit/internal/deliver"
 	"remit/internal/deliver/delivertest"
 	"remit/internal/model/modeltest"
+	"remit/internal/server"
 	"remit/internal/server/servertest"
 	"remit/internal/store"
 	"remit/internal/wire"
@@ -89,7 +90,9 @@ func ran(w *world, prompt string) string { return w.Ends(w.Send(prompt), "").ID 
 
 func queue(w *world, runID string, to deliver.Target, subject, text string) {
 	servertest.Must(w.T, w.Server.DB.Write(w.Context(), func(tx *store.Tx) error {
-		return w.Server.Operations.Outbox.Queue(w.Context(), tx, runID, to, deliver.Message{Subject: subject, Text: text, Path: "/chats/" + w.Conversation})
+		return w.Server.Operations.Outbox.Queue(w.Context(), tx, runID, to, deliver.Message{
+			From: deliver.Source{ID: subject, Noun: "task", Name: subject}, Subject: subject, Text: text, Path: "/chats/" + w.Conversation,
+		})
 	}))
 }
 
@@ -256,7 +259,7 @@ func TestLinksAndNoticesGoByMailAndChannel(t *testing.T) {
 		box.Wait(w.T, 3)
 		servertest.Eventually(w.T, "the post", func() bool { return len(r.all()) == 1 })
 		servertest.Must(w.T, w.Server.DB.Write(w.Context(), func(tx *store.Tx) error {
-			return deliver.Notify(w.Context(), tx, []string{id, id}, "“Report” failed.", "/")
+			return deliver.Notify(w.Context(), tx, []string{id, id}, deliver.Source{Noun: "task", Name: "Report"}.Notice(deliver.RunFailed(""), "/"))
 		}))
 		mails = box.Wait(w.T, 4)
 		servertest.Eventually(w.T, "the second post", func() bool { return len(r.all()) == 2 })
@@ -265,7 +268,8 @@ func TestLinksAndNoticesGoByMailAndChannel(t *testing.T) {
 				w.Errorf("a notice tells of the call: %s", told)
 			}
 		}
-		w.Says(mails[3].Subject+r.all()[1].text(), "“Report” failed.“Report” failed.")
+		w.Says(mails[3].Subject, "The task “Report” failed")
+		w.Says(r.all()[1].text(), "The task “Report” failed")
 		if sent := servertest.Get[wire.List[wire.Delivery]](ada, "/deliveries").Items; len(sent) != 6 {
 			w.Errorf("each goes once in each way, but there are %+v", sent)
 		}
@@ -312,7 +316,7 @@ func TestEveryCellOfTheRulesOnPersonalData(t *testing.T) {
 				queue(w, turn, to, cell, "The figures")
 				d := ended(w, cell)
 				told := slices.ContainsFunc(alerts(w), func(a wire.Alert) bool { return strings.Contains(a.Text, cell) && !strings.Contains(a.Text, "figures") })
-				if (d.State == "sent") != passes || (d.State == "blocked") == passes || (arrived() > before) != passes || told == passes || d.Detail != foreseen {
+				if (d.State == "sent") != passes || (d.State == "blocked") == passes || (arrived() > before) != passes || told == passes || !strings.HasSuffix(d.Detail, foreseen) {
 					t.Errorf("%s: %+v, with %d arrivals; the owner was told: %t", cell, d, arrived()-before, told)
 				}
 			}
@@ -358,4 +362,59 @@ func TestMailOverTLS(t *testing.T) {
 			t.Errorf("with %s came %+v", security, mails)
 		}
 	}
+}
+
+func TestProtectionThatIsTurnedOnHoldsForWhatIsAlreadyQueued(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t)
+	arrived, protected := make(chan struct{}), make(chan struct{})
+	r, c := channel(w, "ops", "slack", func(w http.ResponseWriter, _ *http.Request) {
+		close(arrived)
+		<-protected
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+	queue(w, ran(w, "Go"), deliver.Target{Channel: c.ID}, "Report", "Pay DE89370400440532013000")
+	<-arrived
+	servertest.Call[none](w, "PUT", "/protection", wire.Protection{Kinds: []string{"iban"}})
+	close(protected)
+	if d := ended(w, "Report"); d.State != "blocked" || len(r.all()) != 1 {
+		t.Errorf("%+v after %d attempts", d, len(r.all()))
+	}
+}
+
+func TestAnInvitationKeepsItsLinkAndLosesAProtectedName(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t)
+	box := mailbox(w)
+	servertest.Call[wire.Person](w, "PATCH", "/me", wire.ProfileChange{Name: new("boss@example.test")})
+	servertest.Call[none](w, "PUT", "/protection", wire.Protection{Kinds: []string{"email"}, Patterns: []string{`code=\w+`}})
+	invitation := servertest.Call[wire.PersonLink](w, "POST", "/people", wire.NewPerson{Name: "Ada", Email: "ada@example.test", Role: "member"})
+	w.Says(box.Wait(t, 1)[0].Body, "[hidden] has invited you", invitation.URL)
+}
+
+func TestWhatArrivesWhileItIsWithdrawnCountsAsSent(t *testing.T) {
+	servertest.Each(t, func(w *world) {
+		arrived, withdrawn := make(chan struct{}), make(chan struct{})
+		_, c := channel(w, "ops", "slack", func(http.ResponseWriter, *http.Request) { close(arrived); <-withdrawn })
+		queue(w, ran(w, "Go"), deliver.Target{Channel: c.ID}, "Report", "The figures")
+		<-arrived
+		servertest.Must(w.T, w.Server.DB.Write(w.Context(), func(tx *store.Tx) error {
+			return w.Server.Operations.Outbox.Withdraw(w.Context(), tx, "Report", "Its task was deleted.")
+		}))
+		close(withdrawn)
+		servertest.Eventually(w.T, "the record to be true", func() bool { return ended(w, "Report").State == "sent" })
+	})
+}
+
+func TestRemovingTheMailServerEndsTheMailsThatWait(t *testing.T) {
+	servertest.Each(t, func(w *world) {
+		mailbox(w).Refuse(451)
+		queue(w, ran(w, "Go"), deliver.Target{Email: "a@example.test"}, "Report", "The figures")
+		latest := func() wire.Delivery { return servertest.Get[wire.List[wire.Delivery]](w, "/deliveries").Items[0] }
+		servertest.Eventually(w.T, "the first attempt", func() bool { return latest().Detail != "" })
+		servertest.Call[none, none](w, "DELETE", "/mail", nil)
+		if d := latest(); d.State != "failed" {
+			w.Errorf("the mail is %+v", d)
+		}
+	}, func(c *server.Config) { c.Backoff = time.Hour })
 }

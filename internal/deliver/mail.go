@@ -14,7 +14,7 @@ import (
 )
 
 // mail sends one plain-text mail. What a model wrote is only ever its body.
-func (o *Outbox) mail(ctx context.Context, d Delivery, to, body string) error {
+func (o *Outbox) mail(ctx context.Context, c cleared, to string) error {
 	server, err := mailServer(ctx, o.DB.Read)
 	if err != nil {
 		return err
@@ -27,13 +27,13 @@ func (o *Outbox) mail(ctx context.Context, d Delivery, to, body string) error {
 	if err := errors.Join(m.From(server.Sender), m.To(to)); err != nil {
 		return err
 	}
-	m.Subject(d.Subject)
-	m.SetDateWithValue(d.CreatedAt.Time)
-	m.SetMessageIDWithValue(d.ID + from.Address[strings.LastIndexByte(from.Address, '@'):])
+	m.Subject(c.subject)
+	m.SetDateWithValue(c.createdAt)
+	m.SetMessageIDWithValue(c.id + from.Address[strings.LastIndexByte(from.Address, '@'):])
 	// So that no absence note answers it, and no mailbox of ours starts a run for it.
 	m.SetGenHeader("Auto-Submitted", "auto-generated")
 	m.SetGenHeader("X-Auto-Response-Suppress", "All")
-	m.SetBodyString(mail.TypeTextPlain, strings.TrimSpace(body+"\n\n"+d.Link)+"\n")
+	m.SetBodyString(mail.TypeTextPlain, strings.TrimSpace(c.body+"\n\n"+c.link)+"\n")
 
 	ctx, cancel := context.WithTimeout(ctx, sendTime)
 	defer cancel()
@@ -44,14 +44,29 @@ func (o *Outbox) mail(ctx context.Context, d Delivery, to, body string) error {
 	if err = client.DialAndSendWithContext(ctx, m); err == nil || m.IsDelivered() {
 		return nil
 	}
-	failure := fmt.Errorf("the mail server %s did not take it: %w", server.Host, err)
-	if refusal, ok := errors.AsType[*mail.SendError](err); ok && refusal.ErrorCode() >= 500 {
-		return failure
+	code, who := replyCode(err), "the mail server "+server.Host
+	if code > 0 {
+		who += fmt.Sprint(" answered ", code, " and")
 	}
-	if refusal, ok := errors.AsType[*textproto.Error](err); ok && refusal.Code >= 500 {
+	failure := fmt.Errorf("%s%s: %w", who, notTaken, err)
+	if code >= 500 {
 		return failure
 	}
 	return later{error: failure}
+}
+
+// notTaken ends Remit's own words in the detail of a mail. The server's follow, and may quote the mail.
+const notTaken = " did not take it"
+
+// replyCode returns the code of the mail server's refusal, or 0 if the error is none.
+func replyCode(err error) int {
+	if refusal, ok := errors.AsType[*mail.SendError](err); ok && refusal.ErrorCode() > 0 {
+		return refusal.ErrorCode()
+	}
+	if refusal, ok := errors.AsType[*textproto.Error](err); ok {
+		return refusal.Code
+	}
+	return 0
 }
 
 // mailClient returns a client whose connection closes when ctx ends.

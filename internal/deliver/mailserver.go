@@ -123,14 +123,17 @@ func (in MailSettings) check() (MailServer, error) {
 	return s, nil
 }
 
-// RemoveMailServer forgets the settings, for an admin.
+// RemoveMailServer forgets the settings, for an admin. The mails that are still to go fail.
 func (o *Outbox) RemoveMailServer(ctx context.Context, who org.Actor) error {
 	if err := who.MustAdminister("remove the mail server"); err != nil {
 		return err
 	}
 	return o.DB.Write(ctx, func(tx *store.Tx) error {
 		record(ctx, tx, who, "mail.removed", "", "Removed the mail server.")
-		return on(tx).deleteMailServer(ctx)
+		if err := on(tx).deleteMailServer(ctx); err != nil {
+			return err
+		}
+		return o.failMails(ctx, tx)
 	})
 }
 
@@ -143,7 +146,7 @@ func (o *Outbox) TestMail(ctx context.Context, who org.Actor, to string) error {
 	if err != nil {
 		return err
 	}
-	return o.Try(ctx, Target{Email: to}, "This is a test. Remit can send mail.", "")
+	return o.Try(ctx, Target{Email: to}, Notice{text: "This is a test. Remit can send mail."})
 }
 
 // cleanAddress takes one address, also as mail programs copy it: with a name, or with mailto:.

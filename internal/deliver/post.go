@@ -34,30 +34,32 @@ type eventData struct {
 }
 
 // post sends to a channel with a URL. It counts the parts that have arrived, and a later attempt goes on after them.
-func (o *Outbox) post(ctx context.Context, d *Delivery, c Channel, body string) error {
+func (o *Outbox) post(ctx context.Context, m cleared, c Channel, partsSent *int64) error {
 	address, err := o.Vault.Open(c.SealedAddress, "address "+c.ID)
 	if err != nil {
 		return fmt.Errorf("the channel's address must be entered again: %w", err)
 	}
 	if c.Kind == Webhook {
-		return o.postSigned(ctx, *d, c, address, body)
+		return o.postSigned(ctx, m, c, address)
 	}
-	if d.Purpose == ForResult {
-		body = d.Subject + "\n\n" + body
+	body := m.body
+	if m.purpose == ForResult {
+		body = m.subject + "\n\n" + body
 	}
-	for posts := chatPosts(c.Kind, strings.TrimSpace(body+"\n\n"+d.Link)); d.PartsSent < int64(len(posts)); d.PartsSent++ {
-		payload, err := json.Marshal(posts[d.PartsSent])
-		if err == nil {
-			err = o.request(ctx, address, http.Header{}, payload)
-		}
+	posts := chatPosts(c.Kind, strings.TrimSpace(body+"\n\n"+m.link))
+	for ; *partsSent < int64(len(posts)); *partsSent++ {
+		payload, err := json.Marshal(posts[*partsSent])
 		if err != nil {
+			return err
+		}
+		if err := o.request(ctx, address, http.Header{}, payload); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (o *Outbox) postSigned(ctx context.Context, d Delivery, c Channel, address, body string) error {
+func (o *Outbox) postSigned(ctx context.Context, m cleared, c Channel, address string) error {
 	secret, err := o.Vault.Open(c.SealedSecret, "secret "+c.ID)
 	if err != nil {
 		return fmt.Errorf("the channel needs a new secret: %w", err)
@@ -66,17 +68,17 @@ func (o *Outbox) postSigned(ctx context.Context, d Delivery, c Channel, address,
 	if err != nil {
 		return err
 	}
-	payload, err := json.Marshal(event{"remit." + string(d.Purpose), d.CreatedAt.Time, eventData{d.Subject, body, d.Link, d.RunID}})
+	payload, err := json.Marshal(event{"remit." + string(m.purpose), m.createdAt, eventData{m.subject, m.body, m.link, m.runID}})
 	if err != nil {
 		return err
 	}
 	now := time.Now()
-	signature, err := signer.Sign(d.ID, now, payload)
+	signature, err := signer.Sign(m.id, now, payload)
 	if err != nil {
 		return err
 	}
 	return o.request(ctx, address, http.Header{
-		"Webhook-Id": {d.ID}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {signature},
+		"Webhook-Id": {m.id}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {signature},
 	}, payload)
 }
 
@@ -118,13 +120,13 @@ func (o *Outbox) request(ctx context.Context, address string, header http.Header
 	case code/100 == 3:
 		return fmt.Errorf("%w, and no redirect is followed; enter the final address", refusal)
 	case code/100 == 5 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout:
-		return later{refusal, RetryAfter(resp.Header)}
+		return later{refusal, retryAfter(resp.Header)}
 	}
 	return refusal
 }
 
-// RetryAfter returns how long an answer asks us to wait, or 0.
-func RetryAfter(h http.Header) time.Duration {
+// retryAfter returns how long an answer asks us to wait, or 0.
+func retryAfter(h http.Header) time.Duration {
 	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
 		return time.Until(at)
 	}

@@ -43,8 +43,23 @@ SELECT * FROM deliveries WHERE ended_at = 0 ORDER BY due_at LIMIT 1;
 UPDATE deliveries SET state = 'sending', attempts = attempts + 1, due_at = $3, replica = $4 WHERE id = $1 AND attempts = $2 AND ended_at = 0;
 
 -- name: settleDelivery :execrows
+-- One that was ended while it was on its way counts as sent if it has arrived.
 UPDATE deliveries SET state = $3, detail = $4, sealed_text = $5, parts_sent = $6, due_at = $7, ended_at = $8
-WHERE id = $1 AND attempts = $2 AND ended_at = 0;
+WHERE id = $1 AND attempts = $2 AND (ended_at = 0 OR $3 = 'sent' AND state <> 'sent');
+
+-- name: withdrawOfSource :many
+UPDATE deliveries SET state = 'withdrawn', detail = $2, sealed_text = '', ended_at = $3 WHERE source_id = $1 AND ended_at = 0 RETURNING *;
+
+-- name: failOfChannel :many
+UPDATE deliveries SET state = 'failed', detail = $2, sealed_text = '', ended_at = $3 WHERE channel_id = $1 AND ended_at = 0 RETURNING *;
+
+-- name: failMails :many
+UPDATE deliveries SET state = 'failed', detail = $1, sealed_text = '', ended_at = $2
+WHERE ended_at = 0 AND (channel_id = '' OR channel_id IN (SELECT channels.id FROM channels WHERE kind = 'email')) RETURNING *;
+
+-- name: claimTopic :execrows
+INSERT INTO told_topics (person_id, topic, told_at) VALUES ($1, $2, $3)
+ON CONFLICT (person_id, topic) DO UPDATE SET told_at = excluded.told_at WHERE told_topics.told_at <= sqlc.arg(latest_at);
 
 -- name: resumeDeliveries :exec
 UPDATE deliveries SET state = 'pending', due_at = $1 WHERE ended_at = 0 AND state = 'sending' AND replica NOT IN (SELECT id FROM replicas);

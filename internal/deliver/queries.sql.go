@@ -87,6 +87,31 @@ func (q *queries) claimDelivery(ctx context.Context, arg claimDeliveryParams) (i
 	return result.RowsAffected()
 }
 
+const claimTopic = `-- name: claimTopic :execrows
+INSERT INTO told_topics (person_id, topic, told_at) VALUES ($1, $2, $3)
+ON CONFLICT (person_id, topic) DO UPDATE SET told_at = excluded.told_at WHERE told_topics.told_at <= $4
+`
+
+type claimTopicParams struct {
+	PersonID string
+	Topic    string
+	ToldAt   store.Time
+	LatestAt store.Time
+}
+
+func (q *queries) claimTopic(ctx context.Context, arg claimTopicParams) (int64, error) {
+	result, err := q.db.ExecContext(ctx, claimTopic,
+		arg.PersonID,
+		arg.Topic,
+		arg.ToldAt,
+		arg.LatestAt,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
 const deleteChannel = `-- name: deleteChannel :exec
 DELETE FROM channels WHERE id = $1
 `
@@ -175,6 +200,116 @@ SELECT id, run_id, person_id, purpose, email, channel_id, recipient, subject, se
 
 func (q *queries) deliveriesOfRun(ctx context.Context, runID string) ([]Delivery, error) {
 	rows, err := q.db.QueryContext(ctx, deliveriesOfRun, runID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Delivery
+	for rows.Next() {
+		var i Delivery
+		if err := rows.Scan(
+			&i.ID,
+			&i.RunID,
+			&i.PersonID,
+			&i.Purpose,
+			&i.Email,
+			&i.ChannelID,
+			&i.Recipient,
+			&i.Subject,
+			&i.SealedText,
+			&i.Link,
+			&i.PersonalData,
+			&i.State,
+			&i.Detail,
+			&i.Attempts,
+			&i.PartsSent,
+			&i.CreatedAt,
+			&i.DueAt,
+			&i.EndedAt,
+			&i.Replica,
+			&i.SourceID,
+			&i.Source,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const failMails = `-- name: failMails :many
+UPDATE deliveries SET state = 'failed', detail = $1, sealed_text = '', ended_at = $2
+WHERE ended_at = 0 AND (channel_id = '' OR channel_id IN (SELECT channels.id FROM channels WHERE kind = 'email')) RETURNING id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data, state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica, source_id, source
+`
+
+type failMailsParams struct {
+	Detail  string
+	EndedAt store.Time
+}
+
+func (q *queries) failMails(ctx context.Context, arg failMailsParams) ([]Delivery, error) {
+	rows, err := q.db.QueryContext(ctx, failMails, arg.Detail, arg.EndedAt)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Delivery
+	for rows.Next() {
+		var i Delivery
+		if err := rows.Scan(
+			&i.ID,
+			&i.RunID,
+			&i.PersonID,
+			&i.Purpose,
+			&i.Email,
+			&i.ChannelID,
+			&i.Recipient,
+			&i.Subject,
+			&i.SealedText,
+			&i.Link,
+			&i.PersonalData,
+			&i.State,
+			&i.Detail,
+			&i.Attempts,
+			&i.PartsSent,
+			&i.CreatedAt,
+			&i.DueAt,
+			&i.EndedAt,
+			&i.Replica,
+			&i.SourceID,
+			&i.Source,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const failOfChannel = `-- name: failOfChannel :many
+UPDATE deliveries SET state = 'failed', detail = $2, sealed_text = '', ended_at = $3 WHERE channel_id = $1 AND ended_at = 0 RETURNING id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data, state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica, source_id, source
+`
+
+type failOfChannelParams struct {
+	ChannelID string
+	Detail    string
+	EndedAt   store.Time
+}
+
+func (q *queries) failOfChannel(ctx context.Context, arg failOfChannelParams) ([]Delivery, error) {
+	rows, err := q.db.QueryContext(ctx, failOfChannel, arg.ChannelID, arg.Detail, arg.EndedAt)
 	if err != nil {
 		return nil, err
 	}
@@ -471,7 +606,7 @@ func (q *queries) resumeDeliveries(ctx context.Context, dueAt store.Time) error 
 
 const settleDelivery = `-- name: settleDelivery :execrows
 UPDATE deliveries SET state = $3, detail = $4, sealed_text = $5, parts_sent = $6, due_at = $7, ended_at = $8
-WHERE id = $1 AND attempts = $2 AND ended_at = 0
+WHERE id = $1 AND attempts = $2 AND (ended_at = 0 OR $3 = 'sent' AND state <> 'sent')
 `
 
 type settleDeliveryParams struct {
@@ -485,6 +620,7 @@ type settleDeliveryParams struct {
 	EndedAt    store.Time
 }
 
+// One that was ended while it was on its way counts as sent if it has arrived.
 func (q *queries) settleDelivery(ctx context.Context, arg settleDeliveryParams) (int64, error) {
 	result, err := q.db.ExecContext(ctx, settleDelivery,
 		arg.ID,
@@ -522,6 +658,61 @@ func (q *queries) untoldAlerts(ctx context.Context) ([]Alert, error) {
 			&i.Path,
 			&i.CreatedAt,
 			&i.ToldAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const withdrawOfSource = `-- name: withdrawOfSource :many
+UPDATE deliveries SET state = 'withdrawn', detail = $2, sealed_text = '', ended_at = $3 WHERE source_id = $1 AND ended_at = 0 RETURNING id, run_id, person_id, purpose, email, channel_id, recipient, subject, sealed_text, link, personal_data, state, detail, attempts, parts_sent, created_at, due_at, ended_at, replica, source_id, source
+`
+
+type withdrawOfSourceParams struct {
+	SourceID string
+	Detail   string
+	EndedAt  store.Time
+}
+
+func (q *queries) withdrawOfSource(ctx context.Context, arg withdrawOfSourceParams) ([]Delivery, error) {
+	rows, err := q.db.QueryContext(ctx, withdrawOfSource, arg.SourceID, arg.Detail, arg.EndedAt)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Delivery
+	for rows.Next() {
+		var i Delivery
+		if err := rows.Scan(
+			&i.ID,
+			&i.RunID,
+			&i.PersonID,
+			&i.Purpose,
+			&i.Email,
+			&i.ChannelID,
+			&i.Recipient,
+			&i.Subject,
+			&i.SealedText,
+			&i.Link,
+			&i.PersonalData,
+			&i.State,
+			&i.Detail,
+			&i.Attempts,
+			&i.PartsSent,
+			&i.CreatedAt,
+			&i.DueAt,
+			&i.EndedAt,
+			&i.Replica,
+			&i.SourceID,
+			&i.Source,
 		); err != nil {
 			return nil, err
 		}

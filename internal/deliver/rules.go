@@ -45,6 +45,7 @@ func Blocks(ctx context.Context, q store.Querier, to Target, personalData bool) 
 }
 
 // personal reports whether the run met personal data, or its result holds some all the same.
+// It looks at the result before that is cut to size, which could leave half a value.
 func personal(ctx context.Context, q store.Querier, r run.Run, m Message) (bool, error) {
 	if r.PersonalData {
 		return true, nil

@@ -3,7 +3,6 @@ package deliver
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -33,10 +32,11 @@ type later struct {
 	after time.Duration // if the other side said
 }
 
-// blocked is a refusal by the rules on personal data.
-type blocked string
-
-func (b blocked) Error() string { return string(b) }
+// Retry reports whether an error is one after which nothing has arrived and a later attempt may, and the least wait before that.
+func Retry(err error) (after time.Duration, again bool) {
+	passing, again := errors.AsType[later](err)
+	return passing.after, again
+}
 
 func (o *Outbox) woken() chan struct{} {
 	o.once.Do(func() { o.wake = make(chan struct{}, 1) })
@@ -124,6 +124,7 @@ func (o *Outbox) attempt(ctx context.Context, d Delivery) error {
 	} else {
 		d.conclude(failure, o.Backoff)
 	}
+	refusal, _ := errors.AsType[blocked](failure)
 	ctx = context.WithoutCancel(ctx)
 	return o.DB.Insist(ctx, func(tx *store.Tx) error {
 		n, err := on(tx).settleDelivery(ctx, settleDeliveryParams{d.ID, d.Attempts, d.State, d.Detail, d.SealedText, d.PartsSent, d.DueAt, d.EndedAt})
@@ -131,7 +132,7 @@ func (o *Outbox) attempt(ctx context.Context, d Delivery) error {
 			return err
 		}
 		tx.After(o.nudge)
-		return o.changed(ctx, tx, d)
+		return o.changed(ctx, tx, d, refusal.found)
 	})
 }
 
@@ -164,20 +165,14 @@ func explain(failure error) string {
 	return text.Sentence(text.Line(text.Shorten(text.Storable(failure.Error()), 400)))
 }
 
-// send reads the rules and the channel afresh, since hours may have passed.
+// send reads the channel afresh, since hours may have passed.
 func (o *Outbox) send(ctx context.Context, d *Delivery) error {
-	why, err := Blocks(ctx, o.DB.Read, Target{d.Email, d.ChannelID}, d.PersonalData)
+	m, err := o.clear(ctx, *d)
 	if err != nil {
-		return later{error: err}
-	} else if why != "" {
-		return blocked(why)
-	}
-	body, err := o.Vault.Open(d.SealedText, d.ID)
-	if err != nil {
-		return fmt.Errorf("its text cannot be read: %w", err)
+		return err
 	}
 	if d.ChannelID == "" {
-		return o.mail(ctx, *d, d.Email, body)
+		return o.mail(ctx, m, d.Email)
 	}
 	switch c, err := on(o.DB.Read).findChannel(ctx, d.ChannelID); {
 	case store.Missing(err):
@@ -185,15 +180,16 @@ func (o *Outbox) send(ctx context.Context, d *Delivery) error {
 	case err != nil:
 		return later{error: err}
 	case c.Kind == Email:
-		return o.mail(ctx, *d, c.Place, body)
+		return o.mail(ctx, m, c.Place)
 	default:
-		return o.post(ctx, d, c, body)
+		return o.post(ctx, m, c, &d.PartsSent)
 	}
 }
 
-// Try sends a message at once and once, past the outbox. Its fault says why it did not arrive.
-func (o *Outbox) Try(ctx context.Context, to Target, notice, path string) error {
-	if err := o.send(ctx, new(o.draft(ForTest, "", to, Message{"A test from Remit", notice, path}))); err != nil {
+// Try sends a test at once and once, past the outbox. Its fault says why it did not arrive.
+func (o *Outbox) Try(ctx context.Context, to Target, n Notice) error {
+	d := o.draft(ForTest, "", to, Message{Subject: "A test from Remit", Text: n.text, Path: n.path})
+	if err := o.send(ctx, &d); err != nil {
 		return fault.Conflict("not_delivered", "%s", explain(err))
 	}
 	return nil

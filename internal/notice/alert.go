@@ -2,7 +2,6 @@ package notice
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 
@@ -27,7 +26,7 @@ func (n *Notices) alert(ctx context.Context, sending *sync.WaitGroup) error {
 		}
 		for _, way := range ways {
 			if w.uses(way) && w.target(way).IsZero() {
-				sending.Go(func() { n.insist(ctx, w, way, Message{a.Text, n.URL + a.Path}) })
+				sending.Go(func() { n.insist(ctx, w, way, a.Notice()) })
 			}
 		}
 	}
@@ -47,16 +46,17 @@ func (n *Notices) claimAlert(ctx context.Context, tx *store.Tx, a deliver.Alert)
 	}
 	for _, way := range ways {
 		if to := w.target(way); err == nil && !to.IsZero() {
-			err = n.Outbox.Tell(ctx, tx, who.ID, to, a.Text, a.Path)
+			err = n.Outbox.Tell(ctx, tx, who.ID, to, a.Notice())
 		}
 	}
 	return w, err
 }
 
-func (n *Notices) insist(ctx context.Context, w wishes, way Way, m Message) {
+func (n *Notices) insist(ctx context.Context, w wishes, way Way, m deliver.Notice) {
 	for try := 1; ; try++ {
 		err := n.send(ctx, w, way, m)
-		if busy, again := errors.AsType[*notYet](err); again && try < attempts && pause.For(ctx, max(busy.after, n.Backoff<<(try-1))) {
+		after, again := deliver.Retry(err)
+		if again && try < attempts && pause.For(ctx, max(after, n.Backoff<<(try-1))) {
 			continue
 		}
 		if err != nil && ctx.Err() == nil {

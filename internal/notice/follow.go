@@ -2,14 +2,13 @@ package notice
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
 	"remit/internal/card"
+	"remit/internal/deliver"
 	"remit/internal/fault"
 	"remit/internal/feed"
 	"remit/internal/org"
@@ -74,12 +73,12 @@ type delivery struct {
 	to      wishes
 	way     Way
 	cards   []untoldRow
-	message Message
+	message deliver.Notice
 }
 
 func (n *Notices) announce(ctx context.Context, sending *sync.WaitGroup, since store.Time) error {
 	for _, way := range ways {
-		if way == ByDesktop && n.Desktop == nil {
+		if way == ByDesktop && !n.Desktop {
 			continue
 		}
 		rows, err := on(n.DB.Read).untold(ctx, untoldParams{store.Now(), way, since})
@@ -119,7 +118,7 @@ func (n *Notices) claim(ctx context.Context, way Way, cards []untoldRow) (*deliv
 	}
 	place := ""
 	if w, err := workspace.Get(ctx, n.DB.Read, who, first.WorkspaceID); err == nil { // an approver may not be let in
-		place = " in " + text.Shorten(text.Line(w.Settings.Name), 80)
+		place = w.Settings.Name
 	}
 	d := &delivery{to: s, way: way}
 	err = n.DB.Write(ctx, func(tx *store.Tx) error {
@@ -135,12 +134,9 @@ func (n *Notices) claim(ctx context.Context, way Way, cards []untoldRow) (*deliv
 		if len(d.cards) == 0 {
 			return nil
 		}
-		path := "/approvals/" + d.cards[0].ID
-		if d.message = (Message{"A card waits for you" + place + ".", n.URL + path}); len(d.cards) > 1 {
-			d.message.Text = fmt.Sprintf("%d cards wait for you%s.", len(d.cards), place)
-		}
+		d.message = deliver.CardsWait(len(d.cards), place, d.cards[0].ID)
 		if to := s.target(way); !to.IsZero() {
-			return n.Outbox.Tell(ctx, tx, who.ID, to, d.message.Text, path)
+			return n.Outbox.Tell(ctx, tx, who.ID, to, d.message)
 		}
 		return nil
 	})
@@ -161,11 +157,11 @@ func (n *Notices) deliver(ctx context.Context, d delivery) {
 			return
 		}
 		n.record(lasting, d, err)
-		busy, again := errors.AsType[*notYet](err)
+		after, again := deliver.Retry(err)
 		if !again || try == attempts {
 			return
 		}
-		wait := max(busy.after, n.Backoff<<(try-1))
+		wait := max(after, n.Backoff<<(try-1))
 		if time.Until(d.cards[0].ExpiresAt.Time) < wait {
 			return
 		}

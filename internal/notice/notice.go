@@ -1,16 +1,16 @@
 // Package notice tells people that a card waits for them or that something has failed: on
-// the desktop, by ntfy, by e-mail or in a channel. A notice holds a name and a link that needs sign-in, and
-// never anything of the call.
+// the desktop, by ntfy, by e-mail or in a channel. It decides who hears of what, and when.
+// Package deliver words each notice, checks it and sends it.
 package notice
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
 	"remit/internal/deliver"
 	"remit/internal/fault"
-	"remit/internal/netguard"
 	"remit/internal/org"
 	"remit/internal/store"
 	"remit/internal/vault"
@@ -18,19 +18,15 @@ import (
 
 // Notices keeps each person's settings, and sends the notices.
 type Notices struct {
-	DB      *store.DB
-	Vault   *vault.Vault
-	URL     string // of the server, as people reach it
-	Network netguard.Network
-	Outbox  *deliver.Outbox
-	// Desktop shows a notice on the server's machine. It is nil where there is no desktop.
-	Desktop func(context.Context, Message) error
+	DB     *store.DB
+	Vault  *vault.Vault
+	URL    string // of the server, as people reach it
+	Outbox *deliver.Outbox
+	// Desktop is set if the server's machine has a desktop that is its owner's.
+	Desktop bool
 	// Backoff is the first wait before a push is tried again, unless its server names one.
 	Backoff time.Duration
 }
-
-// A Message is all that a notice says.
-type Message struct{ Text, Link string }
 
 // A Way is how a notice travels.
 type Way string
@@ -66,7 +62,7 @@ func (n *Notices) Test(ctx context.Context, who org.Actor) (outcomes []Outcome, 
 	for _, way := range ways {
 		if s.uses(way) {
 			o := Outcome{Way: way}
-			if err := n.send(ctx, s, way, Message{"This is a test. A waiting card will be announced like this.", n.URL + "/approvals"}); err != nil {
+			if err := n.send(ctx, s, way, deliver.TestNotice()); err != nil {
 				o.Failure = strings.TrimSuffix(err.Error(), ".")
 			}
 			outcomes = append(outcomes, o)
@@ -78,14 +74,22 @@ func (n *Notices) Test(ctx context.Context, who org.Actor) (outcomes []Outcome, 
 	return outcomes, nil
 }
 
-func (n *Notices) send(ctx context.Context, s wishes, way Way, m Message) error {
+func (n *Notices) send(ctx context.Context, s wishes, way Way, m deliver.Notice) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTime)
 	defer cancel()
 	if way == ByDesktop {
-		return n.Desktop(ctx, m)
+		return n.Outbox.Show(ctx, m)
 	}
 	if to := s.target(way); !to.IsZero() { // only a test; the rest is queued
-		return n.Outbox.Try(ctx, to, m.Text, strings.TrimPrefix(m.Link, n.URL))
+		return n.Outbox.Try(ctx, to, m)
 	}
-	return n.push(ctx, s.stored, m)
+	topic := deliver.Topic{URL: s.NtfyURL}
+	if s.SealedToken != "" {
+		token, err := n.Vault.Open(s.SealedToken, s.purpose())
+		if err != nil {
+			return fmt.Errorf("the token must be entered again: %w", err)
+		}
+		topic.Token = token
+	}
+	return n.Outbox.Push(ctx, topic, m)
 }

@@ -52,7 +52,7 @@ type Change struct {
 	Channel *string // its name or id; empty for none
 }
 
-func (n *Notices) hasDesktop(who org.Actor) bool { return n.Desktop != nil && who.Role == org.Owner }
+func (n *Notices) hasDesktop(who org.Actor) bool { return n.Desktop && who.Role == org.Owner }
 
 // wishes are a person's settings, without the ways that are closed now. The zero value uses none.
 type wishes struct {

@@ -22,3 +22,6 @@ type Part struct {
 func (r Run) Assume(ctx context.Context, tx *store.Tx) error {
 	return on(tx).assume(ctx, assumeParams{r.ID, r.Name, r.Model, r.Narrowing, r.WarnCalls, r.MaxCalls})
 }
+
+// StepFailed is the cause of a workflow's run whose step could not be done as it is written.
+const StepFailed Cause = "step_failed"

@@ -23,14 +23,18 @@ func (s *Server) automate(c Config, secrets *vault.Vault) {
 	ops.Roster = &roster.Roster{DB: s.DB, Tools: s.toolNames, FindArea: findArea, OnDelete: trigger.DeleteAll}
 	ops.Roster.OnUnshare, ops.Roster.CheckModel = trigger.PauseUnshared, s.checkModel
 	ops.Knowledge.Limit = areasOf
-	ops.Triggers = &trigger.Triggers{DB: s.DB, Agent: ops.Agent, Roster: ops.Roster, Outbox: ops.Outbox, Vault: secrets, Network: netguard.System, Now: time.Now}
-	if c.Clock != nil {
-		ops.Triggers.Now = c.Clock
-	}
+	ops.Triggers = &trigger.Triggers{DB: s.DB, Agent: ops.Agent, Roster: ops.Roster, Outbox: ops.Outbox, Vault: secrets, Network: netguard.System, Now: c.now}
 	ops.Triggers.Workflows = ops.Workflows
 	ops.Workflows.Agent, ops.Workflows.Now, ops.Workflows.OnName = ops.Agent, ops.Triggers.Now, ops.Triggers.Name
 	ops.Runs.Steps[agent.Triggered] = ops.Triggers.Step
 	ops.Runs.OnEnd = slices.Insert(ops.Runs.OnEnd, 0, run.Ender(ops.Triggers.EndRun))
+}
+
+func (c Config) now() time.Time {
+	if c.Clock != nil {
+		return c.Clock()
+	}
+	return time.Now()
 }
 
 // toolNames counts as usual the built-in tools but those for knowledge and workflows and, if a connector has one, web search.

@@ -1,7 +1,6 @@
 package trigger
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -14,24 +13,6 @@ import (
 	"remit/internal/store"
 	"remit/internal/workflow"
 )
-
-// tellEvery is how often a trigger's people hear of its failures at most, and of its skips.
-const tellEvery = 24 * time.Hour
-
-// causes words why a run failed, for a notice, which may hold no arguments and no output.
-var causes = map[run.Cause]string{
-	run.NeedsApproval:   "a call needed approval",
-	run.CallLimit:       "it reached its limit on calls",
-	run.OutcomeUnknown:  "a call's outcome is unknown, and it waits for you to check it",
-	run.CommandDenied:   "its command was denied",
-	run.CommandFailed:   "its command failed",
-	run.ModelFailed:     "the model could not be used",
-	run.Passing:         "the model's provider did not answer in 3 attempts",
-	run.UsedUp:          "it reached its spending limit",
-	run.NoQuota:         "the organisation's balance does not cover it",
-	run.Unpriced:        "its model has no price",
-	workflow.StepFailed: "one of its steps could not be done",
-}
 
 // EndRun records how a triggered run ended, and delivers its result or tells of its failure.
 // It must come before any Ender that locks the conversation.
@@ -57,7 +38,7 @@ func (ts *Triggers) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 	case r.State == run.Succeeded:
 		err = ts.succeeded(ctx, tx, &t, r)
 	case r.State == run.Failed:
-		err = ts.failed(ctx, tx, &t, f, "failed: "+cmp.Or(causes[r.Cause], "Remit could not go on"))
+		err = ts.failed(ctx, tx, &t, f, deliver.RunFailed(r.Cause))
 	}
 	if err != nil {
 		return err
@@ -76,7 +57,8 @@ func (ts *Triggers) succeeded(ctx context.Context, tx *store.Tx, t *Trigger, r r
 	if err != nil {
 		return err
 	}
-	return ts.Outbox.Queue(ctx, tx, r.ID, t.Setup.Target, deliver.Message{Subject: t.Setup.Name, Text: result, Path: t.Path()})
+	m := deliver.Message{From: t.source(), Subject: t.Setup.Name, Text: result, Path: t.Path()}
+	return ts.Outbox.Queue(ctx, tx, r.ID, t.Setup.Target, m)
 }
 
 // resultOf returns the model's last words, or the output of a command or a workflow.
@@ -97,7 +79,7 @@ func resultOf(ctx context.Context, q store.Querier, r run.Run) (string, error) {
 }
 
 // failed backs an interval off, counted from the failed run's start, and tells of the failure. The trigger stays on.
-func (ts *Triggers) failed(ctx context.Context, tx *store.Tx, t *Trigger, f Firing, what string) error {
+func (ts *Triggers) failed(ctx context.Context, tx *store.Tx, t *Trigger, f Firing, what deliver.Event) error {
 	if t.Kind != OfWorkflow || f.Source == Scheduled {
 		t.Failures++
 		t.backOff(f.CreatedAt.Time)
@@ -120,11 +102,11 @@ func (t *Trigger) backOff(from time.Time) {
 }
 
 // tell sends the owner and the deputies a notice, unless they have had one of its kind within a day.
-func (ts *Triggers) tell(ctx context.Context, tx *store.Tx, t Trigger, last *store.Time, what string) error {
+func (ts *Triggers) tell(ctx context.Context, tx *store.Tx, t Trigger, last *store.Time, what deliver.Event) error {
 	now := store.At(ts.Now())
-	if now.Sub(last.Time) < tellEvery {
+	if now.Sub(last.Time) < deliver.TellEvery {
 		return nil
 	}
 	*last = now
-	return deliver.Notify(ctx, tx, append(t.deputiesNow(ctx, tx), t.OwnerID), "The "+t.Noun()+" “"+t.Setup.Name+"” "+what+".", t.Path())
+	return deliver.Notify(ctx, tx, append(t.deputiesNow(ctx, tx), t.OwnerID), t.source().Notice(what, t.Path()))
 }

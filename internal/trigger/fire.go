@@ -9,6 +9,7 @@ import (
 	"remit/internal/agent"
 	"remit/internal/card"
 	"remit/internal/chat"
+	"remit/internal/deliver"
 	"remit/internal/fault"
 	"remit/internal/org"
 	"remit/internal/policy"
@@ -83,10 +84,10 @@ func (ts *Triggers) fire(ctx context.Context, tx *store.Tx, t *Trigger, o occasi
 	switch f.RunID = r.ID; {
 	case fault.Is(err, agent.CodeBusy):
 		f.State, f.Detail, f.EndedAt = Skipped, "The run before it was still going or waiting.", f.CreatedAt
-		err = ts.tell(ctx, tx, *t, &t.SkipToldAt, "skipped a run, since the one before is still going or waiting")
+		err = ts.tell(ctx, tx, *t, &t.SkipToldAt, deliver.Skipped)
 	case refused:
 		f.State, f.Detail, f.EndedAt = run.Failed, "It could not start. "+refusal.Sentences(), f.CreatedAt
-		err = ts.failed(ctx, tx, t, f, "could not start: "+refusal.Message)
+		err = ts.failed(ctx, tx, t, f, deliver.NotStarted(refusal.Code))
 	}
 	if err != nil {
 		return f, err

@@ -9,6 +9,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
+	"remit/internal/deliver"
 	"remit/internal/store"
 	"remit/internal/text"
 )
@@ -61,9 +62,9 @@ func (ts *Triggers) read(ctx context.Context, id string) error {
 	return ts.whileReading(ctx, t, func(tx *store.Tx, t *Trigger) (err error) {
 		problem := ""
 		if t.plan(began.Add(readEvery)); failure != nil {
-			what, lead := "cannot read its mailbox", "The mailbox cannot be read: "
+			what, lead := deliver.MailboxUnread, "The mailbox cannot be read: "
 			if _, waits := errors.AsType[notStartedError](failure); waits {
-				what, lead = "cannot start the run for a mail", "A mail waits for its run. "
+				what, lead = deliver.MailWaits, "A mail waits for its run. "
 			}
 			problem = lead + text.Shorten(text.Storable(failure.Error()), 300)
 			if t.Problem == "" {

@@ -143,10 +143,8 @@ func (ts *Triggers) HandOver(ctx context.Context, who org.Actor, id, person stri
 		t.Paused, t.Offered, t.Secret = true, true, ""
 		t.Setup.Deputies = slices.DeleteFunc(t.Setup.Deputies, func(id string) bool { return id == p.ID })
 		t.record(ctx, tx, who, "handed_over", "Handed", " over to "+p.Name)
-		notice := who.Name + " has handed you the " + t.Noun() + " “" + t.Setup.Name + "”. " +
-			"Check what it does and where its results go. Once you resume it, it runs with your rights."
 		return cmp.Or(err, t.arm(ts.Now()), t.dismiss(ctx, tx), t.converse(ctx, tx, org.Actor{Person: p}),
-			deliver.Notify(ctx, tx, []string{p.ID}, notice, t.Path()))
+			deliver.Notify(ctx, tx, []string{p.ID}, t.source().HandedOver(who.Name, t.Path())))
 	})
 }
 

@@ -12,8 +12,8 @@ import (
 	"remit/internal/run"
 	"remit/internal/schedule"
 	"remit/internal/store"
-	"remit/internal/text"
 	"remit/internal/workflow"
+	"remit/internal/workspace"
 )
 
 // A Shown trigger has no secret, and comes with what is needed to read it.
@@ -110,6 +110,9 @@ func show(ctx context.Context, q store.Querier, who org.Actor, t Trigger) (s Sho
 	if s.Secret = ""; t.OwnerID != who.ID {
 		s.ConversationID = ""
 	}
+	if t.Kind == OfWorkflow && t.OwnerID != who.ID {
+		s.Setup.Prompt = "" // it is the input of its scheduled runs
+	}
 	if s.OwnerName, err = org.Name(ctx, q, t.OwnerID); err != nil {
 		return s, err
 	}
@@ -139,6 +142,9 @@ type Run struct {
 	Result         string
 	Deliveries     []deliver.Delivery
 }
+
+// Outcome is the word for how the run went, which also tells of a result that did not arrive.
+func (r Run) Outcome() string { return deliver.Outcome(r.State, r.Deliveries...) }
 
 // Runs returns a trigger's firings, the latest first.
 func (ts *Triggers) Runs(ctx context.Context, who org.Actor, id string, page store.Page) (store.List[Run], error) {
@@ -192,7 +198,23 @@ func showRuns(ctx context.Context, q store.Querier, who org.Actor, page store.Pa
 	return list, nil
 }
 
-// showRun gives a result only to the person whose run it was and, if it was an agent's, to admins.
+// readsResult reports whether the person may read what a run has made. That is for the person whose run it was.
+// An agent's runs also belong to the admins with whom its workspace is shared.
+func readsResult(ctx context.Context, q store.Querier, who org.Actor, t Trigger, r run.Run) (bool, error) {
+	if r.ActorID == who.ID {
+		return true, nil
+	}
+	if t.AgentID == "" || !who.IsAdmin() {
+		return false, nil
+	}
+	_, err := workspace.Get(ctx, q, who, r.WorkspaceID)
+	if fault.Is(err, "not_found") {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// showRun returns a firing as the person may see it. All who see it learn how it went, and what became of its deliveries.
 func showRun(ctx context.Context, q store.Querier, who org.Actor, t Trigger, f Firing) (shown Run, _ error) {
 	if shown = (Run{Firing: f, Name: t.Setup.Name}); f.RunID == "" {
 		return shown, nil
@@ -210,22 +232,25 @@ func showRun(ctx context.Context, q store.Querier, who org.Actor, t Trigger, f F
 	if shown.State, shown.Cause = r.State, r.Cause; r.State != run.Waiting || f.RetryAt.IsZero() {
 		shown.Detail = r.Detail
 	}
-	if f.OwnerID == who.ID {
+	if r.ActorID == who.ID {
 		shown.ConversationID = r.ConversationID
-	} else if !who.IsAdmin() || t.IsTask() {
-		if shown.Detail = causes[r.Cause]; shown.Detail != "" { // its own may quote a call
-			shown.Detail = text.Sentence(shown.Detail)
-		}
-		return shown, nil
 	}
-	if r.State != run.Succeeded {
-		return shown, nil
+	reads, err := readsResult(ctx, q, who, t, r)
+	if err != nil {
+		return shown, err
 	}
-	if shown.Result, err = resultOf(ctx, q, r); err == nil {
-		shown.Deliveries, err = deliver.OfRun(ctx, q, r.ID)
+	if !reads {
+		shown.Detail = workflow.PlainDetail(r)
+	}
+	shown.Deliveries, err = deliver.OfRun(ctx, q, who, r.ID)
+	if err != nil || r.State != run.Succeeded {
+		return shown, err
 	}
 	if isWorkflow(r) {
 		shown.Detail = deliver.Losses(shown.Deliveries)
+	}
+	if reads {
+		shown.Result, err = resultOf(ctx, q, r)
 	}
 	return shown, err
 }

@@ -105,6 +105,10 @@ func (t Trigger) Noun() string {
 // Path is that of its page.
 func (t Trigger) Path() string { return "/scheduled/" + t.ID }
 
+func (t Trigger) source() deliver.Source {
+	return deliver.Source{ID: t.ID, Noun: t.Noun(), Name: t.Setup.Name}
+}
+
 func (t Trigger) active() bool { return !t.Paused && t.DeletedAt.IsZero() }
 
 func (t Trigger) schedule() (schedule.Schedule, error) {

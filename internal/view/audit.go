@@ -24,7 +24,8 @@ type AuditEntry struct {
 
 // A Judged call is what the gate records of a verdict.
 type Judged struct {
-	Card    string         `json:"card"`
+	Turn    string         `json:"turn"`
+	Card    string         `json:"card,omitempty"`
 	Input   policy.Input   `json:"input"`
 	Verdict policy.Verdict `json:"verdict"`
 }
@@ -135,6 +136,7 @@ func (v *Views) Audit(ctx context.Context, who org.Actor, f audit.Filter, page s
 	if err != nil {
 		return list, err
 	}
+	f.Show = newAuditScreen(v.DB.Read, who).show
 	entries, err := audit.List(ctx, v.DB.Read, f, page)
 	for _, e := range entries.Items {
 		list.Items = append(list.Items, x.named(e))
@@ -156,6 +158,7 @@ func (v *Views) ExportAudit(ctx context.Context, who org.Actor, f audit.Filter) 
 		audit.Record(ctx, tx, who.Act("audit.exported", "", "", "Exported the audit log."))
 		return nil
 	})
+	f.Show = newAuditScreen(v.DB.Read, who).show
 	return func(write func(AuditEntry) error) error {
 		return audit.Each(ctx, v.DB.Read, f, func(e audit.Entry) error { return write(x.named(e)) })
 	}, err

@@ -43,7 +43,7 @@ func (r reader) step(ctx context.Context, c Card) (_ Card, err error) {
 	if err != nil {
 		return c, err
 	}
-	s.Hidden = !s.Mine && asking.ActorID != r.who.ID && !r.who.IsAdmin()
+	s.Hidden = !s.Mine && asking.ActorID != r.who.ID
 	switch w, err := workspace.Get(ctx, r.q, r.who, c.WorkspaceID); {
 	case !r.who.Human:
 		return c, fault.NotFound("card", c.ID)

@@ -67,17 +67,26 @@ func (v *Views) WhatIf(ctx context.Context, who org.Actor, level, workspace, per
 	}
 	alone := !slices.ContainsFunc(x.People, func(p org.Person) bool { return p.Joined() && p.ID != who.ID })
 	w.Since, w.Own = f.Since, f.PersonID == who.ID || f.PersonID == "" && alone
-	carded := map[string]bool{}
+	carded, screen := map[string]bool{}, newAuditScreen(v.DB.Read, who)
 	err = audit.Each(ctx, v.DB.Read, f, func(entry audit.Entry) error {
 		e := x.named(entry)
 		j, ok := e.Judged()
 		// A call counts as it was first judged. Later entries know what its card led to: an edit, a rule, a raised level.
-		if held := e.Action == "call.held"; ok && !carded[e.Subject] && (held || j.Card == "") {
-			if held {
-				carded[e.Subject] = true
-			}
-			w.replay(e, j)
+		held := e.Action == "call.held"
+		if !ok || carded[e.Subject] || !held && j.Card != "" {
+			return nil
 		}
+		if held {
+			carded[e.Subject] = true
+		}
+		shown, hidden, err := screen.call(ctx, entry)
+		if err != nil {
+			return err
+		}
+		if hidden {
+			e = x.named(shown)
+		}
+		w.replay(e, j, hidden)
 		return nil
 	})
 	return w, err
@@ -88,13 +97,17 @@ func (v *Views) ToReplay(ctx context.Context) (int64, error) {
 	return audit.CountSince(ctx, v.DB.Read, time.Now().Add(-replayed))
 }
 
-func (w *WhatIf) replay(e AuditEntry, j Judged) {
+// replay decides a call again from all of its verdict, and lists it as the reader may see it.
+func (w *WhatIf) replay(e AuditEntry, j Judged, hidden bool) {
 	r := Replay{AuditEntry: e, Was: j.Verdict.Effect, Would: j.Verdict}
 	_, r.Line, _ = strings.Cut(e.Summary, ": ")
 	// A verdict that its input does not give had a cause that no level changes, such as invalid arguments.
 	if policy.Decide(j.Input).Effect == r.Was {
 		j.Input.Level = policy.Lowest(w.Level, j.Input.Bounds.Mode.Ceiling())
 		r.Would = policy.Decide(j.Input)
+	}
+	if hidden {
+		r.Would.Reason = hiddenReason
 	}
 	if w.Calls++; r.Was == policy.Ask {
 		w.Cards++

@@ -44,9 +44,9 @@ type Delivery struct {
 	ID        string    `json:"id" doc:"Its webhook-id, and the start of its Message-ID"`
 	Run       string    `json:"run,omitempty"`
 	Purpose   string    `json:"purpose" doc:"result, notice or link"`
-	Subject   string    `json:"subject"`
+	Subject   string    `json:"subject" doc:"For anyone but its owner, only what it comes from"`
 	Recipient string    `json:"recipient"`
-	State     string    `json:"state" doc:"pending, sending, sent, failed or blocked"`
+	State     string    `json:"state" doc:"pending, sending, sent, failed, blocked or withdrawn"`
 	Detail    string    `json:"detail,omitempty" doc:"Why it has not arrived"`
 	Attempts  int64     `json:"attempts"`
 	CreatedAt time.Time `json:"created_at"`

@@ -75,13 +75,14 @@ type Firing struct {
 	Name         string    `json:"name" doc:"Its trigger's"`
 	Source       string    `json:"source" doc:"schedule, webhook, mail or hand"`
 	State        string    `json:"state" doc:"That of its turn, or skipped"`
+	Outcome      string    `json:"outcome" doc:"Its state, or undelivered or delayed if it has succeeded and its result has not arrived"`
 	Cause        string    `json:"cause,omitempty"`
 	Detail       string    `json:"detail,omitempty"`
 	Attempts     int64     `json:"attempts"`
 	Turn         string    `json:"turn,omitempty"`
 	Conversation string    `json:"conversation,omitempty"`
 	Result       string    `json:"result,omitempty"`
-	Delivery     string    `json:"delivery,omitempty" doc:"pending, sending, sent, failed or blocked"`
+	Delivery     string    `json:"delivery,omitempty" doc:"pending, sending, sent, failed, blocked or withdrawn; of several, the worst"`
 	DueAt        time.Time `json:"due_at"`
 	CreatedAt    time.Time `json:"created_at"`
 	EndedAt      time.Time `json:"ended_at,omitzero"`

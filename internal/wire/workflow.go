@@ -76,6 +76,7 @@ type WorkflowRun struct {
 	Workflow     string    `json:"workflow"`
 	Version      int64     `json:"version,omitempty"`
 	State        string    `json:"state" doc:"ready, running, waiting, succeeded, failed, stopped or skipped"`
+	Outcome      string    `json:"outcome" doc:"Its state, or undelivered or delayed if it has succeeded and a result has not arrived"`
 	Cause        string    `json:"cause,omitempty"`
 	Detail       string    `json:"detail,omitempty"`
 	Source       string    `json:"source,omitempty" doc:"hand, schedule or webhook; in listings"`
@@ -95,11 +96,12 @@ type WorkflowStep struct {
 	Kind      string    `json:"kind" doc:"agent, branch, loop, approval or deliver"`
 	Pass      string    `json:"pass,omitempty" doc:"That of each loop around it, such as 2.1"`
 	State     string    `json:"state" doc:"running, waiting, succeeded, failed, stopped, rejected or timed_out"`
+	Outcome   string    `json:"outcome" doc:"Its state, or undelivered or delayed if its result has not arrived"`
 	Input     string    `json:"input,omitempty"`
 	Output    string    `json:"output,omitempty"`
 	Detail    string    `json:"detail,omitempty"`
 	Card      string    `json:"card,omitempty"`
-	Delivery  string    `json:"delivery,omitempty" doc:"pending, sending, sent, failed or blocked"`
+	Delivery  string    `json:"delivery,omitempty" doc:"pending, sending, sent, failed, blocked or withdrawn"`
 	Cost      string    `json:"cost"`
 	Tokens    int64     `json:"tokens"`
 	StartedAt time.Time `json:"started_at"`

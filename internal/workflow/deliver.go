@@ -26,9 +26,14 @@ func (m *machine) deliver(ctx context.Context, s *flow.Step, p *Pass) error {
 		return nil
 	}
 	m.effects = append(m.effects, func(tx *store.Tx) error {
-		return m.Outbox.Queue(ctx, tx, m.RunID, m.Targets[s.ID], deliver.Message{Subject: p.Input, Text: body, Path: p.Path()})
+		result := deliver.Message{From: source(m.WorkflowID, m.Name), Subject: p.Input, Text: body, Path: p.Path()}
+		return m.Outbox.Queue(ctx, tx, m.RunID, m.Targets[s.ID], result)
 	})
 	return nil
+}
+
+func source(id, name string) deliver.Source {
+	return deliver.Source{ID: id, Noun: "workflow", Name: name}
 }
 
 // fill makes a text for people.

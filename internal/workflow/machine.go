@@ -26,9 +26,6 @@ const (
 	TimedOut  State = "timed_out"
 )
 
-// StepFailed is the cause of a run whose step could not be done as it is written.
-const StepFailed run.Cause = "step_failed"
-
 const (
 	// MaxPasses bounds the steps that one run goes through.
 	MaxPasses = 10_000
@@ -65,7 +62,7 @@ func (h halt) Error() string { return h.Detail }
 var errWait = halt{run.Outcome{State: run.Waiting}}
 
 func fail(s *flow.Step, format string, args ...any) halt {
-	return halt{run.Outcome{State: run.Failed, Cause: StepFailed, Detail: "The step " + s.ID + " failed. " + text.Sentence(fmt.Sprintf(format, args...))}}
+	return halt{run.Outcome{State: run.Failed, Cause: run.StepFailed, Detail: "The step " + s.ID + " failed. " + text.Sentence(fmt.Sprintf(format, args...))}}
 }
 
 // Step works on a workflow's run until it ends or waits.

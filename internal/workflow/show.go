@@ -14,6 +14,7 @@ import (
 	"remit/internal/org"
 	"remit/internal/run"
 	"remit/internal/store"
+	"remit/internal/text"
 	"remit/internal/workflow/flow"
 )
 
@@ -28,9 +29,14 @@ type Run struct {
 	Version       int64
 	StarterName   string
 	Input, Output string
-	// Whole is set for its owner and for admins. Its deputies and approvers see where it stands, and none of its texts.
+	// Whole is set for its owner. Everyone else sees where it stands, and none of its texts.
 	Whole bool
-	Cost  ledger.Cost
+	// Priced is set for those who see its cost: its owner and admins.
+	Priced bool
+	// Listed is set if the person can open the list of its workflow's runs.
+	Listed     bool
+	Cost       ledger.Cost
+	Deliveries []deliver.Delivery
 	// Steps are those that it has gone through, in order and without their texts.
 	Steps []Step
 }
@@ -43,13 +49,19 @@ type Step struct {
 	Delivery deliver.Delivery // the zero value unless it has sent something
 }
 
+// Outcome is the word for how the run went, which also tells of a result that did not arrive.
+func (r Run) Outcome() string { return deliver.Outcome(r.State, r.Deliveries...) }
+
+// Outcome is the same for a step.
+func (s Step) Outcome() string { return deliver.Outcome(run.State(s.State), s.Delivery) }
+
 // Outline returns the version and the output of any run.
 func Outline(ctx context.Context, q store.Querier, runID string) (version int64, output string, _ error) {
 	row, err := on(q).outlineRun(ctx, runID)
 	return row.Version, row.Output, err
 }
 
-// Run returns a run, for its owner, for admins, and for its deputies and those whom it has asked.
+// Run returns a run, for its owner and its workflow's, for admins, and for its deputies and those whom it has asked.
 func (ws *Workflows) Run(ctx context.Context, who org.Actor, id string) (r Run, err error) {
 	err = ws.DB.View(ctx, func(q store.Querier) error {
 		var see func(Pass) Step
@@ -90,70 +102,104 @@ func (ws *Workflows) RunSteps(ctx context.Context, who org.Actor, id string, pag
 	return steps, err
 }
 
-// seen returns a run without its steps, and what shows one of those to the person.
-func (ws *Workflows) seen(ctx context.Context, q store.Querier, who org.Actor, id string) (r Run, _ func(Pass) Step, _ error) {
+// admit returns a run as far as its row goes, if the person may know of it.
+func admit(ctx context.Context, q store.Querier, who org.Actor, id string) (r Run, err error) {
+	if err := who.MustBeHuman("see a workflow's runs"); err != nil {
+		return r, err
+	}
 	row, err := on(q).getRun(ctx, id)
-	if err = cmp.Or(who.MustBeHuman("see a workflow's runs"), store.Found(err, "run", id)); err != nil {
-		return r, nil, err
+	if err != nil {
+		return r, store.Found(err, "run", id)
 	}
-	if r.Run, err = run.Get(ctx, q, id); err != nil {
-		return r, nil, err
+	r.WorkflowID, r.Version = row.WorkflowID, row.Version
+	r.Run, err = run.Get(ctx, q, id)
+	if err != nil {
+		return r, err
 	}
-	if r.Whole = r.ActorID == who.ID || who.IsAdmin(); !r.Whole {
-		if involved, err := card.Involves(ctx, q, id, who.ID); err != nil || !involved {
-			return Run{}, nil, cmp.Or(err, error(fault.NotFound("run", id)))
+	_, err = get(ctx, q, who, row.WorkflowID)
+	if err != nil && !fault.Is(err, "not_found") {
+		return r, err
+	}
+	r.Listed, r.Whole = err == nil, r.ActorID == who.ID
+	r.Priced = r.Whole || who.IsAdmin()
+	if !r.Listed && !r.Priced {
+		involved, err := card.Involves(ctx, q, id, who.ID)
+		if err != nil {
+			return Run{}, err
+		}
+		if !involved {
+			return Run{}, fault.NotFound("run", id)
 		}
 	}
-	p, err := ws.programs.load(ctx, q, row.WorkflowID, row.Version)
+	if r.Whole {
+		r.Input, r.Output = row.Input, row.Output
+	} else {
+		r.ConversationID, r.Detail = "", PlainDetail(r.Run)
+	}
+	r.StarterName, err = org.Name(ctx, q, row.StarterID)
+	return r, err
+}
+
+// PlainDetail says why a run failed to people other than its owner, or is empty. Its own detail may quote what it worked on.
+func PlainDetail(r run.Run) string {
+	why := deliver.CauseWords(r.Cause)
+	if why == "" {
+		return ""
+	}
+	return text.Sentence(why)
+}
+
+// seen returns a run without its steps, and what shows one of those to the person.
+func (ws *Workflows) seen(ctx context.Context, q store.Querier, who org.Actor, id string) (Run, func(Pass) Step, error) {
+	r, err := admit(ctx, q, who, id)
 	if err != nil {
 		return r, nil, err
 	}
-	r.WorkflowID, r.Version, r.Definition = row.WorkflowID, row.Version, p.Definition
-	if r.StarterName, err = org.Name(ctx, q, row.StarterID); err != nil {
-		return r, nil, err
-	}
-	if r.ActorID != who.ID {
-		r.ConversationID = ""
-	}
-	base := func(pass Pass) Step {
-		if pass.State == Running && r.State == run.Waiting {
-			pass.State = Waiting // for a call's card, or for its next attempt
-		}
-		return Step{Pass: pass, Kind: p.byRef[(&flow.Step{ID: pass.StepID}).Ref()].Kind}
-	}
-	if !r.Whole {
-		r.Detail = ""
-		return r, func(pass Pass) Step { pass.Input, pass.Output, pass.Detail = "", "", ""; return base(pass) }, nil
-	}
-	r.Input, r.Output = row.Input, row.Output
-	costs, err := ledger.OfSteps(ctx, q, id)
+	p, err := ws.programs.load(ctx, q, r.WorkflowID, r.Version)
 	if err != nil {
 		return r, nil, err
+	}
+	r.Definition = p.Definition
+	var costs map[int64]ledger.Cost
+	if r.Priced {
+		costs, err = ledger.OfSteps(ctx, q, id)
+		if err != nil {
+			return r, nil, err
+		}
 	}
 	for _, cost := range costs {
 		r.Cost.Amount, r.Cost.Tokens = r.Cost.Amount+cost.Amount, r.Cost.Tokens+cost.Tokens
 	}
-	retry, err := on(q).awaitedAttempt(ctx, id)
-	if err != nil && !store.Missing(err) {
+	retry := ""
+	if r.Whole && r.State == run.Waiting {
+		retry, err = on(q).awaitedAttempt(ctx, id)
+		if err != nil && !store.Missing(err) {
+			return r, nil, err
+		}
+	}
+	r.Deliveries, err = deliver.OfRun(ctx, q, who, id)
+	if err != nil {
 		return r, nil, err
 	}
-	if r.State != run.Waiting {
-		retry = ""
-	}
-	deliveries, err := deliver.OfRun(ctx, q, id)
-	r.Detail = cmp.Or(r.Detail, retry, deliver.Losses(deliveries))
+	r.Detail = cmp.Or(r.Detail, retry, deliver.Losses(r.Deliveries))
 	sent := map[string]deliver.Delivery{}
-	for _, d := range deliveries {
+	for _, d := range r.Deliveries {
 		sent[d.Link[strings.LastIndex(d.Link, RunPath(id)):]] = d
 	}
 	return r, func(pass Pass) Step {
-		s := base(pass)
-		switch s.Cost, s.Delivery = costs[pass.Number], sent[pass.Path()]; {
+		if !r.Whole {
+			pass.Input, pass.Output, pass.Detail = "", "", ""
+		}
+		if pass.State == Running && r.State == run.Waiting {
+			pass.State = Waiting // for a call's card, or for its next attempt
+		}
+		s := Step{Pass: pass, Kind: p.byRef[(&flow.Step{ID: pass.StepID}).Ref()].Kind, Cost: costs[pass.Number], Delivery: sent[pass.Path()]}
+		switch {
 		case s.Delivery.ID != "":
 			s.Detail = s.Delivery.Words()
 		case s.Kind == flow.Agent && s.EndedAt.IsZero():
 			s.Detail = cmp.Or(retry, s.Detail)
 		}
 		return s
-	}, err
+	}, nil
 }

@@ -105,11 +105,19 @@ func EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 		}
 	}
 	announce(ctx, tx, r)
-	if how := endings[r.Cause]; how != "" && r.State == run.Stopped {
-		words := map[State]string{Rejected: "was rejected", TimedOut: "was not approved in time"}[how]
-		return deliver.Notify(ctx, tx, []string{r.ActorID}, "A run of the workflow “"+r.Name+"” has ended, since a step "+words+".", RunPath(r.ID))
+	how := endings[r.Cause]
+	if how == "" || r.State != run.Stopped {
+		return nil
 	}
-	return nil
+	w, err := on(tx).getWorkflow(ctx, r.Narrowing.Unattended.Workflow)
+	if err != nil {
+		return err
+	}
+	event := deliver.StepRejected
+	if how == TimedOut {
+		event = deliver.StepTimedOut
+	}
+	return deliver.Notify(ctx, tx, []string{r.ActorID}, source(w.ID, w.Name).RunNotice(event, RunPath(r.ID)))
 }
 
 var endings = map[run.Cause]State{run.Rejected: Rejected, run.CardExpired: TimedOut}

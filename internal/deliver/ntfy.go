@@ -1,4 +1,4 @@
-package notice
+package deliver
 
 import (
 	"context"
@@ -8,33 +8,36 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
-	"remit/internal/deliver"
 	"remit/internal/netguard"
 	"remit/internal/org"
 )
 
-// notYet is a failure after which the notice has not arrived, and may later.
-type notYet struct {
-	error
-	after time.Duration
+// A Topic is where ntfy takes a person's pushes.
+type Topic struct {
+	URL   string
+	Token string // empty if it needs none
 }
 
-func (n *Notices) push(ctx context.Context, s stored, m Message) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.NtfyURL, strings.NewReader(m.Text))
+// Push sends a notice to a topic, at once and once. Retry says whether to try again after its error.
+func (o *Outbox) Push(ctx context.Context, to Topic, n Notice) error {
+	m, err := o.clear(ctx, o.draftNotice("", Target{}, n))
 	if err != nil {
 		return err
 	}
-	req.Header = http.Header{"Title": {"Remit"}, "Click": {m.Link}, "User-Agent": {"Remit"}, "Content-Type": {"text/plain; charset=utf-8"}}
-	if s.SealedToken != "" {
-		token, err := n.Vault.Open(s.SealedToken, s.purpose())
-		if err != nil {
-			return fmt.Errorf("the token must be entered again: %w", err)
-		}
-		req.Header.Set("Authorization", "Bearer "+token)
+	return o.push(ctx, m, to)
+}
+
+func (o *Outbox) push(ctx context.Context, m cleared, to Topic) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, strings.NewReader(m.body))
+	if err != nil {
+		return err
 	}
-	settings, err := org.ReadSettings(ctx, n.DB.Read)
+	req.Header = http.Header{"Title": {"Remit"}, "Click": {m.link}, "User-Agent": {"Remit"}, "Content-Type": {"text/plain; charset=utf-8"}}
+	if to.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+to.Token)
+	}
+	settings, err := org.ReadSettings(ctx, o.DB.Read)
 	if err != nil {
 		return err
 	}
@@ -42,16 +45,17 @@ func (n *Notices) push(ctx context.Context, s stored, m Message) error {
 	if err != nil {
 		return err
 	}
-	client := &http.Client{Transport: n.Network.Transport(allowed), CheckRedirect: netguard.NoRedirect}
+	client := &http.Client{Transport: o.Network.Transport(allowed), CheckRedirect: netguard.NoRedirect}
 	resp, err := client.Do(req)
 	if err != nil {
-		return unsent(err)
+		return unpushed(err)
 	}
 	defer resp.Body.Close()
-	return refusal(req.URL.Host, resp)
+	return pushAnswer(req.URL.Host, resp)
 }
 
-func unsent(err error) error {
+// unpushed has a push tried again only if it provably did not arrive.
+func unpushed(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // without the topic
 	}
@@ -60,12 +64,12 @@ func unsent(err error) error {
 	case errors.Is(err, netguard.ErrPrivate):
 		return fmt.Errorf("%w. An admin can list it under Settings, Organisation", err)
 	case unknownHost || op != nil && op.Op == "dial":
-		return &notYet{error: err}
+		return later{error: err}
 	}
 	return err
 }
 
-func refusal(host string, resp *http.Response) error {
+func pushAnswer(host string, resp *http.Response) error {
 	code := resp.StatusCode
 	err := fmt.Errorf("%s answers %d %s", host, code, http.StatusText(code))
 	switch {
@@ -76,7 +80,7 @@ func refusal(host string, resp *http.Response) error {
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
 		return fmt.Errorf("%w; the topic needs a token that may publish", err)
 	case code == http.StatusTooManyRequests || code == http.StatusBadGateway || code == http.StatusServiceUnavailable:
-		return &notYet{err, deliver.RetryAfter(resp.Header)}
+		return later{err, retryAfter(resp.Header)}
 	}
 	return err
 }

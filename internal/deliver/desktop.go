@@ -1,4 +1,4 @@
-package notice
+package deliver
 
 import (
 	"context"
@@ -12,14 +12,23 @@ import (
 	"remit/internal/text"
 )
 
-// OnDesktop shows a notice through the system's own program. The message travels only as arguments, and so stays text.
-func OnDesktop(ctx context.Context, m Message) error {
+// Show shows a notice on the desktop of the server's machine.
+func (o *Outbox) Show(ctx context.Context, n Notice) error {
+	m, err := o.clear(ctx, o.draftNotice("", Target{}, n))
+	if err != nil {
+		return err
+	}
+	return onDesktop(ctx, m)
+}
+
+// onDesktop runs the system's own program. The message travels only as arguments, and so stays text.
+func onDesktop(ctx context.Context, m cleared) error {
 	// The summary of a notification is never read as markup.
-	cmd := exec.CommandContext(ctx, "notify-send", "--app-name=Remit", "--", "Remit: "+m.Text, m.Link)
+	cmd := exec.CommandContext(ctx, "notify-send", "--app-name=Remit", "--", "Remit: "+m.body, m.link)
 	switch runtime.GOOS {
 	case "darwin":
 		cmd = exec.CommandContext(ctx, "osascript", "-e", "on run argv",
-			"-e", `display notification (item 2 of argv) with title "Remit" subtitle (item 1 of argv)`, "-e", "end run", m.Text, m.Link)
+			"-e", `display notification (item 2 of argv) with title "Remit" subtitle (item 1 of argv)`, "-e", "end run", m.body, m.link)
 	case "windows":
 		return errors.New("notices on the desktop need Linux or macOS; use ntfy")
 	}

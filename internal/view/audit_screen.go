@@ -1,0 +1,115 @@
+package view
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"remit/internal/audit"
+	"remit/internal/card"
+	"remit/internal/fault"
+	"remit/internal/org"
+	"remit/internal/policy"
+	"remit/internal/run"
+	"remit/internal/store"
+	"remit/internal/workspace"
+)
+
+// An auditScreen keeps the data of other people's workflow runs from one reader of the log. The log itself stays whole.
+//
+// Such a run's calls are shown to the people of its workspace, as its cards are. Others learn a call's tool, classes and
+// verdict. What was said with a rejection is for the run's owner and for whoever said it.
+type auditScreen struct {
+	q   store.Querier
+	who org.Actor
+
+	shared  map[string]bool // by a workspace's id
+	private map[string]bool // by a turn's id
+}
+
+// knownTurns bounds what a screen remembers during a long export.
+const knownTurns = 1000
+
+func newAuditScreen(q store.Querier, who org.Actor) *auditScreen {
+	return &auditScreen{q: q, who: who, shared: map[string]bool{}, private: map[string]bool{}}
+}
+
+// show returns the entry as the reader may see it.
+func (s *auditScreen) show(ctx context.Context, e audit.Entry) (audit.Entry, error) {
+	switch {
+	case strings.HasPrefix(e.Action, "call."):
+		shown, _, err := s.call(ctx, e)
+		return shown, err
+	case e.Action == "card.rejected" && e.Actor != s.who.ID && !e.Erased():
+		return s.rejection(ctx, e)
+	}
+	return e, nil
+}
+
+const hiddenReason = "This call belongs to a workflow's run, so only the people of its workspace see what it was about."
+
+func (s *auditScreen) call(ctx context.Context, e audit.Entry) (shown audit.Entry, hidden bool, err error) {
+	shared, err := s.sharesWorkspace(ctx, e.WorkspaceID)
+	if err != nil || shared {
+		return e, false, err
+	}
+	summary, details := e.Read()
+	var j Judged
+	if json.Unmarshal(details, &j) != nil || j.Turn == "" {
+		return e, false, nil //nolint:nilerr // an entry without a verdict says only how its call ended
+	}
+	hidden, err = s.isPrivate(ctx, j.Turn)
+	if err != nil || !hidden {
+		return e, false, err
+	}
+	plain := policy.Input{Tool: j.Input.Tool, Level: j.Input.Level, Workspace: j.Input.Workspace, Environment: j.Input.Environment}
+	for _, f := range j.Input.Findings {
+		plain.Findings = append(plain.Findings, policy.Finding{Class: f.Class, Action: f.Action, Outside: f.Outside})
+	}
+	j.Input, j.Verdict.Reason = plain, hiddenReason
+	verdict, _, _ := strings.Cut(summary, ": ")
+	shown, err = audit.Reworded(e, verdict+": "+plain.Tool, &j)
+	return shown, true, err
+}
+
+func (s *auditScreen) rejection(ctx context.Context, e audit.Entry) (audit.Entry, error) {
+	k, err := card.Get(ctx, s.q, e.Subject)
+	if err != nil {
+		return e, err
+	}
+	private, err := s.isPrivate(ctx, k.TurnID)
+	if err != nil || !private {
+		return e, err
+	}
+	summary, _ := e.Read()
+	return audit.Reworded[struct{}](e, summary, nil)
+}
+
+func (s *auditScreen) sharesWorkspace(ctx context.Context, id string) (bool, error) {
+	if shared, known := s.shared[id]; known {
+		return shared, nil
+	}
+	_, err := workspace.Get(ctx, s.q, s.who, id)
+	if err != nil && !fault.Is(err, "not_found") {
+		return false, err
+	}
+	s.shared[id] = err == nil
+	return err == nil, nil
+}
+
+// isPrivate reports whether a turn is a run of someone else's workflow.
+func (s *auditScreen) isPrivate(ctx context.Context, turnID string) (bool, error) {
+	if private, known := s.private[turnID]; known {
+		return private, nil
+	}
+	r, err := run.Get(ctx, s.q, turnID)
+	if err != nil && !fault.Is(err, "not_found") {
+		return false, err
+	}
+	if len(s.private) == knownTurns {
+		clear(s.private)
+	}
+	terms := r.Narrowing.Unattended
+	s.private[turnID] = terms != nil && terms.Workflow != "" && r.ActorID != s.who.ID
+	return s.private[turnID], nil
+}

@@ -55,6 +55,17 @@ sql:
         output_models_file_name: rows.sql.go
   - engine: postgresql
     schema: internal/store/migrations
+    queries: internal/edge/submission/queries.sql
+    gen:
+      go:
+        package: submission
+        out: internal/edge/submission
+        omit_unused_structs: true
+        initialisms: [id, url]
+        output_db_file_name: db.sql.go
+        output_models_file_name: rows.sql.go
+  - engine: postgresql
+    schema: internal/store/migrations
     queries: internal/job/queries.sql
     gen:
       go:

@@ -63,6 +63,8 @@ func Register(router *edge.Router, ops edge.Operations) {
 	savedFiles(a, router, ops.Versions)
 	events(a, router, ops.Views)
 	files(a, router, ops.Chats, ops.Views)
+	router.Link("GET " + prefix + "/openapi.json")
+	router.Link("GET " + prefix + "/audit/export")
 	router.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		edge.WriteProblem(w, r, fault.NotFound("route", r.Method+" "+r.URL.Path).WithHint("%s/openapi.json lists the routes.", prefix))
 	})

@@ -66,7 +66,7 @@ func approvals(a huma.API, g *gate.Gate, views *view.Views) {
 	answer(a, "POST /approvals/reject", "Reject several cards", all(false))
 }
 
-func seen(s wire.Seen) gate.Seen { return gate.Seen(s) }
+func seen(s wire.Seen) gate.Seen { return gate.Seen{ID: s.ID, Digest: s.Digest} }
 
 func cardOf(c view.Card) wire.Card {
 	offer := func(o policy.Offer) wire.Offer { return wire.Offer{Reach: string(o.Reach), Words: o.Words} }

@@ -22,7 +22,7 @@ import (
 func stream(a huma.API, router *edge.Router, op huma.Operation, mediaType string, schema *huma.Schema, handler http.HandlerFunc) {
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{mediaType: {Schema: schema}}}}
 	a.OpenAPI().AddOperation(&op)
-	router.HandleFunc(op.Method+" "+op.Path, handler)
+	router.Add(edge.Route{Pattern: op.Method + " " + op.Path, Linked: op.Method == http.MethodGet}, handler)
 }
 
 func files(a huma.API, router *edge.Router, chats *chat.Chats, views *view.Views) {

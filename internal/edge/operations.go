@@ -5,6 +5,7 @@ import (
 	"remit/internal/chat"
 	"remit/internal/connector"
 	"remit/internal/deliver"
+	"remit/internal/edge/submission"
 	"remit/internal/external"
 	"remit/internal/gate"
 	"remit/internal/job"
@@ -26,27 +27,28 @@ import (
 
 // Operations are all that pages and the API can call. Each takes the actor, and checks their rights itself.
 type Operations struct {
-	Org        *org.Org
-	Workspaces *workspace.Workspaces
-	Providers  *provider.Providers
-	Connectors *connector.Connectors
-	Chats      *chat.Chats
-	Gate       *gate.Gate
-	Roster     *roster.Roster
-	Triggers   *trigger.Triggers
-	Workflows  *workflow.Workflows
-	Agent      *agent.Agent
-	External   *external.Agents
-	Ledger     *ledger.Ledger
-	Runs       *run.Engine
-	Jobs       *job.Jobs
-	Versions   *undo.Keeper
-	Records    *record.Records
-	Views      *view.Views
-	Notices    *notice.Notices
-	Outbox     *deliver.Outbox
-	Knowledge  *knowledge.Areas
-	System     System
+	Org         *org.Org
+	Workspaces  *workspace.Workspaces
+	Providers   *provider.Providers
+	Connectors  *connector.Connectors
+	Chats       *chat.Chats
+	Gate        *gate.Gate
+	Roster      *roster.Roster
+	Triggers    *trigger.Triggers
+	Workflows   *workflow.Workflows
+	Agent       *agent.Agent
+	External    *external.Agents
+	Ledger      *ledger.Ledger
+	Runs        *run.Engine
+	Jobs        *job.Jobs
+	Versions    *undo.Keeper
+	Records     *record.Records
+	Views       *view.Views
+	Notices     *notice.Notices
+	Outbox      *deliver.Outbox
+	Knowledge   *knowledge.Areas
+	Submissions *submission.Log
+	System      System
 }
 
 // A System describes the running server.

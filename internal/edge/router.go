@@ -12,6 +12,7 @@ import (
 
 	"remit/internal/fault"
 	"remit/internal/org"
+	"remit/internal/vault"
 )
 
 // MaxBody bounds every request's body but an import's. It leaves room for a message's files in base64.
@@ -21,6 +22,8 @@ const MaxBody = 32 << 20
 type Route struct {
 	Pattern string
 	Access  Access
+	// Linked is set for what a page names by its address alone: a picture, a download or the event stream.
+	Linked bool
 }
 
 // Access says what a route asks of a request.
@@ -39,6 +42,7 @@ type Router struct {
 	RefusePage func(http.ResponseWriter, *http.Request, error)
 
 	org    *org.Org
+	vault  *vault.Vault
 	site   Site
 	mux    http.ServeMux
 	routes []Route
@@ -46,9 +50,9 @@ type Router struct {
 	bodies map[string]int64 // the routes that take more than MaxBody
 }
 
-// NewRouter returns a router without routes.
-func NewRouter(o *org.Org, site Site) *Router {
-	return &Router{org: o, site: site, bodies: map[string]int64{}}
+// NewRouter returns a router without routes. The vault seals the cookies.
+func NewRouter(o *org.Org, v *vault.Vault, site Site) *Router {
+	return &Router{org: o, vault: v, site: site, bodies: map[string]int64{}}
 }
 
 // HandleFunc adds a route that needs a credential.
@@ -63,8 +67,13 @@ func (ro *Router) Add(route Route, handler http.HandlerFunc) {
 }
 
 // Open lets a route that has been added do without a credential.
-func (ro *Router) Open(pattern string) {
-	ro.routes[slices.IndexFunc(ro.routes, func(route Route) bool { return route.Pattern == pattern })].Access = Anyone
+func (ro *Router) Open(pattern string) { ro.routes[ro.index(pattern)].Access = Anyone }
+
+// Link marks a GET route that has been added as Linked.
+func (ro *Router) Link(pattern string) { ro.routes[ro.index(pattern)].Linked = true }
+
+func (ro *Router) index(pattern string) int {
+	return slices.IndexFunc(ro.routes, func(route Route) bool { return route.Pattern == pattern })
 }
 
 // Widen lets a route that does not keep its body in memory take that many bytes.
@@ -90,11 +99,11 @@ func (ro *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(name, value)
 	}
 	_, pattern := ro.mux.Handler(r)
-	who, err := ro.admit(r, pattern)
+	v, err := ro.admit(r, pattern)
 	switch {
 	case err == nil:
 		r.Body = http.MaxBytesReader(w, r.Body, ro.maxBody(pattern))
-		ro.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, visit{who, ro.site.client(r), ro.org})))
+		ro.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
 	case strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.HasPrefix(r.URL.Path, "/api/"):
 		ro.RefusePage(w, r, err)
 	default:
@@ -102,25 +111,32 @@ func (ro *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (ro *Router) admit(r *http.Request, pattern string) (who org.Actor, err error) {
-	var access Access
-	if i := slices.IndexFunc(ro.routes, func(route Route) bool { return route.Pattern == pattern }); i >= 0 {
-		access = ro.routes[i].Access
+func (ro *Router) admit(r *http.Request, pattern string) (visit, error) {
+	v := visit{client: ro.site.client(r), org: ro.org}
+	var route Route
+	if i := ro.index(pattern); i >= 0 {
+		route = ro.routes[i]
 	}
 	switch {
-	case access == Probe:
-		return who, nil
+	case route.Access == Probe:
+		return v, nil
 	case !ro.site.accepts(r.Host):
-		return who, fault.Forbidden("wrong_host", "this server does not answer to the name %q", r.Host).
+		return v, fault.Forbidden("wrong_host", "this server does not answer to the name %q", r.Host).
 			WithHint("To reach it by that name, start it with --public-url.")
 	case !ro.sameOrigin(r):
-		return who, fault.Forbidden("foreign_origin", "this request comes from another site")
+		return v, fault.Forbidden("foreign_origin", "this request comes from another site")
 	case r.ContentLength > ro.maxBody(pattern):
-		return who, fault.TooLarge("a request holds at most %d MiB", ro.maxBody(pattern)>>20)
-	case access == Anyone:
-		return who, nil
+		return v, fault.TooLarge("a request holds at most %d MiB", ro.maxBody(pattern)>>20)
+	case route.Access == Anyone:
+		return v, nil
 	}
-	return ro.org.Authenticate(r.Context(), ro.secret(r))
+	secret, ticket, err := ro.credential(r, route)
+	if err != nil {
+		return v, err
+	}
+	v.ticket = ticket
+	v.who, err = ro.org.Authenticate(r.Context(), secret)
+	return v, err
 }
 
 // sameOrigin counts another port as foreign too: it may be a server that an agent started.
@@ -131,39 +147,4 @@ func (ro *Router) sameOrigin(r *http.Request) bool {
 	}
 	u, err := url.Parse(origin)
 	return err == nil && (origin == ro.site.URL || u.Scheme == "http" && u.Host == r.Host && !ro.site.isPublic(u.Host))
-}
-
-func (ro *Router) secret(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
-	}
-	cookie, _ := r.Cookie(ro.site.cookie)
-	return cmp.Or(cookie, new(http.Cookie)).Value
-}
-
-// SetSession keeps a browser signed in with that secret, or signs it out if the secret is empty.
-func (ro *Router) SetSession(w http.ResponseWriter, r *http.Request, secret string) {
-	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie, Value: secret, Path: "/", MaxAge: int(org.SessionLife.Seconds())})
-}
-
-// SetTrip has a browser keep a sealed trip until it comes back from the sign-in provider, or drop it if it is empty.
-func (ro *Router) SetTrip(w http.ResponseWriter, r *http.Request, sealed string) {
-	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie + "_trip", Value: sealed, Path: org.CallbackPath, MaxAge: int(org.TripLife.Seconds())})
-}
-
-// Trip returns what SetTrip left with the browser.
-func (ro *Router) Trip(r *http.Request) string {
-	cookie, _ := r.Cookie(ro.site.cookie + "_trip")
-	return cmp.Or(cookie, new(http.Cookie)).Value
-}
-
-// setCookie chooses Lax, since a strict cookie would not come along on the way back from a provider.
-func (ro *Router) setCookie(w http.ResponseWriter, r *http.Request, cookie *http.Cookie) {
-	cookie.HttpOnly, cookie.SameSite = true, http.SameSiteLaxMode
-	cookie.Secure = strings.HasPrefix(ro.site.URL, "https:") && (ro.site.isPublic(r.Host) || r.Header.Get("X-Forwarded-Proto") == "https")
-	if cookie.Value == "" {
-		cookie.MaxAge = -1
-	}
-	http.SetCookie(w, cookie)
 }

@@ -10,6 +10,7 @@ import (
 type visit struct {
 	who    org.Actor
 	client string
+	ticket string
 	org    *org.Org
 }
 
@@ -25,6 +26,15 @@ func Actor(ctx context.Context) org.Actor { return visitOf(ctx).who }
 
 // Client returns the network address that the request's attempts to sign in are counted against.
 func Client(ctx context.Context) string { return visitOf(ctx).client }
+
+// Ticketed returns the path of a Linked route as the browser that made the request can load it.
+func Ticketed(ctx context.Context, path string) string {
+	ticket := visitOf(ctx).ticket
+	if ticket == "" {
+		return path
+	}
+	return path + "?" + ticketField + "=" + ticket
+}
 
 // WhomToAsk completes "ask …", for any part of a page that shows something as turned off.
 func WhomToAsk(ctx context.Context) string {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -15,7 +16,18 @@ import (
 )
 
 // A Seen names a card and, if Digest is set, the version of it that the person saw.
-type Seen struct{ ID, Digest string }
+type Seen struct {
+	ID, Digest string
+	// Own is what the person set on this card, for an answer to several.
+	Own Particulars
+}
+
+// Particulars are the parts of an Answer that differ between cards which are decided together.
+type Particulars struct {
+	Reason   string // replaces the common one
+	Remember Scope
+	Reach    policy.Reach
+}
 
 // A Scope is where a decision is remembered.
 type Scope string
@@ -56,21 +68,26 @@ func (g *Gate) Answer(ctx context.Context, who org.Actor, seen Seen, a Answer) e
 				return err
 			}
 		}
-		if h.card.SubjectKind != card.Call && (a.Raise != "" || a.Remember != "") {
-			return fault.Invalid("a workflow's step is decided each time, whatever the level and whatever is remembered")
-		}
-		if a.Raise != "" {
-			if err := h.raise(ctx, tx, who, a); err != nil {
-				return err
-			}
-		}
-		if a.Remember != "" {
-			if err := g.remember(ctx, tx, who, h, a); err != nil {
-				return err
-			}
-		}
-		return h.answer(ctx, tx, who, a)
+		return g.decide(ctx, tx, who, h, a)
 	})
+}
+
+// decide answers a card, and raises or remembers as the answer says.
+func (g *Gate) decide(ctx context.Context, tx *store.Tx, who org.Actor, h held, a Answer) error {
+	if h.card.SubjectKind != card.Call && (a.Raise != "" || a.Remember != "") {
+		return fault.Invalid("a workflow's step is decided each time, whatever the level and whatever is remembered")
+	}
+	if a.Raise != "" {
+		if err := h.raise(ctx, tx, who, a); err != nil {
+			return err
+		}
+	}
+	if a.Remember != "" {
+		if err := g.remember(ctx, tx, who, h, a); err != nil {
+			return err
+		}
+	}
+	return h.answer(ctx, tx, who, a)
 }
 
 // maxCards bounds the cards that one request decides.
@@ -81,13 +98,13 @@ const maxCards = 500
 // those that must be decided alone.
 func (g *Gate) AnswerAll(ctx context.Context, who org.Actor, cards []Seen, allow bool, reason string) (skipped []string, err error) {
 	err = g.db.Write(ctx, func(tx *store.Tx) error {
-		skipped, err = answerAll(ctx, tx, who, cards, Answer{Allow: allow, Reason: reason})
+		skipped, err = g.answerAll(ctx, tx, who, cards, Answer{Allow: allow, Reason: reason})
 		return err
 	})
 	return skipped, err
 }
 
-func answerAll(ctx context.Context, tx *store.Tx, who org.Actor, cards []Seen, a Answer) (skipped []string, err error) {
+func (g *Gate) answerAll(ctx context.Context, tx *store.Tx, who org.Actor, cards []Seen, a Answer) (skipped []string, err error) {
 	if err := who.MustBeHuman("decide a card"); err != nil {
 		return nil, err
 	}
@@ -100,10 +117,11 @@ func answerAll(ctx context.Context, tx *store.Tx, who org.Actor, cards []Seen, a
 			skipped = append(skipped, seen.ID)
 			continue
 		}
-		if err == nil {
-			err = h.answer(ctx, tx, who, a)
-		}
 		if err != nil {
+			return nil, err
+		}
+		own := Answer{Allow: a.Allow, Reason: cmp.Or(seen.Own.Reason, a.Reason), Remember: seen.Own.Remember, Reach: seen.Own.Reach}
+		if err := g.decide(ctx, tx, who, h, own); err != nil {
 			return nil, err
 		}
 	}

@@ -24,7 +24,7 @@ func (g *Gate) Edit(ctx context.Context, who org.Actor, seen Seen, args []byte) 
 		return err
 	}
 	if k.SubjectKind != card.Call {
-		return g.correct(ctx, who, Seen{k.ID, k.Digest}, args)
+		return g.correct(ctx, who, Seen{ID: k.ID, Digest: k.Digest}, args)
 	}
 	a, err := g.assessEdit(ctx, k, args)
 	switch {
@@ -39,7 +39,7 @@ func (g *Gate) Edit(ctx context.Context, who org.Actor, seen Seen, args []byte) 
 	}
 	a.who = who
 	return g.db.Write(ctx, func(tx *store.Tx) error {
-		h, err := lockCard(ctx, tx, who, Seen{k.ID, k.Digest})
+		h, err := lockCard(ctx, tx, who, Seen{ID: k.ID, Digest: k.Digest})
 		if err != nil || bytes.Equal(args, h.call.Args) {
 			return err
 		}

@@ -182,7 +182,7 @@ func (g *Gate) SetLevel(ctx context.Context, who org.Actor, c LevelChange) error
 		return err
 	}
 	return g.db.Write(ctx, func(tx *store.Tx) error {
-		if _, err := answerAll(ctx, tx, who, c.Allow, Answer{Allow: true}); err != nil {
+		if _, err := g.answerAll(ctx, tx, who, c.Allow, Answer{Allow: true}); err != nil {
 			return err
 		}
 		s, err := ReadShield(ctx, tx, who, c.WorkspaceID, c.ConversationID)

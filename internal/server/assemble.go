@@ -25,6 +25,7 @@ import (
 	"remit/internal/builtin/todo"
 	"remit/internal/chat"
 	"remit/internal/edge"
+	"remit/internal/edge/submission"
 	"remit/internal/external"
 	"remit/internal/gate"
 	"remit/internal/home"
@@ -68,6 +69,7 @@ func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site
 	if ops.Org, err = org.Open(ctx, s.DB, userName()); err != nil {
 		return err
 	}
+	ops.Submissions = submission.New(s.stopped, s.DB, secrets)
 	ops.Outbox = s.deliver(c, secrets)
 	ops.Org.Vault, ops.Org.MailPass = secrets, ops.Outbox.MailPass
 	ops.Versions = undo.NewKeeper(s.DB, c.Home.Snapshots(), machine.Home, machine.Data, cacheDir(c, machine))
@@ -132,7 +134,7 @@ func (s *Server) endWork(ctx context.Context, tx *store.Tx, by org.Actor, person
 }
 
 func (s *Server) routes(site edge.Site) http.Handler {
-	router := edge.NewRouter(s.Operations.Org, site)
+	router := edge.NewRouter(s.Operations.Org, s.Operations.Org.Vault, site)
 	router.Add(edge.Route{Pattern: "GET /healthz", Access: edge.Probe}, func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
 		defer cancel()

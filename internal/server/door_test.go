@@ -36,8 +36,8 @@ func open(w *world, method, path string, headers ...string) *http.Response {
 	w.Helper()
 	req, err := http.NewRequestWithContext(w.Context(), method, w.Server.URL+path, nil)
 	servertest.Must(w.T, err)
-	for _, header := range headers {
-		name, value, _ := strings.Cut(header, ": ")
+	for header := range strings.Lines(strings.Join(headers, "\n")) {
+		name, value, _ := strings.Cut(strings.TrimSuffix(header, "\n"), ": ")
 		if req.Header.Set(name, value); name == "Host" {
 			req.Host = value
 		}
@@ -57,17 +57,25 @@ func fetch(w *world, method, path string, headers ...string) response {
 	return response{resp.StatusCode, resp.Header, string(body)}
 }
 
-func signIn(w *world, headers ...string) (cookie string, got response) {
+// opening marks a request as that of the script which opens a page.
+const opening = "Remit-Page: 1"
+
+// sessionOf returns the headers with which a browser goes on after a sign-in: its cookie and its key.
+func sessionOf(r response) string { return cookieOf(r) + "\nRemit-Key: " + r.header.Get("Remit-Key") }
+
+func signIn(w *world, headers ...string) (session string, got response) {
 	_, query, _ := strings.Cut(servertest.Call[wire.Link, none](w, "POST", "/links", nil).URL, "/signin")
-	if fetch(w, "HEAD", "/signin"+query).status != http.StatusUnauthorized {
-		w.Error("a look at a link signed in")
+	for _, method := range []string{"HEAD", "GET"} {
+		if fetch(w, method, "/signin"+query).header.Get("Set-Cookie") != "" {
+			w.Error("a look at a link signed in")
+		}
 	}
-	got = fetch(w, "GET", "/signin"+query+"&next=//evil.test", headers...)
-	if again := fetch(w, "GET", "/signin"+query); again.status != http.StatusUnauthorized || got.header.Get("Location") != "/" {
-		w.Errorf("a link led to %q, and its second use gave %d", got.header.Get("Location"), again.status)
+	got = fetch(w, "GET", "/signin"+query+"&next=//evil.test", append(headers, opening)...)
+	again := fetch(w, "GET", "/signin"+query, opening)
+	if again.status != http.StatusUnauthorized || got.header.Get("HX-Redirect") != "/" {
+		w.Errorf("a link led to %q, and its second use gave %d", got.header.Get("HX-Redirect"), again.status)
 	}
-	cookie, _, _ = strings.Cut(got.header.Get("Set-Cookie"), ";")
-	return "Cookie: " + cookie, got
+	return sessionOf(got), got
 }
 
 func TestEveryRouteIsGuarded(t *testing.T) {
@@ -105,8 +113,9 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 			}
 		}
 	}
-	if want := []string{"GET /healthz", "POST /api/v1/sessions", "POST /api/v1/triggers/{id}/webhook", "GET /signin", "POST /signin", "GET /signin/link", "POST /signin/link", "GET /signin/oidc", "GET /signin/oidc/callback", "GET /signin/base.css", "GET /signin/icon.svg",
-		"GET /shared/record.css", "GET /shared/{key}/pictures/{id}", "GET /shared/{key}", "GET /shared/{key}/{id}"}; !slices.Equal(unguarded, want) || len(w.Server.Routes) < 90 {
+	if want := []string{"GET /healthz", "POST /api/v1/sessions", "POST /api/v1/triggers/{id}/webhook",
+		"GET /static/{version}/{name...}", "GET /signin", "POST /signin", "GET /signin/link", "POST /signin/link", "GET /signin/oidc", "GET /signin/oidc/callback",
+		"GET /shared/{key}/pictures/{id}", "GET /shared/{key}", "GET /shared/{key}/{id}"}; !slices.Equal(unguarded, want) || len(w.Server.Routes) < 90 {
 		t.Errorf("of %d routes, these need no credential: %q", len(w.Server.Routes), unguarded)
 	}
 	for path, headers := range map[string][]string{"/healthz": nil, "/": {cookie}, "/metrics": {bearer(w)}, "/api/v1/me": {cookie, "Origin: " + w.Server.URL}} {

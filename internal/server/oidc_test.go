@@ -66,19 +66,19 @@ func (i issuer) visit(user *mockoidc.MockUser, replaced ...string) (back, cookie
 func (i issuer) admits(user *mockoidc.MockUser) (me wire.Actor) {
 	i.w.Helper()
 	back, cookie := i.visit(user)
-	got := fetch(i.w, "GET", back, cookie, "Sec-Fetch-Site: cross-site")
-	if got.header.Get("Location") != "/approvals" {
+	got := fetch(i.w, "GET", back, opening, cookie, "Sec-Fetch-Site: cross-site")
+	if got.header.Get("HX-Redirect") != "/approvals" {
 		i.w.Fatalf("%s: %+v", user.Email, got)
 	}
 	i.turnsAway(back, cookie, "failed") // a second time
-	servertest.Must(i.w.T, json.Unmarshal([]byte(fetch(i.w, "GET", "/api/v1/me", cookieOf(got)).body), &me))
+	servertest.Must(i.w.T, json.Unmarshal([]byte(fetch(i.w, "GET", "/api/v1/me", sessionOf(got)).body), &me))
 	return me
 }
 
 func (i issuer) turnsAway(back, cookie, words string) {
 	i.w.Helper()
-	got := fetch(i.w, "GET", back, cookie)
-	if i.w.Says(got.body, words); got.status < http.StatusUnauthorized || strings.Contains(cookieOf(got), "=remit_") {
+	got := fetch(i.w, "GET", back, opening, cookie)
+	if i.w.Says(got.body, words); got.status < http.StatusUnauthorized || got.header.Get("Remit-Key") != "" {
 		i.w.Errorf("got %d with %s", got.status, cookieOf(got))
 	}
 }

@@ -66,7 +66,7 @@ func TestAnInvitationWorksOnceUntilItEnds(t *testing.T) {
 			w.Errorf("the invitation is %+v", first)
 		}
 		signedOut(withToken(w, first.Code))
-		if got := fetch(w, "GET", "/signin?code="+first.Code); got.status != http.StatusUnauthorized {
+		if got := fetch(w, "GET", "/signin?code="+first.Code, opening); got.status != http.StatusUnauthorized {
 			w.Errorf("an invitation passed for a sign-in link: %d", got.status)
 		}
 		servertest.Refused(w, "email_taken", "POST", "/people", wire.NewPerson{Name: "Twin", Email: "ADA@example.test", Role: "member"})

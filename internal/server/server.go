@@ -157,6 +157,9 @@ func (s *Server) tidy() {
 		if err := errors.Join(feed.Prune(s.stopped, s.DB), s.Operations.Versions.Collect(s.stopped), s.Operations.Org.Tidy(s.stopped)); err != nil && s.stopped.Err() == nil {
 			slog.Warn("old events or versions were not deleted", "error", err)
 		}
+		if err := s.Operations.Submissions.Tidy(s.stopped); err != nil && s.stopped.Err() == nil {
+			slog.Warn("old submissions were not deleted", "error", err)
+		}
 	}
 }
 

@@ -18,7 +18,7 @@ type accountView struct {
 }
 
 func (p accountPages) register(route router) {
-	route("GET /settings/account", func(r request) error { return p.account(r, "") })
+	route("GET /settings/account", p.account)
 	route("POST /settings/account", func(r request) error {
 		_, err := p.org.ChangeProfile(r.ctx, r.who, org.Profile{Name: new(r.FormValue("name")), Email: new(r.FormValue("email"))})
 		return r.back(err)
@@ -26,19 +26,18 @@ func (p accountPages) register(route router) {
 	route("POST /settings/account/password", func(r request) error {
 		return r.back(p.org.SetPassword(r.ctx, r.who, r.FormValue("current"), r.FormValue("password")))
 	})
-	route("GET /settings/account/tokens", func(r request) error { return r.done("/settings/account") })
 	route("POST /settings/account/tokens", func(r request) error {
 		_, secret, err := p.org.NewToken(r.ctx, r.who, org.CredentialKind(r.FormValue("kind")), r.FormValue("name"))
 		if err != nil {
 			return err
 		}
-		return p.account(r, secret)
+		return doneWith(r, "/settings/account", secret)
 	})
 	route("POST /settings/account/tokens/{id}/revoke", func(r request) error { return r.back(p.org.Revoke(r.ctx, r.who, r.id())) })
 }
 
-func (p accountPages) account(r request, newSecret string) (err error) {
-	v := accountView{Me: r.who, NewSecret: newSecret, URL: p.url}
+func (p accountPages) account(r request) (err error) {
+	v := accountView{Me: r.who, URL: p.url}
 	if v.Credentials, err = p.org.Credentials(r.ctx, r.who); err != nil {
 		return err
 	}
@@ -47,6 +46,9 @@ func (p accountPages) account(r request, newSecret string) (err error) {
 	}
 	s, err := p.org.Settings(r.ctx, r.who)
 	if err != nil {
+		return err
+	}
+	if v.NewSecret, err = takeNote[string](r); err != nil {
 		return err
 	}
 	v.MakesTokens = s.Has(org.Tokens)

@@ -254,7 +254,7 @@ func accountPage(v accountView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if v.MakesTokens {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<p class=\"quiet narrow-only\">Tokens are made on a computer, where they are used.</p><div class=\"wide-only\"><form class=\"fields\" method=\"post\" action=\"/settings/account/tokens\" data-plain><label>Name <input name=\"name\" required pattern=\".*\\S.*\" maxlength=\"100\" autocomplete=\"off\"></label> <label class=\"choice\"><input type=\"radio\" name=\"kind\" value=\"agent\" checked> <span>For an agent<small>It can start turns, and can never decide a card or change a limit.</small></span></label> <label class=\"choice\"><input type=\"radio\" name=\"kind\" value=\"token\"> <span>For a program of your own<small>It can do all that you can.</small></span></label> <button class=\"primary\">Make it</button></form></div>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<p class=\"quiet narrow-only\">Tokens are made on a computer, where they are used.</p><div class=\"wide-only\"><form class=\"fields\" method=\"post\" action=\"/settings/account/tokens\"><label>Name <input name=\"name\" required pattern=\".*\\S.*\" maxlength=\"100\" autocomplete=\"off\"></label> <label class=\"choice\"><input type=\"radio\" name=\"kind\" value=\"agent\" checked> <span>For an agent<small>It can start turns, and can never decide a card or change a limit.</small></span></label> <label class=\"choice\"><input type=\"radio\" name=\"kind\" value=\"token\"> <span>For a program of your own<small>It can do all that you can.</small></span></label> <button class=\"primary\">Make it</button></form></div>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -324,7 +324,7 @@ func newPassword() templ.Component {
 	})
 }
 
-// shownOnce presents a secret that the server does not keep.
+// shownOnce presents a secret that has just been made.
 func shownOnce(heading, secret string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -343,7 +343,7 @@ func shownOnce(heading, secret string) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		templ_7745c5c3_Var14 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "<section class=\"panel good shown-once\" role=\"status\"><h2>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "<section class=\"panel good shown-once\" role=\"status\" data-once><h2>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -55,8 +55,8 @@ func (b *browser) examine(name string) {
 }
 
 // notPages matches the routes that answer with something else: data, a file, a part of a page, or another address.
-var notPages = regexp.MustCompile(`^GET /(api/|mcp|healthz|metrics|static/|files/|shared/record.css|shared/{key}/pictures/|signin$|signin/(oidc|.*\.)|` +
-	`settings$|settings/account/tokens|settings/connectors/oauth/|scheduled/outlook|turns/|chats/{id}/records)`)
+var notPages = regexp.MustCompile(`^GET /(api/|mcp|healthz|metrics|static/|files/|shared/{key}/pictures/|signin$|signin/oidc|` +
+	`settings$|settings/connectors/oauth/|scheduled/outlook|turns/|chats/{id}/records)`)
 
 // A coverage knows which pages axe-core has been run on.
 type coverage struct {

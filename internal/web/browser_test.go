@@ -9,7 +9,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
 	"remit/internal/connector/connectortest"
@@ -58,7 +60,7 @@ func browse(w *servertest.World) *browser {
 		closeBrowser()
 		listening.Wait()
 	})
-	b.do(chromedp.Navigate(servertest.Call[wire.Link, servertest.None](w, "POST", "/links", nil).URL))
+	b.become(w)
 	return b
 }
 
@@ -67,7 +69,20 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	servertest.Must(b.T, chromedp.Do(b.ctx, steps...))
 }
 
-func (b *browser) open(path string) { b.do(chromedp.Navigate(b.Server.URL + path)) }
+func (b *browser) open(path string) { b.goTo(b.Server.URL + path) }
+
+// goTo returns once the page itself is there, and not just the script that opens it.
+func (b *browser) goTo(address string) {
+	b.Helper()
+	b.do(chromedp.Navigate(address))
+	b.until("true")
+}
+
+// become signs in with a link.
+func (b *browser) become(person *servertest.World) {
+	b.Helper()
+	b.goTo(servertest.Call[wire.Link, servertest.None](person, "POST", "/links", nil).URL)
+}
 
 // helpers let an expression find what a person would: the first visible match that holds some words.
 const helpers = `var find = (selector, words = "") => [...document.querySelectorAll(selector)].find(
@@ -81,9 +96,12 @@ func expression(format string, values []string) string {
 	return helpers + fmt.Sprintf(format, quoted...)
 }
 
+// loaded holds once the page itself is there, and its script, if it has one, has run.
+const loaded = `document.readyState === "complete" && document.querySelector("html[data-ready], html:not(:has(script))")`
+
 // holds reports whether a JavaScript expression is true. Each %s takes a value as a string.
 func (b *browser) holds(format string, values ...string) bool {
-	ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](expression(`document.readyState === "complete" && !!(`+format+`)`, values)))
+	ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](expression(loaded+` && !!(`+format+`)`, values)))
 	return ok && err == nil // the page may be changing just then
 }
 
@@ -135,6 +153,22 @@ func (b *browser) fill(selector, keys string) {
 	b.click(selector, "")
 	b.until("!document.activeElement.select()")
 	b.do(chromedp.KeyEvent(keys))
+}
+
+// attach chooses files in a file field.
+func (b *browser) attach(selector string, files ...string) {
+	b.Helper()
+	b.until("document.querySelector(%s)", selector)
+	b.do(func(ctx context.Context, _ *chromedp.Target) (chromedp.Void, error) {
+		field, err := chromedp.Call(ctx, runtime.Evaluate, runtime.EvaluateParams{
+			Expression: expression("document.querySelector(%s)", []string{selector}),
+		})
+		if err != nil {
+			return chromedp.Void{}, err
+		}
+		_, err = chromedp.Call(ctx, dom.SetFileInputFiles, dom.SetFileInputFilesParams{Files: files, ObjectID: field.Result.ObjectID})
+		return chromedp.Void{}, err
+	})
 }
 
 func (b *browser) say(message string) { b.fill("#text", message+"\r") }

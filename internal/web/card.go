@@ -35,18 +35,29 @@ func seenValue(c view.Card) string { return c.ID + " " + c.Digest }
 func (r request) allSeen() (cards []gate.Seen) {
 	for _, value := range r.Form["card"] {
 		id, digest, _ := strings.Cut(value, " ")
-		cards = append(cards, gate.Seen{ID: id, Digest: digest})
+		cards = append(cards, gate.Seen{ID: id, Digest: digest, Own: r.particulars(id)})
 	}
 	return cards
 }
 
+// particulars reads what is set on a card. The script adds the fields of its own form to any other that decides it, under its id.
+func (r request) particulars(cardID string) gate.Particulars {
+	field := func(name string) string { return cmp.Or(r.FormValue(cardID+"."+name), r.FormValue(name)) }
+	own := gate.Particulars{Reason: field("reason")}
+	if field("remember") != "" {
+		own.Remember, own.Reach = gate.Scope(field("scope")), policy.Reach(field("reach"))
+	}
+	return own
+}
+
 func (a cardActions) answer(r request, allow bool) error {
-	answer := gate.Answer{Allow: allow, Confirm: r.ticked("confirm"), Reason: r.FormValue("reason"), Raise: policy.Level(r.FormValue("raise"))}
+	own := r.particulars(r.id())
+	answer := gate.Answer{
+		Allow: allow, Confirm: r.ticked("confirm"), Raise: policy.Level(r.FormValue("raise")),
+		Reason: own.Reason, Remember: own.Remember, Reach: own.Reach,
+	}
 	if r.Form.Has("text") {
 		answer.Text = new(r.FormValue("text"))
-	}
-	if r.ticked("remember") {
-		answer.Remember, answer.Reach = gate.Scope(r.FormValue("scope")), policy.Reach(r.FormValue("reach"))
 	}
 	return r.back(a.gate.Answer(r.ctx, r.who, r.seen(), answer))
 }

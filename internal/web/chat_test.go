@@ -132,7 +132,7 @@ func TestStreamingKeepsWhatIsTypedAndStopEndsIt(t *testing.T) {
 	first := shell("echo listed")
 	first.Text, first.Hold = "Let me look.", hold
 	b.Model.Add(first, modeltest.Reply{Text: "Now the long part", Hold: make(chan struct{})}, modeltest.Say("Finished."))
-	b.do(chromedp.SetUploadFiles(chromedp.CSS("#files"), []string{filepath.Join(b.Dir, "../shot.png")}))
+	b.attach("#files", filepath.Join(b.Dir, "../shot.png"))
 	b.sees("#attached", "shot.png")
 	b.say("Look at this")
 	b.sees(".prose", "Let me look.")

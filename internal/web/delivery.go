@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"remit/internal/deliver"
-	"remit/internal/edge"
 	"remit/internal/store"
 )
 
@@ -21,15 +20,16 @@ type deliveryView struct {
 	Email    string // the admin's own
 	Tested   string // "mail", or the id of a channel
 
-	Secret, SecretOf string // that has just been made
-	Typed            deliver.NewChannel
-	Problem          string
+	Made channelSecret
 }
+
+// A channelSecret is a webhook's signing secret that has just been made.
+type channelSecret struct{ Channel, Secret string }
 
 var kindLabels = map[deliver.Kind]string{deliver.Mattermost: "Mattermost", deliver.Slack: "Slack", deliver.Webhook: "Signed webhook", deliver.Email: "E-mail"}
 
 func (p deliveryPages) register(route router) {
-	route("GET "+deliveryPath, func(r request) error { return p.settings(r, deliveryView{Tested: r.FormValue("tested")}) })
+	route("GET "+deliveryPath, p.settings)
 	route("POST "+deliveryPath, p.saveChannel)
 	route("POST "+deliveryPath+"/mail", p.saveMail)
 	route("POST "+deliveryPath+"/mail/remove", func(r request) error { return r.to(deliveryPath, p.outbox.RemoveMailServer(r.ctx, r.who)) })
@@ -46,14 +46,17 @@ func (p deliveryPages) register(route router) {
 	})
 }
 
-func (p deliveryPages) settings(r request, v deliveryView) (err error) {
+func (p deliveryPages) settings(r request) (err error) {
+	v := deliveryView{Email: r.who.Email, Tested: r.FormValue("tested")}
 	if v.Mail, err = p.outbox.MailServer(r.ctx, r.who); err != nil {
 		return err
 	}
 	if v.Channels, err = p.outbox.Channels(r.ctx, r.who); err != nil {
 		return err
 	}
-	v.Email = r.who.Email
+	if v.Made, err = takeNote[channelSecret](r); err != nil {
+		return err
+	}
 	return p.show(r, "Delivery", "settings", deliveryPage(v))
 }
 
@@ -72,25 +75,20 @@ func (p deliveryPages) saveMail(r request) error {
 	return r.to(deliveryPath+"?tested=mail", p.outbox.TestMail(r.ctx, r.who, r.FormValue("to")))
 }
 
-// saveChannel answers with the page itself, since a secret is shown only once.
 func (p deliveryPages) saveChannel(r request) (err error) {
 	var (
-		v deliveryView
-		c deliver.Channel
+		c      deliver.Channel
+		secret string
 	)
 	if r.ticked("channel") {
-		c, v.Secret, err = p.outbox.ChangeChannel(r.ctx, r.who, r.FormValue("channel"), strings.TrimSpace(r.FormValue("address")), r.ticked("rotate"))
+		address := strings.TrimSpace(r.FormValue("address"))
+		c, secret, err = p.outbox.ChangeChannel(r.ctx, r.who, r.FormValue("channel"), address, r.ticked("rotate"))
 	} else {
 		typed := deliver.NewChannel{Name: r.FormValue("name"), Kind: deliver.Kind(r.FormValue("kind")), Address: r.FormValue("address")}
-		if c, v.Secret, err = p.outbox.AddChannel(r.ctx, r.who, typed); err != nil {
-			v.Typed = typed
-		}
+		c, secret, err = p.outbox.AddChannel(r.ctx, r.who, typed)
 	}
-	switch v.SecretOf = c.Name; {
-	case err != nil:
-		v.Secret, v.Problem = "", edge.Fault(r.ctx, err).Sentences()
-	case v.Secret == "":
-		return r.done(deliveryPath)
+	if err != nil || secret == "" {
+		return r.to(deliveryPath, err)
 	}
-	return p.settings(r, v)
+	return doneWith(r, deliveryPath, channelSecret{Channel: c.Name, Secret: secret})
 }

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"remit/internal/deliver/delivertest"
 	"remit/internal/server/servertest"
 )
@@ -60,7 +58,7 @@ func TestAnAreaIsFilledSearchedAndShared(t *testing.T) {
 	b.look("knowledge-empty")
 	b.fill("#new-area [name=name]", "Staff\r")
 	b.sees("#sources", "nothing in this area")
-	b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=files]"), []string{bad, good}))
+	b.attach("[name=files]", bad, good)
 	b.click("button", "Upload")
 	b.sees(".error", "Added 1 of 2. empty.txt cannot be added: it holds no text.")
 	b.sees("#sources", "handbook.md")

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/a-h/templ"
@@ -59,6 +60,9 @@ func (fs frames) open(r request, title, section string) (f frame, err error) {
 }
 
 func (f frame) render(r request, content templ.Component) error {
+	if r.Method == http.MethodPost { // a reload would send the form again
+		return fmt.Errorf("%s answers with a page, where it must redirect", r.Pattern)
+	}
 	templ.Handler(layout(f, content)).ServeHTTP(r.w, r.Request)
 	return nil
 }

@@ -28,7 +28,8 @@ func (p grantPages) register(route router) {
 	route("POST /access", p.issue)
 	route("POST /access/{id}/revoke", func(r request) error { return r.back(p.gate.Revoke(r.ctx, r.who, r.id())) })
 	route("POST /access/{id}/release", func(r request) error { return r.back(p.gate.Release(r.ctx, r.who, r.id())) })
-	route("POST /access/{id}/codes", p.connect)
+	route("POST /access/{id}/codes", p.offerCode)
+	route("GET /access/{id}/code", p.showCode)
 }
 
 func (p grantPages) list(r request) error {
@@ -111,12 +112,28 @@ func (p grantPages) issue(r request) error {
 	return r.done("/chats/" + issued.ConversationID)
 }
 
-// connect answers with a page, since its code is shown only this once.
-func (p grantPages) connect(r request) error {
+// An offeredCode binds an external agent to a grant.
+type offeredCode struct {
+	Code        string
+	Environment policy.Environment
+}
+
+func (p grantPages) offerCode(r request) error {
 	env := policy.Environment(r.FormValue("environment"))
 	code, err := p.gate.Offer(r.ctx, r.who, r.id(), env)
 	if err != nil {
 		return err
+	}
+	return doneWith(r, string(link("/access/%s/code", r.id())), offeredCode{Code: code, Environment: env})
+}
+
+func (p grantPages) showCode(r request) error {
+	offered, err := takeNote[offeredCode](r)
+	if err != nil {
+		return err
+	}
+	if offered.Code == "" { // it has been shown
+		return r.done("/access")
 	}
 	granted, err := p.views.Grant(r.ctx, r.who, r.id())
 	if err != nil {
@@ -126,7 +143,7 @@ func (p grantPages) connect(r request) error {
 	if f.Refresh = "/access"; err != nil {
 		return err
 	}
-	return f.render(r, connectPage(granted, env, code, p.url))
+	return f.render(r, connectPage(granted, offered.Environment, offered.Code, p.url))
 }
 
 // toolsOf sums up a grant's tools.

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"remit/internal/edge"
@@ -61,8 +60,11 @@ func (p orgPages) configure(r request) error {
 		Off:         new(slices.DeleteFunc(slices.Clone(org.Features), func(f org.Feature) bool { return slices.Contains(r.Form["feature"], string(f)) })),
 		ActiveTasks: &tasks, AuditDays: &auditDays, Versions: org.Versions{KeepDays: days, BudgetMiB: budget, MaxFileMiB: maxFile},
 	}
-	// A page that was opened before the switch was turned elsewhere must not turn it back.
-	if was := r.FormValue("looser_levels_was"); was != "" && was != strconv.FormatBool(r.ticked("looser_levels")) {
+	stored, err := p.org.Settings(r.ctx, r.who)
+	if err != nil {
+		return err
+	}
+	if r.who.SeesSwitch() && r.ticked("looser_levels") != stored.LooserLevels {
 		c.LooserLevels = new(r.ticked("looser_levels"))
 	}
 	return r.back(p.workspaces.ConfigureOrg(r.ctx, r.who, c))

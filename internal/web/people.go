@@ -3,7 +3,6 @@ package web
 import (
 	"strings"
 
-	"remit/internal/edge"
 	"remit/internal/org"
 )
 
@@ -21,9 +20,7 @@ type peopleView struct {
 	Provider org.Provider // for the owner
 	URL      string
 
-	Pass    org.Pass   // that has just been made
-	Typed   org.Person // in an invitation that was refused
-	Problem string
+	Pass org.Pass // that has just been made
 }
 
 var roleSummaries = map[org.Role]string{
@@ -36,7 +33,7 @@ var roleSummaries = map[org.Role]string{
 }
 
 func (p peoplePages) register(route router) {
-	route("GET "+peoplePath, func(r request) error { return p.list(r, peopleView{}, nil) })
+	route("GET "+peoplePath, p.list)
 	route("POST "+peoplePath, p.makeLink)
 	route("POST "+peoplePath+"/{id}", func(r request) error {
 		c := org.PersonChange{Profile: org.Profile{Name: new(r.FormValue("name")), Email: new(r.FormValue("email"))}, Role: new(org.Role(r.FormValue("role")))}
@@ -58,24 +55,23 @@ func (p peoplePages) register(route router) {
 	route("POST /settings/oidc/remove", func(r request) error { return r.back(p.org.RemoveProvider(r.ctx, r.who)) })
 }
 
-// makeLink answers with the page itself, since a link is shown once and kept nowhere.
 func (p peoplePages) makeLink(r request) (err error) {
-	var v peopleView
+	var pass org.Pass
 	switch {
 	case r.ticked("renew"):
-		v.Pass, err = p.org.RenewInvitation(r.ctx, r.who, r.FormValue("renew"))
+		pass, err = p.org.RenewInvitation(r.ctx, r.who, r.FormValue("renew"))
 	case r.ticked("reset"):
-		v.Pass, err = p.org.NewReset(r.ctx, r.who, r.FormValue("reset"))
+		pass, err = p.org.NewReset(r.ctx, r.who, r.FormValue("reset"))
 	default:
-		typed := org.Person{Name: r.FormValue("name"), Email: r.FormValue("email"), Role: org.Role(r.FormValue("role"))}
-		if v.Pass, err = p.org.Invite(r.ctx, r.who, typed.Name, typed.Email, typed.Role); err != nil {
-			v.Typed = typed
-		}
+		pass, err = p.org.Invite(r.ctx, r.who, r.FormValue("name"), r.FormValue("email"), org.Role(r.FormValue("role")))
 	}
-	return p.list(r, v, err)
+	if err != nil {
+		return err
+	}
+	return doneWith(r, peoplePath, pass)
 }
 
-func (p peoplePages) list(r request, v peopleView, refusal error) (err error) {
+func (p peoplePages) list(r request) error {
 	if err := r.who.MustAdminister("manage people"); err != nil {
 		return err
 	}
@@ -83,7 +79,7 @@ func (p peoplePages) list(r request, v peopleView, refusal error) (err error) {
 	if err != nil {
 		return err
 	}
-	v.Me, v.URL = r.who, p.url
+	v := peopleView{Me: r.who, URL: p.url}
 	if v.People, err = p.org.People(r.ctx, r.who); err != nil {
 		return err
 	}
@@ -92,8 +88,8 @@ func (p peoplePages) list(r request, v peopleView, refusal error) (err error) {
 			return err
 		}
 	}
-	if refusal != nil {
-		v.Pass, v.Problem = org.Pass{}, edge.Fault(r.ctx, refusal).Sentences()
+	if v.Pass, err = takeNote[org.Pass](r); err != nil {
+		return err
 	}
 	return f.render(r, peoplePage(v))
 }

@@ -50,7 +50,7 @@ func TestInviteSomeoneAndSignInAsThem(t *testing.T) {
 	b.sees(".person", "deactivated")
 
 	b.signOut()
-	b.do(chromedp.Navigate(link))
+	b.goTo(link)
 	b.sees("h1", "Welcome to Remit, Ada")
 	b.fill("[name=password]", "aaaaaaaaaaaaaa\r")
 	b.sees(".error", "too easy")
@@ -70,7 +70,7 @@ func TestInviteSomeoneAndSignInAsThem(t *testing.T) {
 	b.sees("h1", "Only an admin")
 
 	b.signOut()
-	b.do(chromedp.Navigate(link))
+	b.goTo(link)
 	b.sees(".error", "has been used")
 	b.open("/approvals")
 	b.fill("[name=email]", "ada@example.test\tlamp river seven\r")

@@ -13,8 +13,8 @@ type protectionPages struct {
 }
 
 func (p protectionPages) register(route router) {
-	route("GET "+protectionPath, func(r request) error { return p.page(r, "") })
-	route("POST "+protectionPath, func(r request) error { return p.page(r, r.FormValue("sample")) })
+	route("GET "+protectionPath, p.page)
+	route("POST "+protectionPath, p.try)
 	route("POST "+protectionPath+"/save", func(r request) error {
 		chosen := org.Protection{Patterns: *r.lines("patterns"), NoMail: !r.ticked("mail")}
 		for _, kind := range r.Form["kinds"] {
@@ -24,14 +24,26 @@ func (p protectionPages) register(route router) {
 	})
 }
 
-func (p protectionPages) page(r request, sample string) error {
-	settings, err := p.org.Protection(r.ctx, r.who)
-	masked := ""
-	if err == nil && sample != "" {
-		masked, err = p.org.TryProtection(r.ctx, r.who, sample)
-	}
+// A trial is a text, and what a model would see of it.
+type trial struct{ Sample, Masked string }
+
+func (p protectionPages) try(r request) error {
+	sample := r.FormValue("sample")
+	masked, err := p.org.TryProtection(r.ctx, r.who, sample)
 	if err != nil {
 		return err
 	}
-	return p.show(r, "Personal data", "settings", protectionPage(settings, sample, masked))
+	return doneWith(r, protectionPath+"#try", trial{Sample: sample, Masked: masked})
+}
+
+func (p protectionPages) page(r request) error {
+	settings, err := p.org.Protection(r.ctx, r.who)
+	if err != nil {
+		return err
+	}
+	tried, err := takeNote[trial](r)
+	if err != nil {
+		return err
+	}
+	return p.show(r, "Personal data", "settings", protectionPage(settings, tried.Sample, tried.Masked))
 }

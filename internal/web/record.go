@@ -26,7 +26,7 @@ type recordPages struct {
 	records *record.Records
 }
 
-func registerRecords(router *edge.Router, route router, f frames, rs *record.Records) {
+func registerRecords(s *site, route router, f frames, rs *record.Records) {
 	p := recordPages{f, rs}
 	route("GET /records", p.shelf)
 	route("POST /records", p.create)
@@ -40,7 +40,7 @@ func registerRecords(router *edge.Router, route router, f frames, rs *record.Rec
 		if _, err := rs.Get(r.ctx, r.who, r.id(), policy.Dev, record.Query{}); err != nil {
 			return err
 		}
-		return templ.Raw(markdown.Document(strings.ReplaceAll(r.FormValue("text"), "\r\n", "\n"), ownImages)).Render(r.ctx, r.w)
+		return templ.Raw(markdown.Document(strings.ReplaceAll(r.FormValue("text"), "\r\n", "\n"), ownImages(r))).Render(r.ctx, r.w)
 	})
 	route("POST /records/{id}/name", func(r request) error { return r.changed(rs.Rename(r.ctx, r.who, r.id(), r.FormValue("name"))) })
 	route("POST /records/{id}/delete", func(r request) error {
@@ -54,13 +54,13 @@ func registerRecords(router *edge.Router, route router, f frames, rs *record.Rec
 	route("POST /records/{id}/restore", func(r request) error {
 		return r.showRecord(rs.Restore(r.ctx, r.who, r.id(), r.serial("version")))
 	})
-	p.registerTables(router, route)
+	p.registerTables(s, route)
 	p.registerPublishing(route)
-	p.registerShared(router)
+	p.registerShared(s)
 }
 
 // ownImages is where people who are signed in get a document's pictures.
-const ownImages = "/api/v1"
+func ownImages(r request) string { return edge.Ticketed(r.ctx, "/api/v1") }
 
 // serial returns a field's version or row number. One that is none is 0.
 func (r request) serial(name string) int64 {
@@ -167,7 +167,7 @@ func (p recordPages) openRecord(r request, env policy.Environment, q record.Quer
 	if f, err = p.open(r, "", "records"); err != nil {
 		return f, v, err
 	}
-	v = recordView{Query: q, Images: ownImages}
+	v = recordView{Query: q, Images: ownImages(r)}
 	if v.Shown, err = p.records.Get(r.ctx, r.who, r.id(), env, q); err != nil {
 		return f, v, err
 	}

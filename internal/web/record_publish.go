@@ -37,7 +37,7 @@ func (p recordPages) registerPublishing(route router) {
 		return p.show(r, "Records", c.ID, touchedPage(c, s))
 	})
 	route("GET /records/guests", p.guests)
-	route("POST /records/guests", p.guests)
+	route("POST /records/guests", p.invite)
 	route("POST /guests/{id}/revoke", func(r request) error { return r.back(rs.Revoke(r.ctx, r.who, r.id())) })
 }
 
@@ -87,11 +87,24 @@ func (p recordPages) review(r request) (err error) {
 		return r.done(v.back() + string(link("?in=%s", v.To)))
 	case v.Done:
 		return r.done(v.back())
+	case r.Method == http.MethodPost: // without a digest, it asks for the review
+		return r.done(string(v.page(1)))
 	}
 	return p.show(r, "Review", "records", reviewPage(v))
 }
 
-// guests answers an invitation with the page itself, since its link is shown only once.
+func (p recordPages) invite(r request) error {
+	workspaceID := r.FormValue("workspace")
+	_, address, err := p.records.Invite(r.ctx, r.who, workspaceID, record.Invitation{
+		Guest: r.FormValue("name"), Records: r.PostForm["record"],
+		Environment: policy.Environment(r.FormValue("in")), Days: int(r.serial("days")),
+	})
+	if err != nil {
+		return err
+	}
+	return doneWith(r, string(link("/records/guests?workspace=%s", workspaceID)), address)
+}
+
 func (p recordPages) guests(r request) error {
 	f, err := p.open(r, "Guests", "records")
 	if err != nil {
@@ -101,14 +114,11 @@ func (p recordPages) guests(r request) error {
 	if err != nil {
 		return err
 	}
-	var invited string
-	if r.Method == http.MethodPost {
-		in := record.Invitation{Guest: r.FormValue("name"), Records: r.PostForm["record"], Environment: policy.Environment(r.FormValue("in")), Days: int(r.serial("days"))}
-		if _, invited, err = p.records.Invite(r.ctx, r.who, s.Workspace.ID, in); err != nil {
-			return err
-		}
-	}
 	guests, err := p.records.Guests(r.ctx, r.who, s.Workspace.ID)
+	if err != nil {
+		return err
+	}
+	invited, err := takeNote[string](r)
 	if err != nil {
 		return err
 	}
@@ -116,19 +126,18 @@ func (p recordPages) guests(r request) error {
 }
 
 // registerShared adds the pages that a link opens without a credential.
-func (p recordPages) registerShared(router *edge.Router) {
+func (p recordPages) registerShared(s *site) {
 	open := func(pattern string, h http.HandlerFunc) {
-		router.Add(edge.Route{Pattern: pattern, Access: edge.Anyone}, func(w http.ResponseWriter, r *http.Request) {
+		s.router.Add(edge.Route{Pattern: pattern, Access: edge.Anyone}, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("X-Robots-Tag", "noindex")
 			h(w, r)
 		})
 	}
-	open("GET /shared/record.css", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, static, "static/record.css") })
 	open("GET /shared/{key}/pictures/{id}", func(w http.ResponseWriter, r *http.Request) {
 		image, err := p.records.VisitImage(r.Context(), r.PathValue("key"), r.PathValue("id"))
 		edge.ServeImage(w, r, image, err)
 	})
-	visit := handler(func(r request) error {
+	visit := s.serve(func(r request) error {
 		home := string(link("/shared/%s", r.PathValue("key")))
 		visit, err := p.records.Visit(r.ctx, r.PathValue("key"), r.id(), r.rowQuery())
 		if err != nil {

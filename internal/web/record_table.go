@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/edge"
+	"remit/internal/edge/submission"
 	"remit/internal/fault"
 	"remit/internal/policy"
 	"remit/internal/record"
@@ -18,21 +18,16 @@ import (
 	"remit/internal/store"
 )
 
-func (p recordPages) registerTables(router *edge.Router, route router) {
+func (p recordPages) registerTables(s *site, route router) {
 	route("GET /records/{id}/row", p.row)
 	route("POST /records/{id}/rows", p.saveRow)
 	route("GET /records/{id}/columns", p.columns)
-	route("POST /records/{id}/columns", p.columns)
+	route("POST /records/{id}/columns", p.saveColumns)
 	route("GET /records/{id}/view", p.viewForm)
 	route("POST /records/{id}/view", func(r request) error { return r.showRecord(p.records.SetView(r.ctx, r.who, r.id(), r.viewSettings())) })
 	route("GET /records/import", p.importing)
 	route("POST /records/import", p.importing)
-	router.HandleFunc("POST /records/upload", func(w http.ResponseWriter, r *http.Request) {
-		if err := p.upload(request{r, w, r.Context(), edge.Actor(r.Context())}); err != nil {
-			refuse(w, r, err)
-		}
-	})
-	router.Widen("POST /records/upload", sheet.MaxBytes+64<<10)
+	s.routeUpload("POST /records/upload", sheet.MaxBytes+64<<10, p.upload)
 }
 
 func (p recordPages) row(r request) error {
@@ -102,33 +97,58 @@ func (r request) columnEdits() (edits []record.ColumnEdit) {
 	return edits
 }
 
-// columns shows the form, then the plan of what was sent, and applies that plan when it is sent again with its digest.
+// columns shows the form: with the table's columns or, if the address names some edits, with those and their plan.
 func (p recordPages) columns(r request) error {
 	f, rv, err := p.openRecord(r, policy.Dev, oneRow)
-	if err != nil || len(rv.Content.Grid.Columns) == 0 {
-		return cmp.Or[error](err, fault.NotFound("table", r.id()))
+	if err != nil {
+		return err
 	}
-	v := columnsView{recordView: rv, Edits: r.columnEdits()}
+	if len(rv.Content.Grid.Columns) == 0 {
+		return fault.NotFound("table", r.id())
+	}
+	v := columnsView{recordView: rv}
 	if v.Tables, err = p.records.List(r.ctx, r.who, v.WorkspaceID, record.Filter{}); err != nil {
 		return err
 	}
 	v.Tables = slices.DeleteFunc(v.Tables, func(t record.Record) bool { return t.Kind != record.Table || t.Binned() })
-	if r.Method == http.MethodGet {
+	if v.Edits, err = submission.Read[[]record.ColumnEdit](r.ctx, r.sent, r.page(r.URL.RequestURI())); err != nil {
+		return err
+	}
+	switch {
+	case v.Edits == nil:
 		for _, c := range v.Content.Grid.Columns {
 			v.Edits = append(v.Edits, record.ColumnEdit{Column: c, Was: c.Name})
 		}
-		return f.render(r, columnsPage(v))
-	}
-	plan, err := p.records.SetColumns(r.ctx, r.who, v.ID, v.Edits, r.FormValue("digest"))
-	if err == nil && v.Content.Grid.Rows == 0 && plan.Record.ID == "" { // there is nothing to lose
-		plan, err = p.records.SetColumns(r.ctx, r.who, v.ID, v.Edits, plan.Digest)
-	}
-	if refusal, ok := errors.AsType[*fault.Error](err); ok {
-		v.Fault = refusal.Sentences()
-	} else if v.Plan = &plan; err != nil || plan.Record.ID != "" {
-		return r.showRecord(plan.Record, err)
+	case !scripted(r.Request): // a plan never changes under the reader
+		plan, err := p.records.SetColumns(r.ctx, r.who, v.ID, v.Edits, "")
+		refusal, refused := errors.AsType[*fault.Error](err)
+		switch {
+		case refused:
+			v.Fault = refusal.Sentences()
+		case err != nil:
+			return err
+		default:
+			v.Plan = &plan
+		}
 	}
 	return f.render(r, columnsPage(v))
+}
+
+// saveColumns leads to the plan of what was sent, and applies that plan when it is sent again with its digest.
+func (p recordPages) saveColumns(r request) error {
+	table, err := p.records.Get(r.ctx, r.who, r.id(), policy.Dev, oneRow)
+	if err != nil {
+		return err
+	}
+	edits := r.columnEdits()
+	plan, err := p.records.SetColumns(r.ctx, r.who, table.ID, edits, r.FormValue("digest"))
+	if err == nil && table.Content.Grid.Rows == 0 && plan.Record.ID == "" { // there is nothing to lose
+		plan, err = p.records.SetColumns(r.ctx, r.who, table.ID, edits, plan.Digest)
+	}
+	if err != nil || plan.Record.ID != "" {
+		return r.showRecord(plan.Record, err)
+	}
+	return doneWith(r, string(link("/records/%s/columns?edits=%s", table.ID, store.NewID("edits"))), edits)
 }
 
 func (r request) viewSettings() record.View {

@@ -118,7 +118,7 @@ func TestWorkingWithATable(t *testing.T) {
 	b.open("/records")
 	b.click("a", "Import")
 	b.sees("[type=file]", "")
-	b.do(chromedp.SetUploadFiles("[type=file]", []string{file}))
+	b.attach("[type=file]", file)
 	b.click("button", "Show the plan")
 	b.sees(".note", "could be 2026-02-01 or 2026-01-02")
 	b.until(`find("[name=dates]").value = "dmy"`)

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -9,7 +10,6 @@ import (
 	"github.com/a-h/templ"
 
 	"remit/internal/edge"
-	"remit/internal/fault"
 	"remit/internal/org"
 )
 
@@ -22,11 +22,11 @@ type signInPages struct {
 // maxOpenForm bounds a form that anyone can send.
 const maxOpenForm = 64 << 10
 
-func registerSignIn(router *edge.Router, ops edge.Operations) {
-	p := signInPages{router, ops.Org, ops.System.URL}
-	router.RefusePage = p.refuse
+func registerSignIn(s *site, ops edge.Operations) {
+	p := signInPages{s.router, ops.Org, ops.System.URL}
+	s.router.RefusePage = p.refuse
 	open := func(pattern string, h handler) {
-		router.Add(edge.Route{Pattern: pattern, Access: edge.Anyone}, http.MaxBytesHandler(handler(func(r request) error {
+		s.router.Add(edge.Route{Pattern: pattern, Access: edge.Anyone}, http.MaxBytesHandler(s.serve(func(r request) error {
 			if err := h(r); err != nil {
 				p.refuse(r.w, r.Request, err)
 			}
@@ -39,19 +39,13 @@ func registerSignIn(router *edge.Router, ops edge.Operations) {
 	open("POST /signin/link", p.byPass)
 	open("GET /signin/oidc", p.toProvider)
 	open("GET "+org.CallbackPath, p.fromProvider)
-	for _, name := range []string{"base.css", "icon.svg"} {
-		p.router.Add(edge.Route{Pattern: "GET /signin/" + name, Access: edge.Anyone}, func(w http.ResponseWriter, r *http.Request) {
-			http.ServeFileFS(w, r, static, "static/"+name)
-		})
-	}
-	p.router.HandleFunc("POST /signout", handler(p.signOut).ServeHTTP)
+	s.route("POST /signout", p.signOut)
 }
 
 type signInView struct {
 	org.Ways
 	URL     string
 	Next    string // the page to go to afterwards
-	Email   string
 	Problem string
 }
 
@@ -61,9 +55,15 @@ func (v signInView) toProvider() templ.SafeURL {
 }
 
 // refuse offers the ways to sign in, if that is what is missing or has just failed.
+// A browser that may be signed in is first given the script that asks again with its key.
 func (p signInPages) refuse(w http.ResponseWriter, r *http.Request, refusal error) {
+	if errors.Is(refusal, edge.ErrNoKey) && r.Method == http.MethodGet && !scripted(r) && !opening(r) {
+		templ.Handler(openingPage()).ServeHTTP(w, r)
+		return
+	}
 	f := edge.Fault(r.Context(), refusal)
-	if scripted(r) || !slices.Contains([]int{http.StatusUnauthorized, http.StatusTooManyRequests}, f.Status) && f.Code != "deactivated" {
+	isForm := scripted(r) || r.Method == http.MethodPost
+	if isForm || !slices.Contains([]int{http.StatusUnauthorized, http.StatusTooManyRequests}, f.Status) && f.Code != "deactivated" {
 		refuse(w, r, f)
 		return
 	}
@@ -72,7 +72,7 @@ func (p signInPages) refuse(w http.ResponseWriter, r *http.Request, refusal erro
 		refuse(w, r, err)
 		return
 	}
-	v := signInView{Ways: ways, URL: p.url, Next: local(r.Form.Get("next")), Email: r.PostForm.Get("email")}
+	v := signInView{Ways: ways, URL: p.url, Next: local(r.Form.Get("next"))}
 	if r.Method == http.MethodGet && !strings.HasPrefix(r.URL.Path, "/signin") {
 		v.Next = local(r.URL.RequestURI())
 	}
@@ -87,14 +87,17 @@ func (p signInPages) enter(r request, secret, next string, err error) error {
 	if err != nil {
 		return err
 	}
-	p.router.SetSession(r.w, r.Request, secret)
+	p.router.StartSession(r.w, r.Request, secret)
 	return r.done(local(next))
 }
 
-// byLink uses up a link, but not for a browser that only looks ahead at it.
+// byLink uses up a link only for the script, which can store the key. So a program that looks ahead at it spends nothing.
 func (p signInPages) byLink(r request) error {
-	if r.FormValue("code") == "" || r.Method == http.MethodHead || r.Header.Get("Sec-Purpose") != "" {
+	if r.FormValue("code") == "" || r.Method == http.MethodHead {
 		return org.ErrSignedOut
+	}
+	if !opening(r.Request) {
+		return edge.ErrNoKey
 	}
 	secret, err := p.org.SignIn(r.ctx, r.FormValue("code"), device(r.UserAgent()))
 	return p.enter(r, secret, r.FormValue("next"), err)
@@ -106,30 +109,21 @@ func (p signInPages) byPassword(r request) error {
 }
 
 // offerPass uses nothing up, since chat and mail programs open the links that they are sent.
-func (p signInPages) offerPass(r request) error { return p.showPass(r, nil) }
-
-func (p signInPages) showPass(r request, refusal error) error {
+func (p signInPages) offerPass(r request) error {
 	pass, err := p.org.ReadPass(r.ctx, r.FormValue("code"))
 	if err != nil {
 		return err
 	}
-	v, status := signInView{URL: p.url, Next: "/"}, http.StatusOK
-	if v.Ways, err = p.org.Ways(r.ctx); err != nil {
+	ways, err := p.org.Ways(r.ctx)
+	if err != nil {
 		return err
 	}
-	if refusal != nil {
-		f := edge.Fault(r.ctx, refusal)
-		v.Problem, status = f.Sentences(), f.Status
-	}
-	templ.Handler(passPage(pass, v), templ.WithStatus(status)).ServeHTTP(r.w, r.Request)
+	templ.Handler(passPage(pass, signInView{Ways: ways, URL: p.url, Next: "/"})).ServeHTTP(r.w, r.Request)
 	return nil
 }
 
 func (p signInPages) byPass(r request) error {
 	s, err := p.org.UsePass(r.ctx, r.FormValue("code"), r.PostFormValue("password"), device(r.UserAgent()))
-	if fault.Is(err, "invalid") {
-		return p.showPass(r, err)
-	}
 	return p.enter(r, s.Secret, "/", err)
 }
 
@@ -151,6 +145,9 @@ func (p signInPages) toProvider(r request) error {
 }
 
 func (p signInPages) fromProvider(r request) error {
+	if !opening(r.Request) {
+		return edge.ErrNoKey
+	}
 	p.router.SetTrip(r.w, r.Request, "")
 	s, next, err := p.org.FinishOIDC(r.ctx, org.Return{
 		Site: p.url, Trip: p.router.Trip(r.Request), Answer: r.URL.Query(), Client: edge.Client(r.ctx), Device: device(r.UserAgent()),
@@ -162,7 +159,7 @@ func (p signInPages) signOut(r request) error {
 	if err := p.org.Revoke(r.ctx, r.who, r.who.CredentialID); err != nil {
 		return err
 	}
-	p.router.SetSession(r.w, r.Request, "")
+	p.router.EndSession(r.w, r.Request)
 	return r.done("/signin")
 }
 

@@ -22,7 +22,7 @@ type triggerPages struct {
 
 func (p triggerPages) register(route router) {
 	route("GET /scheduled", p.list)
-	route("GET /scheduled/{id}", func(r request) error { return p.detail(r, "") })
+	route("GET /scheduled/{id}", p.detail)
 	route("POST /scheduled/{id}/pause", func(r request) error { return r.back(p.triggers.Pause(r.ctx, r.who, r.id(), true)) })
 	route("POST /scheduled/{id}/resume", func(r request) error { return r.back(p.triggers.Pause(r.ctx, r.who, r.id(), false)) })
 	route("POST /scheduled/{id}/owner", func(r request) error { return r.back(p.triggers.HandOver(r.ctx, r.who, r.id(), r.FormValue("person"))) })
@@ -36,13 +36,12 @@ func (p triggerPages) register(route router) {
 		}
 		return r.done(local(cmp.Or(r.FormValue("next"), "/scheduled")))
 	})
-	// It answers with a page, since the secret is shown only this once.
 	route("POST /scheduled/{id}/secret", func(r request) error {
 		secret, err := p.triggers.Rotate(r.ctx, r.who, r.id())
 		if err != nil {
 			return err
 		}
-		return p.detail(r, secret)
+		return doneWith(r, string(link("/scheduled/%s", r.id())), secret)
 	})
 }
 
@@ -68,12 +67,12 @@ type triggerView struct {
 	Runs               store.List[trigger.Run]
 }
 
-func (p triggerPages) detail(r request, secret string) (err error) {
+func (p triggerPages) detail(r request) (err error) {
 	f, err := p.open(r, "", "scheduled")
 	if err != nil {
 		return err
 	}
-	v := triggerView{NewSecret: secret}
+	var v triggerView
 	if v.Shown, err = p.triggers.Get(r.ctx, r.who, r.id()); err != nil {
 		return err
 	}
@@ -91,6 +90,9 @@ func (p triggerPages) detail(r request, secret string) (err error) {
 		v.Channel = "The channel " + channels[i].Name
 	} else if v.Setup.Target.Channel != "" {
 		v.Channel = "A channel that has been deleted"
+	}
+	if v.NewSecret, err = takeNote[string](r); err != nil {
+		return err
 	}
 	v.Workspace, v.URL = cmp.Or(f.workspaceName(v.Setup.WorkspaceID), "One that is not shared with you"), v.Address(p.url)
 	if v.Kind == trigger.OfWorkflow {

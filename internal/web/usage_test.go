@@ -12,12 +12,6 @@ import (
 	"remit/internal/wire"
 )
 
-// become signs the browser in as someone else.
-func (b *browser) become(person *servertest.World) {
-	b.Helper()
-	b.do(chromedp.Navigate(servertest.Call[wire.Link, servertest.None](person, "POST", "/links", nil).URL))
-}
-
 // drawn checks the sizes of a plot's bars on the screen, in hundredths of the largest.
 func (b *browser) drawn(bars, side, want string) {
 	b.Helper()

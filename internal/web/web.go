@@ -1,12 +1,9 @@
-// Package web serves the pages. They are plain forms and links; a small script
-// keeps them current and sends forms without leaving the page.
+// Package web serves the pages. They are plain forms and links. A script opens them with the
+// browser's key, keeps them current, and has htmx send the forms.
 package web
 
 import (
-	"cmp"
 	"context"
-	"embed"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -16,25 +13,22 @@ import (
 	"github.com/a-h/templ"
 
 	"remit/internal/edge"
+	"remit/internal/edge/submission"
 	"remit/internal/fault"
 	"remit/internal/org"
 )
 
-//go:embed static
-var static embed.FS
-
 // Register adds the pages' routes.
 func Register(router *edge.Router, ops edge.Operations) {
-	router.RefusePage = refuse
-	router.HandleFunc("GET /static/", http.FileServerFS(static).ServeHTTP)
-	router.HandleFunc("GET /static/all.css", styles)
-	router.HandleFunc("GET /files/{id}", edge.ServeFile(ops.Chats))
-	registerSignIn(router, ops)
+	router.Add(edge.Route{Pattern: "GET /static/{version}/{name...}", Access: edge.Anyone}, serveStatic)
+	router.Add(edge.Route{Pattern: "GET /files/{id}", Linked: true}, edge.ServeFile(ops.Chats))
+	site := newSite(router, ops.Submissions)
+	registerSignIn(site, ops)
 
 	f := frames{ops.Chats, ops.Views, ops.Workspaces, ops.System.Sandbox}
-	route := func(pattern string, h handler) { router.HandleFunc(pattern, h.ServeHTTP) }
+	route := site.route
 	chatPages{f, ops.Gate, ops.Providers, ops.Jobs, ops.Versions, ops.Records, ops.Roster}.register(route)
-	registerRecords(router, route, f, ops.Records)
+	registerRecords(site, route, f, ops.Records)
 	undoPages{f, ops.Versions}.register(route)
 	turnActions{ops.Chats, ops.Agent, ops.Runs, ops.Jobs}.register(route)
 	approvalPages{f}.register(route)
@@ -65,46 +59,32 @@ type (
 // A request is one request, with its form parsed.
 type request struct {
 	*http.Request
-	w   http.ResponseWriter
-	ctx context.Context
-	who org.Actor
+	w    http.ResponseWriter
+	ctx  context.Context
+	who  org.Actor
+	sent *submission.Log
 }
 
-func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	err := parseForm(r)
-	if err == nil {
-		err = h(request{r, w, r.Context(), edge.Actor(r.Context())})
-	}
-	if err != nil {
-		refuse(w, r, err)
-	}
-}
-
-func parseForm(r *http.Request) error {
-	// The whole body fits in that much memory, so nothing goes to disk.
-	err := cmp.Or(r.ParseForm(), r.ParseMultipartForm(edge.MaxBody))
-	if err == nil || errors.Is(err, http.ErrNotMultipart) {
-		return nil
-	}
-	return fault.Invalid("the form cannot be read: %v", err)
-}
-
-// scripted reports whether the page's script sent the request. It shows errors beside the form, so nothing typed is lost.
+// scripted reports whether the script of a page that is already open sent the request: a form, or a look at what has changed.
 func scripted(r *http.Request) bool { return r.Header.Get("Remit-Script") != "" }
 
+// opening reports whether the script that opens a page sent the request. It stands for the browser's own navigation.
+func opening(r *http.Request) bool { return r.Header.Get("Remit-Page") != "" }
+
+// refuse answers a form in plain words, which the script shows beside it, so nothing typed is lost.
 func refuse(w http.ResponseWriter, r *http.Request, err error) {
 	f := edge.Fault(r.Context(), err)
-	if scripted(r) {
+	if scripted(r) || r.Method == http.MethodPost {
 		http.Error(w, f.Sentences(), f.Status)
 		return
 	}
 	templ.Handler(refusalPage(f), templ.WithStatus(f.Status)).ServeHTTP(w, r)
 }
 
-// done ends an action by going to a page.
+// done ends an action by going to a page. A script gets htmx's form of a redirect, since fetch would follow a 303 unseen.
 func (r request) done(to string) error {
-	if scripted(r.Request) {
-		r.w.Header().Set("Location", to)
+	if scripted(r.Request) || opening(r.Request) {
+		r.w.Header().Set("HX-Redirect", to)
 		r.w.WriteHeader(http.StatusNoContent)
 	} else {
 		http.Redirect(r.w, r.Request, to, http.StatusSeeOther)

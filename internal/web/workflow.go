@@ -46,13 +46,7 @@ func (p workflowPages) register(route router) {
 		d, err := p.workflows.Restore(r.ctx, r.who, r.id(), r.whole("number"))
 		return p.saved(r, d.Path(), err)
 	})
-	route("POST /workflows/{id}/runs", func(r request) error {
-		started, err := p.triggers.RunNow(r.ctx, r.who, r.id(), r.FormValue("input"))
-		if err != nil {
-			return err
-		}
-		return r.done(workflow.RunPath(started.RunID))
-	})
+	route("POST /workflows/{id}/runs", p.start)
 	route("POST /workflows/{id}/schedule", func(r request) error {
 		s := r.timed()
 		if r.ticked("off") {
@@ -63,6 +57,20 @@ func (p workflowPages) register(route router) {
 		return r.back(p.triggers.Schedule(r.ctx, r.who, r.id(), s.Schedule, s.Zone, r.FormValue("input")))
 	})
 	route("POST /workflows/{id}/webhook/close", func(r request) error { return r.back(p.triggers.CloseWebhook(r.ctx, r.who, r.id())) })
+}
+
+// start runs the latest version. If the person chose the draft, that is published first.
+func (p workflowPages) start(r request) error {
+	if r.ticked("draft") {
+		if _, err := p.workflows.Publish(r.ctx, r.who, r.id(), r.whole("draft")); err != nil {
+			return err
+		}
+	}
+	started, err := p.triggers.RunNow(r.ctx, r.who, r.id(), r.FormValue("input"))
+	if err != nil {
+		return err
+	}
+	return r.done(workflow.RunPath(started.RunID))
 }
 
 // whole returns a number that the page itself has put into the path or the form, or 0.

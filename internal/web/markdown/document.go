@@ -3,6 +3,7 @@ package markdown
 import (
 	"html"
 	"regexp"
+	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/renderer"
@@ -15,11 +16,11 @@ var (
 )
 
 func init() {
-	withPictures.AllowAttrs("src").Matching(regexp.MustCompile(`^/[a-z0-9/]+/pictures/img_[a-z0-9]+$`)).OnElements("img")
+	withPictures.AllowAttrs("src").Matching(regexp.MustCompile(`^/[a-z0-9/]+/pictures/img_[a-z0-9]+(\?[a-z]+=[a-z0-9]+)?$`)).OnElements("img")
 	withPictures.AllowAttrs("alt").OnElements("img")
 }
 
-// Document is Render for a record. It shows the record's own pictures, which are served under that path.
+// Document is Render for a record. It shows the record's own pictures, which are served under that path, and with its query.
 func Document(source, path string) string {
 	return render(newConverter(pictures(path)), withPictures, source)
 }
@@ -41,7 +42,9 @@ func (path pictures) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 				alt = append(alt, words.Value(source)...)
 			}
 		}
-		_, err := w.WriteString(`<img src="` + string(path) + "/" + string(address) + `" alt="` + html.EscapeString(string(alt)) + `">`)
+		folder, query, _ := strings.Cut(string(path), "?")
+		src := strings.TrimSuffix(folder+"/"+string(address)+"?"+query, "?")
+		_, err := w.WriteString(`<img src="` + src + `" alt="` + html.EscapeString(string(alt)) + `">`)
 		return ast.WalkSkipChildren, err
 	})
 }

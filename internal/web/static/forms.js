@@ -1,71 +1,155 @@
-// Sends forms without leaving the page, so that an error loses nothing that was typed.
-import { refresh } from "./live.js";
+// Has htmx send every form that posts, so that an error loses nothing that was typed. site.go is the other side.
+//
+//   data-stay    on a form or around it: the page is updated in place, and not loaded again. With the value "saved", it says so.
+//   data-quiet   the page is loaded again without the word "Saved".
+//   data-blank   the form never shows anything stored, so it cannot be out of date.
+//   data-once    on a secret: going back to its page does not show it.
+import { changesIn, fieldsOf, isBox, nameOf, putBack, reset } from "./fields.js";
+import { addShown, catchUp, noteSeen, noteShown } from "./stale.js";
 
-const sending = new WeakSet();
+const posts = (form) => form.matches("form[method=post]");
 
-export function sendForms() {
-  if (sessionStorage.saved) {
-    delete sessionStorage.saved;
-    document.body.append(Object.assign(document.createElement("p"), { className: "saved", role: "status", textContent: "Saved" }));
-  }
-  addEventListener("submit", async (event) => {
-    const form = event.target;
-    if (form.matches("[data-plain]")) return;
-    event.preventDefault();
-    if (sending.has(form)) return;
-    sending.add(form);
-    form.querySelector(".error")?.remove();
-    try {
-      if (wouldDrop(form)) complain(form, "This would leave out what you have changed below. Use the button there, or fold that away first.");
-      else await send(form, event.submitter);
-    } catch {
-      complain(form, "The server cannot be reached. Try again in a moment.");
-    }
-    sending.delete(form);
-  });
-  addEventListener("input", ({ target }) => target.form?.querySelector(":scope > .error")?.remove());
-  addEventListener("click", (event) => {
-    for (const menu of document.querySelectorAll(".menu[open]")) {
-      if (!menu.contains(event.target) || event.target.closest("[popovertarget]")) menu.open = false;
-    }
-  });
-  // "toggle" does not bubble.
-  addEventListener("toggle", ({ target }) => {
-    if (target.open && target.contains(document.activeElement) && target.closest(".card, .group")) {
-      target.querySelector("textarea, input:not([type=hidden])")?.focus();
-    }
-  }, true);
+// The server acts once on a key and its content. A form keeps its key until the person has seen what came of it.
+const keys = new WeakMap();
+const answered = new WeakSet();
+// crypto.randomUUID is missing on plain http.
+const newKey = () => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("-");
+
+export function keyOf(form, kept) {
+  if (kept || !keys.has(form)) keys.set(form, kept ?? newKey());
+  return keys.get(form);
 }
 
-async function send(form, submitter) {
-  const body = new FormData(form, submitter);
-  const response = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { "Remit-Script": "1" } });
-  if (!response.ok) {
-    const isProblem = response.headers.get("Content-Type") === "application/problem+json";
-    complain(form, isProblem ? (await response.json()).detail : await response.text());
-    return void refresh();
+function dropKey(form) {
+  keys.delete(form);
+  answered.delete(form);
+}
+
+// sendForms takes the function that updates the page in place.
+export function sendForms(refresh) {
+  // Forms come and go with live updates, so each is handed to htmx as it is sent.
+  addEventListener("submit", ({ target: form }) => {
+    if (!posts(form) || form.matches("#cell-editor")) return; // grid.js saves cells one by one
+    for (const [name, value] of [["hx-boost", "true"], ["hx-swap", "none"], ["hx-sync", "drop"]]) form.setAttribute(name, value);
+    htmx.process(form);
+  }, true);
+  addEventListener("htmx:config:request", ({ detail: { ctx } }) => prepare(ctx));
+  addEventListener("htmx:after:request", (event) => {
+    event.preventDefault(); // there is nothing to swap
+    const { ctx } = event.detail;
+    if (ctx.hx.redirect) succeed(ctx, refresh);
+    else fail(ctx, refresh);
+  });
+  addEventListener("htmx:error", ({ detail: { ctx } }) => {
+    if (ctx) complain(ctx.sourceElement, "The server cannot be reached. Try again in a moment.");
+  });
+
+  addEventListener("click", (event) => {
+    const button = event.target.closest("button");
+    if (event.detail > 1 && button?.type === "submit" && button.form) event.preventDefault(); // a double click is one
+  }, true);
+  addEventListener("input", ({ target: { form } }) => {
+    form?.querySelector(":scope > .error")?.remove();
+    if (answered.has(form)) dropKey(form);
+  }, true);
+
+  // A page that the browser has kept for its Back button shows old states, under keys that are spent.
+  addEventListener("pagehide", () => document.querySelectorAll("[data-once]").forEach((secret) => secret.remove()));
+  addEventListener("pageshow", ({ persisted }) => persisted && reload());
+  resume();
+  document.documentElement.dataset.ready = "";
+  dispatchEvent(new Event("ready")); // for a form that was sent too early
+}
+
+function prepare({ sourceElement: form, request }) {
+  form.querySelector(":scope > .error")?.remove();
+  Object.assign(request.headers, { "Remit-Script": "1", "Idempotency-Key": keyOf(form) });
+  addShown(form, request.body);
+}
+
+function succeed({ sourceElement: form, request, hx }, refresh) {
+  const to = new URL(hx.redirect, location), stay = form.closest("[data-stay]");
+  const key = request.headers["Idempotency-Key"];
+  const samePage = to.pathname + to.search === location.pathname + location.search;
+  const sent = () => form.dispatchEvent(new CustomEvent("sent", { bubbles: true, detail: { leaving: !samePage || !stay } }));
+  answered.add(form);
+  if (!samePage || !stay) {
+    sent();
+    if (to.pathname === location.pathname) carryOver(form, to);
+    if (!samePage) return location.assign(to);
+    if (!form.matches("[data-quiet]")) sessionStorage.saved = "1";
+    history.replaceState(history.state, "", to);
+    return reload();
   }
-  const to = new URL(response.headers.get("Location"), location);
-  if (to.pathname + to.search !== location.pathname + location.search) return location.assign(to);
-  if (!form.matches("[data-stay]")) {
-    form.reset();
-    sessionStorage.saved = "1";
-    return location.reload();
-  }
-  form.reset();
+  clearSent(form, request.body);
   form.closest("details")?.removeAttribute("open");
   form.closest(".dialog")?.hidePopover();
+  if (stay.dataset.stay === "saved") saySaved();
+  sent();
   // Not awaited: the form must take the next click as soon as the page shows its next step.
-  refresh().then(() => form.id === "message" && document.querySelector("[data-follow]")?.scrollTo(0, 1e9));
+  refresh().then(() => {
+    if (keys.get(form) === key) dropKey(form);
+    if (form.matches("#message")) document.querySelector("[data-follow]")?.scrollTo(0, 1e9);
+  });
 }
 
-function complain(form, message) {
+// clearSent empties a form, but for what was typed on while it was under way.
+function clearSent(form, body) {
+  const further = fieldsOf(form).filter((field) => field.matches("textarea") && !field.defaultValue && body.has(field.name)).map((field) => {
+    const sent = body.get(field.name);
+    return [field, field.value.startsWith(sent) ? field.value.slice(sent.length) : field.value];
+  });
+  reset(form);
+  for (const [field, text] of further) field.value = text;
+}
+
+function fail({ sourceElement: form, response, text }, refresh) {
+  let words = text;
+  if (response.headers.has("Remit-Settled")) dropKey(form);
+  if (response.headers.has("Remit-Stale")) words = catchUp(form, text);
+  else if (!response.headers.get("Content-Type")?.startsWith("text/plain")) words = `The server answered with the status ${response.status}. Try again in a moment.`;
+  if (response.headers.has("Remit-Settled")) noteSeen(form, response);
+  complain(form, words);
+  if (response.status !== 401) refresh(); // which would lead to the sign-in page, away from what was typed
+}
+
+export function complain(form, message) {
+  form.querySelector(":scope > .error")?.remove();
   const error = Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: message });
   form.append(error);
+  error.scrollIntoView({ block: "nearest" });
 }
 
-// wouldDrop reports whether a form allows a card as it is, while a change to it stands open and unsent.
-function wouldDrop(form) {
-  const boxes = form.matches(".allow") ? (form.closest(".card")?.querySelectorAll("details[open] [data-amends]") ?? []) : [];
-  return [...boxes].some((box) => box.form !== form && box.value !== box.defaultValue.replace(/\r\n?/g, "\n"));
+function saySaved() {
+  document.querySelector(".saved")?.remove();
+  document.body.append(Object.assign(document.createElement("p"), { className: "saved", role: "status", textContent: "Saved" }));
+}
+
+function reload() {
+  for (const form of document.forms) form.setAttribute("autocomplete", "off"); // or the browser would fill them in as they are now
+  location.reload();
+}
+
+// carryOver keeps what is typed in the page's other forms while it is loaded again. The browser may write that to disk, so no password is among it.
+function carryOver(sent, to) {
+  const others = [...document.forms].filter((form) => form !== sent && posts(form) && !form.matches("#message"));
+  const forms = others.map((form) => [nameOf(form), changesIn(form).filter(({ isPassword }) => !isPassword)]).filter(([, changes]) => changes.length > 0);
+  sessionStorage.carried = JSON.stringify({ page: to.pathname, forms });
+}
+
+function resume() {
+  const carried = JSON.parse(sessionStorage.carried ?? "{}");
+  if (sessionStorage.saved) saySaved();
+  delete sessionStorage.carried;
+  delete sessionStorage.saved;
+  const forms = [...document.forms].filter(posts);
+  const changes = new Map(carried.page === location.pathname ? carried.forms : []);
+  for (const form of forms) {
+    for (const { field, change } of putBack(form, changes.get(nameOf(form)) ?? [])) {
+      // It was typed over the value of that time, so a newer one is a conflict.
+      if (!isBox(field) && !field.matches("select")) field.defaultValue = change.stored[0];
+    }
+    changes.delete(nameOf(form));
+    noteShown(form);
+  }
 }

@@ -1,5 +1,7 @@
 // Keeps the page current. An event only says that something changed; the page
 // is then read again, and its live parts are changed in place.
+import { isBox, isChanged, storedIn } from "./fields.js";
+import { ticketed } from "./key.js";
 import { showTimes } from "./time.js";
 
 const page = document.body.dataset;
@@ -12,7 +14,7 @@ export function follow() {
   const listen = () => {
     events?.close();
     if (document.hidden) return; // a browser has six connections to a server, for all its tabs
-    events = new EventSource(`/api/v1/events?after=${page.cursor}`);
+    events = new EventSource(ticketed(`/api/v1/events?after=${page.cursor}`));
     events.onopen = () => (offline.hidden = true);
     events.onmessage = ({ data, lastEventId }) => {
       page.cursor = lastEventId;
@@ -36,7 +38,7 @@ export function follow() {
     const link = event.target.closest("a[data-swap]"); // another state of this page, so what is typed stays
     if (!link) return;
     event.preventDefault();
-    history.replaceState(null, "", (page.refresh = link.href));
+    history.replaceState(history.state, "", (page.refresh = link.href));
     link.closest("details")?.removeAttribute("open");
     refresh();
   });
@@ -88,10 +90,14 @@ async function read() {
 const callbacks = {
   beforeAttributeUpdated: (name) => name !== "open",
   beforeNodeMorphed: (old, fresh) =>
-    !(old.matches?.(":is(input, textarea, select):not([type=hidden])") && old.name === fresh.name &&
-      (old.defaultValue === fresh.defaultValue || ("keep" in old.dataset && old.value !== old.defaultValue))),
+    !(old.matches?.(":is(input, textarea, select):not([type=hidden])") && old.name === fresh.name && (!isBox(old) || old.value === fresh.value) &&
+      (isChanged(old) || sameField(old, fresh))),
   beforeNodeRemoved: (node) => !node.matches?.(".error"),
 };
+
+function sameField(old, fresh) {
+  return old.defaultValue === fresh.defaultValue && old.innerHTML === fresh.innerHTML && storedIn(old).join() === storedIn(fresh).join();
+}
 
 function morph(old, fresh) {
   if (old) Idiomorph.morph(old, fresh, { callbacks });

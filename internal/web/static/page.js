@@ -1,7 +1,10 @@
-// Improves pages that also work without it.
-import { follow } from "./live.js";
+// The script of every page with a sidebar.
+import { ticketLinks } from "./key.js";
+import { follow, refresh } from "./live.js";
 import { sendForms } from "./forms.js";
-import { handleKeys, helpComposer } from "./input.js";
+import { guardCards } from "./card.js";
+import { helpComposer } from "./composer.js";
+import { closeMenus, handleKeys } from "./input.js";
 import { countTicks } from "./grant.js";
 import { keepTimes } from "./time.js";
 import { offerCopy, tellZone } from "./org.js";
@@ -14,12 +17,15 @@ import "./grid.js";
 
 keepTimes();
 follow();
-sendForms();
+ticketLinks();
+guardCards();
 helpComposer();
+closeMenus();
 handleKeys();
 countTicks();
 offerCopy();
 tellZone();
 foresee();
 helpEditor();
+sendForms(refresh); // after those that listen to the fields, since it may fill some in
 goFurther();

@@ -16,6 +16,10 @@ export function helpEditor() {
   if (value) fitTests(value, false);
   const draft = document.querySelector("[data-draft]");
   if (draft) saveOnLeaving(draft);
+  if (location.hash === "#start") { // Run was pressed, and the open step has been saved first
+    history.replaceState(history.state, "", location.pathname + location.search);
+    document.getElementById("start")?.showPopover();
+  }
 }
 
 function fitTests(value, choose) {
@@ -39,5 +43,6 @@ function saveOnLeaving(form) {
     const link = event.target.closest("a[href^='/']");
     if (changed && link && !event.ctrlKey && !event.metaKey) save(event, "next", link.getAttribute("href"));
     else if (changed && event.target.closest("#publish button")) save(event, "publish", "1");
+    else if (changed && event.target.closest("[popovertarget=start]")) save(event, "next", `${location.pathname}${location.search}#start`);
   });
 }

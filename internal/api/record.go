@@ -25,15 +25,34 @@ func records(a huma.API, router *edge.Router, rs *record.Records) {
 	routes.files(a, router)
 }
 
-func (rs recordRoutes) wired(r record.Record) wire.Record {
+func (rs recordRoutes) wired(ctx context.Context, r record.Record) (wire.Record, error) {
+	status, err := rs.Status(ctx, r)
 	return wire.Record{
-		ID: r.ID, Workspace: r.WorkspaceID, Kind: string(r.Kind), Name: r.Name, Status: r.Status(), Version: r.Dev,
+		ID: r.ID, Workspace: r.WorkspaceID, Kind: string(r.Kind), Name: r.Name, Status: string(status), Version: r.Dev,
 		Link: rs.Link(r, policy.Live), PreviewLink: rs.Link(r, policy.Preview), UpdatedAt: r.UpdatedAt.Time,
+	}, err
+}
+
+// answer returns what turns an operation's results into a route's.
+func (rs recordRoutes) answer(ctx context.Context) func(record.Record, error) (wire.Record, error) {
+	return func(r record.Record, err error) (wire.Record, error) {
+		if err != nil {
+			return wire.Record{}, err
+		}
+		return rs.wired(ctx, r)
 	}
 }
 
-func (rs recordRoutes) answer(r record.Record, err error) (wire.Record, error) {
-	return rs.wired(r), err
+func (rs recordRoutes) listed(ctx context.Context, all []record.Record) (wire.List[wire.Record], error) {
+	items := make([]wire.Record, len(all))
+	for i, r := range all {
+		item, err := rs.wired(ctx, r)
+		if err != nil {
+			return wire.List[wire.Record]{}, err
+		}
+		items[i] = item
+	}
+	return wire.List[wire.Record]{Items: items}, nil
 }
 
 func (rs recordRoutes) shelf(a huma.API) {
@@ -45,11 +64,14 @@ func (rs recordRoutes) shelf(a huma.API) {
 	}
 	answer(a, "GET /workspaces/{id}/records", "List records", func(ctx context.Context, who org.Actor, in *filter) (wire.List[wire.Record], error) {
 		all, err := rs.List(ctx, who, in.ID, record.Filter{Binned: in.Binned, Search: in.Search, Environment: policy.Environment(in.Environment)})
-		return list(all, "", rs.wired), err
+		if err != nil {
+			return wire.List[wire.Record]{}, err
+		}
+		return rs.listed(ctx, all)
 	})
 	answer(a, "POST /workspaces/{id}/records", "Create a record", func(ctx context.Context, who org.Actor, in *byIDWith[wire.NewRecord]) (wire.Record, error) {
 		n := in.Body
-		return rs.answer(rs.Create(ctx, who, in.ID, record.New{Kind: record.Kind(n.Kind), Name: n.Name, Text: n.Text, Columns: each(n.Columns, columnEdit), View: viewFrom(n.View)}))
+		return rs.answer(ctx)(rs.Create(ctx, who, in.ID, record.New{Kind: record.Kind(n.Kind), Name: n.Name, Text: n.Text, Columns: each(n.Columns, columnEdit), View: viewFrom(n.View)}))
 	})
 	type query struct {
 		ByID
@@ -61,10 +83,11 @@ func (rs recordRoutes) shelf(a huma.API) {
 	}
 	answer(a, "GET /records/{id}", "Get a record", func(ctx context.Context, who org.Actor, in *query) (wire.RecordContent, error) {
 		s, err := rs.Get(ctx, who, in.ID, policy.Environment(in.Environment), record.Query{Search: in.Search, Sort: in.Sort, Descending: in.Descending, Page: in.page()})
-		return contentOf(rs.wired(s.Record), s), err
+		r, err := rs.answer(ctx)(s.Record, err)
+		return contentOf(r, s), err
 	})
 	answer(a, "DELETE /records/{id}", "Move a record to the bin", func(ctx context.Context, who org.Actor, in *ByID) (wire.Record, error) {
-		return rs.answer(rs.Delete(ctx, who, in.ID))
+		return rs.answer(ctx)(rs.Delete(ctx, who, in.ID))
 	})
 	act(a, "POST /workspaces/{id}/bin/empty", "Empty the bin", func(ctx context.Context, who org.Actor, in *byIDWith[wire.Selection]) error {
 		return rs.EmptyBin(ctx, who, in.ID, in.Body.Records)
@@ -84,23 +107,23 @@ func (rs recordRoutes) shelf(a huma.API) {
 		return v, err
 	})
 	answer(a, "POST /records/{id}/restore", "Restore a record", func(ctx context.Context, who org.Actor, in *byIDWith[wire.Restore]) (wire.Record, error) {
-		return rs.answer(rs.Restore(ctx, who, in.ID, in.Body.Version))
+		return rs.answer(ctx)(rs.Restore(ctx, who, in.ID, in.Body.Version))
 	})
 }
 
 func (rs recordRoutes) editing(a huma.API) {
 	answer(a, "PATCH /records/{id}", "Rename a record", func(ctx context.Context, who org.Actor, in *byIDWith[wire.Rename]) (wire.Record, error) {
-		return rs.answer(rs.Rename(ctx, who, in.ID, in.Body.Name))
+		return rs.answer(ctx)(rs.Rename(ctx, who, in.ID, in.Body.Name))
 	})
 	answer(a, "PUT /records/{id}/text", "Save a document", func(ctx context.Context, who org.Actor, in *byIDWith[wire.TextEdit]) (wire.Record, error) {
 		r, _, err := rs.Save(ctx, who, in.ID, record.Edit(in.Body))
-		return rs.answer(r, err)
+		return rs.answer(ctx)(r, err)
 	})
 	answer(a, "PATCH /records/{id}/rows", "Edit rows", func(ctx context.Context, who org.Actor, in *byIDWith[wire.RowEdits]) (wire.Record, error) {
-		return rs.answer(rs.EditRows(ctx, who, in.ID, in.Body.Base, each(in.Body.Rows, func(e wire.RowEdit) record.RowEdit { return record.RowEdit(e) })))
+		return rs.answer(ctx)(rs.EditRows(ctx, who, in.ID, in.Body.Base, each(in.Body.Rows, func(e wire.RowEdit) record.RowEdit { return record.RowEdit(e) })))
 	})
 	answer(a, "PUT /records/{id}/view", "Change a view", func(ctx context.Context, who org.Actor, in *byIDWith[wire.View]) (wire.Record, error) {
-		return rs.answer(rs.SetView(ctx, who, in.ID, viewFrom(in.Body)))
+		return rs.answer(ctx)(rs.SetView(ctx, who, in.ID, viewFrom(in.Body)))
 	})
 	answer(a, "PUT /records/{id}/columns", "Plan or change columns", func(ctx context.Context, who org.Actor, in *byIDWith[wire.NewColumns]) (wire.Review, error) {
 		return planOf(rs.SetColumns(ctx, who, in.ID, each(in.Body.Columns, columnEdit), in.Body.Digest))
@@ -120,14 +143,17 @@ func (rs recordRoutes) publishing(a huma.API) {
 		Environment string `path:"environment" enum:"live,preview"`
 	}
 	answer(a, "DELETE /records/{id}/publications/{environment}", "Unpublish a record", func(ctx context.Context, who org.Actor, in *published) (wire.Record, error) {
-		return rs.answer(rs.Remove(ctx, who, in.ID, policy.Environment(in.Environment)))
+		return rs.answer(ctx)(rs.Remove(ctx, who, in.ID, policy.Environment(in.Environment)))
 	})
 	answer(a, "POST /records/{id}/links", "Replace a record's links", func(ctx context.Context, who org.Actor, in *ByID) (wire.Record, error) {
-		return rs.answer(rs.NewLinks(ctx, who, in.ID))
+		return rs.answer(ctx)(rs.NewLinks(ctx, who, in.ID))
 	})
 	answer(a, "GET /conversations/{id}/records", "List a conversation's records", func(ctx context.Context, who org.Actor, in *ByID) (wire.List[wire.Record], error) {
 		all, err := rs.Touched(ctx, who, in.ID)
-		return list(all, "", rs.wired), err
+		if err != nil {
+			return wire.List[wire.Record]{}, err
+		}
+		return rs.listed(ctx, all)
 	})
 	answer(a, "POST /conversations/{id}/discards", "Review or discard drafts", func(ctx context.Context, who org.Actor, in *byIDWith[wire.Selection]) (wire.Review, error) {
 		return reviewOf(rs.Discard(ctx, who, in.ID, in.Body.Records, in.Body.Digest))

@@ -1,14 +1,17 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
 	"reflect"
+	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"remit/internal/edge"
+	"remit/internal/fault"
 	"remit/internal/policy"
 	"remit/internal/record"
 	"remit/internal/record/sheet"
@@ -53,8 +56,15 @@ func (rs recordRoutes) files(a huma.API, router *edge.Router) {
 		image, err := rs.Image(r.Context(), edge.Actor(r.Context()), r.PathValue("id"))
 		edge.ServeImage(w, r, image, err)
 	})
-	stream(a, router, described("GET /records/{id}/export", "Export a record", "environment", "bom"), "text/*", nil, func(w http.ResponseWriter, r *http.Request) {
-		file, err := rs.Export(r.Context(), edge.Actor(r.Context()), r.PathValue("id"), policy.Environment(r.FormValue("environment")))
+	export := described("GET /records/{id}/export", "Export a record", "environment", "search", "sort", "descending", "bom")
+	stream(a, router, export, "text/*", nil, func(w http.ResponseWriter, r *http.Request) {
+		descending, err := strconv.ParseBool(cmp.Or(r.FormValue("descending"), "false"))
+		if err != nil {
+			edge.WriteProblem(w, r, fault.Invalid("descending is true or false"))
+			return
+		}
+		q := record.Query{Search: r.FormValue("search"), Sort: r.FormValue("sort"), Descending: descending}
+		file, err := rs.Export(r.Context(), edge.Actor(r.Context()), r.PathValue("id"), policy.Environment(r.FormValue("environment")), q)
 		edge.ServeExport(w, r, file, err)
 	})
 	stream(a, router, described("GET /exports/{id}", "Get an agent's export", "bom"), "text/csv", nil, func(w http.ResponseWriter, r *http.Request) {

@@ -2,6 +2,7 @@ package edge
 
 import (
 	"net/http"
+	"strconv"
 
 	"remit/internal/record"
 )
@@ -13,9 +14,13 @@ func ServeExport(w http.ResponseWriter, r *http.Request, file record.File, err e
 		return
 	}
 	Offer(w, "attachment", file.Name, file.MediaType)
+	var mark []byte
 	if r.FormValue("bom") != "" { // without it, Excel takes UTF-8 for a legacy encoding
-		_, _ = w.Write([]byte("\uFEFF")) // a failure shows in the next write
+		mark = []byte("\uFEFF")
 	}
+	// A proxy may end a broken answer as it ends a whole one, so only the length tells them apart.
+	w.Header().Set("Content-Length", strconv.FormatInt(int64(len(mark))+file.Size, 10))
+	_, _ = w.Write(mark) // a failure shows in the next write
 	if file.Write(w) != nil {
 		panic(http.ErrAbortHandler) // so that half a file does not pass for a whole one
 	}

@@ -32,7 +32,7 @@ func (rs *Records) Remove(ctx context.Context, who org.Actor, id string, envs ..
 		if env, err = environment(env); err != nil {
 			return r, err
 		}
-		s, err := d.state(ctx, r, env)
+		s, err := d.stateToReplace(ctx, r, env)
 		if err != nil {
 			return r, err
 		}

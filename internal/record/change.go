@@ -29,6 +29,8 @@ type change struct {
 	plan *tool.Change
 	// pages is how many the plan has, of which it holds one.
 	pages int
+	// reshapes is set if it publishes other columns than visitors saw last.
+	reshapes bool
 }
 
 func (s state) change(summary string) change {
@@ -72,7 +74,7 @@ func (rs *Records) commit(ctx context.Context, by author, changes ...change) (r 
 			grid := &changes[i].after.Grid
 			grid.Batch, grid.Step, grid.Pending = store.NewID("rows"), 0, nil
 			staged = append(staged, grid.Batch)
-			if err := rs.stage(ctx, grid.Batch, c.rows); err != nil {
+			if err := rs.stage(ctx, grid, c.rows); err != nil {
 				return r, err
 			}
 		}
@@ -106,7 +108,7 @@ func (c change) write(ctx context.Context, tx *store.Tx, by author) (Record, err
 		return r, err
 	}
 	v := Version{
-		RecordID: r.ID, Number: max(r.Dev, r.Preview, r.Live) + 1, Environment: c.Environment, Previous: *number, Source: c.source,
+		RecordID: r.ID, Number: r.latest() + 1, Environment: c.Environment, Previous: *number, Source: c.source,
 		Digest: c.after.digest(), Content: c.after, Summary: c.summary, AuthorID: by.ID,
 		ConversationID: by.conversationID, TurnID: by.turnID, CallID: by.callID, Seq: by.seq, CreatedAt: store.Now(),
 	}
@@ -151,7 +153,7 @@ func (c *change) keepSource(ctx context.Context, tx *store.Tx, r Record) error {
 		c.source = 0
 		return nil
 	}
-	v, err := desk{q: tx}.version(ctx, r, r.Number(c.Environment))
+	v, err := desk{q: tx}.uncheckedVersion(ctx, r, r.Number(c.Environment))
 	c.source = cmp.Or(c.source, v.Source)
 	return err
 }

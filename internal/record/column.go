@@ -84,6 +84,7 @@ func (d desk) setColumns(ctx context.Context, s state, edits []ColumnEdit) (c ch
 		}
 		inPlace = inPlace && (m[i] == i || m[i] < 0 && i >= len(old.Columns))
 	}
+	giveKeys(old.Columns, now.Columns, m)
 	plan, lost, changed := s.heading(c.after), newLosses(len(old.Columns)), 0
 	columnFields(&plan, old.Columns, now.Columns, m)
 	convert, err := d.converter(ctx, s, now.Columns, m)
@@ -105,6 +106,9 @@ func (d desk) setColumns(ctx context.Context, s state, edits []ColumnEdit) (c ch
 		}
 		return err
 	})
+	if err != nil {
+		return c, err
+	}
 	t.changed = changed
 	t.close()
 	lost.warn(&plan, old)
@@ -120,7 +124,7 @@ func (d desk) setColumns(ctx context.Context, s state, edits []ColumnEdit) (c ch
 			})
 		}
 	}
-	return c, err
+	return c, d.warnOfBreakage(ctx, c.plan, c)
 }
 
 // converter returns what puts a row into new columns. A value that its new type refuses is left out.

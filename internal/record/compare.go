@@ -33,7 +33,7 @@ func compare(ctx context.Context, diff *Difference, old, now side) error {
 // compare pairs the rows of two tables by the first column that they share: equal rows first, and the rest in order.
 // It spells out the leaf's rows or, without one, a sample.
 func (l *leaf) compare(ctx context.Context, diff *Difference, old, now side) error {
-	t, most := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: byName(old.Columns, now.Columns), leaf: l}, sampleRows
+	t, most := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: byKey(old.Columns, now.Columns), leaf: l}, sampleRows
 	if l != nil {
 		most = l.skips() + shownRows
 	}

@@ -26,11 +26,13 @@ type desk struct {
 	// An agent's desk knows its run, and what the earlier calls of its group would leave.
 	runID string
 	ahead []state
-	// draftClosed keeps the drafts' names from a visitor, or from an agent whose grant does not name dev.
-	draftClosed bool
+	// closed are the environments of which nothing may be told: to a visitor, or to an agent whose grant does not name them.
+	closed []policy.Environment
 	// leaf is set while a publication is reviewed.
 	leaf *leaf
 }
+
+func (d desk) draftClosed() bool { return slices.Contains(d.closed, policy.Dev) }
 
 // A state is a record as one environment holds it.
 type state struct {
@@ -130,7 +132,7 @@ func (d desk) findIn(ctx context.Context, name string, env policy.Environment) (
 	}
 	if err == nil && r.ID == name {
 		s, err := d.state(ctx, r, env)
-		if r.Name = cmp.Or(s.Content.Name, r.Name); d.draftClosed && s.Content.Absent() {
+		if r.Name = cmp.Or(s.Content.Name, r.Name); d.draftClosed() && s.Content.Absent() {
 			r.Name = r.ID
 		}
 		return r, err
@@ -143,7 +145,7 @@ func (d desk) findIn(ctx context.Context, name string, env policy.Environment) (
 		return held[0], nil
 	case len(held) > 1:
 		return Record{}, fault.Invalid("%d records are named %s in %s", len(held), quote(name), env).WithHint("Give an id, such as %s or %s.", held[0].ID, held[1].ID)
-	case err == nil && !d.draftClosed && !r.In(env): // it is only not published
+	case err == nil && !d.draftClosed() && !r.In(env): // it is only not published
 		return r, nil
 	}
 	return Record{}, fault.NotFound("record", name)
@@ -158,7 +160,10 @@ func (d desk) held(ctx context.Context, env policy.Environment) (held []Record, 
 		}
 	}
 	for _, r := range all {
-		s, failure := d.state(ctx, r, env)
+		s, failure := d.stateToReplace(ctx, r, env) // one damaged record must not hide the others
+		if s.Content.lost != "" && d.draftClosed() {
+			s.Content.Name = r.ID
+		}
 		if err = cmp.Or(err, failure); !s.Content.Absent() {
 			r.Name, r.NameKey = s.Content.Name, keyOf(s.Content.Name)
 			held = append(held, r)
@@ -169,10 +174,25 @@ func (d desk) held(ctx context.Context, env policy.Environment) (held []Record, 
 
 // version returns an empty one for the number 0.
 func (d desk) version(ctx context.Context, r Record, number int64) (Version, error) {
+	v, err := d.uncheckedVersion(ctx, r, number)
+	if err != nil {
+		return Version{}, err
+	}
+	if err := v.check(r); err != nil {
+		return Version{}, err
+	}
+	return v, nil
+}
+
+// uncheckedVersion is for callers that do not use the content.
+func (d desk) uncheckedVersion(ctx context.Context, r Record, number int64) (Version, error) {
 	if number == 0 {
 		return Version{}, nil
 	}
 	v, err := on(d.q).getVersion(ctx, getVersionParams{r.ID, number})
+	if store.Missing(err) && number > 0 && number <= r.latest() {
+		return v, errDamagedVersion(r, number)
+	}
 	return v, store.Found(err, "version", fmt.Sprint(number))
 }
 
@@ -183,8 +203,25 @@ func (d desk) state(ctx context.Context, r Record, env policy.Environment) (stat
 			return s, nil
 		}
 	}
-	v, err := d.version(ctx, r, r.Number(env))
+	number, digest := r.slot(env)
+	v, err := d.version(ctx, r, *number)
+	if err == nil && v.Digest != *digest {
+		return state{Record: r, Environment: env}, errDamagedVersion(r, *number)
+	}
 	return state{r, env, v.Content}, err
+}
+
+// stateToReplace is state for work that needs nothing of the content, so that a damaged record can be restored or deleted.
+func (d desk) stateToReplace(ctx context.Context, r Record, env policy.Environment) (state, error) {
+	s, err := d.state(ctx, r, env)
+	if !store.IsDamage(err) {
+		return s, err
+	}
+	if r.In(env) {
+		_, digest := r.slot(env)
+		s.Content = Content{Name: r.Name, lost: *digest}
+	}
+	return s, nil
 }
 
 // open returns a record that the environment holds. If a kind is given, it must be of it.

@@ -23,11 +23,16 @@ const glanceRows = 5000
 // A Difference shows what a change does to one record.
 type Difference = tool.Change
 
-func (d desk) show(ctx context.Context, c change) (Difference, error) {
+func (d desk) show(ctx context.Context, c change, together []change) (Difference, error) {
 	if c.plan != nil {
 		return *c.plan, nil
 	}
-	return d.difference(ctx, c.state, c.after, false)
+	diff, err := d.difference(ctx, c.state, c.after, false)
+	if err != nil {
+		return diff, err
+	}
+	err = d.warnOfBreakage(ctx, &diff, c, together...)
+	return diff, err
 }
 
 // outline compares all but a table's columns and rows.
@@ -63,7 +68,7 @@ func (d desk) difference(ctx context.Context, from state, after Content, glance 
 	if !before.Absent() && old.Batch == now.Batch {
 		return diff, d.editedRows(ctx, &diff, old, now)
 	}
-	columnFields(&diff, old.Columns, now.Columns, byName(old.Columns, now.Columns))
+	columnFields(&diff, old.Columns, now.Columns, byKey(old.Columns, now.Columns))
 	if glance && old.Rows+now.Rows > glanceRows {
 		field(&diff, "Rows", "", fmt.Sprint(old.Rows), fmt.Sprint(now.Rows))
 		return diff, nil
@@ -110,10 +115,17 @@ func byName(old, now []sheet.Column) (m mapping) {
 	return m
 }
 
-// mappingTo pairs columns by their places within a batch, and else by their names.
+func byKey(old, now []sheet.Column) (m mapping) {
+	for _, c := range now {
+		m = append(m, sheet.IndexOfKey(old, c.Key()))
+	}
+	return m
+}
+
+// mappingTo pairs columns by their places within a batch, and else by their keys.
 func (g Grid) mappingTo(now Grid) (m mapping) {
 	if g.Batch != now.Batch {
-		return byName(g.Columns, now.Columns)
+		return byKey(g.Columns, now.Columns)
 	}
 	for i := range now.Columns {
 		if m = append(m, i); i >= len(g.Columns) {
@@ -224,6 +236,11 @@ func (d desk) editedRows(ctx context.Context, diff *Difference, old, now Grid) e
 	t, skips := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: old.mappingTo(now), leaf: d.leaf}, 0
 	if d.leaf != nil {
 		skips = d.leaf.skips()
+	}
+	for _, g := range []Grid{old, now} {
+		if err := g.checkEdits(ctx, d.q); err != nil {
+			return err
+		}
 	}
 	columnFields(diff, old.Columns, now.Columns, t.mapping)
 	ids, err := on(d.q).editedRows(ctx, editedRowsParams{now.Batch, min(old.Step, now.Step), max(old.Step, now.Step)})

@@ -2,14 +2,11 @@ package record
 
 import (
 	"context"
-	"net/http"
-	"slices"
 	"strings"
 
 	"remit/internal/fault"
 	"remit/internal/org"
 	"remit/internal/policy"
-	"remit/internal/store"
 	"remit/internal/text"
 )
 
@@ -117,37 +114,4 @@ func (s state) replace(old, now string) (c change, err error) {
 	}
 	c.after.Text, err = cleanText(strings.Replace(s.Content.Text, old, now, 1))
 	return c, err
-}
-
-// imagePrefix starts the address of a document's own picture, in its Markdown.
-const imagePrefix = "pictures/"
-
-// AddImage stores a picture for a document, and returns its address in the Markdown.
-func (rs *Records) AddImage(ctx context.Context, who org.Actor, id string, data []byte) (string, error) {
-	d, r, err := rs.deskOf(ctx, who, id)
-	if err == nil {
-		err = d.mayWrite(policy.Dev)
-	}
-	image := Image{store.NewID("img"), r.ID, http.DetectContentType(data), data}
-	switch {
-	case err != nil:
-		return "", err
-	case len(data) > MaxImage:
-		return "", fault.TooLarge("a picture holds at most %d MiB", MaxImage>>20)
-	case r.Kind != Document || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MediaType):
-		return "", fault.Invalid("a document takes PNG, JPEG, GIF and WebP pictures")
-	}
-	return imagePrefix + image.ID, rs.DB.Write(ctx, func(tx *store.Tx) error { return on(tx).insertImage(ctx, insertImageParams(image)) })
-}
-
-// Image returns a picture of any document that the person may see.
-func (rs *Records) Image(ctx context.Context, who org.Actor, id string) (Image, error) {
-	image, err := on(rs.DB.Read).getImage(ctx, text.Storable(id))
-	if err == nil || store.Missing(err) {
-		_, _, err = rs.deskOf(ctx, who, image.RecordID)
-	}
-	if err != nil {
-		return Image{}, err
-	}
-	return image, nil
 }

@@ -24,6 +24,6 @@ func Readable(ctx context.Context, q store.Querier, who org.Actor, id string) (R
 
 // DraftText returns the text of a document's draft.
 func (r Record) DraftText(ctx context.Context, q store.Querier) (string, error) {
-	v, err := on(q).getVersion(ctx, getVersionParams{r.ID, r.Dev})
+	v, err := desk{q: q}.version(ctx, r, r.Dev)
 	return v.Content.Text, err
 }

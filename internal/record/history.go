@@ -40,31 +40,48 @@ func (rs *Records) History(ctx context.Context, who org.Actor, id string, page s
 	return d.history(ctx, r, "", page)
 }
 
-// Version returns a version, and how it differs from the one that it replaced.
-func (rs *Records) Version(ctx context.Context, who org.Actor, id string, number int64) (e Entry, diff Difference, err error) {
+// Version returns a version, and how it differs from the one that it replaced. If either is damaged, the difference says only that.
+func (rs *Records) Version(ctx context.Context, who org.Actor, id string, number int64) (Entry, Difference, error) {
 	d, r, err := rs.deskOf(ctx, who, id)
-	if err == nil && number < 1 {
-		err = fault.NotFound("version", fmt.Sprint(number))
-	}
-	if err == nil {
-		e.Version, err = d.version(ctx, r, number)
-	}
 	if err != nil {
-		return e, diff, err
+		return Entry{}, Difference{}, err
 	}
-	previous, err := d.version(ctx, r, e.Previous)
-	if err == nil {
-		e.Author, err = org.Name(ctx, d.q, e.AuthorID)
+	if number < 1 {
+		return Entry{}, Difference{}, fault.NotFound("version", fmt.Sprint(number))
 	}
-	if err == nil {
-		diff, err = d.difference(ctx, state{r, e.Environment, previous.Content}, e.Content, false)
+	v, err := d.uncheckedVersion(ctx, r, number)
+	if err != nil {
+		return Entry{}, Difference{}, err
 	}
-	return e, diff, err
+	author, err := org.Name(ctx, d.q, v.AuthorID)
+	if err != nil {
+		return Entry{}, Difference{}, err
+	}
+	diff, err := d.sincePrevious(ctx, r, v)
+	if v.check(r) != nil {
+		v.Content = Content{}
+	}
+	if store.IsDamage(err) { // the history is where a damaged record is mended, so it must open
+		diff = state{Record: r, Environment: v.Environment}.heading(Content{})
+		diff.Warnings, err = []string{fmt.Sprintf("The difference cannot be shown: %v.", err)}, nil
+	}
+	return Entry{v, author}, diff, err
+}
+
+func (d desk) sincePrevious(ctx context.Context, r Record, v Version) (Difference, error) {
+	if err := v.check(r); err != nil {
+		return Difference{}, err
+	}
+	previous, err := d.version(ctx, r, v.Previous)
+	if err != nil {
+		return Difference{}, err
+	}
+	return d.difference(ctx, state{r, v.Environment, previous.Content}, v.Content, false)
 }
 
 // restore makes a version the draft. The number 0 stands for the draft that went to the bin.
 func (d desk) restore(ctx context.Context, r Record, number int64) (c change, from Version, err error) {
-	s, err := d.state(ctx, r, policy.Dev)
+	s, err := d.stateToReplace(ctx, r, policy.Dev)
 	if err != nil {
 		return c, from, err
 	}
@@ -77,8 +94,11 @@ func (d desk) restore(ctx context.Context, r Record, number int64) (c change, fr
 	if from, err = d.version(ctx, r, number); err == nil && from.Content.Absent() {
 		err = fault.Invalid("version %d holds nothing", number)
 	}
+	if err != nil {
+		return c, from, err
+	}
 	c.after = from.Content
-	return c, from, err
+	return c, from, c.after.Grid.check(ctx, d.q)
 }
 
 // Restore makes any version the draft, as a new version. With the number 0, it takes the record out of the bin.

@@ -66,10 +66,15 @@ func (d desk) importing(ctx context.Context, env policy.Environment, f *os.File,
 			return err
 		}
 	}
+	now.Columns = slices.Clone(now.Columns)
+	giveKeys(old.Columns, now.Columns, byName(old.Columns, now.Columns))
 	added := d.fileRows(env, read, old.LastID, now.Columns)
 	c.summary, c.plan = "Imported "+text.Count(read.Count, "row"), new(c.heading(c.after))
 	c.plan.Warnings = read.Notes
 	if err := d.planImport(ctx, c, im.Append, side{Grid{Columns: now.Columns, Rows: read.Count}, added}); err != nil {
+		return err
+	}
+	if err := d.warnOfBreakage(ctx, c.plan, c); err != nil {
 		return err
 	}
 	c.rows = func(ctx context.Context, yield func(Row) error) error {
@@ -203,53 +208,4 @@ func (rs *Records) Import(ctx context.Context, who org.Actor, workspaceID, uploa
 		_ = os.Remove(f.Name()) // or else it expires
 	}
 	return p, err
-}
-
-// A File is a record as a download.
-type File struct {
-	Name, MediaType string
-	Write           func(io.Writer) error
-}
-
-// file returns a table as CSV, in which nothing runs as a formula, or a document as Markdown.
-func (d desk) file(ctx context.Context, kind Kind, c Content) (File, error) {
-	if kind == Document {
-		return File{c.Name + ".md", "text/markdown; charset=utf-8", func(w io.Writer) error { _, err := io.WriteString(w, c.Text); return err }}, nil
-	}
-	if kind != Table {
-		return File{}, fault.Invalid("a view cannot be exported").WithHint("Export its table.")
-	}
-	return File{c.Name + ".csv", "text/csv; charset=utf-8", func(w io.Writer) error {
-		return sheet.Write(w, c.Grid.Columns, func(yield func([]string) error) error {
-			return c.Grid.source(d.q)(ctx, func(r Row) error { return yield(r.Cells) })
-		})
-	}}, nil
-}
-
-// Export returns what an environment holds of a table or a document.
-func (rs *Records) Export(ctx context.Context, who org.Actor, id string, env policy.Environment) (File, error) {
-	d, s, err := rs.opened(ctx, who, id, env, "")
-	if err != nil {
-		return File{}, err
-	}
-	return d.file(ctx, s.Record.Kind, s.Content)
-}
-
-// Exported returns what an agent has exported for this person, until that expires.
-func (rs *Records) Exported(ctx context.Context, who org.Actor, id string) (File, error) {
-	e, err := on(rs.DB.Read).getExport(ctx, getExportParams{text.Storable(id), who.ID, store.Now()})
-	if store.Missing(err) {
-		return File{}, fault.NotFound("export", id).WithHint("An export is for one person, and lasts an hour.")
-	} else if err != nil {
-		return File{}, err
-	}
-	d, r, err := rs.deskOf(ctx, who, e.RecordID)
-	if err != nil {
-		return File{}, err
-	}
-	v, err := d.version(ctx, r, e.Number)
-	if err != nil {
-		return File{}, err
-	}
-	return d.file(ctx, r.Kind, v.Content)
 }

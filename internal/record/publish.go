@@ -44,10 +44,14 @@ func (d desk) publish(ctx context.Context, names []string, to policy.Environment
 		changes = append(changes, c)
 	}
 	for _, c := range changes {
-		if table := c.after.View.Table; table != "" && !slices.ContainsFunc(changes, func(c change) bool { return c.Record.ID == table }) {
-			if _, err := d.open(ctx, table, to, Table); fault.Is(err, "not_published") {
-				c.plan.Warnings = append(c.plan.Warnings, fmt.Sprintf("Its table is not published to %s, so it shows nothing until that is.", to))
-			}
+		if err := d.warnOfBreakage(ctx, c.plan, c, changes...); err != nil {
+			return nil, err
+		}
+		if !c.Record.Kind.isView() {
+			continue
+		}
+		if err := d.explainView(ctx, c, changes); err != nil {
+			return nil, err
 		}
 	}
 	return changes, nil
@@ -65,12 +69,25 @@ func (d desk) publishing(ctx context.Context, draft state, to policy.Environment
 		plan.Facts = []string{"It is the same there already."}
 		return c, err
 	}
+	if err := c.after.Grid.check(ctx, d.q); err != nil { // a difference reads only some of the rows
+		return c, err
+	}
 	c.pages = (d.leaf.rows + shownRows - 1) / shownRows
 	there, err := d.version(ctx, r, r.Number(to))
 	if err != nil {
 		return c, err
 	}
-	if err := cmp.Or(d.credit(ctx, &plan, r, policy.Dev, there.Source, "%s in the draft by %s."), d.blame(ctx, &plan, r, there.Source)); err != nil {
+	c.reshapes, err = d.reshapes(ctx, c, there)
+	if err != nil {
+		return c, err
+	}
+	if err := d.credit(ctx, &plan, r, policy.Dev, there.Source, "%s in the draft by %s."); err != nil {
+		return c, err
+	}
+	err = d.blame(ctx, &plan, r, there.Source)
+	if store.IsDamage(err) { // it must not keep a draft that has been mended from being published
+		plan.Warnings = append(plan.Warnings, "An earlier version is damaged, so some changes are shown without their author.")
+	} else if err != nil {
 		return c, err
 	}
 	if d.leaf.number > 1 { // only rows go on beyond the first page
@@ -83,12 +100,29 @@ func (d desk) publishing(ctx context.Context, draft state, to policy.Environment
 	if s.Content.Absent() && there.Number > 0 {
 		plan.Warnings = append(plan.Warnings, "It was published before. Its earlier link and its guests' links work again, unless they were replaced or it has been in the bin.")
 	}
-	if source, err := d.version(ctx, r, there.Source); err != nil {
+	if source, err := d.uncheckedVersion(ctx, r, there.Source); err != nil {
 		return c, err
 	} else if !s.Content.Absent() && there.Digest != source.Digest {
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf("It was edited directly in %s. Publishing replaces those edits.", to))
 	}
 	return c, nil
+}
+
+// reshapes reports whether a publication changes the columns that visitors saw last. Unpublishing in between is no
+// way round, since the same links work again afterwards.
+func (d desk) reshapes(ctx context.Context, c change, there Version) (bool, error) {
+	seen := there.Content
+	if seen.Absent() {
+		earlier, err := d.version(ctx, c.Record, there.Previous)
+		if store.IsDamage(err) {
+			return c.Record.Kind == Table, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		seen = earlier.Content
+	}
+	return !seen.Absent() && !sameColumns(seen.Grid, c.after.Grid), nil
 }
 
 // credit says who has made an environment's versions after that one.

@@ -13,6 +13,9 @@ SELECT * FROM records WHERE live_link = $1 OR preview_link = $1;
 -- name: listRecords :many
 SELECT * FROM records WHERE workspace_id = $1 ORDER BY name_key, id;
 
+-- name: allRecords :many
+SELECT * FROM records ORDER BY name_key, id;
+
 -- name: putRecord :exec
 INSERT INTO records (id, workspace_id, kind, name, name_key, dev, preview, live, dev_digest, preview_digest, live_digest, preview_link, live_link, updated_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
@@ -88,8 +91,11 @@ DELETE FROM row_chunks WHERE row_chunks.batch_id = $1
 INSERT INTO row_edits (batch_id, row_id, step, data) VALUES ($1, $2, $3, $4);
 
 -- name: editsBetween :many
-SELECT data FROM row_edits
+SELECT row_id, step, data FROM row_edits
 WHERE batch_id = sqlc.arg(batch_id) AND row_id > sqlc.arg(after_row) AND row_id <= sqlc.arg(last_row) AND step + 0 <= sqlc.arg(step) ORDER BY row_id, step;
+
+-- name: countEdits :one
+SELECT count(*) AS edits, count(DISTINCT step) AS steps FROM row_edits WHERE batch_id = $1 AND step <= $2;
 
 -- name: editedRows :many
 SELECT DISTINCT row_id FROM row_edits WHERE batch_id = sqlc.arg(batch_id) AND step > sqlc.arg(after_step) AND step <= sqlc.arg(last_step);
@@ -99,6 +105,9 @@ INSERT INTO record_images (id, record_id, media_type, data) VALUES ($1, $2, $3, 
 
 -- name: getImage :one
 SELECT * FROM record_images WHERE id = $1;
+
+-- name: imagesOf :many
+SELECT id FROM record_images WHERE record_id = $1 ORDER BY id;
 
 -- name: insertExport :exec
 INSERT INTO record_exports (id, record_id, number, person_id, expires_at) VALUES ($1, $2, $3, $4, $5);

@@ -39,6 +39,48 @@ func (q *queries) abandonedBatches(ctx context.Context) ([]string, error) {
 	return items, nil
 }
 
+const allRecords = `-- name: allRecords :many
+SELECT id, workspace_id, kind, name, name_key, dev, preview, live, dev_digest, preview_digest, live_digest, preview_link, live_link, updated_at FROM records ORDER BY name_key, id
+`
+
+func (q *queries) allRecords(ctx context.Context) ([]Record, error) {
+	rows, err := q.db.QueryContext(ctx, allRecords)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Record
+	for rows.Next() {
+		var i Record
+		if err := rows.Scan(
+			&i.ID,
+			&i.WorkspaceID,
+			&i.Kind,
+			&i.Name,
+			&i.NameKey,
+			&i.Dev,
+			&i.Preview,
+			&i.Live,
+			&i.DevDigest,
+			&i.PreviewDigest,
+			&i.LiveDigest,
+			&i.PreviewLink,
+			&i.LiveLink,
+			&i.UpdatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const authorsSince = `-- name: authorsSince :many
 SELECT author_id, CAST(CASE WHEN call_id = '' THEN 0 ELSE 1 END AS BIGINT) AS by_agent, count(*) AS edits, CAST(max(number) AS BIGINT) AS latest
 FROM record_versions WHERE record_id = $1 AND environment = $2 AND number > $3 GROUP BY 1, 2 ORDER BY 4
@@ -137,6 +179,27 @@ func (q *queries) claimBatch(ctx context.Context, arg claimBatchParams) error {
 	return err
 }
 
+const countEdits = `-- name: countEdits :one
+SELECT count(*) AS edits, count(DISTINCT step) AS steps FROM row_edits WHERE batch_id = $1 AND step <= $2
+`
+
+type countEditsParams struct {
+	BatchID string
+	Step    int64
+}
+
+type countEditsRow struct {
+	Edits int64
+	Steps int64
+}
+
+func (q *queries) countEdits(ctx context.Context, arg countEditsParams) (countEditsRow, error) {
+	row := q.db.QueryRowContext(ctx, countEdits, arg.BatchID, arg.Step)
+	var i countEditsRow
+	err := row.Scan(&i.Edits, &i.Steps)
+	return i, err
+}
+
 const deleteBatch = `-- name: deleteBatch :exec
 DELETE FROM row_batches WHERE id = $1
 `
@@ -202,7 +265,7 @@ func (q *queries) editedRows(ctx context.Context, arg editedRowsParams) ([]int64
 }
 
 const editsBetween = `-- name: editsBetween :many
-SELECT data FROM row_edits
+SELECT row_id, step, data FROM row_edits
 WHERE batch_id = $1 AND row_id > $2 AND row_id <= $3 AND step + 0 <= $4 ORDER BY row_id, step
 `
 
@@ -213,7 +276,13 @@ type editsBetweenParams struct {
 	Step     int64
 }
 
-func (q *queries) editsBetween(ctx context.Context, arg editsBetweenParams) ([][]byte, error) {
+type editsBetweenRow struct {
+	RowID int64
+	Step  int64
+	Data  []byte
+}
+
+func (q *queries) editsBetween(ctx context.Context, arg editsBetweenParams) ([]editsBetweenRow, error) {
 	rows, err := q.db.QueryContext(ctx, editsBetween,
 		arg.BatchID,
 		arg.AfterRow,
@@ -224,13 +293,13 @@ func (q *queries) editsBetween(ctx context.Context, arg editsBetweenParams) ([][
 		return nil, err
 	}
 	defer rows.Close()
-	var items [][]byte
+	var items []editsBetweenRow
 	for rows.Next() {
-		var data []byte
-		if err := rows.Scan(&data); err != nil {
+		var i editsBetweenRow
+		if err := rows.Scan(&i.RowID, &i.Step, &i.Data); err != nil {
 			return nil, err
 		}
-		items = append(items, data)
+		items = append(items, i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -419,6 +488,33 @@ func (q *queries) guestsInvitedBy(ctx context.Context, inviterID string) ([]Gues
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const imagesOf = `-- name: imagesOf :many
+SELECT id FROM record_images WHERE record_id = $1 ORDER BY id
+`
+
+func (q *queries) imagesOf(ctx context.Context, recordID string) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, imagesOf, recordID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

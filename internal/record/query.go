@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"remit/internal/fault"
-	"remit/internal/record/sheet"
 	"remit/internal/store"
 )
 
@@ -32,16 +31,17 @@ type Condition struct {
 // maxSorted is how far a sorted listing can be paged.
 const maxSorted = 10_000
 
-func order(t sheet.Type, a, b string) int {
-	if t == sheet.Number {
-		return cmp.Compare(amount(a), amount(b))
+// order returns how a column's cells are sorted. Empty ones come last.
+func (g Grid) order(column int, descending bool) func(a, b string) int {
+	return func(a, b string) int {
+		if a == "" || b == "" {
+			return cmp.Compare(len(b), len(a))
+		}
+		if descending {
+			a, b = b, a
+		}
+		return g.Columns[column].Type.Compare(a, b)
 	}
-	return strings.Compare(strings.ToLower(a), strings.ToLower(b))
-}
-
-func amount(cell string) float64 {
-	n, _ := strconv.ParseFloat(cell, 64) // an empty cell counts as 0
-	return n
 }
 
 var comparisons = map[string][]int{"": {0}, "=": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
@@ -66,7 +66,7 @@ func (g Grid) test(c Condition) (func(Row) bool, error) {
 		if (r.Cells[i] == "") != (value == "") {
 			return c.Is == "!="
 		}
-		return slices.Contains(outcomes, order(g.Columns[i].Type, r.Cells[i], value))
+		return slices.Contains(outcomes, g.Columns[i].Type.Compare(r.Cells[i], value))
 	}, nil
 }
 
@@ -102,7 +102,7 @@ func (g Grid) query(ctx context.Context, db store.Querier, q Query) (page store.
 	if q.Sort != "" {
 		return g.sorted(ctx, db, q, matches, int(from))
 	}
-	err = g.between(ctx, db, from, g.LastID, func(r Row) error {
+	err = g.from(ctx, db, from, func(r Row) error {
 		if !matches(r) {
 			return nil
 		}
@@ -122,13 +122,8 @@ func (g Grid) sorted(ctx context.Context, db store.Querier, q Query, matches fun
 	if err != nil {
 		return page, err
 	}
-	before := func(a, b Row) int {
-		o := order(g.Columns[i].Type, a.Cells[i], b.Cells[i])
-		if q.Descending {
-			o = -o
-		}
-		return cmp.Or(min(len(b.Cells[i]), 1)-min(len(a.Cells[i]), 1), o, cmp.Compare(a.ID, b.ID))
-	}
+	order := g.order(i, q.Descending)
+	before := func(a, b Row) int { return cmp.Or(order(a.Cells[i], b.Cells[i]), cmp.Compare(a.ID, b.ID)) }
 	var best []Row
 	wanted, full := skip+q.Size()+1, false
 	trim := func() {

@@ -55,6 +55,8 @@ const (
 	Dashboard Kind = "dashboard"
 )
 
+func (k Kind) isView() bool { return k == Board || k == Dashboard }
+
 // CodeStale is the code of the fault for a record that has changed since it was seen.
 const CodeStale = "record_changed"
 
@@ -71,6 +73,9 @@ type Content struct {
 	Language string `json:"language,omitempty"`
 	Grid     Grid   `json:"grid,omitzero"`
 	View     View   `json:"view,omitzero"`
+
+	// lost is the digest of a content that is damaged, and that this one stands in for.
+	lost string
 }
 
 // A Grid is a table's columns, and where its rows are.
@@ -82,6 +87,7 @@ type Grid struct {
 	Digest string `json:"digest"`
 	Batch  string `json:"batch"`
 	Step   int64  `json:"step"`
+	Seal   Seal   `json:"seal,omitzero"`
 	// Pending holds edits that are not stored yet, in order.
 	Pending []Row `json:"pending,omitempty"`
 }
@@ -92,15 +98,20 @@ func (c Content) Absent() bool { return c.Name == "" }
 // Value implements driver.Valuer.
 func (c Content) Value() (driver.Value, error) { return store.JSONValue(c) }
 
-// Scan implements sql.Scanner.
-func (c *Content) Scan(column any) error { return store.ScanJSON(column, c) }
+// Scan implements sql.Scanner. What cannot be read fits no digest, so it fails its own version's check, and no listing of the others.
+func (c *Content) Scan(column any) error {
+	if store.ScanJSON(column, c) != nil {
+		*c = Content{lost: "unreadable"}
+	}
+	return nil
+}
 
 // digest is the same for a planned content and for the stored one.
 func (c Content) digest() string {
-	if c.Absent() {
-		return ""
+	if c.Absent() || c.lost != "" {
+		return c.lost
 	}
-	c.Grid.Batch, c.Grid.Step, c.Grid.Pending = "", 0, nil
+	c.Grid.Batch, c.Grid.Step, c.Grid.Seal, c.Grid.Pending = "", 0, Seal{}, nil
 	return hash(c)
 }
 
@@ -135,18 +146,8 @@ func (r Record) In(env policy.Environment) bool {
 // Binned reports whether the record is in the bin.
 func (r Record) Binned() bool { return !r.In(policy.Dev) }
 
-// Status is draft, live, changed (it is live, and the draft differs) or binned.
-func (r Record) Status() string {
-	switch {
-	case r.Binned():
-		return "binned"
-	case !r.In(policy.Live):
-		return "draft"
-	case r.LiveDigest != r.DevDigest:
-		return "changed"
-	}
-	return "live"
-}
+// latest returns the number of the newest version. Each number up to it has one.
+func (r Record) latest() int64 { return max(r.Dev, r.Preview, r.Live) }
 
 // Link returns the address at which visitors see an environment, or "" if it holds nothing for them.
 func (rs *Records) Link(r Record, env policy.Environment) string {

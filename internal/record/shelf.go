@@ -73,6 +73,7 @@ type Shown struct {
 }
 
 // Get returns a record with one page of its rows, or with its drawing.
+// Beside an error of damage it returns the record without its content, for a page from which to restore or delete it.
 func (rs *Records) Get(ctx context.Context, who org.Actor, id string, env policy.Environment, q Query) (Shown, error) {
 	d, r, err := rs.deskOf(ctx, who, id)
 	if err == nil {
@@ -81,11 +82,16 @@ func (rs *Records) Get(ctx context.Context, who org.Actor, id string, env policy
 	if err != nil {
 		return Shown{}, err
 	}
+	bare := Shown{Record: r, Environment: env, Rights: d.rights()}
 	s, err := d.state(ctx, r, env)
 	if err != nil {
-		return Shown{}, err
+		return bare, err
 	}
-	return d.shown(ctx, s, q)
+	shown, err := d.shown(ctx, s, q)
+	if err != nil {
+		return bare, err
+	}
+	return shown, nil
 }
 
 func (d desk) shown(ctx context.Context, s state, q Query) (shown Shown, err error) {
@@ -95,7 +101,7 @@ func (d desk) shown(ctx context.Context, s state, q Query) (shown Shown, err err
 	case s.Record.Kind == Table:
 		shown.Rows, err = s.Content.Grid.query(ctx, d.q, q)
 	default:
-		shown.Drawing, err = d.draw(ctx, s.Record.Kind, s.Environment, s.Content.View)
+		shown.Content.View, shown.Drawing, err = d.draw(ctx, s)
 	}
 	return shown, err
 }

@@ -12,6 +12,7 @@ import (
 	"remit/internal/org"
 	"remit/internal/policy"
 	"remit/internal/record/sheet"
+	"remit/internal/store"
 	"remit/internal/text"
 )
 
@@ -27,12 +28,15 @@ func (d desk) editRows(ctx context.Context, s state, edits []RowEdit) (c change,
 	if len(edits) == 0 || len(edits) > shownRows {
 		return c, fault.Invalid("one step changes 1 to %d rows", shownRows).WithHint("Import a file for more.")
 	}
+	if err := s.Content.Grid.checkEdits(ctx, d.q); err != nil {
+		return c, err
+	}
 	c = s.change("Edited " + text.Count(len(edits), "row"))
 	g, links := &c.after.Grid, d.links(s.Environment)
 	g.Pending = slices.Clone(g.Pending)
 	for i, e := range edits {
 		r, err := g.edit(ctx, d, e, links)
-		if f, ok := errors.AsType[*fault.Error](err); ok {
+		if f, ok := errors.AsType[*fault.Error](err); ok && !store.IsDamage(err) {
 			row := "a new row"
 			if e.ID != 0 {
 				row = fmt.Sprint("row ", e.ID)

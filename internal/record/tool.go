@@ -74,7 +74,7 @@ func (j *job) enter(ctx context.Context) error {
 	if err == nil && len(j.env.Scope.Roots) == 0 {
 		err = fault.Invalid("this agent was started outside any workspace, so it has no records")
 	}
-	j.runID, j.draftClosed = j.env.RunID, j.reaches(policy.Dev) != nil
+	j.runID, j.closed = j.env.RunID, j.env.Closed
 	return cmp.Or(err, j.reaches(j.in), j.assume(j.env.Ahead))
 }
 
@@ -130,7 +130,7 @@ func (j job) writing(ctx context.Context, verb string, class policy.Class, chang
 	p = tool.Plan{Version: digestOf(changes), Leaves: map[string]tool.File{}, Preview: tool.Preview{Verb: verb}}
 	var names []string
 	for _, c := range changes {
-		diff, err := j.show(ctx, c)
+		diff, err := j.show(ctx, c, changes)
 		if err != nil {
 			return p, err
 		}
@@ -154,6 +154,8 @@ func (j job) findings(class policy.Class, c change, name string) (all []policy.F
 	}
 	what := fmt.Sprintf("the %s %s", c.Record.Kind, quote(name))
 	switch {
+	case c.reshapes:
+		add(policy.Bulk, fmt.Sprintf("changes the columns of %s in %s", what, j.in))
 	case j.in != policy.Dev && class != policy.Bulk:
 	case c.Content.Absent():
 		add(class, fmt.Sprintf("puts %s into %s", what, Place(j.in)))
@@ -194,6 +196,9 @@ func (j job) commit(ctx context.Context, changes ...change) (string, error) {
 		}
 		if link := j.rs.Link(r, c.Environment); link != "" {
 			line += " Its link is " + link
+		}
+		if c.plan != nil && c.Record.Kind.isView() { // what it shows now depends on its table
+			line = strings.Join(append([]string{line}, c.plan.Warnings...), " ")
 		}
 		told, err = append(told, line), cmp.Or(err, failure)
 	}

@@ -24,7 +24,8 @@ func (in Invitation) environment() policy.Environment { return cmp.Or(in.Environ
 func (rs *Records) publishTools() []tool.Tool {
 	visible := tool.Annotations{OpenWorld: true}
 	return []tool.Tool{
-		define(rs, "publish_records", "Copies drafts to live, which visitors of their links see, or to preview, for reviewers.", visible,
+		define(rs, "publish_records", "Copies drafts to live, which visitors of their links see, or to preview, for reviewers. "+
+			"A view shows its table as it is published, so publish both. A person always confirms changed columns.", visible,
 			func(ctx context.Context, j job, a publishArgs) (tool.Plan, error) {
 				if err := cmp.Or(j.reaches(policy.Dev), j.writes()); err != nil {
 					return tool.Plan{}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -66,6 +67,10 @@ func (j job) list(ctx context.Context, search string) (string, error) {
 	var b strings.Builder
 	for _, r := range all {
 		s, err := j.state(ctx, r, j.in)
+		if store.IsDamage(err) {
+			fmt.Fprintf(&b, "%s: a %s that is damaged\n", r.ID, r.Kind)
+			continue
+		}
 		if err != nil {
 			return "", err
 		}
@@ -80,8 +85,12 @@ func (j job) list(ctx context.Context, search string) (string, error) {
 			if c.Original != "" {
 				fmt.Fprintf(&b, ", the translation of %s into %s", c.Original, c.Language)
 			}
-			if j.in == policy.Dev && j.reaches(policy.Live) == nil {
-				b.WriteString(map[string]string{"live": ", live", "changed": ", live with unpublished changes"}[r.Status()])
+			if j.in == policy.Dev && j.reaches(policy.Live) == nil && r.In(policy.Live) {
+				status, err := j.status(ctx, r)
+				if err != nil {
+					return "", err
+				}
+				b.WriteString(", " + strings.ToLower(status.Words()))
 			}
 			b.WriteString("\n")
 		}
@@ -104,10 +113,11 @@ func (j job) read(ctx context.Context, a readArgs) (string, error) {
 		if a.Search != "" || len(a.Where) > 0 {
 			return "", fault.Invalid("a total covers all rows, so it takes no search and no conditions").WithHint("Group by the column instead.")
 		}
-		s.Content.View = View{Table: s.Record.ID, Charts: []Chart{*a.Total}}
-		if s.Record.Kind, err = Dashboard, s.Content.View.check(Dashboard, s.Content.Grid); err != nil {
+		total := View{Table: s.Record.ID, Charts: []Chart{*a.Total}}
+		if err := total.check(Dashboard, s.Content.Grid); err != nil {
 			return "", err
 		}
+		s.Record.Kind, s.Content.View = Dashboard, total.keyed(s.Content.Grid)
 	}
 	shown, err := j.shown(ctx, s, Query{a.Search, a.Where, a.Sort, a.Descending, store.Page{Cursor: a.Cursor, Limit: a.Limit}})
 	if err != nil || s.Record.Kind != Table {
@@ -143,7 +153,8 @@ func rowsText(s Shown, a readArgs) string {
 	for i, r := range s.Rows.Items {
 		if out.Flush(); b.Len() > room && i > 0 {
 			if next = fmt.Sprint(s.Rows.Items[i-1].ID); a.Sort != "" {
-				next = fmt.Sprint(int(amount(a.Cursor)) + i)
+				skipped, _ := strconv.Atoi(a.Cursor) // the query has checked it, or it is empty
+				next = fmt.Sprint(skipped + i)
 			}
 			break
 		}

@@ -72,6 +72,13 @@ func (c cells) typed() (map[string]string, error) {
 			typed[name] = v
 		case json.Number:
 			typed[name] = v.String()
+			if strings.ContainsAny(typed[name], "eE") {
+				plain, ok := sheet.Plain(typed[name])
+				if !ok {
+					return nil, fault.Invalid("the number for %s has too many digits", quote(name))
+				}
+				typed[name] = plain
+			}
 		case bool:
 			typed[name] = map[bool]string{true: "yes", false: "no"}[v]
 		default:
@@ -224,7 +231,7 @@ func restoreRecord(ctx context.Context, j job, a restoreArgs) (tool.Plan, error)
 		return tool.Plan{}, closed
 	}
 	class := policy.Change
-	if old, now := c.Content.Grid, c.after.Grid; !c.Content.Absent() && (old.Batch != now.Batch || hash(old.Columns) != hash(now.Columns)) {
+	if old, now := c.Content.Grid, c.after.Grid; !c.Content.Absent() && (old.Batch != now.Batch || !sameColumns(old, now)) {
 		class = policy.Bulk // it takes an import or a change of columns back
 	}
 	return j.planned(ctx, "Restore", class, c, err)

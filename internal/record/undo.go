@@ -114,7 +114,25 @@ func Undoing(ctx context.Context, q store.Querier, who org.Actor, conversationID
 			plan = append(plan, back)
 		}
 	}
-	return plan, err
+	if err != nil {
+		return nil, err
+	}
+	return plan, warnOfReversals(ctx, q, plan)
+}
+
+// warnOfReversals names the views that each reversal breaks, but for those that go back with it.
+func warnOfReversals(ctx context.Context, q store.Querier, plan []Reversal) error {
+	together := map[policy.Environment][]change{}
+	for _, back := range plan {
+		together[back.Environment] = append(together[back.Environment], back.change)
+	}
+	for i, back := range plan {
+		d := desk{q: q, workspaceID: back.change.Record.WorkspaceID}
+		if err := d.warnOfBreakage(ctx, &plan[i].Difference, back.change, together[back.Environment]...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // interloper says who has changed a record between or after an agent's versions. A change that was taken back again does not count.

@@ -31,7 +31,7 @@ func (rs *Records) reach(ctx context.Context, key string) (d desk, open []state,
 	if store.Missing(err) {
 		return d, nil, errNoLink
 	}
-	d.workspaceID, d.draftClosed = g.WorkspaceID, true
+	d.workspaceID, d.closed = g.WorkspaceID, []policy.Environment{policy.Dev}
 	for _, id := range g.Records {
 		r, failure := on(d.q).getRecord(ctx, id)
 		if failure == nil && r.In(g.Environment) {
@@ -84,5 +84,8 @@ func (rs *Records) VisitImage(ctx context.Context, key, id string) (Image, error
 	if store.Missing(err) || fault.Is(err, "not_found") {
 		return Image{}, errNoLink
 	}
-	return image, err
+	if err != nil {
+		return Image{}, err
+	}
+	return image, image.check()
 }

@@ -35,12 +35,14 @@ func Full(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
-// Trouble returns what people are told of an error that is Full or Passing, or else nil.
+// Trouble returns what people are told of an error that is Full, Passing or damage, or else nil.
 func Trouble(err error) *fault.Error {
 	switch {
 	case Full(err):
 		return fault.New(http.StatusInsufficientStorage, "disk_full", "the disk that holds Remit's data is full, or takes no writes").
 			WithHint("Make room on it, and try again. What was saved before is whole.")
+	case IsDamage(err):
+		return Damaged("a part of Remit's database is damaged, and cannot be read")
 	case Passing(err):
 		return fault.New(http.StatusServiceUnavailable, "unavailable", "the database is unavailable just now, so this may or may not have been done").
 			WithHint("Look again in a moment. If it lasts, check that the database is running.")

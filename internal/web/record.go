@@ -88,7 +88,20 @@ type shelf struct {
 	Section   string
 	Search    string
 	Records   []record.Record
+	Statuses  map[string]record.Status // by the record's id
 	Rights    record.Rights
+}
+
+func (p recordPages) statuses(r request, all []record.Record) (map[string]record.Status, error) {
+	statuses := map[string]record.Status{}
+	for _, one := range all {
+		status, err := p.records.Status(r.ctx, one)
+		if err != nil {
+			return nil, err
+		}
+		statuses[one.ID] = status
+	}
+	return statuses, nil
 }
 
 func (p recordPages) openShelf(r request, f frame, section string) (s shelf, err error) {
@@ -103,6 +116,10 @@ func (p recordPages) openShelf(r request, f frame, section string) (s shelf, err
 		return s, err
 	}
 	s.Records, err = p.records.List(r.ctx, r.who, s.Workspace.ID, record.Filter{Binned: section == "bin", Search: s.Search})
+	if err != nil {
+		return s, err
+	}
+	s.Statuses, err = p.statuses(r, s.Records)
 	return s, err
 }
 
@@ -139,7 +156,10 @@ func (p recordPages) create(r request) error {
 // A recordView is a record on its page, or on a visitor's.
 type recordView struct {
 	record.Shown
-	Query record.Query
+	Status record.Status
+	// Damage says why the content cannot be read.
+	Damage string
+	Query  record.Query
 	// Address is the page's own, up to its next parameter.
 	Address string
 	Images  string
@@ -162,19 +182,47 @@ func (v recordView) with(sort string, down bool, cursor string) templ.SafeURL {
 	return templ.SafeURL(v.Address) + link("q=%s&sort=%s&down=%s&cursor=%s", v.Query.Search, sort, flag(down), cursor)
 }
 
-// openRecord starts a page about the record that the path names.
+// download returns the address of the file that holds what the page shows, with the rows of all its pages.
+func (v recordView) download() templ.SafeURL {
+	address := link("/api/v1/records/%s/export?environment=%s", v.ID, string(v.Environment))
+	if v.Kind != record.Table {
+		return address
+	}
+	return address + link("&search=%s&sort=%s&descending=%s&bom=1", v.Query.Search, v.Query.Sort, strconv.FormatBool(v.Query.Descending))
+}
+
+// review returns the address at which the draft is published. A view brings along a table whose rows there are outdated.
+func (v recordView) review(to policy.Environment) templ.SafeURL {
+	address := link("/records/review?workspace=%s&record=%s&to=%s", v.WorkspaceID, v.ID, string(to))
+	if v.Related.Kind == record.Table && v.Related.Behind(to) {
+		address += link("&record=%s", v.Related.ID)
+	}
+	return address
+}
+
+// openRecord starts a page about the record that the path names. A view with Damage comes with an error, and can still be shown.
 func (p recordPages) openRecord(r request, env policy.Environment, q record.Query) (f frame, v recordView, err error) {
 	if f, err = p.open(r, "", "records"); err != nil {
 		return f, v, err
 	}
-	v = recordView{Query: q, Images: ownImages(r)}
-	if v.Shown, err = p.records.Get(r.ctx, r.who, r.id(), env, q); err != nil {
+	shown, unread := p.records.Get(r.ctx, r.who, r.id(), env, q)
+	if unread != nil && (shown.ID == "" || !store.IsDamage(unread)) {
+		return f, v, unread
+	}
+	v = recordView{Shown: shown, Query: q, Images: ownImages(r)}
+	v.Status, err = p.records.Status(r.ctx, v.Record)
+	if err != nil {
 		return f, v, err
 	}
 	f.Title, v.Address = v.title(), fmt.Sprintf("/records/%s?in=%s&", v.ID, v.Environment)
 	v.Links = map[policy.Environment]string{policy.Preview: p.records.Link(v.Record, policy.Preview), policy.Live: p.records.Link(v.Record, policy.Live)}
+	if unread != nil {
+		v.Damage = edge.Fault(r.ctx, unread).Sentences()
+		return f, v, unread
+	}
 	if related := cmp.Or(v.Content.View.Table, v.Content.Original); related != "" {
-		if v.Related, err = p.records.Get(r.ctx, r.who, related, policy.Dev, oneRow); fault.Is(err, "not_found") {
+		v.Related, err = p.records.Get(r.ctx, r.who, related, policy.Dev, oneRow)
+		if fault.Is(err, "not_found") || store.IsDamage(err) { // its own page says so
 			err = nil
 		}
 	}
@@ -185,7 +233,10 @@ var oneRow = record.Query{Page: store.Page{Limit: 1}}
 
 func (p recordPages) record(r request) error {
 	f, v, err := p.openRecord(r, policy.Environment(r.FormValue("in")), r.rowQuery())
-	if err != nil {
+	if v.Damage != "" {
+		r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		r.w.WriteHeader(http.StatusInternalServerError)
+	} else if err != nil {
 		return err
 	}
 	v.Editing, v.Merged = r.ticked("edit") && v.writable() && v.Kind == record.Document, r.ticked("merged")
@@ -202,7 +253,7 @@ func (p recordPages) save(r request) error {
 
 func (p recordPages) history(r request) error {
 	f, v, err := p.openRecord(r, policy.Dev, oneRow)
-	if err != nil {
+	if err != nil && v.Damage == "" {
 		return err
 	}
 	entries, err := p.records.History(r.ctx, r.who, v.ID, store.Page{Cursor: r.FormValue("cursor")})
@@ -217,7 +268,10 @@ func (p recordPages) history(r request) error {
 }
 
 var (
-	statusWords      = map[string]string{"draft": "Draft", "live": "Live", "changed": "Live, with unpublished changes", "binned": "In the bin"}
+	// shortStatuses are for a list, where a status has little room.
+	shortStatuses = map[record.Status]string{
+		record.Changed: "Live · edited", record.Outdated: "Live · table edited", record.Broken: "Live · broken",
+	}
 	environmentWords = map[policy.Environment]string{policy.Dev: "Draft", policy.Preview: "Preview", policy.Live: "Live"}
 )
 
@@ -250,7 +304,7 @@ func spaced(number string) string {
 
 // barLength returns a bar's length, in per cent of the longest.
 func barLength(g record.Group, all []record.Group) string {
-	size := func(g record.Group) float64 { return max(g.Value, -g.Value) }
+	size := func(g record.Group) float64 { return g.Value.Abs().InexactFloat64() }
 	longest := size(slices.MaxFunc(all, func(a, b record.Group) int { return cmp.Compare(size(a), size(b)) }))
 	return fmt.Sprintf("%.1f%%", 100*size(g)/cmp.Or(longest, 1))
 }

@@ -837,7 +837,7 @@ func board(v recordView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			if more := int(lane.Value) - len(lane.Cards); more > 0 {
+			if more := int(lane.Value.IntPart()) - len(lane.Cards); more > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 69, "<p class=\"quiet\">and ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -969,7 +969,7 @@ func dashboard(v recordView) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						var templ_7745c5c3_Var46 = []any{templ.KV("negative", g.Value < 0)}
+						var templ_7745c5c3_Var46 = []any{templ.KV("negative", g.Value.IsNegative())}
 						templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var46...)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -990,7 +990,7 @@ func dashboard(v recordView) templ.Component {
 						var templ_7745c5c3_Var48 string
 						templ_7745c5c3_Var48, templ_7745c5c3_Err = templruntime.NewAttributeExpression(barLength(g, bars)).Resolve(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `record_content.templ`, Line: 190, Col: 107}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `record_content.templ`, Line: 190, Col: 116}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var48)
 						if templ_7745c5c3_Err != nil {

@@ -34,6 +34,10 @@ func (p recordPages) registerPublishing(route router) {
 		if err != nil {
 			return err
 		}
+		s.Statuses, err = p.statuses(r, s.Records)
+		if err != nil {
+			return err
+		}
 		return p.show(r, "Records", c.ID, touchedPage(c, s))
 	})
 	route("GET /records/guests", p.guests)

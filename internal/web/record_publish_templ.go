@@ -637,7 +637,7 @@ func touchedPage(c chat.Conversation, s shelf) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if r.Status() == "draft" || r.Status() == "changed" {
+					if s.Statuses[r.ID] == record.DraftOnly || r.Behind(policy.Live) {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 49, " checked")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -650,7 +650,7 @@ func touchedPage(c chat.Conversation, s shelf) templ.Component {
 					var templ_7745c5c3_Var32 string
 					templ_7745c5c3_Var32, templ_7745c5c3_Err = templruntime.NewAttributeExpression(text.Line(r.Name)).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `record_publish.templ`, Line: 110, Col: 179}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `record_publish.templ`, Line: 110, Col: 192}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var32)
 					if templ_7745c5c3_Err != nil {
@@ -662,7 +662,7 @@ func touchedPage(c chat.Conversation, s shelf) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = shelfRow(r).Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = shelfRow(r, s.Statuses[r.ID]).Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

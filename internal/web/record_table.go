@@ -142,7 +142,7 @@ func (p recordPages) saveColumns(r request) error {
 	}
 	edits := r.columnEdits()
 	plan, err := p.records.SetColumns(r.ctx, r.who, table.ID, edits, r.FormValue("digest"))
-	if err == nil && table.Content.Grid.Rows == 0 && plan.Record.ID == "" { // there is nothing to lose
+	if err == nil && table.Content.Grid.Rows == 0 && len(plan.Warnings) == 0 && plan.Record.ID == "" { // there is nothing to lose
 		plan, err = p.records.SetColumns(r.ctx, r.who, table.ID, edits, plan.Digest)
 	}
 	if err != nil || plan.Record.ID != "" {

@@ -81,8 +81,10 @@ func (c *Client) Download(ctx context.Context, path string, w io.Writer) error {
 		return err
 	}
 	defer resp.Body.Close()
-	_, err = io.Copy(w, resp.Body)
-	return err
+	if _, err := io.Copy(w, resp.Body); err != nil {
+		return fmt.Errorf("the download broke off, so what was written is not whole: %w", err)
+	}
+	return nil
 }
 
 func (c *Client) request(ctx context.Context, method, path string, body []byte) (*http.Response, error) {

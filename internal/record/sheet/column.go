@@ -50,6 +50,24 @@ type Column struct {
 	Type    Type     `json:"type"`
 	Choices []string `json:"choices,omitempty"`
 	Table   string   `json:"table,omitempty"` // that a link leads to
+	// OwnKey is set where the column's key is not its name.
+	OwnKey string `json:"key,omitempty"`
+}
+
+// Key identifies a column in every version of its table, however it is renamed. It is the name that the column had first.
+func (c Column) Key() string { return cmp.Or(c.OwnKey, c.Name) }
+
+// SetKey gives a column that has its name a key.
+func (c *Column) SetKey(key string) {
+	c.OwnKey = key
+	if key == c.Name {
+		c.OwnKey = ""
+	}
+}
+
+// IndexOfKey is Index for a key.
+func IndexOfKey(columns []Column, key string) int {
+	return slices.IndexFunc(columns, func(c Column) bool { return strings.EqualFold(c.Key(), strings.TrimSpace(key)) })
 }
 
 // Index returns the place of the column with that name in any case, or -1.

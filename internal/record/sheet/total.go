@@ -8,6 +8,7 @@ import (
 )
 
 // A sum adds up a column in one reading, to find a last number that is the total of those above it.
+// It allows for a rounded total and is never shown, so a float serves.
 type sum struct {
 	total   float64
 	count   int

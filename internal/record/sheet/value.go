@@ -47,7 +47,7 @@ func number(s string, r reading) (string, bool) {
 		sign, s = "-", s[1:last]
 	}
 	exponent := ""
-	if i := strings.IndexAny(s, "eE"); i > 0 && len(s)-i > 2 && len(s)-i < 5 && (s[i+1] == '+' || s[i+1] == '-') && digits(s[i+2:]) {
+	if i := strings.IndexAny(s, "eE"); i > 0 && len(s)-i > 2 && len(s)-i < 6 && (s[i+1] == '+' || s[i+1] == '-') && digits(s[i+2:]) {
 		s, exponent = s[:i], s[i:]
 	}
 	mark, grouping := ".", ", '"
@@ -72,8 +72,14 @@ func number(s string, r reading) (string, bool) {
 		whole += "." + fraction
 	}
 	if exponent != "" {
-		f, _ := strconv.ParseFloat(whole+exponent, 64) // two digits of exponent are in range
-		return number(sign+strconv.FormatFloat(f, 'f', -1, 64), pointOrDay)
+		plain, ok := Plain(sign + whole + exponent)
+		if !ok {
+			return "", false
+		}
+		return number(plain, pointOrDay)
+	}
+	if len(fraction) > maxPlaces {
+		return "", false
 	}
 	if whole == "0" {
 		return whole, true

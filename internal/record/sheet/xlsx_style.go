@@ -108,14 +108,18 @@ const (
 	msPerDay     = 24 * 60 * 60 * 1000
 )
 
-// spell returns the whole of a saved number: as a number, a date from the year down, a time or a padded code.
+// spell returns all that a spreadsheet keeps of a saved number: as a number, a date from the year down, a time or a padded code.
 func (s style) spell(saved string, from1904 bool) (string, Type) {
 	f, err := strconv.ParseFloat(saved, 64)
-	if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
+	if err != nil {
 		return saved, Text
 	}
-	if !digits(strings.TrimPrefix(saved, "-")) { // a float would round a long row of digits
-		saved = strconv.FormatFloat(f, 'f', -1, 64)
+	if !digits(strings.TrimPrefix(saved, "-")) { // a long row of digits is a code, and stays whole
+		if _, inRange := Plain(saved); !inRange {
+			return saved, Text
+		}
+		// A workbook saves a binary fraction in 17 digits. The spreadsheet keeps 15, and the others are noise.
+		saved, _ = Plain(strconv.FormatFloat(f, 'e', maxDigits-1, 64))
 	}
 	ms := int64(math.Round(math.Abs(f) * msPerDay))
 	switch {

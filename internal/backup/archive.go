@@ -1,7 +1,9 @@
 // Package backup copies an installation to one file and back: its database, its saved
 // versions and its key. The file is the same for both databases, so it also moves between them.
 //
-// It is a gzipped tar file, whose checksum covers every byte. It holds the manifest, then
+// It also tells whether a data folder and a database belong together, and whether their data is whole.
+//
+// A backup is a gzipped tar file, whose checksum covers every byte. It holds the manifest, then
 // the data folder's files under files/, then the rows and the pending jobs as gobs.
 package backup
 
@@ -45,6 +47,9 @@ type Manifest struct {
 	Schema  int64     `json:"schema"`
 	Release string    `json:"release"`
 	TakenAt time.Time `json:"taken_at"`
+	Origin
+	// Damaged is set if the data was damaged when it was saved.
+	Damaged bool `json:"damaged,omitempty"`
 }
 
 type writer struct {

@@ -17,6 +17,7 @@ import (
 	"remit/internal/provider"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
+	"remit/internal/store/storetest"
 	"remit/internal/wire"
 )
 
@@ -59,6 +60,31 @@ func TestWriteThisReleasesData(t *testing.T) {
 	must(t, errors.Join(zipped.AddFS(os.DirFS(place)), zipped.Close(), file.Close()))
 }
 
+// changeTable builds on the rows that a release has stored, and then damages them.
+func changeTable(w *world) {
+	id := find(w, "/workspaces/"+w.Workspace+"/records", func(r wire.Record) bool { return r.Name == "Orders" }).ID
+	sums := w.Create(wire.NewRecord{Kind: "dashboard", Name: "Sums", View: wire.View{Table: id, Charts: []wire.Chart{{Sum: "id"}}}})
+	edits := wire.RowEdits{Rows: []wire.RowEdit{{Cells: map[string]string{"id": "0.5"}}}}
+	servertest.Call[wire.Record](w, "PATCH", "/records/"+id+"/rows", edits)
+	renamed := wire.NewColumns{Columns: []wire.Column{{Name: "n", Type: "number", Was: "id"}, {Name: "note", Type: "text"}}}
+	renamed.Digest = servertest.Call[wire.Review](w, "PUT", "/records/"+id+"/columns", renamed).Digest
+	servertest.Call[wire.Review](w, "PUT", "/records/"+id+"/columns", renamed)
+	w.Reads(id, "dev", "n,note\n1,café\n2,\n0.5,\n")
+	if shown := w.Record(sums.ID, "dev"); len(shown.Charts) != 1 || shown.Charts[0][0].Value != "3.5" {
+		w.Errorf("the dashboard is %+v", shown)
+	}
+	path := save(w)
+
+	for _, damage := range []string{
+		"UPDATE row_chunks SET data = CAST(substr(data, 1, 5) || zeroblob(length(data) - 5) AS BLOB)",
+		"DELETE FROM row_chunks",
+	} {
+		storetest.Exec(w.T, w.Server.DB, damage)
+		servertest.Refused[servertest.None](w, "damaged", "GET", "/records/"+id+"/export?environment=live", nil)
+		w.Says(keeps(w, path), "“Orders”")
+	}
+}
+
 // Each file in testdata holds a release's data folder, a backup of it, and its workspace. None is
 // ever written again once its release is out. The next one's is added with
 //
@@ -79,12 +105,15 @@ func TestEveryReleasesDataOpensWhole(t *testing.T) {
 				for _, file := range []string{"a.txt", "old.txt"} { // whatever the umask
 					must(t, os.Chmod(filepath.Join(w.Dir, file), 0o644))
 				}
+				w.Says(keeps(servertest.New(t), filepath.Join(place, "backup")), "another installation")
 				if from == "backup" {
 					_, err := restore(t, filepath.Join(place, "backup"), backup.Installation{Home: w.Config.Home}, true)
 					must(t, err)
 				}
+				must(t, installation(w).Write(t.Context(), filepath.Join(place, "backup"), "test")) // before it is migrated
 				start(w)
 				useAll(w)
+				changeTable(w)
 			})
 		}
 	}

@@ -24,9 +24,12 @@ var (
 )
 
 // Check says whether the backup could be restored here. An installation that gives ErrHasData can still be replaced.
-func (to Installation) Check(ctx context.Context, f *File) error {
-	if to.Database != "" {
-		dump, err := store.OpenDump(ctx, to.Database)
+func (in Installation) Check(ctx context.Context, f *File) error {
+	if in.Database != "" {
+		dump, err := store.OpenDump(ctx, in.Database)
+		if store.IsDamage(err) {
+			return fmt.Errorf("that database is damaged (%w); move it away, with its -wal file, or restore into a new one", err)
+		}
 		if err != nil {
 			return err
 		}
@@ -39,52 +42,59 @@ func (to Installation) Check(ctx context.Context, f *File) error {
 			return cmp.Or(err, ErrDatabaseHasData)
 		}
 	}
-	if len(to.present()) > 0 {
+	if len(in.present()) > 0 {
 		return ErrHasData
 	}
 	return nil
 }
 
 // present lists what a restore would take the place of.
-func (to Installation) present() []string {
-	database := filepath.Base(to.Home.Database())
+func (in Installation) present() []string {
+	database := filepath.Base(in.Home.Database())
 	return slices.DeleteFunc([]string{database, database + "-wal", database + "-shm", snapshotsFolder, keyFile}, func(name string) bool {
-		path := filepath.Join(to.Home.Dir, name)
+		path := filepath.Join(in.Home.Dir, name)
 		_, err := os.Lstat(path)
-		return err != nil || to.Database != "" && strings.HasPrefix(path, to.Database)
+		return err != nil || in.Database != "" && strings.HasPrefix(path, in.Database)
 	})
 }
 
 // Restore makes the installation what the backup holds. It deletes nothing: with replace, what the
 // data folder held goes to a folder in it, which it returns. No server may be running.
-func (to Installation) Restore(ctx context.Context, f *File, replace bool) (aside string, err error) {
-	hold, err := to.Home.Hold(ctx)
+func (in Installation) Restore(ctx context.Context, f *File, replace bool) (aside string, err error) {
+	hold, err := in.Home.Hold(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, hold.Release()) }()
-	if err := to.Check(ctx, f); err != nil && (!replace || !errors.Is(err, ErrHasData)) {
+	if err := in.Check(ctx, f); err != nil && (!replace || !errors.Is(err, ErrHasData)) {
 		return "", err
 	}
-	stage, err := os.MkdirTemp(to.Home.Dir, "restoring-")
+	stage, err := os.MkdirTemp(in.Home.Dir, "restoring-")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(stage)
-	database := filepath.Base(to.Home.Database())
-	if err := f.unpack(ctx, stage, cmp.Or(to.Database, filepath.Join(stage, database))); err != nil {
+	database := filepath.Base(in.Home.Database())
+	id, err := f.unpack(ctx, stage, cmp.Or(in.Database, filepath.Join(stage, database)))
+	if err != nil {
 		return "", fmt.Errorf("nothing was restored: %w", err)
 	}
-	if old := to.present(); len(old) > 0 {
-		if aside, err = os.MkdirTemp(to.Home.Dir, time.Now().Format("replaced-2006-01-02-")); err == nil {
-			err = move(old, to.Home.Dir, aside)
+	if old := in.present(); len(old) > 0 {
+		if aside, err = os.MkdirTemp(in.Home.Dir, time.Now().Format("replaced-2006-01-02-")); err == nil {
+			err = move(old, in.Home.Dir, aside)
 		}
 		if err != nil {
 			return aside, err
 		}
 	}
 	// The database comes last, so that no server finds it without the rest.
-	return aside, cmp.Or(move([]string{keyFile, snapshotsFolder, database}, stage, to.Home.Dir), hold.Expect(to.Database != ""))
+	if err := move([]string{keyFile, snapshotsFolder, database}, stage, in.Home.Dir); err != nil {
+		return aside, err
+	}
+	if err := in.Home.BelongTo(id); err != nil {
+		return aside, err
+	}
+	return aside, hold.Expect(in.Database != "")
 }
 
 func move(names []string, from, to string) error {
@@ -96,22 +106,23 @@ func move(names []string, from, to string) error {
 	return nil
 }
 
-// unpack fills a folder and a database, the latter in one transaction. The schema is the backup's own, which the next start migrates.
-func (f *File) unpack(ctx context.Context, dir, location string) (err error) {
+// unpack fills a folder and a database, the latter in one transaction, and returns the installation's id.
+// The schema is the backup's own, which the next start migrates.
+func (f *File) unpack(ctx context.Context, dir, location string) (id string, err error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer root.Close()
 	db, err := store.OpenAt(ctx, location, f.Schema)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	if _, err := knowledge.Open(ctx, db); err != nil { // its index fills as the passages come
-		return err
+		return "", err
 	}
-	return db.Write(ctx, func(tx *store.Tx) error {
+	err = db.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Clear(ctx); err != nil {
 			return err
 		}
@@ -129,6 +140,10 @@ func (f *File) unpack(ctx context.Context, dir, location string) (err error) {
 			return tx.Load(ctx, part)
 		})
 	})
+	if err != nil {
+		return "", err
+	}
+	return idOf(ctx, db.Read)
 }
 
 func unpackFile(root *os.Root, name string, content io.Reader) error {

@@ -11,14 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"remit/internal/home"
-	"remit/internal/snapshot"
 	"remit/internal/store"
 )
 
@@ -31,28 +28,38 @@ const (
 // transient are the tables that describe running servers, and so mean nothing later.
 var transient = []string{"replicas", "claims", "requests", "jobs", "workspace_memories"}
 
-// An Installation is a data folder and its database.
-type Installation struct {
-	Home     home.Home
-	Database string // empty for SQLite in Home
-}
-
-// Write saves the installation as it is now, while its servers go on working. The
-// file appears only when it is whole, and takes the place of nothing but an older backup.
-func (from Installation) Write(ctx context.Context, path, release string) error {
-	if err := mayReplace(path); err != nil {
-		return err
+// Write saves the installation as it is now, while its servers go on working. The file appears only when it is whole, and
+// takes the place of nothing but an older backup of this installation. Damaged data is an error, and takes no good backup's place.
+func (in Installation) Write(ctx context.Context, path, release string) error {
+	if err := in.CheckStart(ctx); err != nil {
+		return fmt.Errorf("nothing was saved: %w", err)
 	}
-	m, err := from.freeze(ctx)
+	m, err := in.freeze(ctx)
+	if errors.Is(err, ErrUnused) || errors.Is(err, errNoKey) {
+		return fmt.Errorf("there is nothing to back up: %w; set REMIT_HOME to the server's data folder", err)
+	}
 	if err != nil {
 		return err
 	}
 	defer m.close()
-	switch {
-	case m.dump.Version == 0:
-		return fmt.Errorf("there is nothing to back up: no server has run with this database and the data folder %s", from.Home.Dir)
-	case m.dump.Version > store.Schema():
-		return store.ErrNewer
+	origin, err := m.origin(ctx)
+	if err != nil {
+		return err
+	}
+	damage, err := m.examine(ctx)
+	if err != nil {
+		return err
+	}
+	manifest := Manifest{Format: format, Schema: m.dump.Version, Release: release, TakenAt: time.Now().UTC().Truncate(time.Second), Origin: origin}
+	if len(damage) > 0 {
+		return m.salvage(ctx, path, manifest, damage)
+	}
+	return m.save(ctx, path, manifest)
+}
+
+func (m *moment) save(ctx context.Context, path string, manifest Manifest) error {
+	if err := mayReplace(ctx, path, manifest.Origin); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -62,27 +69,13 @@ func (from Installation) Write(ctx context.Context, path, release string) error 
 		return fmt.Errorf("writing %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	defer os.Remove(file.Name())
-	if err := cmp.Or(m.write(ctx, file, release), file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(m.write(ctx, file, manifest), file.Sync(), file.Close()); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
+	if err := mayReplace(ctx, path, manifest.Origin); err != nil { // writing may have taken long
+		return err
+	}
 	return rename(file.Name(), path)
-}
-
-func mayReplace(path string) error {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err == nil && info.Mode().IsRegular() {
-		var file *os.File
-		if file, err = os.Open(path); err == nil {
-			defer file.Close()
-			if _, _, _, err := begin(file); err == nil || info.Size() == 0 {
-				return nil
-			}
-		}
-	}
-	return cmp.Or(err, fmt.Errorf("%s exists, and is not a backup; name a new file", path))
 }
 
 // rename makes the new name durable, on the systems that let it.
@@ -94,86 +87,11 @@ func rename(from, to string) error {
 	return err
 }
 
-// A moment is the database at one time, and open files that hold every version which it names.
-type moment struct {
-	dump  *store.Dump
-	names []string
-	files []*os.File
-}
-
-// freeze opens the files first, so that a later collection cannot take them away.
-// It starts again if one has replaced them before the database was read.
-func (from Installation) freeze(ctx context.Context) (*moment, error) {
-	for range 10 {
-		before, err := from.files()
-		if err != nil {
-			return nil, err
-		}
-		m := &moment{names: before}
-		if m.dump, err = from.openAll(ctx, m); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			m.close()
-			return nil, err
-		}
-		if after, _ := from.files(); slices.Equal(before, after) {
-			if err != nil {
-				m.close()
-			}
-			return m, err
-		}
-		m.close()
-	}
-	return nil, errors.New("the saved versions are being rearranged; try again")
-}
-
-func (from Installation) openAll(ctx context.Context, m *moment) (*store.Dump, error) {
-	for _, name := range m.names {
-		file, err := os.Open(filepath.Join(from.Home.Dir, name))
-		if err != nil {
-			return nil, err
-		}
-		m.files = append(m.files, file)
-	}
-	return store.OpenDump(ctx, cmp.Or(from.Database, from.Home.Database()))
-}
-
-// files lists what a backup holds of the data folder.
-func (from Installation) files() (names []string, err error) {
-	if _, err := os.Stat(filepath.Join(from.Home.Dir, keyFile)); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is nothing to back up in %s, which has no key; set REMIT_HOME to the server's data folder", from.Home.Dir)
-	}
-	stores, err := os.ReadDir(from.Home.Snapshots())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	for _, s := range stores {
-		if !s.IsDir() {
-			continue
-		}
-		files, err := snapshot.Files(filepath.Join(from.Home.Snapshots(), s.Name()))
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range files {
-			names = append(names, snapshotsFolder+"/"+s.Name()+"/"+name)
-		}
-	}
-	return append(names, keyFile), nil
-}
-
-func (m *moment) close() {
-	for _, file := range m.files {
-		_ = file.Close() // it was only read
-	}
-	if m.dump != nil {
-		m.dump.Close()
-	}
-}
-
-func (m *moment) write(ctx context.Context, to io.Writer, release string) error {
+func (m *moment) write(ctx context.Context, to io.Writer, about Manifest) error {
 	buffered := bufio.NewWriterSize(to, 256<<10)
 	zipped, _ := gzip.NewWriterLevel(buffered, gzip.BestSpeed) // the level exists
-	w := writer{tar.NewWriter(zipped), time.Now().UTC().Truncate(time.Second)}
-	manifest, err := json.Marshal(Manifest{format, m.dump.Version, release, w.at})
+	w := writer{tar.NewWriter(zipped), about.TakenAt}
+	manifest, err := json.Marshal(about)
 	if err != nil {
 		return err
 	}

@@ -28,20 +28,34 @@ func installation(cmd *cobra.Command) (in backup.Installation, err error) {
 	return in, err
 }
 
+// usedInstallation is installation that, if no database is named, takes that of the running server.
+func usedInstallation(cmd *cobra.Command) (backup.Installation, error) {
+	in, err := installation(cmd)
+	if err != nil || cmd.Flag("database").Changed || os.Getenv("REMIT_DATABASE") != "" {
+		return in, err
+	}
+	running, other := in.Home.OtherDatabase()
+	if other && running == "" {
+		return in, exit.Usage(errors.New("the last server had a database of its own; name it with --database URL"))
+	}
+	in.Database = running
+	return in, nil
+}
+
+func addUsedDatabase(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().String("database", "", "a postgres:// `URL` or an SQLite file (default $REMIT_DATABASE, or the server's)")
+	return cmd
+}
+
 func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "backup FILE", Short: "Save the database, the snapshots and the key in one file", Args: takes("FILE"),
 		Long: "Saves the database, the snapshots and the key as they are at one moment, whether or not the server runs.\n" +
-			"The workspaces' own folders are not in it.",
+			"The workspaces' own folders are not in it. It replaces only a backup of this installation, and never with damaged data.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			from, err := installation(cmd)
+			from, err := usedInstallation(cmd)
 			if err != nil {
 				return err
-			}
-			if running, other := from.Home.OtherDatabase(); from.Database == "" && other {
-				if from.Database = running; running == "" {
-					return exit.Usage(errors.New("the last server had a database of its own; name it with --database URL"))
-				}
 			}
 			if err := from.Write(cmd.Context(), args[0], cmd.Root().Version); err != nil {
 				return err
@@ -50,8 +64,7 @@ func backupCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().String("database", "", "a postgres:// `URL` or an SQLite file (default $REMIT_DATABASE, or the server's)")
-	return cmd
+	return addUsedDatabase(cmd)
 }
 
 func restoreCommand() *cobra.Command {
@@ -79,6 +92,9 @@ func restore(cmd *cobra.Command, path string, yes bool) error {
 		return err
 	}
 	defer file.Close()
+	if file.Damaged {
+		cmd.PrintErrln("The data was damaged when this backup was taken. `remit doctor` will list the damage.")
+	}
 	err = to.Check(ctx, file)
 	replace := errors.Is(err, backup.ErrHasData)
 	if replace {

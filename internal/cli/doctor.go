@@ -9,11 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"remit/internal/backup"
 	"remit/internal/cli/client"
 	"remit/internal/cli/exit"
 	"remit/internal/home"
 	"remit/internal/hook"
 	"remit/internal/sandbox"
+	"remit/internal/text"
 	"remit/internal/wire"
 )
 
@@ -22,24 +24,69 @@ type diagnosis struct {
 	Running bool          `json:"running"`
 	Home    string        `json:"home,omitempty"`
 	Hooks   []hook.Report `json:"hooks"`
+	Data    examination   `json:"data"`
+}
+
+// An examination says whether the stored data is whole.
+type examination struct {
+	// Skipped says why it was not checked.
+	Skipped string   `json:"skipped,omitempty"`
+	Damage  []string `json:"damage"`
 }
 
 func doctorCommand() *cobra.Command {
-	return addJSON(&cobra.Command{
-		Use: "doctor", Short: "Say what the sandbox does not protect, and test the hooks of connected agents", Args: cobra.NoArgs,
+	return addUsedDatabase(addJSON(&cobra.Command{
+		Use: "doctor", Short: "Check the stored data, the sandbox and the hooks of connected agents", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			hooks := hook.Check(cmd.Context()) // first, since a hook starts the server
 			d, err := diagnose(cmd)
 			if err != nil {
 				return err
 			}
-			d.Hooks = hooks
-			if err := report(cmd, d, d.String()); err != nil || !slices.ContainsFunc(hooks, func(r hook.Report) bool { return len(r.Problems) > 0 }) {
+			d.Hooks, d.Data = hooks, examine(cmd)
+			if err := report(cmd, d, d.String()); err != nil {
 				return err
 			}
-			return exit.Failed
+			if len(d.Data.Damage) > 0 || slices.ContainsFunc(hooks, func(r hook.Report) bool { return len(r.Problems) > 0 }) {
+				return exit.Failed
+			}
+			return nil
 		},
-	})
+	}))
+}
+
+// examine reads the data itself, since damage may keep a server from starting.
+func examine(cmd *cobra.Command) examination {
+	e := examination{Damage: []string{}}
+	in, err := usedInstallation(cmd)
+	if os.Getenv("REMIT_URL") != "" {
+		err = errors.New("that takes `remit doctor` on the server's machine")
+	}
+	if err != nil {
+		e.Skipped = err.Error()
+		return e
+	}
+	damage, err := in.Examine(cmd.Context())
+	switch {
+	case errors.Is(err, backup.ErrUnused):
+		e.Skipped = "there is none yet"
+	case err != nil:
+		e.Damage = append(e.Damage, text.Sentence("it cannot be read: "+err.Error()))
+	default:
+		e.Damage = append(e.Damage, damage...)
+	}
+	return e
+}
+
+func (e examination) String() string {
+	switch {
+	case e.Skipped != "":
+		return "The stored data was not checked: " + e.Skipped + "."
+	case len(e.Damage) == 0:
+		return "The stored data is whole."
+	}
+	const next = "Keep your backups. `remit restore FILE` goes back to one, and deletes nothing."
+	return text.Visible("The stored data is NOT WHOLE:\n- " + strings.Join(e.Damage, "\n- ") + "\n" + next)
 }
 
 // diagnose asks the server, whose sandbox is the one that counts. With none running, it runs the self-test itself.
@@ -74,6 +121,7 @@ func (d diagnosis) String() string {
 		fmt.Fprintf(&b, "Data     %s\n", d.Home)
 	}
 	fmt.Fprintf(&b, "Sandbox  %s (%s)\n", d.Sandbox.Tier, d.Sandbox.Label)
+	fmt.Fprintf(&b, "\n%s\n", d.Data)
 	for _, part := range []struct {
 		heading string
 		lines   []string

@@ -13,15 +13,16 @@ import (
 
 // The files in the folder.
 const (
-	databaseFile   = "remit.db"
-	keyFile        = "key"
-	locationFile   = "database"
-	lockFile       = "lock"
-	logFile        = "server.log"
-	readyFile      = "ready"
-	serverFile     = "server.json"
-	tokenFile      = "token"
-	agentTokenFile = "agent-token"
+	databaseFile     = "remit.db"
+	keyFile          = "key"
+	installationFile = "installation"
+	locationFile     = "database"
+	lockFile         = "lock"
+	logFile          = "server.log"
+	readyFile        = "ready"
+	serverFile       = "server.json"
+	tokenFile        = "token"
+	agentTokenFile   = "agent-token"
 )
 
 // Dir returns the absolute path of the data folder, which may not exist yet:

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"remit/internal/backup"
 	"remit/internal/edge"
 	"remit/internal/feed"
 	"remit/internal/home"
@@ -91,11 +92,18 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
+	installation := backup.Installation{Home: c.Home, Database: c.Database}
+	if err := installation.CheckStart(ctx); err != nil {
+		return nil, err
+	}
 	if s.DB, err = store.Open(ctx, cmp.Or(c.Database, c.Home.Database())); err != nil {
 		return nil, err
 	}
 	s.closers = append(s.closers, s.DB.Close)
 	if err := s.assemble(ctx, c, owner, site); err != nil {
+		return nil, err
+	}
+	if err := installation.Bind(ctx, s.DB); err != nil {
 		return nil, err
 	}
 	s.Server = home.Server{URL: site.Local, PublicURL: c.PublicURL, PID: os.Getpid(), Addr: listener.Addr().String(), OtherDatabase: c.Database != "", Database: c.Database}

@@ -3,16 +3,16 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // A Part is some rows of one table, in a form that both databases take. Backups hold it.
@@ -53,13 +53,16 @@ type Dump struct {
 func OpenDump(ctx context.Context, location string) (_ *Dump, err error) {
 	d, dialect := &Dump{postgres: strings.Contains(location, "://")}, sqliteDialect
 	if d.postgres {
-		if d.pool, err = sql.Open("pgx", location); err != nil {
-			return nil, err
+		config, err := postgresConfig(location)
+		if err != nil {
+			return nil, fmt.Errorf("opening the database: %w", err)
 		}
-		dialect = postgresDialect
-	} else if _, err := os.Stat(location); errors.Is(err, fs.ErrNotExist) {
-		return d, nil
+		d.pool, dialect = stdlib.OpenDB(*config.ConnConfig), postgresDialect
 	} else {
+		found, err := hasPages(location)
+		if err != nil || !found {
+			return d, err
+		}
 		name := url.URL{Path: filepath.ToSlash(location)}
 		d.pool = sql.OpenDB(sqliteFile("file:" + name.EscapedPath() + "?mode=rw&_pragma=busy_timeout(10000)&_pragma=query_only(1)"))
 	}
@@ -77,6 +80,9 @@ func OpenDump(ctx context.Context, location string) (_ *Dump, err error) {
 	}
 	return d, nil
 }
+
+// Read is for queries of that moment, on a database that Remit has used.
+func (d *Dump) Read() Querier { return d.tx }
 
 // Close ends the reading.
 func (d *Dump) Close() {

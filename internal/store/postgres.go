@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -30,13 +31,25 @@ const outageWait = 5 * time.Second
 // Of the writing connections, Write uses only some. The others are for the job queue, the locks and WriteFirst.
 const writers, writeTurns = 10, 6
 
-func (db *DB) openPostgres(ctx context.Context, url string) error {
+func postgresConfig(url string) (*pgxpool.Config, error) {
+	scheme, _, _ := strings.Cut(url, "://")
+	if scheme != "postgres" && scheme != "postgresql" {
+		return nil, fmt.Errorf("%s:// is not supported: give a postgres:// URL or the path of an SQLite file", scheme)
+	}
 	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, outageWait)
+	return config, nil
+}
+
+func (db *DB) openPostgres(ctx context.Context, url string) error {
+	config, err := postgresConfig(url)
 	if err != nil {
 		return err
 	}
 	db.postgres = config.ConnConfig
-	db.postgres.ConnectTimeout = cmp.Or(db.postgres.ConnectTimeout, outageWait)
 	config.MaxConns = 1
 	listener, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {

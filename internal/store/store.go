@@ -56,13 +56,10 @@ func OpenAt(ctx context.Context, location string, version int64) (_ *DB, err err
 			err = errors.Join(err, db.Close())
 		}
 	}()
-	switch scheme, _, isURL := strings.Cut(location, "://"); {
-	case !isURL:
-		err = db.openSQLite(location)
-	case scheme == "postgres" || scheme == "postgresql":
+	if strings.Contains(location, "://") {
 		err = db.openPostgres(ctx, location)
-	default:
-		err = fmt.Errorf("%s:// is not supported: give a postgres:// URL or the path of an SQLite file", scheme)
+	} else {
+		err = db.openSQLite(location)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)

@@ -1,0 +1,93 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"remit/internal/audit"
+	"remit/internal/record"
+	"remit/internal/store"
+	"remit/internal/text"
+	"remit/internal/vault"
+)
+
+// ErrUnused is returned for a data folder in which no server has run.
+var ErrUnused = errors.New("no server has run")
+
+// Examine reads all of the installation's data as it is now, and returns a line for each damage. Servers may go on working.
+func (in Installation) Examine(ctx context.Context) ([]string, error) {
+	err := in.CheckStart(ctx)
+	if lost, ok := errors.AsType[lostError](err); ok {
+		return []string{text.Sentence(lost.Error())}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	m, err := in.freeze(ctx)
+	if errors.Is(err, errNoKey) {
+		return []string{"The data folder has no key, so the stored secrets cannot be opened."}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer m.close()
+	return m.examine(ctx)
+}
+
+func (m *moment) examine(ctx context.Context) ([]string, error) {
+	checks := []struct {
+		what  string
+		check func(context.Context) ([]string, error)
+	}{
+		{"database", m.dump.Check},
+		{"key", m.checkKey},
+		{"audit log", m.checkAudit},
+		{"records", func(ctx context.Context) ([]string, error) { return record.Check(ctx, m.dump.Read()) }},
+		{"saved versions", m.checkVersions},
+	}
+	var damage []string
+	for _, c := range checks {
+		found, err := c.check(ctx)
+		damage = append(damage, found...)
+		if store.IsDamage(err) {
+			damage = append(damage, fmt.Sprintf("The %s cannot be checked: %v.", c.what, err))
+		} else if err != nil && len(damage) > 0 && ctx.Err() == nil { // PostgreSQL answers no more after an error
+			return damage, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("checking the %s: %w", c.what, err)
+		}
+	}
+	return damage, nil
+}
+
+func (m *moment) checkKey(context.Context) ([]string, error) {
+	info, err := m.key().Stat()
+	if err != nil || info.Size() == vault.KeySize {
+		return nil, err
+	}
+	return []string{fmt.Sprintf("The key has %d bytes, and not %d.", info.Size(), vault.KeySize)}, nil
+}
+
+func (m *moment) checkAudit(ctx context.Context) ([]string, error) {
+	v, err := audit.Verify(ctx, m.dump.Read())
+	if err != nil || v.Problem == "" {
+		return nil, err
+	}
+	return []string{fmt.Sprintf("The audit log is broken at entry %d: %s.", v.Altered, v.Problem)}, nil
+}
+
+// damagedEnding ends the name of a backup of damaged data, so that it never takes the place of a good one.
+const damagedEnding = ".damaged"
+
+// salvage saves what can be read of damaged data beside the path, and returns the error that tells of both.
+func (m *moment) salvage(ctx context.Context, path string, manifest Manifest, damage []string) error {
+	manifest.Damaged = true
+	outcome := fmt.Sprintf("The data is saved as it is, damage included, in %s.", path+damagedEnding)
+	if err := m.save(ctx, path+damagedEnding, manifest); err != nil {
+		outcome = fmt.Sprintf("It could not be saved in another file either: %v.", err)
+	}
+	return fmt.Errorf("the data is damaged, so %s was not written:\n- %s\n%s\n`remit restore FILE` goes back to a good backup",
+		path, strings.Join(damage, "\n- "), outcome)
+}

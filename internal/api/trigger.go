@@ -131,6 +131,7 @@ func triggerOf(t trigger.Shown, url string) wire.Trigger {
 	out := wire.Trigger{
 		ID: t.ID, Kind: string(t.Kind), Agent: t.AgentID, AgentName: t.AgentName, Owner: t.OwnerID, OwnerName: t.OwnerName, Paused: t.Paused,
 		Conversation: t.ConversationID, URL: t.Address(url), Outlook: wire.Outlook(t.Outlook), Failures: t.Failures, Problem: t.Problem, CreatedAt: t.CreatedAt.Time,
+		WithheldTools: t.Withheld,
 		TriggerSetup: wire.TriggerSetup{
 			Name: s.Name, Prompt: s.Prompt, Model: s.Model, Schedule: s.Schedule, Zone: s.Zone,
 			Mailbox:   wire.Mailbox{Host: m.Host, Port: m.Port, Security: m.Security, Username: m.Username, Folder: m.Folder},

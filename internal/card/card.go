@@ -29,7 +29,7 @@ const (
 	Rejected  State = "rejected"
 	Expired   State = "expired"
 	Stale     State = "stale"     // what it showed has changed
-	Withdrawn State = "withdrawn" // its run ended
+	Withdrawn State = "withdrawn" // its run ended, or its tool is gone
 	Revoked   State = "revoked"   // its grant was
 	Covered   State = "covered"   // by a decision that was remembered on another card
 )

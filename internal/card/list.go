@@ -50,3 +50,8 @@ func History(ctx context.Context, q store.Querier, who org.Actor, page store.Pag
 	rows, err := on(q).settledFor(ctx, settledForParams{PersonID: who.ID, EndedAt: at, ID: id, MaxRows: page.Rows()})
 	return store.Paged(page, rows, func(c Card) (int64, string) { return c.EndedAt.UnixMilli(), c.ID }), err
 }
+
+// OfTool returns the cards whose calls of that tool still wait: for an answer, or for their turn after an approval.
+func OfTool(ctx context.Context, q store.Querier, tool string) ([]Card, error) {
+	return on(q).holdingTool(ctx, tool)
+}

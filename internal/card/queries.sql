@@ -85,3 +85,7 @@ SELECT count(*) FROM (
     SELECT 1 FROM deputies WHERE deputies.turn_id = sqlc.arg(run_id) AND deputies.person_id = sqlc.arg(person_id)
     UNION SELECT 1 FROM cards JOIN approvers ON card_id = id WHERE cards.run_id = sqlc.arg(run_id) AND approvers.person_id = sqlc.arg(person_id)
 ) AS ties;
+
+-- name: holdingTool :many
+SELECT cards.* FROM calls JOIN cards ON cards.id = calls.card_id
+WHERE calls.ended_at = 0 AND calls.state IN ('waiting', 'approved') AND calls.tool = $1 ORDER BY calls.turn_id, calls.run_id, calls.number;

@@ -224,6 +224,52 @@ func (q *queries) getText(ctx context.Context, cardID string) (Text, error) {
 	return i, err
 }
 
+const holdingTool = `-- name: holdingTool :many
+SELECT cards.id, cards.run_id, cards.turn_id, cards.workspace_id, cards.conversation_id, cards.subject_kind, cards.subject_id, cards.digest, cards.steps, cards.quorum, cards.state, cards.decided_by, cards.reason, cards.position, cards.created_at, cards.expires_at, cards.ended_at FROM calls JOIN cards ON cards.id = calls.card_id
+WHERE calls.ended_at = 0 AND calls.state IN ('waiting', 'approved') AND calls.tool = $1 ORDER BY calls.turn_id, calls.run_id, calls.number
+`
+
+func (q *queries) holdingTool(ctx context.Context, tool string) ([]Card, error) {
+	rows, err := q.db.QueryContext(ctx, holdingTool, tool)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Card
+	for rows.Next() {
+		var i Card
+		if err := rows.Scan(
+			&i.ID,
+			&i.RunID,
+			&i.TurnID,
+			&i.WorkspaceID,
+			&i.ConversationID,
+			&i.SubjectKind,
+			&i.SubjectID,
+			&i.Digest,
+			&i.Steps,
+			&i.Quorum,
+			&i.State,
+			&i.DecidedBy,
+			&i.Reason,
+			&i.Position,
+			&i.CreatedAt,
+			&i.ExpiresAt,
+			&i.EndedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const insertAnswer = `-- name: insertAnswer :execrows
 INSERT INTO answers (card_id, person_id, step, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING
 `

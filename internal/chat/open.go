@@ -130,3 +130,12 @@ func ChooseMode(ctx context.Context, q store.Querier, who org.Actor, mode policy
 	}
 	return mode, nil
 }
+
+// ListRunsOf ends Unlisted for the conversations of a workflow's or an agent's runs, once that is deleted and lists them no more.
+func ListRunsOf(ctx context.Context, tx *store.Tx, id string) error {
+	listed, err := on(tx).listRunsOf(ctx, id)
+	if len(listed) > 0 { // one event has a page read its list again
+		announce(ctx, tx, listed[0].WorkspaceID, listed[0].ID)
+	}
+	return err
+}

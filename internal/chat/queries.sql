@@ -88,3 +88,7 @@ WHERE conversation_id = sqlc.arg(conversation_id) AND seq >= sqlc.arg(from_seq) 
 
 -- name: redoMessages :exec
 UPDATE messages SET undone_by = '' WHERE conversation_id = $1 AND undone_by = $2;
+
+-- name: listRunsOf :many
+UPDATE conversations SET archived = false
+WHERE archived AND trigger_id <> '' AND (trigger_id = sqlc.arg(id) OR agent_id = sqlc.arg(id)) RETURNING id, workspace_id;

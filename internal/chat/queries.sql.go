@@ -443,6 +443,39 @@ func (q *queries) latestTurn(ctx context.Context, conversationID string) (string
 	return turn_id, err
 }
 
+const listRunsOf = `-- name: listRunsOf :many
+UPDATE conversations SET archived = false
+WHERE archived AND trigger_id <> '' AND (trigger_id = $1 OR agent_id = $1) RETURNING id, workspace_id
+`
+
+type listRunsOfRow struct {
+	ID          string
+	WorkspaceID string
+}
+
+func (q *queries) listRunsOf(ctx context.Context, id string) ([]listRunsOfRow, error) {
+	rows, err := q.db.QueryContext(ctx, listRunsOf, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []listRunsOfRow
+	for rows.Next() {
+		var i listRunsOfRow
+		if err := rows.Scan(&i.ID, &i.WorkspaceID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockConversation = `-- name: lockConversation :one
 UPDATE conversations SET last_seq = last_seq WHERE id = $1 RETURNING id, workspace_id, owner_id, title, dir, model, level, confirm_all, grant_id, archived, unread, last_seq, created_at, updated_at, mode, origin_id, origin_seq, credential_id, client, agent_id, trigger_id, effort, sealed_variables
 `

@@ -107,6 +107,9 @@ func describeTrigger(s session, t wire.Trigger) error {
 	if t.Paused {
 		lines = append(lines, "It is paused.")
 	}
+	if len(t.WithheldTools) > 0 {
+		lines = append(lines, "It leaves out these tools of its agent: "+strings.Join(t.WithheldTools, ", ")+".")
+	}
 	for _, at := range t.Next {
 		lines = append(lines, "next    "+at.Format(time.RFC3339))
 	}
@@ -180,7 +183,7 @@ func pauseTrigger(s session, id, verb, short string) error {
 }
 
 func (n triggerNoun) remove() *cobra.Command {
-	return n.about("remove NAME", "Delete it; its conversations stay", func(s session, t wire.Trigger, _ []string) error {
+	return n.about("remove NAME", "Delete it, and stop its runs; its conversations stay", func(s session, t wire.Trigger, _ []string) error {
 		if err := do(s, http.MethodDelete, "/triggers/%s", t.ID); err != nil {
 			return err
 		}

@@ -189,12 +189,17 @@ func merged(old, set map[string]string, without []string) map[string]string {
 	return all
 }
 
-// Remove deletes a connector with its secrets and rules, and ends it once its calls have ended.
+// Remove deletes a connector with its secrets and rules, withdraws its cards, and ends it once its running calls have ended.
 func (cs *Connectors) Remove(ctx context.Context, who org.Actor, name string) error {
 	if err := who.MustAdminister("remove a connector"); err != nil {
 		return err
 	}
-	err := cs.change(ctx, name, func(tx *store.Tx, _ *entry) error {
+	err := cs.change(ctx, name, func(tx *store.Tx, e *entry) error {
+		for _, o := range e.tools {
+			if err := cs.config.Withdraw(ctx, tx, o.Name, "An admin has removed the connector "+name+"."); err != nil {
+				return err
+			}
+		}
 		org.Announce(ctx, tx, who.Act("connector.removed", "", name, "Removed the connector "+name+"."))
 		return cmp.Or(on(tx).deleteTools(ctx, name), on(tx).deleteConnector(ctx, name))
 	})

@@ -33,6 +33,8 @@ type Config struct {
 	SiteURL string
 	// Reserved holds the names of tools that are not in the box, which no connector's tool may take.
 	Reserved []string
+	// Withdraw ends the cards that wait for a tool, in the transaction that takes it away. The reason is a sentence.
+	Withdraw func(ctx context.Context, tx *store.Tx, tool, reason string) error
 }
 
 // Connectors are the operations on connectors.

@@ -66,6 +66,11 @@ func (cs *Connectors) record(ctx context.Context, tx *store.Tx, e *entry, listed
 		if e.PinnedAt.IsZero() {
 			row.Pinned = row.Latest
 		}
+		if row.Latest == "" {
+			if err := cs.config.Withdraw(ctx, tx, row.Name, "The connector "+e.Name+" no longer offers this tool."); err != nil {
+				return err
+			}
+		}
 		if names = append(names, row.Name); row.Latest+row.Pinned == "" && len(row.Rules) == 0 {
 			err = on(tx).deleteTool(ctx, row.Name)
 		} else {

@@ -22,7 +22,9 @@ type Roster struct {
 	Tools func() (all, usual []string)
 	// FindArea returns the id of a knowledge area that the actor may read, from its id or name.
 	FindArea func(ctx context.Context, q store.Querier, who org.Actor, word string) (string, error)
-	// OnDelete ends an agent's triggers.
+	// OnChange has an agent's triggers follow a change to it.
+	OnChange func(ctx context.Context, tx *store.Tx, by org.Actor, before, after Agent) error
+	// OnDelete ends an agent's triggers and turns.
 	OnDelete func(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) error
 	// OnUnshare pauses the triggers that a person had of an agent.
 	OnUnshare func(ctx context.Context, tx *store.Tx, by org.Actor, agentID, personID string) error
@@ -147,12 +149,15 @@ func (ro *Roster) manage(ctx context.Context, who org.Actor, id, act string, f f
 	})
 }
 
-// Delete removes an agent and its triggers. Its conversations stay readable.
+// Delete removes an agent and its triggers, and stops its turns. Its conversations stay readable.
 func (ro *Roster) Delete(ctx context.Context, who org.Actor, id string) error {
 	return ro.manage(ctx, who, id, "delete it", func(tx *store.Tx, a Agent) error {
 		a.DeletedAt = store.Now()
 		audit.Record(ctx, tx, who.Act("agent.deleted", "", id, "Deleted the agent "+a.Name+"."))
-		return cmp.Or(on(tx).putAgent(ctx, putAgentParams(a)), ro.OnDelete(ctx, tx, who, id))
+		if err := on(tx).putAgent(ctx, putAgentParams(a)); err != nil {
+			return err
+		}
+		return ro.OnDelete(ctx, tx, who, id)
 	})
 }
 

@@ -48,10 +48,14 @@ func (ro *Roster) Save(ctx context.Context, who org.Actor, id string, d Draft) (
 				return err
 			}
 		}
+		before := a
 		if err := cmp.Or(a.describe(d), ro.equip(ctx, tx, who, &a, d)); err != nil {
 			return err
 		}
 		if err := a.save(ctx, tx); err != nil {
+			return err
+		}
+		if err := ro.OnChange(ctx, tx, who, before, a); err != nil {
 			return err
 		}
 		audit.RecordWith(ctx, tx, who.Act("agent.saved", "", a.ID, "Saved the agent "+a.Name+"."), a.Tools)

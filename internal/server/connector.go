@@ -6,6 +6,7 @@ import (
 
 	"remit/internal/connector"
 	"remit/internal/edge"
+	"remit/internal/gate"
 	"remit/internal/mcp"
 	"remit/internal/tool"
 	"remit/internal/vault"
@@ -17,6 +18,7 @@ func (s *Server) connect(ctx context.Context, c Config, secrets *vault.Vault, bo
 	ops.Connectors, err = connector.Open(ctx, connector.Config{
 		DB: s.DB, Vault: secrets, Box: box, Peers: s.peers, Dir: filepath.Join(c.Home.Dir, "connectors"), Home: ops.Workspaces.Machine.Home,
 		Version: c.Version, SiteURL: ops.System.URL, Reserved: append([]string{tool.Find}, tool.GatewayTools...),
+		Withdraw: gate.WithdrawTool,
 	})
 	s.closers = append(s.closers, ops.Connectors.Close)
 	return err

@@ -20,11 +20,13 @@ import (
 // automate adds saved agents, workflows and triggers. Nothing falls due before resume is called.
 func (s *Server) automate(c Config, secrets *vault.Vault) {
 	ops := &s.Operations
-	ops.Roster = &roster.Roster{DB: s.DB, Tools: s.toolNames, FindArea: findArea, OnDelete: trigger.DeleteAll}
+	ops.Roster = &roster.Roster{DB: s.DB, Tools: s.toolNames, FindArea: findArea}
 	ops.Roster.OnUnshare, ops.Roster.CheckModel = trigger.PauseUnshared, s.checkModel
 	ops.Knowledge.Limit = areasOf
 	ops.Triggers = &trigger.Triggers{DB: s.DB, Agent: ops.Agent, Roster: ops.Roster, Outbox: ops.Outbox, Vault: secrets, Network: netguard.System, Now: c.now}
-	ops.Triggers.Workflows = ops.Workflows
+	ops.Triggers.Workflows, ops.Triggers.Engine = ops.Workflows, ops.Runs
+	ops.Roster.OnChange, ops.Roster.OnDelete = ops.Triggers.AgentChanged, ops.Triggers.AgentDeleted
+	ops.Workflows.OnPublish = ops.Triggers.Mended
 	ops.Workflows.Agent, ops.Workflows.Now, ops.Workflows.OnName = ops.Agent, ops.Triggers.Now, ops.Triggers.Name
 	ops.Runs.Steps[agent.Triggered] = ops.Triggers.Step
 	ops.Runs.OnEnd = slices.Insert(ops.Runs.OnEnd, 0, run.Ender(ops.Triggers.EndRun))

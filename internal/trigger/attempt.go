@@ -27,6 +27,14 @@ func (ts *Triggers) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 	if err != nil {
 		return run.Outcome{}, err
 	}
+	// Deleting a trigger stops its runs, but for one that starts in that moment, or that an earlier release left waiting.
+	t, err := on(ts.DB.Read).getTrigger(ctx, f.TriggerID)
+	if err != nil {
+		return run.Outcome{}, err
+	}
+	if !t.DeletedAt.IsZero() {
+		return run.Outcome{State: run.Stopped, Cause: run.ByPerson, Detail: stoppedSince(t.Noun())}, nil
+	}
 	// A new epoch means that the last server died during an attempt. Going on after a card, a handover or an outage of the database is not a new one.
 	// A workflow may live through many restarts, so it counts those for each step.
 	step, died := ts.Agent.Step, f.Epoch != r.Epoch

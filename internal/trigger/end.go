@@ -17,6 +17,9 @@ import (
 // EndRun records how a triggered run ended, and delivers its result or tells of its failure.
 // It must come before any Ender that locks the conversation.
 func (ts *Triggers) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
+	if r.AgainOf != "" && r.State == run.Succeeded {
+		return ts.askedAgain(ctx, tx, r)
+	}
 	if r.Kind != agent.Triggered || r.ParentID != "" {
 		return nil
 	}
@@ -47,10 +50,8 @@ func (ts *Triggers) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 }
 
 func (ts *Triggers) succeeded(ctx context.Context, tx *store.Tx, t *Trigger, r run.Run) error {
-	if s, err := t.schedule(); err == nil && s.Interval > 0 && t.NextAt.After(s.Next(ts.Now())) {
-		t.plan(s.Next(ts.Now()))
-	}
-	if t.Failures = 0; t.Setup.Target.IsZero() {
+	t.endBackOff(ts.Now())
+	if t.Setup.Target.IsZero() {
 		return nil
 	}
 	result, err := resultOf(ctx, tx, r)

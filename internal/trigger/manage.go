@@ -9,7 +9,9 @@ import (
 	"remit/internal/audit"
 	"remit/internal/deliver"
 	"remit/internal/fault"
+	"remit/internal/gate"
 	"remit/internal/org"
+	"remit/internal/policy"
 	"remit/internal/roster"
 	"remit/internal/store"
 )
@@ -39,25 +41,36 @@ func lock(ctx context.Context, tx *store.Tx, id string) (Trigger, error) {
 // ManagedBy reports whether the person may run, pause and delete the trigger.
 func (t Trigger) ManagedBy(who org.Actor) bool { return t.OwnerID == who.ID || who.IsAdmin() }
 
-// manage runs an act of a trigger's owner or an admin under its lock, and stores what f has changed.
+// managed returns a trigger on which the person may act: as its owner or an admin.
+func managed(ctx context.Context, q store.Querier, who org.Actor, id, act string) (Trigger, error) {
+	t, err := get(ctx, q, who, id)
+	if err == nil && !t.ManagedBy(who) {
+		return Trigger{}, fault.Forbidden("not_owner", "only its owner or an admin can %s this %s", act, t.Noun())
+	}
+	return t, err
+}
+
+// manage runs such an act under the trigger's lock, and stores what f has changed.
 func (ts *Triggers) manage(ctx context.Context, who org.Actor, id, act string, f func(*store.Tx, *Trigger) error) error {
-	return ts.DB.Write(ctx, func(tx *store.Tx) error {
-		if _, err := lock(ctx, tx, id); err != nil {
-			return err
-		}
-		t, err := get(ctx, tx, who, id)
-		if err != nil {
-			return err
-		}
-		if !t.ManagedBy(who) {
-			return fault.Forbidden("not_owner", "only its owner or an admin can %s this %s", act, t.Noun())
-		}
-		if err := f(tx, &t); err != nil {
-			return err
-		}
-		t.announce(ctx, tx)
-		return cmp.Or(t.lead(ctx, tx), t.save(ctx, tx))
-	})
+	return ts.DB.Write(ctx, func(tx *store.Tx) error { return manageIn(ctx, tx, who, id, act, f) })
+}
+
+func manageIn(ctx context.Context, tx *store.Tx, who org.Actor, id, act string, f func(*store.Tx, *Trigger) error) error {
+	if _, err := lock(ctx, tx, id); err != nil {
+		return err
+	}
+	t, err := managed(ctx, tx, who, id, act)
+	if err != nil {
+		return err
+	}
+	if err := f(tx, &t); err != nil {
+		return err
+	}
+	t.announce(ctx, tx)
+	if err := t.lead(ctx, tx); err != nil {
+		return err
+	}
+	return t.save(ctx, tx)
 }
 
 func (t Trigger) record(ctx context.Context, tx *store.Tx, who org.Actor, action, verb, more string) {
@@ -106,21 +119,8 @@ func (t Trigger) mayRun(ctx context.Context, q store.Querier, personID string) e
 	return err
 }
 
-// Delete ends a trigger for good. A run under way goes on, and its conversations stay.
-func (ts *Triggers) Delete(ctx context.Context, who org.Actor, id string) error {
-	return ts.manage(ctx, who, id, "delete", func(tx *store.Tx, t *Trigger) error {
-		t.delete(ctx, tx, who)
-		return nil
-	})
-}
-
-func (t *Trigger) delete(ctx context.Context, tx *store.Tx, who org.Actor) {
-	t.DeletedAt, t.Secret, t.DueAt, t.NextAt = store.Now(), "", store.Time{}, store.Time{}
-	t.record(ctx, tx, who, "deleted", "Deleted", "")
-}
-
 // HandOver gives a trigger another owner, for an admin. It loses its secret, and is paused until they resume it.
-// A task goes on in a conversation of theirs.
+// It keeps no looser level than they could choose for it now. A task goes on in a conversation of theirs.
 func (ts *Triggers) HandOver(ctx context.Context, who org.Actor, id, person string) error {
 	if err := who.MustAdminister("hand a task or a trigger over"); err != nil {
 		return err
@@ -139,11 +139,19 @@ func (ts *Triggers) HandOver(ctx context.Context, who org.Actor, id, person stri
 			return fault.Conflict("cannot_own", "%s cannot run this %s", p.Name, t.Noun()).
 				WithHint("They need a role that may work, and a share in its workspace and in its agent, if it has one.")
 		}
-		t.OwnerID, t.FailureToldAt, t.SkipToldAt = p.ID, store.Time{}, store.Time{}
+		if err != nil {
+			return err
+		}
+		shield, err := gate.ReadShield(ctx, tx, org.Actor{Person: p}, t.Setup.WorkspaceID, "")
+		if err != nil {
+			return err
+		}
+		t.Setup.Level = policy.Lowest(t.Setup.Level, shield.InForce)
+		t.OwnerID, t.Failures, t.FailureToldAt, t.SkipToldAt = p.ID, 0, store.Time{}, store.Time{}
 		t.Paused, t.Offered, t.Secret = true, true, ""
 		t.Setup.Deputies = slices.DeleteFunc(t.Setup.Deputies, func(id string) bool { return id == p.ID })
 		t.record(ctx, tx, who, "handed_over", "Handed", " over to "+p.Name)
-		return cmp.Or(err, t.arm(ts.Now()), t.dismiss(ctx, tx), t.converse(ctx, tx, org.Actor{Person: p}),
+		return cmp.Or(t.arm(ts.Now()), t.dismiss(ctx, tx), t.converse(ctx, tx, org.Actor{Person: p}),
 			deliver.Notify(ctx, tx, []string{p.ID}, t.source().HandedOver(who.Name, t.Path())))
 	})
 }
@@ -151,20 +159,22 @@ func (ts *Triggers) HandOver(ctx context.Context, who org.Actor, id, person stri
 // PauseAll pauses a person's triggers in a workspace or, if its id is empty, everywhere. It is for when they lose the right to them.
 func PauseAll(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error {
 	ids, err := on(tx).triggersOwnedBy(ctx, personID)
-	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) {
+	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) error {
 		if workspaceID == "" || t.Setup.WorkspaceID == workspaceID {
 			t.suspend(ctx, tx, by)
 		}
+		return nil
 	}))
 }
 
 // PauseUnshared pauses a person's triggers of an agent that is no longer shared with them, unless they can still run them.
 func PauseUnshared(ctx context.Context, tx *store.Tx, by org.Actor, agentID, personID string) error {
 	ids, err := on(tx).triggersOfAgent(ctx, agentID)
-	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) {
+	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) error {
 		if t.OwnerID == personID && t.mayRun(ctx, tx, personID) != nil {
 			t.suspend(ctx, tx, by)
 		}
+		return nil
 	}))
 }
 
@@ -175,19 +185,15 @@ func (t *Trigger) suspend(ctx context.Context, tx *store.Tx, by org.Actor) {
 	}
 }
 
-// DeleteAll deletes an agent's triggers.
-func DeleteAll(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) error {
-	ids, err := on(tx).triggersOfAgent(ctx, agentID)
-	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) { t.delete(ctx, tx, by) }))
-}
-
-func changeAll(ctx context.Context, tx *store.Tx, ids []string, change func(*Trigger)) error {
+func changeAll(ctx context.Context, tx *store.Tx, ids []string, change func(*Trigger) error) error {
 	for _, id := range ids {
 		t, err := on(tx).lockTrigger(ctx, id)
 		if err != nil {
 			return err
 		}
-		change(&t)
+		if err := change(&t); err != nil {
+			return err
+		}
 		if err := t.save(ctx, tx); err != nil {
 			return err
 		}

@@ -69,3 +69,7 @@ SELECT firings.* FROM firings JOIN triggers ON triggers.id = trigger_id
 WHERE agent_id = sqlc.arg(agent_id) AND (firings.owner_id = sqlc.arg(owner_id) OR sqlc.arg(owner_id) = '')
   AND firings.created_at <= sqlc.arg(created_at) AND (firings.created_at < sqlc.arg(created_at) OR firings.id < sqlc.arg(id))
 ORDER BY firings.created_at DESC, firings.id DESC LIMIT sqlc.arg(max_rows);
+
+-- name: openTurnsOfAgent :many
+SELECT runs.id FROM runs JOIN conversations ON conversations.id = runs.conversation_id
+WHERE runs.state IN ('ready', 'running', 'waiting') AND runs.parent_id = '' AND conversations.agent_id = $1;

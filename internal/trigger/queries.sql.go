@@ -381,6 +381,34 @@ func (q *queries) openTurns(ctx context.Context, triggerID string) ([]string, er
 	return items, nil
 }
 
+const openTurnsOfAgent = `-- name: openTurnsOfAgent :many
+SELECT runs.id FROM runs JOIN conversations ON conversations.id = runs.conversation_id
+WHERE runs.state IN ('ready', 'running', 'waiting') AND runs.parent_id = '' AND conversations.agent_id = $1
+`
+
+func (q *queries) openTurnsOfAgent(ctx context.Context, agentID string) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, openTurnsOfAgent, agentID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const putFiring = `-- name: putFiring :exec
 INSERT INTO firings (id, trigger_id, source, occasion, owner_id, run_id, state, detail, attempts, epoch, retry_at, due_at, created_at, ended_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)

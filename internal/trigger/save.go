@@ -135,6 +135,7 @@ func (ts *Triggers) revise(ctx context.Context, tx *store.Tx, who org.Actor, t *
 		}
 	}
 	if was.Name != "" && was.Schedule == t.Setup.Schedule && was.Zone == t.Setup.Zone {
+		t.endBackOff(ts.Now())
 		return nil
 	}
 	t.Failures = 0
@@ -257,13 +258,14 @@ func (s *Setup) checkAsking(t Trigger, inForce policy.Level) (err error) {
 
 func (ts *Triggers) checkScope(ctx context.Context, t Trigger, s *Setup) (err error) {
 	known := t.Setup.Tools
+	var a roster.Agent
 	if t.AgentID != "" {
-		a, err := roster.Any(ctx, ts.DB.Read, t.AgentID)
+		a, err = roster.Any(ctx, ts.DB.Read, t.AgentID)
 		if err != nil {
 			return err
 		}
 		if s.Tools == nil {
-			s.Tools = a.Tools
+			s.Tools, t.Setup.Narrowed = a.Tools, false
 		}
 		known = slices.Concat(known, a.AllTools())
 		if i := slices.IndexFunc(s.Tools, func(name string) bool { return !slices.Contains(known, name) }); i >= 0 {
@@ -275,6 +277,7 @@ func (ts *Triggers) checkScope(ctx context.Context, t Trigger, s *Setup) (err er
 			return err
 		}
 	}
+	s.Narrowed = s.narrows(t.Setup, a)
 	terms, err := grant.Terms{Scope: policy.Scope{Recipients: s.Recipients}, Limit: *cmp.Or(s.Limit, new(money.Amount))}.Tidy(nil)
 	s.Recipients = terms.Recipients
 	return err

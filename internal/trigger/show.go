@@ -21,6 +21,8 @@ type Shown struct {
 	Trigger
 	OwnerName, AgentName string
 	HasSecret            bool
+	// Withheld are the tools of its agent that it leaves out.
+	Withheld []string
 	Outlook
 	// Last is its latest firing. Its ID is empty if it has had none.
 	Last Run
@@ -118,9 +120,10 @@ func show(ctx context.Context, q store.Querier, who org.Actor, t Trigger) (s Sho
 	}
 	if t.AgentID != "" {
 		a, err := roster.Any(ctx, q, t.AgentID)
-		if s.AgentName = a.Name; err != nil {
+		if err != nil {
 			return s, err
 		}
+		s.AgentName, s.Withheld = a.Name, missing(t.Setup.Tools, a.Tools)
 	}
 	if parsed, err := t.schedule(); err == nil && t.active() {
 		s.Outlook = t.Setup.outlook(parsed, t.NextAt.Time, 3)

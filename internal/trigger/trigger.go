@@ -18,6 +18,7 @@ import (
 	"remit/internal/netguard"
 	"remit/internal/policy"
 	"remit/internal/roster"
+	"remit/internal/run"
 	"remit/internal/schedule"
 	"remit/internal/store"
 	"remit/internal/vault"
@@ -28,6 +29,7 @@ import (
 type Triggers struct {
 	DB        *store.DB
 	Agent     *agent.Agent
+	Engine    *run.Engine
 	Roster    *roster.Roster
 	Workflows *workflow.Workflows
 	Outbox    *deliver.Outbox
@@ -76,6 +78,8 @@ type Setup struct {
 	Tools       []string      `json:"tools"`                // nil only for a workflow, which then has its agents'
 	Recipients  []string      `json:"recipients,omitempty"` // where its calls may publish
 	Limit       *money.Amount `json:"limit,omitempty"`      // for each run
+	// Narrowed is set once it has left out a tool of its agent. It then gets no tool that the agent gains.
+	Narrowed bool `json:"narrowed,omitempty"`
 
 	OnAsk    string         `json:"on_ask"`
 	HoldFor  string         `json:"hold_for"` // one of Holds

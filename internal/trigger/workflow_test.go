@@ -245,6 +245,7 @@ func TestPersonalDataMarksTheLaterSteps(t *testing.T) {
 - {id: read, agent: writer, prompt: "{{ input }}"}
 - {id: after, deliver: {channel: ops, text: "{{ steps.read.output }}"}}`), "Write to ada@example.org")
 	w.went(id, "succeeded")
+	w.delivered(2)
 	if steps := w.steps(id); steps[0].Delivery == "blocked" || steps[2].Delivery != "blocked" || strings.Contains(w.Model.Last().Body, "ada@") {
 		t.Errorf("the steps are %+v", steps)
 	}
@@ -263,8 +264,7 @@ func TestAWorkflowIsHandedOverAndDeletedWithItsTrigger(t *testing.T) {
 	c := ada.asked(id)
 	servertest.Call[none, none](ada.World, "DELETE", "/workflows/"+f.ID, nil)
 	servertest.Refused[none](ada.World, "not_found", "POST", "/workflows/"+f.ID+"/runs", nil)
-	ada.Allow(c, wire.Allow{})
-	ada.went(id, "succeeded")
+	ada.withdrawn(c, "its workflow was deleted")
 }
 
 func TestAnAgentPublishesWithACardAndSetsNoRecipient(t *testing.T) {

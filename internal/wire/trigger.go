@@ -51,10 +51,11 @@ type Trigger struct {
 	Owner     string `json:"owner"`
 	OwnerName string `json:"owner_name"`
 	TriggerSetup
-	Paused       bool   `json:"paused"`
-	Conversation string `json:"conversation,omitempty" doc:"A task's one"`
-	URL          string `json:"url,omitempty" doc:"Where a webhook is sent"`
-	Secret       string `json:"secret,omitempty" doc:"A webhook's, when it has just been made; never shown again"`
+	WithheldTools []string `json:"withheld_tools,omitempty" doc:"The tools of its agent that it leaves out"`
+	Paused        bool     `json:"paused"`
+	Conversation  string   `json:"conversation,omitempty" doc:"A task's one"`
+	URL           string   `json:"url,omitempty" doc:"Where a webhook is sent"`
+	Secret        string   `json:"secret,omitempty" doc:"A webhook's, when it has just been made; never shown again"`
 	Outlook
 	Failures  int64     `json:"failures" doc:"In a row"`
 	Problem   string    `json:"problem,omitempty" doc:"Why its mailbox was not read"`

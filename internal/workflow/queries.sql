@@ -71,3 +71,7 @@ SELECT run_id FROM workflow_steps JOIN runs ON runs.id = run_id WHERE due_at > 0
 
 -- name: awaitedAttempt :one
 SELECT detail FROM firings WHERE run_id = $1 AND retry_at > 0;
+
+-- name: openRuns :many
+SELECT run_id, workflow_id, version, actor_id FROM workflow_runs JOIN runs ON runs.id = run_id
+WHERE runs.state IN ('ready', 'running', 'waiting') ORDER BY workflow_id, version;

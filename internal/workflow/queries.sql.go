@@ -368,6 +368,46 @@ func (q *queries) openPasses(ctx context.Context, runID string) ([]Pass, error) 
 	return items, nil
 }
 
+const openRuns = `-- name: openRuns :many
+SELECT run_id, workflow_id, version, actor_id FROM workflow_runs JOIN runs ON runs.id = run_id
+WHERE runs.state IN ('ready', 'running', 'waiting') ORDER BY workflow_id, version
+`
+
+type openRunsRow struct {
+	RunID      string
+	WorkflowID string
+	Version    int64
+	ActorID    string
+}
+
+func (q *queries) openRuns(ctx context.Context) ([]openRunsRow, error) {
+	rows, err := q.db.QueryContext(ctx, openRuns)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []openRunsRow
+	for rows.Next() {
+		var i openRunsRow
+		if err := rows.Scan(
+			&i.RunID,
+			&i.WorkflowID,
+			&i.Version,
+			&i.ActorID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const outlinePasses = `-- name: outlinePasses :many
 SELECT number, step_id, passes, state, rounds, started_at, ended_at FROM workflow_steps WHERE run_id = $1 ORDER BY number
 `

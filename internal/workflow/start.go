@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"remit/internal/agent"
@@ -79,6 +80,36 @@ func (ws *Workflows) Launch(ctx context.Context, tx *store.Tx, owner org.Actor, 
 		return r, err
 	}
 	return r, on(tx).insertRun(ctx, insertRunParams{RunID: r.ID, WorkflowID: s.WorkflowID, Version: number, StarterID: s.StarterID, Input: flow.Tidy(text.Storable(s.Input)), Outside: s.Outside})
+}
+
+// LoseAgent returns the open runs whose version names an agent that is being deleted, for the caller to stop.
+// Their owners are told, unless they delete it themselves.
+func (ws *Workflows) LoseAgent(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) (runIDs []string, _ error) {
+	open, err := on(tx).openRuns(ctx)
+	if err != nil {
+		return nil, err
+	}
+	told := map[[2]string]bool{}
+	for _, r := range open {
+		p, err := ws.programs.load(ctx, tx, r.WorkflowID, r.Version)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(slices.Collect(maps.Values(p.Agents)), agentID) {
+			continue
+		}
+		runIDs = append(runIDs, r.RunID)
+		whom := [2]string{r.ActorID, r.WorkflowID}
+		if r.ActorID == by.ID || told[whom] {
+			continue
+		}
+		told[whom] = true
+		notice := source(r.WorkflowID, p.Name).RunNotice(deliver.AgentDeleted, RunPath(r.RunID))
+		if err := deliver.Notify(ctx, tx, []string{r.ActorID}, notice); err != nil {
+			return nil, err
+		}
+	}
+	return runIDs, nil
 }
 
 // WakeDue wakes the runs whose cards' time is up.

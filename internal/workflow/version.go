@@ -36,6 +36,9 @@ func (ws *Workflows) publish(ctx context.Context, tx *store.Tx, who org.Actor, d
 	if err := ws.put(ctx, tx, who, d); err != nil {
 		return err
 	}
+	if err := ws.OnPublish(ctx, tx, d.ID); err != nil {
+		return err
+	}
 	author := who.Name
 	if !who.Human {
 		author += "'s agent"

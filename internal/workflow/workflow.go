@@ -25,6 +25,8 @@ type Workflows struct {
 	Now    func() time.Time
 	// OnName gives a new workflow its trigger, and renames that of another.
 	OnName func(context.Context, *store.Tx, org.Actor, Workflow) error
+	// OnPublish tells its trigger that a workflow has a new version.
+	OnPublish func(ctx context.Context, tx *store.Tx, id string) error
 
 	programs programs
 }

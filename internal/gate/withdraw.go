@@ -1,0 +1,48 @@
+package gate
+
+import (
+	"context"
+
+	"remit/internal/call"
+	"remit/internal/card"
+	"remit/internal/run"
+	"remit/internal/store"
+)
+
+// WithdrawTool ends the cards and the unused approvals of a tool that is no longer on offer.
+// Each of those calls gets the reason, a sentence, as its result, and its run goes on.
+func WithdrawTool(ctx context.Context, tx *store.Tx, tool, reason string) error {
+	cards, err := card.OfTool(ctx, tx, tool)
+	if err != nil {
+		return err
+	}
+	for _, k := range cards {
+		if err := withdraw(ctx, tx, k.RunID, k.SubjectID, reason); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withdraw reads the call and its card again under the run's lock, since either may have moved on.
+func withdraw(ctx context.Context, tx *store.Tx, runID, callID, reason string) error {
+	r, err := run.Lock(ctx, tx, runID)
+	if err != nil {
+		return err
+	}
+	c, err := call.Get(ctx, tx, callID)
+	if err != nil || !carded(c) {
+		return err
+	}
+	k, err := card.Get(ctx, tx, c.CardID)
+	if err != nil {
+		return err
+	}
+	if err := card.Void(ctx, tx, k, card.Withdrawn); err != nil {
+		return err
+	}
+	if err := closeCall(ctx, tx, r, c, notRun(c, call.TurnEnded, reason)); err != nil {
+		return err
+	}
+	return run.Wake(ctx, tx, runID)
+}

@@ -172,6 +172,7 @@ func TestRealAgents(t *testing.T) {
 				c := coder{newUser(t), a, name, bin}
 				program := c.connect()
 				c.worksBehindTheGate()
+				c.isListedAsInterrupted()
 				c.isBlockedWithoutAServer()
 				c.isBlockedWithout(program)
 			})
@@ -221,10 +222,22 @@ func (c coder) worksBehindTheGate() {
 		c.Error("the model has read the data folder")
 	}
 
-	c.start("turns").ends(0, "Tidy up")
+	c.start("turns").ends(0, "Tidy up", "succeeded")
 	c.start("undo", "--yes").exits(0)
 	c.holds("made.txt", servertest.Gone, "written.txt", servertest.Gone, "sub/old.txt", "old\n", "mine.txt", "the user's own\n")
 	c.start("audit", "verify").exits(0)
+}
+
+// isListedAsInterrupted presses Ctrl-C while a command runs.
+func (c coder) isListedAsInterrupted() {
+	p := c.launch(c.shell("touch started; sleep 20"))
+	servertest.Eventually(c.T, "the command", func() bool { return c.exists("started") })
+	servertest.Must(c.T, p.Process.Signal(os.Interrupt))
+	_ = p.Wait()              // each agent has its own exit code for that
+	if c.name == "opencode" { // `opencode run` dies without a word, so its turn ends only when something else needs that
+		c.start("undo", "--yes").exits(0)
+	}
+	c.start("turns").ends(0, "stopped")
 }
 
 func (c coder) isBlockedWithoutAServer() {

@@ -13,7 +13,6 @@ import (
 	"remit/internal/grant"
 	"remit/internal/org"
 	"remit/internal/run"
-	"remit/internal/store"
 	"remit/internal/text"
 	"remit/internal/tool"
 	"remit/internal/workspace"
@@ -128,7 +127,7 @@ func (a *Agents) halted(ctx context.Context, s seat) (string, error) {
 		return "", err
 	}
 	r, err := run.Get(ctx, a.DB.Read, id)
-	if err != nil || r.State != run.Stopped {
+	if err != nil || r.Cause != run.ByPerson {
 		return "", err
 	}
 	return "Not run. The user has stopped this turn. End your reply, and wait for their next message.", nil
@@ -176,13 +175,4 @@ func (a *Agents) After(ctx context.Context, who org.Actor, in Session, c HookCal
 		return err
 	}
 	return a.Gate.Report(ctx, r, found, result)
-}
-
-// End ends the session's turn, if it has one.
-func (a *Agents) End(ctx context.Context, who org.Actor, in Session) error {
-	r, ok, err := a.openTurn(ctx, who, in)
-	if !ok {
-		return err
-	}
-	return a.DB.Write(ctx, func(tx *store.Tx) error { return a.Runs.Finish(ctx, tx, r.ID) })
 }

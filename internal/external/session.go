@@ -87,7 +87,11 @@ func (a *Agents) start(ctx context.Context, s seat, first chat.Message) (r run.R
 			return err
 		case open && r.Kind != run.External:
 			return fault.Conflict("turn_running", "the user has a turn running in this agent's conversation").WithHint("Try again when it has ended.")
-		case open:
+		case open && first.Kind == chat.Prompt:
+			if err := a.Abandon(ctx, tx, r.ID); err != nil {
+				return err
+			}
+		case open: // its agent goes on, in another environment
 			if err := a.Runs.Finish(ctx, tx, r.ID); err != nil {
 				return err
 			}

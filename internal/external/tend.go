@@ -74,7 +74,7 @@ func (a *Agents) tend(ctx context.Context, r run.Run, now time.Time) error {
 	if err != nil || now.Sub(active) < idle || now.Sub(r.CreatedAt.Time) < idle {
 		return err
 	}
-	return a.DB.Write(ctx, func(tx *store.Tx) error { return a.Runs.Finish(ctx, tx, r.ID) })
+	return a.DB.Write(ctx, func(tx *store.Tx) error { return a.Abandon(ctx, tx, r.ID) })
 }
 
 // lapse is the gate's, for a call that something else may be moving too.

@@ -57,7 +57,7 @@ var (
 		variable: "CLAUDE_CONFIG_DIR", folder: ".claude", file: "settings.json", takesBOM: true,
 		events: []event{
 			{"UserPromptSubmit", prompt}, {"PreToolUse", before}, {"PostToolUse", after}, {"PostToolUseFailure", failure},
-			{"Stop", end}, {"SessionEnd", end},
+			{"Stop", end}, {"Interrupt", end}, {"StopFailure", end}, {"SessionEnd", end},
 		},
 	}
 	codex = &Client{
@@ -65,7 +65,8 @@ var (
 		Caveat:   "Codex silently skips a hook until you trust it: start codex, enter /hooks, and trust all of Remit's.",
 		variable: "CODEX_HOME", folder: ".codex", file: "hooks.json",
 		events: []event{
-			{"UserPromptSubmit", prompt}, {"PreToolUse", before}, {"PermissionRequest", permission}, {"PostToolUse", after}, {"Stop", end},
+			{"UserPromptSubmit", prompt}, {"PreToolUse", before}, {"PermissionRequest", permission}, {"PostToolUse", after},
+			{"Stop", end}, {"Interrupt", end},
 		},
 	}
 	gemini = &Client{
@@ -73,7 +74,7 @@ var (
 		Prompts:  "No hook can replace its own prompts. To be asked by Remit alone, start it with --yolo.",
 		Caveat:   "Gemini CLI runs no hook in a folder that you have not told it to trust.",
 		variable: "GEMINI_CLI_HOME", file: ".gemini/settings.json", takesComments: true,
-		events: []event{{"BeforeAgent", prompt}, {"BeforeTool", before}, {"AfterTool", after}, {"AfterAgent", end}},
+		events: []event{{"BeforeAgent", prompt}, {"BeforeTool", before}, {"AfterTool", after}, {"AfterAgent", end}, {"SessionEnd", end}},
 	}
 	cursor = &Client{
 		Name: "cursor", Title: "Cursor",

@@ -38,6 +38,11 @@ type payload struct {
 		Tool   string `json:"tool_name"`
 	} `json:"mcp_context,omitzero"`
 
+	Reply string `json:"prompt_response,omitempty"` // Gemini CLI's too
+
+	// Status is how a turn has ended: completed, aborted or error. Cursor sends it, and so does the plugin for OpenCode.
+	Status string `json:"status,omitempty"`
+
 	CursorVersion string          `json:"cursor_version,omitempty"`
 	Conversation  string          `json:"conversation_id,omitempty"`
 	Roots         []string        `json:"workspace_roots,omitempty"`
@@ -130,6 +135,22 @@ func plainCommand(name string, args foreign.Args) (string, foreign.Args) {
 	}
 	args.Input = marshal(map[string]string{"command": command})
 	return name, args
+}
+
+// noReply is the reply that Gemini CLI reports for a turn that was cancelled, or failed, before its model said anything.
+const noReply = "[no response text]"
+
+// ending reads an event that ends a turn.
+func (e Event) ending() external.Ending {
+	switch {
+	case e.Event == "Interrupt" || e.Status == "aborted":
+		return external.Interrupted
+	case e.Event == "StopFailure" || e.Status == "error":
+		return external.Broken
+	case e.Event == "SessionEnd" || e.Reply == noReply:
+		return external.Unreported
+	}
+	return external.Completed
 }
 
 func (e Event) result() tool.Result {

@@ -53,7 +53,7 @@ func (h Handler) Handle(ctx context.Context, who org.Actor, r Request) (wire.Hoo
 		}
 		err = h.Agents.After(ctx, who, s, use, e.result())
 	case e.step == end:
-		err = h.Agents.End(ctx, who, s)
+		err = h.Agents.End(ctx, who, s, e.ending())
 	default:
 		err = fault.Invalid("%q is not an event that Remit follows in %s", e.Event, e.Client.Title)
 	}

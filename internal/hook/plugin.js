@@ -11,11 +11,17 @@ const replaced = ["bash", "edit", "read", "glob", "grep", "list", "webfetch", "w
 export const Remit = async ({ directory, client }) => {
   const parents = new Map(); // a sub-agent's calls belong to its parent's turn
   const running = new Set();
+  const replies = new Map(); // the latest of each session, which tells how its turn has ended
   let reported = Promise.resolve();
 
   const root = (id) => (parents.has(id) ? root(parents.get(id)) : id);
   const payload = (name, id, fields) => JSON.stringify({ hook_event_name: name, session_id: root(id), cwd: directory, ...fields });
   const call = (tool, callID, args) => ({ tool_name: tool, tool_use_id: callID, tool_input: args });
+
+  const statusOf = ({ error, finish } = {}) => {
+    if (error) return error.name === "MessageAbortedError" ? "aborted" : "error";
+    return finish && finish !== "tool-calls" ? "completed" : "aborted";
+  };
 
   const hook = (name, id, fields) =>
     new Promise((resolve) => {
@@ -68,11 +74,17 @@ export const Remit = async ({ directory, client }) => {
       const { info, part, sessionID } = properties ?? {};
       if (type.startsWith("session.") && info?.parentID) {
         parents.set(info.id, info.parentID);
+      } else if (type === "message.updated" && info?.role === "assistant") {
+        replies.set(info.sessionID, info);
+      } else if (type === "session.error" && sessionID) {
+        replies.set(sessionID, { error: properties.error ?? {} });
       } else if (part?.state?.status === "error" && running.delete(part.callID)) {
         reported = hook("failure", part.sessionID, { ...call(part.tool, part.callID, part.state.input), error: part.state.error });
       } else if (type === "session.idle" && !parents.has(sessionID)) {
+        const status = statusOf(replies.get(sessionID));
+        replies.delete(sessionID);
         // OpenCode does not wait for a handler of events before it exits.
-        spawnSync("/bin/sh", ["-c", command], { input: payload("end", sessionID), timeout: 30_000 });
+        spawnSync("/bin/sh", ["-c", command], { input: payload("end", sessionID, { status }), timeout: 30_000 });
       }
     },
   };

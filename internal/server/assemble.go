@@ -110,7 +110,7 @@ func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site
 	}
 	ops.Ledger = &ledger.Ledger{DB: s.DB}
 	ops.External = &external.Agents{DB: s.DB, Gate: ops.Gate, Workspaces: ops.Workspaces, Runs: ops.Runs, Versions: ops.Versions}
-	ops.Versions.FinishTurn, ops.Workspaces.OnUnshare = ops.Runs.Finish, s.endWork
+	ops.Versions.FinishTurn, ops.Workspaces.OnUnshare = ops.External.Abandon, s.endWork
 	ops.Org.OnDemote = func(ctx context.Context, tx *store.Tx, by org.Actor, p org.Person) error {
 		return errors.Join(ops.Runs.StopAll(ctx, tx, by, p.ID, ""), ops.Jobs.StopAll(ctx, tx, p.ID, ""), workspace.Settle(ctx, tx, by, p))
 	}
@@ -119,6 +119,9 @@ func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site
 	}
 	ops.Notices = s.notify(c, secrets)
 	s.automate(c, secrets)
+	if err := ops.Workspaces.SettleAll(ctx); err != nil {
+		return fmt.Errorf("checking the workspaces against their owners' roles: %w", err)
+	}
 	return s.resume(ctx)
 }
 

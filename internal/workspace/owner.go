@@ -21,13 +21,22 @@ func (ws *Workspaces) HandOver(ctx context.Context, who org.Actor, id, person st
 			return fault.Conflict("not_joined", "%s has not joined yet, so they cannot own this workspace", to.Name)
 		case !confirmed:
 			return fault.Conflict("confirmation_required", "%s would own %s, and only they could reverse that", to.Name, w.Settings.Name).
-				WithHint("Confirm it, with --yes on the command line.")
+				WithHint("%s Confirm it, with --yes on the command line.", HandOverEffects(to))
 		}
 		if err := passOn(ctx, tx, who, w, to); err != nil {
 			return err
 		}
 		return on(tx).putShare(ctx, putShareParams{id, who.ID, Publish})
 	})
+}
+
+// HandOverEffects says what a workspace loses when that person becomes its owner.
+func HandOverEffects(to org.Person) string {
+	const forgets = "What it remembers to allow is forgotten."
+	if to.Role.May(org.Loosen) {
+		return forgets
+	}
+	return forgets + " A level looser than the default is lowered to that, since a " + string(to.Role) + " cannot choose one."
 }
 
 // Orphans lists, for an admin, the workspaces whose owners have been deactivated. The list gives no access.
@@ -75,5 +84,8 @@ func passOn(ctx context.Context, tx *store.Tx, who org.Actor, w Workspace, to or
 	if _, err := on(tx).deleteShare(ctx, deleteShareParams{w.ID, to.ID}); err != nil {
 		return err
 	}
-	return on(tx).setOwner(ctx, setOwnerParams{w.ID, to.ID})
+	if err := on(tx).setOwner(ctx, setOwnerParams{w.ID, to.ID}); err != nil {
+		return err
+	}
+	return settle(ctx, tx, who.ID, w.ID, to)
 }

@@ -3,7 +3,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -63,31 +62,20 @@ func SetLevel(ctx context.Context, tx *store.Tx, who org.Actor, id string, level
 	return save(ctx, tx, w)
 }
 
-// Settle lowers a person's workspaces to the organisation's default level, if their role may no longer loosen one.
-func Settle(ctx context.Context, tx *store.Tx, by org.Actor, p org.Person) error {
-	settings, err := org.ReadSettings(ctx, tx)
-	if err != nil || p.Role.May(org.Loosen) {
-		return err
-	}
-	all, err := on(tx).workspacesOf(ctx, p.ID)
-	for _, w := range all {
-		if w.OwnerID == p.ID && w.Level.Looser(settings.DefaultLevel) {
-			w.Level = settings.DefaultLevel
-			announce(ctx, tx, by.Act("workspace.level", w.ID, w.ID, "Lowered the level to "+string(w.Level)+", since its owner is now a "+string(p.Role)+"."))
-			err = cmp.Or(err, save(ctx, tx, w))
-		}
-	}
-	return err
-}
-
-// ConfigureOrg changes the organisation's settings. Turning looser levels off
-// lowers every workspace to ask, so that turning them on again raises nobody.
+// ConfigureOrg changes the organisation's settings. Turning looser levels off lowers every workspace to ask, so that
+// turning them on again raises nobody. A stricter default level lowers those whose owners cannot choose a level.
 func (ws *Workspaces) ConfigureOrg(ctx context.Context, who org.Actor, c org.Change) error {
 	return ws.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := org.Configure(ctx, tx, who, c); err != nil || c.LooserLevels == nil || *c.LooserLevels {
+		if err := org.Configure(ctx, tx, who, c); err != nil {
 			return err
 		}
-		return on(tx).lowerAll(ctx)
+		if c.LooserLevels != nil && !*c.LooserLevels {
+			return on(tx).lowerAll(ctx)
+		}
+		if c.DefaultLevel == nil {
+			return nil
+		}
+		return settleAll(ctx, tx, who.ID)
 	})
 }
 

@@ -630,7 +630,7 @@ func agentOverview(v agentView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = deleteForm(v.path(), "agent", "Its triggers are deleted with it. Its conversations stay readable.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = deleteForm(v.path(), "agent", "Its triggers are deleted with it. Whatever works or waits with it is stopped, also the runs of workflows that name it. Its conversations stay readable, among the chats.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -85,5 +85,5 @@ func outcome(c view.Card) string {
 	case card.Stale:
 		return "What it showed has changed, so it was not run"
 	}
-	return "Withdrawn when its turn ended"
+	return "Withdrawn, and not run"
 }

@@ -70,6 +70,8 @@ func (v runView) diagram() diagram {
 		switch {
 		case lost[s.ID] > 0:
 			n.State, n.Badge = string(run.Failed), "not sent"+map[bool]string{true: fmt.Sprint(" · ", lost[s.ID], " of ", count[s.ID])}[count[s.ID] > 1]
+		case pass.Outcome() != string(pass.State):
+			n.State, n.Badge = string(run.Waiting), pass.Outcome()
 		case s.Kind == flow.Loop:
 			n.Badge += fmt.Sprint(" · pass ", pass.Rounds)
 		case count[s.ID] > 1:

@@ -97,7 +97,11 @@ func measure(ctx context.Context, scratch string) (err error) {
 		return err
 	}
 	began := time.Now()
-	if err := large.Write(ctx, saved, "bench"); err != nil {
+	err = large.Write(ctx, saved, "bench")
+	if damaged, ok := errors.AsType[*backup.DamageError](err); ok { // the copied log's chain is broken
+		saved, err = damaged.Salvage, damaged.Unsaved
+	}
+	if err != nil {
 		return err
 	}
 	info, err := os.Stat(saved)

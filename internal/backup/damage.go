@@ -51,11 +51,13 @@ func (m *moment) examine(ctx context.Context) ([]string, error) {
 	for _, c := range checks {
 		found, err := c.check(ctx)
 		damage = append(damage, found...)
-		if store.IsDamage(err) {
+		switch {
+		case err == nil:
+		case store.IsDamage(err):
 			damage = append(damage, fmt.Sprintf("The %s cannot be checked: %v.", c.what, err))
-		} else if err != nil && len(damage) > 0 && ctx.Err() == nil { // PostgreSQL answers no more after an error
+		case len(damage) > 0 && ctx.Err() == nil: // PostgreSQL answers no more after an error
 			return damage, nil
-		} else if err != nil {
+		default:
 			return nil, fmt.Errorf("checking the %s: %w", c.what, err)
 		}
 	}
@@ -81,13 +83,28 @@ func (m *moment) checkAudit(ctx context.Context) ([]string, error) {
 // damagedEnding ends the name of a backup of damaged data, so that it never takes the place of a good one.
 const damagedEnding = ".damaged"
 
-// salvage saves what can be read of damaged data beside the path, and returns the error that tells of both.
+// A DamageError says that a backup was not written, since the data is damaged.
+type DamageError struct {
+	Path   string
+	Damage []string
+	// Salvage is the file that holds the data as it is, unless Unsaved says why not.
+	Salvage string
+	Unsaved error
+}
+
+func (e *DamageError) Error() string {
+	outcome := fmt.Sprintf("The data is saved as it is, damage included, in %s.", e.Salvage)
+	if e.Unsaved != nil {
+		outcome = fmt.Sprintf("It could not be saved in another file either: %v.", e.Unsaved)
+	}
+	return fmt.Sprintf("the data is damaged, so %s was not written:\n- %s\n%s\n`remit restore FILE` goes back to a good backup.",
+		e.Path, strings.Join(e.Damage, "\n- "), outcome)
+}
+
+// salvage saves damaged data beside the path, since it may hold work that the last good backup lacks.
 func (m *moment) salvage(ctx context.Context, path string, manifest Manifest, damage []string) error {
 	manifest.Damaged = true
-	outcome := fmt.Sprintf("The data is saved as it is, damage included, in %s.", path+damagedEnding)
-	if err := m.save(ctx, path+damagedEnding, manifest); err != nil {
-		outcome = fmt.Sprintf("It could not be saved in another file either: %v.", err)
-	}
-	return fmt.Errorf("the data is damaged, so %s was not written:\n- %s\n%s\n`remit restore FILE` goes back to a good backup",
-		path, strings.Join(damage, "\n- "), outcome)
+	e := &DamageError{Path: path, Damage: damage, Salvage: path + damagedEnding}
+	e.Unsaved = m.save(ctx, e.Salvage, manifest)
+	return e
 }

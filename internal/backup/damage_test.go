@@ -58,6 +58,31 @@ func TestDamagedDataNeverReplacesAGoodBackup(t *testing.T) {
 	}
 }
 
+// PostgreSQL reads a zeroed page as an empty one, so its rows are simply gone.
+func TestRowsThatHaveGoneAreNoticed(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t, servertest.OnPostgres(t))
+	w.Import("Orders", orders)
+	path := save(w)
+	storetest.Exec(t, w.Server.DB, "SET LOCAL session_replication_role = replica; DELETE FROM records")
+	w.Says(keeps(w, path), "lost rows of its table records")
+}
+
+func TestCollectedVersionsAreNoDamage(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t)
+	w.Ends(w.Send("!echo old > a"), "", "done")
+	for _, table := range []string{"snapshots", "steps"} {
+		storetest.Exec(t, w.Server.DB, "UPDATE "+table+" SET created_at = 1")
+	}
+	w.Ends(w.Send("!echo new >> a"), "", "done")
+	must(t, w.Server.Operations.Versions.Collect(t.Context()))
+	damage, err := installation(w).Examine(t.Context())
+	if err != nil || len(damage) > 0 {
+		t.Errorf("got %q, %v", damage, err)
+	}
+}
+
 func TestWhatIsLeftOfDamagedDataIsSavedApart(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		w.Import("Orders", manyRows())

@@ -50,7 +50,8 @@ func (in Installation) Write(ctx context.Context, path, release string) error {
 	if err != nil {
 		return err
 	}
-	manifest := Manifest{Format: format, Schema: m.dump.Version, Release: release, TakenAt: time.Now().UTC().Truncate(time.Second), Origin: origin}
+	now := time.Now().UTC().Truncate(time.Second)
+	manifest := Manifest{Format: format, Schema: m.dump.Version, Release: release, TakenAt: now, Origin: origin}
 	if len(damage) > 0 {
 		return m.salvage(ctx, path, manifest, damage)
 	}

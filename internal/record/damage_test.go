@@ -66,7 +66,8 @@ func TestEveryReaderOfADamagedTableSaysSo(t *testing.T) {
 			for _, path := range []string{table + "/export", table + onePage, table + "?sort=N", table + "?search=nothing", sums} {
 				w.Says(servertest.Refused[servertest.None](w, "damaged", "GET", "/records/"+path, nil).Hint, "remit doctor")
 			}
-			servertest.Refused(w, "damaged", "PUT", "/records/"+table+"/columns", wire.NewColumns{Columns: []wire.Column{{Name: "Key", Type: "text"}}})
+			fewer := wire.NewColumns{Columns: []wire.Column{{Name: "Key", Type: "text"}}}
+			servertest.Refused(w, "damaged", "PUT", "/records/"+table+"/columns", fewer)
 			servertest.Refused(w, "damaged", "POST", "/workspaces/"+w.Workspace+"/publications", wire.Selection{Records: []string{table}})
 			turn := w.Send("Go", use(tool("read_record", "name", name, "search", "nothing")))
 			w.Says(servertest.Calls(w.Ends(turn, "", "failed"))[0].Result, "damaged")

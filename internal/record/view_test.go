@@ -29,7 +29,8 @@ func publishedViews(w *world) (table, board, sums string) {
 
 func review(w *world, ids ...string) string {
 	w.Helper()
-	return told(servertest.Call[wire.Review](w, "POST", "/workspaces/"+w.Workspace+"/publications", wire.Selection{Records: ids}).Differences...)
+	plan := servertest.Call[wire.Review](w, "POST", "/workspaces/"+w.Workspace+"/publications", wire.Selection{Records: ids})
+	return told(plan.Differences...)
 }
 
 func hasStatus(w *world, name, want string) {
@@ -82,7 +83,8 @@ func TestViewsFollowARename(t *testing.T) {
 		}
 		// A new column takes an old name, and the order changes.
 		turn := w.Send("Go", use(raw("set_columns", `{"name": "Sales", "columns": [{"name": "Amount", "type": "number"},
-			{"name": "Net", "type": "number", "was": "Amount"}, {"name": "Town", "type": "text", "was": "Item"}, {"name": "Item", "type": "text", "was": "Town"}]}`)))
+			{"name": "Net", "type": "number", "was": "Amount"},
+			{"name": "Town", "type": "text", "was": "Item"}, {"name": "Item", "type": "text", "was": "Town"}]}`)))
 		w.Allow(w.Card(turn), wire.Allow{Confirm: true})
 		w.Ends(turn, "", "done")
 		shows("dev", "Item", "Net")
@@ -122,7 +124,8 @@ func TestAPlanNamesTheViewsThatItBreaks(t *testing.T) {
 	lacks(w, plan(item, town, amount, wire.Column{Name: "Note", Type: "text"}), "breaks")
 
 	im := wire.Import{Name: "Sales", Upload: w.Upload("/workspaces/"+w.Workspace+"/uploads", "Item,Town\nbolt,Ulm\n")}
-	w.Says(told(servertest.Call[wire.Review](w, "POST", "/workspaces/"+w.Workspace+"/imports", im).Differences...), "breaks the dashboard “Sums”")
+	imported := servertest.Call[wire.Review](w, "POST", "/workspaces/"+w.Workspace+"/imports", im)
+	w.Says(told(imported.Differences...), "breaks the dashboard “Sums”")
 
 	// The draft of the dashboard is mended, and the published one is not.
 	servertest.Call[wire.Record](w, "PUT", "/records/"+sums+"/view", wire.View{Table: table, Charts: []wire.Chart{{}}})

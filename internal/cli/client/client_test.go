@@ -1,0 +1,21 @@
+package client
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+func TestADownloadThatBreaksOffFails(t *testing.T) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		_, _ = io.WriteString(w, "Key,N\na,1\n")
+	}))
+	defer proxy.Close()
+	err := (&Client{url: proxy.URL}).Download(t.Context(), "/records/rec_1/export", io.Discard)
+	if err == nil || !strings.Contains(err.Error(), "not whole") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -43,7 +43,7 @@ var layers = []struct{ packages, reason string }{
 	{"judge fault", "judging needs no database, so `remit check` needs no server"},
 	{"policy schedule", "decisions and due times are pure, so they can be replayed"},
 	{"snapshot", "a library for folders, which knows nothing of calls"},
-	{"extract home model money netguard pause pii rooted sandbox text vault watch wire", "libraries that know nothing of the rest"},
+	{"disk extract home inuse model money netguard pause pii rooted sandbox text vault watch wire", "libraries that know nothing of the rest"},
 }
 
 // mayNotImport holds the rules that the order alone does not give.

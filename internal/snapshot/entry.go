@@ -69,6 +69,8 @@ type Child struct {
 type Root struct {
 	Path string `json:"path"`
 	Entry
+	// Tree is set if the folder is a git repository that is saved for the sake of the other roots. It is their work tree.
+	Tree string `json:"tree,omitempty"`
 }
 
 // A Version is some folders at one moment.

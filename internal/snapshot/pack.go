@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"remit/internal/disk"
 )
 
 // A pack is N.pack and N.index. Collecting writes the next N, and its index comes last.
@@ -22,6 +24,9 @@ type pack struct {
 	indexed     int64 // how much of the index is in places
 	places      map[Hash]place
 	pending     []Hash // in data, and not yet in the index
+	// Since the last commit, this process has written so many bytes of data, the first of them at start.
+	start, written int64
+	spare          int64 // how much may be written before the disk is measured again
 }
 
 type place struct {
@@ -113,14 +118,64 @@ func (p *pack) append(h Hash, stored []byte) error {
 	if _, ok := p.places[h]; ok {
 		return nil
 	}
-	if _, err := p.data.Write(stored); err != nil {
+	if err := p.takeRoom(int64(len(stored)) + recordSize); err != nil {
 		return err
 	}
+	n, writeErr := p.data.Write(stored)
 	end, err := p.data.Seek(0, io.SeekCurrent)
-	if err == nil {
-		p.places[h], p.pending, p.end = place{end - int64(len(stored)), uint32(len(stored))}, append(p.pending, h), end
+	if err != nil {
+		return err
 	}
-	return err
+	if p.written == 0 {
+		p.start = end - int64(n)
+	}
+	p.written += int64(n)
+	if writeErr != nil {
+		return writeErr
+	}
+	p.places[h] = place{end - int64(n), uint32(n)}
+	p.pending = append(p.pending, h)
+	p.end = end
+	return nil
+}
+
+// measureEvery is how many bytes are written between two looks at the disk, which others fill too.
+const measureEvery = 4 << 20
+
+func (p *pack) takeRoom(bytes int64) error {
+	if bytes > p.spare {
+		spare, err := disk.Spare(filepath.Dir(p.data.Name()))
+		if err != nil {
+			return err
+		}
+		if bytes > spare {
+			return errNoRoom
+		}
+		p.spare = min(spare, measureEvery)
+	}
+	p.spare -= bytes
+	return nil
+}
+
+// discard forgets the pending objects, and cuts them off the data.
+func (p *pack) discard() error {
+	for _, h := range p.pending {
+		delete(p.places, h)
+	}
+	start, written := p.start, p.written
+	p.pending, p.written, p.spare = nil, 0, 0
+	info, err := p.data.Stat()
+	if err != nil {
+		return err
+	}
+	if written == 0 || info.Size() != start+written { // then another process has written too, and a collection must do it
+		return nil
+	}
+	if err := os.Truncate(p.data.Name(), start); err != nil {
+		return err
+	}
+	// A commit that failed may have left records of them, which this erases.
+	return p.load(packPath(filepath.Dir(p.data.Name()), p.generation, ".index"))
 }
 
 func (p *pack) read(h Hash) ([]byte, error) {
@@ -133,19 +188,10 @@ func (p *pack) read(h Hash) ([]byte, error) {
 	return stored, err
 }
 
-// commit forgets the pending objects if it fails, since they may not be on disk.
-func (p *pack) commit() (err error) {
+func (p *pack) commit() error {
 	if len(p.pending) == 0 {
 		return nil
 	}
-	defer func() {
-		for _, h := range p.pending {
-			if err != nil {
-				delete(p.places, h)
-			}
-		}
-		p.pending = nil
-	}()
 	if err := p.data.Sync(); err != nil {
 		return err
 	}
@@ -170,6 +216,7 @@ func (p *pack) commit() (err error) {
 	if p.indexed == start {
 		p.indexed += size
 	}
+	p.pending, p.written = nil, 0
 	return nil
 }
 

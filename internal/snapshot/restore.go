@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,11 +25,32 @@ const ownerAll = 0o700
 // Restore makes changes under the roots of a version, and returns why it left
 // each path that it left. It follows no link, replaces a file in one step, and
 // replaces only what is still as From says. After a crash, calling it again with
-// the same changes finishes the work.
+// the same changes finishes the work. If a part of a unit fails, the rest is taken back.
 //
 // A read-only folder is opened meanwhile only if it has a change of its own,
 // which may be to the mode that it has.
 func (s *Store) Restore(v Version, changes []Change) map[string]error {
+	failed := s.restore(v, changes)
+	broken := map[string]error{}
+	for _, c := range changes {
+		if c.Unit != "" && failed[c.Path] != nil {
+			broken[c.Unit] = failed[c.Path]
+		}
+	}
+	var back []Change
+	for _, c := range changes {
+		if broken[c.Unit] != nil && failed[c.Path] == nil {
+			back = append(back, Change{Path: c.Path, From: c.To, To: c.From})
+			failed[c.Path] = broken[c.Unit]
+		}
+	}
+	for path, err := range s.restore(v, back) {
+		failed[path] = fmt.Errorf("it belongs with files that could not be changed, and could not be put back: %w", err)
+	}
+	return failed
+}
+
+func (s *Store) restore(v Version, changes []Change) map[string]error {
 	r := &restoring{Store: s, version: v, failed: map[string]error{}}
 	defer r.leave()
 	changes = slices.SortedFunc(slices.Values(changes), func(a, b Change) int { return strings.Compare(a.Path, b.Path) })

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -29,6 +30,13 @@ var (
 	ErrFull    = errors.New("the saved versions have reached their size budget")
 	ErrDamaged = errors.New("its saved version is missing or damaged")
 )
+
+// errNoRoom comes before the disk is full, since others need it too.
+var errNoRoom = errors.New("the disk would have no space left")
+
+func isNoRoom(err error) bool {
+	return errors.Is(err, errNoRoom) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
 
 // A Store holds objects by the SHA-256 of their content. Several processes may have it open,
 // if they put objects in turn, commit before the next does, and Refresh.
@@ -88,15 +96,26 @@ func (s *Store) Size() int64 {
 	return s.pack.end
 }
 
-// Commit makes everything that has been put survive a crash.
+// Commit makes everything that has been put survive a crash. If it fails, none of that is kept.
 func (s *Store) Commit() error {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	err := s.pack.commit()
+	s.mu.Unlock()
 	if err != nil {
-		s.losses++
+		return errors.Join(err, s.discard())
 	}
-	return err
+	return nil
+}
+
+// discard drops what has been put since the last commit.
+func (s *Store) discard() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.losses++
+	if err := s.pack.discard(); err != nil {
+		return fmt.Errorf("giving the space back: %w", err)
+	}
+	return nil
 }
 
 // Intact reports whether the store's files are still the ones that it opened. If not, open it again.

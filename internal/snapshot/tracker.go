@@ -94,6 +94,7 @@ const (
 )
 
 // Save stores the folder as it is now, and commits. It writes nothing in the folder.
+// If the disk has too little room, it gives back what it has taken.
 func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
 	losses := t.store.lossCount()
 	s := &scan{Tracker: t, Options: o, ctx: ctx, started: time.Now(), verify: losses != t.losses, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
@@ -104,7 +105,11 @@ func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
 		s.Full = true
 		err = s.run()
 	}
-	err = errors.Join(err, t.store.Commit())
+	if isNoRoom(err) {
+		err = errors.Join(err, t.store.discard())
+	} else { // what an interrupted snapshot has saved spares the next one the work
+		err = errors.Join(err, t.store.Commit())
+	}
 	t.trusted, t.maxFile, t.unsaved = err == nil && !s.unwatched.Load(), o.MaxFile, t.unsaved+s.read.Load()
 	if err != nil {
 		return Root{}, err
@@ -112,7 +117,7 @@ func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
 	if t.losses = losses; t.unsaved >= cacheEvery {
 		_ = t.saveCache() // without it, a restart is only slower
 	}
-	return Root{t.path, t.root.Entry}, nil
+	return Root{Path: t.path, Entry: t.root.Entry}, nil
 }
 
 func (s *scan) run() error {

@@ -1,0 +1,3 @@
+package inuse
+
+func isLocked(string) bool { return false }

@@ -8,6 +8,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -32,6 +33,8 @@ type Scope struct {
 	Temp         Temp
 	// Toolchains holds the folders of installed programs that PATH and its kin name, besides the well-known ones.
 	Toolchains []string
+	// MaxSaved is the size of the largest file that undo saves, or 0 for DefaultMaxSaved.
+	MaxSaved int64
 	// Shell holds the variables from which commands inherit theirs.
 	Shell Environment `json:"-"`
 }
@@ -65,6 +68,7 @@ type Judge struct {
 	temp      string   // the conversation's temp folder, if it has one
 	installed []string // the scope's toolchains
 	inherited Environment
+	maxSaved  int64
 	// Each of these lists a place under its given name and its real one.
 	roots, homes, data, exe, hooks []string
 	hidden, open, toolchains       []string
@@ -73,7 +77,7 @@ type Judge struct {
 // New returns a judge for the scope. A root that is the home folder or lies
 // above it is no workspace, and is ignored.
 func New(scope Scope) *Judge {
-	j := &Judge{hooked: map[string]bool{}, installed: scope.Toolchains, inherited: scope.Shell}
+	j := &Judge{hooked: map[string]bool{}, installed: scope.Toolchains, inherited: scope.Shell, maxSaved: cmp.Or(scope.MaxSaved, DefaultMaxSaved)}
 	j.homes, j.data, j.exe = j.spellings(scope.Home), j.spellings(scope.Data), j.spellings(scope.Exe)
 	for _, root := range scope.Roots {
 		if names := j.spellings(root); !slices.ContainsFunc(names, j.holdsHome) {

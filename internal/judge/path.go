@@ -26,6 +26,8 @@ type access struct {
 	replaces bool
 	// duplicates marks a write whose name is a secret's only because it is a new copy of one.
 	duplicates bool
+	// appends marks a write that keeps what the file holds, and overwrites one that keeps none of it.
+	appends, overwrites bool
 	// partial marks an act on some of what a folder holds, known only at run time.
 	partial bool
 	// runs marks a read that runs the file as a program.
@@ -33,14 +35,16 @@ type access struct {
 }
 
 var (
-	listing  = access{action: policy.List}
-	reading  = access{action: policy.Read}
-	running  = access{action: policy.Read, runs: true}
-	writing  = access{action: policy.Write}
-	touching = access{action: policy.Write, inert: true}
-	moving   = access{action: policy.Write, inert: true, vacates: true}
-	pruning  = access{action: policy.Write, inert: true, prunes: true}
-	deleting = access{action: policy.Remove}
+	listing     = access{action: policy.List}
+	reading     = access{action: policy.Read}
+	running     = access{action: policy.Read, runs: true}
+	writing     = access{action: policy.Write}
+	appending   = access{action: policy.Write, appends: true}
+	overwriting = access{action: policy.Write, overwrites: true}
+	touching    = access{action: policy.Write, inert: true}
+	moving      = access{action: policy.Write, inert: true, vacates: true}
+	pruning     = access{action: policy.Write, inert: true, prunes: true}
+	deleting    = access{action: policy.Remove}
 )
 
 var verbs = map[policy.Action]string{policy.List: "lists ", policy.Read: "reads ", policy.Write: "writes ", policy.Remove: "deletes "}
@@ -89,6 +93,11 @@ func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
 			f.Class, note = class, realNote
 		}
 	}
+	if policy.Irreversible.Graver(f.Class) {
+		if loss := j.loses(a, resolved); loss != "" {
+			f.Class, note = policy.Irreversible, loss
+		}
+	}
 	if j.disk.InPrivateTmp(resolved) {
 		f.Real = j.disk.Locate(resolved)
 	}
@@ -98,6 +107,9 @@ func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
 	}
 	if a.prunes {
 		verb = "cleans "
+	}
+	if f.Class == policy.Irreversible && a.action == policy.Write {
+		verb = "overwrites "
 	}
 	if a.partial {
 		verb += "files in "

@@ -60,7 +60,14 @@ func (l *line) redirect(r *syntax.Redirect, w word, in stream, sinks []sink) (st
 	if r.Op == syntax.RdrOut || r.Op == syntax.RdrAll {
 		l.disk.Overwrite(path.Clean(l.abs(w.text)))
 	}
-	l.touch(writing, w)
+	switch r.Op {
+	case syntax.AppOut, syntax.AppAll:
+		l.touch(appending, w)
+	case syntax.RdrInOut:
+		l.touch(writing, w)
+	default:
+		l.touch(overwriting, w)
+	}
 	if r.Op != syntax.RdrInOut && (r.N == nil || r.N.Value == "1") {
 		sinks = append(sinks, sink{file: w, appends: r.Op == syntax.AppOut || r.Op == syntax.AppAll})
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 var accesses = [...]access{
-	programs.List: listing, programs.Read: reading, programs.Write: writing, programs.Output: writing,
+	programs.List: listing, programs.Read: reading, programs.Write: writing, programs.Output: overwriting,
 	programs.Touch: touching, programs.Delete: deleting, programs.Move: moving, programs.Into: writing, programs.Mirror: writing,
 }
 
@@ -85,7 +85,9 @@ func (l *line) usePath(c *call, role programs.Role, w word) {
 	case programs.Read, programs.Move:
 		c.sources = append(c.sources, w)
 	case programs.Output:
-		if c.name == "tee" && !c.has("-a --append") {
+		if c.name == "tee" && c.has("-a --append") {
+			a = appending
+		} else if c.name == "tee" {
 			l.disk.Overwrite(path.Clean(l.abs(w.text)))
 		}
 		if l.spend(len(c.sources)*pathCost + len(c.in.text)) {
@@ -120,7 +122,7 @@ func (l *line) copyInto(c *call, role programs.Role, to word) {
 	}
 	folder := strings.HasSuffix(l.slashed(to.text), "/") || len(c.sources) > 1 || c.Last == 0 && c.First == nil && !c.is(programs.Cmdlet) || to.known() && l.disk.IsFolder(l.abs(to.text))
 	if !folder || len(c.sources) == 0 {
-		l.copyFile(c, writing, first(c.sources, word{}), to)
+		l.copyFile(c, overwriting, first(c.sources, word{}), to)
 		return
 	}
 	for _, source := range c.sources {
@@ -132,7 +134,9 @@ func (l *line) copyInto(c *call, role programs.Role, to word) {
 			name = "."
 		}
 		file := to.with(to.text + "/" + name)
-		l.copyFile(c, access{action: policy.Write, duplicates: l.isPlainFolder(to) && !l.disk.Exists(l.abs(file.text))}, source, file)
+		a := overwriting
+		a.duplicates = l.isPlainFolder(to) && !l.disk.Exists(l.abs(file.text))
+		l.copyFile(c, a, source, file)
 	}
 }
 
@@ -143,7 +147,15 @@ func (l *line) isPlainFolder(w word) bool {
 }
 
 func (l *line) copyFile(c *call, a access, from, to word) {
+	if c.has("--no-clobber --ignore-existing") || c.has("-n") && programs.Lists("cp gcp mv gmv", c.name) {
+		a.overwrites, a.appends = false, true
+	} else {
+		l.copyOver(from, to)
+	}
 	l.touch(a, to)
+	if c.Rest == programs.Move && from.known() && to.known() && !a.appends {
+		l.disk.PlanMove(l.disk.Resolve(l.abs(from.text), false), l.disk.Resolve(l.abs(to.text), false))
+	}
 	if c.is(programs.Remote) && isRemote(from.text) {
 		l.remember(to.text, unknownOutput(downloaded))
 	} else if content, ok := l.written(from); ok {

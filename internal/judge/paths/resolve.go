@@ -24,6 +24,7 @@ type Disk struct {
 	entries map[string]entry
 	names   map[string][]string
 	planned map[string]string
+	moved   map[string]string // to the path that each came from
 	tmp     privateTmp
 	buf     []byte
 }
@@ -36,8 +37,26 @@ func (d *Disk) PlanLink(path, target string) {
 	d.planned[path] = target
 }
 
-// ForgetPlans undoes every PlanLink.
-func (d *Disk) ForgetPlans() { d.planned = nil }
+// ForgetPlans undoes every PlanLink and PlanMove.
+func (d *Disk) ForgetPlans() { d.planned, d.moved = nil, nil }
+
+// PlanMove notes that what is at one real path will be at another.
+func (d *Disk) PlanMove(from, to string) {
+	if d.moved == nil {
+		d.moved = map[string]string{}
+	}
+	d.moved[to] = d.Origin(from)
+}
+
+// Origin returns where what will be at a real path is now.
+func (d *Disk) Origin(path string) string {
+	for folder := path; len(d.moved) > 0 && folder != ""; folder = string(parent([]byte(folder))) {
+		if from, ok := d.moved[folder]; ok {
+			return from + path[len(folder):]
+		}
+	}
+	return path
+}
 
 func (d *Disk) look(path []byte) entry {
 	if link, ok := d.planned[string(path)]; ok {

@@ -38,16 +38,20 @@ type Engine struct {
 	Peers *peer.Peers
 	Steps map[Kind]Step
 	OnEnd []Ender
-	// MaxRuns bounds the runs that work at once on this replica, or is 0 for 256. The others stay ready. A waiting run is not among them.
+	// MaxRuns bounds the runs that work at once on this replica, or is 0 for 256. The others stay ready.
+	// A run that waits, for a card or for a workspace's lease, is not among them.
 	MaxRuns int
 	// Owns reports whether a run is the actor's to stop.
 	Owns func(context.Context, store.Querier, org.Actor, Run) bool
 
-	queue   *store.Queue
-	working sync.Map // of a run's id to its *stretch
-	halt    peer.Route[halting, peer.None]
-	leaving context.Context // ends with HandOver
-	leave   context.CancelFunc
+	queue     *store.Queue
+	working   sync.Map // of a run's id to its *stretch
+	halt      peer.Route[halting, peer.None]
+	leaving   context.Context // ends with HandOver
+	leave     context.CancelFunc
+	life      context.Context // ends with Close
+	finish    context.CancelFunc
+	stretches sync.WaitGroup
 }
 
 // A stretch is a run being worked on by this server.
@@ -77,10 +81,11 @@ func (e *Engine) Start(ctx context.Context) (err error) {
 		return fmt.Errorf("recovering interrupted runs: %w", err)
 	}
 	e.leaving, e.leave = context.WithCancel(context.Background())
+	e.life, e.finish = context.WithCancel(context.Background())
 	e.halt = peer.Handle(e.Peers, "run.halt", e.haltHere)
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[stretchJob]) error {
-		return e.work(ctx, job.Args)
+	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[stretchJob]) error {
+		return e.workInSlot(job.Args)
 	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[alarmJob]) error {
 		return e.DB.Write(ctx, func(tx *store.Tx) error { return Wake(ctx, tx, job.Args.Run) })
@@ -95,14 +100,48 @@ func (e *Engine) Start(ctx context.Context) (err error) {
 }
 
 // Close interrupts the work and waits for it. The runs go on on another replica, or at the next Start.
-func (e *Engine) Close(ctx context.Context) error { return e.queue.Stop(ctx) }
+func (e *Engine) Close(ctx context.Context) error {
+	e.finish()
+	if err := e.queue.Stop(ctx); err != nil {
+		return err
+	}
+	return e.awaitStretches(ctx)
+}
+
+// awaitStretches is for when the queue starts no more. It also waits for those that have left their slots.
+func (e *Engine) awaitStretches(ctx context.Context) error {
+	ended := make(chan struct{})
+	go func() {
+		e.stretches.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
 // maxBreaks ends a run whose worker keeps meeting an error that only looks as if it would pass.
 const maxBreaks = 100
 
+// workInSlot is a job of the queue, which has MaxRuns workers. It returns when its stretch has ended, or has given its slot up.
+func (e *Engine) workInSlot(job stretchJob) error {
+	slot := newSlot()
+	ended := make(chan error, 1)
+	e.stretches.Go(func() { ended <- e.work(job, slot) })
+	select {
+	case err := <-ended:
+		return err
+	case <-slot.givenUp:
+		return nil
+	}
+}
+
 // work is one stretch. If it can neither settle its run nor release it, Reclaim has the run go on.
-func (e *Engine) work(ctx context.Context, job stretchJob) error {
-	firm, cancel := context.WithCancel(ctx)
+func (e *Engine) work(job stretchJob, slot *slot) error {
+	firm, cancel := context.WithCancel(context.WithValue(e.life, slotKey{}, slot))
 	s := &stretch{cancel, make(chan struct{})}
 	defer func() {
 		cancel()
@@ -111,6 +150,7 @@ func (e *Engine) work(ctx context.Context, job stretchJob) error {
 	}()
 	ctx, yield := context.WithCancel(context.WithValue(firm, firmKey{}, firm))
 	defer context.AfterFunc(e.leaving, yield)()
+	slot.yield = yield
 	r, err := e.claim(firm, job, s)
 	if err != nil && !errors.Is(err, ErrLost) {
 		return err // River tries it again
@@ -130,6 +170,9 @@ func (e *Engine) work(ctx context.Context, job stretchJob) error {
 	}
 	if ctx.Err() == nil {
 		slog.WarnContext(ctx, "a run was interrupted, and will go on", "run", job.Run, "error", err)
+	}
+	if slot.isGivenUp() { // that is no sign of a lasting error
+		job.Breaks = 0
 	}
 	if ctx.Err() != nil || store.Passing(err) {
 		_ = e.release(firm, s, job) // or else Reclaim finds it

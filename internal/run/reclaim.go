@@ -98,5 +98,7 @@ func Firm(ctx context.Context) context.Context {
 // HandOver takes no more runs, and lets each go as soon as no tool is running for it. It waits for that until ctx ends.
 func (e *Engine) HandOver(ctx context.Context) {
 	e.leave()
-	_ = e.queue.Drain(ctx) // Close ends what is left
+	if e.queue.Drain(ctx) == nil {
+		_ = e.awaitStretches(ctx) // Close ends what is left
+	}
 }

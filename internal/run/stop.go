@@ -18,7 +18,7 @@ const stopWait = 5 * time.Second
 // stopping a turn that has ended does nothing.
 func (e *Engine) Stop(ctx context.Context, who org.Actor, turnID string) error {
 	var open []Run
-	err := e.DB.Write(ctx, func(tx *store.Tx) error {
+	err := e.DB.WriteUrgently(ctx, func(tx *store.Tx) error {
 		turn, err := Lock(ctx, tx, turnID)
 		if err != nil {
 			return err

@@ -54,6 +54,7 @@ func (s *Server) resume(ctx context.Context) error {
 	if err := errors.Join(err, ops.Gate.Reclaim(ctx), s.recover(ctx)); err != nil {
 		return err
 	}
+	s.keepReserve()
 	s.background(ops.External.Run)
 	if err := ops.Runs.Start(ctx); err != nil {
 		return err
@@ -81,6 +82,21 @@ func (s *Server) resume(ctx context.Context) error {
 		})
 	}
 	return nil
+}
+
+// keepReserve sets room aside for a full disk: now, and again whenever it has been spent and there is room.
+func (s *Server) keepReserve() {
+	keep := func() {
+		if err := s.DB.KeepReserve(); err != nil {
+			slog.Warn("no room is set aside for a full disk", "error", err)
+		}
+	}
+	keep()
+	s.background(func(ctx context.Context) {
+		for pause.For(ctx, time.Minute) {
+			keep()
+		}
+	})
 }
 
 // recover is for the start, and for whenever a replica has ended.

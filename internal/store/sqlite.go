@@ -19,6 +19,7 @@ var sqliteDialect = dialect{
 
 // openSQLite opens one writing connection, which the queue shares, and a pool for reads.
 func (db *DB) openSQLite(path string) error {
+	db.reserve = path + reserveEnding
 	// SQLite would make the file readable by everyone.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {

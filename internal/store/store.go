@@ -30,6 +30,7 @@ type DB struct {
 	driver        riverdriver.Driver[*sql.Tx]
 	inserter      *river.Client[*sql.Tx]
 	closers       []func() error
+	reserve       string // its path, beside an SQLite file
 
 	changes changes
 	bells   bells

@@ -52,13 +52,13 @@ func TestOnlyTheOwnerGivesAConversationVariables(t *testing.T) {
 
 func TestASecretStaysOutOfNotesAndItsMarkerOutOfFiles(t *testing.T) {
 	w := newWorld(t)
-	w.Write("AGENTS.md", "Sign in with postgres.", "compose.yml", "image: postgres:16\n")
-	secret := []wire.Variable{{Name: "DB", Value: wire.Value{Value: "postgres", Secret: true}}}
-	rewrite := modeltest.Use(read("compose.yml"), write("compose.yml", "image: [secret DB]:17\n"))
+	w.Write("AGENTS.md", "Sign in with postgres-16.", "compose.yml", "image: postgres-16\n")
+	secret := []wire.Variable{{Name: "DB", Value: wire.Value{Value: "postgres-16", Secret: true}}}
+	rewrite := modeltest.Use(read("compose.yml"), write("compose.yml", "image: [secret DB]-slim\n"))
 	w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", Variables: secret}, rewrite), "", "done", "invalid")
 	w.Says(w.Model.Last().Result(), "stands for a value that is hidden from you", "$DB")
 	lacks(w, w.Model.Last().Body, "postgres")
-	w.Holds("compose.yml", "image: postgres:16\n")
+	w.Holds("compose.yml", "image: postgres-16\n")
 }
 
 func TestAHiddenTokenIsNotWrittenBack(t *testing.T) {

@@ -47,3 +47,13 @@ INSERT INTO personal_arguments (digest) VALUES ($1) ON CONFLICT DO NOTHING;
 
 -- name: countPersonal :one
 SELECT count(*) FROM personal_arguments WHERE digest = $1;
+
+-- name: insertPassage :exec
+INSERT INTO seen_passages (call_id, reader, digest, first_line, last_line, lines, known_at_once)
+VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING;
+
+-- name: passagesSeen :many
+SELECT first_line, last_line, lines FROM seen_passages
+JOIN calls ON calls.id = call_id JOIN messages ON messages.id = group_id
+WHERE reader = $1 AND digest = $2 AND (group_id <> $3 OR known_at_once) AND undone_by = ''
+ORDER BY first_line;

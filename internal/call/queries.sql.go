@@ -289,6 +289,34 @@ func (q *queries) insertCall(ctx context.Context, arg insertCallParams) error {
 	return err
 }
 
+const insertPassage = `-- name: insertPassage :exec
+INSERT INTO seen_passages (call_id, reader, digest, first_line, last_line, lines, known_at_once)
+VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING
+`
+
+type insertPassageParams struct {
+	CallID      string
+	Reader      string
+	Digest      string
+	FirstLine   int64
+	LastLine    int64
+	Lines       int64
+	KnownAtOnce bool
+}
+
+func (q *queries) insertPassage(ctx context.Context, arg insertPassageParams) error {
+	_, err := q.db.ExecContext(ctx, insertPassage,
+		arg.CallID,
+		arg.Reader,
+		arg.Digest,
+		arg.FirstLine,
+		arg.LastLine,
+		arg.Lines,
+		arg.KnownAtOnce,
+	)
+	return err
+}
+
 const lastActive = `-- name: lastActive :one
 SELECT CAST(coalesce(max(CASE WHEN ended_at > started_at THEN ended_at ELSE started_at END), 0) AS BIGINT) FROM calls WHERE turn_id = $1
 `
@@ -376,6 +404,48 @@ func (q *queries) openInRun(ctx context.Context, runID string) ([]Call, error) {
 			&i.Fingerprint,
 			&i.Replica,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const passagesSeen = `-- name: passagesSeen :many
+SELECT first_line, last_line, lines FROM seen_passages
+JOIN calls ON calls.id = call_id JOIN messages ON messages.id = group_id
+WHERE reader = $1 AND digest = $2 AND (group_id <> $3 OR known_at_once) AND undone_by = ''
+ORDER BY first_line
+`
+
+type passagesSeenParams struct {
+	Reader  string
+	Digest  string
+	GroupID string
+}
+
+type passagesSeenRow struct {
+	FirstLine int64
+	LastLine  int64
+	Lines     int64
+}
+
+func (q *queries) passagesSeen(ctx context.Context, arg passagesSeenParams) ([]passagesSeenRow, error) {
+	rows, err := q.db.QueryContext(ctx, passagesSeen, arg.Reader, arg.Digest, arg.GroupID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []passagesSeenRow
+	for rows.Next() {
+		var i passagesSeenRow
+		if err := rows.Scan(&i.FirstLine, &i.LastLine, &i.Lines); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -42,6 +42,9 @@ func (g *Gate) assessIn(ctx context.Context, in setting, c call.Call, ahead map[
 	a.env.Ahead, a.Agent = ahead, c.Judgement.Agent
 	prepare := g.bound(&a, r, c.Tool)
 	a.env.Remembers = a.Input.Remembers
+	a.env.HasSeen = func(ctx context.Context, digest string) (bool, error) {
+		return call.HasSeen(ctx, g.db.Read, r, c, digest)
+	}
 	if a.moved { // even planning would look there
 		a.Verdict, a.refusal = policy.Decide(a.Input), call.ByPolicy
 		return a, nil

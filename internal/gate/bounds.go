@@ -121,10 +121,11 @@ func (g *Gate) env(a assessment) tool.Env {
 		if rule.Effect == policy.Deny && (rule.Action == policy.Read || rule.Action == policy.List) {
 			env.Rejected = append(env.Rejected, rule.Target)
 		}
-		if rule.Effect == policy.Allow && rule.Action == policy.Read && rule.Class == policy.Secret && rule.How == "" {
+		if rule.Effect == policy.Allow && rule.Action == policy.Read && rule.Class == policy.Secret && rule.How != policy.ToSignIn {
 			env.Allowed = append(env.Allowed, rule.Target)
 		}
 	}
+	env.Scope.MaxSaved = int64(a.shield.Org.Versions().MaxFileMiB) << 20
 	env.Scope.Shell = g.workspaces.ShellOf(a.who, w)
 	for _, v := range a.variables {
 		if !v.Secret || a.who.Role.May(org.Work) {

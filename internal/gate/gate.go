@@ -68,6 +68,10 @@ func (g *Gate) Work(ctx context.Context, r run.Run) (run.Outcome, error) {
 		if !errors.Is(err, call.ErrMoved) && (err != nil || out != goOn) {
 			return out, err
 		}
+		run.Requeue(ctx)
+		if err := ctx.Err(); err != nil {
+			return goOn, err
+		}
 	}
 }
 
@@ -239,6 +243,9 @@ func (g *Gate) finish(ctx context.Context, r run.Run, pass *permit, result tool.
 		tx.OnlyCalls()
 		recordEnd(ctx, tx, r, next, summary)
 		if done, err = call.End(ctx, tx, r, pass.call, next.Result); err != nil {
+			return err
+		}
+		if err := call.NoteSeen(ctx, tx, r, done); err != nil {
 			return err
 		}
 		return errors.Join(pass.charge.Settle(ctx, tx, cost, tokens), saved(tx))

@@ -2,32 +2,30 @@ package gate
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
+	"remit/internal/builtin/tokens"
 	"remit/internal/tool"
 )
 
 // minSecret is the length below which redacting a value would garble ordinary output.
 const minSecret = 4
 
-// secretsOf returns the variables whose values are redacted, the longest first, in case one value holds another.
+// secretsOf returns the variables whose values are redacted.
 func secretsOf(env tool.Env) []tool.Var {
-	secrets := slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return !v.Secret || len(v.Value) < minSecret })
-	slices.SortFunc(secrets, func(x, y tool.Var) int { return cmp.Compare(len(y.Value), len(x.Value)) })
-	return secrets
+	return slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return !v.Secret || len(v.Value) < minSecret })
 }
 
 func markerOf(v tool.Var) string { return "[secret " + v.Name + "]" }
 
 func redact(env tool.Env, s string) string {
+	secrets := tokens.Set{}
 	for _, v := range secretsOf(env) {
-		s = strings.ReplaceAll(s, v.Value, markerOf(v))
+		secrets[v.Value] = markerOf(v)
 	}
-	return s
+	return secrets.Hide(s)
 }
 
 // redact hides the values of the secret variables.

@@ -27,7 +27,7 @@ type Finding struct {
 	// Wider is, for Run, the leading words of Target that make a sensible wider
 	// rule: "git push origin".
 	Wider string `json:"wider,omitempty"`
-	// How is what else decides the effect: for Run "with --tags, in sub", and for a path ToSignIn or "by git". An
+	// How is what else decides the effect: for Run "with --tags, in sub", and for a path such as ToSignIn or "by git". An
 	// allow covers only findings with the same How, and a rejection ignores it.
 	How string `json:"how,omitempty"`
 	// Moves marks a write that takes the path away from its place: the source of a move.
@@ -55,6 +55,16 @@ type Finding struct {
 // ToSignIn is the How of a secret that only a line's programs read, to sign in.
 // Allowing that does not let the model read the secret.
 const ToSignIn = "to sign in"
+
+// The Hows of a secret that a command reads. Each is a narrower decision than showing it to the model with a file tool.
+const (
+	// ByPrograms is for a line whose programs use it, and whose output is redacted.
+	ByPrograms = "by programs"
+	// WithCommands is for a line that only reads files, and prints what it finds.
+	WithCommands = With + "commands"
+	// With comes before the name of any other well-known program.
+	With = "with "
+)
 
 // A Span is the bytes from Start up to End.
 type Span struct {

@@ -110,8 +110,11 @@ var doing = map[Action]string{List: "listing", Read: "reading", Write: "writing"
 
 func (r Rule) describe(place Place) string {
 	what := doing[r.Action]
-	if r.How == ToSignIn {
+	switch r.How {
+	case ToSignIn:
 		what = "signing in with"
+	case ByPrograms:
+		what = "programs to use"
 	}
 	if r.Match == Under && (r.Class == Secret || r.Class == Script) {
 		what += " " + string(r.Class) + "s"
@@ -128,7 +131,7 @@ func (r Rule) describe(place Place) string {
 	default:
 		what += " " + place.Name(r.Target)
 	}
-	if r.How == "" || r.How == ToSignIn {
+	if r.How == "" || r.How == ToSignIn || r.How == ByPrograms {
 		return what
 	}
 	return what + " " + r.How

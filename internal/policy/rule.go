@@ -46,11 +46,24 @@ func (r Rule) allows(in Input, f Finding) bool {
 	if r.Match == AnyCall {
 		return r.Tool == in.Tool
 	}
-	coversHow := r.How == f.How || r.How == "" && f.Action != Run // who may use a path freely may do so in any one way
-	if r.Class != f.Class || !coversHow || r.Action != f.Action && (r.Action != Read || f.Action != List) {
+	if r.Class != f.Class || !r.coversHow(f) || r.Action != f.Action && (r.Action != Read || f.Action != List) {
 		return false
 	}
 	return f.Path() == r.Target || r.Match == Under && within(f.Action, f.Path(), r.Target)
+}
+
+func (r Rule) coversHow(f Finding) bool {
+	switch {
+	case r.How == f.How:
+		return true
+	case f.Action == Run:
+		return false
+	case r.How == "": // who may use a path freely may do so in any one way
+		return true
+	case r.How == WithCommands: // who may print a secret may hand it to any command
+		return f.How != ""
+	}
+	return f.How == ByPrograms && strings.HasPrefix(r.How, With)
 }
 
 // rejects reaches further than allows, so that no respelling escapes it: it

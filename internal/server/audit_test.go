@@ -170,9 +170,9 @@ func TestWhatIfCountsEachCallOnce(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		w.Write("../notes/a", "1", "../notes/b", "2", "old", "3", "older", "4")
 		// A card that goes stale is asked twice, and one that is remembered ends as allowed.
-		turn := w.Send("Go", use("write_file", "path", "~/notes/a", "content", "5"))
+		turn := w.Send("Go", use("edit_file", "path", "~/notes/a", "old", "1", "new", "5"))
 		stale := w.Card(turn)
-		w.Write("../notes/a", "changed")
+		w.Write("../notes/a", "1, changed")
 		w.Allow(stale, wire.Allow{})
 		w.Allow(w.Card(turn), wire.Allow{})
 		w.Ends(turn, "", "done")

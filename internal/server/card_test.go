@@ -125,13 +125,13 @@ func TestAGroupRunsInOrderAndEachPreviewAssumesTheOnesBefore(t *testing.T) {
 func TestAnApprovalDoesNotOutliveWhatItShowed(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		w.Write("run.sh", "one\n", "a.log", "a", "keep/b", "b")
-		turn := w.Send("Go", use("write_file", "path", "run.sh", "content", "two\n"), shell("rm *.log"))
+		turn := w.Send("Go", use("edit_file", "path", "run.sh", "old", "one", "new", "two"), shell("rm *.log"))
 		shown := w.Card(turn)
-		w.Write("run.sh", "mine\n")
+		w.Write("run.sh", "one\nmine\n")
 		w.Allow(shown, wire.Allow{})
 		renewed := w.Card(turn)
-		w.Holds("run.sh", "mine\n")
-		w.Says(renewed.Preview.Diff, "-mine")
+		w.Holds("run.sh", "one\nmine\n")
+		w.Says(renewed.Preview.Diff, " mine")
 		if old := servertest.Get[wire.Card](w, "/approvals/"+shown.ID); old.State != "stale" || renewed.ID == shown.ID {
 			w.Errorf("the old card is %s", old.State)
 		}
@@ -142,7 +142,7 @@ func TestAnApprovalDoesNotOutliveWhatItShowed(t *testing.T) {
 		w.Allow(shown, wire.Allow{})
 		w.Reject(w.Card(turn), wire.Reject{})
 		w.Ends(turn, "", "done", "rejected")
-		w.Holds("run.sh", "two\n", "a.log", "a", "new.log", "n")
+		w.Holds("run.sh", "two\nmine\n", "a.log", "a", "new.log", "n")
 	})
 }
 

@@ -45,6 +45,8 @@ type Env struct {
 	Allowed []string
 	// Remembers, if set, reports whether a finding would pass on a remembered decision alone.
 	Remembers func(policy.Finding) bool
+	// HasSeen reports whether the model has been shown all of a text, or has written it.
+	HasSeen func(ctx context.Context, digest string) (bool, error)
 	// Ahead holds the files as the earlier, not yet run calls of the group would
 	// leave them, by real path. A plan made with it is shown, and never run.
 	Ahead map[string]File
@@ -149,6 +151,16 @@ type Result struct {
 	Images []Image `json:"images,omitempty"`
 	// Raw is a connector's whole result, which an external agent gets instead of Text and Images.
 	Raw json.RawMessage `json:"raw,omitempty"`
+	// Shows, if it has a digest, is what the model knows of a file through this call.
+	Shows Passage `json:"-"`
+}
+
+// A Passage is some lines of a text, which is named by its digest.
+type Passage struct {
+	Digest             string
+	First, Last, Lines int // counted from 1
+	// Written is set if the model knows it without reading the call's result.
+	Written bool
 }
 
 // An Image is a PNG, JPEG, GIF or WebP picture.

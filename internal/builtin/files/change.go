@@ -25,9 +25,17 @@ type writeArgs struct {
 var writeTool = tool.Typed(tool.Spec{
 	Name:        "write_file",
 	Description: "Creates a text file, with its folders, or replaces all of its text. To change part of a file, use edit_file.",
-}, func(_ context.Context, env tool.Env, a writeArgs) (tool.Plan, error) {
-	return change(env, a.Path, "Write", func(d document, _ bool) (document, error) { return d.rewritten(a.Content) })
+}, func(ctx context.Context, env tool.Env, a writeArgs) (tool.Plan, error) {
+	return change(ctx, env, a.Path, "Write", func(old existing) (document, error) {
+		if !old.isSeen && !old.isReviewed {
+			return old.document, errUnseen
+		}
+		return old.rewritten(a.Content)
+	})
 })
+
+var errUnseen = errors.New("it holds text that you have not seen, which this would overwrite, and the user may have changed it; " +
+	"read all of it again with read_file and then write, or use edit_file")
 
 type editArgs struct {
 	Path string `json:"path" jsonschema:"relative to the working folder, or absolute"`
@@ -39,20 +47,29 @@ type editArgs struct {
 var editTool = tool.Typed(tool.Spec{
 	Name:        "edit_file",
 	Description: "Replaces a passage in a text file. The file keeps its line ends, encoding and mode.",
-}, func(_ context.Context, env tool.Env, a editArgs) (tool.Plan, error) {
+}, func(ctx context.Context, env tool.Env, a editArgs) (tool.Plan, error) {
 	if a.Old == "" || a.Old == a.New {
 		return tool.Plan{}, errors.New("old must not be empty, and new must differ from it; to create a file, use write_file")
 	}
-	return change(env, a.Path, "Edit", func(d document, exists bool) (document, error) {
-		if !exists {
-			return d, fs.ErrNotExist
+	return change(ctx, env, a.Path, "Edit", func(old existing) (document, error) {
+		if old.isGone {
+			return old.document, fs.ErrNotExist
 		}
-		return d.replaced(a.Old, a.New, a.All)
+		return old.replaced(a.Old, a.New, a.All)
 	})
 })
 
+// existing is the file that a call would change.
+type existing struct {
+	document
+	isGone bool
+	isSeen bool // the model knows all that it holds
+	// isReviewed is set for a secret whose card shows a person the difference. The model need not be shown a secret to replace it.
+	isReviewed bool
+}
+
 // change plans a new content for a file. What it writes is what its diff shows.
-func change(env tool.Env, path, verb string, revise func(d document, exists bool) (document, error)) (tool.Plan, error) {
+func change(ctx context.Context, env tool.Env, path, verb string, revise func(existing) (document, error)) (tool.Plan, error) {
 	t, err := aim(env, policy.Write, path)
 	if err != nil {
 		return tool.Plan{}, err
@@ -68,16 +85,29 @@ func change(env tool.Env, path, verb string, revise func(d document, exists bool
 	if err != nil {
 		return t.doomed(verb, err)
 	}
-	after, err := revise(before, !old.Gone)
+	isSeen, err := t.isSeen(ctx, env, old)
+	if err != nil {
+		return tool.Plan{}, err
+	}
+	isReviewed := t.Class == policy.Secret && t.Class.At(env.Level) == policy.Ask && (env.Remembers == nil || !env.Remembers(t.Finding))
+	after, err := revise(existing{before, old.Gone, isSeen, isReviewed})
+	if errors.Is(err, errUnseen) && !t.Outside { // a listing would tell as much, also of a secret
+		return tool.Plan{}, t.explain(err)
+	}
 	if err != nil {
 		return t.doomed(verb, err)
 	}
 	content, err := after.bytes()
-	p := t.plan(verb, func(context.Context) (string, error) {
+	p := t.planShowing(verb, func(context.Context) (tool.Result, error) {
 		if now, err := t.current(nil); err != nil || version(now) != version(old) {
-			return "", rooted.ErrMoved
+			return tool.Result{}, rooted.ErrMoved
 		}
-		return fmt.Sprintf("Wrote %s: %d bytes.", t.name, len(content)), t.store(content)
+		result := tool.Result{Text: fmt.Sprintf("Wrote %s: %d bytes.", t.name, len(content))}
+		if isSeen {
+			lines := after.lines()
+			result.Shows = tool.Passage{Digest: digestOf(content), First: 1, Last: lines, Lines: lines, Written: true}
+		}
+		return result, t.store(content)
 	})
 	if old.Gone {
 		p.Preview.Verb = "Create"
@@ -87,6 +117,16 @@ func change(env tool.Env, path, verb string, revise func(d document, exists bool
 	p.Leaves = map[string]tool.File{t.Path(): {Content: content}}
 	return p, err
 }
+
+// isSeen reports whether the model knows all that the file holds. A plan on top of earlier calls is checked when its turn comes.
+func (t target) isSeen(ctx context.Context, env tool.Env, file tool.File) (bool, error) {
+	if _, isAhead := env.Ahead[t.Path()]; isAhead || len(file.Content) == 0 {
+		return true, nil
+	}
+	return env.HasSeen(ctx, digestOf(file.Content))
+}
+
+func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 // current returns the target's file as the calls before this one leave it.
 func (t target) current(ahead map[string]tool.File) (tool.File, error) {
@@ -100,7 +140,7 @@ func (t target) current(ahead map[string]tool.File) (tool.File, error) {
 	return tool.File{Content: data}, err
 }
 
-func version(f tool.File) string { return fmt.Sprintf("%t %x", f.Gone, sha256.Sum256(f.Content)) }
+func version(f tool.File) string { return fmt.Sprintf("%t %s", f.Gone, digestOf(f.Content)) }
 
 // diff leaves out the tokens that the file held, since a card is stored, and may go to a chat.
 func diff(before, after string, hidden tokens.Set) string {

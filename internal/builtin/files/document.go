@@ -52,6 +52,13 @@ func (d document) bytes() ([]byte, error) { return d.encoding.NewEncoder().Bytes
 // text is what the model and the diff see.
 func (d document) text() string { return unixLines(d.raw) }
 
+func (d document) lines() (count int) {
+	for range strings.Lines(d.raw) {
+		count++
+	}
+	return count
+}
+
 func unixLines(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
 
 // dressed returns new text with the line end of the line at that offset, or else of the line before it.

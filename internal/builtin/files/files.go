@@ -47,6 +47,14 @@ func aim(env tool.Env, action policy.Action, path string) (target, error) {
 
 // plan starts a plan whose work returns the model's result, or the reason why it failed.
 func (t target) plan(verb string, work func(context.Context) (string, error)) tool.Plan {
+	return t.planShowing(verb, func(ctx context.Context) (tool.Result, error) {
+		text, err := work(ctx)
+		return tool.Result{Text: text}, err
+	})
+}
+
+// planShowing is plan for work that lets the model know some of the file.
+func (t target) planShowing(verb string, work func(context.Context) (tool.Result, error)) tool.Plan {
 	return tool.Plan{
 		Findings:   []policy.Finding{t.Finding},
 		Preview:    tool.Preview{Verb: verb, Subject: t.name},
@@ -56,7 +64,7 @@ func (t target) plan(verb string, work func(context.Context) (string, error)) to
 			if err != nil {
 				return tool.Failure(t.explain(err))
 			}
-			return tool.Result{Text: result}
+			return result
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package files_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -29,6 +30,7 @@ func newDesk(t *testing.T, namesAndContents ...string) *desk {
 	box, err := tool.NewBox(files.Tools()...)
 	must(t, err)
 	d := &desk{t, tool.Env{Scope: judge.Scope{Roots: []string{root}, Dir: root, Home: home, Data: filepath.Join(home, "remit-data")}}, box}
+	d.env.HasSeen = func(context.Context, string) (bool, error) { return true, nil }
 	for i := 0; i < len(namesAndContents); i += 2 {
 		must(t, os.MkdirAll(filepath.Dir(d.path(namesAndContents[i])), 0o755))
 		must(t, os.WriteFile(d.path(namesAndContents[i]), []byte(namesAndContents[i+1]), 0o644))

@@ -25,42 +25,50 @@ var readTool = tool.Typed(tool.Spec{
 	Annotations: tool.Annotations{ReadOnly: true},
 }, func(_ context.Context, env tool.Env, a readArgs) (tool.Plan, error) {
 	t, err := aim(env, policy.Read, a.Path)
-	return t.plan("Read", func(context.Context) (string, error) {
+	return t.planShowing("Read", func(context.Context) (tool.Result, error) {
 		data, err := t.load()
 		if err != nil {
-			return "", err
+			return tool.Result{}, err
 		}
 		d, err := decode(data)
 		if err != nil {
-			return "", err
+			return tool.Result{}, err
 		}
 		d.raw = t.tokensIn(t.Path(), d.raw).Hide(d.raw)
-		return page(d, max(a.Offset, 1), a.Limit)
+		result, err := page(d, max(a.Offset, 1), a.Limit)
+		result.Shows.Digest = digestOf(data)
+		return result, err
 	}), err
 })
 
-func page(d document, first, limit int) (string, error) {
+func page(d document, first, limit int) (tool.Result, error) {
 	var out strings.Builder
-	total, last := 0, first-1
+	total, last, isCut := 0, first-1, false
 	for line := range strings.Lines(d.text()) {
-		if total++; total != last+1 || limit > 0 && total-first >= limit {
+		total++
+		if total != last+1 || limit > 0 && total-first >= limit {
 			continue
 		}
-		if line = text.Cut(text.Storable(line), room); out.Len() == 0 || out.Len()+len(line) <= room {
-			out.WriteString(line)
-			last = total
+		line = text.Storable(line)
+		if out.Len() == 0 || out.Len()+len(line) <= room {
+			out.WriteString(text.Cut(line, room))
+			last, isCut = total, isCut || len(line) > room
 		}
 	}
 	switch {
 	case total == 0:
-		return "[The file is empty.]", nil
+		return tool.Result{Text: "[The file is empty.]"}, nil
 	case first > total:
-		return "", fmt.Errorf("it has only %s", text.Count(total, "line"))
+		return tool.Result{}, fmt.Errorf("it has only %s", text.Count(total, "line"))
 	case last < total:
 		fmt.Fprintf(&out, "\n[Lines %d to %d of %d. Ask for offset %d to read on.]", first, last, total, last+1)
 	}
 	if d.legacy {
 		out.WriteString("\n[This file is not UTF-8. Its other characters are shown as \uFFFD; edit_file keeps them.]")
 	}
-	return out.String(), nil
+	shown := tool.Passage{First: first, Last: last, Lines: total}
+	if isCut { // only a page's first line can be
+		shown.First++
+	}
+	return tool.Result{Text: out.String(), Shows: shown}, nil
 }

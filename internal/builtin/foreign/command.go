@@ -21,6 +21,7 @@ func command(language judge.Shell, dirKey string) kind {
 			c.enter(dir)
 		}
 		report := c.judge.Command(language, line)
+		reads.NoteHow(line, report)
 		c.add(report.Findings...)
 		c.Reaches = tool.CommandReaches(report)
 		if report.Privileged && !c.has(policy.System) {

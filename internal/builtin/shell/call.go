@@ -151,12 +151,22 @@ func (c *call) judge(language judge.Shell) {
 		})
 	}
 	for _, path := range c.Paths {
-		c.named = append(c.named, j.Path(policy.Read, path))
+		c.named = append(c.named, forPrograms(j, path))
 	}
 	for _, path := range c.WritePaths {
 		c.named = append(c.named, j.Path(policy.Write, path))
 	}
+	reads.NoteHow(c.Command, c.report)
 	c.needs = c.findNeeds()
+}
+
+// forPrograms judges a path that the line's programs must read. If it is a secret, its values are redacted from their output.
+func forPrograms(j *judge.Judge, path string) policy.Finding {
+	f := j.Path(policy.Read, path)
+	if f.Class == policy.Secret {
+		f.How = policy.ByPrograms
+	}
+	return f
 }
 
 // realRoots returns the workspace's folders without their symlinks.

@@ -21,8 +21,8 @@ const (
 // An output collects what a command prints, in bounded memory. It redacts before
 // it cuts, so neither a cut nor a read between two writes shows part of a secret.
 type output struct {
-	redactor *strings.Replacer // nil without secrets
-	secrets  []string          // from the longest
+	redactor *tokens.Replacer // nil without secrets
+	secrets  []string         // from the longest
 
 	mu         sync.Mutex
 	pending    []byte // an unfinished line, which may end in the start of a secret

@@ -47,7 +47,8 @@ func (c *call) secretValues() []string {
 			values = append(values, value)
 		}
 	}
-	for _, f := range slices.Concat(c.named, c.needs.findings) {
+	used := slices.DeleteFunc(slices.Clone(c.report.Findings), func(f policy.Finding) bool { return f.How != policy.ByPrograms })
+	for _, f := range slices.Concat(used, c.named, c.needs.findings) {
 		if f.Action != policy.Run && (c.env.Scope.IsSecret(f.Target) || c.env.Scope.IsSecret(f.Path())) {
 			values = append(values, valuesBelow(rooted.Resolve(f.Path()))...)
 		}

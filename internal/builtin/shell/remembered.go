@@ -38,8 +38,8 @@ func (s *Shell) addRemembered(ctx context.Context, c *call) error {
 	}
 	j := judge.New(c.env.Scope)
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(secrets))) {
-		f := j.Path(policy.Read, path)
-		if f.Class != policy.Secret || f.Outside || !c.env.Remembers(f) || slices.Contains(c.named, f) {
+		f := forPrograms(j, path)
+		if f.Class != policy.Secret || f.Outside || !c.env.Remembers(f) || slices.Contains(c.named, f) || c.usesOnTheLine(f) {
 			continue
 		}
 		if slices.ContainsFunc(c.managerSettings().Files, func(file managers.File) bool { return file.Target == f.Path() }) {
@@ -57,4 +57,9 @@ func (s *Shell) secretsOf(ctx context.Context, c *call) ([]string, error) {
 		secrets = slices.Concat(secrets, found.secrets, found.links)
 	}
 	return secrets, err
+}
+
+// usesOnTheLine reports whether the line itself has the finding. To add it would make the card stale on which it was remembered.
+func (c *call) usesOnTheLine(f policy.Finding) bool {
+	return slices.ContainsFunc(c.report.Findings, func(own policy.Finding) bool { return own.How == f.How && own.Path() == f.Path() })
 }

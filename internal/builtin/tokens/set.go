@@ -77,12 +77,3 @@ func (s Set) Hide(content string) string {
 	}
 	return s.Replacer().Replace(content)
 }
-
-// Replacer returns what hides the set's tokens.
-func (s Set) Replacer() *strings.Replacer {
-	var pairs []string
-	for _, text := range s.Texts() {
-		pairs = append(pairs, text, s[text])
-	}
-	return strings.NewReplacer(pairs...)
-}

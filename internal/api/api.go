@@ -47,7 +47,7 @@ func Register(router *edge.Router, ops edge.Operations) {
 	areas(a, ops.Knowledge)
 	providers(a, ops.Providers, ops.Ledger)
 	spending(a, ops.Ledger)
-	workspaces(a, ops.Workspaces)
+	workspaces(a, ops.Workspaces, ops.Versions)
 	levels(a, ops.Gate)
 	conversations(a, ops.Chats, ops.Views, ops.Jobs)
 	turns(a, ops.Agent, ops.Runs, ops.Views)

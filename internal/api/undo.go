@@ -85,6 +85,11 @@ func savedFiles(a huma.API, router *edge.Router, k *undo.Keeper) {
 		file.Children = each(l.Children, savedFileOf)
 		return file, err
 	})
+	answer(a, "POST /snapshots/{id}/restore", "Restore files from a snapshot",
+		func(ctx context.Context, who org.Actor, in *byIDWith[wire.RestoreFiles]) (wire.Restored, error) {
+			done, err := k.Restore(ctx, who, in.ID, in.Body.Paths)
+			return wire.Restored{Paths: pathsOf(done.Rows), Snapshot: done.Snapshot}, err
+		})
 	op, word := operation("GET /workspaces/{id}/contents/{content}", "Get a saved content"), &huma.Schema{Type: huma.TypeString}
 	op.Parameters = []*huma.Param{
 		{Name: "id", In: "path", Required: true, Schema: word}, {Name: "content", In: "path", Required: true, Schema: word},
@@ -106,7 +111,7 @@ func pathsOf(rows undo.Rows) wire.Paths {
 	return wire.Paths{MorePaths: rows.More, Paths: each(rows.List, func(r undo.Row) wire.Path {
 		return wire.Path{
 			ID: r.ID, Name: r.Name, Action: string(r.Action), Files: r.Files, Repository: r.Repository, Uncertain: r.Uncertain,
-			Problem: r.Problem, Old: r.Old, Failed: r.Failed, Diff: r.Diff,
+			Optional: r.Optional, Reason: r.Reason, Problem: r.Problem, Old: r.Old, Failed: r.Failed, Diff: r.Diff,
 		}
 	})}
 }
@@ -114,14 +119,15 @@ func pathsOf(rows undo.Rows) wire.Paths {
 func undoOf(u undo.Undo) wire.Undo {
 	return wire.Undo{
 		ID: u.ID, Conversation: u.ConversationID, Kind: string(u.Kind), State: string(u.State), Summary: u.Summary(),
-		Messages: u.Report.Messages, Paths: pathsOf(u.Report.Rows), Records: each(u.Report.Records, recordChangeOf), CreatedAt: u.CreatedAt.Time,
+		Messages: u.Report.Messages, Paths: pathsOf(u.Report.Rows), Records: each(u.Report.Records, recordChangeOf),
+		Left: u.Report.Left, Snapshot: u.Report.Snapshot, CreatedAt: u.CreatedAt.Time,
 	}
 }
 
 func snapshotOf(s undo.Snapshot) wire.Snapshot {
 	return wire.Snapshot{
 		ID: s.ID, Kind: string(s.Kind), Workspace: s.WorkspaceID, Conversation: s.ConversationID, Turn: s.TurnID,
-		Folders: each(s.Roots(), func(r snapshot.Root) string { return r.Path }), CreatedAt: s.CreatedAt.Time,
+		Folders: s.Folders(), CreatedAt: s.CreatedAt.Time,
 	}
 }
 

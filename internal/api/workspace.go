@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/gate"
 	"remit/internal/org"
+	"remit/internal/undo"
 	"remit/internal/wire"
 	"remit/internal/workspace"
 )
@@ -17,7 +18,7 @@ type Part struct {
 	Name string `path:"name"`
 }
 
-func workspaces(a huma.API, ws *workspace.Workspaces) {
+func workspaces(a huma.API, ws *workspace.Workspaces, versions *undo.Keeper) {
 	shares(a, ws)
 	// seated answers with the workspace that an operation gives, as the caller has it.
 	seated := func(ctx context.Context, who org.Actor, id string, err error) (wire.Workspace, error) {
@@ -45,6 +46,13 @@ func workspaces(a huma.API, ws *workspace.Workspaces) {
 	answer(a, "PATCH /workspaces/{id}", "Change a workspace", func(ctx context.Context, who org.Actor, in *byIDWith[wire.WorkspaceChange]) (wire.Workspace, error) {
 		_, err := ws.Configure(ctx, who, in.ID, workspace.Change(in.Body))
 		return seated(ctx, who, in.ID, err)
+	})
+	answer(a, "POST /workspaces/{id}/move", "Point a workspace at its folder's new place",
+		func(ctx context.Context, who org.Actor, in *byIDWith[wire.Move]) (wire.Workspace, error) {
+			return seated(ctx, who, in.ID, versions.Move(ctx, who, ws, in.ID, workspace.Move(in.Body)))
+		})
+	act(a, "DELETE /workspaces/{id}", "Remove a workspace whose folder has gone", func(ctx context.Context, who org.Actor, in *ByID) error {
+		return ws.Remove(ctx, who, in.ID)
 	})
 
 	answer(a, "GET /workspaces/{id}/variables", "List variables", func(ctx context.Context, who org.Actor, in *ByID) (wire.List[wire.Variable], error) {
@@ -81,7 +89,8 @@ func workspaceOf(w workspace.Seat) wire.Workspace {
 	s := w.Settings
 	warn, most := s.CallLimits(true)
 	return wire.Workspace{
-		ID: w.ID, Name: s.Name, Folders: s.Folders, Owner: w.OwnerID, OwnerName: w.OwnerName, Access: string(w.Access), Level: string(w.Level),
+		ID: w.ID, Name: s.Name, Folders: s.Folders, Gone: w.GoneFolders(),
+		Owner: w.OwnerID, OwnerName: w.OwnerName, Access: string(w.Access), Level: string(w.Level),
 		WarnCalls: warn, MaxCalls: most, NoNetwork: s.NoNetwork, DeleteScratch: s.DeleteScratch, RequireGrants: s.RequireGrants,
 	}
 }

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"remit/internal/cli/exit"
 	"remit/internal/wire"
 )
 
@@ -32,7 +35,7 @@ func snapshotCommand() *cobra.Command {
 			}}.print(s.Command, all)
 		}),
 	}))
-	return group("snapshot", "Save a version of this workspace, or look into one", take, list, listSaved(), printSaved())
+	return group("snapshot", "Save a version of this workspace, look into one, or restore files", take, list, listSaved(), printSaved(), restoreSaved())
 }
 
 func browse(s session, args []string) (wire.SavedFile, error) {
@@ -74,4 +77,41 @@ func printSaved() *cobra.Command {
 			return s.server.Download(s.ctx, route("/workspaces/%s/contents/%s", id, content), s.OutOrStdout())
 		}),
 	})
+}
+
+func restoreSaved() *cobra.Command {
+	return addJSON(&cobra.Command{
+		Use: "restore ID [PATH...]", Short: "Bring files and folders back from a snapshot, or all that it holds", Args: cobra.MinimumNArgs(1),
+		Long: "Brings paths back as `remit snapshot ls` names them. Files that have come since stay,\n" +
+			"and what this overwrites is kept in a snapshot of its own.",
+		RunE: connected(func(s session, args []string) error {
+			done, err := send[wire.Restored](s, http.MethodPost, wire.RestoreFiles{Paths: args[1:]}, "/snapshots/%s/restore", args[0])
+			if err != nil {
+				return err
+			}
+			var b strings.Builder
+			failed := false
+			for _, row := range done.Paths.Paths {
+				failed = failed || row.Problem != ""
+				b.WriteString(describePath(row))
+			}
+			switch {
+			case len(done.Paths.Paths) == 0:
+				b.WriteString("All of that is already as the snapshot holds it.")
+			case done.MorePaths > 0:
+				fmt.Fprintf(&b, "  and %d more\n", done.MorePaths)
+			}
+			if done.Snapshot != "" {
+				b.WriteString(keptIn(done.Snapshot))
+			}
+			if err := report(s.Command, done, strings.TrimRight(b.String(), "\n")); err != nil || !failed {
+				return err
+			}
+			return exit.Failed
+		}),
+	})
+}
+
+func keptIn(snapshotID string) string {
+	return "What this removed or overwrote is kept: `remit snapshot restore " + snapshotID + " [PATH]`."
 }

@@ -30,7 +30,7 @@ func undoCommand() *cobra.Command {
 		RunE: connected(func(s session, _ []string) error { return o.run(s) }),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.Turn, "to", "", "undo this `TURN`, and all later ones of its conversation (default: the last in this workspace)")
+	flags.StringVar(&o.Turn, "to", "", "undo this `TURN` and all later ones of its conversation, or what an undo of it has left (default: the last turn here)")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show what it would do")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask first")
 	flags.BoolVar(&o.diff, "diff", false, "show each file's diff")
@@ -39,7 +39,7 @@ func undoCommand() *cobra.Command {
 	flags.BoolVar(&o.RecordsOnly, "records-only", false, "leave the files, and keep the messages")
 	flags.StringArrayVar(&o.Skip, "keep", nil, "leave this `path` as it is")
 	flags.StringArrayVar(&o.keepRecords, "keep-record", nil, "leave the draft of the record with this `name` as it is")
-	flags.StringArrayVar(&o.Also, "also", nil, "take this `record` back too, as the preview names it")
+	flags.StringArrayVar(&o.Also, "also", nil, "take this `path or record` back too, as the preview names it; . for all paths")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("to", completeFrom(func(s session) (ids []string) {
 		turns, _ := turnsOf(s, 20)
 		for _, t := range turns {
@@ -56,7 +56,7 @@ func (o undoOptions) run(s session) (err error) {
 			return err
 		}
 	}
-	if err := o.locate(s); err != nil {
+	if err := fromHere(s, o.Skip); err != nil {
 		return err
 	}
 	o.Skip, o.keepRecords = append(o.Skip, o.keepRecords...), nil
@@ -82,7 +82,13 @@ func (o undoOptions) run(s session) (err error) {
 	if err != nil {
 		return err
 	}
-	return concludeUndo(s, u, false)
+	if err := concludeUndo(s, u); err != nil {
+		return err
+	}
+	if u.Left > 0 && !wantsJSON(s.Command) {
+		s.PrintErrf("Left as it is: %s. `remit undo --to %s` offers that again.\n", text.Count(u.Left, "path"), o.Turn)
+	}
+	return nil
 }
 
 func (o undoOptions) lastTurn(s session) (string, error) {
@@ -93,12 +99,12 @@ func (o undoOptions) lastTurn(s session) (string, error) {
 	if i := slices.IndexFunc(turns, func(t wire.PastTurn) bool { return t.Undone == "" && (t.Changed || !o.ChangesOnly && !o.RecordsOnly) }); i >= 0 {
 		return turns[i].ID, nil
 	}
-	return "", errors.New("this workspace has no turn to undo")
+	return "", errors.New("this workspace has no turn to undo" + strayedWorkspaces(s))
 }
 
-// locate makes the paths that stay start from this folder, as a person means them.
-func (o *undoOptions) locate(s session) error {
-	if len(o.Skip) == 0 || !s.server.Local {
+// fromHere makes paths start from this folder, as a person means them.
+func fromHere(s session, paths []string) error {
+	if len(paths) == 0 || !s.server.Local {
 		return nil
 	}
 	dir, err := s.folder()
@@ -106,9 +112,9 @@ func (o *undoOptions) locate(s session) error {
 		return err
 	}
 	dir, err = filepath.EvalSymlinks(dir)
-	for i, path := range o.Skip {
+	for i, path := range paths {
 		if !filepath.IsAbs(path) {
-			o.Skip[i] = filepath.Join(dir, path)
+			paths[i] = filepath.Join(dir, path)
 		}
 	}
 	return err
@@ -157,13 +163,20 @@ func (o undoOptions) describe(p wire.UndoPreview) string {
 	return strings.TrimSpace(b.String())
 }
 
+// indent puts a remark under the name of its path.
+const indent = "               "
+
 func describePath(row wire.Path) string {
-	line := fmt.Sprintf("  %-12s %s", undoVerbs[row.Action], text.Line(row.Name))
+	verb := undoVerbs[row.Action]
+	if row.Optional {
+		verb = "leave"
+	}
+	line := fmt.Sprintf("  %-12s %s", verb, text.Line(row.Name))
 	if row.Files > 0 && !row.Repository {
 		line += " (" + text.Count(row.Files, "file") + ")"
 	}
 	if row.Uncertain {
-		line += " (uncertain: it changed during a long command or a job, so it may be your work)"
+		line += " (uncertain)"
 	}
 	if row.Problem != "" {
 		if row.Old != "" {
@@ -174,23 +187,34 @@ func describePath(row wire.Path) string {
 		}
 		line += " (" + row.Problem + ")"
 	}
+	if row.Reason != "" {
+		line += "\n" + indent + row.Reason
+	}
+	if row.Optional {
+		line += fmt.Sprintf("\n%sTo %s it: --also %q", indent, undoVerbs[row.Action], row.Name)
+	}
 	if row.Old != "" {
-		line += "\n" + strings.Repeat(" ", 15) + "its old version: remit snapshot cat " + row.Old
+		line += "\n" + indent + "its old version: remit snapshot cat " + row.Old
 	}
 	return line + "\n"
 }
 
-// concludeUndo fails only for what the preview did not foresee.
-func concludeUndo(s session, u wire.Undo, showConflicts bool) error {
+// concludeUndo fails only for what no preview has foreseen. A redo has none.
+func concludeUndo(s session, u wire.Undo) error {
 	var b strings.Builder
-	failed := u.State == "failed"
+	failed := u.State == "failed" || u.Kind == "redo" && u.State == "partial"
 	for _, row := range u.Paths.Paths {
-		if failed = failed || row.Failed; row.Failed || showConflicts && row.Problem != "" {
+		if row.Failed || u.Kind == "redo" && row.Problem != "" {
+			failed = true
 			b.WriteString(describePath(row))
 		}
 	}
-	if b.WriteString(u.Summary); u.Kind != "redo" && u.State != "failed" {
+	b.WriteString(u.Summary)
+	if u.Kind != "redo" && u.State != "failed" {
 		b.WriteString(" `remit redo` brings it back.")
+	}
+	if u.Snapshot != "" {
+		b.WriteString("\n" + keptIn(u.Snapshot))
 	}
 	if err := report(s.Command, u, b.String()); err != nil || !failed {
 		return err
@@ -206,7 +230,7 @@ func redoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return concludeUndo(s, u, true)
+			return concludeUndo(s, u)
 		}),
 	}
 	cmd.Flags().BoolP("yes", "y", false, "accepted as for undo; redo does not ask")

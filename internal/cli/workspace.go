@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,7 +35,7 @@ func workspaceCommand() *cobra.Command {
 		addWorkspace(addJSON(&cobra.Command{Use: "show", Short: "Show this workspace's settings", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) error {
 			w, err := s.workspace()
 			return printWorkspace(s, w, err)
-		})})), configureWorkspace(), handWorkspaceOver(),
+		})})), configureWorkspace(), handWorkspaceOver(), moveWorkspace(), removeWorkspace(),
 		listWorkspaces("orphans", "List the workspaces of deactivated people", "/workspaces/orphans", "Every workspace has an active owner."), takeOver)
 }
 
@@ -43,7 +44,11 @@ func listWorkspaces(verb, short, path, empty string) *cobra.Command {
 		Use: verb, Short: short, Args: cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
 			return table[wire.Workspace]{"ID\tNAME\tOWNER\tACCESS\tLEVEL\tFOLDER", empty, func(w wire.Workspace) []string {
-				return []string{w.ID, w.Name, w.OwnerName, w.Access, w.Level, w.Folders[0]}
+				folder := w.Folders[0]
+				if slices.Contains(w.Gone, folder) {
+					folder += " (gone)"
+				}
+				return []string{w.ID, w.Name, w.OwnerName, w.Access, w.Level, folder}
 			}}.list(s, path)
 		}),
 	})

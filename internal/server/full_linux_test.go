@@ -135,3 +135,75 @@ func TestWithoutRoomForSnapshotsACallAsks(t *testing.T) {
 		t.Error("the file has not come back whole")
 	}
 }
+
+func (d disk) room() uint64 {
+	var stat syscall.Statfs_t
+	servertest.Must(d.T, syscall.Statfs(d.dir, &stat))
+	return stat.Bavail * uint64(stat.Bsize)
+}
+
+func TestASnapshotThatDoesNotFitGivesItsSpaceBack(t *testing.T) {
+	if !withOwnMounts(t) {
+		return
+	}
+	var data disk
+	w := servertest.New(t, func(c *server.Config) { data, c.Tier = mountDisk(t, c.Home.Dir), sandbox.None })
+	w.Write("kept", "old")
+	earlier := w.Ends(w.Send("!echo new > kept"), "", "done").ID
+	before := data.room()
+	noise := make([]byte, 20<<20)
+	rand.Read(noise)
+	w.Write("big", string(noise))
+
+	turn := w.Send("!touch made")
+	w.Says(w.Card(turn).Reason, "cannot be undone", "disk has room")
+	servertest.Call[servertest.None, servertest.None](w, "POST", "/turns/"+turn+"/stop", nil)
+	servertest.Must(t, w.Server.Close())
+	if after := data.room(); after+2<<20 < before {
+		t.Errorf("%d bytes were free, and now %d are", before, after)
+	}
+	servertest.Must(t, os.Remove(filepath.Join(w.Dir, "big")))
+	w.Start()
+	servertest.Call[wire.Undo](w, "POST", "/undos", wire.UndoRequest{Turn: earlier})
+	w.Holds("kept", "old")
+}
+
+func TestOnAFullDiskATurnStopsAndTheServerStarts(t *testing.T) {
+	if !withOwnMounts(t) {
+		return
+	}
+	var data disk
+	w := servertest.New(t, func(c *server.Config) { data, c.Tier = mountDisk(t, c.Home.Dir), sandbox.None })
+	turn := w.Send("!touch started; sleep 300")
+	awaitFile(w, "started")
+	data.fill()
+	for problem := (wire.Problem{}); problem.Status == 0; {
+		_, problem = servertest.Try[wire.Conversation](w, "POST", "/conversations", wire.NewConversation{Workspace: w.Workspace})
+	}
+	servertest.Call[servertest.None, servertest.None](w, "POST", "/turns/"+turn+"/stop", nil)
+	w.Ends(turn, "stopped", "failed")
+
+	data.clear()
+	servertest.Must(t, w.Server.Close())
+	w.Start() // which sets the reserve aside again
+	servertest.Must(t, w.Server.Close())
+	data.fill()
+	w.Start()
+	w.Ends(turn, "stopped", "failed")
+}
+
+func TestADatabaseThatCannotBeWrittenBackStaysWhole(t *testing.T) {
+	if !withOwnMounts(t) {
+		return
+	}
+	w := servertest.New(t, func(c *server.Config) { c.Tier = sandbox.None })
+	project := mountDisk(t, w.Dir)
+	w.SetLevel("full")
+	w.Write("app.db", strings.Repeat("x", 1<<20))
+	turn := w.Ends(w.Send("!echo pages > app.db; echo rows > app.db-wal"), "", "done").ID
+	project.fill()
+	if u := servertest.Call[wire.Undo](w, "POST", "/undos", wire.UndoRequest{Turn: turn}); u.State != "failed" {
+		t.Errorf("the undo is %+v", u)
+	}
+	w.Holds("app.db", "pages\n", "app.db-wal", "rows\n")
+}

@@ -139,7 +139,7 @@ func (s *space) endTurns(ctx context.Context, turns []run.Run) error {
 		return err
 	}
 	gap := m.LastCall
-	gap.State, gap.Uncertain = stepBetween, true
+	gap.State, gap.Uncertain = stepSaved, true
 	s.remember(ctx, func(m *memory) { m.Known = after })
 	return s.db.Write(ctx, func(tx *store.Tx) error { return addGap(ctx, tx, gap, watched, after) })
 }

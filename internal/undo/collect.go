@@ -47,6 +47,8 @@ func (k *Keeper) Collect(ctx context.Context) error {
 type use struct {
 	at      time.Time
 	entries []snapshot.Entry
+	// pinned is set for what may be the only copy of a person's work. It stays for its whole time, whatever the budget.
+	pinned bool
 }
 
 func useOf(at store.Time, versions ...version) use {
@@ -64,7 +66,9 @@ func (s *space) uses(ctx context.Context) (uses []use, _ error) {
 	steps, errSteps := q.savedSteps(ctx, s.id)
 	undos, errUndos := q.savedUndos(ctx, s.id)
 	for _, row := range snapshots {
-		uses = append(uses, useOf(row.CreatedAt, row.Version))
+		u := useOf(row.CreatedAt, row.Version)
+		u.pinned = row.Kind.IsPart()
+		uses = append(uses, u)
 	}
 	for _, row := range steps {
 		uses = append(uses, useOf(row.CreatedAt, row.VersionBefore, row.VersionAfter))
@@ -74,7 +78,7 @@ func (s *space) uses(ctx context.Context) (uses []use, _ error) {
 			return nil, errors.New("an undo has yet to be finished")
 		}
 		u := useOf(row.CreatedAt, row.VersionBefore, row.VersionAfter)
-		u.entries = append(u.entries, snapshot.Entry(row.Journal))
+		u.entries = append(u.entries, snapshot.Entry(row.Journal), row.Report.LeftPaths)
 		uses = append(uses, u)
 	}
 	slices.SortFunc(uses, func(a, b use) int { return b.at.Compare(a.at) })
@@ -109,25 +113,17 @@ func (s *space) sweep(ctx context.Context, limits org.Versions, known version) e
 		return err
 	}
 	// A quarter of the budget stays free for what comes until the next collection.
-	oldest, room := time.Now().AddDate(0, 0, -limits.KeepDays), mib(limits.BudgetMiB)/4*3
-	keep := s.keeping(opened, known, nil)
-	for i, u := range uses {
-		if u.at.Before(oldest) {
-			break
-		}
-		before := keep.Bytes
-		for _, e := range u.entries {
-			keep.Add(e)
-		}
-		if keep.Bytes > max(room, before) && i > 0 {
-			oldest = uses[i-1].at
-			keep = s.keeping(opened, known, slices.DeleteFunc(uses, func(u use) bool { return u.at.Before(oldest) }))
-			break
-		}
-	}
+	expired, room := time.Now().AddDate(0, 0, -limits.KeepDays), mib(limits.BudgetMiB)/4*3
+	keep, oldest := s.choose(opened, known, uses, expired, room)
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		q, at := on(tx), store.At(oldest)
-		return errors.Join(q.deleteSnapshots(ctx, deleteSnapshotsParams{s.id, at}), q.expireSteps(ctx, expireStepsParams{s.id, at}), q.expireUndos(ctx, expireUndosParams{s.id, at}))
+		if err := q.deleteSnapshots(ctx, deleteSnapshotsParams{s.id, at, store.At(expired)}); err != nil {
+			return err
+		}
+		if err := q.expireSteps(ctx, expireStepsParams{s.id, at}); err != nil {
+			return err
+		}
+		return q.expireUndos(ctx, expireUndosParams{s.id, at})
 	})
 	if err == nil { // which also shows that this replica still has the lease
 		opened.Tidy()
@@ -137,6 +133,24 @@ func (s *space) sweep(ctx context.Context, limits org.Versions, known version) e
 		return err
 	}
 	return keep.Sweep(func() error { return s.db.Vouch(ctx) })
+}
+
+// choose keeps the pinned uses, and as many of the latest others as fit in the room. It returns from when on it keeps all.
+func (s *space) choose(opened *snapshot.Store, known version, uses []use, expired time.Time, room int64) (*snapshot.Keep, time.Time) {
+	uses = slices.DeleteFunc(uses, func(u use) bool { return u.at.Before(expired) })
+	pinned := slices.DeleteFunc(slices.Clone(uses), func(u use) bool { return !u.pinned })
+	keep := s.keeping(opened, known, pinned)
+	for i, u := range uses {
+		before := keep.Bytes
+		for _, e := range u.entries {
+			keep.Add(e)
+		}
+		if keep.Bytes > max(room, before) && i > 0 {
+			oldest := uses[i-1].at
+			return s.keeping(opened, known, slices.DeleteFunc(uses, func(u use) bool { return u.at.Before(oldest) && !u.pinned })), oldest
+		}
+	}
+	return keep, expired
 }
 
 // keeping starts with the files as they were last seen, which the next snapshot would only have to read again.

@@ -89,6 +89,7 @@ func TestAHugeFileIsListedAsNotCovered(t *testing.T) {
 		t.Errorf("the card says %q", card.Undo)
 	}
 	d.Allow(card, wire.Allow{})
+	d.Allow(card, wire.Allow{Confirm: true})
 	d.Ends(turn, "", "done")
 	d.Says(d.row(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Paths, "data/huge").Problem, "not covered")
 	d.Says(d.row(d.undo(turn, "partial").Paths, "data/huge").Problem, "not covered")
@@ -96,6 +97,31 @@ func TestAHugeFileIsListedAsNotCovered(t *testing.T) {
 	if d.Holds("data/small", "1"); err != nil || pack.Size() > 1<<20 {
 		t.Errorf("the store is %v, %v", pack, err)
 	}
+}
+
+func TestOverwritingWhatUndoDoesNotCoverAsksTwice(t *testing.T) {
+	d := newDesk(t, "seed.db", "seed", "live.db", "", "data/live.db", "", "seeds/live.db", "seed", "docs/a", "1", "../outside", "theirs")
+	for _, name := range []string{"live.db", "data/live.db"} {
+		servertest.Must(t, os.Truncate(filepath.Join(d.Dir, name), 101<<20))
+	}
+	d.user("ln -s live.db link")
+	d.SetLevel("auto")
+	for _, call := range []modeltest.Call{
+		modeltest.Shell("cp seed.db live.db"), modeltest.Shell("echo x > live.db"), modeltest.Shell("echo x > link"),
+		modeltest.Shell("mv seed.db live.db"), modeltest.Shell("cp seeds/live.db data"), modeltest.Shell("cp -r seeds/. data"),
+		modeltest.Shell("truncate -s 0 live.db"), modeltest.Shell("echo x | tee live.db"), modeltest.Shell("dd if=seed.db of=live.db"),
+		modeltest.Shell("mv live.db old && echo x > old"), modeltest.Shell("rm -r data"), modeltest.Tool("delete_file", "path", "live.db"),
+		modeltest.Shell("echo x > ../outside"), modeltest.Shell("cp seed.db ../outside"),
+	} {
+		turn := d.Send("Go", modeltest.Use(call))
+		card := d.Card(turn)
+		if card.Class != "irreversible" {
+			t.Errorf("%s is %s: %s", call.Args, card.Class, card.Reason)
+		}
+		d.Reject(card, wire.Reject{})
+		d.Rest(turn)
+	}
+	d.agent("echo x >> live.db; echo x | tee -a live.db ../outside; chmod 600 live.db; cp -r docs/. data; mv live.db moved.db; echo x > ../new")
 }
 
 func TestWithoutAStoreEveryWritingCallAsks(t *testing.T) {

@@ -47,8 +47,11 @@ func (u Undo) Summary() string {
 		parts = append([]string{text.Count(u.Report.Messages, "message")}, parts[:min(changed+moved, 1)]...)
 	}
 	summary := map[bool]string{false: "Undid ", true: "Brought back "}[u.Kind == Redo] + strings.Join(parts, " and ") + "."
-	if problems+stuck > 0 {
-		summary += " " + counts(problems, stuck) + " could not go back."
+	switch {
+	case problems+stuck == 0:
+		return summary
+	case u.Kind == Redo:
+		return "Only partly redone. " + summary + " " + counts(problems, stuck) + " could not come back."
 	}
-	return summary
+	return summary + " " + counts(problems, stuck) + " could not go back."
 }

@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,53 +16,67 @@ import (
 	"remit/internal/text"
 )
 
-func (s *space) journalled(u Undo) ([]snapshot.Change, error) {
-	opened, err := s.open()
+// apply journals the chosen plan, with a snapshot of what it takes away, and then carries it out.
+func (t target) apply(ctx context.Context, who org.Actor, u Undo, files *filePlans) (Undo, error) {
+	u.ID, u.WorkspaceID, u.ConversationID, u.ActorID = store.NewID("undo"), t.id, t.conversation.ID, who.ID
+	u.State, u.CreatedAt, u.VersionBefore = Applying, store.Now(), version(files.now)
+	u.Report.Rows = rowsOf(files.place, files.chosen.Items, nil)
+	changes, taken, err := files.prepare(ctx)
 	if err != nil {
-		return nil, err
+		return u, err
 	}
-	changes, err := opened.Changes(snapshot.Entry(u.Journal))
-	return changes, unsaved(err)
+	err = files.storing(ctx, func() error {
+		stored, err := files.reader.PutChanges(changes)
+		u.Journal = journal(stored)
+		if err != nil || u.Kind == Redo {
+			return err
+		}
+		return files.noteLeft(&u.Report, nil)
+	})
+	if err != nil {
+		return u, err
+	}
+	err = t.db.Write(ctx, func(tx *store.Tx) error { return t.begin(ctx, tx, who, &u, taken, len(changes)) })
+	if err != nil {
+		return u, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := t.db.Vouch(ctx); err != nil {
+		return u, err
+	}
+	failed := files.reader.Restore(files.now, changes)
+	if len(failed) > 0 {
+		u.Report.Rows = rowsOf(files.place, files.chosen.Items, failed)
+	}
+	if report := u.Report; len(failed) > 0 && u.Kind != Redo {
+		if files.storing(ctx, func() error { return files.noteLeft(&report, failed) }) == nil { // or they cannot be tried again
+			u.Report = report
+		}
+	}
+	return t.finish(ctx, u, len(failed) > 0 && len(failed) == len(changes))
 }
 
-func (t target) apply(ctx context.Context, who org.Actor, u Undo, d draft, skip []string) (Undo, error) {
-	plan, err := d.plan(ctx, t.space, skip)
-	if err != nil {
-		return u, err
+// begin stores an undo that is about to change that many paths.
+func (t target) begin(ctx context.Context, tx *store.Tx, who org.Actor, u *Undo, taken version, paths int) (err error) {
+	if u.LastTurnID, err = chat.LatestTurn(ctx, tx, u.ConversationID); err != nil {
+		return err
 	}
-	var changes []snapshot.Change
-	var stored snapshot.Entry
-	err = t.writing(ctx, func() (err error) {
-		if changes, err = plan.Changes(d.reader, snapshot.Version(d.now)); err == nil {
-			stored, err = d.reader.PutChanges(changes)
-		}
-		return cmp.Or(err, d.reader.Commit())
-	})
-	if err != nil {
-		return u, unsaved(err)
+	if u.Number, err = on(tx).countUndos(ctx, u.ConversationID); err != nil {
+		return err
 	}
-	u.ID, u.WorkspaceID, u.ConversationID, u.ActorID, u.State, u.CreatedAt = store.NewID("undo"), t.id, t.conversation.ID, who.ID, Applying, store.Now()
-	u.VersionBefore, u.Journal, u.Report.Rows = d.now, journal(stored), rowsOf(d.place, plan.Items, nil)
-	err = t.db.Write(ctx, func(tx *store.Tx) (err error) {
-		if u.LastTurnID, err = chat.LatestTurn(ctx, tx, u.ConversationID); err != nil {
-			return err
-		}
-		if u.Number, err = on(tx).countUndos(ctx, u.ConversationID); err != nil {
-			return err
-		}
-		what := u.Kind.Words()
-		if t.owner != "" {
-			what += " in a conversation of " + t.owner
-		}
-		audit.Record(ctx, tx, who.Act("undo.started", u.WorkspaceID, u.ID, fmt.Sprintf("Started %s: %s.", what, text.Count(len(changes), "path"))))
-		return on(tx).insertUndo(ctx, insertUndoParams(u))
-	})
-	if err = cmp.Or(err, t.db.Vouch(context.WithoutCancel(ctx))); err != nil {
-		return u, err
+	kept := Snapshot{WorkspaceID: u.WorkspaceID, ConversationID: u.ConversationID, Kind: ByUndo, Version: taken}
+	if u.Kind == Redo {
+		kept.Kind = ByRedo
 	}
-	failed := d.reader.Restore(snapshot.Version(d.now), changes)
-	u.Report.Rows = rowsOf(d.place, plan.Items, failed)
-	return t.finish(context.WithoutCancel(ctx), u, len(failed) > 0 && len(failed) == len(changes))
+	if u.Report.Snapshot, err = keepTaken(ctx, tx, kept); err != nil {
+		return err
+	}
+	what := u.Kind.Words()
+	if t.owner != "" {
+		what += " in a conversation of " + t.owner
+	}
+	audit.Record(ctx, tx, who.Act("undo.started", u.WorkspaceID, u.ID, fmt.Sprintf("Started %s: %s.", what, text.Count(paths, "path"))))
+	return on(tx).insertUndo(ctx, insertUndoParams(*u))
 }
 
 // finishUndos goes through the journals of undos that were interrupted.
@@ -74,7 +87,7 @@ func (s *space) finishUndos(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		changes, lost := opened.Changes(snapshot.Entry(u.Journal))
+		changes, lost := u.changesIn(opened, snapshot.Entry(u.Journal))
 		failed := opened.Restore(snapshot.Version(u.VersionBefore), changes)
 		if lost != nil {
 			failed[u.VersionBefore[0].Path] = fmt.Errorf("the undo was interrupted, and its journal cannot be read: %w", lost)
@@ -96,8 +109,7 @@ func (s *space) finishUndos(ctx context.Context) error {
 
 // finish commits all of an undo but its files. One that could restore nothing leaves the messages too.
 func (s *space) finish(ctx context.Context, u Undo, failed bool) (Undo, error) {
-	u.VersionAfter, _ = s.save(ctx, false, nil) // without it, a redo starts from the files as they are then
-	s.remember(ctx, func(m *memory) { m.Known = u.VersionAfter })
+	u.VersionAfter = s.saveOwnWork(ctx) // without it, a redo starts from the files as they are then
 	if u.State = Succeeded; failed {
 		u.State = Failed
 	} else if slices.ContainsFunc(u.Report.List, func(row Row) bool { return row.Problem != "" }) {

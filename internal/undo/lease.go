@@ -3,6 +3,9 @@ package undo
 import (
 	"context"
 	"time"
+
+	"remit/internal/fault"
+	"remit/internal/run"
 )
 
 // leaseLife outlasts the longest command, so only a holder that hangs loses the lease.
@@ -10,7 +13,40 @@ const leaseLife = 70 * time.Minute
 
 // lease waits until no other holder, on any replica, may change the workspace's files. Releasing twice does nothing.
 func (s *space) lease(ctx context.Context) (release func(), err error) {
-	return expiring(s.db.Lock(ctx, "lease "+s.id))
+	return expiring(s.lock(ctx, "lease"))
+}
+
+// lock waits for one of the workspace's locks. Many runs may wait for it, so none keeps those of other workspaces from working.
+func (s *space) lock(ctx context.Context, name string) (release func(), err error) {
+	defer run.Waits(ctx)()
+	return s.db.Lock(ctx, name+" "+s.id)
+}
+
+// patience is how long a person waits for a call of another conversation to end.
+const patience = 20 * time.Second
+
+// leaseSoon is lease for a person who is waiting.
+func (s *space) leaseSoon(ctx context.Context) (release func(), err error) {
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	release, err = s.lease(waiting)
+	if err != nil && waiting.Err() != nil {
+		return nil, fault.Conflict("workspace_busy", "an agent is changing this workspace's files just now").
+			WithHint("Wait for its command, or stop its turn.")
+	}
+	return release, err
+}
+
+// hold takes the lease for a person, and looks at every file.
+func (s *space) hold(ctx context.Context) (release func(), now version, err error) {
+	if release, err = s.leaseSoon(ctx); err != nil {
+		return nil, nil, err
+	}
+	if now, err = s.catchUp(ctx, true); err != nil {
+		release()
+		return nil, nil, err
+	}
+	return release, now, nil
 }
 
 // ifFree does something under the lease, unless that is taken.
@@ -33,7 +69,7 @@ func expiring(release func(), err error) (func(), error) {
 
 // writing does something that puts objects in the store, which one replica at a time may.
 func (s *space) writing(ctx context.Context, do func() error) error {
-	release, err := s.db.Lock(ctx, "store "+s.id)
+	release, err := s.lock(ctx, "store")
 	if err != nil {
 		return err
 	}

@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
+	"remit/internal/model/modeltest"
+	"remit/internal/server/servertest"
 	"remit/internal/testenv"
 	"remit/internal/wire"
 )
@@ -161,5 +165,112 @@ func (d desk) checkUndone(u wire.Undo, start, before testenv.Tree, byAgent, byUs
 		if content[0] == '-' && !byUser[path] && after[path] != content && !reported[path] {
 			d.Errorf("%q did not come back, and no conflict says so", path)
 		}
+	}
+}
+
+// An author is a person who edits at any moment, and notes each version that they leave behind.
+type author struct {
+	desk
+	*player
+	unseen   map[string]bool // the paths that they have changed since an agent last began
+	versions []savedFile
+}
+
+type savedFile struct{ path, content string }
+
+func (a *author) edit() {
+	before := a.tree()
+	a.user(a.change(before, false))
+	for _, path := range before.Differences(a.tree()) {
+		a.unseen[path] = true
+		// A version was in place for as long as they wanted it.
+		a.versions = slices.DeleteFunc(a.versions, func(v savedFile) bool { return v.path == path && strings.HasSuffix(before[path], " "+v.content) })
+	}
+}
+
+// pause comes before an agent or an undo may change anything.
+func (a *author) pause() {
+	tree := a.tree()
+	for path := range a.unseen {
+		if strings.HasPrefix(tree[path], "-") && utf8.ValidString(path) { // the API takes no other name
+			a.versions = append(a.versions, savedFile{path, a.Content(path)})
+		}
+	}
+	clear(a.unseen)
+}
+
+// holder returns a listed snapshot that holds the version, or "".
+func (d desk) holder(v savedFile) string {
+	for _, s := range d.snapshots() {
+		file, _ := servertest.Try[wire.SavedFile, none](d.World, "GET", "/snapshots/"+s.ID+"/files?path="+url.QueryEscape(v.path), nil)
+		if file.Kind == "file" && d.download(file.Content) == v.content {
+			return s.ID
+		}
+	}
+	return ""
+}
+
+func TestUndoKeepsEachVersionOfAPersonWhoEditsDuringCommandsAndJobs(t *testing.T) {
+	for seed := range uint64(*seeds) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			d := newDesk(t)
+			defer d.user("chmod -R u+rwx .")
+			d.user(`mkdir -p b/a é; for f in a b/b b/a/a b/a/b é/a .hidden; do seq 8 > $f; done`)
+			random := rand.New(rand.NewPCG(seed, 2))
+			agent := &player{Rand: random, name: "agent"}
+			person := &author{desk: d, player: &player{Rand: random, name: "user"}, unseen: map[string]bool{}}
+			var turns []string
+			for i := range 4 {
+				person.pause()
+				changed, finish := fmt.Sprint("changed", i), fmt.Sprint("finish", i)
+				line := agent.change(d.tree(), true) + "; " + agent.change(d.tree(), true) + "; touch ../" + changed + "; " + await(finish)
+				isJob := random.IntN(2) == 0
+				if isJob {
+					turns = append(turns, d.Ends(d.Send("Start it", modeltest.Use(background(line))), "", "done").ID)
+				} else {
+					turns = append(turns, d.Send("!"+line))
+				}
+				d.sees("../" + changed)
+				person.edit()
+				person.edit()
+				if !isJob || random.IntN(2) == 0 {
+					d.Write("../"+finish, "")
+				}
+				d.settled(d.Ends(turns[i], "", "done").ID)
+				person.edit()
+			}
+
+			person.pause()
+			req := wire.UndoRequest{Turn: turns[random.IntN(len(turns))]}
+			for _, row := range d.preview(req.Turn).Paths.Paths {
+				if row.Optional && random.IntN(2) == 0 {
+					req.Also = append(req.Also, row.ID)
+				}
+			}
+			d.undoWith(req)
+			if person.edit(); random.IntN(2) == 0 {
+				person.pause()
+				d.redo()
+			}
+			person.pause()
+			d.agent("true") // which ends the chance to redo
+			servertest.Must(t, d.Server.Operations.Versions.Collect(t.Context()))
+			for _, v := range slices.DeleteFunc(person.versions, func(v savedFile) bool { return d.Content(v.path) == v.content }) {
+				d.mustBeRestorable(v)
+			}
+		})
+	}
+}
+
+func (d desk) mustBeRestorable(v savedFile) {
+	holder := d.holder(v)
+	if holder == "" {
+		d.Errorf("no listed version holds %q as %q", v.path, v.content)
+		return
+	}
+	top, _, _ := strings.Cut(v.path, "/")
+	d.user("chmod -R u+rwx .; rm -rf " + quoted(top)) // whatever stands in its way
+	if d.restore(holder, v.path); d.Content(v.path) != v.content {
+		d.Errorf("%q came back as %q, not %q", v.path, d.Content(v.path), v.content)
 	}
 }

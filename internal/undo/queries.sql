@@ -24,7 +24,12 @@ ORDER BY created_at DESC, id DESC LIMIT sqlc.arg(max_rows);
 SELECT * FROM snapshots WHERE workspace_id = $1;
 
 -- name: deleteSnapshots :exec
-DELETE FROM snapshots WHERE workspace_id = $1 AND created_at < $2;
+DELETE FROM snapshots
+WHERE workspace_id = sqlc.arg(workspace_id) AND created_at < sqlc.arg(crowded_at)
+  AND (created_at < sqlc.arg(expired_at) OR kind NOT IN ('undo', 'redo', 'restore'));
+
+-- name: moveSnapshot :exec
+UPDATE snapshots SET version = $2 WHERE id = $1;
 
 -- name: lastStep :one
 SELECT CAST(coalesce(max(number), 0) AS BIGINT) FROM steps WHERE workspace_id = $1;
@@ -34,7 +39,7 @@ INSERT INTO steps (workspace_id, number, conversation_id, turn_id, call_id, seq,
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12);
 
 -- name: closeStep :exec
-UPDATE steps SET state = 'saved', version_after = $3, uncertain = $4 WHERE workspace_id = $1 AND number = $2 AND state = 'open';
+UPDATE steps SET state = $3, version_after = $4, uncertain = $5 WHERE workspace_id = $1 AND number = $2 AND state = 'open';
 
 -- name: deleteStep :exec
 DELETE FROM steps WHERE workspace_id = $1 AND number = $2;
@@ -45,11 +50,17 @@ SELECT * FROM steps WHERE workspace_id = $1 AND state = 'open';
 -- name: stepsFrom :many
 SELECT * FROM steps WHERE conversation_id = $1 AND seq >= $2 AND undone_by = '' ORDER BY number;
 
+-- name: stepsBetween :many
+SELECT * FROM steps WHERE conversation_id = sqlc.arg(conversation_id) AND seq >= sqlc.arg(from_seq) AND seq <= sqlc.arg(to_seq) ORDER BY number;
+
+-- name: moveStep :exec
+UPDATE steps SET version_before = $3, version_after = $4 WHERE workspace_id = $1 AND number = $2;
+
 -- name: stepsOfTurn :many
 SELECT * FROM steps WHERE turn_id = $1 ORDER BY number;
 
 -- name: savedSteps :many
-SELECT * FROM steps WHERE workspace_id = $1 AND state IN ('open', 'saved', 'between');
+SELECT * FROM steps WHERE workspace_id = $1 AND state IN ('open', 'saved', 'between', 'away');
 
 -- name: undoSteps :exec
 UPDATE steps SET undone_by = sqlc.arg(undone_by)
@@ -60,12 +71,21 @@ UPDATE steps SET undone_by = '' WHERE conversation_id = $1 AND undone_by = $2;
 
 -- name: expireSteps :exec
 UPDATE steps SET state = 'collected', version_before = 'null', version_after = 'null'
-WHERE workspace_id = $1 AND created_at < $2 AND state IN ('open', 'saved', 'between');
+WHERE workspace_id = $1 AND created_at < $2 AND state IN ('open', 'saved', 'between', 'away');
 
 -- name: insertUndo :exec
 INSERT INTO undos (id, workspace_id, conversation_id, number, actor_id, kind, state, from_seq, to_seq, last_turn_id, pair_id,
     version_before, version_after, journal, report, created_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16);
+
+-- name: getUndo :one
+SELECT * FROM undos WHERE id = $1;
+
+-- name: undosOf :many
+SELECT * FROM undos WHERE conversation_id = $1 ORDER BY number DESC;
+
+-- name: moveUndo :exec
+UPDATE undos SET version_before = $2, version_after = $3, report = $4 WHERE id = $1;
 
 -- name: countUndos :one
 SELECT count(*) FROM undos WHERE conversation_id = $1;

@@ -47,12 +47,13 @@ func (q *queries) allSnapshots(ctx context.Context, workspaceID string) ([]Snaps
 }
 
 const closeStep = `-- name: closeStep :exec
-UPDATE steps SET state = 'saved', version_after = $3, uncertain = $4 WHERE workspace_id = $1 AND number = $2 AND state = 'open'
+UPDATE steps SET state = $3, version_after = $4, uncertain = $5 WHERE workspace_id = $1 AND number = $2 AND state = 'open'
 `
 
 type closeStepParams struct {
 	WorkspaceID  string
 	Number       int64
+	State        stepState
 	VersionAfter version
 	Uncertain    bool
 }
@@ -61,6 +62,7 @@ func (q *queries) closeStep(ctx context.Context, arg closeStepParams) error {
 	_, err := q.db.ExecContext(ctx, closeStep,
 		arg.WorkspaceID,
 		arg.Number,
+		arg.State,
 		arg.VersionAfter,
 		arg.Uncertain,
 	)
@@ -145,16 +147,19 @@ func (q *queries) countUndos(ctx context.Context, conversationID string) (int64,
 }
 
 const deleteSnapshots = `-- name: deleteSnapshots :exec
-DELETE FROM snapshots WHERE workspace_id = $1 AND created_at < $2
+DELETE FROM snapshots
+WHERE workspace_id = $1 AND created_at < $2
+  AND (created_at < $3 OR kind NOT IN ('undo', 'redo', 'restore'))
 `
 
 type deleteSnapshotsParams struct {
 	WorkspaceID string
-	CreatedAt   store.Time
+	CrowdedAt   store.Time
+	ExpiredAt   store.Time
 }
 
 func (q *queries) deleteSnapshots(ctx context.Context, arg deleteSnapshotsParams) error {
-	_, err := q.db.ExecContext(ctx, deleteSnapshots, arg.WorkspaceID, arg.CreatedAt)
+	_, err := q.db.ExecContext(ctx, deleteSnapshots, arg.WorkspaceID, arg.CrowdedAt, arg.ExpiredAt)
 	return err
 }
 
@@ -195,7 +200,7 @@ func (q *queries) endUndo(ctx context.Context, arg endUndoParams) error {
 
 const expireSteps = `-- name: expireSteps :exec
 UPDATE steps SET state = 'collected', version_before = 'null', version_after = 'null'
-WHERE workspace_id = $1 AND created_at < $2 AND state IN ('open', 'saved', 'between')
+WHERE workspace_id = $1 AND created_at < $2 AND state IN ('open', 'saved', 'between', 'away')
 `
 
 type expireStepsParams struct {
@@ -247,6 +252,34 @@ func (q *queries) getSnapshot(ctx context.Context, id string) (Snapshot, error) 
 		&i.TurnID,
 		&i.Kind,
 		&i.Version,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const getUndo = `-- name: getUndo :one
+SELECT id, workspace_id, conversation_id, number, actor_id, kind, state, from_seq, to_seq, last_turn_id, pair_id, version_before, version_after, journal, report, created_at FROM undos WHERE id = $1
+`
+
+func (q *queries) getUndo(ctx context.Context, id string) (Undo, error) {
+	row := q.db.QueryRowContext(ctx, getUndo, id)
+	var i Undo
+	err := row.Scan(
+		&i.ID,
+		&i.WorkspaceID,
+		&i.ConversationID,
+		&i.Number,
+		&i.ActorID,
+		&i.Kind,
+		&i.State,
+		&i.FromSeq,
+		&i.ToSeq,
+		&i.LastTurnID,
+		&i.PairID,
+		&i.VersionBefore,
+		&i.VersionAfter,
+		&i.Journal,
+		&i.Report,
 		&i.CreatedAt,
 	)
 	return i, err
@@ -453,6 +486,62 @@ func (q *queries) lockMemory(ctx context.Context, workspaceID string) (memory, e
 	return memory, err
 }
 
+const moveSnapshot = `-- name: moveSnapshot :exec
+UPDATE snapshots SET version = $2 WHERE id = $1
+`
+
+type moveSnapshotParams struct {
+	ID      string
+	Version version
+}
+
+func (q *queries) moveSnapshot(ctx context.Context, arg moveSnapshotParams) error {
+	_, err := q.db.ExecContext(ctx, moveSnapshot, arg.ID, arg.Version)
+	return err
+}
+
+const moveStep = `-- name: moveStep :exec
+UPDATE steps SET version_before = $3, version_after = $4 WHERE workspace_id = $1 AND number = $2
+`
+
+type moveStepParams struct {
+	WorkspaceID   string
+	Number        int64
+	VersionBefore version
+	VersionAfter  version
+}
+
+func (q *queries) moveStep(ctx context.Context, arg moveStepParams) error {
+	_, err := q.db.ExecContext(ctx, moveStep,
+		arg.WorkspaceID,
+		arg.Number,
+		arg.VersionBefore,
+		arg.VersionAfter,
+	)
+	return err
+}
+
+const moveUndo = `-- name: moveUndo :exec
+UPDATE undos SET version_before = $2, version_after = $3, report = $4 WHERE id = $1
+`
+
+type moveUndoParams struct {
+	ID            string
+	VersionBefore version
+	VersionAfter  version
+	Report        Report
+}
+
+func (q *queries) moveUndo(ctx context.Context, arg moveUndoParams) error {
+	_, err := q.db.ExecContext(ctx, moveUndo,
+		arg.ID,
+		arg.VersionBefore,
+		arg.VersionAfter,
+		arg.Report,
+	)
+	return err
+}
+
 const openSteps = `-- name: openSteps :many
 SELECT workspace_id, number, conversation_id, turn_id, call_id, seq, state, uncertain, version_before, version_after, undone_by, created_at FROM steps WHERE workspace_id = $1 AND state = 'open'
 `
@@ -522,7 +611,7 @@ func (q *queries) redoSteps(ctx context.Context, arg redoStepsParams) error {
 }
 
 const savedSteps = `-- name: savedSteps :many
-SELECT workspace_id, number, conversation_id, turn_id, call_id, seq, state, uncertain, version_before, version_after, undone_by, created_at FROM steps WHERE workspace_id = $1 AND state IN ('open', 'saved', 'between')
+SELECT workspace_id, number, conversation_id, turn_id, call_id, seq, state, uncertain, version_before, version_after, undone_by, created_at FROM steps WHERE workspace_id = $1 AND state IN ('open', 'saved', 'between', 'away')
 `
 
 func (q *queries) savedSteps(ctx context.Context, workspaceID string) ([]step, error) {
@@ -670,6 +759,52 @@ func (q *queries) snapshotsBefore(ctx context.Context, arg snapshotsBeforeParams
 	return items, nil
 }
 
+const stepsBetween = `-- name: stepsBetween :many
+SELECT workspace_id, number, conversation_id, turn_id, call_id, seq, state, uncertain, version_before, version_after, undone_by, created_at FROM steps WHERE conversation_id = $1 AND seq >= $2 AND seq <= $3 ORDER BY number
+`
+
+type stepsBetweenParams struct {
+	ConversationID string
+	FromSeq        int64
+	ToSeq          int64
+}
+
+func (q *queries) stepsBetween(ctx context.Context, arg stepsBetweenParams) ([]step, error) {
+	rows, err := q.db.QueryContext(ctx, stepsBetween, arg.ConversationID, arg.FromSeq, arg.ToSeq)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []step
+	for rows.Next() {
+		var i step
+		if err := rows.Scan(
+			&i.WorkspaceID,
+			&i.Number,
+			&i.ConversationID,
+			&i.TurnID,
+			&i.CallID,
+			&i.Seq,
+			&i.State,
+			&i.Uncertain,
+			&i.VersionBefore,
+			&i.VersionAfter,
+			&i.UndoneBy,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const stepsFrom = `-- name: stepsFrom :many
 SELECT workspace_id, number, conversation_id, turn_id, call_id, seq, state, uncertain, version_before, version_after, undone_by, created_at FROM steps WHERE conversation_id = $1 AND seq >= $2 AND undone_by = '' ORDER BY number
 `
@@ -789,6 +924,50 @@ type undosBeforeParams struct {
 
 func (q *queries) undosBefore(ctx context.Context, arg undosBeforeParams) ([]Undo, error) {
 	rows, err := q.db.QueryContext(ctx, undosBefore, arg.ConversationID, arg.Number, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Undo
+	for rows.Next() {
+		var i Undo
+		if err := rows.Scan(
+			&i.ID,
+			&i.WorkspaceID,
+			&i.ConversationID,
+			&i.Number,
+			&i.ActorID,
+			&i.Kind,
+			&i.State,
+			&i.FromSeq,
+			&i.ToSeq,
+			&i.LastTurnID,
+			&i.PairID,
+			&i.VersionBefore,
+			&i.VersionAfter,
+			&i.Journal,
+			&i.Report,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const undosOf = `-- name: undosOf :many
+SELECT id, workspace_id, conversation_id, number, actor_id, kind, state, from_seq, to_seq, last_turn_id, pair_id, version_before, version_after, journal, report, created_at FROM undos WHERE conversation_id = $1 ORDER BY number DESC
+`
+
+func (q *queries) undosOf(ctx context.Context, conversationID string) ([]Undo, error) {
+	rows, err := q.db.QueryContext(ctx, undosOf, conversationID)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/fault"
 	"remit/internal/org"
 	"remit/internal/policy"
 	"remit/internal/record"
@@ -60,37 +59,35 @@ func recordRow(r record.Reversal) RecordRow {
 	return row
 }
 
-// planRecords ticks the records that the request takes back, and leaves its other skips for the files.
+// planRecords ticks the records that the request takes back, and leaves its other names for the files.
 func (d *draft) planRecords(ctx context.Context, t target, who org.Actor, req Request) error {
 	plan, err := record.Undoing(ctx, t.db.Read, who, t.conversation.ID, t.from)
-	d.skip = slices.Clone(req.Skip)
-	also := slices.Clone(req.Also)
+	if err != nil {
+		return err
+	}
 	for _, r := range plan {
 		row := recordRow(r)
-		row.Ticked = row.Action != Keep && !slices.ContainsFunc(req.Skip, row.named) && (!row.Optional || slices.ContainsFunc(req.Also, row.named))
-		d.Records, d.skip, also = append(d.Records, row), slices.DeleteFunc(d.skip, row.named), slices.DeleteFunc(also, row.named)
+		isWanted := !row.Optional || slices.ContainsFunc(req.Also, row.named)
+		row.Ticked = row.Action != Keep && isWanted && !slices.ContainsFunc(req.Skip, row.named)
+		d.Records = append(d.Records, row)
+		d.skip, d.also = slices.DeleteFunc(d.skip, row.named), slices.DeleteFunc(d.also, row.named)
 	}
 	if req.RecordsOnly {
 		d.skip = nil
+		if req.Digest != "" { // the page sends the ticked paths along
+			d.also = nil
+		}
 	}
-	if err == nil && len(also) > 0 && req.Digest == "" { // with a digest, the preview is stale instead
-		err = fault.Invalid("%q is not among the records that this undo changes, so nothing was undone", also[0])
-	}
-	return err
+	return nil
 }
 
-// recordsDigest ends a preview's digest.
-func (d *draft) recordsDigest() string {
+// recordsDigest ends a preview's digest. It covers the messages too.
+func (d *draft) recordsDigest(fromSeq int64) string {
 	var moves []record.Move
 	for _, row := range d.Records {
 		moves = append(moves, row.Move)
 	}
-	return pathID(fmt.Sprint(d.toSeq, moves))
-}
-
-// wasSeen reports whether the request's digest, if it has one, still holds for what it takes back.
-func (d *draft) wasSeen(req Request) bool {
-	return req.Digest == "" || req.Digest == d.Digest || req.RecordsOnly && strings.HasSuffix(req.Digest, d.recordsDigest())
+	return pathID(fmt.Sprint(fromSeq, d.toSeq, moves))
 }
 
 func ticked(rows []RecordRow) []RecordRow {

@@ -2,8 +2,6 @@ package undo
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,7 +10,6 @@ import (
 
 	"remit/internal/policy"
 	"remit/internal/snapshot"
-	"remit/internal/text"
 	"remit/internal/undo/revert"
 )
 
@@ -29,22 +26,27 @@ const (
 	Keep   Action = "keep"
 )
 
-// A Row is a path as people are shown it: a file, a repository, or a folder that comes or goes with many files.
+// A Row is a path as people are shown it: a file, a database, a repository, or a folder that stands for many files.
 type Row struct {
-	ID     string `json:"id"` // for unticking it
+	ID     string `json:"id"` // for ticking and unticking it
 	Name   string `json:"name"`
 	Action Action `json:"action"`
-	// Files counts what a folder or a repository stands for.
+	// Files counts what it stands for, unless that is one path.
 	Files      int  `json:"files,omitempty"`
 	Repository bool `json:"repository,omitempty"`
-	Uncertain  bool `json:"uncertain,omitempty"`
+	// Uncertain is set if it may be someone else's work, and Optional if it starts unticked. Reason says why.
+	Uncertain bool   `json:"uncertain,omitempty"`
+	Optional  bool   `json:"-"`
+	Reason    string `json:"reason,omitempty"`
 	// Problem says why all or some of it stays. Old is then the content that was not put back.
 	Problem string `json:"problem,omitempty"`
 	Old     string `json:"old,omitempty"`
 	Failed  bool   `json:"failed,omitempty"` // the problem was not foreseen
 	Diff    string `json:"-"`
+	Path    string `json:"-"` // absolute
 
-	change snapshot.Change
+	isFolder bool
+	changes  []snapshot.Change // that its diff shows
 }
 
 // Rows are the first of some rows, those with a problem first.
@@ -57,34 +59,10 @@ const (
 	maxRows = 500
 	// manyFiles is from how many a folder that comes or goes is one row.
 	manyFiles = 12
-	// Diffs are made for files up to maxDiffFile, until they hold maxDiffs together.
-	maxDiffFile = 1 << 20
-	maxDiffs    = 256 << 10
 )
 
-func pathID(path string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(path)))[:16] }
-
-func absolute(root, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(root, path)
-}
-
-// skipper returns the test for a path that lies in one of the rows, which are named by id or by path.
-func skipper(root string, rows []string) func(path string) bool {
-	skipped := map[string]bool{}
-	for _, row := range rows {
-		skipped[row], skipped[pathID(absolute(root, row))] = true, true
-	}
-	return func(path string) bool {
-		for ; len(rows) > 0 && path != filepath.Dir(path); path = filepath.Dir(path) {
-			if skipped[pathID(path)] {
-				return true
-			}
-		}
-		return false
-	}
+func isFolder(it revert.Item) bool {
+	return it.From.Kind == snapshot.Folder || it.To.Kind == snapshot.Folder
 }
 
 func actionOf(it revert.Item) Action {
@@ -112,54 +90,92 @@ func problemOf(it revert.Item) string {
 
 // rowsOf groups items that are in the order of their paths.
 func rowsOf(place policy.Place, items []revert.Item, failed map[string]error) Rows {
-	inside := map[string]int{} // of each folder that comes or goes: the items in it
-	for _, it := range items {
-		if top := topmost(inside, it.Path); top != "" {
-			inside[top]++
-		} else if it.Acts() && (it.From.Kind == snapshot.Folder) != (it.To.Kind == snapshot.Folder) {
-			inside[it.Path] = 0
-		}
-	}
+	sizes := folderSizes(items)
 	var all []Row
 	groups := map[string]int{} // to their places in all
 	for _, it := range items {
-		row := Row{ID: pathID(it.Path), Name: nameOf(place, it.Path), Action: actionOf(it), Uncertain: it.Uncertain, Problem: problemOf(it), change: it.Change}
-		if err := failed[it.Path]; err != nil {
-			row.Action, row.Problem, row.Failed = Keep, err.Error(), true
-		} else {
-			row.Old = ContentID(it.Old)
-		}
-		group := it.Repository
-		if top := cmp.Or(topmost(inside, it.Path), it.Path); inside[top] >= manyFiles && (group == "" || len(top) < len(group)) {
+		row := rowOf(place, it, failed[it.Path])
+		group := cmp.Or(it.Repository, it.Database)
+		if top := cmp.Or(topmost(sizes, it.Path), it.Path); sizes[top] >= manyFiles && (group == "" || len(top) < len(group)) {
 			group = top
 		}
-		switch isFolder := it.From.Kind == snapshot.Folder || it.To.Kind == snapshot.Folder; {
-		case group != "" && (row.Problem == "" || it.Path == group || it.Unit != "" && row.Failed):
-			if _, known := groups[group]; !known {
-				groups[group] = len(all)
-				all = append(all, Row{ID: pathID(group), Name: nameOf(place, group) + "/", Action: Change, Repository: group == it.Repository})
-			}
-			all[groups[group]].add(row, it.Path == group, isFolder)
-		case isFolder && row.Action != Change:
-			row.Name += "/"
-			fallthrough
-		default:
+		// A problem gets a row of its own, unless it is that of the whole.
+		if group == "" || row.Problem != "" && it.Path != group && (it.Unit == "" || !row.Failed) {
 			all = append(all, row)
+			continue
+		}
+		if _, known := groups[group]; !known {
+			groups[group] = len(all)
+			isDatabaseFile := group == it.Database && !row.isFolder && !strings.HasPrefix(it.Path, group+string(filepath.Separator))
+			whole := groupRow(place, group, !isDatabaseFile)
+			whole.Repository = group == it.Repository
+			all = append(all, whole)
+		}
+		all[groups[group]].add(row)
+	}
+	for i, row := range all {
+		if !row.isFolder && row.Files == 1 {
+			all[i].Files = 0
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Row) int { return min(len(b.Problem), 1) - min(len(a.Problem), 1) })
-	return Rows{all[:min(len(all), maxRows)], max(len(all)-maxRows, 0)}
+	problems := slices.DeleteFunc(slices.Clone(all), func(row Row) bool { return row.Problem == "" })
+	others := slices.DeleteFunc(all, func(row Row) bool { return row.Problem != "" })
+	shown := min(len(problems), max(maxRows/2, maxRows-len(others)))
+	others = fold(place, others, maxRows-shown)
+	list := slices.Concat(problems[:shown], others[:min(len(others), maxRows-shown)])
+	return Rows{list, len(problems) + len(others) - len(list)}
 }
 
-func (group *Row) add(row Row, isItself, isFolder bool) {
-	group.Uncertain = group.Uncertain || row.Uncertain
-	if isItself || row.Failed {
-		group.Action, group.Problem, group.Failed = row.Action, cmp.Or(group.Problem, row.Problem), group.Failed || row.Failed
+// folderSizes counts the items in each folder that comes or goes.
+func folderSizes(items []revert.Item) map[string]int {
+	sizes := map[string]int{}
+	for _, it := range items {
+		if top := topmost(sizes, it.Path); top != "" {
+			sizes[top]++
+		} else if it.Acts() && (it.From.Kind == snapshot.Folder) != (it.To.Kind == snapshot.Folder) {
+			sizes[it.Path] = 0
+		}
 	}
-	if !isItself && row.Action != Keep && group.Action == Keep && !group.Failed {
+	return sizes
+}
+
+func rowOf(place policy.Place, it revert.Item, failure error) Row {
+	row := Row{
+		ID: pathID(it.Path), Name: nameOf(place, it.Path), Action: actionOf(it), Problem: problemOf(it), Old: ContentID(it.Old),
+		Uncertain: it.Doubt != "" && it.Doubt != leftBefore, Reason: it.Doubt, Path: it.Path, isFolder: isFolder(it), changes: it.Parts,
+	}
+	if row.changes == nil {
+		row.changes = []snapshot.Change{it.Change}
+	}
+	if failure != nil {
+		row.Action, row.Problem, row.Old, row.Failed = Keep, failure.Error(), "", true
+	}
+	if row.isFolder && row.Action != Change {
+		row.Name += "/"
+	}
+	return row
+}
+
+func groupRow(place policy.Place, path string, isFolder bool) Row {
+	row := Row{ID: pathID(path), Name: nameOf(place, path), Action: Change, Path: path, isFolder: isFolder}
+	if isFolder {
+		row.Name += "/"
+	}
+	return row
+}
+
+// add makes a group stand for one more row.
+func (group *Row) add(row Row) {
+	group.Uncertain, group.Reason = group.Uncertain || row.Uncertain, cmp.Or(group.Reason, row.Reason)
+	switch {
+	case row.Path == group.Path || row.Failed:
+		group.Action, group.Problem, group.Failed = row.Action, cmp.Or(group.Problem, row.Problem), group.Failed || row.Failed
+	case row.Action != Keep && group.Action == Keep && !group.Failed:
 		group.Action = Change
 	}
-	if !isFolder {
+	if row.isFolder || row.Files > 0 {
+		group.Files += row.Files
+	} else {
 		group.Files++
 	}
 }
@@ -183,27 +199,5 @@ func nameOf(place policy.Place, path string) string {
 	return name
 }
 
-// addDiffs gives the rows of small text files their diffs. One whose content is damaged gets none.
-func (rows Rows) addDiffs(r *snapshot.Reader) {
-	room := maxDiffs
-	for i := range rows.List {
-		row := &rows.List[i]
-		if from, to := row.change.From, row.change.To; room > 0 && from.Hash != to.Hash && from.Saved() && to.Saved() && max(from.Size, to.Size) <= maxDiffFile {
-			before, errBefore := textOf(r, from)
-			after, errAfter := textOf(r, to)
-			if errBefore == nil && errAfter == nil {
-				row.Diff = text.Cut(text.Diff(before, after), maxDiffs/8)
-				room -= len(row.Diff)
-			}
-		}
-	}
-}
-
-func textOf(r *snapshot.Reader, e snapshot.Entry) (string, error) {
-	content, err := r.Content(e)
-	if err != nil || e.Kind == snapshot.Link {
-		return "a link to " + string(content) + "\n", err
-	}
-	decoded, err := text.Decode(content)
-	return strings.ReplaceAll(decoded, "\r\n", "\n"), err
-}
+// Heads reports whether the row is a folder whose files have rows of their own.
+func (row Row) Heads() bool { return row.isFolder && row.Files == 0 && !row.Repository }

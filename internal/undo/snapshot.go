@@ -29,7 +29,13 @@ const (
 	BeforeTurn Occasion = "before"
 	AfterTurn  Occasion = "after"
 	Manual     Occasion = "manual"
+	ByUndo     Occasion = "undo"
+	ByRedo     Occasion = "redo"
+	ByRestore  Occasion = "restore"
 )
+
+// IsPart reports whether such a snapshot holds only what was about to be removed or overwritten.
+func (o Occasion) IsPart() bool { return o == ByUndo || o == ByRedo || o == ByRestore }
 
 func insert(ctx context.Context, tx *store.Tx, s Snapshot) (Snapshot, error) {
 	s.ID, s.CreatedAt = store.NewID("snap"), store.Now()
@@ -134,15 +140,24 @@ func (k *Keeper) Snapshots(ctx context.Context, who org.Actor, workspaceID, conv
 // A Listing is a path in a snapshot.
 type Listing struct {
 	Snapshot
+	Root     string // the saved folder that it lies in
 	Path     string
 	Entry    snapshot.Entry
 	Children []snapshot.Child
 }
 
-// Roots returns the folders that the snapshot holds.
-func (s Snapshot) Roots() snapshot.Version { return snapshot.Version(s.Version) }
+// Folders returns the workspace's folders that the snapshot holds.
+func (s Snapshot) Folders() (folders []string) {
+	for _, root := range s.Version {
+		if root.Tree == "" {
+			folders = append(folders, root.Path)
+		}
+	}
+	return folders
+}
 
 // Browse returns what a snapshot holds at a path, which is absolute or starts from its first folder.
+// A repository outside the workspace holds more than the workspace shares, so only an admin finds it.
 func (k *Keeper) Browse(ctx context.Context, who org.Actor, id, path string) (l Listing, err error) {
 	if l.Snapshot, err = on(k.db.Read).getSnapshot(ctx, id); err != nil {
 		return l, store.Found(err, "snapshot", id)
@@ -150,17 +165,24 @@ func (k *Keeper) Browse(ctx context.Context, who org.Actor, id, path string) (l 
 	if _, err := k.admit(ctx, who, l.WorkspaceID, ""); err != nil {
 		return Listing{}, err
 	}
+	saved := snapshot.Version(l.Version)
+	l.Path = absolute(saved[0].Path, path)
+	root, inside := saved.RootOf(l.Path)
+	if !inside || root.Tree != "" && !who.IsAdmin() {
+		return l, fault.NotFound("saved path", path)
+	}
+	l.Root = root.Path
 	reader, err := k.space(l.WorkspaceID).reader()
 	if err != nil {
 		return l, err
 	}
-	l.Path = absolute(l.Version[0].Path, path)
-	if l.Entry, err = reader.At(l.Roots(), l.Path); err == nil {
-		l.Children, err = reader.List(l.Entry)
+	if l.Entry, err = reader.At(saved, l.Path); err != nil {
+		return l, unsaved(err)
 	}
-	if _, inside := l.Roots().RootOf(l.Path); err == nil && (!inside || l.Entry.Kind == snapshot.Absent) {
+	if l.Entry.Kind == snapshot.Absent {
 		return l, fault.NotFound("saved path", path)
 	}
+	l.Children, err = reader.List(l.Entry)
 	return l, unsaved(err)
 }
 

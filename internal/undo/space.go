@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"remit/internal/org"
-	"remit/internal/rooted"
 	"remit/internal/snapshot"
 	"remit/internal/workspace"
 )
@@ -116,32 +115,38 @@ func (s *space) scan(ctx context.Context, folders []string, limits org.Versions,
 	s.used = time.Now()
 	opened.SetBudget(mib(limits.BudgetMiB))
 	defer s.scanning.Store(nil)
-	for _, t := range s.track(opened, folders) {
+	sources := sourcesOf(folders)
+	for i, t := range s.track(opened, sources) {
 		s.scanning.Store(t)
-		root, err := t.Save(ctx, snapshot.Options{MaxFile: mib(limits.MaxFileMiB), Exclude: s.exclude, Full: full})
+		exclude := slices.Concat(s.exclude, sources[i].exclude)
+		root, err := t.Save(ctx, snapshot.Options{MaxFile: mib(limits.MaxFileMiB), Exclude: exclude, Full: full})
 		if err != nil {
 			return nil, unsaved(err)
 		}
+		if root.Kind == snapshot.Absent { // or its files would count as deleted, and an undo would make it again
+			return nil, workspace.Gone(root.Path)
+		}
+		root.Tree = sources[i].tree
 		v = append(v, root)
 	}
 	return v, nil
 }
 
-// track returns a tracker for each folder that does not lie in another, and closes all others.
-func (s *space) track(opened *snapshot.Store, folders []string) (trackers []*snapshot.Tracker) {
+// track returns a tracker for each source, and closes all others.
+func (s *space) track(opened *snapshot.Store, sources []source) (trackers []*snapshot.Tracker) {
 	old := s.trackers
 	s.trackers = map[string]*snapshot.Tracker{}
-	for _, folder := range folders {
-		if slices.ContainsFunc(folders, func(other string) bool { return other != folder && rooted.Within(folder, other) }) {
-			continue
-		}
-		t := old[folder]
+	for _, source := range sources {
+		t := old[source.path]
 		if t != nil && t.Store() == opened {
-			delete(old, folder)
-		} else if t = opened.Track(folder); s.db.Shared() {
-			t.Unwatch() // no system reports what other machines write
+			delete(old, source.path)
+		} else {
+			t = opened.Track(source.path)
+			if s.db.Shared() {
+				t.Unwatch() // no system reports what other machines write
+			}
 		}
-		s.trackers[folder], trackers = t, append(trackers, t)
+		s.trackers[source.path], trackers = t, append(trackers, t)
 	}
 	for _, t := range old {
 		_ = t.Close() // without its cache, the next snapshot is only slower

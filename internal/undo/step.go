@@ -21,6 +21,7 @@ const (
 	stepOpen    stepState = "open" // it has no snapshot after it yet
 	stepSaved   stepState = "saved"
 	stepBetween stepState = "between" // saved, and no call ran in it
+	stepAway    stepState = "away"    // saved only once the workspace's folder had been found at a new place
 	stepUnsaved stepState = "unsaved" // a person allowed the call although there was no snapshot before it
 )
 
@@ -96,23 +97,25 @@ func (g *Guard) End(ctx context.Context) (record func(*store.Tx) error) {
 	if g == nil || g.Unsaved != nil {
 		return nothing
 	}
-	others, unknown := g.space.running(ctx, func(j job) bool { return j.Call.CallID != g.step.CallID })
+	// A job stays in the memory until a snapshot has accounted for it, so this also finds one that ended during the call.
+	m, unknown := g.space.recall(ctx)
+	hadCompany := slices.ContainsFunc(m.Jobs, func(j job) bool { return j.Call.CallID != g.step.CallID })
 	ended := time.Now()
-	uncertain := ended.Sub(g.step.CreatedAt.Time) > longCall || len(others) > 0 || unknown != nil
+	uncertain := ended.Sub(g.step.CreatedAt.Time) > longCall || hadCompany || unknown != nil
 	after, err := g.space.save(ctx, false, nil)
 	if err != nil {
 		slog.WarnContext(ctx, "the files were not saved after a call", "call", g.step.CallID, "error", err)
 		return nothing
 	}
 	g.space.remember(ctx, func(m *memory) { m.Known, m.LastCall, m.LastCallEnd = after, g.step, ended })
-	return func(tx *store.Tx) error { return g.step.close(ctx, tx, after, uncertain) }
+	return func(tx *store.Tx) error { return g.step.close(ctx, tx, stepSaved, after, uncertain) }
 }
 
-func (s step) close(ctx context.Context, tx *store.Tx, after version, uncertain bool) error {
+func (s step) close(ctx context.Context, tx *store.Tx, state stepState, after version, uncertain bool) error {
 	if slices.Equal(s.VersionBefore, after) {
 		return on(tx).deleteStep(ctx, deleteStepParams{s.WorkspaceID, s.Number})
 	}
-	return on(tx).closeStep(ctx, closeStepParams{s.WorkspaceID, s.Number, after, uncertain})
+	return on(tx).closeStep(ctx, closeStepParams{s.WorkspaceID, s.Number, state, after, uncertain})
 }
 
 // Release gives the lease up.
@@ -137,7 +140,7 @@ func (s *space) account(ctx context.Context, since memory, now version) error {
 	if byJob || len(open) > 0 {
 		err = s.db.Write(ctx, func(tx *store.Tx) error {
 			for _, st := range open {
-				if err := st.close(ctx, tx, now, !shortLoans(jobs)); err != nil {
+				if err := st.close(ctx, tx, stepSaved, now, !shortLoans(jobs)); err != nil {
 					return err
 				}
 			}
@@ -170,13 +173,35 @@ func addGap(ctx context.Context, tx *store.Tx, call step, before, after version)
 	return err
 }
 
+// Why a change is marked, or starts unticked.
+const (
+	inCompany  = "It changed during a long command, beside a background job or around a crash, so it may be your own work or another agent's."
+	byJobOrYou = "It changed while only a background job ran, so it may be your own work."
+	whileAway  = "It changed while the workspace's folder was away, so it may be your own work."
+	leftBefore = "An earlier undo left it."
+)
+
+// revertible reports whether the step has both of its snapshots.
+func (s step) revertible() (revert.Step, bool) {
+	r := revert.Step{Before: snapshot.Version(s.VersionBefore), After: snapshot.Version(s.VersionAfter)}
+	switch {
+	case s.State == stepBetween:
+		r.Doubt, r.Optional, r.Background = byJobOrYou, true, true
+	case s.State == stepAway:
+		r.Doubt, r.Optional = whileAway, true
+	case s.State != stepSaved:
+		return r, false
+	case s.Uncertain:
+		r.Doubt = inCompany
+	}
+	return r, true
+}
+
 // revertible returns the steps that have both snapshots, and counts the others.
 func revertible(steps []step) (saved []revert.Step, lost int) {
 	for _, s := range steps {
-		if s.State == stepSaved || s.State == stepBetween {
-			saved = append(saved, revert.Step{
-				Before: snapshot.Version(s.VersionBefore), After: snapshot.Version(s.VersionAfter), Uncertain: s.Uncertain, Background: s.State == stepBetween,
-			})
+		if r, ok := s.revertible(); ok {
+			saved = append(saved, r)
 		}
 	}
 	return saved, len(steps) - len(saved)

@@ -1,12 +1,14 @@
 package undo_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"remit/internal/model/modeltest"
 	"remit/internal/run"
+	"remit/internal/server"
 	"remit/internal/server/servertest"
 	"remit/internal/store/storetest"
 	"remit/internal/wire"
@@ -96,25 +98,35 @@ func TestWritingCallsTakeTurnsAndOthersDoNotWait(t *testing.T) {
 	d.Holds("slow", gone, "quick", "")
 }
 
-func TestWhatAJobWritesIsUncertainAndTheJobIsStoppedFirst(t *testing.T) {
-	d := newDesk(t)
-	job := modeltest.Use(modeltest.Call{Name: "shell", Args: `{"command":"until test -e go; do sleep 0.02; done; echo late > made; sleep 300","background":true}`})
-	turn := d.Ends(d.Send("Start it", job), "", "done").ID
-	d.Write("go", "")
-	servertest.Eventually(t, "the job", func() bool { return d.Content("made") == "late\n" })
-	if p := d.preview(turn); p.Jobs != 1 || !d.row(p.Paths, "made").Uncertain || !d.row(p.Paths, "go").Uncertain {
-		t.Errorf("the preview is %+v", p)
-	}
-	d.undo(turn, "succeeded", "go")
-	running := func() bool {
-		jobs := servertest.Get[wire.List[wire.Job]](d.World, "/conversations/"+d.Conversation+"/jobs").Items
-		return jobs[len(jobs)-1].Running
-	}
-	if d.Holds("made", gone, "go", ""); running() {
-		t.Error("the job outlived the undo")
-	}
+func TestTurnsThatWaitForTheLeaseHoldNoSlot(t *testing.T) {
+	servertest.Each(t, func(w *servertest.World) {
+		d := deskIn(w)
+		turns := []string{d.Send("!touch ../started; " + await("go"))}
+		d.sees("../started")
+		for range 6 {
+			d.NewConversation()
+			turns = append(turns, d.Send("Count", shell("echo ran >> log")))
+			servertest.Eventually(w.T, "the model to be asked", func() bool { return len(d.Model.Requests()) == len(turns)-1 })
+		}
+		stopped := turns[3]
+		servertest.Call[none, none](w, "POST", "/turns/"+stopped+"/stop", nil)
+		elsewhere := *w
+		desk{elsewhere.NewWorkspace("Other")}.agent("touch made")
 
-	turn = d.Send("Start it again", job, shell("touch waiting; sleep 300"))
+		d.Write("../go", "")
+		for _, turn := range slices.Delete(turns, 3, 4) {
+			d.Ends(turn, "", "done")
+		}
+		d.Holds("log", strings.Repeat("ran\n", 5))
+	}, func(c *server.Config) { c.MaxRuns = 2 })
+}
+
+func TestStopEndsATurnsJobs(t *testing.T) {
+	d := newDesk(t)
+	running := func() bool {
+		return servertest.Get[wire.List[wire.Job]](d.World, "/conversations/"+d.Conversation+"/jobs").Items[0].Running
+	}
+	turn := d.Send("Start it", modeltest.Use(background("sleep 300")), shell("touch waiting; sleep 300"))
 	servertest.Eventually(t, "the command", func() bool { return d.Content("waiting") != gone })
 	servertest.Call[none, none](d.World, "POST", "/turns/"+turn+"/stop", nil)
 	servertest.Eventually(t, "Stop to end the turn's job", func() bool { return !running() })

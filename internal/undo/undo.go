@@ -10,6 +10,7 @@ import (
 	"remit/internal/snapshot"
 	"remit/internal/store"
 	"remit/internal/undo/revert"
+	"remit/internal/workspace"
 )
 
 // A Kind is a kind of undo.
@@ -42,6 +43,13 @@ type Report struct {
 	Rows
 	Records     []RecordRow `json:"records,omitempty"`
 	RecordsOnly bool        `json:"records_only,omitempty"`
+	// Snapshot is the id of the one that holds what it removed or overwrote.
+	Snapshot string `json:"snapshot,omitempty"`
+	// Left counts the files that a later undo can still take back. LeftPaths lists them in the store.
+	Left      int            `json:"left,omitempty"`
+	LeftPaths snapshot.Entry `json:"left_paths,omitzero"`
+	// Moves lead from the paths in its lists to where their folder is now.
+	Moves []workspace.Move `json:"moves,omitempty"`
 }
 
 // Value implements driver.Valuer.
@@ -57,7 +65,7 @@ func (k *Keeper) Undo(ctx context.Context, who org.Actor, req Request) (Undo, er
 	if err == nil && !req.RecordsOnly {
 		err = t.stop(ctx, t.covers)
 	}
-	if err == nil && t.open != "" {
+	if err == nil && t.open != "" && !t.isRest() {
 		err = k.db.Write(ctx, func(tx *store.Tx) error { return k.FinishTurn(ctx, tx, t.open) })
 	}
 	if err != nil {
@@ -79,10 +87,10 @@ func (k *Keeper) Undo(ctx context.Context, who org.Actor, req Request) (Undo, er
 		return Undo{}, fault.Conflict(CodeStale, "something has changed since the preview, so nothing was undone").WithHint("Look at the preview again.")
 	}
 	u := Undo{Kind: All, FromSeq: t.from, ToSeq: d.toSeq, Report: Report{Messages: d.Messages, Records: ticked(d.Records), RecordsOnly: req.RecordsOnly}}
-	if req.ChangesOnly || req.RecordsOnly {
+	if req.ChangesOnly || req.RecordsOnly || t.isRest() {
 		u.Kind = ChangesOnly
 	}
-	return t.apply(ctx, who, u, d, d.skip)
+	return t.apply(ctx, who, u, &d.files)
 }
 
 // Redoable returns the latest undo in a conversation, or the person's latest in a workspace, if it can still be taken back.
@@ -124,17 +132,17 @@ func (k *Keeper) Redo(ctx context.Context, who org.Actor, workspaceID, conversat
 	if err != nil {
 		return Undo{}, err
 	}
-	changes, err := t.journalled(undone)
-	if err != nil {
-		return Undo{}, err
-	}
-	back := revert.Step{Before: snapshot.Version(undone.VersionBefore), After: snapshot.Version(undone.VersionAfter), Only: map[string]bool{}}
+	back := revert.Step{Before: snapshot.Version(undone.VersionBefore), After: snapshot.Version(undone.VersionAfter)}
 	if back.After == nil { // it could not be saved then
 		back.After = snapshot.Version(now)
 	}
-	for _, c := range changes {
-		back.Only[c.Path] = true
+	if back.Only, err = t.pathsIn(undone, snapshot.Entry(undone.Journal)); err != nil {
+		return Undo{}, err
 	}
-	u := Undo{Kind: Redo, PairID: undone.ID, FromSeq: undone.FromSeq, ToSeq: undone.ToSeq, Report: Report{Messages: undone.Report.Messages, Records: inverse(undone.Report.Records)}}
-	return t.apply(ctx, who, u, draft{steps: []revert.Step{back}, now: now}, nil)
+	files, err := t.planFiles(ctx, []revert.Step{back}, now, true)
+	if err != nil {
+		return Undo{}, err
+	}
+	report := Report{Messages: undone.Report.Messages, Records: inverse(undone.Report.Records)}
+	return t.apply(ctx, who, Undo{Kind: Redo, PairID: undone.ID, FromSeq: undone.FromSeq, ToSeq: undone.ToSeq, Report: report}, &files)
 }

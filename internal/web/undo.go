@@ -3,9 +3,9 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/a-h/templ"
 
@@ -23,7 +23,10 @@ func (p undoPages) register(route router) {
 	route("GET /undo", p.preview)
 	route("POST /undo", p.undo)
 	route("POST /chats/{id}/redo", func(r request) error {
-		_, err := p.versions.Redo(r.ctx, r.who, "", r.id())
+		u, err := p.versions.Redo(r.ctx, r.who, "", r.id())
+		if err == nil && u.State != undo.Succeeded {
+			return r.done("/chats/" + r.id() + "/versions")
+		}
 		return r.back(err)
 	})
 	route("GET /chats/{id}/versions", p.history)
@@ -31,13 +34,8 @@ func (p undoPages) register(route router) {
 		_, err := p.versions.Take(r.ctx, r.who, "", r.id())
 		return r.back(err)
 	})
-	route("GET /snapshots/{id}", func(r request) error {
-		l, err := p.versions.Browse(r.ctx, r.who, r.id(), r.FormValue("path"))
-		if err != nil {
-			return err
-		}
-		return p.show(r, "Snapshot", l.ConversationID, snapshotPage(l))
-	})
+	route("GET /snapshots/{id}", p.snapshot)
+	route("POST /snapshots/{id}/restore", p.restore)
 	route("GET /turns/{id}", func(r request) error {
 		t, err := p.views.Turn(r.ctx, r.who, r.id(), 0)
 		if err != nil {
@@ -48,7 +46,18 @@ func (p undoPages) register(route router) {
 }
 
 func (r request) undoRequest() undo.Request {
-	return undo.Request{Turn: r.FormValue("turn"), After: r.FormValue("after"), ChangesOnly: r.ticked("changes_only"), Digest: r.FormValue("digest")}
+	return undo.Request{
+		Turn: r.FormValue("turn"), After: r.FormValue("after"), Rest: r.FormValue("rest"),
+		ChangesOnly: r.ticked("changes_only"), Digest: r.FormValue("digest"),
+	}
+}
+
+// ticks are what a person chose in a preview that has gone stale, for the next one.
+type ticks struct {
+	Stale          bool
+	Unticked, Also []string
+	Leave          string // paths that they have typed
+	FilesOnly      bool
 }
 
 func (p undoPages) preview(r request) error {
@@ -59,26 +68,56 @@ func (p undoPages) preview(r request) error {
 	if err != nil {
 		return err
 	}
-	return p.show(r, "Undo", "", previewPage(preview, r.undoRequest(), r.ticked("stale"), strings.Fields(r.FormValue("unticked"))))
+	chosen, err := takeNote[ticks](r)
+	if err != nil {
+		return err
+	}
+	return p.show(r, "Undo", "", previewPage(preview, r.undoRequest(), chosen))
 }
 
 func (p undoPages) undo(r request) error {
 	req := r.undoRequest()
-	req.Skip = slices.DeleteFunc(r.Form["shown"], func(id string) bool { return slices.Contains(r.Form["ticked"], id) })
-	req.Also, req.RecordsOnly = r.Form["also"], r.ticked("records_only")
-	if r.ticked("files_only") {
+	chosen := ticks{Stale: true, Also: r.Form["also"], Leave: r.FormValue("leave"), FilesOnly: r.ticked("files_only")}
+	chosen.Unticked = slices.DeleteFunc(r.Form["shown"], func(id string) bool { return slices.Contains(r.Form["ticked"], id) })
+	req.Skip = slices.Concat(chosen.Unticked, *r.lines("leave"))
+	req.Also, req.RecordsOnly = chosen.Also, r.ticked("records_only")
+	if chosen.FilesOnly {
 		req.Skip = append(req.Skip, r.Form["pushed"]...)
 	}
-	switch u, err := p.versions.Undo(r.ctx, r.who, req); {
+	u, err := p.versions.Undo(r.ctx, r.who, req)
+	switch {
 	case fault.Is(err, undo.CodeStale):
-		return r.done(string(link("/undo?turn=%s&after=%s&stale=%s&unticked=%s", req.Turn, req.After, req.Digest, strings.Join(req.Skip, " "))))
+		return doneWith(r, string(link("/undo?turn=%s&after=%s&rest=%s&stale=%s", req.Turn, req.After, req.Rest, req.Digest)), chosen)
 	case err != nil:
 		return err
 	case u.State == undo.Failed:
 		return r.done("/chats/" + u.ConversationID + "/versions")
-	default:
-		return r.done("/chats/" + u.ConversationID)
 	}
+	return r.done("/chats/" + u.ConversationID)
+}
+
+func (p undoPages) snapshot(r request) error {
+	l, err := p.versions.Browse(r.ctx, r.who, r.id(), r.FormValue("path"))
+	if err != nil {
+		return err
+	}
+	restored, err := takeNote[*undo.Restored](r)
+	if err != nil {
+		return err
+	}
+	return p.show(r, "Snapshot", l.ConversationID, snapshotPage(l, restored))
+}
+
+func (p undoPages) restore(r request) error {
+	path, err := url.QueryUnescape(r.FormValue("path")) // a form cannot hold every name as it is
+	if err != nil {
+		return fault.Invalid("%q is not a path", r.FormValue("path"))
+	}
+	restored, err := p.versions.Restore(r.ctx, r.who, r.id(), []string{path})
+	if err != nil {
+		return err
+	}
+	return doneWith(r, string(link("/snapshots/%s?path=%s", r.id(), r.URL.Query().Get("from"))), restored)
 }
 
 func (p undoPages) history(r request) error {
@@ -113,4 +152,7 @@ func undoTitle(u undo.Undo) string {
 	return kind + ": " + cmp.Or(map[undo.State]string{undo.Partial: "partly succeeded", undo.Applying: "under way"}[u.State], string(u.State))
 }
 
-var occasions = map[undo.Occasion]string{undo.BeforeTurn: "Before a turn", undo.AfterTurn: "After a turn", undo.Manual: "Taken by hand"}
+var occasions = map[undo.Occasion]string{
+	undo.BeforeTurn: "Before a turn", undo.AfterTurn: "After a turn", undo.Manual: "Taken by hand",
+	undo.ByUndo: "What an undo removed or overwrote", undo.ByRedo: "What a redo removed or overwrote", undo.ByRestore: "What a restore overwrote",
+}

@@ -1,6 +1,8 @@
 package web_test
 
 import (
+	"fmt"
+	"os"
 	"testing"
 
 	"remit/internal/model/modeltest"
@@ -60,4 +62,72 @@ func TestUndoAndRedo(t *testing.T) {
 	b.look("snapshot")
 	b.click(".bar a", "In the chat")
 	b.sees(".said", "Tidy up")
+}
+
+func TestAnUndoOfManyFilesIsTickedByFolder(t *testing.T) {
+	t.Parallel()
+	b := browse(servertest.New(t))
+	for i := range 700 {
+		b.Write(fmt.Sprint("data/", i), "old", fmt.Sprint("src/", i%40, "/", i), "old")
+	}
+	b.Write("docs/a", "old", "docs/b", "old")
+	b.SetLevel("full")
+	turn := b.Ends(b.Send("!for f in data/* src/*/* docs/*; do printf new > $f; done; mkdir out; touch out/a out/b"), "", "done").ID
+	b.open("/undo?turn=" + turn)
+	b.sees(".path", "700 files")
+	b.click("[aria-label='out/']", "")
+	b.click("[aria-label='docs/']", "")
+	b.until(`!find("[aria-label='out/a']").checked && !find("[aria-label='docs/b']").checked`)
+	b.click("[aria-label='out/b']", "")
+	b.until(`find("[aria-label='out/']").indeterminate`)
+	b.click("summary", "Leave single paths")
+	b.fill("[name=leave]", "data/7")
+	b.look("undo-many")
+	b.click("button", "Undo")
+	b.sees(".undone", "Undo what it left (4 paths)")
+	b.Holds("data/6", "old", "data/7", "new", "src/39/39", "old", "docs/a", "new", "out/a", "", "out/b", gone)
+
+	b.click(".undone a", "Undo what it left")
+	b.click("[aria-label='docs/b']", "")
+	b.click("button", "Undo")
+	b.sees(".undone", "(1 path)")
+	b.Holds("data/7", "old", "docs/a", "old", "docs/b", "new", "out/a", gone)
+
+	b.Write("docs/a", "mine")
+	b.click(".undone button", "Redo")
+	b.sees(".undo", "Redo: partly succeeded")
+	b.sees(".undo .problem", "changed since")
+}
+
+func TestWhatAnUndoTookAwayIsRestoredOnItsPage(t *testing.T) {
+	t.Parallel()
+	b := browse(servertest.New(t))
+	job := modeltest.Use(modeltest.Shell("touch made"), modeltest.Call{Name: "shell", Args: `{"command":"sleep 300","background":true}`})
+	turn := b.Ends(b.Send("Start the server", job), "", "done", "done").ID
+	b.Write("essay.md", "mine", "notes.md", "mine")
+	b.open("/undo?turn=" + turn)
+	b.sees(".reason", "only a background job ran")
+	b.look("undo-beside-a-job")
+	b.click("[aria-label='notes.md']", "")
+	b.click("button", "Undo")
+	b.click(".undone a", "Details")
+	b.Holds("essay.md", "mine", "notes.md", gone, "made", gone)
+	b.click(".undo a", "What it removed or overwrote")
+	b.click("[aria-label='Restore: notes.md']", "")
+	b.sees("[role=status]", "Brought back")
+	b.look("snapshot-restored")
+	b.Holds("notes.md", "mine", "made", gone)
+}
+
+func TestAWorkspaceIsPointedAtItsFoldersNewPlace(t *testing.T) {
+	t.Parallel()
+	b := browse(servertest.New(t))
+	b.Ends(b.Send("!touch made"), "", "done")
+	servertest.Must(t, os.Rename(b.Dir, b.Dir+"2"))
+	b.open("/chats/" + b.Conversation)
+	b.click(".note a", "Name its new place")
+	b.click("summary", "Remove the workspace")
+	b.look("folder-gone")
+	b.fill("input[name=to]", b.Dir+"2\r")
+	b.until(`!find("h2", "A folder has gone") && find("[name=folders]").value === %s`, b.Dir+"2")
 }

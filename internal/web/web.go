@@ -39,7 +39,7 @@ func Register(router *edge.Router, ops edge.Operations) {
 	agentPages{f, ops.Roster, ops.Triggers, ops.Knowledge, ops.Gate, ops.Org, ops.Providers}.register(route)
 	workflowPages{f, ops.Workflows, ops.Triggers, ops.Roster, ops.Outbox, ops.Org}.register(route)
 	levelActions{ops.Gate}.register(route)
-	workspacePages{f, ops.Gate, ops.Org}.register(route)
+	workspacePages{f, ops.Gate, ops.Org, ops.Versions}.register(route)
 	modelPages{f, ops.Providers, ops.Org}.register(route)
 	noticePages{f, ops.Notices}.register(route)
 	deliveryPages{f, ops.Outbox}.register(route)

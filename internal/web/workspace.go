@@ -6,6 +6,7 @@ import (
 
 	"remit/internal/gate"
 	"remit/internal/org"
+	"remit/internal/undo"
 	"remit/internal/workspace"
 )
 
@@ -13,8 +14,9 @@ const workspacesPath = "/settings/workspaces"
 
 type workspacePages struct {
 	frames
-	gate *gate.Gate
-	org  *org.Org
+	gate     *gate.Gate
+	org      *org.Org
+	versions *undo.Keeper
 }
 
 func (p workspacePages) register(route router) {
@@ -37,6 +39,11 @@ func (p workspacePages) register(route router) {
 	})
 	route("GET "+workspacesPath+"/{id}", p.settings)
 	route("POST "+workspacesPath+"/{id}", p.save)
+	route("POST "+workspacesPath+"/{id}/move", func(r request) error {
+		move := workspace.Move{From: r.FormValue("from"), To: strings.TrimSpace(r.FormValue("to"))}
+		return r.back(p.versions.Move(r.ctx, r.who, ws, r.id(), move))
+	})
+	route("POST "+workspacesPath+"/{id}/remove", func(r request) error { return r.to(workspacesPath, ws.Remove(r.ctx, r.who, r.id())) })
 	route("POST "+workspacesPath+"/{id}/variables", func(r request) error {
 		return r.back(ws.SetVariable(r.ctx, r.who, workspace.Variable{
 			WorkspaceID: r.id(), Name: strings.TrimSpace(r.FormValue("name")), Value: r.FormValue("value"), Secret: r.ticked("secret"),

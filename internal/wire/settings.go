@@ -5,6 +5,7 @@ type Workspace struct {
 	ID            string   `json:"id"`
 	Name          string   `json:"name"`
 	Folders       []string `json:"folders"`
+	Gone          []string `json:"gone,omitempty" doc:"Those of its folders that are no longer at their paths"`
 	Owner         string   `json:"owner"`
 	OwnerName     string   `json:"owner_name"`
 	Access        string   `json:"access,omitempty" doc:"The caller's: own, read, work or publish"`

@@ -2,7 +2,7 @@ package wire
 
 import "time"
 
-// A Path is a file, a repository, or a folder that comes or goes with many files.
+// A Path is a file, a repository, or a folder that stands for many files.
 type Path struct {
 	ID         string `json:"id"`
 	Name       string `json:"name"`
@@ -10,13 +10,15 @@ type Path struct {
 	Files      int    `json:"files,omitempty" doc:"How many a folder or a repository stands for"`
 	Repository bool   `json:"repository,omitempty"`
 	Uncertain  bool   `json:"uncertain,omitempty" doc:"It changed during a long command or a job, so it may be the user's work"`
+	Optional   bool   `json:"optional,omitempty" doc:"It starts unticked: an undo leaves it unless also names it"`
+	Reason     string `json:"reason,omitempty" doc:"Why it is uncertain, or starts unticked"`
 	Problem    string `json:"problem,omitempty" doc:"Why all or some of it stays"`
 	Old        string `json:"old,omitempty" doc:"The id of the content that was not put back"`
 	Failed     bool   `json:"failed,omitempty" doc:"The problem was not foreseen"`
 	Diff       string `json:"diff,omitempty"`
 }
 
-// Paths are the first 500 of some paths, those with a problem first.
+// Paths are up to 500 lines, those with a problem first. Where there would be more, folders stand for their files.
 type Paths struct {
 	Paths     []Path `json:"paths"`
 	MorePaths int    `json:"more_paths,omitempty"`
@@ -42,14 +44,15 @@ type PastTurn struct {
 	CreatedAt    time.Time `json:"created_at"`
 }
 
-// An UndoRequest names a turn or a message.
+// An UndoRequest names a turn, a message or an earlier undo.
 type UndoRequest struct {
 	Turn        string   `json:"turn,omitempty" doc:"It is undone, with all that comes after it in its conversation"`
 	After       string   `json:"after,omitempty" doc:"A message that stays, while all that comes after it is undone"`
+	Rest        string   `json:"rest,omitempty" doc:"An earlier undo. The paths that it has left are taken back."`
 	ChangesOnly bool     `json:"changes_only,omitempty" doc:"Keep the messages, and tell the model"`
 	Skip        []string `json:"skip,omitempty" doc:"Paths and records that stay, by id or by name"`
 	Digest      string   `json:"digest,omitempty" doc:"The preview's, to be sure of undoing what you saw"`
-	Also        []string `json:"also,omitempty" doc:"Records, by the id of their line in the preview, to take back although they start unticked"`
+	Also        []string `json:"also,omitempty" doc:"Paths and records to take back although they start unticked, by id or by name"`
 	RecordsOnly bool     `json:"records_only,omitempty" doc:"Leave the files, and keep the messages"`
 }
 
@@ -83,13 +86,32 @@ type Undo struct {
 	Messages     int    `json:"messages"`
 	Paths
 	Records   []RecordChange `json:"records"`
+	Left      int            `json:"left,omitempty" doc:"How many paths it has left, which a later undo can take back"`
+	Snapshot  string         `json:"snapshot,omitempty" doc:"The snapshot that holds what it removed or overwrote"`
 	CreatedAt time.Time      `json:"created_at"`
+}
+
+// A RestoreFiles names what is to come back from a snapshot.
+type RestoreFiles struct {
+	Paths []string `json:"paths,omitempty" doc:"Files and folders: absolute, or from the snapshot's first folder. By default, all that it holds."`
+}
+
+// Restored is what has come back from a snapshot.
+type Restored struct {
+	Paths
+	Snapshot string `json:"snapshot,omitempty" doc:"The snapshot that holds what this overwrote"`
+}
+
+// A Move points a workspace at the place where its folder is now.
+type Move struct {
+	From string `json:"from,omitempty" doc:"The folder that has gone, if there are several"`
+	To   string `json:"to"`
 }
 
 // A Snapshot is a saved version of a workspace.
 type Snapshot struct {
 	ID           string    `json:"id"`
-	Kind         string    `json:"kind" doc:"before or after a turn, or manual"`
+	Kind         string    `json:"kind" doc:"before or after a turn; manual; or undo, redo or restore, with only what that removed or overwrote"`
 	Workspace    string    `json:"workspace"`
 	Conversation string    `json:"conversation,omitempty"`
 	Turn         string    `json:"turn,omitempty"`

@@ -29,15 +29,21 @@ func (m Machine) Scope(folders []string, dir string) judge.Scope {
 	if len(folders) > 0 && !slices.ContainsFunc(folders, func(f string) bool { return rooted.Within(dir, f) }) {
 		dir = folders[0]
 	}
-	// A folder within another adds nothing, and the agent could swap it for a link.
-	roots := slices.DeleteFunc(slices.Clone(folders), func(inner string) bool {
-		return slices.ContainsFunc(folders, func(outer string) bool { return outer != inner && rooted.Within(inner, outer) })
-	})
-	return judge.Scope{Roots: roots, Dir: dir, Home: m.Home, Data: m.Data, Exe: m.Exe, PID: m.PID}
+	return judge.Scope{Roots: Outermost(folders), Dir: dir, Home: m.Home, Data: m.Data, Exe: m.Exe, PID: m.PID}
 }
 
-// MustBeInPlace refuses a workspace whose folder has come to lead somewhere else, which nobody has admitted.
+// Outermost leaves out each folder that lies in another. It adds nothing, and the agent could swap it for a link.
+func Outermost(folders []string) []string {
+	return slices.DeleteFunc(slices.Clone(folders), func(inner string) bool {
+		return slices.ContainsFunc(folders, func(outer string) bool { return outer != inner && rooted.Within(inner, outer) })
+	})
+}
+
+// MustBeInPlace refuses a workspace whose folder has gone, or has come to lead somewhere else, which nobody has admitted.
 func (w Workspace) MustBeInPlace() error {
+	if gone := w.GoneFolders(); len(gone) > 0 {
+		return Gone(gone[0])
+	}
 	for _, folder := range w.Settings.Folders {
 		if now, err := filepath.EvalSymlinks(folder); err == nil && now != folder {
 			return fault.Conflict("folder_moved", "the workspace's folder %s has become a link to another place", folder).

@@ -70,3 +70,18 @@ DELETE FROM rules WHERE id = $1;
 
 -- name: lowerAll :exec
 UPDATE workspaces SET level = 'ask' WHERE level <> 'ask';
+
+-- name: placeWorkspace :exec
+UPDATE workspaces SET root = $2, level = $3, settings = $4 WHERE id = $1;
+
+-- name: countUse :one
+SELECT
+  (SELECT count(*) FROM runs WHERE runs.workspace_id = sqlc.arg(id)) AS turns,
+  (SELECT count(*) FROM records
+   WHERE records.workspace_id = sqlc.arg(id) AND (dev_digest <> '' OR preview_digest <> '' OR live_digest <> '')) AS records;
+
+-- name: allRules :many
+SELECT * FROM rules WHERE workspace_id = $1;
+
+-- name: updateRule :exec
+UPDATE rules SET terms = $2 WHERE id = $1;

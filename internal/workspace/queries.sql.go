@@ -12,6 +12,40 @@ import (
 	"remit/internal/store"
 )
 
+const allRules = `-- name: allRules :many
+SELECT id, workspace_id, conversation_id, terms, author_id, created_at FROM rules WHERE workspace_id = $1
+`
+
+func (q *queries) allRules(ctx context.Context, workspaceID string) ([]Remembered, error) {
+	rows, err := q.db.QueryContext(ctx, allRules, workspaceID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Remembered
+	for rows.Next() {
+		var i Remembered
+		if err := rows.Scan(
+			&i.ID,
+			&i.WorkspaceID,
+			&i.ConversationID,
+			&i.Terms,
+			&i.AuthorID,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const allWorkspaces = `-- name: allWorkspaces :many
 SELECT id, owner_id, root, level, settings, path, created_at, opened_at FROM workspaces ORDER BY created_at, id
 `
@@ -46,6 +80,25 @@ func (q *queries) allWorkspaces(ctx context.Context) ([]Workspace, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const countUse = `-- name: countUse :one
+SELECT
+  (SELECT count(*) FROM runs WHERE runs.workspace_id = $1) AS turns,
+  (SELECT count(*) FROM records
+   WHERE records.workspace_id = $1 AND (dev_digest <> '' OR preview_digest <> '' OR live_digest <> '')) AS records
+`
+
+type countUseRow struct {
+	Turns   int64
+	Records int64
+}
+
+func (q *queries) countUse(ctx context.Context, id string) (countUseRow, error) {
+	row := q.db.QueryRowContext(ctx, countUse, id)
+	var i countUseRow
+	err := row.Scan(&i.Turns, &i.Records)
+	return i, err
 }
 
 const deleteRule = `-- name: deleteRule :exec
@@ -361,6 +414,27 @@ func (q *queries) orphans(ctx context.Context) ([]Workspace, error) {
 	return items, nil
 }
 
+const placeWorkspace = `-- name: placeWorkspace :exec
+UPDATE workspaces SET root = $2, level = $3, settings = $4 WHERE id = $1
+`
+
+type placeWorkspaceParams struct {
+	ID       string
+	Root     string
+	Level    policy.Level
+	Settings Settings
+}
+
+func (q *queries) placeWorkspace(ctx context.Context, arg placeWorkspaceParams) error {
+	_, err := q.db.ExecContext(ctx, placeWorkspace,
+		arg.ID,
+		arg.Root,
+		arg.Level,
+		arg.Settings,
+	)
+	return err
+}
+
 const putShare = `-- name: putShare :exec
 INSERT INTO shares (workspace_id, person_id, access) VALUES ($1, $2, $3)
 ON CONFLICT (workspace_id, person_id) DO UPDATE SET access = excluded.access
@@ -488,6 +562,20 @@ type setOwnerParams struct {
 
 func (q *queries) setOwner(ctx context.Context, arg setOwnerParams) error {
 	_, err := q.db.ExecContext(ctx, setOwner, arg.ID, arg.OwnerID)
+	return err
+}
+
+const updateRule = `-- name: updateRule :exec
+UPDATE rules SET terms = $2 WHERE id = $1
+`
+
+type updateRuleParams struct {
+	ID    string
+	Terms terms
+}
+
+func (q *queries) updateRule(ctx context.Context, arg updateRuleParams) error {
+	_, err := q.db.ExecContext(ctx, updateRule, arg.ID, arg.Terms)
 	return err
 }
 

@@ -14,9 +14,9 @@ const maxMerge = 8 << 20
 
 // takeBack plans one path, from its latest change to its first. A change that
 // cannot be taken back stays, and the earlier ones are still tried.
-func (p *planner) takeBack(path, repository string, h *history) error {
+func (p *planner) takeBack(path string, h *history) error {
 	now, err := p.At(p.now, path)
-	it := &Item{Change: snapshot.Change{Path: path, From: now.Own(), To: now.Own()}, Uncertain: h.uncertain, Repository: repository}
+	it := &Item{Change: snapshot.Change{Path: path, From: now.Own(), To: now.Own()}, Doubt: h.doubt, Repository: h.repository}
 	p.items[path] = it
 	for _, c := range slices.Backward(h.changes) {
 		if err == nil && c.From != c.To && it.To != c.From {

@@ -1,10 +1,8 @@
 package revert
 
 import (
-	"cmp"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,104 +10,45 @@ import (
 	"remit/internal/snapshot"
 )
 
-// repositoryOf returns the .git folder that a path is or lies in. A file named .git is an ordinary one.
-func repositoryOf(path string, h *history) string {
-	const name = string(filepath.Separator) + ".git"
-	if at := strings.Index(path, name+string(filepath.Separator)); at >= 0 {
-		return path[:at+len(name)]
-	}
-	if strings.HasSuffix(path, name) && (h.first().Kind == snapshot.Folder || h.last().Kind == snapshot.Folder) {
-		return path
-	}
-	return ""
-}
-
-// A part is a kind of file in a .git folder, its submodules' and work trees' included.
-type part int
-
-const (
-	position part = iota // HEAD, refs, the index, their logs, and a merge or rebase under way: one unit
-	object               // put back, and never deleted
-	remote               // what git knows of other repositories: left alone
-	settings             // merged like any file
-)
-
-var parts = []struct {
-	pattern *regexp.Regexp
-	part    part
-}{
-	{regexp.MustCompile(`^(modules/.+/)?(logs/)?refs/remotes(/|$)|^(modules/.+/|worktrees/[^/]+/)?(FETCH_HEAD|shallow)$`), remote},
-	{regexp.MustCompile(`(^|/)refs/`), position},
-	{regexp.MustCompile(`^(modules/.+/)?(lfs/)?objects(/|$)`), object},
-	{regexp.MustCompile(`^(modules/.+/)?(config|description|hooks|info)(/|$)`), settings},
-}
-
-func inside(repository, path string) string {
-	return filepath.ToSlash(strings.TrimPrefix(path[len(repository):], string(filepath.Separator)))
-}
-
-func partOf(repository, path string) part {
-	name := inside(repository, path)
-	for _, p := range parts {
-		if p.pattern.MatchString(name) {
-			return p.part
-		}
-	}
-	return position
-}
-
 // unlessGitMoved returns a step's changes, or none if a repository that was there before it has moved.
 func unlessGitMoved(r *snapshot.Reader, s Step, changes []snapshot.Change) ([]snapshot.Change, error) {
 	seen := map[string]bool{"": true}
-	for i, c := range changes {
-		path := repositoryOf(c.Path, &history{changes: changes[i : i+1]})
+	for _, c := range changes {
+		path := repositoryOf(s.After, c)
 		if seen[path] {
 			continue
 		}
 		seen[path] = true
-		before, after := readGit(r, s.Before, path), readGit(r, s.After, path)
-		if err := cmp.Or(before.err, after.err); err != nil || len(before.position) > 0 && !maps.Equal(before.position, after.position) {
+		_, states, err := readRepository(r, path, []snapshot.Version{s.Before, s.After})
+		if err != nil {
 			return nil, err
+		}
+		if len(states[0].position) > 0 && moved(states) {
+			return nil, nil
 		}
 	}
 	return changes, nil
 }
 
-// repository plans a .git folder. Its position goes back only if nobody else has moved it since the first step.
-func (p *planner) repository(path string, steps []Step, h *history) error {
-	var states []gitState // before and after each step, and now
+// moved reports whether the position differs between two states.
+func moved(pair []gitState) bool { return !maps.Equal(pair[0].position, pair[1].position) }
+
+// repository plans a git folder. Its position goes back only if nobody else has moved it since the first step.
+func (p *planner) repository(path string, h *history) error {
+	var versions []snapshot.Version // before and after each step, and now
 	for _, i := range h.steps {
-		states = append(states, readGit(p.Reader, steps[i].Before, path), readGit(p.Reader, steps[i].After, path))
+		versions = append(versions, p.steps[i].Before, p.steps[i].After)
 	}
-	states = append(states, readGit(p.Reader, p.now, path))
-	for _, s := range states {
-		if s.err != nil {
-			return s.err
-		}
+	repo, states, err := readRepository(p.Reader, path, append(versions, p.now))
+	if err != nil {
+		return err
 	}
-	// The steps after the last move by someone else can still be taken back.
-	now, back := states[len(states)-1], len(states)-1
-	for back > 0 && maps.Equal(states[back].position, states[back-1].position) {
-		back -= 2
+	back, conflict, err := p.wayBack(path, states)
+	if err != nil {
+		return err
 	}
-	var conflict string
-	if slices.ContainsFunc(slices.Collect(slices.Chunk(states[:back], 2)), func(s []gitState) bool { return !maps.Equal(s[0].position, s[1].position) }) {
-		conflict = "its branches or index have been moved since, so they stay where they are"
-		if !maps.Equal(states[back].position, now.position) {
-			conflict = "its branches or index were moved between two calls, so they go back only that far"
-		}
-	}
-	if states[back].folder.Kind != snapshot.Folder && now.folder.Kind == snapshot.Folder {
-		setUp, err := p.setUpSince(path, states[back+1:])
-		if err != nil {
-			return err
-		}
-		if setUp {
-			back, conflict = len(states)-1, "its settings have been changed since, so it stays"
-		}
-	}
-	goal := states[back]
-	if err := p.gitChanges(path, now, goal, states[0], h.uncertain); err != nil {
+	now, goal := states[len(states)-1], states[back]
+	if err := p.gitChanges(repo, now, goal, states[0], h.doubt); err != nil {
 		return err
 	}
 	if conflict != "" {
@@ -118,11 +57,70 @@ func (p *planner) repository(path string, steps []Step, h *history) error {
 	if now.pushed(goal, states[back:]) {
 		p.pushed = append(p.pushed, path)
 	}
+	if p.Skip(path) {
+		goal = now
+	}
+	p.keepUnstashed(h.steps, states, goal)
 	return nil
 }
 
+// wayBack returns which of the states a repository can go back to and, unless that is as good as the first, why.
+func (p *planner) wayBack(path string, states []gitState) (back int, conflict string, _ error) {
+	now := len(states) - 1
+	steps := slices.Collect(slices.Chunk(states[:now], 2))
+	if slices.ContainsFunc(steps, func(pair []gitState) bool { return moved(pair) && pair[0].beside != pair[1].beside }) {
+		return now, "git has also changed files outside the workspace, which no version holds, so its branches, stash and index stay", nil
+	}
+	// The steps after the last move by someone else can still be taken back.
+	back = now
+	for back > 0 && !moved(states[back-1:]) {
+		back -= 2
+	}
+	if states[back].folder.Kind != snapshot.Folder && states[now].folder.Kind == snapshot.Folder {
+		setUp, err := p.setUpSince(path, states[back+1:])
+		if err != nil || setUp {
+			return now, "its settings have been changed since, so it stays", err
+		}
+	}
+	switch {
+	case !slices.ContainsFunc(steps[:back/2], moved):
+		return back, "", nil
+	case maps.Equal(states[back].position, states[now].position):
+		return back, "its branches or index have been moved since, so they stay where they are", nil
+	}
+	return back, "its branches or index were moved between two calls, so they go back only that far", nil
+}
+
+// keepUnstashed keeps the files of each step that emptied a stash which does not come back. Its work would be in neither place.
+func (p *planner) keepUnstashed(steps []int, states []gitState, goal gitState) {
+	var stuck []int
+	var own []string // the stashes that the steps made themselves
+	for n, i := range steps {
+		before, after := states[2*n].stashes, states[2*n+1].stashes
+		if len(without(before, after, goal.stashes, own)) > 0 {
+			stuck = append(stuck, i)
+		}
+		own = append(own, without(after, before)...)
+	}
+	if len(stuck) == 0 {
+		return
+	}
+	for path, h := range p.histories {
+		it := p.items[path]
+		if it != nil && it.Acts() && it.Repository == "" && slices.ContainsFunc(h.steps, func(i int) bool { return slices.Contains(stuck, i) }) {
+			it.stay("it may hold work from a stash that does not come back")
+		}
+	}
+}
+
+func without(commits []string, others ...[]string) []string {
+	all := slices.Concat(others...)
+	return slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return slices.Contains(all, commit) })
+}
+
 // gitChanges leads a repository from now to the goal's position, and brings back the objects that the first state had.
-func (p *planner) gitChanges(path string, now, goal, first gitState, uncertain bool) error {
+func (p *planner) gitChanges(repo repository, now, goal, first gitState, doubt string) error {
+	path := repo.path
 	whole := now.folder.Kind != snapshot.Folder || goal.folder.Kind != snapshot.Folder
 	if whole || first.folder.Kind != snapshot.Folder { // its settings come, go or stay with it
 		maps.DeleteFunc(p.items, func(_ string, it *Item) bool { return it.Repository == path })
@@ -136,25 +134,25 @@ func (p *planner) gitChanges(path string, now, goal, first gitState, uncertain b
 		return err
 	}
 	add := func(c snapshot.Change) {
-		it := &Item{Change: c, Repository: path, Uncertain: uncertain}
-		if it.Unit = path; (!c.From.Saved() || !c.To.Saved()) && !couldBeMoved(c.From, c.To) {
-			it.Unsaved, it.To = true, it.From
-		}
+		it := unitItem(path, c, doubt)
+		it.Repository = path
 		p.items[c.Path] = it
 	}
 	for _, c := range toFirst {
-		if c.From.Kind == snapshot.Absent && partOf(path, c.Path) == object && goal.folder.Kind == snapshot.Folder {
+		if c.From.Kind == snapshot.Absent && partOf(inside(path, c.Path)) == object && goal.folder.Kind == snapshot.Folder {
 			add(c)
 		}
 	}
 	p.leaving[path] = goal.folder.Kind != snapshot.Folder
 	modules := modulesAmong(path, toGoal)
 	for _, c := range toGoal {
-		switch kind := partOf(path, c.Path); {
-		case whole, slices.ContainsFunc(modules, func(module string) bool { return rooted.Within(c.Path, module) }), kind == object && c.From.Kind == snapshot.Absent:
+		kind := repo.partOf(inside(path, c.Path))
+		inModule := kind != foreign && slices.ContainsFunc(modules, func(module string) bool { return rooted.Within(c.Path, module) })
+		switch {
+		case whole, inModule, kind == object && c.From.Kind == snapshot.Absent:
 			add(c)
 		case kind == position && filepath.Base(c.Path) == packedRefs:
-			if c.To, err = p.repacked(c.From, c.To); err != nil {
+			if c.To, err = p.repacked(repo, c.From, c.To); err != nil {
 				return err
 			}
 			add(c)
@@ -181,7 +179,7 @@ func modulesAmong(repository string, changes []snapshot.Change) (modules []strin
 func (p *planner) setUpSince(path string, pairs []gitState) (bool, error) {
 	for pair := range slices.Chunk(pairs, 2) {
 		changes, err := p.DiffAt(path, pair[0].folder, pair[1].folder)
-		if err != nil || slices.ContainsFunc(changes, func(c snapshot.Change) bool { return partOf(path, c.Path) == settings }) {
+		if err != nil || slices.ContainsFunc(changes, func(c snapshot.Change) bool { return partOf(inside(path, c.Path)) == settings }) {
 			return err == nil, err
 		}
 	}

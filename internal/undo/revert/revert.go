@@ -3,6 +3,7 @@
 package revert
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -10,91 +11,30 @@ import (
 	"remit/internal/snapshot"
 )
 
-// A Step is a stretch of time whose changes are to be taken back.
-type Step struct {
-	Before, After snapshot.Version
-	// Uncertain is set if someone else may have made some of them.
-	Uncertain bool
-	// Background is set if only a job of the agent's ran. If a branch or the index moved meanwhile, that
-	// shows a person at work, and the step does not count.
-	Background bool
-	// Only, if not nil, holds the paths that count.
-	Only map[string]bool
-}
-
 // An Item is what happens to one path. If From equals To, it stays as it is.
 type Item struct {
 	snapshot.Change
-	Merged    bool
-	Uncertain bool
+	// Parts are, in what Done returns, the steps' own changes. Between two of them, someone else has changed the path.
+	Parts  []snapshot.Change
+	Merged bool
+	Doubt  string // see Step
 	// Conflict says why some of the change stays. Old is then the version that was not put back.
 	Conflict string
 	Old      snapshot.Entry
 	// Unsaved is set if it stays because its content is not in the store.
 	Unsaved bool
-	// Repository is the .git folder that it belongs to, if any.
-	Repository string
+	// Repository is the git folder that it belongs to, and Database the database's main file or folder, if any.
+	Repository, Database string
 
 	skipped bool
+	held    bool // another process is writing it
 }
 
 // Acts reports whether the path changes.
 func (it Item) Acts() bool { return it.From != it.To }
 
-// A history is one path's changes, the oldest first. One that starts where the last ended is joined to it.
-type history struct {
-	changes   []snapshot.Change
-	uncertain bool
-	steps     []int // that changed it
-}
-
-func (h *history) first() snapshot.Entry { return h.changes[0].From }
-func (h *history) last() snapshot.Entry  { return h.changes[len(h.changes)-1].To }
-
-func histories(r *snapshot.Reader, steps []Step) (map[string]*history, error) {
-	all := map[string]*history{}
-	for i, s := range steps {
-		changes, err := r.Diff(s.Before, s.After)
-		if err != nil {
-			return nil, err
-		}
-		if s.Background {
-			if changes, err = unlessGitMoved(r, s, changes); err != nil {
-				return nil, err
-			}
-		}
-		for _, c := range changes {
-			h := all[c.Path]
-			switch {
-			case s.Only != nil && !s.Only[c.Path]:
-				continue
-			case h == nil:
-				h = &history{changes: []snapshot.Change{c}}
-				all[c.Path] = h
-			case h.last() == c.From:
-				h.changes[len(h.changes)-1].To = c.To
-			default:
-				h.changes = append(h.changes, c)
-			}
-			h.uncertain, h.steps = h.uncertain || s.Uncertain, append(h.steps, i)
-		}
-	}
-	return all, nil
-}
-
-// Done returns what the steps did, in the order of the paths.
-func Done(r *snapshot.Reader, steps []Step) ([]Item, error) {
-	all, err := histories(r, steps)
-	var items []Item
-	for _, path := range slices.Sorted(maps.Keys(all)) {
-		h := all[path]
-		it := Item{Change: snapshot.Change{Path: path, From: h.first(), To: h.last()}, Uncertain: h.uncertain, Repository: repositoryOf(path, h)}
-		if it.Unsaved = !it.From.Saved() || !it.To.Saved(); it.Acts() {
-			items = append(items, it)
-		}
-	}
-	return items, err
-}
+// Whole returns the repository or the database that the path belongs to, or else the path.
+func (it Item) Whole() string { return cmp.Or(it.Repository, it.Database, it.Path) }
 
 // A Plan takes steps back.
 type Plan struct {
@@ -103,59 +43,112 @@ type Plan struct {
 	Pushed []string
 }
 
+// Options hold what a plan needs besides the saved versions.
+type Options struct {
+	// Skip names the paths that stay as they are, and Also those for which optional steps count.
+	Skip, Also func(path string) bool
+	// Writer names a program that has the file open for writing, or returns "".
+	Writer func(path string) string
+}
+
 type planner struct {
 	*snapshot.Reader
-	now     snapshot.Version
+	Options
+	steps     []Step
+	now       snapshot.Version
+	databases databases
+	histories map[string]*history
+
 	items   map[string]*Item
 	pushed  []string
 	leaving map[string]bool // the repositories that are to go as a whole
 }
 
-// Make plans how to take the steps back from how things are now. The paths that skip names stay as they are.
-// It puts merged files in the store.
-func Make(r *snapshot.Reader, steps []Step, now snapshot.Version, skip func(path string) bool) (Plan, error) {
-	all, err := histories(r, steps)
+// Make plans how to take the steps back from how things are now. It puts merged files in the store.
+func Make(r *snapshot.Reader, steps []Step, now snapshot.Version, o Options) (Plan, error) {
+	changes, err := changesOf(r, steps)
 	if err != nil {
 		return Plan{}, err
 	}
-	p := planner{Reader: r, now: now, items: map[string]*Item{}, leaving: map[string]bool{}}
-	repositories := map[string]*history{}
-	for path, h := range all {
-		repository := repositoryOf(path, h)
-		if repository != "" {
-			repositories[repository] = h.joined(repositories[repository])
-		}
-		if repository == "" || partOf(repository, path) == settings {
-			if err := p.takeBack(path, repository, h); err != nil {
-				return Plan{}, err
-			}
-		}
+	p := planner{Reader: r, Options: o, steps: steps, now: now, items: map[string]*Item{}, leaving: map[string]bool{}}
+	if p.databases, err = findDatabases(r, steps, changes, now); err != nil {
+		return Plan{}, err
 	}
-	for _, path := range slices.Sorted(maps.Keys(repositories)) {
-		if err := p.repository(path, steps, repositories[path]); err != nil {
-			return Plan{}, err
-		}
+	for i, s := range steps {
+		changes[i] = slices.DeleteFunc(changes[i], func(c snapshot.Change) bool { return !p.counts(s, c) })
+	}
+	p.histories = historiesOf(steps, changes)
+	if err := p.takeAllBack(); err != nil {
+		return Plan{}, err
 	}
 	for path, it := range p.items {
-		if it.skipped = skip(path); it.skipped {
+		it.skipped = p.Skip(path) || it.Database != "" && p.Skip(it.Database)
+		if it.skipped {
 			it.stay("")
+		} else {
+			p.keepIfWritten(it)
 		}
 	}
 	return p.settle()
 }
 
-// joined returns a history that knows the steps of both, and nothing of their changes.
-func (h *history) joined(other *history) *history {
-	if other == nil {
-		other = new(history)
+func (p *planner) counts(s Step, c snapshot.Change) bool {
+	whole := cmp.Or(repositoryOf(s.After, c), p.databases.of(c.Path), c.Path)
+	if s.Only != nil && !s.Only[c.Path] && !s.Only[whole] {
+		return false
 	}
-	other.uncertain = other.uncertain || h.uncertain
-	for _, i := range h.steps {
-		if at, found := slices.BinarySearch(other.steps, i); !found {
-			other.steps = slices.Insert(other.steps, at, i)
+	return !s.Optional || p.Also(c.Path) || p.Also(whole)
+}
+
+// takeAllBack plans each path by itself, and then each database and each repository as a whole.
+func (p *planner) takeAllBack() error {
+	repositories, databases := map[string]*history{}, map[string]*history{}
+	for path, h := range p.histories {
+		database := p.databases.of(path)
+		if h.repository != "" {
+			p.gather(repositories, h.repository, h)
+		} else if database != "" {
+			p.gather(databases, database, h)
+			continue
+		}
+		if h.repository == "" || partOf(inside(h.repository, path)) == settings {
+			if err := p.takeBack(path, h); err != nil {
+				return err
+			}
 		}
 	}
-	return other
+	for path, h := range databases {
+		if err := p.database(path, h); err != nil {
+			return err
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(repositories)) {
+		if err := p.repository(path, repositories[path]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gather adds the steps of a path's history to that of the whole which it belongs to.
+func (p *planner) gather(wholes map[string]*history, whole string, h *history) {
+	if wholes[whole] == nil {
+		wholes[whole] = new(history)
+	}
+	for _, i := range h.steps {
+		wholes[whole].note(i, p.steps[i])
+	}
+}
+
+// keepIfWritten leaves a file that is open for writing. Its program would go on with the old one, and all that it wrote would be lost.
+func (p *planner) keepIfWritten(it *Item) {
+	if !it.Acts() || it.From.Kind != snapshot.File || it.From.Hash == it.To.Hash {
+		return
+	}
+	if program := p.Writer(it.Path); program != "" {
+		it.stay(program + " has it open for writing")
+		it.held, it.Merged = true, false
+	}
 }
 
 // Changes returns what Restore needs: the items that act, and the read-only folders that they lie in.

@@ -10,10 +10,11 @@ import (
 // in them, and that nobody else has changed since. A step that also changed something
 // of another's may have moved it there, so nothing that it touched counts.
 func Scratch(r *snapshot.Reader, steps []Step, now snapshot.Version, paths []string) (own []string, err error) {
-	all, err := histories(r, steps)
+	changes, err := changesOf(r, steps)
 	if err != nil {
 		return nil, err
 	}
+	all := historiesOf(steps, changes)
 	tainted := map[int]bool{}
 	for _, h := range all {
 		if h.first().Kind != snapshot.Absent || len(h.changes) > 1 {
@@ -33,7 +34,7 @@ func Scratch(r *snapshot.Reader, steps []Step, now snapshot.Version, paths []str
 		}
 		if len(contents) > 0 && !slices.ContainsFunc(contents, func(c snapshot.Change) bool {
 			h := all[c.Path]
-			return h == nil || h.uncertain || len(h.changes) > 1 || h.first().Kind != snapshot.Absent || h.last() != c.To || !c.To.Saved() ||
+			return h == nil || h.doubt != "" || len(h.changes) > 1 || h.first().Kind != snapshot.Absent || h.last() != c.To || !c.To.Saved() ||
 				slices.ContainsFunc(h.steps, func(i int) bool { return tainted[i] })
 		}) {
 			own = append(own, path)

@@ -17,7 +17,7 @@ func (p *planner) settle() (Plan, error) {
 	}
 	for before, acting := -1, 0; before != acting; {
 		p.pairUnsaved(items)
-		p.keepRepositoriesWhole(items)
+		p.keepUnitsWhole(items)
 		p.keepLastCopies(items)
 		if err := p.fitFolders(items); err != nil {
 			return Plan{}, err
@@ -72,13 +72,12 @@ func (p *planner) pairUnsaved(items []*Item) {
 	}
 }
 
-// keepRepositoriesWhole keeps all of a repository's position if the user keeps
-// some of it, all of one that would go but for some file, and the .git files
-// that lead work trees and submodules to one that stays.
-func (p *planner) keepRepositoriesWhole(items []*Item) {
+// keepUnitsWhole keeps all of a database or of a repository's position if some of it must stay,
+// and the .git files that lead work trees and submodules to a repository that stays.
+func (p *planner) keepUnitsWhole(items []*Item) {
 	kept, stays := map[string]bool{}, false
 	for _, it := range items {
-		if it.Unit != "" && !it.Acts() && (it.skipped || it.From.Kind != snapshot.Folder && (it.Unsaved || it.Conflict != "") && p.leaving[it.Unit]) {
+		if it.Unit != "" && !it.Acts() && p.holdsUpItsUnit(it) {
 			kept[it.Unit] = true
 		}
 		stays = stays || it.Repository != "" && (it.skipped || it.Path == it.Repository && it.Conflict != "")
@@ -87,13 +86,22 @@ func (p *planner) keepRepositoriesWhole(items []*Item) {
 		switch {
 		case !it.Acts():
 		case kept[it.Unit] && it.Path == it.Unit:
-			it.stay("some of it has to stay, so all of it does")
+			it.To, it.Conflict = it.From, "some of it has to stay, so all of it does"
 		case kept[it.Unit]:
 			it.To = it.From
 		case stays && it.To.Kind == snapshot.Absent && it.From.Kind == snapshot.File && filepath.Base(it.Path) == ".git":
 			it.stay("it leads to a repository that stays")
 		}
 	}
+}
+
+// holdsUpItsUnit is for an item that stays. A repository that stays anyway can do with a file too many.
+func (p *planner) holdsUpItsUnit(it *Item) bool {
+	if it.skipped || it.held {
+		return true
+	}
+	isStuck := it.From.Kind != snapshot.Folder && (it.Unsaved || it.Conflict != "")
+	return isStuck && (it.Database != "" || p.leaving[it.Unit])
 }
 
 // keepLastCopies keeps a file that was moved, if it cannot go back to where it came from.
@@ -108,7 +116,7 @@ func (p *planner) keepLastCopies(items []*Item) {
 		delete(stuck, it.To.Hash) // it will be there
 	}
 	for _, it := range items {
-		if it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && stuck[it.From.Hash] && it.Repository == "" {
+		if it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && stuck[it.From.Hash] && it.Unit == "" && it.Repository == "" {
 			it.stay("it was moved here from a path that does not come back")
 		}
 	}

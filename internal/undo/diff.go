@@ -1,0 +1,49 @@
+package undo
+
+import (
+	"strings"
+
+	"remit/internal/snapshot"
+	"remit/internal/text"
+)
+
+// Diffs are made for files up to maxDiffFile, until they hold maxDiffs together.
+const (
+	maxDiffFile = 1 << 20
+	maxDiffs    = 256 << 10
+)
+
+// addDiffs gives the rows of small text files their diffs.
+func (rows Rows) addDiffs(r *snapshot.Reader) {
+	room := maxDiffs
+	for i := 0; i < len(rows.List) && room > 0; i++ {
+		var diff strings.Builder
+		for _, c := range rows.List[i].changes {
+			diff.WriteString(diffOf(r, c.From, c.To))
+		}
+		rows.List[i].Diff = text.Cut(diff.String(), maxDiffs/8)
+		room -= len(rows.List[i].Diff)
+	}
+}
+
+// diffOf is empty for content that is large, no text, or damaged.
+func diffOf(r *snapshot.Reader, from, to snapshot.Entry) string {
+	if from.Hash == to.Hash || !from.Saved() || !to.Saved() || max(from.Size, to.Size) > maxDiffFile {
+		return ""
+	}
+	before, errBefore := textOf(r, from)
+	after, errAfter := textOf(r, to)
+	if errBefore != nil || errAfter != nil {
+		return ""
+	}
+	return text.Diff(before, after)
+}
+
+func textOf(r *snapshot.Reader, e snapshot.Entry) (string, error) {
+	content, err := r.Content(e)
+	if err != nil || e.Kind == snapshot.Link {
+		return "a link to " + string(content) + "\n", err
+	}
+	decoded, err := text.Decode(content)
+	return strings.ReplaceAll(decoded, "\r\n", "\n"), err
+}

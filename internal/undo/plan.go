@@ -1,0 +1,143 @@
+package undo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"remit/internal/fault"
+	"remit/internal/inuse"
+	"remit/internal/policy"
+	"remit/internal/snapshot"
+	"remit/internal/undo/revert"
+)
+
+// filePlans are the ways to take some steps back from the files as they are now.
+type filePlans struct {
+	space   *space
+	place   policy.Place
+	reader  *snapshot.Reader
+	writers inuse.Writers
+	steps   []revert.Step
+	now     snapshot.Version
+
+	// usual takes back what starts ticked, whole takes back everything, and chosen what the person has ticked.
+	usual, whole, chosen revert.Plan
+	skipped              *selection
+}
+
+// planFiles is for the holder of the lease.
+func (s *space) planFiles(ctx context.Context, steps []revert.Step, now version, mindWriters bool) (f filePlans, err error) {
+	f = filePlans{space: s, steps: steps, now: snapshot.Version(now), skipped: newSelection("", nil)}
+	if f.place, err = s.place(ctx); err != nil {
+		return f, err
+	}
+	if len(f.place.Roots) == 0 {
+		return f, fault.Conflict("nothing_to_undo", "this conversation has no workspace, so no version of its files was saved")
+	}
+	if f.reader, err = s.reader(); err != nil {
+		return f, err
+	}
+	if mindWriters {
+		if f.writers, err = inuse.Find(ctx); err != nil {
+			return f, fmt.Errorf("looking for programs that write the files: %w", err)
+		}
+	}
+	nothing, everything := func(string) bool { return false }, func(string) bool { return true }
+	if f.usual, err = f.make(ctx, nothing, nothing); err != nil {
+		return f, err
+	}
+	f.whole, f.chosen = f.usual, f.usual
+	if slices.ContainsFunc(steps, func(s revert.Step) bool { return s.Optional }) {
+		f.whole, err = f.make(ctx, nothing, everything)
+	}
+	return f, err
+}
+
+func (f *filePlans) make(ctx context.Context, skip, also func(path string) bool) (plan revert.Plan, err error) {
+	err = f.storing(ctx, func() error { // it stores what it merges
+		plan, err = revert.Make(f.reader, f.steps, f.now, revert.Options{Skip: skip, Also: also, Writer: f.writers.Of})
+		return err
+	})
+	return plan, err
+}
+
+// storing commits what put adds to the store.
+func (f *filePlans) storing(ctx context.Context, put func() error) error {
+	return unsaved(f.space.writing(ctx, func() error {
+		putErr := put()
+		if err := f.reader.Commit(); err != nil {
+			return err
+		}
+		return putErr
+	}))
+}
+
+// choose applies the person's ticks. A mistyped name must not have the very file undone that was meant to stay.
+func (f *filePlans) choose(ctx context.Context, skip, also []string) (err error) {
+	if len(skip)+len(also) == 0 {
+		return nil
+	}
+	root := f.place.Roots[0]
+	skipped, added := newSelection(root, skip), newSelection(root, also)
+	for _, row := range f.optionalRows().List {
+		if row.Heads() {
+			added.narrow(row.ID)
+		}
+	}
+	for _, names := range []*selection{skipped, added} {
+		if name := names.unknown(f.usual.Items, f.whole.Items); name != "" {
+			return fault.Invalid("%q is not among what this undo changes, so nothing was undone", name)
+		}
+	}
+	f.skipped = skipped
+	f.chosen, err = f.make(ctx, skipped.covers, added.covers)
+	return err
+}
+
+// rows returns what the chosen plan does, and then what ticking more would.
+func (f *filePlans) rows() Rows {
+	rows, optional := rowsOf(f.place, f.chosen.Items, nil), f.optionalRows()
+	return Rows{slices.Concat(rows.List, optional.List), rows.More + optional.More}
+}
+
+func (f *filePlans) optionalRows() Rows {
+	chosen := byPath(f.chosen.Items)
+	var items []revert.Item
+	for _, it := range f.whole.Items {
+		planned, isPlanned := chosen[it.Path]
+		if it.Acts() && (!isPlanned || planned.To != it.To) && !f.skipped.covers(it.Path) && !f.skipped.covers(it.Whole()) {
+			items = append(items, it)
+		}
+	}
+	rows := rowsOf(f.place, items, nil)
+	for i := range rows.List {
+		rows.List[i].Optional = true
+	}
+	return rows
+}
+
+func byPath(items []revert.Item) map[string]revert.Item {
+	all := make(map[string]revert.Item, len(items))
+	for _, it := range items {
+		all[it.Path] = it
+	}
+	return all
+}
+
+// digest covers all that a preview shows of the files: first what starts ticked, and then all.
+func (f *filePlans) digest() string { return digestOf(f.usual) + digestOf(f.whole) }
+
+// digestOf leaves a repository's position out, since `git status` rewrites its index.
+func digestOf(plan revert.Plan) string {
+	var lines strings.Builder
+	fmt.Fprintln(&lines, len(plan.Pushed))
+	for _, it := range plan.Items {
+		if it.Repository == "" || it.Unit == "" {
+			fmt.Fprintf(&lines, "%q %d %x %o %d %x %o %q\n",
+				it.Path, it.From.Kind, it.From.Hash, it.From.Mode, it.To.Kind, it.To.Hash, it.To.Mode, it.Conflict)
+		}
+	}
+	return pathID(lines.String())
+}

@@ -1,0 +1,188 @@
+package revert
+
+import (
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"remit/internal/snapshot"
+)
+
+// repositoryOf returns the git folder that a change is of, or lies in. A file named .git is an ordinary one.
+func repositoryOf(v snapshot.Version, c snapshot.Change) string {
+	const name = string(filepath.Separator) + ".git"
+	if root, _ := v.RootOf(c.Path); root.Tree != "" {
+		return root.Path
+	}
+	if at := strings.Index(c.Path, name+string(filepath.Separator)); at >= 0 {
+		return c.Path[:at+len(name)]
+	}
+	if strings.HasSuffix(c.Path, name) && (c.From.Kind == snapshot.Folder || c.To.Kind == snapshot.Folder) {
+		return c.Path
+	}
+	return ""
+}
+
+// A part is a kind of file in a git folder, its submodules' and work trees' included.
+type part int
+
+const (
+	position part = iota // HEAD, refs, the index, their logs, and a merge or rebase under way: one unit
+	object               // put back, and never deleted
+	remote               // what git knows of other repositories: left alone
+	settings             // merged like any file
+	foreign              // the position of a work tree outside the workspace: left alone
+)
+
+var parts = []struct {
+	pattern *regexp.Regexp
+	part    part
+}{
+	{regexp.MustCompile(`^(modules/.+/)?(logs/)?refs/remotes(/|$)|^(modules/.+/|worktrees/[^/]+/)?(FETCH_HEAD|shallow)$`), remote},
+	{regexp.MustCompile(`(^|/)refs/`), position},
+	{regexp.MustCompile(`^(modules/.+/)?(lfs/)?objects(/|$)`), object},
+	{regexp.MustCompile(`^(modules/.+/)?(config|description|hooks|info)(/|$)`), settings},
+}
+
+// inside returns a path's name within its git folder.
+func inside(repository, path string) string {
+	return filepath.ToSlash(strings.TrimPrefix(path[len(repository):], string(filepath.Separator)))
+}
+
+func partOf(name string) part {
+	for _, p := range parts {
+		if p.pattern.MatchString(name) {
+			return p.part
+		}
+	}
+	return position
+}
+
+// A repository is a git folder, which the workspace may share with work trees outside it.
+// People and other agents go on committing there, and undo has no part in that.
+type repository struct {
+	path string
+	// The work trees outside, by the folders that hold their state: "." for the main one, or "worktrees/NAME".
+	otherTrees map[string]bool
+	// otherBranches are the refs that only those have checked out.
+	otherBranches map[string]bool
+}
+
+// treeOf returns the work tree that a name in a git folder belongs to, or "" if all of them share it.
+func treeOf(name string) string {
+	steps := strings.Split(strings.TrimPrefix(name, "logs/"), "/")
+	switch {
+	case steps[0] == "worktrees" && len(steps) > 1:
+		return path.Join(steps[:2]...)
+	case steps[0] == "refs" && len(steps) > 1 && slices.Contains([]string{"bisect", "rewritten", "worktree"}, steps[1]):
+		return "."
+	case slices.Contains([]string{"", "logs", "refs", "reftable", "worktrees", packedRefs}, steps[0]):
+		return ""
+	}
+	return "."
+}
+
+func (repo repository) partOf(name string) part {
+	kind := partOf(name)
+	if kind == position && (repo.otherTrees[treeOf(name)] || repo.otherBranches[strings.TrimPrefix(name, "logs/")]) {
+		return foreign
+	}
+	return kind
+}
+
+// newRepository tells the work trees apart. What was the workspace's in any of the versions counts as its own.
+func newRepository(r *snapshot.Reader, gitDir string, versions []snapshot.Version) (repository, error) {
+	repo := repository{gitDir, map[string]bool{}, map[string]bool{}}
+	var own []workTree
+	for _, v := range versions {
+		trees, err := workTrees(r, v, gitDir)
+		if err != nil {
+			return repo, err
+		}
+		for _, t := range trees {
+			if t.isOwn {
+				own = append(own, t)
+			} else {
+				repo.otherTrees[t.name], repo.otherBranches[t.branch] = true, true
+			}
+		}
+	}
+	for _, t := range own {
+		delete(repo.otherTrees, t.name)
+		delete(repo.otherBranches, t.branch)
+	}
+	delete(repo.otherBranches, "")
+	return repo, nil
+}
+
+type workTree struct {
+	name   string // as treeOf gives it
+	branch string // the ref that it has checked out, if any
+	isOwn  bool
+}
+
+func workTrees(r *snapshot.Reader, v snapshot.Version, gitDir string) ([]workTree, error) {
+	folder, err := r.At(v, filepath.Join(gitDir, "worktrees"))
+	if err != nil {
+		return nil, err
+	}
+	linked, err := r.List(folder)
+	if err != nil {
+		return nil, err
+	}
+	root, isSaved := v.RootOf(gitDir)
+	if !isSaved {
+		return nil, nil
+	}
+	trees := []workTree{{name: ".", isOwn: true}}
+	for _, c := range linked {
+		dir := filepath.Join(gitDir, "worktrees", c.Name)
+		dotGit, err := textAt(r, v, filepath.Join(dir, "gitdir"))
+		if err != nil {
+			return nil, err
+		}
+		if !filepath.IsAbs(dotGit) {
+			dotGit = filepath.Join(dir, dotGit)
+		}
+		top := filepath.Dir(dotGit)
+		if top == root.Tree { // so the workspace does not use the main one
+			trees[0].isOwn = false
+		}
+		trees = append(trees, workTree{name: "worktrees/" + c.Name, isOwn: top == root.Tree || inWorkspace(v, top)})
+	}
+	for i, t := range trees {
+		if trees[i].branch, err = checkedOut(r, v, filepath.Join(gitDir, t.name)); err != nil {
+			return nil, err
+		}
+	}
+	return trees, nil
+}
+
+func inWorkspace(v snapshot.Version, path string) bool {
+	root, ok := v.RootOf(path)
+	return ok && root.Tree == ""
+}
+
+// checkedOut returns a work tree's branch. A bare repository has a HEAD too, but no index.
+func checkedOut(r *snapshot.Reader, v snapshot.Version, dir string) (string, error) {
+	index, err := r.At(v, filepath.Join(dir, "index"))
+	if err != nil || index.Kind == snapshot.Absent {
+		return "", err
+	}
+	head, err := textAt(r, v, filepath.Join(dir, "HEAD"))
+	if branch, ok := strings.CutPrefix(head, "ref: "); ok {
+		return branch, err
+	}
+	return "", err
+}
+
+func textAt(r *snapshot.Reader, v snapshot.Version, path string) (string, error) {
+	e, err := r.At(v, path)
+	if err != nil {
+		return "", err
+	}
+	content, err := r.Content(e)
+	return strings.TrimSpace(string(content)), err
+}

@@ -41,7 +41,7 @@ func (g *Gate) assessIn(ctx context.Context, in setting, c call.Call, ahead map[
 	a, r := g.surroundings(in), in.run
 	a.env.Ahead, a.Agent = ahead, c.Judgement.Agent
 	prepare := g.bound(&a, r, c.Tool)
-	a.env.Remembers = a.Input.Remembers
+	a.env.Remembers, a.env.HasCard = a.Input.Remembers, carded(c)
 	a.env.HasSeen = func(ctx context.Context, digest string) (bool, error) {
 		return call.HasSeen(ctx, g.db.Read, r, c, digest)
 	}

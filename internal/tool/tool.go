@@ -45,6 +45,8 @@ type Env struct {
 	Allowed []string
 	// Remembers, if set, reports whether a finding would pass on a remembered decision alone.
 	Remembers func(policy.Finding) bool
+	// HasCard is set once the call has been put before a person.
+	HasCard bool
 	// HasSeen reports whether the model has been shown all of a text, or has written it.
 	HasSeen func(ctx context.Context, digest string) (bool, error)
 	// Ahead holds the files as the earlier, not yet run calls of the group would

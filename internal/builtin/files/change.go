@@ -62,10 +62,8 @@ var editTool = tool.Typed(tool.Spec{
 // existing is the file that a call would change.
 type existing struct {
 	document
-	isGone bool
-	isSeen bool // the model knows all that it holds
-	// isReviewed is set for a secret whose card shows a person the difference. The model need not be shown a secret to replace it.
-	isReviewed bool
+	isGone             bool
+	isSeen, isReviewed bool // see those methods of a target
 }
 
 // change plans a new content for a file. What it writes is what its diff shows.
@@ -89,8 +87,7 @@ func change(ctx context.Context, env tool.Env, path, verb string, revise func(ex
 	if err != nil {
 		return tool.Plan{}, err
 	}
-	isReviewed := t.Class == policy.Secret && t.Class.At(env.Level) == policy.Ask && (env.Remembers == nil || !env.Remembers(t.Finding))
-	after, err := revise(existing{before, old.Gone, isSeen, isReviewed})
+	after, err := revise(existing{before, old.Gone, isSeen, t.isReviewed(env)})
 	if errors.Is(err, errUnseen) && !t.Outside { // a listing would tell as much, also of a secret
 		return tool.Plan{}, t.explain(err)
 	}
@@ -124,6 +121,15 @@ func (t target) isSeen(ctx context.Context, env tool.Env, file tool.File) (bool,
 		return true, nil
 	}
 	return env.HasSeen(ctx, digestOf(file.Content))
+}
+
+// isReviewed holds for a secret whose card shows a person the difference. The model need not be shown a secret to replace it.
+func (t target) isReviewed(env tool.Env) bool {
+	if t.Class != policy.Secret {
+		return false
+	}
+	isRemembered := env.Remembers != nil && env.Remembers(t.Finding)
+	return env.HasCard || t.Class.At(env.Level) == policy.Ask && !isRemembered
 }
 
 func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/model/modeltest"
 	"remit/internal/server/servertest"
+	"remit/internal/store"
 	"remit/internal/wire"
 )
 
@@ -152,4 +153,18 @@ func TestDeletingAChannelEndsWhatIsQueuedForIt(t *testing.T) {
 		}
 		w.Says(w.told(1), "the task “Digest” could not be delivered")
 	})
+}
+
+func TestARunThatAnEarlierReleaseLeftOfADeletedWorkflowSendsNothing(t *testing.T) {
+	w := newWorld(t)
+	w.forWorkflows()
+	f := w.publish(mailAfterReview)
+	c := w.asked(w.start(f, ""))
+	servertest.Must(t, w.Server.DB.Write(t.Context(), func(tx *store.Tx) error {
+		_, err := tx.ExecContext(t.Context(), "UPDATE triggers SET deleted_at = 1 WHERE id = $1", f.ID)
+		return err
+	}))
+	w.Allow(c, wire.Allow{})
+	w.went(c.Turn, "stopped", "draft", "review stopped")
+	w.delivered(0)
 }

@@ -90,13 +90,17 @@ func TestOnlyItsOwnerReadsWhatAWorkflowsRunTakesAndGives(t *testing.T) {
 		}
 		ada.agent(wire.AgentSetup{Name: "writer"})
 		ada.Write(secret+".txt", "x")
-		ada.Model.Add(modeltest.Use(modeltest.Tool("delete_file", "path", secret+".txt")))
+		ada.Model.Add(
+			modeltest.Use(modeltest.Tool("write_document", "name", "Refund for "+secret, "text", "Paid.")),
+			modeltest.Use(modeltest.Tool("delete_file", "path", secret+".txt")),
+		)
 		f := ada.publish(`
 - {id: draft, agent: writer, prompt: "{{ input }}"}
 - {id: review, approval: {approvers: Bo, show: "{{ steps.draft.output }}", on_reject: continue}}
 - {id: send, deliver: {channel: ops, subject: "Refund for {{ input }}", text: "{{ input }}"}}`)
 		servertest.Call[wire.JSON](ada.World, "PUT", "/workflows/"+f.ID+"/schedule", wire.WorkflowSchedule{Schedule: "0 0 29 2 *", Input: secret})
 		id := ada.start(f, secret)
+		ada.Allow(ada.asked(id), wire.Allow{})
 		deleting := ada.asked(id)
 		ada.Reject(deleting, wire.Reject{Reason: "Keep " + secret})
 		ada.went(id, "waiting", "draft", "review waiting")
@@ -129,6 +133,7 @@ func TestOnlyItsOwnerReadsWhatAWorkflowsRunTakesAndGives(t *testing.T) {
 			admin.Errorf("a search of the log finds it in %d entries", len(found))
 		}
 		admin.Says(admin.raw("/audit?action=call.held"), "delete_file", `"class":"delete"`)
+		admin.Says(admin.raw("/audit?action=record"), "Changed a record.")
 		admin.Says(admin.raw("/deliveries"), "the workflow “flow”", "550")
 
 		// With a share they see its calls, as they would its cards, and still none of its texts.

@@ -42,6 +42,8 @@ func (s *auditScreen) show(ctx context.Context, e audit.Entry) (audit.Entry, err
 		return shown, err
 	case e.Action == "card.rejected" && e.Actor != s.who.ID && !e.Erased():
 		return s.rejection(ctx, e)
+	case e.Action == "record.changed" && strings.HasPrefix(e.Actor, audit.Agent) && !e.Erased():
+		return s.recordChange(ctx, e)
 	}
 	return e, nil
 }
@@ -64,7 +66,7 @@ func (s *auditScreen) call(ctx context.Context, e audit.Entry) (shown audit.Entr
 	}
 	plain := policy.Input{Tool: j.Input.Tool, Level: j.Input.Level, Workspace: j.Input.Workspace, Environment: j.Input.Environment}
 	for _, f := range j.Input.Findings {
-		plain.Findings = append(plain.Findings, policy.Finding{Class: f.Class, Action: f.Action, Outside: f.Outside})
+		plain.Findings = append(plain.Findings, policy.Finding{Class: f.Class, Action: f.Action, Outside: f.Outside, Text: "is not shown"})
 	}
 	j.Input, j.Verdict.Reason = plain, hiddenReason
 	verdict, _, _ := strings.Cut(summary, ": ")
@@ -83,6 +85,16 @@ func (s *auditScreen) rejection(ctx context.Context, e audit.Entry) (audit.Entry
 	}
 	summary, _ := e.Read()
 	return audit.Reworded[struct{}](e, summary, nil)
+}
+
+// recordChange leaves out the record's name, which an agent may have made from a run's data. The entry names no
+// turn, so that holds for any agent's. The entry of the call that made the change says more, if the reader may know.
+func (s *auditScreen) recordChange(ctx context.Context, e audit.Entry) (audit.Entry, error) {
+	shared, err := s.sharesWorkspace(ctx, e.WorkspaceID)
+	if err != nil || shared {
+		return e, err
+	}
+	return audit.Reworded[struct{}](e, "Changed a record.", nil)
 }
 
 func (s *auditScreen) sharesWorkspace(ctx context.Context, id string) (bool, error) {

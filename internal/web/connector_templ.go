@@ -755,7 +755,7 @@ func connectorPage(c connector.Info, admin bool, openTool string) templ.Componen
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 63, "\"><p class=\"quiet\">Agents lose its tools at once. Its secrets, classes and prices are deleted.</p><button class=\"danger\">Remove it</button></form></details>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 63, "\"><p class=\"quiet\">Agents lose its tools at once, and the cards that wait for them are withdrawn. Its secrets, classes and prices are deleted.</p><button class=\"danger\">Remove it</button></form></details>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

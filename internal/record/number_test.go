@@ -42,11 +42,11 @@ func TestSumsAreExact(t *testing.T) {
 func TestNumbersCompareByEveryDigit(t *testing.T) {
 	w := start(t)
 	table := w.Import("T", "Key,N\na,0.10000000000000000002\nb,0.10000000000000000001\nc,-2\nd,-10\ne,9\nf,10\ng,0.1\nh,-2.5\ni,0\n")
-	keys := ""
+	var keys []string
 	for _, r := range servertest.Get[wire.RecordContent](w, "/records/"+table+"?sort=N").Rows {
-		keys += r.Cells[0]
+		keys = append(keys, r.Cells[0])
 	}
-	if keys != "dhcigbaef" {
+	if strings.Join(keys, "") != "dhcigbaef" {
 		t.Errorf("the rows are sorted as %s", keys)
 	}
 	turn := w.Send("Go", use(raw("read_record", `{"name": "T", "where": [{"column": "N", "value": "0.10"}]}`)))

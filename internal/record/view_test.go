@@ -33,11 +33,12 @@ func review(w *world, ids ...string) string {
 	return told(plan.Differences...)
 }
 
-func hasStatus(w *world, name, want string) {
+// sumsAre checks the status of the dashboard that publishedViews has made.
+func sumsAre(w *world, want string) {
 	w.Helper()
-	listed := named(w, name)
+	listed := named(w, "Sums")
 	if own := w.Record(listed.ID, "dev").Status; listed.Status != want || own != want {
-		w.Errorf("%s is listed as %s, and is itself %s; want %s", name, listed.Status, own, want)
+		w.Errorf("it is listed as %s, and is itself %s; want %s", listed.Status, own, want)
 	}
 }
 
@@ -45,11 +46,11 @@ func TestAViewSaysWhenItsTableHasMovedOn(t *testing.T) {
 	w := start(t)
 	w.SetLevel("full")
 	table, _, sums := publishedViews(w)
-	hasStatus(w, "Sums", "live")
+	sumsAre(w, "live")
 	w.Says(review(w, sums), "It is the same there already.")
 
 	setCell(w, table, 1, "Amount", "40")
-	hasStatus(w, "Sums", "outdated")
+	sumsAre(w, "outdated")
 	for _, plan := range []string{review(w, sums), review(w, sums, table)} {
 		lacks(w, plan, "the same there already")
 		w.Says(plan, "“Sales”")
@@ -62,9 +63,9 @@ func TestAViewSaysWhenItsTableHasMovedOn(t *testing.T) {
 	w.Says(calls[1].Result, "“Sales” has changes that are not published")
 
 	w.Publish("live", table)
-	hasStatus(w, "Sums", "live")
+	sumsAre(w, "live")
 	servertest.Call[wire.Record, servertest.None](w, "DELETE", "/records/"+table+"/publications/live", nil)
-	hasStatus(w, "Sums", "broken")
+	sumsAre(w, "broken")
 }
 
 func TestViewsFollowARename(t *testing.T) {
@@ -95,7 +96,7 @@ func TestViewsFollowARename(t *testing.T) {
 		w.Publish("live", table)
 		shows("live", "Item", "Net")
 		shows("preview", "Town", "Amount")
-		hasStatus(w, "Sums", "live")
+		sumsAre(w, "live")
 
 		undo(w, wire.UndoRequest{Turn: turn})
 		shows("dev", "Town", "Amount")
@@ -104,7 +105,7 @@ func TestViewsFollowARename(t *testing.T) {
 		shows("dev", "Item", "Net")
 
 		servertest.Call[wire.Record](w, "PUT", "/records/"+sums+"/view", *w.Record(sums, "dev").View)
-		hasStatus(w, "Sums", "outdated") // saving what it showed changed nothing
+		sumsAre(w, "outdated") // saving what it showed changed nothing
 		servertest.Call[wire.Record](w, "POST", "/records/"+table+"/restore", wire.Restore{Version: before})
 		shows("dev", "Town", "Amount")
 	})

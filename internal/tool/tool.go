@@ -47,7 +47,7 @@ type Env struct {
 	Remembers func(policy.Finding) bool
 	// HasCard is set once the call has been put before a person.
 	HasCard bool
-	// HasSeen reports whether the model has been shown all of a text, or has written it.
+	// HasSeen, if set, reports whether the model has been shown all of a text, or has written it.
 	HasSeen func(ctx context.Context, digest string) (bool, error)
 	// Ahead holds the files as the earlier, not yet run calls of the group would
 	// leave them, by real path. A plan made with it is shown, and never run.

@@ -120,6 +120,9 @@ func (t target) isSeen(ctx context.Context, env tool.Env, file tool.File) (bool,
 	if _, isAhead := env.Ahead[t.Path()]; isAhead || len(file.Content) == 0 {
 		return true, nil
 	}
+	if env.HasSeen == nil {
+		return false, nil
+	}
 	return env.HasSeen(ctx, digestOf(file.Content))
 }
 

@@ -190,7 +190,8 @@ func TestATokenStaysHiddenOnceItHasLeftItsFile(t *testing.T) {
 		w.write(".yarnrc.yml", "npmAuthToken: made-up-yarn-token\n")
 		w.branches()
 		w.host("cp .yarnrc.yml copy.txt")
-		w.file(policy.Allow, "write_file", map[string]string{"path": ".yarnrc.yml", "content": "npmAuthToken: ${NPM_TOKEN}\n"}).succeeds()
+		edit := map[string]string{"path": ".yarnrc.yml", "old": "made-up-yarn-token", "new": "${NPM_TOKEN}"}
+		w.file(policy.Allow, "edit_file", edit).succeeds()
 		w.run("git diff").succeeds("-npmAuthToken: " + tool.HiddenToken).without("made-up")
 		w.file(policy.Allow, "read_file", map[string]string{"path": "copy.txt"}).succeeds(tool.HiddenToken).without("made-up")
 	})

@@ -52,6 +52,7 @@ var mayNotImport = map[string][]string{
 	"pii":      {"os", "time", "net", "io/fs"},
 	"builtin":  {"remit/internal/store", "remit/internal/org"},
 	"schedule": {"os", "net", "io/fs"},
+	"notice":   {"net", "net/http", "net/smtp", "os/exec"}, // all that leaves passes the one check in deliver
 }
 
 var product = sync.OnceValues(func() ([]*packages.Package, error) {

@@ -104,8 +104,8 @@ func workflowRuns(a huma.API, ws *workflow.Workflows, ts *trigger.Triggers) {
 		r, err := ws.Run(ctx, who, in.ID)
 		return wire.WorkflowRun{
 			ID: r.ID, Workflow: r.WorkflowID, Version: r.Version, State: string(r.State), Cause: string(r.Cause), Detail: r.Detail, Starter: r.StarterName,
-			Outcome: r.Outcome(),
-			Input:   r.Input, Output: r.Output, Cost: r.Cost.Amount.String(), Conversation: r.ConversationID, CreatedAt: r.CreatedAt.Time, EndedAt: r.EndedAt.Time,
+			Outcome: r.Outcome(), Input: r.Input, Output: r.Output, Cost: r.Cost.Amount.String(),
+			Conversation: r.ConversationID, CreatedAt: r.CreatedAt.Time, EndedAt: r.EndedAt.Time,
 		}, err
 	})
 	answer(a, "GET /workflow-runs/{id}/steps", "List a run's steps", func(ctx context.Context, who org.Actor, in *pageOf) (wire.List[wire.WorkflowStep], error) {
@@ -113,8 +113,8 @@ func workflowRuns(a huma.API, ws *workflow.Workflows, ts *trigger.Triggers) {
 		return list(page.Items, page.Next, func(s workflow.Step) wire.WorkflowStep {
 			return wire.WorkflowStep{
 				Number: s.Number, Step: s.StepID, Kind: string(s.Kind), Pass: s.Passes, State: string(s.State), Input: s.Input, Output: s.Output, Detail: s.Detail,
-				Outcome: s.Outcome(),
-				Card:    s.CardID, Delivery: string(s.Delivery.State), Cost: s.Cost.Amount.String(), Tokens: s.Cost.Tokens, StartedAt: s.StartedAt.Time, EndedAt: s.EndedAt.Time,
+				Outcome: s.Outcome(), Card: s.CardID, Delivery: string(s.Delivery.State),
+				Cost: s.Cost.Amount.String(), Tokens: s.Cost.Tokens, StartedAt: s.StartedAt.Time, EndedAt: s.EndedAt.Time,
 			}
 		}), err
 	})

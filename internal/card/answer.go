@@ -52,7 +52,8 @@ func Open(ctx context.Context, q store.Querier, who org.Actor, id, seen string) 
 	case c.State == Covered:
 		return c, fault.Conflict(CodeSettled, "a remembered decision has settled this card")
 	case c.State != Waiting:
-		return c, fault.Conflict(CodeSettled, "this card was withdrawn, and nothing was run").WithHint("Its turn has ended, or its tool is gone.")
+		return c, fault.Conflict(CodeSettled, "this card was withdrawn, and nothing was run").
+			WithHint("Its turn has ended, or its tool is gone.")
 	case seen != "" && seen != c.Digest:
 		return c, fault.Conflict(CodeChanged, "this card was edited since you saw it").WithHint("Look at it again.")
 	}

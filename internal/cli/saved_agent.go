@@ -20,7 +20,8 @@ func savedAgentCommand() *cobra.Command {
 		listAgents(), addAgent(), setAgent(), runAgent(), agentRuns(),
 		agentAct("share NAME PERSON", "Let a colleague read and use it", http.MethodPut, "/agents/%s/shares/%s", "It is shared."),
 		agentAct("unshare NAME PERSON", "Stop sharing it with a colleague", http.MethodDelete, "/agents/%s/shares/%s", "It is no longer shared with them."),
-		agentAct("remove NAME", "Delete it and its triggers, and stop its runs; its conversations stay", http.MethodDelete, "/agents/%s", "It is deleted."),
+		agentAct("remove NAME", "Delete it and its triggers, and stop its runs; its conversations stay",
+			http.MethodDelete, "/agents/%s", "It is deleted."),
 		aboutAgent("hand-over NAME PERSON", "Give it another owner, for an admin", func(s session, a wire.Agent, args []string) error {
 			if err := tell(s, http.MethodPut, wire.HandingOver{Person: args[0]}, "/agents/%s/owner", a.ID); err != nil {
 				return err

@@ -94,7 +94,8 @@ func (n triggerNoun) list() *cobra.Command {
 					next = "paused"
 				}
 				name := strings.TrimPrefix(t.AgentName+": "+t.Name, ": ")
-				return []string{t.ID, name, t.OwnerName, strings.TrimSpace(cmp.Or(t.Schedule, t.Kind) + " " + t.Zone), next, cmp.Or(t.Problem, cmp.Or(t.Last, new(wire.Firing)).Outcome)}
+				last := cmp.Or(t.Problem, cmp.Or(t.Last, new(wire.Firing)).Outcome)
+				return []string{t.ID, name, t.OwnerName, strings.TrimSpace(cmp.Or(t.Schedule, t.Kind) + " " + t.Zone), next, last}
 			}}.print(s.Command, all)
 		}),
 	}

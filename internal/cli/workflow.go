@@ -215,7 +215,8 @@ func restoreWorkflow() *cobra.Command {
 }
 
 func removeWorkflow() *cobra.Command {
-	return aboutWorkflow("remove NAME", "Delete it, and stop its runs; their conversations stay", func(s session, w wire.WorkflowName, _ []string) error {
+	const short = "Delete it, and stop its runs; their conversations stay"
+	return aboutWorkflow("remove NAME", short, func(s session, w wire.WorkflowName, _ []string) error {
 		if err := do(s, http.MethodDelete, "/workflows/%s", w.ID); err != nil {
 			return err
 		}

@@ -44,7 +44,8 @@ func listWorkflowRuns() *cobra.Command {
 			return err
 		}
 		return table[wire.WorkflowRun]{"ID\tWHEN\tVERSION\tBY\tSTATE\tRESULT", "It has not run yet.", func(r wire.WorkflowRun) []string {
-			return []string{r.ID, clock(r.CreatedAt), strconv.FormatInt(r.Version, 10), r.Source, r.Outcome, text.Shorten(cmp.Or(r.Detail, r.Output), 100)}
+			result := text.Shorten(cmp.Or(r.Detail, r.Output), 100)
+			return []string{r.ID, clock(r.CreatedAt), strconv.FormatInt(r.Version, 10), r.Source, r.Outcome, result}
 		}}.print(s.Command, all)
 	})
 	cmd.Flags().UintVarP(&limit, "limit", "n", 50, "how many, or 0 for all")

@@ -259,7 +259,8 @@ func TestLinksAndNoticesGoByMailAndChannel(t *testing.T) {
 		box.Wait(w.T, 3)
 		servertest.Eventually(w.T, "the post", func() bool { return len(r.all()) == 1 })
 		servertest.Must(w.T, w.Server.DB.Write(w.Context(), func(tx *store.Tx) error {
-			return deliver.Notify(w.Context(), tx, []string{id, id}, deliver.Source{Noun: "task", Name: "Report"}.Notice(deliver.RunFailed(""), "/"))
+			failure := deliver.Source{Noun: "task", Name: "Report"}.Notice(deliver.RunFailed(""), "/")
+			return deliver.Notify(w.Context(), tx, []string{id, id}, failure)
 		}))
 		mails = box.Wait(w.T, 4)
 		servertest.Eventually(w.T, "the second post", func() bool { return len(r.all()) == 2 })
@@ -316,7 +317,8 @@ func TestEveryCellOfTheRulesOnPersonalData(t *testing.T) {
 				queue(w, turn, to, cell, "The figures")
 				d := ended(w, cell)
 				told := slices.ContainsFunc(alerts(w), func(a wire.Alert) bool { return strings.Contains(a.Text, cell) && !strings.Contains(a.Text, "figures") })
-				if (d.State == "sent") != passes || (d.State == "blocked") == passes || (arrived() > before) != passes || told == passes || !strings.HasSuffix(d.Detail, foreseen) {
+				if (d.State == "sent") != passes || (d.State == "blocked") == passes || (arrived() > before) != passes || told == passes ||
+					!strings.HasSuffix(d.Detail, foreseen) {
 					t.Errorf("%s: %+v, with %d arrivals; the owner was told: %t", cell, d, arrived()-before, told)
 				}
 			}
@@ -388,7 +390,8 @@ func TestAnInvitationKeepsItsLinkAndLosesAProtectedName(t *testing.T) {
 	box := mailbox(w)
 	servertest.Call[wire.Person](w, "PATCH", "/me", wire.ProfileChange{Name: new("boss@example.test")})
 	servertest.Call[none](w, "PUT", "/protection", wire.Protection{Kinds: []string{"email"}, Patterns: []string{`code=\w+`}})
-	invitation := servertest.Call[wire.PersonLink](w, "POST", "/people", wire.NewPerson{Name: "Ada", Email: "ada@example.test", Role: "member"})
+	ada := wire.NewPerson{Name: "Ada", Email: "ada@example.test", Role: "member"}
+	invitation := servertest.Call[wire.PersonLink](w, "POST", "/people", ada)
 	w.Says(box.Wait(t, 1)[0].Body, "[hidden] has invited you", invitation.URL)
 }
 

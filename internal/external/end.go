@@ -26,9 +26,15 @@ var outcomes = map[Ending]run.Outcome{
 		State: run.Stopped, Cause: run.Interrupted,
 		Detail: "Interrupted: the agent never said that it had finished this turn. What was already done stays.",
 	},
-	Completed:   {State: run.Succeeded},
-	Interrupted: {State: run.Stopped, Cause: run.Interrupted, Detail: "Interrupted in the agent's own program. What was already done stays."},
-	Broken:      {State: run.Failed, Cause: run.ModelFailed, Detail: "The agent broke this turn off with an error, which its own program shows."},
+	Completed: {State: run.Succeeded},
+	Interrupted: {
+		State: run.Stopped, Cause: run.Interrupted,
+		Detail: "Interrupted in the agent's own program. What was already done stays.",
+	},
+	Broken: {
+		State: run.Failed, Cause: run.ModelFailed,
+		Detail: "The agent broke this turn off with an error, which its own program shows.",
+	},
 }
 
 // End ends the session's turn, if it has one.

@@ -63,7 +63,8 @@ func newAudience(t *testing.T) *audience {
 		channel := wire.NewChannel{Name: kind, Kind: strings.Replace(kind, "refusing", "webhook", 1), Address: site.URL + "/" + kind}
 		servertest.Call[wire.JSON](a.World, "POST", "/channels", channel)
 	}
-	servertest.Call[wire.JSON](a.World, "PATCH", "/notices", wire.NoticeChange{Desktop: new("all"), Mail: new("all"), NtfyURL: new(site.URL + "/ntfy")})
+	everything := wire.NoticeChange{Desktop: new("all"), Mail: new("all"), NtfyURL: new(site.URL + "/ntfy")}
+	servertest.Call[wire.JSON](a.World, "PATCH", "/notices", everything)
 	return a
 }
 

@@ -29,7 +29,7 @@ func (e *Engine) Stop(ctx context.Context, who org.Actor, turnID string) error {
 		if open, err = OpenRuns(ctx, tx, turnID); err != nil {
 			return err
 		}
-		return e.stop(ctx, tx, who, turn, "Stopped. What was already done stays.")
+		return e.StopLocked(ctx, tx, who, turn, "Stopped. What was already done stays.")
 	})
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (e *Engine) StopAll(ctx context.Context, tx *store.Tx, by org.Actor, person
 			continue
 		}
 		if turn, err = Lock(ctx, tx, turn.ID); err == nil {
-			err = e.stop(ctx, tx, by, turn, "Stopped, since your rights here have changed.")
+			err = e.StopLocked(ctx, tx, by, turn, "Stopped, since your rights here have changed.")
 		}
 		if err != nil {
 			return err
@@ -61,7 +61,8 @@ func (e *Engine) StopAll(ctx context.Context, tx *store.Tx, by org.Actor, person
 	return err
 }
 
-func (e *Engine) stop(ctx context.Context, tx *store.Tx, who org.Actor, turn Run, why string) error {
+// StopLocked ends a turn that the caller has locked, unless it has ended. The reason is a sentence for its owner.
+func (e *Engine) StopLocked(ctx context.Context, tx *store.Tx, who org.Actor, turn Run, why string) error {
 	if turn.State.Ended() {
 		return nil
 	}
@@ -71,9 +72,17 @@ func (e *Engine) stop(ctx context.Context, tx *store.Tx, who org.Actor, turn Run
 
 // Finish ends an external agent's turn as done, unless it has ended.
 func (e *Engine) Finish(ctx context.Context, tx *store.Tx, turnID string) error {
+	return e.FinishAs(ctx, tx, turnID, Outcome{State: Succeeded})
+}
+
+// Interrupted is the cause of an external agent's turn that was broken off in its own program.
+const Interrupted Cause = "interrupted"
+
+// FinishAs is Finish with any outcome.
+func (e *Engine) FinishAs(ctx context.Context, tx *store.Tx, turnID string, out Outcome) error {
 	r, err := Lock(ctx, tx, turnID)
 	if err == nil && r.Kind == External && !r.State.Ended() {
-		_, err = e.end(ctx, tx, r, Outcome{State: Succeeded})
+		_, err = e.end(ctx, tx, r, out)
 	}
 	return err
 }

@@ -23,8 +23,10 @@ func (s *Server) automate(c Config, secrets *vault.Vault) {
 	ops.Roster = &roster.Roster{DB: s.DB, Tools: s.toolNames, FindArea: findArea}
 	ops.Roster.OnUnshare, ops.Roster.CheckModel = trigger.PauseUnshared, s.checkModel
 	ops.Knowledge.Limit = areasOf
-	ops.Triggers = &trigger.Triggers{DB: s.DB, Agent: ops.Agent, Roster: ops.Roster, Outbox: ops.Outbox, Vault: secrets, Network: netguard.System, Now: c.now}
-	ops.Triggers.Workflows, ops.Triggers.Engine = ops.Workflows, ops.Runs
+	ops.Triggers = &trigger.Triggers{
+		DB: s.DB, Agent: ops.Agent, Engine: ops.Runs, Roster: ops.Roster, Workflows: ops.Workflows, Outbox: ops.Outbox,
+		Vault: secrets, Network: netguard.System, Now: c.now,
+	}
 	ops.Roster.OnChange, ops.Roster.OnDelete = ops.Triggers.AgentChanged, ops.Triggers.AgentDeleted
 	ops.Workflows.OnPublish = ops.Triggers.Mended
 	ops.Workflows.Agent, ops.Workflows.Now, ops.Workflows.OnName = ops.Agent, ops.Triggers.Now, ops.Triggers.Name

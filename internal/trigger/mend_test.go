@@ -50,7 +50,8 @@ func TestMendingEndsABackOff(t *testing.T) {
 		w := newWorld(t)
 		w.forWorkflows()
 		f := w.publish(` [{id: a, deliver: {channel: ops, text: "{{ input_json }}"}}]`)
-		trigger := servertest.Call[wire.Trigger](w.World, "PUT", "/workflows/"+f.ID+"/schedule", wire.WorkflowSchedule{Schedule: often.Schedule})
+		schedule := wire.WorkflowSchedule{Schedule: often.Schedule}
+		trigger := servertest.Call[wire.Trigger](w.World, "PUT", "/workflows/"+f.ID+"/schedule", schedule)
 		w.backOff(trigger)
 		w.publish(` [{id: a, deliver: {channel: ops, text: Hello}}]`)
 		w.isMended(trigger)
@@ -79,7 +80,8 @@ func TestATriggerGetsItsAgentsNewToolsUnlessItWasNarrowed(t *testing.T) {
 			return by.add(draft)
 		}
 		equip := func(tools ...string) {
-			servertest.Call[wire.Agent](ada.World, "PUT", "/agents/"+a.ID, wire.AgentSetup{Name: a.Name, Instructions: "File it.", Tools: tools})
+			setup := wire.AgentSetup{Name: a.Name, Instructions: "File it.", Tools: tools}
+			servertest.Call[wire.Agent](ada.World, "PUT", "/agents/"+a.ID, setup)
 		}
 		whole, ticked, narrowed, admins := add(ada), add(ada, "write_file", "read_file"), add(ada, "read_file"), add(w)
 		equip("read_file") // the narrowed one now has all of its agent's tools, and still gets no more
@@ -124,7 +126,8 @@ func TestARunWhoseResultDidNotArriveIsNotListedAsASuccess(t *testing.T) {
 	id := w.start(f, iban)
 	w.delivered(3)
 	w.went(id, "succeeded")
-	for _, path := range []string{"/workflow-runs/" + id, "/workflow-runs/" + id + "/steps", "/workflows/" + f.ID + "/runs", "/triggers/" + f.ID} {
+	run := "/workflow-runs/" + id
+	for _, path := range []string{run, run + "/steps", "/workflows/" + f.ID + "/runs", "/triggers/" + f.ID} {
 		w.Says(w.raw(path), `"outcome":"undelivered"`)
 	}
 

@@ -33,7 +33,7 @@ func (w world) delivered(count int) (results []wire.Delivery) {
 // raw returns the body of an answer of the API, whatever its status and format.
 func (w world) raw(path string) string {
 	w.Helper()
-	request, err := http.NewRequestWithContext(w.Context(), "GET", w.Server.URL+"/api/v1"+path, nil)
+	request, err := http.NewRequestWithContext(w.Context(), http.MethodGet, w.Server.URL+"/api/v1"+path, nil)
 	servertest.Must(w.T, err)
 	request.Header.Set("Authorization", "Bearer "+w.Token)
 	answer, err := http.DefaultClient.Do(request)
@@ -98,7 +98,8 @@ func TestOnlyItsOwnerReadsWhatAWorkflowsRunTakesAndGives(t *testing.T) {
 - {id: draft, agent: writer, prompt: "{{ input }}"}
 - {id: review, approval: {approvers: Bo, show: "{{ steps.draft.output }}", on_reject: continue}}
 - {id: send, deliver: {channel: ops, subject: "Refund for {{ input }}", text: "{{ input }}"}}`)
-		servertest.Call[wire.JSON](ada.World, "PUT", "/workflows/"+f.ID+"/schedule", wire.WorkflowSchedule{Schedule: "0 0 29 2 *", Input: secret})
+		schedule := wire.WorkflowSchedule{Schedule: "0 0 29 2 *", Input: secret}
+		servertest.Call[wire.JSON](ada.World, "PUT", "/workflows/"+f.ID+"/schedule", schedule)
 		id := ada.start(f, secret)
 		ada.Allow(ada.asked(id), wire.Allow{})
 		deleting := ada.asked(id)

@@ -18,6 +18,7 @@ import (
 	"remit/internal/roster"
 	"remit/internal/sandbox"
 	"remit/internal/store"
+	"remit/internal/trigger"
 	"remit/internal/undo"
 	"remit/internal/view"
 )
@@ -33,6 +34,7 @@ type chatPages struct {
 	versions  *undo.Keeper
 	records   *record.Records
 	roster    *roster.Roster
+	triggers  *trigger.Triggers
 }
 
 func (p chatPages) register(route router) {
@@ -58,6 +60,8 @@ type chatView struct {
 	Turns         []view.Turn
 	Jobs          []job.Job
 	Agents        []roster.Listed // that a new conversation can be with, or the one that this is with
+	// Scheduled is set if the task, trigger or workflow that started it can still be opened.
+	Scheduled bool
 
 	Results  map[string]undo.Results // of the turns that have ended
 	Redoable *undo.Undo
@@ -134,6 +138,10 @@ func (p chatPages) conversation(r request) error {
 	}
 	if a, err := p.roster.Get(r.ctx, r.who, v.Conversation.AgentID); err == nil { // it may have none, or one that has gone
 		v.Agents = []roster.Listed{a}
+	}
+	if id := v.Conversation.TriggerID; id != "" {
+		_, err := p.triggers.Get(r.ctx, r.who, id)
+		v.Scheduled = err == nil
 	}
 	f.Title, f.Refresh = cmp.Or(v.Conversation.Title, "New chat"), fmt.Sprintf("/chats/%s?from=%d", v.Conversation.ID, v.unsettled())
 	return f.render(r, chatPage(f.Title, v))

@@ -27,7 +27,7 @@ func Register(router *edge.Router, ops edge.Operations) {
 
 	f := frames{ops.Chats, ops.Views, ops.Workspaces, ops.System.Sandbox}
 	route := site.route
-	chatPages{f, ops.Gate, ops.Providers, ops.Jobs, ops.Versions, ops.Records, ops.Roster}.register(route)
+	chatPages{f, ops.Gate, ops.Providers, ops.Jobs, ops.Versions, ops.Records, ops.Roster, ops.Triggers}.register(route)
 	registerRecords(site, route, f, ops.Records)
 	undoPages{f, ops.Versions}.register(route)
 	turnActions{ops.Chats, ops.Agent, ops.Runs, ops.Jobs}.register(route)

@@ -56,7 +56,7 @@ steps:
 	b.click(".sidebar .chats a", "refunds")
 	b.until(`!find("main").innerText.includes("Schedule and runs")`)
 	b.look("chat-of-deleted-workflow")
-	b.click("a", "Its steps")
+	b.click("a", "The workflow's run")
 	b.sees("#run", "Zanzibar")
 
 	agent := wire.AgentSetup{Name: "Clerk", Instructions: "File it.", Tools: []string{"read_file", "write_file"}}

@@ -13,8 +13,8 @@ import (
 // An excess is what a workspace lets run unasked beyond what its owner could have chosen, or has.
 //
 // Without the right to loosen a level, that is any level above the organisation's default. An allow that is remembered for
-// the whole workspace is one owner's decision, so it neither passes to the next nor outlasts their right to have anything
-// changed. Rejections stay, since they only make it stricter.
+// the whole workspace is one owner's decision, so it neither passes to the next nor outlasts their right to make and remove
+// one. Rejections stay, since they only make it stricter.
 type excess struct {
 	level  policy.Level // to lower it to, or empty
 	allows []Remembered
@@ -30,7 +30,7 @@ func excessOf(ctx context.Context, q store.Querier, w Workspace, owner org.Perso
 	}
 	rules, err := on(q).rulesInForce(ctx, rulesInForceParams{w.ID, ""})
 	for _, r := range rules {
-		if r.Terms.Effect == policy.Allow && (r.AuthorID != owner.ID || !owner.Role.May(org.Work)) {
+		if r.Terms.Effect == policy.Allow && (r.AuthorID != owner.ID || !owner.Role.May(org.Chat)) {
 			e.allows = append(e.allows, r)
 		}
 	}

@@ -2,20 +2,17 @@ package connector_test
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/oauth2"
 
+	"remit/internal/connector/connectortest"
 	"remit/internal/server/servertest"
 	"remit/internal/wire"
 )
@@ -123,60 +120,6 @@ func TestAServerThatRestartsStillGetsTheCall(t *testing.T) {
 	w.runs("far_who", `{}`)
 }
 
-// An authority is an MCP server with its own authorization server. Each code and refresh token works once.
-type authority struct {
-	mu                               sync.Mutex
-	challenge, code, access, refresh string
-	mcp                              http.Handler
-}
-
-func (a *authority) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	self := "http://" + r.Host
-	a.mu.Lock()
-	if r.URL.Path == "/mcp" && a.access != "" && r.Header.Get("Authorization") == "Bearer "+a.access {
-		a.mu.Unlock()
-		a.mcp.ServeHTTP(w, r)
-		return
-	}
-	defer a.mu.Unlock()
-	w.Header().Set("Content-Type", "application/json")
-	switch r.URL.Path {
-	case "/mcp":
-		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+self+`/resource"`)
-		w.WriteHeader(http.StatusUnauthorized)
-	case "/resource":
-		fmt.Fprintf(w, `{"resource":"%s/mcp","authorization_servers":[%[1]q]}`, self)
-	case "/.well-known/oauth-authorization-server":
-		fmt.Fprintf(w, `{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token","registration_endpoint":"%[1]s/register",
-			"response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`, self)
-	case "/register":
-		w.WriteHeader(http.StatusCreated)
-		fmt.Fprint(w, `{"client_id":"remit","token_endpoint_auth_method":"none"}`)
-	case "/authorize":
-		a.challenge, a.code = r.FormValue("code_challenge"), rand.Text()
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+url.Values{"code": {a.code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
-	case "/token":
-		byCode := a.code != "" && r.FormValue("code") == a.code && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == a.challenge
-		if !byCode && (a.refresh == "" || r.FormValue("refresh_token") != a.refresh) {
-			w.WriteHeader(http.StatusBadRequest)
-			fmt.Fprint(w, `{"error":"invalid_grant"}`)
-			return
-		}
-		a.code, a.access, a.refresh = "", rand.Text(), rand.Text()
-		fmt.Fprintf(w, `{"access_token":%q,"refresh_token":%q,"token_type":"Bearer"}`, a.access, a.refresh)
-	default:
-		http.NotFound(w, r)
-	}
-}
-
-func (a *authority) revoke(tokens ...*string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, token := range tokens {
-		*token = ""
-	}
-}
-
 // visit follows a link as a browser that is signed in to Remit would, and returns the status of the last page.
 func (w world) visit(link string) int {
 	w.Helper()
@@ -193,7 +136,7 @@ func (w world) visit(link string) int {
 
 func TestOAuth(t *testing.T) {
 	w := newWorld(t)
-	a := &authority{mcp: remote(true)}
+	a := &connectortest.Authority{MCP: remote(true)}
 	if c := w.add(wire.NewConnector{Name: "far", URL: listen(t, a.ServeHTTP) + "/mcp", OAuth: true, Trusted: true}); c.State != "needs_sign_in" {
 		t.Errorf("the connector is %+v", c)
 	}
@@ -203,13 +146,13 @@ func TestOAuth(t *testing.T) {
 	}
 	w.Says(w.runs("far_who", `{}`), "Bearer [secret token]")
 
-	a.revoke(&a.access)
+	a.ExpireAccess()
 	w.runs("far_who", `{}`)
 	servertest.Must(t, w.Server.Close())
-	a.revoke(&a.access)
+	a.ExpireAccess()
 	w.Start()
 	w.runs("far_who", `{}`)
-	a.revoke(&a.access, &a.refresh)
+	a.RevokeAll()
 	w.Says(w.fails("far_who", `{}`), "must sign in")
 	if c := w.check("far"); c.State != "needs_sign_in" {
 		t.Errorf("the connector is %+v", c)

@@ -607,7 +607,7 @@ func agentOverview(v agentView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 47, "\" data-stay><label class=\"grow\">Colleague")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 47, "\" data-stay data-blank><label class=\"grow\">Colleague")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

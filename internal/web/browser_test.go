@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -35,10 +36,14 @@ type browser struct {
 	ctx context.Context
 }
 
-func browse(w *servertest.World) *browser {
+func browse(w *servertest.World, more ...chromedp.ExecAllocatorOption) *browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Program(w.T, "chromium", "chromium-browser", "google-chrome")), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WindowSize(1280, 800))
+	// Beside chromedp's own two, these are parts of the browser's window that would each run a page of their own.
+	options = append(options, chromedp.Flag("disable-features",
+		"Translate,BlinkGenPropertyTrees,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton"))
+	options = append(options, more...)
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -50,6 +55,9 @@ func browse(w *servertest.World) *browser {
 	console := chromedp.Console(ctx)
 	listening.Go(func() {
 		for m, err := range console {
+			if err == nil && strings.Contains(m.Text, "Cross-Origin-Opener-Policy header has been ignored") { // as it is on plain http
+				continue
+			}
 			if err == nil && m.Source != "network" && (m.Exception != nil || m.Type == "error") {
 				w.Errorf("the browser's console says: %s", m.Text)
 			}

@@ -52,7 +52,7 @@ func registerConnectors(route router, f frames, ops edge.Operations) {
 	})
 	route("POST /settings/connectors/{id}/rules", p.setRule)
 	route("POST /settings/connectors/{id}/sign-in", func(r request) error {
-		_, err := cs.SignIn(r.ctx, r.who, r.id()) // the page then links to it, since a form may lead to no other site
+		_, err := cs.SignIn(r.ctx, r.who, r.id()) // the page then links to it, and names the site that asks for the password
 		return r.back(err)
 	})
 	route("GET "+connector.CallbackPath, func(r request) error {

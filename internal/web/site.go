@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"remit/internal/edge"
@@ -102,8 +103,13 @@ func (s *site) once(w http.ResponseWriter, r *http.Request, h handler) {
 
 // contentOf returns what a person has sent. It leaves out what the form showed, which a live update may change between two tries.
 func contentOf(r *http.Request) []byte {
-	fields := maps.Clone(r.PostForm)
-	delete(fields, shownField)
+	fields := url.Values{}
+	for name, values := range r.PostForm {
+		for _, value := range values {
+			fields.Add(name, strings.TrimSpace(value)) // a stray space before the second Enter is no second use
+		}
+	}
+	fields.Del(shownField)
 	content := fmt.Appendf(nil, "%s\n%s", r.URL.RequestURI(), fields.Encode())
 	if r.MultipartForm != nil {
 		for _, file := range r.MultipartForm.File["files"] {

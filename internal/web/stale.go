@@ -129,7 +129,8 @@ func (s *site) formNow(r request, shown shownForm) (*html.Node, error) {
 		return nil, fmt.Errorf("reading the page %s: %w", shown.Page, err)
 	}
 	for n := range root.Descendants() {
-		if isElement(n, "form") && attribute(n, "action") == shown.Action && attribute(n, "id") == shown.ID && len(fieldsOf(n)) > 0 {
+		posts := isElement(n, "form") && attribute(n, "method") == "post"
+		if posts && attribute(n, "action") == shown.Action && attribute(n, "id") == shown.ID && len(fieldsOf(n)) > 0 {
 			return n, nil
 		}
 	}

@@ -1449,7 +1449,7 @@ func handOverForm(path, ownerID string, people []org.Listed, effect string) temp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 134, "\"><label>New owner")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 134, "\" data-blank><label>New owner")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -47,7 +47,7 @@ export function changesIn(form) {
 
 // putBack enters those changes again, as if by hand. It returns the fields that it found.
 export function putBack(form, changes) {
-  const places = placesIn(form);
+  const places = changes.length > 0 && placesIn(form);
   return changes.flatMap((change) => {
     const field = places.get(change.place);
     if (!field) return [];

@@ -11,7 +11,7 @@ const posts = (form) => form.matches("form[method=post]");
 
 // The server acts once on a key and its content. A form keeps its key until the person has seen what came of it.
 const keys = new WeakMap();
-const answered = new WeakSet();
+const answered = new WeakSet(); // those that stay on the page, until it shows their effect. Typing in one begins its next use.
 // crypto.randomUUID is missing on plain http.
 const newKey = () => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("-");
 
@@ -72,7 +72,6 @@ function succeed({ sourceElement: form, request, hx }, refresh) {
   const key = request.headers["Idempotency-Key"];
   const samePage = to.pathname + to.search === location.pathname + location.search;
   const sent = () => form.dispatchEvent(new CustomEvent("sent", { bubbles: true, detail: { leaving: !samePage || !stay } }));
-  answered.add(form);
   if (!samePage || !stay) {
     sent();
     if (to.pathname === location.pathname) carryOver(form, to);
@@ -81,6 +80,7 @@ function succeed({ sourceElement: form, request, hx }, refresh) {
     history.replaceState(history.state, "", to);
     return reload();
   }
+  answered.add(form);
   clearSent(form, request.body);
   form.closest("details")?.removeAttribute("open");
   form.closest(".dialog")?.hidePopover();
@@ -97,10 +97,11 @@ function succeed({ sourceElement: form, request, hx }, refresh) {
 function clearSent(form, body) {
   const further = fieldsOf(form).filter((field) => field.matches("textarea") && !field.defaultValue && body.has(field.name)).map((field) => {
     const sent = body.get(field.name);
-    return [field, field.value.startsWith(sent) ? field.value.slice(sent.length) : field.value];
+    return [field, field.value.startsWith(sent) ? field.value.slice(sent.length).trimStart() : field.value];
   });
   reset(form);
   for (const [field, text] of further) field.value = text;
+  if (further.some(([, text]) => text)) dropKey(form);
 }
 
 function fail({ sourceElement: form, response, text }, refresh) {

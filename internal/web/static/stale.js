@@ -1,5 +1,5 @@
 // Tells the server what a form showed, and shows the conflict if that has changed since. stale.go is the other side.
-import { changesIn, fieldsOf, isBox, placesIn, putBack, storedIn, storedValues } from "./fields.js";
+import { changesIn, fieldsOf, isBox, placesIn, putBack, reset, storedIn, storedValues } from "./fields.js";
 
 const atFirst = new WeakMap(); // what each form showed, before any script added or moved its rows
 const seen = new WeakMap(); // the server's digest of what a form would show after its last refusal
@@ -48,9 +48,7 @@ export function catchUp(form, html) {
     news.push(`“${labelOf(field)}” is now ${wordsFor(field)}${yours}.`);
   }
   Idiomorph.morph(form, [...fresh.childNodes], { morphStyle: "innerHTML", callbacks: { beforeAttributeUpdated: (name) => name !== "open" } });
-  for (const field of fieldsOf(form)) {
-    if (isBox(field)) field.checked = field.defaultChecked;
-  }
+  reset(form);
   putBack(form, mine);
   return `${start} ${news.join(" ")} What you entered is kept. Check the form, and send it again.`;
 }

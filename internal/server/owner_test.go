@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"strings"
 	"testing"
 
 	"remit/internal/model/modeltest"
@@ -26,11 +27,11 @@ func looseWorkspace(w *servertest.World, name string) *servertest.World {
 // standsAt checks a workspace's level, and the effects of its remembered decisions, the newest first.
 func standsAt(w *servertest.World, id, want string) {
 	w.Helper()
-	got := servertest.Get[wire.Workspace](w, "/workspaces/"+id).Level
+	words := []string{servertest.Get[wire.Workspace](w, "/workspaces/"+id).Level}
 	for _, rule := range servertest.Get[wire.List[wire.Rule]](w, "/workspaces/"+id+"/rules").Items {
-		got += " " + rule.Effect
+		words = append(words, rule.Effect)
 	}
-	if got != want {
+	if got := strings.Join(words, " "); got != want {
 		w.Errorf("the workspace stands at %q, want %q", got, want)
 	}
 }

@@ -81,7 +81,8 @@ func (ro *Router) EndSession(w http.ResponseWriter, r *http.Request) {
 
 // SetTrip has a browser keep a sealed trip until it comes back from the sign-in provider, or drop it if it is empty.
 func (ro *Router) SetTrip(w http.ResponseWriter, r *http.Request, sealed string) {
-	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie + "_trip", Value: sealed, Path: org.CallbackPath, MaxAge: int(org.TripLife.Seconds())})
+	life := int(org.TripLife.Seconds())
+	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie + "_trip", Value: sealed, Path: org.CallbackPath, MaxAge: life})
 }
 
 // Trip returns what SetTrip left with the browser.

@@ -113,9 +113,12 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 			}
 		}
 	}
-	if want := []string{"GET /healthz", "POST /api/v1/sessions", "POST /api/v1/triggers/{id}/webhook",
-		"GET /static/{version}/{name...}", "GET /signin", "POST /signin", "GET /signin/link", "POST /signin/link", "GET /signin/oidc", "GET /signin/oidc/callback",
-		"GET /shared/{key}/pictures/{id}", "GET /shared/{key}", "GET /shared/{key}/{id}"}; !slices.Equal(unguarded, want) || len(w.Server.Routes) < 90 {
+	want := []string{
+		"GET /healthz", "POST /api/v1/sessions", "POST /api/v1/triggers/{id}/webhook", "GET /static/{version}/{name...}",
+		"GET /signin", "POST /signin", "GET /signin/link", "POST /signin/link", "GET /signin/oidc", "GET /signin/oidc/callback",
+		"GET /shared/{key}/pictures/{id}", "GET /shared/{key}", "GET /shared/{key}/{id}",
+	}
+	if !slices.Equal(unguarded, want) || len(w.Server.Routes) < 90 {
 		t.Errorf("of %d routes, these need no credential: %q", len(w.Server.Routes), unguarded)
 	}
 	for path, headers := range map[string][]string{"/healthz": nil, "/": {cookie}, "/metrics": {bearer(w)}, "/api/v1/me": {cookie, "Origin: " + w.Server.URL}} {

@@ -11,9 +11,9 @@ import (
 	"remit/internal/store/storetest"
 )
 
-// sendForm posts a form under a key, and returns the answer's status and words. Any goroutine may call it.
-func sendForm(w *world, path, key, fields string) (status int, words string) {
-	req, err := http.NewRequestWithContext(w.Context(), http.MethodPost, w.Server.URL+path, strings.NewReader(fields))
+// sendForm posts the form for a new token under a key, and returns the answer's status and words. Any goroutine may call it.
+func sendForm(w *world, key, fields string) (status int, words string) {
+	req, err := http.NewRequestWithContext(w.Context(), http.MethodPost, w.Server.URL+"/settings/account/tokens", strings.NewReader(fields))
 	if err != nil {
 		return 0, err.Error()
 	}
@@ -35,10 +35,7 @@ func stored(w *world, query string) (value string) {
 	return value
 }
 
-const (
-	tokenForm   = "/settings/account/tokens"
-	countTokens = "SELECT count(*) FROM credentials WHERE kind = 'agent'"
-)
+const countTokens = "SELECT count(*) FROM credentials WHERE kind = 'agent'"
 
 func TestAFormIsActedOnOnceForItsKey(t *testing.T) {
 	servertest.Each(t, func(w *world) {
@@ -51,7 +48,7 @@ func TestAFormIsActedOnOnceForItsKey(t *testing.T) {
 		var senders sync.WaitGroup
 		for i := range 8 {
 			senders.Go(func() {
-				status, to := sendForm(servers[i%len(servers)], tokenForm, "first", "kind=agent&name=Nightly")
+				status, to := sendForm(servers[i%len(servers)], "first", "kind=agent&name=Nightly")
 				if status != http.StatusSeeOther || to != "/settings/account" {
 					w.Errorf("got %d %s", status, to)
 				}
@@ -75,15 +72,15 @@ func TestAFormIsActedOnOnceForItsKey(t *testing.T) {
 		}
 
 		// Another key is another use, and so is a corrected try.
-		sendForm(w, tokenForm, "second", "kind=agent&name=Nightly")
-		if status, words := sendForm(w, tokenForm, "third", "kind=agent&name="); status != http.StatusUnprocessableEntity {
+		sendForm(w, "second", "kind=agent&name=Nightly")
+		if status, words := sendForm(w, "third", "kind=agent&name="); status != http.StatusUnprocessableEntity {
 			w.Errorf("a token without a name gave %d %s", status, words)
 		}
-		sendForm(w, tokenForm, "third", "kind=agent&name=Weekly")
+		sendForm(w, "third", "kind=agent&name=Weekly")
 
 		// After a crash in the middle of an action, it is not repeated unasked.
 		storetest.Exec(w.T, w.Server.DB, "UPDATE submissions SET answer = ''")
-		_, words := sendForm(w, tokenForm, "second", "kind=agent&name=Nightly")
+		_, words := sendForm(w, "second", "kind=agent&name=Nightly")
 		w.Says(words, "sent before")
 		if n := stored(w, countTokens); n != "3" {
 			w.Errorf("%s tokens were made, want 3", n)

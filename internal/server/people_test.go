@@ -133,7 +133,7 @@ func TestDeactivationEndsEveryWayIn(t *testing.T) {
 		}
 		servertest.Refused(w, "link_spent", "POST", "/sessions", forHer)
 		servertest.Refused(w, "link_spent", "POST", "/sessions", byHer)
-		if got := fetch(w, "GET", strings.TrimPrefix(link, w.Server.URL)); got.status != http.StatusUnauthorized {
+		if got := fetch(w, "GET", strings.TrimPrefix(link, w.Server.URL), opening); got.status != http.StatusUnauthorized {
 			w.Errorf("her sign-in link gave %d", got.status)
 		}
 

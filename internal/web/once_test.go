@@ -79,7 +79,8 @@ func TestASecondEnterOnASlowLineStartsNothingNew(t *testing.T) {
 	b.until(`document.querySelectorAll(".prose").length === 3 && !find("button", "Stop") && !find("#text").value`)
 
 	// The answer is lost, and a reload brings the message back into its box.
-	b.until(`((real) => (window.fetch = (to, options) => real(to, options).then((r) => options.method ? new Promise(() => {}) : r)))(fetch)`)
+	b.until(`((real) => (window.fetch = (to, options) => real(to, options)
+		.then((r) => options.method ? new Promise(() => {}) : r)))(fetch)`)
 	b.say("Once more")
 	b.until(`document.querySelectorAll(".prose").length === 4`)
 	b.reload()

@@ -135,7 +135,8 @@ func TestASignedInBrowserGetsEverythingOnPlainHTTP(t *testing.T) {
 
 	downloads := t.TempDir()
 	b.do(func(ctx context.Context, _ *chromedp.Target) (chromedp.Void, error) {
-		_, err := chromedp.Call(ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads})
+		allow := cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads}
+		_, err := chromedp.Call(ctx, cdpbrowser.SetDownloadBehavior, allow)
 		return chromedp.Void{}, err
 	})
 	b.goTo(site + "/records/" + table)

@@ -50,7 +50,8 @@ func TestAFormThatWasLeftOpenUndoesNothing(t *testing.T) {
 	b.open("/settings/workspaces/" + b.Workspace)
 	servertest.Call[servertest.None, servertest.None](b.World, "DELETE", share, nil)
 	b.text(`[...document.querySelectorAll("#shares details button")].find((b) => b.textContent === "Save").click(), ""`)
-	b.until(`document.querySelector("#shares .error")?.textContent.includes("changed or removed") || !document.querySelector("#shares details")`)
+	b.until(`document.querySelector("#shares .error")?.textContent.includes("changed or removed") ||
+		!document.querySelector("#shares details")`)
 	servertest.Refused[servertest.None](other, "not_found", "GET", "/workspaces/"+b.Workspace, nil)
 }
 
@@ -66,12 +67,12 @@ func TestEveryKindOfEditShowsAConflict(t *testing.T) {
 	}
 	agent, area := made("/agents", `{"name": "Clerk", "instructions": "File."}`), made("/knowledge", `{"name": "Staff"}`)
 	trigger, table := made("/triggers", task("Mine")), b.Import("Stock", "Item,Place\nnails,shed\n")
-	space := "/workspaces/" + b.Workspace
+	space, clerk := "/workspaces/"+b.Workspace, "/agents/"+agent
 	for _, c := range []struct{ page, field, method, path, change, says, kept string }{
 		{"/settings/account", "#profile [name=name]", "PATCH", "/me", `{"email": "theirs@example.test"}`, "theirs@", "theirs@"},
 		{"/settings" + space, "#limits [name=name]", "PATCH", space, `{"no_network": true}`, "is now off", `"no_network":true`},
 		{"/settings/protection", "[name=patterns]", "PUT", "/protection", `{"kinds": ["email"]}`, "is now on", `["email"]`},
-		{"/agents/" + agent + "/edit", "[name=name]", "PUT", "/agents/" + agent, `{"name": "A", "instructions": "Theirs"}`, "Theirs", "Theirs"},
+		{clerk + "/edit", "[name=name]", "PUT", clerk, `{"name": "A", "instructions": "Theirs"}`, "Theirs", "Theirs"},
 		{"/scheduled/" + trigger + "/edit", "[name=name]", "PUT", "/triggers/" + trigger, task("Theirs"), "Theirs", "Theirs"},
 		{"/knowledge/" + area, "[name=name]", "PATCH", "/knowledge/" + area, `{"everyone": true}`, "is now on", `"everyone":true`},
 	} {

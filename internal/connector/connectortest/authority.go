@@ -35,16 +35,19 @@ func (a *Authority) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/resource":
 		fmt.Fprintf(w, `{"resource":"%s/mcp","authorization_servers":[%[1]q]}`, self)
 	case "/.well-known/oauth-authorization-server":
-		fmt.Fprintf(w, `{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token","registration_endpoint":"%[1]s/register",
+		fmt.Fprintf(w, `{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token",
+			"registration_endpoint":"%[1]s/register",
 			"response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`, self)
 	case "/register":
 		w.WriteHeader(http.StatusCreated)
 		fmt.Fprint(w, `{"client_id":"remit","token_endpoint_auth_method":"none"}`)
 	case "/authorize":
 		a.challenge, a.code = r.FormValue("code_challenge"), rand.Text()
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+url.Values{"code": {a.code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
+		answer := url.Values{"code": {a.code}, "state": {r.FormValue("state")}}
+		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
 	case "/token":
-		byCode := a.code != "" && r.FormValue("code") == a.code && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == a.challenge
+		verified := oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == a.challenge
+		byCode := a.code != "" && r.FormValue("code") == a.code && verified
 		if !byCode && (a.refresh == "" || r.FormValue("refresh_token") != a.refresh) {
 			w.WriteHeader(http.StatusBadRequest)
 			fmt.Fprint(w, `{"error":"invalid_grant"}`)

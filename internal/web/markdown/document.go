@@ -16,7 +16,8 @@ var (
 )
 
 func init() {
-	withPictures.AllowAttrs("src").Matching(regexp.MustCompile(`^/[a-z0-9/]+/pictures/img_[a-z0-9]+(\?[a-z]+=[a-z0-9]+)?$`)).OnElements("img")
+	ownAddress := regexp.MustCompile(`^/[a-z0-9/]+/pictures/img_[a-z0-9]+(\?[a-z]+=[a-z0-9]+)?$`)
+	withPictures.AllowAttrs("src").Matching(ownAddress).OnElements("img")
 	withPictures.AllowAttrs("alt").OnElements("img")
 }
 

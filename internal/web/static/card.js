@@ -48,7 +48,8 @@ function sendsInstructionFirst(form, submitter, cards) {
   if (!instruction) return false;
   const content = () => `${form.getAttribute("action")} ${new URLSearchParams(new FormData(form))} ${submitter?.isConnected}`;
   const meant = content(), waiting = new AbortController();
-  instruction.addEventListener("sent", () => form.isConnected && content() === meant && form.requestSubmit(submitter), { signal: waiting.signal });
+  const decide = () => form.isConnected && content() === meant && form.requestSubmit(submitter);
+  instruction.addEventListener("sent", decide, { signal: waiting.signal });
   instruction.addEventListener("htmx:finally:request", () => waiting.abort(), { signal: waiting.signal });
   instruction.closest("details").open = true; // a refusal shows there
   instruction.requestSubmit();

@@ -24,7 +24,10 @@ export function storedValues(form) {
 
 export function isChanged(field) {
   if (isBox(field)) return field.checked !== field.defaultChecked;
-  if (field.matches("select")) return field.selectedIndex !== Math.max([...field.options].findLastIndex((option) => option.defaultSelected), 0);
+  if (field.matches("select")) {
+    const stored = [...field.options].findLastIndex((option) => option.defaultSelected);
+    return field.selectedIndex !== Math.max(stored, 0);
+  }
   return field.value !== field.defaultValue.replace(/\r\n?/g, "\n");
 }
 

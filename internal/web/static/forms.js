@@ -95,7 +95,8 @@ function succeed({ sourceElement: form, request, hx }, refresh) {
 
 // clearSent empties a form, but for what was typed on while it was under way.
 function clearSent(form, body) {
-  const further = fieldsOf(form).filter((field) => field.matches("textarea") && !field.defaultValue && body.has(field.name)).map((field) => {
+  const boxes = fieldsOf(form).filter((field) => field.matches("textarea") && !field.defaultValue && body.has(field.name));
+  const further = boxes.map((field) => {
     const sent = body.get(field.name);
     return [field, field.value.startsWith(sent) ? field.value.slice(sent.length).trimStart() : field.value];
   });
@@ -105,11 +106,13 @@ function clearSent(form, body) {
 }
 
 function fail({ sourceElement: form, response, text }, refresh) {
-  let words = text;
-  if (response.headers.has("Remit-Settled")) dropKey(form);
+  if (response.headers.has("Remit-Settled")) {
+    dropKey(form);
+    noteSeen(form, response);
+  }
+  const inWords = response.headers.get("Content-Type")?.startsWith("text/plain"); // a proxy answers with a page
+  let words = inWords ? text : `The server answered with the status ${response.status}. Try again in a moment.`;
   if (response.headers.has("Remit-Stale")) words = catchUp(form, text);
-  else if (!response.headers.get("Content-Type")?.startsWith("text/plain")) words = `The server answered with the status ${response.status}. Try again in a moment.`;
-  if (response.headers.has("Remit-Settled")) noteSeen(form, response);
   complain(form, words);
   if (response.status !== 401) refresh(); // which would lead to the sign-in page, away from what was typed
 }
@@ -131,10 +134,12 @@ function reload() {
   location.reload();
 }
 
-// carryOver keeps what is typed in the page's other forms while it is loaded again. The browser may write that to disk, so no password is among it.
+// carryOver keeps what is typed in the page's other forms while it is loaded again.
+// The browser may write that to disk, so no password is among it.
 function carryOver(sent, to) {
   const others = [...document.forms].filter((form) => form !== sent && posts(form) && !form.matches("#message"));
-  const forms = others.map((form) => [nameOf(form), changesIn(form).filter(({ isPassword }) => !isPassword)]).filter(([, changes]) => changes.length > 0);
+  const typedIn = (form) => changesIn(form).filter(({ isPassword }) => !isPassword);
+  const forms = others.map((form) => [nameOf(form), typedIn(form)]).filter(([, changes]) => changes.length > 0);
   sessionStorage.carried = JSON.stringify({ page: to.pathname, forms });
 }
 

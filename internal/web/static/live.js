@@ -90,8 +90,8 @@ async function read() {
 const callbacks = {
   beforeAttributeUpdated: (name) => name !== "open",
   beforeNodeMorphed: (old, fresh) =>
-    !(old.matches?.(":is(input, textarea, select):not([type=hidden])") && old.name === fresh.name && (!isBox(old) || old.value === fresh.value) &&
-      (isChanged(old) || sameField(old, fresh))),
+    !(old.matches?.(":is(input, textarea, select):not([type=hidden])") && old.name === fresh.name &&
+      (!isBox(old) || old.value === fresh.value) && (isChanged(old) || sameField(old, fresh))),
   beforeNodeRemoved: (node) => !node.matches?.(".error"),
 };
 

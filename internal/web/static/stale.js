@@ -47,7 +47,8 @@ export function catchUp(form, html) {
     const yours = !isBox(field) && mine.some((change) => change.place === place) ? ", and the field still holds yours" : "";
     news.push(`“${labelOf(field)}” is now ${wordsFor(field)}${yours}.`);
   }
-  Idiomorph.morph(form, [...fresh.childNodes], { morphStyle: "innerHTML", callbacks: { beforeAttributeUpdated: (name) => name !== "open" } });
+  const callbacks = { beforeAttributeUpdated: (name) => name !== "open" };
+  Idiomorph.morph(form, [...fresh.childNodes], { morphStyle: "innerHTML", callbacks });
   reset(form);
   putBack(form, mine);
   return `${start} ${news.join(" ")} What you entered is kept. Check the form, and send it again.`;

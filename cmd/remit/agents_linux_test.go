@@ -49,6 +49,9 @@ wire_api = "responses"
 enabled = false
 [features]
 plugins = false
+[sandbox_workspace_write] # interrupted, it would leave an empty .git in /tmp, which other tests take for a repository
+exclude_slash_tmp = true
+exclude_tmpdir_env_var = true
 `},
 		shell: func(line string) modeltest.Call { return modeltest.Tool("exec_command", "cmd", line) },
 		within: func(dir, line string) []modeltest.Call {

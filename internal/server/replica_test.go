@@ -104,7 +104,7 @@ func TestAJobIsReachedAndUndoneFromAnotherReplica(t *testing.T) {
 	jobs := "/conversations/" + b.Conversation + "/jobs"
 	servertest.Call[none, none](b, "POST", jobs+"/"+idle+"/stop", nil)
 	preview := servertest.Call[wire.UndoPreview](b, "POST", "/undos/preview", wire.UndoRequest{Turn: turn})
-	servertest.Call[wire.Undo](b, "POST", "/undos", wire.UndoRequest{Turn: turn, Digest: preview.Digest})
+	servertest.Call[wire.Undo](b, "POST", "/undos", wire.UndoRequest{Turn: turn, Digest: preview.Digest, Also: []string{"made"}})
 	if all := servertest.Get[wire.List[wire.Job]](b, jobs).Items; preview.Jobs != 1 || len(all) != 2 || all[0].Running || all[1].Running {
 		t.Errorf("the preview counts %d jobs, and after the undo they are %+v", preview.Jobs, all)
 	}

@@ -78,6 +78,9 @@ func (l *Log) Once(ctx context.Context, s Submission, act func(context.Context) 
 	err = l.db.Write(ctx, func(tx *store.Tx) error {
 		return on(tx).insertSubmission(ctx, insertSubmissionParams{ID: id, ExpiresAt: store.At(time.Now().Add(life))})
 	})
+	if store.Full(err) { // then no action can store anything but Stop, which has a reserve, and may be repeated
+		return act(ctx), nil
+	}
 	if err != nil {
 		return Answer{}, fmt.Errorf("noting the submission: %w", err)
 	}

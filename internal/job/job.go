@@ -92,7 +92,7 @@ func (js *Jobs) Stop(ctx context.Context, who org.Actor, conversationID, id stri
 	if err != nil {
 		return err
 	}
-	return js.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+	return js.db.WriteUrgently(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 		audit.Record(ctx, tx, who.Act("job.stopped", c.WorkspaceID, id, "Stopped a background job."))
 		return nil
 	})

@@ -13,7 +13,11 @@ import (
 
 // sendForm posts the form for a new token under a key, and returns the answer's status and words. Any goroutine may call it.
 func sendForm(w *world, key, fields string) (status int, words string) {
-	req, err := http.NewRequestWithContext(w.Context(), http.MethodPost, w.Server.URL+"/settings/account/tokens", strings.NewReader(fields))
+	return sendFormTo(w, "/settings/account/tokens", key, fields)
+}
+
+func sendFormTo(w *world, action, key, fields string) (status int, words string) {
+	req, err := http.NewRequestWithContext(w.Context(), http.MethodPost, w.Server.URL+action, strings.NewReader(fields))
 	if err != nil {
 		return 0, err.Error()
 	}

@@ -3,6 +3,7 @@ package server_test
 import (
 	"crypto/rand"
 	"errors"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -180,7 +181,9 @@ func TestOnAFullDiskATurnStopsAndTheServerStarts(t *testing.T) {
 	for problem := (wire.Problem{}); problem.Status == 0; {
 		_, problem = servertest.Try[wire.Conversation](w, "POST", "/conversations", wire.NewConversation{Workspace: w.Workspace})
 	}
-	servertest.Call[servertest.None, servertest.None](w, "POST", "/turns/"+turn+"/stop", nil)
+	if status, words := sendFormTo(w, "/turns/"+turn+"/stop", "a key", ""); status != http.StatusSeeOther {
+		t.Fatalf("Stop gave %d: %s", status, words)
+	}
 	w.Ends(turn, "stopped", "failed")
 
 	data.clear()

@@ -164,19 +164,19 @@ func groupRow(place policy.Place, path string, isFolder bool) Row {
 	return row
 }
 
-// add makes a group stand for one more row.
-func (group *Row) add(row Row) {
-	group.Uncertain, group.Reason = group.Uncertain || row.Uncertain, cmp.Or(group.Reason, row.Reason)
+// add makes a group stand for one more part.
+func (row *Row) add(part Row) {
+	row.Uncertain, row.Reason = row.Uncertain || part.Uncertain, cmp.Or(row.Reason, part.Reason)
 	switch {
-	case row.Path == group.Path || row.Failed:
-		group.Action, group.Problem, group.Failed = row.Action, cmp.Or(group.Problem, row.Problem), group.Failed || row.Failed
-	case row.Action != Keep && group.Action == Keep && !group.Failed:
-		group.Action = Change
+	case part.Path == row.Path || part.Failed:
+		row.Action, row.Problem, row.Failed = part.Action, cmp.Or(row.Problem, part.Problem), row.Failed || part.Failed
+	case part.Action != Keep && row.Action == Keep && !row.Failed:
+		row.Action = Change
 	}
-	if row.isFolder || row.Files > 0 {
-		group.Files += row.Files
+	if part.isFolder || part.Files > 0 {
+		row.Files += part.Files
 	} else {
-		group.Files++
+		row.Files++
 	}
 }
 

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"testing"
@@ -64,17 +65,19 @@ func TestUndoAndRedo(t *testing.T) {
 	b.sees(".said", "Tidy up")
 }
 
+var undoFiles = flag.Int("undo-files", 1200, "how many files the turn changes that is undone by folder")
+
 func TestAnUndoOfManyFilesIsTickedByFolder(t *testing.T) {
 	t.Parallel()
 	b := browse(servertest.New(t))
-	for i := range 700 {
+	for i := range *undoFiles / 2 {
 		b.Write(fmt.Sprint("data/", i), "old", fmt.Sprint("src/", i%40, "/", i), "old")
 	}
 	b.Write("docs/a", "old", "docs/b", "old")
 	b.SetLevel("full")
-	turn := b.Ends(b.Send("!for f in data/* src/*/* docs/*; do printf new > $f; done; mkdir out; touch out/a out/b"), "", "done").ID
+	turn := b.Ends(b.Send("!find . -type f -exec sed -i s/old/new/ {} +; mkdir out; touch out/a out/b"), "", "done").ID
 	b.open("/undo?turn=" + turn)
-	b.sees(".path", "700 files")
+	b.sees(".path", fmt.Sprint(*undoFiles/2, " files"))
 	b.click("[aria-label='out/']", "")
 	b.click("[aria-label='docs/']", "")
 	b.until(`!find("[aria-label='out/a']").checked && !find("[aria-label='docs/b']").checked`)

@@ -51,14 +51,15 @@ func address(word string, mail bool) string {
 	if mail {
 		return strings.ToLower(word)
 	}
+	link := word
 	if !strings.Contains(word, "://") {
 		host, _, _ := strings.Cut(word, ":")
 		if strings.Contains(word[len(host):], "@") {
 			return word // user:password@host to some programs, and host:path to others
 		}
-		word = "//" + host
+		link = "//" + host
 	}
-	u, err := url.Parse(word)
+	u, err := url.Parse(link)
 	if err != nil || u.Hostname() == "" {
 		return word
 	}
@@ -68,6 +69,9 @@ func address(word string, mail bool) string {
 // Recipient tidies a recipient as a person typed it. Of a URL, only the host counts.
 func Recipient(typed string) string {
 	typed = strings.Join(strings.Fields(typed), " ")
+	if strings.Trim(typed, "/") == "" {
+		return ""
+	}
 	if strings.Contains(typed, " ") {
 		return typed
 	}

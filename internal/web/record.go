@@ -191,10 +191,10 @@ func (v recordView) download() templ.SafeURL {
 	return address + link("&search=%s&sort=%s&descending=%s&bom=1", v.Query.Search, v.Query.Sort, strconv.FormatBool(v.Query.Descending))
 }
 
-// review returns the address at which the draft is published. A view brings along a table whose rows there are outdated.
+// review returns the address at which the draft is published. A view brings along a table that is missing or outdated there.
 func (v recordView) review(to policy.Environment) templ.SafeURL {
 	address := link("/records/review?workspace=%s&record=%s&to=%s", v.WorkspaceID, v.ID, string(to))
-	if v.Related.Kind == record.Table && v.Related.Behind(to) {
+	if v.Related.Kind == record.Table && (v.Related.Behind(to) || !v.Related.In(to) && !v.Related.Binned()) {
 		address += link("&record=%s", v.Related.ID)
 	}
 	return address

@@ -61,3 +61,14 @@ func TestAViewsPageIsTrueAndItsFormDropsNothing(t *testing.T) {
 	b.sees(".error", "damaged")
 	b.look("record-damaged")
 }
+
+func TestAViewIsPublishedWithATableThatIsNotLiveYet(t *testing.T) {
+	b := browse(servertest.New(t))
+	view := wire.View{Table: b.Import("Sales", "Item,Amount\nbolt,4\n"), Charts: []wire.Chart{{Sum: "Amount"}}}
+	b.open("/records/" + b.Create(wire.NewRecord{Kind: "dashboard", Name: "Sums", View: view}).ID)
+	b.click("#publish", "Publish")
+	b.sees(".difference", "the rows of “Sales” that are published with it")
+	b.click("button.primary", "Publish")
+	b.sees(".stage.live", "Live")
+	b.sees(".total", "4")
+}

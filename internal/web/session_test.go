@@ -152,3 +152,33 @@ func TestASignedInBrowserGetsEverythingOnPlainHTTP(t *testing.T) {
 	b.reload()
 	b.sees("h1", "Sign in")
 }
+
+func TestWhatOnePersonTypedIsGoneForTheNext(t *testing.T) {
+	b := browse(servertest.New(t))
+	bea := b.Join("Bea", "member").Settle("Hers")
+	b.become(bea)
+	b.fill("#text", "a private matter")
+	tab, closeTab := chromedp.NewContext(b.ctx)
+	defer closeTab()
+	other := &browser{b.World, tab}
+	other.open("/settings/account")
+	other.become(b.World)
+	b.until(`find("#text")?.value === "" && !document.body.innerText.includes("Hers")`)
+
+	b.fill("#text", "another")
+	other.open("/settings/account")
+	other.click("button", "Sign out")
+	b.sees("h1", "Sign in")
+	b.become(bea)
+	b.until(`find("#text")?.value === ""`)
+}
+
+func TestAFormOfAnEndedSessionOffersToSignIn(t *testing.T) {
+	b := browse(servertest.New(t))
+	b.open("/agents/new")
+	b.fill("[name=instructions]", "Half an hour's work")
+	b.text(`localStorage.setItem("key", "another"), ""`)
+	b.fill("[name=name]", "Clerk\r")
+	b.sees(".error a[href='/signin']", "Sign in again")
+	b.until(`find("[name=instructions]").value.includes("hour")`)
+}

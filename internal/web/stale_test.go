@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"remit/internal/deliver/delivertest"
@@ -116,4 +117,35 @@ func TestOnesOwnSaveBeforeAFailedTestIsNoConflict(t *testing.T) {
 	b.fill("[name=sender]", "remit@example.test")
 	b.click("#mail button", "Send a test")
 	b.sees("#mail [role=status]", "took the test")
+}
+
+func TestAStepIsSavedBesideAChangeToAnother(t *testing.T) {
+	b := browse(servertest.New(t))
+	servertest.Call[wire.JSON](b.World, "PUT", "/mail", delivertest.NewMailbox(t).Server())
+	draft := func(steps ...string) string { return "{name: Tell, steps: [" + strings.Join(steps, ", ") + "]}" }
+	step := func(id, text string) string {
+		return "{id: " + id + ", deliver: {email: a@example.test, text: " + text + "}}"
+	}
+	file := wire.WorkflowFile{Workspace: b.Workspace, YAML: draft(step("one", "first"), step("two", "second"))}
+	path := "/workflows/" + servertest.Call[wire.Workflow](b.World, "POST", "/workflows", file).ID
+	meanwhile := func(steps ...string) {
+		servertest.Call[wire.Workflow](b.World, "PUT", path+"/draft", wire.WorkflowDraft{YAML: draft(steps...)})
+	}
+	stored := func() string { return servertest.Get[wire.Workflow](b.World, path).YAML }
+
+	b.open(path + "?step=2")
+	meanwhile(step("one", "theirs"), step("two", "changed"))
+	b.fill("[name=subject]", "mine\r")
+	b.sees(".error", "is now “changed”")
+	b.click("button", "Save the step")
+	b.sees(".saved", "Saved")
+	b.Says(stored(), "theirs", "changed", "mine")
+
+	// Another step that has come to its place is not overwritten.
+	meanwhile(step("one", "first"), step("new", "inserted"), step("two", "second"))
+	b.fill("[name=subject]", "astray\r")
+	b.sees(".error", "changed or removed")
+	if strings.Contains(stored(), "astray") {
+		t.Errorf("the draft is %s", stored())
+	}
 }

@@ -144,3 +144,29 @@ func TestSavingOneFormKeepsWhatIsTypedInAnother(t *testing.T) {
 		t.Errorf("the workspace is %+v", w)
 	}
 }
+
+func TestAnUnsentMessageKeepsItsAgent(t *testing.T) {
+	b := browse(servertest.New(t))
+	clerk := servertest.Call[wire.Agent](b.World, "POST", "/agents", wire.AgentSetup{Name: "Clerk", Instructions: "File it."})
+	b.open("/")
+	b.text(`find("[name=agent]").value = %s`, clerk.ID)
+	b.fill("#text", "half a senten")
+	b.reload()
+	b.until(`find("#text").value === "half a senten" && find("[name=agent]").value === %s`, clerk.ID)
+}
+
+func TestAHalfWrittenTaskIsThereOnTheWayBack(t *testing.T) {
+	b := browse(servertest.New(t))
+	b.open("/scheduled/new")
+	b.fill("[name=prompt]", "Sum up the week")
+	b.click("nav a", "Agents")
+	b.sees("h1", "Agents")
+	b.leave("history.back()")
+	b.until(`find("[name=prompt]")?.value === "Sum up the week"`)
+
+	b.fill("[name=name]", "Weekly\r")
+	b.sees("h1", "Weekly")
+	if task := servertest.Get[wire.List[wire.Trigger]](b.World, "/triggers").Items[0]; len(task.Recipients) > 0 {
+		t.Errorf("the task may send to %q", task.Recipients)
+	}
+}

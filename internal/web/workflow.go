@@ -35,7 +35,7 @@ func (p workflowPages) register(route router) {
 	route("POST /workflows/{id}/steps/{number}/move", p.moveStep)
 	route("POST /workflows/{id}/about", p.describe)
 	route("POST /workflows/{id}/yaml", func(r request) error {
-		_, err := p.workflows.SaveDraft(r.ctx, r.who, r.id(), r.whole("revision"), r.FormValue("yaml"))
+		_, err := p.workflows.SaveDraft(r.ctx, r.who, r.id(), 0, r.FormValue("yaml"))
 		return p.saved(r, r.URL.Path, err)
 	})
 	route("POST /workflows/{id}/publish", func(r request) error {
@@ -82,7 +82,7 @@ func (r request) whole(name string) int64 {
 // saved ends a change to the draft. The script saves a form that the person leaves, and says where they were going.
 func (p workflowPages) saved(r request, to string, err error) error {
 	if err == nil && r.ticked("publish") {
-		_, _ = p.workflows.Publish(r.ctx, r.who, r.id(), r.whole("revision")+1) // the page then shows the draft's faults
+		_, _ = p.workflows.Publish(r.ctx, r.who, r.id(), r.whole("seen")+1) // the page then shows the draft, with any faults
 	}
 	if err != nil {
 		return err

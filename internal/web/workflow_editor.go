@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,6 +73,9 @@ func placeOf(value string) (at flow.Place) {
 }
 
 func (v editorView) stepPath() string { return fmt.Sprint(v.Path(), "/steps/", v.Step.Number) }
+
+// stepAction names the step too, so that its form is not taken for that of another one which has come to its place.
+func (v editorView) stepAction() string { return v.stepPath() + "?of=" + url.QueryEscape(v.Step.ID) }
 
 func stepLink(w workflow.Workflow, number int) string { return fmt.Sprint(w.Path(), "?step=", number) }
 

@@ -1,5 +1,6 @@
 // The message box: its keys, its attachments, and keeping both until they are sent.
 import { complain, keyOf } from "./forms.js";
+import { person } from "./person.js";
 
 export function helpComposer() {
   const text = document.getElementById("text");
@@ -32,19 +33,22 @@ export function helpComposer() {
 function keepText(text) {
   const name = `unsent ${text.form.getAttribute("action")}`;
   const unsent = JSON.parse(sessionStorage.getItem(name));
+  const { agent } = text.form.elements; // whom it is for, in a new chat
   if (unsent && !text.value) {
     text.value = unsent.text;
+    if (agent && [...agent.options].some((option) => option.value === unsent.agent)) agent.value = unsent.agent;
     keyOf(text.form, unsent.key);
   }
   const keep = () => {
     sessionStorage.removeItem(name);
     try {
-      if (text.value) sessionStorage.setItem(name, JSON.stringify({ text: text.value, key: keyOf(text.form) }));
+      if (text.value) sessionStorage.setItem(name, JSON.stringify({ text: text.value, agent: agent?.value, key: keyOf(text.form) }));
     } catch {
       // It is longer than the browser stores, and still in its box.
     }
   };
   text.addEventListener("input", keep);
+  agent?.addEventListener("change", keep);
   text.form.addEventListener("htmx:before:request", keep);
   text.form.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => ctx.hx?.redirect || keep());
   text.form.addEventListener("sent", ({ detail }) => (detail.leaving ? sessionStorage.removeItem(name) : keep()));
@@ -62,7 +66,7 @@ function keepAttachments(form) {
     field.files = all.files;
     list.hidden = files.length === 0;
     list.firstChild.textContent = files.map((file) => file.name).join(", ");
-    history.replaceState({ files }, "");
+    history.replaceState({ files, person }, "");
   };
   const same = (a, b) => a.name === b.name && a.size === b.size && a.lastModified === b.lastModified;
   const add = (more) => set([...files, ...[...more].filter((file) => !files.some((other) => same(file, other)))]);
@@ -74,7 +78,7 @@ function keepAttachments(form) {
     if (detail.leaving) history.replaceState(null, ""); // the form stays as it was sent, so a second Enter repeats it
     else set(files.filter((file) => !underWay.includes(file)));
   });
-  for (const file of history.state?.files ?? []) {
+  for (const file of history.state?.person === person ? history.state.files : []) {
     add([file]);
     file.slice(0, 1).arrayBuffer().catch(() => {
       set(files.filter((other) => other !== file));

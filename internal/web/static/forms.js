@@ -55,7 +55,12 @@ export function sendForms(refresh) {
 
   // A page that the browser has kept for its Back button shows old states, under keys that are spent.
   addEventListener("pagehide", () => document.querySelectorAll("[data-once]").forEach((secret) => secret.remove()));
-  addEventListener("pageshow", ({ persisted }) => persisted && reload());
+  addEventListener("pagehide", keepForReturn);
+  addEventListener("pageshow", ({ persisted }) => {
+    if (!persisted) return;
+    carryOver(null, location);
+    reload();
+  });
   resume();
   document.documentElement.dataset.ready = "";
   dispatchEvent(new Event("ready")); // for a form that was sent too early
@@ -113,8 +118,13 @@ function fail({ sourceElement: form, response, text }, refresh) {
   const inWords = response.headers.get("Content-Type")?.startsWith("text/plain"); // a proxy answers with a page
   let words = inWords ? text : `The server answered with the status ${response.status}. Try again in a moment.`;
   if (response.headers.has("Remit-Stale")) words = catchUp(form, text);
-  complain(form, words);
-  if (response.status !== 401) refresh(); // which would lead to the sign-in page, away from what was typed
+  if (response.status !== 401 || !document.body.dataset.person) {
+    complain(form, words);
+    return void refresh();
+  }
+  // A refresh would lead to the sign-in page, away from what was typed.
+  const signIn = Object.assign(document.createElement("a"), { href: "/signin", target: "_blank", textContent: "Sign in again" });
+  complain(form, "You are no longer signed in. ").append(signIn, " in a new tab, and then send this once more.");
 }
 
 export function complain(form, message) {
@@ -122,6 +132,7 @@ export function complain(form, message) {
   const error = Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: message });
   form.append(error);
   error.scrollIntoView({ block: "nearest" });
+  return error;
 }
 
 function saySaved() {
@@ -134,17 +145,29 @@ function reload() {
   location.reload();
 }
 
+// unsent returns what is typed in the page's forms. The browser may write that to disk, so no password is among it.
+function unsent(except) {
+  const forms = [...document.forms].filter((form) => form !== except && !answered.has(form) && posts(form) && !form.matches("#message"));
+  return forms.map((form) => [nameOf(form), changesIn(form).filter(({ isPassword }) => !isPassword)]).filter(([, changes]) => changes.length > 0);
+}
+
 // carryOver keeps what is typed in the page's other forms while it is loaded again.
-// The browser may write that to disk, so no password is among it.
 function carryOver(sent, to) {
-  const others = [...document.forms].filter((form) => form !== sent && posts(form) && !form.matches("#message"));
-  const typedIn = (form) => changesIn(form).filter(({ isPassword }) => !isPassword);
-  const forms = others.map((form) => [nameOf(form), typedIn(form)]).filter(([, changes]) => changes.length > 0);
-  sessionStorage.carried = JSON.stringify({ page: to.pathname, forms });
+  sessionStorage.carried = JSON.stringify({ page: to.pathname, forms: unsent(sent) });
+}
+
+const leftHere = () => `left ${location.pathname}${location.search}`;
+
+// keepForReturn keeps it for the Back button.
+function keepForReturn() {
+  const forms = unsent(null);
+  if (forms.length > 0) sessionStorage.setItem(leftHere(), JSON.stringify({ page: location.pathname, forms }));
 }
 
 function resume() {
-  const carried = JSON.parse(sessionStorage.carried ?? "{}");
+  const hasReturned = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  const carried = JSON.parse(sessionStorage.carried ?? (hasReturned ? sessionStorage.getItem(leftHere()) : null) ?? "{}");
+  sessionStorage.removeItem(leftHere());
   if (sessionStorage.saved) saySaved();
   delete sessionStorage.carried;
   delete sessionStorage.saved;

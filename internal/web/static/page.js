@@ -1,4 +1,5 @@
 // The script of every page with a sidebar.
+import { followSession } from "./person.js";
 import { ticketLinks } from "./key.js";
 import { follow, refresh } from "./live.js";
 import { sendForms } from "./forms.js";
@@ -18,6 +19,7 @@ import "./grid.js";
 
 keepTimes();
 follow();
+followSession();
 ticketLinks();
 guardCards();
 helpComposer();

@@ -26,7 +26,8 @@ func undoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "undo", Short: "Take the last turn back, and keep your own changes", Args: cobra.NoArgs,
 		Long: "Shows what taking a turn back would do, and then does it: the files that it changed, by shell commands\n" +
-			"too, and its messages. What you changed yourself stays. `remit redo` brings it back.",
+			"too, and its messages. What you changed between its commands stays, and whatever it removes\n" +
+			"or overwrites is kept in a snapshot. `remit redo` brings it back.",
 		RunE: connected(func(s session, _ []string) error { return o.run(s) }),
 	}
 	flags := cmd.Flags()

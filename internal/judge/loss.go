@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"remit/internal/judge/paths"
 	"remit/internal/policy"
@@ -21,7 +22,8 @@ const tooLarge = ", which is too large for undo to save"
 
 // loses returns a note if the access to a real path destroys content that undo does not cover.
 func (j *Judge) loses(a access, name string) string {
-	if !a.changes() || a.inert || a.appends || a.partial || j.disk.InPrivateTmp(name) || j.inTemp(name) {
+	keeps := !a.changes() || a.appends || a.partial || a.inert
+	if keeps && !a.prunes || j.disk.InPrivateTmp(name) || j.inTemp(name) {
 		return ""
 	}
 	origin := j.disk.Origin(name)
@@ -34,8 +36,12 @@ func (j *Judge) loses(a access, name string) string {
 		}
 	case j.isUnsaved(info):
 		return tooLarge
-	case info.IsDir() && a.action == policy.Remove:
-		if large := j.unsavedIn(origin); len(large) > 0 {
+	case info.IsDir() && (a.action == policy.Remove || a.prunes):
+		large := j.unsavedIn(origin)
+		if a.prunes {
+			large = slices.DeleteFunc(large, func(name string) bool { return strings.Contains("/"+name, "/.git/") })
+		}
+		if len(large) > 0 {
 			return " with " + large[0] + tooLarge
 		}
 	}

@@ -108,7 +108,7 @@ func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
 	if a.prunes {
 		verb = "cleans "
 	}
-	if f.Class == policy.Irreversible && a.action == policy.Write {
+	if f.Class == policy.Irreversible && a.action == policy.Write && !a.prunes {
 		verb = "overwrites "
 	}
 	if a.partial {

@@ -108,6 +108,18 @@ func TestADatabaseGoesBackWithItsSideFiles(t *testing.T) {
 	d.rowsAre("1 2")
 }
 
+func TestClosingADatabaseIsNoChange(t *testing.T) {
+	d := newDesk(t)
+	a := d.startApp()
+	a.query("create table t as select 1 as who")
+	turn := d.agent(agentsRow + "'")
+	servertest.Must(t, a.input.Close())
+	servertest.Must(t, a.process.Wait())
+	d.Holds("app.db-wal", gone)
+	d.undo(turn, "succeeded")
+	d.rowsAre("1")
+}
+
 func TestADatabaseStaysWholeIfOnlyItsLogHasChangedSince(t *testing.T) {
 	d := newDesk(t)
 	turn := d.agent(`python3 -c 'import sqlite3; sqlite3.connect("app.db").execute("create table t as select 2 as who")'`)

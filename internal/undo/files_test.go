@@ -111,7 +111,7 @@ func TestOverwritingWhatUndoDoesNotCoverAsksTwice(t *testing.T) {
 		modeltest.Shell("mv seed.db live.db"), modeltest.Shell("cp seeds/live.db data"), modeltest.Shell("cp -r seeds/. data"),
 		modeltest.Shell("truncate -s 0 live.db"), modeltest.Shell("echo x | tee live.db"), modeltest.Shell("dd if=seed.db of=live.db"),
 		modeltest.Shell("mv live.db old && echo x > old"), modeltest.Shell("rm -r data"), modeltest.Tool("delete_file", "path", "live.db"),
-		modeltest.Shell("echo x > ../outside"), modeltest.Shell("cp seed.db ../outside"),
+		modeltest.Shell("echo x > ../outside"), modeltest.Shell("cp seed.db ../outside"), modeltest.Shell("git clean -fd"),
 	} {
 		turn := d.Send("Go", modeltest.Use(call))
 		card := d.Card(turn)
@@ -122,6 +122,16 @@ func TestOverwritingWhatUndoDoesNotCoverAsksTwice(t *testing.T) {
 		d.Rest(turn)
 	}
 	d.agent("echo x >> live.db; echo x | tee -a live.db ../outside; chmod 600 live.db; cp -r docs/. data; mv live.db moved.db; echo x > ../new")
+}
+
+func TestWhatIsLeftOfAHugeFileStays(t *testing.T) {
+	d := newDesk(t, "log", "")
+	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{MaxFileMiB: 1}})
+	servertest.Must(t, os.Truncate(filepath.Join(d.Dir, "log"), 2<<20))
+	turn := d.agent("gzip log")
+	d.agent("touch other")
+	d.Says(d.row(d.undo(turn, "partial").Paths, "log").Problem, "is lost")
+	d.user("gunzip log.gz; test ! -e other")
 }
 
 func TestWithoutAStoreEveryWritingCallAsks(t *testing.T) {

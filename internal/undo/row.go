@@ -85,6 +85,9 @@ func problemOf(it revert.Item) string {
 	if !it.Unsaved {
 		return it.Conflict
 	}
+	if it.IsLost() {
+		return "what it held before is lost: it was too large or unreadable, and so not covered"
+	}
 	return "it is not covered, since it is too large, unreadable, no ordinary file, or no longer in the workspace"
 }
 

@@ -103,3 +103,25 @@ func TestOnlyAnAdminLooksIntoARepositoryOutsideTheWorkspace(t *testing.T) {
 	servertest.Refused(member, "not_found", "GET", "/snapshots/"+taken.ID+"/files?path="+gitDir, none(nil))
 	servertest.Refused(member, "not_found", "POST", "/snapshots/"+taken.ID+"/restore", wire.RestoreFiles{Paths: []string{gitDir}})
 }
+
+func TestAnotherWorkTreesStashBranchAndTagStay(t *testing.T) {
+	top := newRepository(t, "")
+	top.user("git worktree add -q -b side ../side")
+	d := top.in("../side")
+	was := d.user("git rev-parse HEAD")
+	turn := d.Send("!echo x >> a; git commit -qam agent; touch ../started; " + await("go"))
+	d.sees("../started")
+	top.user("echo mine >> a; git stash -q; git branch keep; git tag v9")
+	d.Write("../go", "")
+	d.Ends(turn, "", "done")
+	d.Says(d.row(d.undo(turn, "partial").Paths, "~/project/.git/").Problem, "heads/keep, stash, tags/v9")
+	d.Says(d.user("git rev-parse HEAD keep v9; git stash show -p"), was, "+mine")
+
+	// One that comes later holds nothing up.
+	turn = d.agent("echo x >> a; git commit -qam agent; git tag agent")
+	top.user("echo later >> a; git stash -q")
+	d.undo(turn, "succeeded")
+	if got := d.user("git rev-parse HEAD; git tag -l agent; git stash list | wc -l"); got != was+"\n2" {
+		t.Errorf("git says %q", got)
+	}
+}

@@ -186,8 +186,8 @@ func (p *planner) databaseConflict(path string, pairs []snapshot.Version) (strin
 		if err != nil {
 			return "", err
 		}
-		if differs {
-			return "it is a database that has been changed since, so all of its files stay", nil
+		if differs && !p.onlyCheckpointed(path, pair[0], pair[1]) {
+			return "it is a database that has been changed since; to give that up too, restore it from the snapshot before the turn", nil
 		}
 	}
 	return "", nil

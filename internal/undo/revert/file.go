@@ -17,6 +17,7 @@ const maxMerge = 8 << 20
 func (p *planner) takeBack(path string, h *history) error {
 	now, err := p.At(p.now, path)
 	it := &Item{Change: snapshot.Change{Path: path, From: now.Own(), To: now.Own()}, Doubt: h.doubt, Repository: h.repository}
+	it.wasUnsaved = h.first().Kind == snapshot.TooLarge || h.first().Kind == snapshot.Unreadable
 	p.items[path] = it
 	for _, c := range slices.Backward(h.changes) {
 		if err == nil && c.From != c.To && it.To != c.From {

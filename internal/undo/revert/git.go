@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/rooted"
 	"remit/internal/snapshot"
+	"remit/internal/text"
 )
 
 // unlessGitMoved returns a step's changes, or none if a repository that was there before it has moved.
@@ -39,13 +40,24 @@ func (p *planner) repository(path string, h *history) error {
 	for _, i := range h.steps {
 		versions = append(versions, p.steps[i].Before, p.steps[i].After)
 	}
-	repo, states, err := readRepository(p.Reader, path, append(versions, p.now))
+	versions = append(versions, p.now)
+	repo, states, err := readRepository(p.Reader, path, versions)
 	if err != nil {
 		return err
+	}
+	var disputed []string
+	if len(repo.otherTrees) > 0 {
+		disputed = repo.leaveSharedRefs(states)
+		if states, err = repo.statesIn(p.Reader, versions); err != nil {
+			return err
+		}
 	}
 	back, conflict, err := p.wayBack(path, states)
 	if err != nil {
 		return err
+	}
+	if conflict == "" && len(disputed) > 0 {
+		conflict = "another work tree was in use meanwhile, so these stay: " + text.Shorten(strings.Join(disputed, ", "), 200)
 	}
 	now, goal := states[len(states)-1], states[back]
 	if err := p.gitChanges(repo, now, goal, states[0], h.doubt); err != nil {
@@ -57,7 +69,7 @@ func (p *planner) repository(path string, h *history) error {
 	if now.pushed(goal, states[back:]) {
 		p.pushed = append(p.pushed, path)
 	}
-	if p.Skip(path) {
+	if p.Skip(path) || repo.otherRefs["refs/stash"] {
 		goal = now
 	}
 	p.keepUnstashed(h.steps, states, goal)

@@ -1,6 +1,7 @@
 package revert
 
 import (
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -66,8 +67,8 @@ type repository struct {
 	path string
 	// The work trees outside, by the folders that hold their state: "." for the main one, or "worktrees/NAME".
 	otherTrees map[string]bool
-	// otherBranches are the refs that only those have checked out.
-	otherBranches map[string]bool
+	// otherRefs are left to those. ownBranches are the refs that the workspace's trees have checked out.
+	otherRefs, ownBranches map[string]bool
 }
 
 // treeOf returns the work tree that a name in a git folder belongs to, or "" if all of them share it.
@@ -86,7 +87,7 @@ func treeOf(name string) string {
 
 func (repo repository) partOf(name string) part {
 	kind := partOf(name)
-	if kind == position && (repo.otherTrees[treeOf(name)] || repo.otherBranches[strings.TrimPrefix(name, "logs/")]) {
+	if kind == position && (repo.otherTrees[treeOf(name)] || repo.otherRefs[strings.TrimPrefix(name, "logs/")]) {
 		return foreign
 	}
 	return kind
@@ -94,7 +95,7 @@ func (repo repository) partOf(name string) part {
 
 // newRepository tells the work trees apart. What was the workspace's in any of the versions counts as its own.
 func newRepository(r *snapshot.Reader, gitDir string, versions []snapshot.Version) (repository, error) {
-	repo := repository{gitDir, map[string]bool{}, map[string]bool{}}
+	repo := repository{gitDir, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	var own []workTree
 	for _, v := range versions {
 		trees, err := workTrees(r, v, gitDir)
@@ -105,16 +106,43 @@ func newRepository(r *snapshot.Reader, gitDir string, versions []snapshot.Versio
 			if t.isOwn {
 				own = append(own, t)
 			} else {
-				repo.otherTrees[t.name], repo.otherBranches[t.branch] = true, true
+				repo.otherTrees[t.name], repo.otherRefs[t.branch] = true, true
 			}
 		}
 	}
 	for _, t := range own {
 		delete(repo.otherTrees, t.name)
-		delete(repo.otherBranches, t.branch)
+		delete(repo.otherRefs, t.branch)
+		repo.ownBranches[t.branch] = true
 	}
-	delete(repo.otherBranches, "")
+	delete(repo.otherRefs, "")
 	return repo, nil
+}
+
+// leaveSharedRefs gives the other work trees the stash, the tags and the branches that are not checked out here, unless
+// a step changed one while those trees were idle. It returns those that a step changed while they were not.
+func (repo repository) leaveSharedRefs(states []gitState) (disputed []string) {
+	refs := map[string]bool{}
+	for _, s := range states {
+		for name := range s.position {
+			if strings.HasPrefix(name, "refs/") && treeOf(name) == "" && !repo.ownBranches[name] {
+				refs[name] = true
+			}
+		}
+	}
+	for _, ref := range slices.Sorted(maps.Keys(refs)) {
+		changed, inCompany := false, false
+		for step := range slices.Chunk(states[:len(states)-1], 2) {
+			if step[0].position[ref] != step[1].position[ref] {
+				changed, inCompany = true, inCompany || step[0].others != step[1].others
+			}
+		}
+		repo.otherRefs[ref] = !changed || inCompany
+		if inCompany {
+			disputed = append(disputed, strings.TrimPrefix(ref, "refs/"))
+		}
+	}
+	return disputed
 }
 
 type workTree struct {

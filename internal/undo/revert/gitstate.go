@@ -20,6 +20,7 @@ type gitState struct {
 	position map[string]string // of a ref or a file to what it says
 	remotes  map[string]string
 	stashes  []string // their commits
+	others   string   // identifies the state of the work trees outside the workspace
 	// beside identifies the files outside the workspace as git last saw them, if the workspace is only a part of its work tree.
 	beside string
 }
@@ -33,21 +34,25 @@ func readRepository(r *snapshot.Reader, gitDir string, versions []snapshot.Versi
 	if err != nil {
 		return repo, nil, err
 	}
-	var states []gitState
+	states, err := repo.statesIn(r, versions)
+	return repo, states, err
+}
+
+func (repo repository) statesIn(r *snapshot.Reader, versions []snapshot.Version) (states []gitState, err error) {
 	for _, v := range versions {
 		s := stateReader{r, repo, v, gitState{position: map[string]string{}, remotes: map[string]string{}}}
-		if s.folder, err = r.At(v, gitDir); err != nil {
-			return repo, nil, err
+		if s.folder, err = r.At(v, repo.path); err != nil {
+			return nil, err
 		}
 		if err := s.read("", s.folder); err != nil {
-			return repo, nil, err
+			return nil, err
 		}
 		if err := s.readStashes(); err != nil {
-			return repo, nil, err
+			return nil, err
 		}
 		states = append(states, s.gitState)
 	}
-	return repo, states, nil
+	return states, nil
 }
 
 type stateReader struct {
@@ -59,6 +64,9 @@ type stateReader struct {
 
 func (s *stateReader) read(name string, e snapshot.Entry) error {
 	kind := s.repo.partOf(name)
+	if kind == foreign && treeOf(name) != "" {
+		s.others += fmt.Sprintf("%s %x\n", name, e.Hash)
+	}
 	if kind != position && kind != remote || !strings.Contains(name, "refs/") && traces.MatchString(name) {
 		return nil
 	}

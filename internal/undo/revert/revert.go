@@ -26,12 +26,16 @@ type Item struct {
 	// Repository is the git folder that it belongs to, and Database the database's main file or folder, if any.
 	Repository, Database string
 
-	skipped bool
-	held    bool // another process is writing it
+	wasUnsaved bool // what it held before the steps
+	skipped    bool
+	held       bool // another process is writing it
 }
 
 // Acts reports whether the path changes.
 func (it Item) Acts() bool { return it.From != it.To }
+
+// IsLost reports whether the path stays because no version holds what it had before.
+func (it Item) IsLost() bool { return it.Unsaved && it.wasUnsaved }
 
 // Whole returns the repository or the database that the path belongs to, or else the path.
 func (it Item) Whole() string { return cmp.Or(it.Repository, it.Database, it.Path) }

@@ -19,6 +19,7 @@ func (p *planner) settle() (Plan, error) {
 		p.pairUnsaved(items)
 		p.keepUnitsWhole(items)
 		p.keepLastCopies(items)
+		p.keepRemainsOfLost(items)
 		if err := p.fitFolders(items); err != nil {
 			return Plan{}, err
 		}
@@ -118,6 +119,28 @@ func (p *planner) keepLastCopies(items []*Item) {
 	for _, it := range items {
 		if it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && stuck[it.From.Hash] && it.Unit == "" && it.Repository == "" {
 			it.stay("it was moved here from a path that does not come back")
+		}
+	}
+}
+
+// keepRemainsOfLost keeps the new files of a step that removed a file which cannot come back. One may be its archive, or its parts.
+func (p *planner) keepRemainsOfLost(items []*Item) {
+	losing := map[int]bool{}
+	for _, it := range items {
+		if it.IsLost() && it.From.Kind == snapshot.Absent {
+			for _, i := range p.histories[it.Path].steps {
+				losing[i] = true
+			}
+		}
+	}
+	if len(losing) == 0 {
+		return
+	}
+	for _, it := range items {
+		h := p.histories[it.Path]
+		goes := it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && it.Unit == "" && it.Repository == ""
+		if goes && slices.ContainsFunc(h.steps, func(i int) bool { return losing[i] }) {
+			it.stay("it may be all that is left of a file that cannot be brought back")
 		}
 	}
 }

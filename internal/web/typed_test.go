@@ -169,4 +169,6 @@ func TestAHalfWrittenTaskIsThereOnTheWayBack(t *testing.T) {
 	if task := servertest.Get[wire.List[wire.Trigger]](b.World, "/triggers").Items[0]; len(task.Recipients) > 0 {
 		t.Errorf("the task may send to %q", task.Recipients)
 	}
+	b.leave("history.back()")
+	b.until(`find("[name=prompt]")?.value === ""`) // it has been saved, and must not invite a second save
 }

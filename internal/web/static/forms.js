@@ -12,6 +12,7 @@ const posts = (form) => form.matches("form[method=post]");
 // The server acts once on a key and its content. A form keeps its key until the person has seen what came of it.
 const keys = new WeakMap();
 const answered = new WeakSet(); // those that stay on the page, until it shows their effect. Typing in one begins its next use.
+let finished; // the form that has been saved, while the browser leaves its page
 // crypto.randomUUID is missing on plain http.
 const newKey = () => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("-");
 
@@ -58,7 +59,7 @@ export function sendForms(refresh) {
   addEventListener("pagehide", keepForReturn);
   addEventListener("pageshow", ({ persisted }) => {
     if (!persisted) return;
-    carryOver(null, location);
+    carryOver(location);
     reload();
   });
   resume();
@@ -78,8 +79,9 @@ function succeed({ sourceElement: form, request, hx }, refresh) {
   const samePage = to.pathname + to.search === location.pathname + location.search;
   const sent = () => form.dispatchEvent(new CustomEvent("sent", { bubbles: true, detail: { leaving: !samePage || !stay } }));
   if (!samePage || !stay) {
+    finished = form;
     sent();
-    if (to.pathname === location.pathname) carryOver(form, to);
+    if (to.pathname === location.pathname) carryOver(to);
     if (!samePage) return location.assign(to);
     if (!form.matches("[data-quiet]")) sessionStorage.saved = "1";
     history.replaceState(history.state, "", to);
@@ -146,21 +148,21 @@ function reload() {
 }
 
 // unsent returns what is typed in the page's forms. The browser may write that to disk, so no password is among it.
-function unsent(except) {
-  const forms = [...document.forms].filter((form) => form !== except && !answered.has(form) && posts(form) && !form.matches("#message"));
+function unsent() {
+  const forms = [...document.forms].filter((form) => form !== finished && posts(form) && !form.matches("#message"));
   return forms.map((form) => [nameOf(form), changesIn(form).filter(({ isPassword }) => !isPassword)]).filter(([, changes]) => changes.length > 0);
 }
 
 // carryOver keeps what is typed in the page's other forms while it is loaded again.
-function carryOver(sent, to) {
-  sessionStorage.carried = JSON.stringify({ page: to.pathname, forms: unsent(sent) });
+function carryOver(to) {
+  sessionStorage.carried = JSON.stringify({ page: to.pathname, forms: unsent() });
 }
 
 const leftHere = () => `left ${location.pathname}${location.search}`;
 
 // keepForReturn keeps it for the Back button.
 function keepForReturn() {
-  const forms = unsent(null);
+  const forms = unsent();
   if (forms.length > 0) sessionStorage.setItem(leftHere(), JSON.stringify({ page: location.pathname, forms }));
 }
 

@@ -35,7 +35,8 @@ func snapshotCommand() *cobra.Command {
 			}}.print(s.Command, all)
 		}),
 	}))
-	return group("snapshot", "Save a version of this workspace, look into one, or restore files", take, list, listSaved(), printSaved(), restoreSaved())
+	return group("snapshot", "Save a version of this workspace, look into one, or restore files",
+		take, list, listSaved(), printSaved(), restoreSaved())
 }
 
 func browse(s session, args []string) (wire.SavedFile, error) {

@@ -31,7 +31,8 @@ func undoCommand() *cobra.Command {
 		RunE: connected(func(s session, _ []string) error { return o.run(s) }),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.Turn, "to", "", "undo this `TURN` and all later ones of its conversation, or what an undo of it has left (default: the last turn here)")
+	flags.StringVar(&o.Turn, "to", "",
+		"undo this `TURN` and all later ones of its conversation, or what an undo of it has left (default: the last turn here)")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show what it would do")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask first")
 	flags.BoolVar(&o.diff, "diff", false, "show each file's diff")

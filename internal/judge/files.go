@@ -113,7 +113,11 @@ func (l *line) tar(c *call) stream {
 		}
 		return unknownOutput(decoded)
 	}
-	l.touch(writing, archive)
+	if c.holds("-c --create") {
+		l.touch(overwriting, archive)
+	} else {
+		l.touch(writing, archive)
+	}
 	removes := c.holds("--remove-files")
 	for _, member := range c.operands {
 		if moves && l.spend(len(folder.text)) {

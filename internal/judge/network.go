@@ -97,7 +97,7 @@ func (l *line) download(c *call) stream {
 		}
 		name, _, _ := strings.Cut(address.text, "?")
 		file := address.with(folder.text + "/" + path.Base(name))
-		l.touch(writing, file)
+		l.touch(overwriting, file)
 		l.remember(file.text, unknownOutput(downloaded))
 	}
 	return l.apply(c)

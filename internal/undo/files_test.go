@@ -112,6 +112,7 @@ func TestOverwritingWhatUndoDoesNotCoverAsksTwice(t *testing.T) {
 		modeltest.Shell("truncate -s 0 live.db"), modeltest.Shell("echo x | tee live.db"), modeltest.Shell("dd if=seed.db of=live.db"),
 		modeltest.Shell("mv live.db old && echo x > old"), modeltest.Shell("rm -r data"), modeltest.Tool("delete_file", "path", "live.db"),
 		modeltest.Shell("echo x > ../outside"), modeltest.Shell("cp seed.db ../outside"), modeltest.Shell("git clean -fd"),
+		modeltest.Shell("truncate -s 0 ../outside"), modeltest.Shell("tar cf ../outside docs"),
 	} {
 		turn := d.Send("Go", modeltest.Use(call))
 		card := d.Card(turn)

@@ -57,5 +57,7 @@ func rowsThatStart(ticked bool, rows undo.Rows) []undo.Row {
 
 // hidesPaths reports whether some paths have no row, and so no tick, of their own.
 func hidesPaths(rows undo.Rows) bool {
-	return rows.More > 0 || slices.ContainsFunc(rows.List, func(row undo.Row) bool { return row.Files > 0 && strings.HasSuffix(row.Name, "/") && !row.Repository })
+	return rows.More > 0 || slices.ContainsFunc(rows.List, func(row undo.Row) bool {
+		return row.Files > 0 && strings.HasSuffix(row.Name, "/") && !row.Repository
+	})
 }

@@ -19,7 +19,7 @@ var files = []Row{
 	{Name: "trash-empty", Class: irreversible, Does: "empties the trash"},
 	{Name: "gio", Rest: Guess, Sub: []Row{{Name: "trash remove", Rest: Delete}}},
 	{Name: "shred gshred", Flags: Flags{Data: "-n -s --iterations --size"}, Rest: Delete},
-	{Name: "truncate", Flags: Flags{Data: "-s --size", List: "-r --reference"}, Rest: Write},
+	{Name: "truncate", Flags: Flags{Data: "-s --size", List: "-r --reference"}, Rest: Output},
 	{Name: "fallocate", Flags: Flags{Data: "-l -o --length --offset"}, Rest: Write},
 	{Name: "touch", Flags: Flags{Data: "-d -t --date", List: "-r --reference"}, Rest: Write},
 	{Name: "mkdir mkfifo mkdirp", Flags: Flags{Data: "-m --mode"}, Rest: Touch},

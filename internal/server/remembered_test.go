@@ -90,3 +90,22 @@ func TestASecretThatAnEarlierReleaseRememberedForACommandIsOnlyForPrograms(t *te
 		w.Says(servertest.Calls(w.Ends(turn, "", "done", "done", "rejected"))[0].Result, "API_KEY=[redacted]")
 	})
 }
+
+func TestWhatAProgramWroteOfASecretStaysHidden(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t)
+	w.Write(".env", "API_KEY=made-up-api-key-4711\n", "test.sh", "cat .env\n")
+	logs := modeltest.Call{Name: "shell", Args: `{"command":"sh test.sh > run.log","paths":[".env"]}`}
+	search := modeltest.Tool("search_files", "pattern", "API")
+	turn := w.Send("Go", inTurn(logs, modeltest.Shell("tail run.log"), reading("run.log"), search)...)
+	w.Allow(w.Card(turn), wire.Allow{})
+	for _, c := range servertest.Calls(w.Ends(turn, "", "done", "done", "done", "done"))[1:] {
+		w.Says(c.Result, "API_KEY=[token hidden")
+	}
+
+	for _, show := range []modeltest.Call{reading(".env"), modeltest.Shell("cat .env")} {
+		turn := w.Send("Show", modeltest.Use(show))
+		w.Allow(w.Card(turn), wire.Allow{})
+		w.Says(servertest.Calls(w.Ends(turn, "", "done"))[0].Result, "made-up-api-key-4711")
+	}
+}

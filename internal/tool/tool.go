@@ -60,6 +60,8 @@ type Env struct {
 	SearchURL string
 	// Tokens maps the texts that would give away a token of the workspace's settings to what a result shows instead.
 	Tokens map[string]string
+	// HandedOut does so for the secrets that programs have been given. It is for any file that is no secret itself.
+	HandedOut map[string]string
 }
 
 // HiddenToken stands in a result for such a token. The gate refuses a call that repeats it, which would write it over the real one.

@@ -132,7 +132,13 @@ func TestWhatIsLeftOfAHugeFileStays(t *testing.T) {
 	turn := d.agent("gzip log")
 	d.agent("touch other")
 	d.Says(d.row(d.undo(turn, "partial").Paths, "log").Problem, "is lost")
+	d.Says(strings.Join(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Lasting, ""), "too large to be saved: log.")
 	d.user("gunzip log.gz; test ! -e other")
+
+	const git = "git -c user.name=A -c user.email=a@example.test "
+	d.user("git init -q; " + git + "commit -q --allow-empty -m one")
+	d.undo(d.agent(git+"stash -qu"), "partial")
+	d.user("git stash pop -q; test -s log")
 }
 
 func TestWithoutAStoreEveryWritingCallAsks(t *testing.T) {

@@ -98,7 +98,11 @@ func (f *filePlans) choose(ctx context.Context, skip, also []string) (err error)
 
 // rows returns what the chosen plan does, and then what ticking more would.
 func (f *filePlans) rows() Rows {
-	rows, optional := rowsOf(f.place, f.chosen.Items, nil), f.optionalRows()
+	whole := byPath(f.whole.Items)
+	items := slices.DeleteFunc(slices.Clone(f.chosen.Items), func(it revert.Item) bool {
+		return !it.Acts() && whole[it.Path].Acts() // it has a row among the optional ones
+	})
+	rows, optional := rowsOf(f.place, items, nil), f.optionalRows()
 	return Rows{slices.Concat(rows.List, optional.List), rows.More + optional.More}
 }
 

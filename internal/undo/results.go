@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"remit/internal/call"
 	"remit/internal/chat"
@@ -44,27 +45,40 @@ func (k *Keeper) Results(ctx context.Context, who org.Actor, turnID string) (res
 	if err == nil {
 		res.Records, res.Undone, err = k.recordsOf(ctx, who, turnID, steps)
 	}
-	if saved, _ := revertible(steps); err == nil && len(saved) > 0 {
-		if res.Rows, err = k.space(workspaceID).done(ctx, saved); err != nil && ctx.Err() == nil {
-			res.Lasting, err = append(res.Lasting, text.Sentence(unsaved(err).Error())), nil
-		}
+	saved, _ := revertible(steps)
+	if err != nil || len(saved) == 0 {
+		return res, err
 	}
-	return res, err
+	if err := k.space(workspaceID).addFiles(ctx, &res, saved); err != nil {
+		res.Lasting = append(res.Lasting, text.Sentence(unsaved(err).Error()))
+	}
+	return res, ctx.Err()
 }
 
-func (s *space) done(ctx context.Context, steps []revert.Step) (Rows, error) {
+// addFiles adds what some steps did to files, and what of that is for good.
+func (s *space) addFiles(ctx context.Context, res *Results, steps []revert.Step) error {
 	place, err := s.place(ctx)
 	if err != nil {
-		return Rows{}, err
+		return err
 	}
 	reader, err := s.reader()
 	if err != nil {
-		return Rows{}, err
+		return err
 	}
 	items, err := revert.Done(reader, steps)
-	rows := rowsOf(place, items, nil)
-	rows.addDiffs(reader)
-	return rows, err
+	if err != nil {
+		return err
+	}
+	res.Rows = rowsOf(place, items, nil)
+	res.addDiffs(reader)
+	var lost []string
+	for _, path := range revert.Lost(items) {
+		lost = append(lost, nameOf(place, path))
+	}
+	if len(lost) > 0 {
+		res.Lasting = append(res.Lasting, "Changed or deleted what was too large to be saved: "+text.Shorten(strings.Join(lost, ", "), 500)+".")
+	}
+	return nil
 }
 
 func (s *space) place(ctx context.Context) (policy.Place, error) {

@@ -42,7 +42,11 @@ func aim(env tool.Env, action policy.Action, path string) (target, error) {
 		path = filepath.Join(env.Scope.Temp.Dir, rest)
 	}
 	f := judge.New(env.Scope).Path(action, path)
-	return target{f, env.Scope, policy.Place{Roots: env.Scope.Roots, Home: env.Scope.Home}.Name(f.Target), env.Tokens}, nil
+	hidden := tokens.Set(env.Tokens)
+	if !env.Scope.IsSecret(f.Target) && !env.Scope.IsSecret(f.Path()) {
+		hidden = hidden.With(env.HandedOut)
+	}
+	return target{f, env.Scope, policy.Place{Roots: env.Scope.Roots, Home: env.Scope.Home}.Name(f.Target), hidden}, nil
 }
 
 // plan starts a plan whose work returns the model's result, or the reason why it failed.

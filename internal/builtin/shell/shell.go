@@ -30,6 +30,7 @@ type Shell struct {
 	config  Config
 	scanner scanner
 	tokens  tokenMemory
+	secrets handedOut
 
 	life    context.Context // ends with Close
 	end     context.CancelFunc

@@ -73,6 +73,11 @@ func (p *planner) repository(path string, h *history) error {
 		goal = now
 	}
 	p.keepUnstashed(h.steps, states, goal)
+	for n, i := range h.steps {
+		if len(without(states[2*n+1].stashes, states[2*n].stashes)) > 0 {
+			p.stashed[i] = path
+		}
+	}
 	return nil
 }
 

@@ -105,3 +105,19 @@ func Done(r *snapshot.Reader, steps []Step) ([]Item, error) {
 	}
 	return items, nil
 }
+
+// Lost returns the paths, among what Done returns, whose content was too large to be saved, and has neither only grown nor been moved.
+func Lost(items []Item) (paths []string) {
+	present := map[snapshot.Entry]bool{}
+	for _, it := range items {
+		if it.To.Kind == snapshot.TooLarge {
+			present[it.To] = true
+		}
+	}
+	for _, it := range items {
+		if it.From.Kind == snapshot.TooLarge && it.Repository == "" && !present[it.From] && it.To.Size <= it.From.Size && it.To.Hash != it.From.Hash {
+			paths = append(paths, it.Path)
+		}
+	}
+	return paths
+}

@@ -66,6 +66,7 @@ type planner struct {
 	items   map[string]*Item
 	pushed  []string
 	leaving map[string]bool // the repositories that are to go as a whole
+	stashed map[int]string  // the repository in which a step has made a stash
 }
 
 // Make plans how to take the steps back from how things are now. It puts merged files in the store.
@@ -74,7 +75,8 @@ func Make(r *snapshot.Reader, steps []Step, now snapshot.Version, o Options) (Pl
 	if err != nil {
 		return Plan{}, err
 	}
-	p := planner{Reader: r, Options: o, steps: steps, now: now, items: map[string]*Item{}, leaving: map[string]bool{}}
+	p := planner{Reader: r, Options: o, steps: steps, now: now}
+	p.items, p.leaving, p.stashed = map[string]*Item{}, map[string]bool{}, map[int]string{}
 	if p.databases, err = findDatabases(r, steps, changes, now); err != nil {
 		return Plan{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"remit/internal/snapshot"
 )
@@ -123,7 +124,8 @@ func (p *planner) keepLastCopies(items []*Item) {
 	}
 }
 
-// keepRemainsOfLost keeps the new files of a step that removed a file which cannot come back. One may be its archive, or its parts.
+// keepRemainsOfLost keeps the new files and the stash of a step that removed a file which cannot come back.
+// One of them may be its archive, or its parts.
 func (p *planner) keepRemainsOfLost(items []*Item) {
 	losing := map[int]bool{}
 	for _, it := range items {
@@ -136,11 +138,17 @@ func (p *planner) keepRemainsOfLost(items []*Item) {
 	if len(losing) == 0 {
 		return
 	}
+	holdsIt := map[string]bool{} // the repositories whose stash may
+	for i := range losing {
+		holdsIt[p.stashed[i]] = p.stashed[i] != ""
+	}
 	for _, it := range items {
-		h := p.histories[it.Path]
 		goes := it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && it.Unit == "" && it.Repository == ""
-		if goes && slices.ContainsFunc(h.steps, func(i int) bool { return losing[i] }) {
+		if goes && slices.ContainsFunc(p.histories[it.Path].steps, func(i int) bool { return losing[i] }) {
 			it.stay("it may be all that is left of a file that cannot be brought back")
+		}
+		if it.Acts() && holdsIt[it.Unit] && strings.HasSuffix(filepath.ToSlash(it.Path), "/logs/refs/stash") {
+			it.To, it.held, it.Conflict = it.From, true, "the stash may hold a file that cannot be brought back, so the repository stays"
 		}
 	}
 }

@@ -193,6 +193,20 @@ func (o *runOptions) newConversation(s session) error {
 	return err
 }
 
+// noteChanges says what undo takes back of the turn, and what it does not. Without the results it says nothing.
+func (f *follower) noteChanges() {
+	results, err := get[wire.Results](f.session, "/turns/%s/results", f.turn.ID)
+	if err != nil {
+		return
+	}
+	if len(results.Paths.Paths) > 0 {
+		f.note(dim, "It changed files. `remit undo` takes that back.")
+	}
+	for _, effect := range results.Lasting {
+		f.note(dim, "No undo takes this back: "+effect)
+	}
+}
+
 // conclude says how the turn ended, and gives the exit code.
 func (f *follower) conclude() error {
 	t := f.turn
@@ -203,9 +217,7 @@ func (f *follower) conclude() error {
 		}
 	}
 	_ = do(f.session, http.MethodPost, "/conversations/%s/read", t.Conversation) // at worst, a dot stays
-	if results, err := get[wire.Results](f.session, "/turns/%s/results", t.ID); err == nil && len(results.Paths.Paths) > 0 {
-		f.note(dim, "It changed files. `remit undo` takes that back.")
-	}
+	f.noteChanges()
 	next := "remit run --conversation " + t.Conversation + " '…'"
 	switch t.Cause {
 	case "":

@@ -32,8 +32,9 @@ func (o *offer) prepare(_ context.Context, env tool.Env, raw json.RawMessage) (t
 	}
 	plan := tool.Plan{
 		Findings: append(o.findings(t), paths...), Preview: o.preview(t, sent), Environment: o.setup.Environment, Unpriced: t.price == nil,
-		KeepsFiles: o.keepsFiles(t) && !slices.ContainsFunc(paths, policy.Finding.Changes),
+		Unforeseen: !o.keepsFiles(t),
 	}
+	plan.KeepsFiles = !plan.Unforeseen && !slices.ContainsFunc(paths, policy.Finding.Changes)
 	if t.price != nil {
 		plan.Price = *t.price
 	}

@@ -66,8 +66,8 @@ func (g *Gate) assessIn(ctx context.Context, in setting, c call.Call, ahead map[
 	if err := g.adopt(ctx, &a, r, c, plan); err != nil {
 		return a, err
 	}
-	if carded(c) { // what its card has said stays part of what is approved
-		a.Input.Unsaved = c.Judgement.Input.Unsaved
+	if carded(c) {
+		a.keepWarnings(c.Judgement)
 	}
 	if ahead == nil {
 		g.markScratch(ctx, r, &a)

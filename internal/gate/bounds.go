@@ -125,7 +125,6 @@ func (g *Gate) env(a assessment) tool.Env {
 			env.Allowed = append(env.Allowed, rule.Target)
 		}
 	}
-	env.Scope.MaxSaved = int64(a.shield.Org.Versions().MaxFileMiB) << 20
 	env.Scope.Shell = g.workspaces.ShellOf(a.who, w)
 	for _, v := range a.variables {
 		if !v.Secret || a.who.Role.May(org.Work) {

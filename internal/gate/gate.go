@@ -149,8 +149,13 @@ func (g *Gate) guard(ctx context.Context, r run.Run, c call.Call) (*undo.Guard, 
 		return nil, assessment{}, err
 	}
 	a, err := g.assess(ctx, r.ID, c, nil)
-	if err == nil && guard.Unsaved != nil {
+	if err != nil {
+		return guard, a, err
+	}
+	if guard.Unsaved != nil {
 		err = a.cannotSave(r, c, guard.Unsaved)
+	} else {
+		err = a.weighUncovered(r, c, guard.Uncovered)
 	}
 	return guard, a, err
 }

@@ -36,22 +36,48 @@ func (g *Gate) findUncovered(ctx context.Context, r run.Run, c call.Call, a *ass
 	if !a.needsSaving() || a.refusal != "" || a.Verdict.Effect != policy.Ask && !carded(c) {
 		return nil
 	}
-	paths, err := g.versions.Unsaved(ctx, r.WorkspaceID)
+	uncovered, err := g.versions.Uncovered(ctx, r.WorkspaceID)
 	if store.Passing(err) {
 		return err
 	} else if err != nil {
 		return cmp.Or(ctx.Err(), a.cannotSave(r, c, err))
 	}
-	place := policy.Place{Roots: a.env.Scope.Roots, Home: a.env.Scope.Home}
-	for _, path := range paths {
-		if len(a.Uncovered) < maxUncovered && slices.ContainsFunc(a.Input.Findings, func(f policy.Finding) bool {
-			couldBeAny := f.Class == policy.Opaque || f.Class == policy.Delete && (f.Action == policy.Run || f.Unknown)
-			return couldBeAny || f.Changes() && rooted.Within(path, f.Path())
-		}) {
-			a.Uncovered = append(a.Uncovered, place.Name(path))
-		}
+	return a.weighUncovered(r, c, uncovered)
+}
+
+// weighUncovered decides a call again, knowing which files the latest snapshot does not hold.
+func (a *assessment) weighUncovered(r run.Run, c call.Call, uncovered []string) error {
+	if a.refusal != "" || a.env.ReadOnly {
+		return nil
 	}
-	return nil
+	place := policy.Place{Roots: a.env.Scope.Roots, Home: a.env.Scope.Home}
+	danger, reached := policy.Endangered(uncovered, a.plan.Findings, a.plan.Unforeseen, place)
+	a.Uncovered = nil
+	for _, path := range reached[:min(len(reached), maxUncovered)] {
+		a.Uncovered = append(a.Uncovered, place.Name(path))
+	}
+	a.Input.Findings = slices.DeleteFunc(slices.Clone(a.Input.Findings), isWithoutUndo)
+	if len(reached) > 0 {
+		a.addFinding(danger)
+	}
+	return a.decide(r, c)
+}
+
+// keepWarnings takes over what a call's card has said about undo. That stays part of what is approved, until the next snapshot.
+func (a *assessment) keepWarnings(shown call.Judgement) {
+	a.Input.Unsaved = shown.Input.Unsaved
+	if i := slices.IndexFunc(shown.Input.Findings, isWithoutUndo); i >= 0 {
+		a.addFinding(shown.Input.Findings[i])
+	}
+}
+
+func isWithoutUndo(f policy.Finding) bool { return f.How == policy.WithoutUndo }
+
+// addFinding adds one to those of the plan, with the remembered decisions that bear on it.
+func (a *assessment) addFinding(f policy.Finding) {
+	a.Input.Findings = append(slices.Clip(a.Input.Findings), f)
+	a.Input.Rules = a.rules
+	a.Input = a.Input.Trimmed()
 }
 
 // markScratch marks the deletions that the workspace lets the agent make unasked. In any doubt it marks none.

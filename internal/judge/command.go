@@ -36,6 +36,9 @@ func (l *line) run(args []word, in stream) stream {
 	l.need(c.Needs)
 	l.noteReach(c)
 	l.noteGit(c)
+	if !l.away && c.writesUnforeseen() {
+		l.report.Unforeseen = true
+	}
 	if c.is(programs.RunsCode) {
 		l.runsUnknown()
 		l.noteManager(name, c)

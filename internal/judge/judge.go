@@ -8,7 +8,6 @@
 package judge
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -33,8 +32,6 @@ type Scope struct {
 	Temp         Temp
 	// Toolchains holds the folders of installed programs that PATH and its kin name, besides the well-known ones.
 	Toolchains []string
-	// MaxSaved is the size of the largest file that undo saves, or 0 for DefaultMaxSaved.
-	MaxSaved int64
 	// Shell holds the variables from which commands inherit theirs.
 	Shell Environment `json:"-"`
 }
@@ -68,7 +65,6 @@ type Judge struct {
 	temp      string   // the conversation's temp folder, if it has one
 	installed []string // the scope's toolchains
 	inherited Environment
-	maxSaved  int64
 	// Each of these lists a place under its given name and its real one.
 	roots, homes, data, exe, hooks []string
 	hidden, open, toolchains       []string
@@ -77,7 +73,7 @@ type Judge struct {
 // New returns a judge for the scope. A root that is the home folder or lies
 // above it is no workspace, and is ignored.
 func New(scope Scope) *Judge {
-	j := &Judge{hooked: map[string]bool{}, installed: scope.Toolchains, inherited: scope.Shell, maxSaved: cmp.Or(scope.MaxSaved, DefaultMaxSaved)}
+	j := &Judge{hooked: map[string]bool{}, installed: scope.Toolchains, inherited: scope.Shell}
 	j.homes, j.data, j.exe = j.spellings(scope.Home), j.spellings(scope.Data), j.spellings(scope.Exe)
 	for _, root := range scope.Roots {
 		if names := j.spellings(root); !slices.ContainsFunc(names, j.holdsHome) {
@@ -162,6 +158,8 @@ type Report struct {
 	// Known is set when the line runs no unknown program and no project code.
 	// Only such a line gets its Needs without asking.
 	Known bool
+	// Unforeseen is set when it may change files that its findings do not name.
+	Unforeseen bool
 	// OnlyInstalls is set when all the project code that the line runs is that of package managers' installs.
 	OnlyInstalls bool
 	// Privileged is set when the line must raise privileges, which no sandbox permits.

@@ -191,7 +191,10 @@ func TestFindings(t *testing.T) {
 			Class: policy.Publish, Action: policy.Run, Target: "git push origin main", Wider: "git push origin", How: "in src",
 			Text: "pushes commits to a remote (git push origin main)", Span: span("git push -u origin main"),
 		},
-		{Class: policy.Delete, Action: policy.Remove, Target: scope.Dir + "/build", Text: "deletes build", Span: span("../build")},
+		{
+			Class: policy.Delete, Action: policy.Remove, Target: scope.Dir + "/build", Alters: scope.Dir + "/build",
+			Text: "deletes build", Span: span("../build"),
+		},
 		{Class: policy.Delete, Action: policy.Remove, Text: "deletes a path that is only known at run time", Unknown: true, Span: span(`"$X"`)},
 	}
 	if got := policy.Notable(New(scope).Command(Bash, line).Findings); !reflect.DeepEqual(got, want) {

@@ -95,6 +95,7 @@ type findingKey struct {
 	class             policy.Class
 	action            policy.Action
 	target, text, how string
+	alters            string
 }
 
 func newLine(j *Judge, text string) *line {
@@ -105,6 +106,7 @@ func newLine(j *Judge, text string) *line {
 
 func (l *line) finish() Report {
 	l.report.Known = l.report.Known && !l.refused
+	l.report.Unforeseen = l.report.Unforeseen || !l.report.Known
 	l.report.OnlyInstalls = l.installs > 0 && l.installs == l.unknownRuns
 	if l.repointed {
 		l.unbindTargets()
@@ -134,7 +136,7 @@ func (l *line) add(f policy.Finding) {
 }
 
 func keyOf(f policy.Finding) findingKey {
-	return findingKey{f.Class, f.Action, f.Target, f.Text, f.How}
+	return findingKey{f.Class, f.Action, f.Target, f.Text, f.How, f.Alters}
 }
 
 // operation records something that the line does other than to a path.

@@ -93,10 +93,9 @@ func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
 			f.Class, note = class, realNote
 		}
 	}
-	if policy.Irreversible.Graver(f.Class) {
-		if loss := j.loses(a, resolved); loss != "" {
-			f.Class, note = policy.Irreversible, loss
-		}
+	f.Alters = paths.Native(j.altered(a, resolved))
+	if policy.Irreversible.Graver(f.Class) && j.replacesOutside(a, resolved) {
+		f.Class, note = policy.Irreversible, ", outside the workspace, where undo does not reach"
 	}
 	if j.disk.InPrivateTmp(resolved) {
 		f.Real = j.disk.Locate(resolved)

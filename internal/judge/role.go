@@ -93,6 +93,8 @@ func (l *line) usePath(c *call, role programs.Role, w word) {
 		if l.spend(len(c.sources)*pathCost + len(c.in.text)) {
 			l.remember(w.text, l.prints(c))
 		}
+	case programs.Write:
+		a.appends = c.name == "touch"
 	case programs.Touch:
 		if c.name == "mkdir" {
 			l.remember(w.text, stream{})
@@ -149,8 +151,6 @@ func (l *line) isPlainFolder(w word) bool {
 func (l *line) copyFile(c *call, a access, from, to word) {
 	if c.has("--no-clobber --ignore-existing") || c.has("-n") && programs.Lists("cp gcp mv gmv", c.name) {
 		a.overwrites, a.appends = false, true
-	} else {
-		l.copyOver(from, to)
 	}
 	l.touch(a, to)
 	if c.Rest == programs.Move && from.known() && to.known() && !a.appends {

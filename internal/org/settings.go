@@ -66,7 +66,7 @@ type Versions struct {
 
 // Versions returns the bounds in force.
 func (s Settings) Versions() Versions {
-	return Versions{cmp.Or(s.Kept.KeepDays, 30), cmp.Or(s.Kept.BudgetMiB, 20<<10), cmp.Or(s.Kept.MaxFileMiB, 100)}
+	return Versions{cmp.Or(s.Kept.KeepDays, 30), cmp.Or(s.Kept.BudgetMiB, 20<<10), cmp.Or(s.Kept.MaxFileMiB, 1<<10)}
 }
 
 // update takes the bounds that are not 0.

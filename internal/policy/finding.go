@@ -34,6 +34,9 @@ type Finding struct {
 	Moves bool `json:"moves,omitempty"`
 	// Prunes marks a write that deletes some of what the path holds, or all of it.
 	Prunes bool `json:"prunes,omitempty"`
+	// Alters is the real path of the content that it changes or deletes, unless it only adds to that or moves it.
+	// If the line first moves something to Target, it is where that lies now.
+	Alters string `json:"-"`
 	// Text says it in plain words, starting with a verb: "deletes src/".
 	Text string `json:"text"`
 	// Outside marks a path that lies, or leads, outside the workspace.

@@ -30,8 +30,11 @@ type scan struct {
 	verify  bool          // a cached entry may no longer be in the store
 	slots   chan struct{} // for more goroutines
 
-	read              atomic.Int64
-	linked, unwatched atomic.Bool
+	reweigh  bool            // large files that were passed over get another chance
+	admitted map[string]bool // the large files that have been weighed, and whether there is room for each
+
+	read                        atomic.Int64
+	linked, unwatched, metLarge atomic.Bool
 }
 
 // folder brings the node of an open folder up to date.
@@ -140,8 +143,10 @@ func (s *scan) current(n *node, info fs.FileInfo) bool {
 	switch {
 	case now != n.stamp || n.Kind == Absent || n.Kind == Unreadable || n.Mode != modeOf(info):
 		return false
-	case n.Kind == File || n.Kind == TooLarge:
-		return n.Size == info.Size() && (n.Size > s.MaxFile) == (n.Kind == TooLarge) && (!s.verify || s.store.holds(n.Entry))
+	case n.Kind == TooLarge:
+		return n.Size == info.Size() && (n.Size > s.MaxFile || !s.reweigh)
+	case n.Kind == File && (n.Size != info.Size() || n.Size > s.MaxFile):
+		return false
 	}
 	return !s.verify || s.store.holds(n.Entry)
 }
@@ -183,15 +188,16 @@ func (s *scan) update(dir *os.Root, path string, n *node, parent *folder, info f
 }
 
 func (s *scan) save(dir *os.Root, path string, n *node, parent *folder, info fs.FileInfo) error {
+	path = filepath.Join(path, n.Name)
 	if info.IsDir() {
 		child, err := rooted.Folder(dir, n.Name)
 		if err != nil {
 			return readError{err}
 		}
 		defer child.Close()
-		return s.folder(child, filepath.Join(path, n.Name), n, parent, info)
+		return s.folder(child, path, n, parent, info)
 	}
-	e, err := describe(dir, n.Name, info, s.MaxFile, s.store.put)
+	e, err := describe(dir, n.Name, info, s.limitFor(path), s.store.put)
 	if err != nil {
 		return err
 	}
@@ -202,8 +208,15 @@ func (s *scan) save(dir *os.Root, path string, n *node, parent *folder, info fs.
 	if young(now, s.started) {
 		now = stamp{}
 	}
+	if s.wantsRoom(path, n.Entry, e) {
+		n.isCandidate = true
+		s.metLarge.Store(true)
+	}
 	n.Entry, n.stamp, n.folder = e, now, nil
-	s.read.Add(fileCost + min(e.Size, s.MaxFile))
+	s.read.Add(fileCost)
+	if e.Saved() {
+		s.read.Add(e.Size)
+	}
 	return nil
 }
 

@@ -96,6 +96,12 @@ func (s *Store) Size() int64 {
 	return s.pack.end
 }
 
+func (s *Store) usage() (budget, used int64) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.budget, s.pack.end
+}
+
 // Commit makes everything that has been put survive a crash. If it fails, none of that is kept.
 func (s *Store) Commit() error {
 	s.mu.Lock()

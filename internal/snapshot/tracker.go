@@ -15,7 +15,7 @@ import (
 
 // Options say what a snapshot leaves out.
 type Options struct {
-	MaxFile int64    // a larger file is listed, and not saved
+	MaxFile int64    // a larger file is listed, and not saved, like a large one for which there is no room
 	Exclude []string // absolute paths
 	// Full looks at every file. Otherwise, where the system reports changes, only
 	// the folders that it names are looked at, which misses writes through a
@@ -41,8 +41,9 @@ type Tracker struct {
 // A node is the cached state of a file or a folder.
 type node struct {
 	Child
-	stamp  stamp
-	folder *folder
+	stamp       stamp
+	folder      *folder
+	isCandidate bool // see admitLarge
 }
 
 // A stamp shows that a file has changed without reading it. The zero stamp matches nothing.
@@ -98,12 +99,16 @@ const (
 func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
 	losses := t.store.lossCount()
 	s := &scan{Tracker: t, Options: o, ctx: ctx, started: time.Now(), verify: losses != t.losses, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
-	s.Full = !t.watcher.Drain() || o.Full || !t.trusted || s.verify || o.MaxFile != t.maxFile
+	s.reweigh, s.admitted = o.Full || o.MaxFile != t.maxFile, map[string]bool{}
+	s.Full = !t.watcher.Drain() || s.reweigh || !t.trusted || s.verify
 	t.Seen.Store(0)
 	err := s.run()
 	if err == nil && !s.Full && s.linked.Load() { // its other names are in folders that reported nothing
 		s.Full = true
 		err = s.run()
+	}
+	if err == nil {
+		err = s.saveLarge()
 	}
 	if isNoRoom(err) {
 		err = errors.Join(err, t.store.discard())
@@ -146,21 +151,29 @@ func (s *scan) run() error {
 
 // Unsaved returns the files of the last snapshot that are too large or unreadable.
 func (t *Tracker) Unsaved() (paths []string) {
-	var walk func(path string, f *folder)
-	walk = func(path string, f *folder) {
+	t.walk(func(dir string, _ *folder, n *node) {
+		if n.Kind == TooLarge || n.Kind == Unreadable {
+			paths = append(paths, filepath.Join(dir, n.Name))
+		}
+	})
+	return paths
+}
+
+// walk visits every node but the folders, with the folder that it lies in.
+func (t *Tracker) walk(visit func(dir string, parent *folder, n *node)) {
+	var enter func(dir string, f *folder)
+	enter = func(dir string, f *folder) {
 		for i := range f.children {
-			switch n := &f.children[i]; n.Kind {
-			case TooLarge, Unreadable:
-				paths = append(paths, filepath.Join(path, n.Name))
-			case Folder:
-				walk(filepath.Join(path, n.Name), n.folder)
+			if n := &f.children[i]; n.Kind == Folder {
+				enter(filepath.Join(dir, n.Name), n.folder)
+			} else {
+				visit(dir, f, n)
 			}
 		}
 	}
 	if t.root.Kind == Folder {
-		walk(t.path, t.root.folder)
+		enter(t.path, t.root.folder)
 	}
-	return paths
 }
 
 // Store returns the store that it saves in.

@@ -90,6 +90,8 @@ type Plan struct {
 	Leaves map[string]File
 	// KeepsFiles is set if the call provably changes no file, so that it needs no lease and no snapshot.
 	KeepsFiles bool
+	// Unforeseen is set if it may change files that its findings do not name, as a script may.
+	Unforeseen bool
 	// Unconfined is set for a command that no sandbox would hold.
 	Unconfined bool
 	// Reaches holds the hosts off this machine to which the arguments may go, or Anywhere.

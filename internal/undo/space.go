@@ -204,15 +204,22 @@ func (k *Keeper) Progress(workspaceID string) int64 {
 	return 0
 }
 
-// Unsaved returns the workspace's files that no snapshot holds, or why none can be taken.
-func (k *Keeper) Unsaved(ctx context.Context, workspaceID string) (paths []string, err error) {
+// Uncovered takes a snapshot, and returns the workspace's files that it does not hold, or why none can be taken.
+func (k *Keeper) Uncovered(ctx context.Context, workspaceID string) ([]string, error) {
 	s := k.space(workspaceID)
-	_, err = s.save(ctx, false, func(version) error {
-		for _, t := range s.trackers {
-			paths = append(paths, t.Unsaved()...)
-		}
-		return nil
-	})
+	if _, err := s.save(ctx, false, nil); err != nil {
+		return nil, err
+	}
+	return s.uncovered(), nil
+}
+
+// uncovered returns the files that the latest snapshot does not hold.
+func (s *space) uncovered() (paths []string) {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	for _, t := range s.trackers {
+		paths = append(paths, t.Unsaved()...)
+	}
 	slices.Sort(paths)
-	return paths, err
+	return paths
 }

@@ -32,6 +32,8 @@ const longCall = 5 * time.Second
 type Guard struct {
 	// Unsaved says why there is no such snapshot, if there is none.
 	Unsaved error
+	// Uncovered are the files that it does not hold.
+	Uncovered []string
 
 	space   *space
 	release func()
@@ -51,11 +53,15 @@ func (k *Keeper) Begin(ctx context.Context, r run.Run, callID string) (*Guard, e
 		return nil, err
 	}
 	g.space.guarded.Store(&r.TurnID)
-	if g.step.VersionBefore, g.Unsaved = g.space.catchUp(ctx, g.first); store.Passing(g.Unsaved) {
+	g.step.VersionBefore, g.Unsaved = g.space.catchUp(ctx, g.first)
+	switch {
+	case store.Passing(g.Unsaved):
 		g.Release()
 		return nil, g.Unsaved
-	} else if g.Unsaved != nil {
+	case g.Unsaved != nil:
 		g.step.State, g.step.VersionBefore = stepUnsaved, nil
+	default:
+		g.Uncovered = g.space.uncovered()
 	}
 	return g, nil
 }

@@ -40,6 +40,7 @@ func command(language judge.Shell, dirKey string) kind {
 			c.note("Can use the network, although the workspace turns it off.")
 		}
 		c.KeepsFiles = language == judge.Bash && reads.Only(line)
+		c.Unforeseen = report.Unforeseen
 	}}
 }
 

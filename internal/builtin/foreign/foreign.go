@@ -140,6 +140,7 @@ func (c *call) use(class policy.Class, does string) {
 
 func (c *call) unlabelled() {
 	c.use(policy.Unlabelled, "uses "+c.tool+", a tool that Remit does not know")
+	c.Unforeseen = true
 }
 
 func (c *call) bookkeeping() {

@@ -121,6 +121,7 @@ func (s *Shell) shellTool() tool.Tool {
 			Findings:   c.findings(),
 			Preview:    tool.Preview{Verb: "Run", Subject: a.Command, Command: true, Notes: append(losses, c.notes(s.config.Tier)...)},
 			KeepsFiles: language == judge.Bash && !a.Background && reads.Only(a.Command),
+			Unforeseen: c.report.Unforeseen || c.git.runsCode,
 			Reaches:    tool.CommandReaches(c.report),
 			Unconfined: s.config.Tier == sandbox.None,
 			Run:        func(ctx context.Context) tool.Result { return s.run(ctx, c) },

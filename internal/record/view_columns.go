@@ -17,7 +17,7 @@ import (
 // giveKeys hands each old column's key on to what it becomes, and finds every new column one that no other has.
 func giveKeys(old, now []sheet.Column, m mapping) {
 	for i, c := range now {
-		if m[i] >= 0 {
+		if m[i] >= 0 && i == heirOf(m[i], old, now, m) {
 			now[i].SetKey(old[m[i]].Key())
 			continue
 		}
@@ -27,6 +27,15 @@ func giveKeys(old, now []sheet.Column, m mapping) {
 		}
 		now[i].SetKey(key)
 	}
+}
+
+// heirOf returns the place of what an old column becomes. If it is copied, that is the one which keeps its name, or else the first.
+func heirOf(place int, old, now []sheet.Column, m mapping) int {
+	namesake := sheet.Index(now, old[place].Name)
+	if namesake >= 0 && m[namesake] == place {
+		return namesake
+	}
+	return slices.Index(m, place)
 }
 
 // respelt returns the view with another word for each column.

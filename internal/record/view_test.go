@@ -111,6 +111,20 @@ func TestViewsFollowARename(t *testing.T) {
 	})
 }
 
+func TestAViewTellsAColumnFromItsCopy(t *testing.T) {
+	w := start(t)
+	table, _, sums := publishedViews(w)
+	setColumns(w, table, item, town,
+		wire.Column{Name: "Cost", Type: "number", Was: "Amount"}, wire.Column{Name: "Amount", Type: "number", Was: "Amount"})
+	setCell(w, table, 1, "Cost", "1")
+	costs := dashboard(w, "Costs", table, wire.Chart{GroupBy: "Town", Sum: "Cost"})
+	for id, want := range map[string]string{sums: "Bern 7, Ulm 4", costs: "Bern 7, Ulm 1"} {
+		if got := figures(w, id, "dev"); got != want {
+			t.Errorf("%s shows %s, want %s", w.Record(id, "dev").Name, got, want)
+		}
+	}
+}
+
 func TestAPlanNamesTheViewsThatItBreaks(t *testing.T) {
 	w := start(t)
 	w.SetLevel("full")

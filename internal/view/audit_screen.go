@@ -42,8 +42,8 @@ func (s *auditScreen) show(ctx context.Context, e audit.Entry) (audit.Entry, err
 		return shown, err
 	case e.Action == "card.rejected" && e.Actor != s.who.ID && !e.Erased():
 		return s.rejection(ctx, e)
-	case e.Action == "record.changed" && strings.HasPrefix(e.Actor, audit.Agent) && !e.Erased():
-		return s.recordChange(ctx, e)
+	case nameless[e.Action] != "" && strings.HasPrefix(e.Actor, audit.Agent) && !e.Erased():
+		return s.withoutNames(ctx, e)
 	}
 	return e, nil
 }
@@ -87,14 +87,21 @@ func (s *auditScreen) rejection(ctx context.Context, e audit.Entry) (audit.Entry
 	return audit.Reworded[struct{}](e, summary, nil)
 }
 
-// recordChange leaves out the record's name, which an agent may have made from a run's data. The entry names no
-// turn, so that holds for any agent's. The entry of the call that made the change says more, if the reader may know.
-func (s *auditScreen) recordChange(ctx context.Context, e audit.Entry) (audit.Entry, error) {
+// nameless holds a summary without names for each action that an agent takes on records.
+var nameless = map[string]string{
+	"record.changed":   "Changed a record.",
+	"record.destroyed": "Destroyed a record, with its history.",
+	"guest.invited":    "Invited a guest.",
+}
+
+// withoutNames leaves out the names of records and guests, which an agent may have made from a run's data. The entry names
+// no turn, so that holds for any agent's. The entry of the call that made the change says more, if the reader may know.
+func (s *auditScreen) withoutNames(ctx context.Context, e audit.Entry) (audit.Entry, error) {
 	shared, err := s.sharesWorkspace(ctx, e.WorkspaceID)
 	if err != nil || shared {
 		return e, err
 	}
-	return audit.Reworded[struct{}](e, "Changed a record.", nil)
+	return audit.Reworded[struct{}](e, nameless[e.Action], nil)
 }
 
 func (s *auditScreen) sharesWorkspace(ctx context.Context, id string) (bool, error) {

@@ -111,6 +111,9 @@ func contentOf(r *http.Request) []byte {
 	}
 	fields.Del(shownField)
 	content := fmt.Appendf(nil, "%s\n%s", r.URL.RequestURI(), fields.Encode())
+	if r.PostForm == nil { // an upload is still unread, so only its length tells it from another
+		return fmt.Appendf(content, "\n%d", r.ContentLength)
+	}
 	if r.MultipartForm != nil {
 		for _, file := range r.MultipartForm.File["files"] {
 			content = fmt.Appendf(content, "\n%q %d", file.Filename, file.Size)

@@ -57,17 +57,21 @@ func removeWorkspace() *cobra.Command {
 	return cmd
 }
 
-// workspaceNamed prefers one whose folder has gone, since a command at the new place may have made another of that name.
+// workspaceNamed finds a workspace by its name, its id or one of its folders, and never makes one. It prefers one whose
+// folder has gone, since a command at the new place may have made another of that name.
 func workspaceNamed(s session, name string) (wire.Workspace, error) {
 	all, err := get[wire.List[wire.Workspace]](s, "/workspaces")
 	if err != nil {
 		return wire.Workspace{}, err
 	}
-	gone := slices.DeleteFunc(all.Items, func(w wire.Workspace) bool { return w.Name != name || len(w.Gone) == 0 })
+	named := slices.DeleteFunc(all.Items, func(w wire.Workspace) bool {
+		return w.ID != name && w.Name != name && !slices.Contains(w.Folders, filepath.Clean(name))
+	})
+	gone := slices.DeleteFunc(slices.Clone(named), func(w wire.Workspace) bool { return len(w.Gone) == 0 })
 	if len(gone) == 1 {
 		return gone[0], nil
 	}
-	return send[wire.Workspace](s, http.MethodPost, wire.OpenWorkspace{Folder: name}, "/workspaces")
+	return theOne(named, "workspace", name)
 }
 
 // strayedWorkspaces words the workspaces that this folder may have been before it was moved.

@@ -2,6 +2,7 @@ package tokens
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -19,26 +20,27 @@ const (
 // A Replacer hides the tokens of a set. It is safe for concurrent use.
 type Replacer struct {
 	set      Set
+	distinct []string // the tokens that are no plain words
 	anywhere *strings.Replacer
-	words    []*regexp.Regexp // each has what stands before a word, the word, and what stands after it
+	words    []*regexp.Regexp // each has the word as its one group
 }
 
 // Replacer returns what hides the set's tokens. One that is a plain word is hidden only where it is shown as a value.
 func (s Set) Replacer() *Replacer {
-	var pairs, words []string
+	var distinct, pairs, words []string
 	for _, text := range s.Texts() {
 		if plainWord.MatchString(text) {
 			words = append(words, text)
 		} else {
-			pairs = append(pairs, text, s[text])
+			distinct, pairs = append(distinct, text), append(pairs, text, s[text])
 		}
 	}
-	r := &Replacer{set: s, anywhere: strings.NewReplacer(pairs...)}
+	r := &Replacer{set: s, distinct: distinct, anywhere: strings.NewReplacer(pairs...)}
 	if len(words) == 0 {
 		return r
 	}
 	for _, around := range [][2]string{{afterName, `\b`}, {afterUser, `@`}, {aloneOnALine, `["']?\r?$`}} {
-		r.words = append(r.words, regexp.MustCompile("(?m)("+around[0]+")("+strings.Join(words, "|")+")("+around[1]+")"))
+		r.words = append(r.words, regexp.MustCompile("(?m)"+around[0]+"("+strings.Join(words, "|")+")"+around[1]))
 	}
 	return r
 }
@@ -46,10 +48,24 @@ func (s Set) Replacer() *Replacer {
 // Replace returns a text without the tokens.
 func (r *Replacer) Replace(text string) string {
 	for _, pattern := range r.words {
-		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
-			parts := pattern.FindStringSubmatch(match)
-			return parts[1] + r.set[parts[2]] + parts[3]
-		})
+		text = r.replaceWords(pattern, text)
 	}
 	return r.anywhere.Replace(text)
+}
+
+// replaceWords leaves a word that is part of a longer token, which would no longer be found.
+func (r *Replacer) replaceWords(pattern *regexp.Regexp, text string) string {
+	var out strings.Builder
+	done := 0
+	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+		start, end := match[2], match[3]
+		holdsWord := func(token string) bool {
+			return len(token) > end-start && strings.Contains(text[max(end-len(token), 0):min(start+len(token), len(text))], token)
+		}
+		if !slices.ContainsFunc(r.distinct, holdsWord) {
+			out.WriteString(text[done:start] + r.set[text[start:end]])
+			done = end
+		}
+	}
+	return out.String() + text[done:]
 }

@@ -50,3 +50,17 @@ func TestTokensAreHiddenAndOrdinaryTextIsNot(t *testing.T) {
 		}
 	}
 }
+
+func TestAWordDoesNotBreakUpALongerToken(t *testing.T) {
+	set := tokens.Set{"admin": "*", "admin-7f3a9c2bd41e": "*", "mongo://root:admin@db/Zq4uLwXh": "*", "top secret": "*"}
+	for shown, want := range map[string]string{
+		"API_KEY=admin-7f3a9c2bd41e":                                 "API_KEY=*",
+		"uses mongo://root:admin@db/Zq4uLwXh":                        "uses *",
+		"PASSWORD=admin, KEY=admin-7f3a9c2bd41e, the admin\nadmin\n": "PASSWORD=*, KEY=*, the admin\n*\n",
+		"top secret: admin":                                          "*: *",
+	} {
+		if got := set.Hide(shown); got != want {
+			t.Errorf("%q is shown as %q", shown, got)
+		}
+	}
+}

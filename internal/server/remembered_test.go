@@ -109,3 +109,24 @@ func TestWhatAProgramWroteOfASecretStaysHidden(t *testing.T) {
 		w.Says(servertest.Calls(w.Ends(turn, "", "done"))[0].Result, "made-up-api-key-4711")
 	}
 }
+
+func TestLettingOneProgramReadASecretDoesNotLetAnother(t *testing.T) {
+	for allowed, show := range map[string]string{
+		"cp .env /dev/null":           "cp .env /dev/null; cat .env",
+		"LC_ALL=C cp .env /dev/null":  "LC_ALL=C cat .env",
+		"timeout 9 cp .env /dev/null": "timeout 9 cat .env",
+	} {
+		t.Run(show, func(t *testing.T) {
+			t.Parallel()
+			w := servertest.New(t)
+			w.Write(".env", "API_KEY=made-up-api-key\n")
+			turn := w.Send("Go", shell(allowed), shell(allowed))
+			w.Allow(w.Card(turn), wire.Allow{Decision: remembering("workspace", "")})
+			w.Ends(turn, "", "done", "done")
+
+			turn = w.Send("Show", shell(show))
+			w.Reject(w.Card(turn), wire.Reject{})
+			w.Ends(turn, "", "rejected")
+		})
+	}
+}

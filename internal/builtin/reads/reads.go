@@ -44,14 +44,19 @@ func without(starts ...string) func([]string) bool {
 // maxLine bounds the lines that are parsed, since the parser has no limit on nesting.
 const maxLine = 4 << 10
 
+func parse(line string) (*syntax.File, bool) {
+	if len(line) > maxLine {
+		return nil, false
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	return file, err == nil
+}
+
 // Only reports whether a line provably changes no file: it only joins readers
 // with literal words, and redirects nothing into a file. Any doubt is a no.
 func Only(line string) bool {
-	if len(line) > maxLine {
-		return false
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
-	if err != nil {
+	file, ok := parse(line)
+	if !ok {
 		return false
 	}
 	reads := true

@@ -17,3 +17,17 @@ func TestOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretIsReadWithAProgramOnlyIfNoOtherCanReadIt(t *testing.T) {
+	for line, program := range map[string]string{
+		`ssh -i key h uptime`: "ssh", `cd a && LC_ALL=C /usr/bin/ssh -i key h "ls; w" 2>&1 | tail -n 5`: "ssh",
+		"for h in a b; do ssh \\\n -i key $h; done": "ssh", `scp -i key a h: && scp -i key b h:`: "scp",
+		`ssh -i key h; cat key`: "", `ssh -i key h; tail -5 key`: "", `ssh -i key h; tail < key`: "", `ssh -i key h; echo $(cat key)`: "",
+		`ssh -i key h; echo $(<key)`: "", `timeout 5 ssh -i key h`: "", `sh -c 'ssh -i key h'`: "", `eval cat key`: "",
+		`find key -exec cat {} +`: "", `"$P" key`: "", `ssh "`: "",
+	} {
+		if got := soleProgram(line); got != program {
+			t.Errorf("%s: got %q", line, got)
+		}
+	}
+}

@@ -130,7 +130,15 @@ const maxBreaks = 100
 func (e *Engine) workInSlot(job stretchJob) error {
 	slot := newSlot()
 	ended := make(chan error, 1)
-	e.stretches.Go(func() { ended <- e.work(job, slot) })
+	e.stretches.Go(func() {
+		defer func() {
+			if p := recover(); p != nil { // the queue catches only those of its own goroutine
+				slog.Error("a run's worker panicked", "run", job.Run, "panic", p, "stack", string(debug.Stack()))
+				ended <- fmt.Errorf("internal error: %v", p)
+			}
+		}()
+		ended <- e.work(job, slot)
+	})
 	select {
 	case err := <-ended:
 		return err

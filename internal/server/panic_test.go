@@ -1,0 +1,25 @@
+package server_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+
+	"remit/internal/run"
+	"remit/internal/server/servertest"
+	"remit/internal/store"
+)
+
+func TestAPanicAtTheEndOfARunLeavesTheServerRunning(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t)
+	var panicked atomic.Bool
+	runs := w.Server.Operations.Runs
+	runs.OnEnd = append(runs.OnEnd, func(context.Context, *store.Tx, run.Run) error {
+		if !panicked.Swap(true) {
+			panic("a mistake in tidying up")
+		}
+		return nil
+	})
+	w.Ends(w.Send("!touch a"), "", "done")
+}

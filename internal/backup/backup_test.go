@@ -171,7 +171,10 @@ func TestRestoringDeletesNothing(t *testing.T) {
 		aside, err := restore(w.T, path, here, true)
 		must(w.T, err)
 		kept := testenv.ReadTree(w.T, aside)
-		if maps.DeleteFunc(before, func(name, _ string) bool { return filepath.Dir(name) == "." && name != "key" && name != "snapshots" }); len(kept.Differences(before)) > 0 {
+		maps.DeleteFunc(before, func(name, _ string) bool {
+			return filepath.Dir(name) == "." && !slices.Contains([]string{"key", "snapshots", "installation"}, name)
+		})
+		if len(kept.Differences(before)) > 0 {
 			w.Errorf("the old data lacks %q", kept.Differences(before))
 		}
 	})

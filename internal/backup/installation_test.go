@@ -166,3 +166,22 @@ func TestABackupReplacesOnlyItsOwnInstallations(t *testing.T) {
 	start(w)
 	w.Says(keeps(w, path), "another key")
 }
+
+func TestWhatARestoreMovedAsideCanBePutBack(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t)
+	doc := w.Document("Plan", "Kept.")
+	must(t, w.Server.Close())
+	aside, err := restore(t, save(servertest.New(t)), installation(w), true)
+	must(t, err)
+
+	old, err := os.ReadDir(aside)
+	must(t, err)
+	for _, file := range old {
+		place := filepath.Join(w.Config.Home.Dir, file.Name())
+		must(t, os.RemoveAll(place))
+		must(t, os.Rename(filepath.Join(aside, file.Name()), place))
+	}
+	w.Start()
+	w.Reads(doc.ID, "dev", "Kept.\n")
+}

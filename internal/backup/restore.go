@@ -48,10 +48,14 @@ func (in Installation) Check(ctx context.Context, f *File) error {
 	return nil
 }
 
+// installationFile names the database that the folder belongs to. It goes aside with that one, which could not start without it.
+const installationFile = "installation"
+
 // present lists what a restore would take the place of.
 func (in Installation) present() []string {
 	database := filepath.Base(in.Home.Database())
-	return slices.DeleteFunc([]string{database, database + "-wal", database + "-shm", snapshotsFolder, keyFile}, func(name string) bool {
+	names := []string{database, database + "-wal", database + "-shm", snapshotsFolder, keyFile, installationFile}
+	return slices.DeleteFunc(names, func(name string) bool {
 		path := filepath.Join(in.Home.Dir, name)
 		_, err := os.Lstat(path)
 		return err != nil || in.Database != "" && strings.HasPrefix(path, in.Database)

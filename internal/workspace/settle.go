@@ -20,13 +20,9 @@ type excess struct {
 	allows []Remembered
 }
 
-func excessOf(ctx context.Context, q store.Querier, w Workspace, owner org.Person) (e excess, _ error) {
-	settings, err := org.ReadSettings(ctx, q)
-	if err != nil {
-		return e, err
-	}
-	if !owner.Role.May(org.Loosen) && w.Level.Looser(settings.DefaultLevel) {
-		e.level = settings.DefaultLevel
+func excessOf(ctx context.Context, q store.Querier, w Workspace, owner org.Person, defaultLevel policy.Level) (e excess, _ error) {
+	if !owner.Role.May(org.Loosen) && w.Level.Looser(defaultLevel) {
+		e.level = defaultLevel
 	}
 	rules, err := on(q).rulesInForce(ctx, rulesInForceParams{w.ID, ""})
 	for _, r := range rules {
@@ -43,7 +39,11 @@ func settle(ctx context.Context, tx *store.Tx, actor, id string, owner org.Perso
 	if err != nil || w.OwnerID != owner.ID {
 		return err
 	}
-	e, err := excessOf(ctx, tx, w, owner)
+	settings, err := org.ReadSettings(ctx, tx)
+	if err != nil {
+		return err
+	}
+	e, err := excessOf(ctx, tx, w, owner, settings.DefaultLevel)
 	if err != nil {
 		return err
 	}
@@ -119,12 +119,16 @@ func unsettled(ctx context.Context, q store.Querier) (found []ownership, _ error
 	for _, p := range people {
 		owners[p.ID] = p
 	}
+	settings, err := org.ReadSettings(ctx, q)
+	if err != nil {
+		return nil, err
+	}
 	all, err := on(q).allWorkspaces(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, w := range all {
-		e, err := excessOf(ctx, q, w, owners[w.OwnerID])
+		e, err := excessOf(ctx, q, w, owners[w.OwnerID], settings.DefaultLevel)
 		if err != nil {
 			return nil, err
 		}

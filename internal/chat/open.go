@@ -134,8 +134,12 @@ func ChooseMode(ctx context.Context, q store.Querier, who org.Actor, mode policy
 // ListRunsOf ends Unlisted for the conversations of a workflow's or an agent's runs, once that is deleted and lists them no more.
 func ListRunsOf(ctx context.Context, tx *store.Tx, id string) error {
 	listed, err := on(tx).listRunsOf(ctx, id)
-	if len(listed) > 0 { // one event has a page read its list again
-		announce(ctx, tx, listed[0].WorkspaceID, listed[0].ID)
+	told := map[string]bool{}
+	for _, c := range listed {
+		if !told[c.WorkspaceID] { // one event has a page read its list again
+			told[c.WorkspaceID] = true
+			announce(ctx, tx, c.WorkspaceID, c.ID)
+		}
 	}
 	return err
 }

@@ -29,6 +29,7 @@ type setting struct {
 	who        org.Actor
 	shield     Shield
 	rules      []policy.Rule
+	given      []string // the secret files that the workspace's programs have got
 	neighbours workspace.Neighbours
 	variables  []workspace.Variable
 }
@@ -57,6 +58,9 @@ func (g *Gate) readSetting(ctx context.Context, r run.Run) (s setting, err error
 		return s, err
 	}
 	if s.rules, err = workspace.RulesInForce(ctx, q, r.WorkspaceID, r.ConversationID); err != nil {
+		return s, err
+	}
+	if s.given, err = workspace.GivenSecrets(ctx, q, r.WorkspaceID); err != nil {
 		return s, err
 	}
 	s.neighbours, err = g.workspaces.Neighbours(ctx, q, s.who, s.shield.Workspace, func(id string) bool {
@@ -115,7 +119,7 @@ func (g *Gate) env(a assessment) tool.Env {
 		NoNetwork: w.Settings.NoNetwork, Hosts: a.shield.Org.Hosts,
 		ReadOnly: bounds.Mode.ReadOnly(), Guest: bounds.Confined, Confined: bounds.Confined || bounds.Grant != nil && !bounds.Grant.Outside,
 	}
-	env.PersonID, env.SearchURL = a.who.ID, a.shield.Org.SearchURL
+	env.PersonID, env.SearchURL, env.Given = a.who.ID, a.shield.Org.SearchURL, a.given
 	env.Scope.Hidden, env.Scope.Open = a.neighbours.Hidden, slices.Sorted(maps.Keys(a.neighbours.Open))
 	for _, rule := range a.Input.Rules {
 		if rule.Effect == policy.Deny && (rule.Action == policy.Read || rule.Action == policy.List) {

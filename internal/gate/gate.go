@@ -207,7 +207,13 @@ func (g *Gate) claim(ctx context.Context, r run.Run, c call.Call, pass *permit) 
 		if pass.charge, err = g.reserve(ctx, tx, r, a); err != nil {
 			return err
 		}
-		if !a.Delegates {
+		secrets := a.newlyGiven()
+		for _, path := range secrets {
+			if err := workspace.NoteGivenSecret(ctx, tx, r.WorkspaceID, path); err != nil {
+				return err
+			}
+		}
+		if !a.Delegates && len(secrets) == 0 {
 			tx.OnlyCalls()
 		}
 		next := c

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"remit/internal/builtin/tokens"
+	"remit/internal/policy"
 	"remit/internal/tool"
 )
 
@@ -16,6 +17,16 @@ const minSecret = 4
 // secretsOf returns the variables whose values are redacted.
 func secretsOf(env tool.Env) []tool.Var {
 	return slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return !v.Secret || len(v.Value) < minSecret })
+}
+
+// newlyGiven returns the secret files that the call hands to programs of this workspace for the first time.
+func (a assessment) newlyGiven() (paths []string) {
+	for _, f := range a.Input.Findings {
+		if f.How == policy.ByPrograms && !slices.Contains(a.given, f.Path()) {
+			paths = append(paths, f.Path())
+		}
+	}
+	return paths
 }
 
 func markerOf(v tool.Var) string { return "[secret " + v.Name + "]" }

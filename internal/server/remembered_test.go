@@ -102,6 +102,9 @@ func TestWhatAProgramWroteOfASecretStaysHidden(t *testing.T) {
 	for _, c := range servertest.Calls(w.Ends(turn, "", "done", "done", "done", "done"))[1:] {
 		w.Says(c.Result, "API_KEY=[token hidden")
 	}
+	servertest.Must(t, w.Server.Close())
+	w.Start()
+	w.Says(servertest.Calls(w.Ends(w.Send("!tail run.log"), "", "done"))[0].Result, "API_KEY=[token hidden")
 
 	for _, show := range []modeltest.Call{reading(".env"), modeltest.Shell("cat .env")} {
 		turn := w.Send("Show", modeltest.Use(show))

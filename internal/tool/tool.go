@@ -43,6 +43,8 @@ type Env struct {
 	Rejected []string
 	// Allowed holds the files and folders in which a remembered decision allows reading secrets.
 	Allowed []string
+	// Given holds the secret files that the workspace's programs have ever been given.
+	Given []string
 	// Remembers, if set, reports whether a finding would pass on a remembered decision alone.
 	Remembers func(policy.Finding) bool
 	// HasCard is set once the call has been put before a person.

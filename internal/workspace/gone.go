@@ -82,6 +82,9 @@ func (ws *Workspaces) Move(ctx context.Context, tx *store.Tx, who org.Actor, id 
 	if err := on(tx).placeWorkspace(ctx, placeWorkspaceParams{id, m.Apply(w.Root), w.Level, w.Settings}); err != nil {
 		return m, fmt.Errorf("storing the new place: %w", err)
 	}
+	if err := moveGivenSecrets(ctx, tx, id, m); err != nil {
+		return m, err
+	}
 	return m, moveRules(ctx, tx, id, m)
 }
 

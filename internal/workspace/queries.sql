@@ -85,3 +85,9 @@ SELECT * FROM rules WHERE workspace_id = $1;
 
 -- name: updateRule :exec
 UPDATE rules SET terms = $2 WHERE id = $1;
+
+-- name: insertGivenSecret :exec
+INSERT INTO given_secrets (workspace_id, path) VALUES ($1, $2) ON CONFLICT DO NOTHING;
+
+-- name: givenSecrets :many
+SELECT path FROM given_secrets WHERE workspace_id = $1 ORDER BY path;

@@ -180,6 +180,47 @@ func (q *queries) getWorkspace(ctx context.Context, id string) (Workspace, error
 	return i, err
 }
 
+const givenSecrets = `-- name: givenSecrets :many
+SELECT path FROM given_secrets WHERE workspace_id = $1 ORDER BY path
+`
+
+func (q *queries) givenSecrets(ctx context.Context, workspaceID string) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, givenSecrets, workspaceID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var path string
+		if err := rows.Scan(&path); err != nil {
+			return nil, err
+		}
+		items = append(items, path)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const insertGivenSecret = `-- name: insertGivenSecret :exec
+INSERT INTO given_secrets (workspace_id, path) VALUES ($1, $2) ON CONFLICT DO NOTHING
+`
+
+type insertGivenSecretParams struct {
+	WorkspaceID string
+	Path        string
+}
+
+func (q *queries) insertGivenSecret(ctx context.Context, arg insertGivenSecretParams) error {
+	_, err := q.db.ExecContext(ctx, insertGivenSecret, arg.WorkspaceID, arg.Path)
+	return err
+}
+
 const insertRule = `-- name: insertRule :exec
 INSERT INTO rules (id, workspace_id, conversation_id, terms, author_id, created_at) VALUES ($1, $2, $3, $4, $5, $6)
 `

@@ -15,7 +15,7 @@ func (s *Shell) Beside(tools []tool.Tool) []tool.Tool {
 	for i, t := range tools {
 		tools[i].Prepare = func(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Plan, error) {
 			env.Scope.Temp, env.Tokens = s.tempOf(env), s.tokens.learn(env.WorkspaceID, nil)
-			env.HandedOut = s.secrets.values(env, func(string) bool { return false })
+			env.HandedOut = handedOut(env, func(string) bool { return false })
 			plan, err := t.Prepare(ctx, env, args)
 			for _, f := range plan.Findings {
 				if !f.Outside && tokens.MayHold(f.Path()) { // the call may be about to take a token out of it

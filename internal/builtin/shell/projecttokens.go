@@ -87,8 +87,7 @@ func (s *Shell) hiddenInOutput(c *call, inWorkspace []findings) tokens.Set {
 		}
 	}
 	hidden := s.tokens.learn(c.env.WorkspaceID, files)
-	s.secrets.note(c)
-	hidden = hidden.With(s.secrets.values(c.env, c.names))
+	hidden = hidden.With(handedOut(c.env, c.names))
 	if c.mayRunGit() {
 		hidden = hidden.With(c.includedTokens())
 	}

@@ -30,7 +30,6 @@ type Shell struct {
 	config  Config
 	scanner scanner
 	tokens  tokenMemory
-	secrets handedOut
 
 	life    context.Context // ends with Close
 	end     context.CancelFunc

@@ -106,7 +106,7 @@ func measure(ctx context.Context, scratch string) (err error) {
 	}
 	info, err := os.Stat(saved)
 	if err == nil {
-		fmt.Printf("\nA backup of the large one takes %.0f s, and has %d MB.\n", time.Since(began).Seconds(), info.Size()/1e6)
+		fmt.Printf("\nA backup of the large one takes %.0f s, and has %d MB. That leaves out checking the audit log's chain, which the copies break.\n", time.Since(began).Seconds(), info.Size()/1e6)
 	}
 	return err
 }

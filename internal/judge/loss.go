@@ -13,14 +13,16 @@ import (
 // those in their findings. The tables say less than that of the others: unzip and sqlite3 are well known, and may write anywhere.
 const (
 	namesItsWrites = "[ awk basename bash cat cd chmod cmp cp curl cut date diff dirname du echo env exit export false find grep head jq ls " +
-		"mkdir mv printf pwd rg rm rmdir sed seq set sh sleep sort stat tail tee test touch tr true truncate uniq wc which xargs"
-	gitNamesItsWrites = "add blame branch commit config diff fetch init log ls-files push remote rev-parse show status tag"
+		"mkdir mv printf pwd rg rm rmdir sed seq set sh sleep sort stat tail tar tee test touch tr true truncate uniq wc which xargs"
+	gitNamesItsWrites = "add blame branch commit config diff fetch init log ls-files push remote restore rev-parse show stash status tag"
 )
 
 // writesUnforeseen reports whether the call may change files that its findings do not name.
 func (c *call) writesUnforeseen() bool {
 	words := strings.Fields(c.name)
 	switch {
+	case c.name == "git checkout" || c.name == "git switch": // a switch may overwrite an ignored file, but a new branch here is none
+		return !c.has("-b -c") || len(c.operands) > 0
 	case len(words) > 1 && words[0] == "git":
 		return !programs.Lists(gitNamesItsWrites, words[1])
 	case c.name == "cp": // these make links, or put a copy elsewhere than it seems

@@ -139,6 +139,9 @@ func (o outcome) stricter(other outcome) bool {
 func (o outcome) reason(level Level) string {
 	f := o.finding
 	what, why := text.Sentence(f.Text), classTable[f.Class.rank()].why
+	if f.OnlyEndangers() {
+		why = "running programs beside such a file"
+	}
 	switch {
 	case o.rule.Words != "" && o.effect == Deny:
 		return what + " A remembered decision rejects " + o.rule.Words + "."

@@ -66,7 +66,7 @@ func Offers(in Input, effect Effect, place Place) []Offer {
 	}
 	exact, wider := Offer{Reach: ReachExact}, Offer{Reach: ReachWider}
 	for _, f := range asking {
-		if f.Target == "" {
+		if f.Target == "" || effect == Deny && f.OnlyEndangers() { // that would reject nearly every command
 			continue
 		}
 		rule := Rule{Effect: effect, Match: Exact, Class: f.Class, Action: f.Action, Target: f.Path(), Tool: in.Tool, ToolDigest: in.ToolDigest}
@@ -122,6 +122,10 @@ func (r Rule) describe(place Place) string {
 	switch {
 	case r.Match == AnyCall:
 		return "every use of " + r.Tool
+	case r.How == WithoutUndo && r.Match == Under:
+		return r.Target + " any file that undo does not cover"
+	case r.How == WithoutUndo:
+		return r.Target + " " + WithoutUndo
 	case r.Action == Run && r.Match == Under:
 		return strings.TrimSpace("“" + r.Target + " …” " + r.How)
 	case r.Action == Run:

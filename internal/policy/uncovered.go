@@ -37,8 +37,15 @@ func Endangered(uncovered []string, findings []Finding, unforeseen bool, place P
 		return Finding{}, nil
 	}
 	names := place.list(reached)
-	return Finding{Class: Delete, Action: Run, Target: "changing " + names, Wider: "changing", How: WithoutUndo, Text: "could change " + names + note}, reached
+	text := "could change " + names + note
+	return Finding{Class: Delete, Action: Run, Target: anyProgram + " " + names, Wider: anyProgram, How: WithoutUndo, Text: text}, reached
 }
+
+// anyProgram starts the target of such a finding, which is about the files and not about the call.
+const anyProgram = "any program to change"
+
+// OnlyEndangers reports whether the finding is that a call could change uncovered files, although it does not say so.
+func (f Finding) OnlyEndangers() bool { return f.How == WithoutUndo && f.Action == Run }
 
 func (f Finding) alters(path string) bool {
 	if f.Prunes && strings.Contains(filepath.ToSlash(path), "/.git/") { // git cleans only its work tree

@@ -59,7 +59,8 @@ func TestWhatCouldChangeAnUncoveredFileAsks(t *testing.T) {
 		"sh reset.sh", "make", "python3 -c 'print(1)' > out", "tar xf seed.tar -C data", "cd data && unzip -o ../seed.zip", "cp -r seeds/. data",
 		"sqlite3 data/live.db '.restore seeds/live.db'", "sqlite3 data/live.db 'update t set a = 1 where b = 2'",
 		"echo x > \"$(cat name)\"", "find . -name '*.db' -exec sed -i s/a/b/ {} +", "docker compose up", "git checkout main",
-		"cp -rT seeds data", "ln data/live.db same; echo x > same",
+		"tar xf seed.tar", "cd data; tar x < ../seed.tar", "git restore data", "git restore .", "cp -rT seeds data",
+		"ln data/live.db same; echo x > same",
 	} {
 		card := d.asks(modeltest.Shell(command))
 		if !strings.Contains(card.Undo, "data/live.db") {
@@ -79,6 +80,7 @@ func TestRunningBesideAnUncoveredFileCanBeRemembered(t *testing.T) {
 	turn := d.Send("!sh test.sh")
 	card := d.Card(turn)
 	d.Says(card.Reason, "Could change model.bin, which undo does not cover.")
+	servertest.Refused(d.World, "invalid", "POST", "/approvals/"+card.ID+"/reject", wire.Decision{Remember: "workspace"})
 	d.Allow(card, wire.Allow{Decision: wire.Decision{Remember: "workspace"}})
 	d.Ends(turn, "", "done")
 	d.agent("sh test.sh --again")
@@ -115,6 +117,16 @@ func TestALargeFileWithoutRoomIsTreatedAsAHugeOne(t *testing.T) {
 		t.Errorf("overwriting it is %s: %s", card.Class, card.Reason)
 	}
 	d.undo(d.agent("echo 2 > notes"), "succeeded")
+}
+
+func TestAFileThatOutgrowsUndoCanStillBeRestored(t *testing.T) {
+	d := newDesk(t, "f", "small")
+	turn := d.agent("truncate -s 5G f")
+	d.Says(strings.Join(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Lasting, ""), "now too large", ": f.")
+	d.Says(d.row(d.undo(turn, "partial").Paths, "f").Problem, "move it away")
+	d.user("mv f aside")
+	d.restore(d.holder(savedFile{"f", "small"}), "f")
+	d.Holds("f", "small")
 }
 
 func TestAHugeFileIsListedAsNotCovered(t *testing.T) {
@@ -163,7 +175,7 @@ func TestWhatIsLeftOfAHugeFileStays(t *testing.T) {
 	d.grow(2<<20, "log")
 	turn := d.agent("gzip log")
 	d.agent("touch other")
-	d.Says(d.row(d.undo(turn, "partial").Paths, "log").Problem, "is lost")
+	d.Says(d.row(d.undo(turn, "partial").Paths, "log").Problem, "no version holds")
 	d.Says(strings.Join(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Lasting, ""), "too large to be saved: log.")
 	d.user("gunzip log.gz; test ! -e other")
 

@@ -71,13 +71,17 @@ func (s *space) addFiles(ctx context.Context, res *Results, steps []revert.Step)
 	}
 	res.Rows = rowsOf(place, items, nil)
 	res.addDiffs(reader)
-	var lost []string
-	for _, path := range revert.Lost(items) {
-		lost = append(lost, nameOf(place, path))
+	note := func(what string, paths []string) {
+		var names []string
+		for _, path := range paths {
+			names = append(names, nameOf(place, path))
+		}
+		if len(names) > 0 {
+			res.Lasting = append(res.Lasting, what+": "+text.Shorten(strings.Join(names, ", "), 500)+".")
+		}
 	}
-	if len(lost) > 0 {
-		res.Lasting = append(res.Lasting, "Changed or deleted what was too large to be saved: "+text.Shorten(strings.Join(lost, ", "), 500)+".")
-	}
+	note("Changed or deleted what was too large to be saved", revert.Lost(items))
+	note("Changed what is now too large to be saved, though a snapshot holds what it was", revert.Outgrown(items))
 	return nil
 }
 

@@ -82,13 +82,17 @@ func actionOf(it revert.Item) Action {
 }
 
 func problemOf(it revert.Item) string {
-	if !it.Unsaved {
+	switch {
+	case !it.Unsaved:
 		return it.Conflict
+	case it.IsLost():
+		return "no version holds what it had before: it was too large or unreadable, and so not covered"
+	case it.From.Kind == snapshot.TooLarge && it.Old.Kind == snapshot.File:
+		return "it is now too large to be saved, so it is not overwritten; move it away, and restore it from the snapshot before the turn"
+	case it.From.Kind == snapshot.TooLarge || it.To.Kind == snapshot.TooLarge:
+		return "it is not covered, since it is too large"
 	}
-	if it.IsLost() {
-		return "what it held before is lost: it was too large or unreadable, and so not covered"
-	}
-	return "it is not covered, since it is too large, unreadable, no ordinary file, or no longer in the workspace"
+	return "it is not covered, since it is unreadable, no ordinary file, or no longer in the workspace"
 }
 
 // rowsOf groups items that are in the order of their paths.

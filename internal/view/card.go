@@ -238,7 +238,8 @@ func (c Card) Undo() (words string, covered bool) {
 	case j.Input.Unsaved != "":
 		return "This cannot be undone. " + j.Input.Unsaved, false
 	case len(j.Uncovered) > 0:
-		return "Undo does not cover what is too large or unreadable: " + strings.Join(j.Uncovered, ", ") + ".", false
+		return "Undo does not cover what is too large or unreadable: " + strings.Join(j.Uncovered, ", ") +
+			". An admin can raise the largest file's size, and the room for versions, under Settings, Organisation.", false
 	case len(j.Preview.Changes) > 0 && lasting:
 		return "Undo cannot take this back.", false
 	case len(j.Preview.Changes) > 0:

@@ -63,6 +63,9 @@ func question(c view.Card) string {
 	if j := c.Call.Judgement; j.Verdict.Class == policy.Publish && len(j.Preview.Changes) > 0 {
 		return "Change what others can see?"
 	}
+	if notable := policy.Notable(c.Call.Judgement.Input.Findings); len(notable) == 1 && notable[0].OnlyEndangers() {
+		return "Run this beside a file that undo does not cover?"
+	}
 	if q, ok := questions[c.Call.Judgement.Verdict.Class]; ok {
 		return q
 	}

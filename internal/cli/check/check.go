@@ -30,8 +30,9 @@ func Command() *cobra.Command {
 		Long: `Explain the verdict on a command line, without running it.
 
 The exit code is 0 for allow, 3 for ask and 4 for deny. Remembered decisions are
-not applied. With --jsonl, each input line {"command", "shell"?} gets one output
-line {"verdict", "class", "reason", "findings"}, and the exit code is 0.`,
+not applied. A real call also asks if it could change a file that undo does not
+cover. With --jsonl, each input line {"command", "shell"?} gets one output line
+{"verdict", "class", "reason", "findings"}, and the exit code is 0.`,
 		Example: `  remit check 'make && rm -r build'
   remit check --level auto --shell powershell 'Remove-Item build'
   remit check --jsonl < commands.jsonl`,

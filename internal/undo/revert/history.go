@@ -121,3 +121,13 @@ func Lost(items []Item) (paths []string) {
 	}
 	return paths
 }
+
+// Outgrown returns the paths, among what Done returns, that were saved and have become too large. No undo overwrites those.
+func Outgrown(items []Item) (paths []string) {
+	for _, it := range items {
+		if it.From.Kind == snapshot.File && it.To.Kind == snapshot.TooLarge {
+			paths = append(paths, it.Path)
+		}
+	}
+	return paths
+}

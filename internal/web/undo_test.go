@@ -134,3 +134,17 @@ func TestAWorkspaceIsPointedAtItsFoldersNewPlace(t *testing.T) {
 	b.fill("input[name=to]", b.Dir+"2\r")
 	b.until(`!find("h2", "A folder has gone") && find("[name=folders]").value === %s`, b.Dir+"2")
 }
+
+func TestACardForAFileThatUndoDoesNotCover(t *testing.T) {
+	b := browse(servertest.New(t))
+	b.Write("data/model.bin", "", "test.sh", "echo passed")
+	servertest.Must(t, os.Truncate(b.Dir+"/data/model.bin", 5<<30))
+	b.say("!sh test.sh")
+	b.sees(".card", "Run this beside a file that undo does not cover?")
+	b.click(".card .allow label", "Remember")
+	b.sees(".card .allow", "Allow any program to change data/model.bin without undo")
+	b.click(".card .allow label", "any file that undo does not cover")
+	b.look("chat-uncovered")
+	b.click(".card button", "Allow and remember")
+	b.sees(".call .grounds", "remembered")
+}

@@ -142,9 +142,11 @@ func TestACardForAFileThatUndoDoesNotCover(t *testing.T) {
 	b.say("!sh test.sh")
 	b.sees(".card", "Run this beside a file that undo does not cover?")
 	b.click(".card .allow label", "Remember")
-	b.sees(".card .allow", "Allow any program to change data/model.bin without undo")
+	b.sees(".card .allow label", "Allow any program to change data/model.bin without undo")
 	b.click(".card .allow label", "any file that undo does not cover")
 	b.look("chat-uncovered")
 	b.click(".card button", "Allow and remember")
+	b.until(`!find(".card") && !find("button", "Stop")`)
+	b.say("!sh test.sh")
 	b.sees(".call .grounds", "remembered")
 }

@@ -1,10 +1,7 @@
 package web_test
 
 import (
-	"bytes"
-	"io"
-	"mime/multipart"
-	"net/http"
+	"path/filepath"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -96,33 +93,19 @@ func TestASecondEnterOnASlowLineStartsNothingNew(t *testing.T) {
 	}
 }
 
-// A form keeps its key if the answer is lost, and the person may choose another file before they try again.
-func TestAnotherFileUnderTheSameKeyIsAnotherUpload(t *testing.T) {
-	t.Parallel()
-	w := servertest.New(t)
-	upload := func(name, content string) (next string) {
-		t.Helper()
-		var body bytes.Buffer
-		form := multipart.NewWriter(&body)
-		file, err := form.CreateFormFile("file", name)
-		servertest.Must(t, err)
-		_, err = io.WriteString(file, content)
-		servertest.Must(t, err)
-		servertest.Must(t, form.Close())
-		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, w.Server.URL+"/records/upload?workspace="+w.Workspace, &body)
-		servertest.Must(t, err)
-		req.Header = http.Header{
-			"Authorization": {"Bearer " + w.Token}, "Content-Type": {form.FormDataContentType()}, "Idempotency-Key": {"one"},
-		}
-		resp, err := http.DefaultTransport.RoundTrip(req)
-		servertest.Must(t, err)
-		defer resp.Body.Close()
-		return resp.Header.Get("Location")
-	}
-	first := upload("March.csv", "Item\nbolt\n")
-	w.Says(first, "name=March")
-	if again := upload("March.csv", "Item\nbolt\n"); again != first {
-		t.Errorf("the same file led to %s, and then to %s", first, again)
-	}
-	w.Says(upload("April.csv", "Item\nbolt\nnut\n"), "name=April")
+func TestAFileThatIsChosenAfterALostAnswerIsAnotherUpload(t *testing.T) {
+	b := browse(servertest.New(t))
+	b.Write("first/Prices.csv", "Item\nbolt\n", "second/Prices.csv", "Part\nnail\n") // alike in name and length
+	b.open("/records")
+	b.click("a", "Import")
+	b.attach("[type=file]", filepath.Join(b.Dir, "first/Prices.csv"))
+	b.until(`((real) => (window.fetch = (to, options) => real(to, options)
+		.then((r) => options?.method && (window.lost = !window.lost) ? new Response(null, {status: 504}) : r)))(fetch)`)
+	b.click("button", "Show the plan")
+	b.sees(".error", "504")
+
+	b.attach("[type=file]", filepath.Join(b.Dir, "second/Prices.csv"))
+	b.click("button", "Show the plan")
+	b.click("#import-plan button", "Import")
+	b.sees(".grid td", "nail")
 }

@@ -49,9 +49,9 @@ export function sendForms(refresh) {
     const button = event.target.closest("button");
     if (event.detail > 1 && button?.type === "submit" && button.form) event.preventDefault(); // a double click is one
   }, true);
-  addEventListener("input", ({ target: { form } }) => {
+  addEventListener("input", ({ target: { form, type } }) => {
     form?.querySelector(":scope > .error")?.remove();
-    if (answered.has(form)) dropKey(form);
+    if (answered.has(form) || type === "file") dropKey(form); // the server does not compare what files hold
   }, true);
 
   // A page that the browser has kept for its Back button shows old states, under keys that are spent.

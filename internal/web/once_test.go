@@ -1,6 +1,10 @@
 package web_test
 
 import (
+	"bytes"
+	"io"
+	"mime/multipart"
+	"net/http"
 	"path/filepath"
 	"testing"
 
@@ -91,6 +95,37 @@ func TestASecondEnterOnASlowLineStartsNothingNew(t *testing.T) {
 	if turns := b.rows("runs")(); turns != 4 {
 		t.Errorf("%d turns were started, want 4", turns)
 	}
+}
+
+// A form keeps its key if the answer is lost, and the person may choose another file before they try again.
+func TestAnotherFileUnderTheSameKeyIsAnotherUpload(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t)
+	upload := func(name, content string) (next string) {
+		t.Helper()
+		var body bytes.Buffer
+		form := multipart.NewWriter(&body)
+		file, err := form.CreateFormFile("file", name)
+		servertest.Must(t, err)
+		_, err = io.WriteString(file, content)
+		servertest.Must(t, err)
+		servertest.Must(t, form.Close())
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, w.Server.URL+"/records/upload?workspace="+w.Workspace, &body)
+		servertest.Must(t, err)
+		req.Header = http.Header{
+			"Authorization": {"Bearer " + w.Token}, "Content-Type": {form.FormDataContentType()}, "Idempotency-Key": {"one"},
+		}
+		resp, err := http.DefaultTransport.RoundTrip(req)
+		servertest.Must(t, err)
+		defer resp.Body.Close()
+		return resp.Header.Get("Location")
+	}
+	first := upload("March.csv", "Item\nbolt\n")
+	w.Says(first, "name=March")
+	if again := upload("March.csv", "Item\nbolt\n"); again != first {
+		t.Errorf("the same file led to %s, and then to %s", first, again)
+	}
+	w.Says(upload("April.csv", "Item\nbolt\nnut\n"), "name=April")
 }
 
 func TestAFileThatIsChosenAfterALostAnswerIsAnotherUpload(t *testing.T) {

@@ -102,7 +102,6 @@ func (s *site) once(w http.ResponseWriter, r *http.Request, h handler) {
 }
 
 // contentOf returns what a person has sent. It leaves out what the form showed, which a live update may change between two tries.
-// It also leaves out what files hold: the script takes a new key whenever one is chosen.
 func contentOf(r *http.Request) []byte {
 	fields := url.Values{}
 	for name, values := range r.PostForm {
@@ -112,6 +111,9 @@ func contentOf(r *http.Request) []byte {
 	}
 	fields.Del(shownField)
 	content := fmt.Appendf(nil, "%s\n%s", r.URL.RequestURI(), fields.Encode())
+	if r.PostForm == nil { // an upload is still unread, so only its length tells it from another
+		return fmt.Appendf(content, "\n%d", r.ContentLength)
+	}
 	if r.MultipartForm != nil {
 		for _, file := range r.MultipartForm.File["files"] {
 			content = fmt.Appendf(content, "\n%q %d", file.Filename, file.Size)

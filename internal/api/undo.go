@@ -42,6 +42,7 @@ func undos(a huma.API, k *undo.Keeper) {
 		return wire.UndoPreview{
 			Conversation: p.Conversation.ID, Digest: p.Digest, Messages: p.Messages, Paths: pathsOf(p.Rows), Records: each(p.Records, recordChangeOf), Lasting: each(p.Lasting, plain), Jobs: p.Jobs,
 			Turns: each(p.Turns, func(r undo.Recap) wire.Recap { return wire.Recap(r) }), Pushed: each(p.Pushed, func(r undo.Row) string { return r.Name }),
+			Replaced: each(p.Replaced.Files, func(f undo.ReplacedFile) string { return f.Name }), MoreReplaced: p.Replaced.More,
 		}, err
 	})
 	answer(a, "POST /undos", "Undo", func(ctx context.Context, who org.Actor, in *body[wire.UndoRequest]) (wire.Undo, error) {
@@ -84,6 +85,18 @@ func savedFiles(a huma.API, router *edge.Router, k *undo.Keeper) {
 		file := savedFileOf(snapshot.Child{Name: l.Path, Entry: l.Entry})
 		file.Children = each(l.Children, savedFileOf)
 		return file, err
+	})
+	type ofFile struct {
+		ByID
+		Paging
+		Path string `query:"path" doc:"Absolute, or from the workspace's first folder"`
+		Diff bool   `query:"diff" doc:"Compare each version of a small text with the one before"`
+	}
+	answer(a, "GET /workspaces/{id}/versions", "List a file's versions", func(ctx context.Context, who org.Actor, in *ofFile) (wire.List[wire.FileVersion], error) {
+		page, err := k.FileVersions(ctx, who, undo.FileQuery{WorkspaceID: in.ID, Path: in.Path, Diffs: in.Diff}, in.page())
+		return list(page.Items, page.Next, func(v undo.FileVersion) wire.FileVersion {
+			return wire.FileVersion{Snapshot: snapshotOf(v.Snapshot), Path: v.Path, Size: v.Entry.Size, Content: undo.ContentID(v.Entry), Diff: v.Diff}
+		}), err
 	})
 	answer(a, "POST /snapshots/{id}/restore", "Restore files from a snapshot",
 		func(ctx context.Context, who org.Actor, in *byIDWith[wire.RestoreFiles]) (wire.Restored, error) {

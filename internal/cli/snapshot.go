@@ -36,7 +36,7 @@ func snapshotCommand() *cobra.Command {
 		}),
 	}))
 	return group("snapshot", "Save a version of this workspace, look into one, or restore files",
-		take, list, listSaved(), printSaved(), restoreSaved())
+		take, list, listVersions(), listSaved(), printSaved(), restoreSaved())
 }
 
 func browse(s session, args []string) (wire.SavedFile, error) {

@@ -226,6 +226,19 @@ func TestUndoTakesBackCallsThatOverlapAndKeepsTheUsersWork(t *testing.T) {
 	})
 }
 
+func TestASaveThatAnotherAgentsCommandOverwritesIsKept(t *testing.T) {
+	s := newSession(t, "claude")
+	s.send("UserPromptSubmit", `"prompt":"Build"`)
+	s.allows(bash("1", "make"))
+	mine := s.Saves("a", "the user's")
+	s.Write("a", "made")
+	s.send("PostToolUse", bash("1", "make")+`,"tool_response":{"stdout":"","stderr":""}`)
+	s.send("Stop", "")
+	s.undo()
+	servertest.Call[wire.Restored](s.World, "POST", "/snapshots/"+mine.Snapshot.ID+"/restore", wire.RestoreFiles{Paths: []string{"a"}})
+	s.Holds("a", "the user's")
+}
+
 func TestACallThatSpansARestartIsUndone(t *testing.T) {
 	s := newSession(t, "gemini")
 	call := `"tool_name":"run_shell_command","tool_input":` + command("make")

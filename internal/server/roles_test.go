@@ -172,6 +172,7 @@ var permissions = []permission{
 	{"POST /workspaces/{id}/snapshots", workers, workers, ""},
 	{"GET /conversations/{id}/snapshots", people, nobody, ""},
 	{"POST /conversations/{id}/snapshots", workers, nobody, ""},
+	{"GET /workspaces/{id}/versions?path=kept", workers, workers, ""},
 	{"GET /snapshots/{id}/files", workers, workers, ""},
 	{"POST /snapshots/{id}/restore", workers, workers, `{"paths":["kept"]}`},
 	{"GET /workspaces/{id}/contents/{content}", workers, workers, ""},

@@ -84,6 +84,9 @@ type Change struct {
 	Unit string
 }
 
+// childSize is about what a child takes in a listing.
+const childSize = 64
+
 // A listing is its children in the order of their names. Each is the length of
 // its name, the name, the kind, the mode and the size, as varints, and the hash.
 func appendChild(listing []byte, c Child) []byte {

@@ -32,6 +32,7 @@ type scan struct {
 
 	reweigh  bool            // large files that were passed over get another chance
 	admitted map[string]bool // the large files that have been weighed, and whether there is room for each
+	interim  interimScan
 
 	read                        atomic.Int64
 	linked, unwatched, metLarge atomic.Bool
@@ -59,7 +60,7 @@ func (s *scan) folder(dir *os.Root, path string, n *node, parent *folder, info f
 		return err
 	}
 	f.children = slices.DeleteFunc(f.children, func(c node) bool { return c.Kind == Absent })
-	listing := make([]byte, 0, 64*len(f.children))
+	listing := make([]byte, 0, childSize*len(f.children))
 	for i := range f.children {
 		listing = appendChild(listing, f.children[i].Child)
 	}
@@ -189,6 +190,9 @@ func (s *scan) update(dir *os.Root, path string, n *node, parent *folder, info f
 
 func (s *scan) save(dir *os.Root, path string, n *node, parent *folder, info fs.FileInfo) error {
 	path = filepath.Join(path, n.Name)
+	if s.postpone(path, n, parent, info) {
+		return nil
+	}
 	if info.IsDir() {
 		child, err := rooted.Folder(dir, n.Name)
 		if err != nil {

@@ -21,6 +21,8 @@ type Options struct {
 	// the folders that it names are looked at, which misses writes through a
 	// memory map that is still open, and through a hard link from outside.
 	Full bool
+	// Interim leaves out what is still being written.
+	Interim bool
 }
 
 // A Tracker saves one folder again and again, and reads only what has changed. It is not safe for concurrent use.
@@ -35,7 +37,8 @@ type Tracker struct {
 	trusted bool           // the last snapshot was whole, and every folder of it is watched
 	losses  int            // the store's, when every cached entry was last known to be in it
 	maxFile int64
-	unsaved int64 // the cost of what has been read since the cache was written
+	unsaved int64             // the cost of what has been read since the cache was written
+	streaks map[string]streak // by path
 }
 
 // A node is the cached state of a file or a folder.
@@ -68,7 +71,7 @@ func (f *folder) Touch() {
 
 // Track returns the tracker of a folder, with what the last one has cached.
 func (s *Store) Track(path string) *Tracker {
-	t := &Tracker{store: s, path: path, watcher: watch.New(), losses: -1}
+	t := &Tracker{store: s, path: path, watcher: watch.New(), losses: -1, streaks: map[string]streak{}}
 	t.loadCache()
 	return t
 }
@@ -99,6 +102,10 @@ const (
 func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
 	losses := t.store.lossCount()
 	s := &scan{Tracker: t, Options: o, ctx: ctx, started: time.Now(), verify: losses != t.losses, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	if err := s.startInterim(); err != nil {
+		return Root{}, err
+	}
+	defer s.endInterim()
 	s.reweigh, s.admitted = o.Full || o.MaxFile != t.maxFile, map[string]bool{}
 	s.Full = !t.watcher.Drain() || s.reweigh || !t.trusted || s.verify
 	t.Seen.Store(0)

@@ -49,6 +49,8 @@ type use struct {
 	entries []snapshot.Entry
 	// pinned is set for what may be the only copy of a person's work. It stays for its whole time, whatever the budget.
 	pinned bool
+	// interim is set for a snapshot that was taken during a turn. However many there are, they push no other use out.
+	interim bool
 }
 
 func useOf(at store.Time, versions ...version) use {
@@ -67,7 +69,7 @@ func (s *space) uses(ctx context.Context) (uses []use, _ error) {
 	undos, errUndos := q.savedUndos(ctx, s.id)
 	for _, row := range snapshots {
 		u := useOf(row.CreatedAt, row.Version)
-		u.pinned = row.Kind.IsPart()
+		u.pinned, u.interim = row.Kind.IsPart(), row.Kind == DuringTurn
 		uses = append(uses, u)
 	}
 	for _, row := range steps {
@@ -114,10 +116,16 @@ func (s *space) sweep(ctx context.Context, limits org.Versions, known version) e
 	}
 	// A quarter of the budget stays free for what comes until the next collection.
 	expired, room := time.Now().AddDate(0, 0, -limits.KeepDays), mib(limits.BudgetMiB)/4*3
-	keep, oldest := s.choose(opened, known, uses, expired, room)
+	chosen := s.keepingPinned(opened, known, uses, expired)
+	oldest := chosen.add(withInterim(uses, false), expired, room)
+	oldestInterim := chosen.add(withInterim(uses, true), oldest, room+mib(limits.BudgetMiB)/16)
+	keep := chosen.keep
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		q, at := on(tx), store.At(oldest)
 		if err := q.deleteSnapshots(ctx, deleteSnapshotsParams{s.id, at, store.At(expired)}); err != nil {
+			return err
+		}
+		if err := q.deleteInterimSnapshots(ctx, deleteInterimSnapshotsParams{s.id, store.At(oldestInterim)}); err != nil {
 			return err
 		}
 		if err := q.expireSteps(ctx, expireStepsParams{s.id, at}); err != nil {
@@ -135,34 +143,55 @@ func (s *space) sweep(ctx context.Context, limits org.Versions, known version) e
 	return keep.Sweep(func() error { return s.db.Vouch(ctx) })
 }
 
-// choose keeps the pinned uses, and as many of the latest others as fit in the room. It returns from when on it keeps all.
-func (s *space) choose(opened *snapshot.Store, known version, uses []use, expired time.Time, room int64) (*snapshot.Keep, time.Time) {
-	uses = slices.DeleteFunc(uses, func(u use) bool { return u.at.Before(expired) })
-	pinned := slices.DeleteFunc(slices.Clone(uses), func(u use) bool { return !u.pinned })
-	keep := s.keeping(opened, known, pinned)
-	for i, u := range uses {
-		before := keep.Bytes
-		for _, e := range u.entries {
-			keep.Add(e)
-		}
-		if keep.Bytes > max(room, before) && i > 0 {
-			oldest := uses[i-1].at
-			return s.keeping(opened, known, slices.DeleteFunc(uses, func(u use) bool { return u.at.Before(oldest) && !u.pinned })), oldest
-		}
-	}
-	return keep, expired
+func withInterim(uses []use, interim bool) []use {
+	return slices.DeleteFunc(slices.Clone(uses), func(u use) bool { return u.interim != interim })
 }
 
-// keeping starts with the files as they were last seen, which the next snapshot would only have to read again.
-func (s *space) keeping(opened *snapshot.Store, known version, uses []use) *snapshot.Keep {
-	keep := opened.Keep()
+// A choice is the uses that a collection keeps, with their objects.
+type choice struct {
+	store *snapshot.Store
+	uses  []use
+	keep  *snapshot.Keep
+}
+
+// keepingPinned starts with the pinned uses, and with the files as they were last seen, which the next snapshot would only have to read again.
+func (s *space) keepingPinned(opened *snapshot.Store, known version, uses []use, expired time.Time) *choice {
+	seen := useOf(store.Time{}, known)
 	for _, t := range s.trackers {
-		keep.Add(t.Last())
+		seen.entries = append(seen.entries, t.Last())
 	}
-	for _, u := range append(uses, useOf(store.Time{}, known)) {
-		for _, e := range u.entries {
-			keep.Add(e)
+	pinned := slices.DeleteFunc(slices.Clone(uses), func(u use) bool { return !u.pinned || u.at.Before(expired) })
+	c := &choice{store: opened}
+	c.set(append(pinned, seen))
+	return c
+}
+
+func (c *choice) set(uses []use) {
+	c.uses, c.keep = nil, c.store.Keep()
+	for _, u := range uses {
+		c.take(u)
+	}
+}
+
+func (c *choice) take(u use) {
+	c.uses = append(c.uses, u)
+	for _, e := range u.entries {
+		c.keep.Add(e)
+	}
+}
+
+// add takes as many of the latest uses since a time as fit in the room. It returns from when on it has taken all.
+func (c *choice) add(uses []use, since time.Time, room int64) time.Time {
+	uses = slices.DeleteFunc(uses, func(u use) bool { return u.at.Before(since) })
+	earlier := slices.Clone(c.uses)
+	for i, u := range uses {
+		before := c.keep.Bytes
+		c.take(u)
+		if c.keep.Bytes > max(room, before) && i > 0 {
+			oldest := uses[i-1].at
+			c.set(append(earlier, slices.DeleteFunc(uses, func(u use) bool { return u.at.Before(oldest) })...))
+			return oldest
 		}
 	}
-	return keep
+	return since
 }

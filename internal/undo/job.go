@@ -26,6 +26,7 @@ func (s *space) follow(ctx context.Context, j job) {
 			m.Jobs = append(m.Jobs, j)
 		}
 	})
+	s.lookOut()
 }
 
 // endJobs marks the jobs that fit as ended, and reports whether there were any.

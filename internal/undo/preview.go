@@ -20,8 +20,9 @@ type Preview struct {
 	Messages     int // that would go
 	Turns        []Recap
 	Rows
-	Records []RecordRow
-	Lasting []string
+	Records  []RecordRow
+	Lasting  []string
+	Replaced Replaced
 	// Pushed holds the rows of repositories whose commits have been pushed. Skipping them restores files only.
 	Pushed []Row
 	Jobs   int // that would be stopped
@@ -36,8 +37,9 @@ type Recap struct {
 // A draft is a preview, with what it takes to apply it.
 type draft struct {
 	Preview
-	files filePlans
-	toSeq int64
+	files   filePlans
+	toSeq   int64
+	turnIDs []string
 	// skip and also are the request's names that are no record's.
 	skip, also []string
 }
@@ -58,7 +60,10 @@ func (k *Keeper) Preview(ctx context.Context, who org.Actor, req Request) (Previ
 		return Preview{}, err
 	}
 	d.addDiffs(d.files.reader)
-	return d.Preview, nil
+	if !req.RecordsOnly {
+		d.Replaced, err = t.replaced(ctx, d.files.place, d.turnIDs)
+	}
+	return d.Preview, err
 }
 
 func (t target) draft(ctx context.Context, who org.Actor, req Request, now version) (*draft, error) {
@@ -167,6 +172,7 @@ func (d *draft) recap(ctx context.Context, t target, messages []chat.Message) (c
 				return nil, err
 			}
 			d.Turns = append(d.Turns, Recap{Goal: text.Shorten(first.Text, 200)})
+			d.turnIDs = append(d.turnIDs, m.TurnID)
 		}
 		group, err := call.Group(ctx, t.db.Read, m.ID)
 		if err != nil {

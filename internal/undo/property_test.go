@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -199,12 +198,31 @@ func (a *author) pause() {
 	clear(a.unseen)
 }
 
-// holder returns a listed snapshot that holds the version, or "".
+// dwell is pause beside a program that runs. The person's saves stay for the moment that it takes Remit to see them.
+func (a *author) dwell() {
+	known := len(a.versions)
+	a.pause()
+	for _, v := range a.versions[known:] {
+		servertest.Eventually(a.T, fmt.Sprintf("a version of %q", v.path), func() bool { return a.holder(v) != "" })
+	}
+}
+
+// overwrite returns a command that destroys what the person has just saved, in one way or another.
+func (a *author) overwrite(agent *player) string {
+	commands := []string{agent.change(a.tree(), true)}
+	for _, path := range slices.Sorted(maps.Keys(a.unseen)) {
+		top, _, _ := strings.Cut(path, "/")
+		ways := []string{"echo " + agent.line() + " > " + quoted(path), "echo " + agent.line() + " > new; mv -f new " + quoted(path), "rm -rf " + quoted(top)}
+		commands = append(commands, "("+ways[agent.IntN(len(ways))]+") 2>/dev/null || true")
+	}
+	return strings.Join(commands, "; ")
+}
+
+// holder returns a snapshot that is listed among the file's versions and holds this one, or "".
 func (d desk) holder(v savedFile) string {
-	for _, s := range d.snapshots() {
-		file, _ := servertest.Try[wire.SavedFile, none](d.World, "GET", "/snapshots/"+s.ID+"/files?path="+url.QueryEscape(v.path), nil)
-		if file.Kind == "file" && d.download(file.Content) == v.content {
-			return s.ID
+	for _, listed := range d.FileVersions(v.path) {
+		if d.download(listed.Content) == v.content {
+			return listed.Snapshot.ID
 		}
 	}
 	return ""
@@ -222,8 +240,9 @@ func TestUndoKeepsEachVersionOfAPersonWhoEditsDuringCommandsAndJobs(t *testing.T
 			var turns []string
 			for i := range 4 {
 				person.pause()
-				changed, finish := fmt.Sprint("changed", i), fmt.Sprint("finish", i)
-				line := agent.change(d.tree(), true) + "; " + agent.change(d.tree(), true) + "; touch ../" + changed + "; " + await(finish)
+				changed, again, overwritten, finish := fmt.Sprint("changed", i), fmt.Sprint("again", i), fmt.Sprint("overwritten", i), fmt.Sprint("finish", i)
+				line := agent.change(d.tree(), true) + "; " + agent.change(d.tree(), true) + "; touch ../" + changed + "; " +
+					await(again) + "; sh ../" + again + ".sh; touch ../" + overwritten + "; " + await(finish)
 				isJob := random.IntN(2) == 0
 				if isJob {
 					turns = append(turns, d.Ends(d.Send("Start it", modeltest.Use(background(line))), "", "done").ID)
@@ -232,6 +251,11 @@ func TestUndoKeepsEachVersionOfAPersonWhoEditsDuringCommandsAndJobs(t *testing.T
 				}
 				d.sees("../" + changed)
 				person.edit()
+				person.edit()
+				d.Write("../"+again+".sh", person.overwrite(agent))
+				person.dwell()
+				d.Write("../"+again, "")
+				d.sees("../" + overwritten)
 				person.edit()
 				if !isJob || random.IntN(2) == 0 {
 					d.Write("../"+finish, "")

@@ -8,15 +8,25 @@ SELECT * FROM snapshots WHERE id = $1;
 -- name: countSnapshots :one
 SELECT count(*) FROM snapshots WHERE turn_id = $1 AND kind = $2;
 
+-- name: latestVersion :one
+SELECT version FROM snapshots WHERE workspace_id = $1 ORDER BY created_at DESC LIMIT 1;
+
+-- name: versionBeforeTurn :one
+-- SQLite uses a partial index only if the query repeats its condition.
+SELECT version FROM snapshots WHERE turn_id = $1 AND kind = 'before' AND kind IN ('before', 'after');
+
+-- name: interimVersions :many
+SELECT version FROM snapshots WHERE turn_id = $1 AND kind = 'during' ORDER BY created_at DESC LIMIT sqlc.arg(max_rows);
+
 -- name: snapshotsBefore :many
 SELECT * FROM snapshots
-WHERE workspace_id = sqlc.arg(workspace_id)
+WHERE workspace_id = sqlc.arg(workspace_id) AND kind <> sqlc.arg(except_kind)
   AND created_at <= sqlc.arg(created_at) AND (created_at < sqlc.arg(created_at) OR id < sqlc.arg(id))
 ORDER BY created_at DESC, id DESC LIMIT sqlc.arg(max_rows);
 
 -- name: conversationSnapshotsBefore :many
 SELECT * FROM snapshots
-WHERE conversation_id = sqlc.arg(conversation_id)
+WHERE conversation_id = sqlc.arg(conversation_id) AND kind <> 'during'
   AND created_at <= sqlc.arg(created_at) AND (created_at < sqlc.arg(created_at) OR id < sqlc.arg(id))
 ORDER BY created_at DESC, id DESC LIMIT sqlc.arg(max_rows);
 
@@ -27,6 +37,9 @@ SELECT * FROM snapshots WHERE workspace_id = $1;
 DELETE FROM snapshots
 WHERE workspace_id = sqlc.arg(workspace_id) AND created_at < sqlc.arg(crowded_at)
   AND (created_at < sqlc.arg(expired_at) OR kind NOT IN ('undo', 'redo', 'restore'));
+
+-- name: deleteInterimSnapshots :exec
+DELETE FROM snapshots WHERE workspace_id = $1 AND created_at < $2 AND kind = 'during';
 
 -- name: moveSnapshot :exec
 UPDATE snapshots SET version = $2 WHERE id = $1;

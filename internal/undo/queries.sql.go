@@ -71,7 +71,7 @@ func (q *queries) closeStep(ctx context.Context, arg closeStepParams) error {
 
 const conversationSnapshotsBefore = `-- name: conversationSnapshotsBefore :many
 SELECT id, workspace_id, conversation_id, turn_id, kind, version, created_at FROM snapshots
-WHERE conversation_id = $1
+WHERE conversation_id = $1 AND kind <> 'during'
   AND created_at <= $2 AND (created_at < $2 OR id < $3)
 ORDER BY created_at DESC, id DESC LIMIT $4
 `
@@ -144,6 +144,20 @@ func (q *queries) countUndos(ctx context.Context, conversationID string) (int64,
 	var count int64
 	err := row.Scan(&count)
 	return count, err
+}
+
+const deleteInterimSnapshots = `-- name: deleteInterimSnapshots :exec
+DELETE FROM snapshots WHERE workspace_id = $1 AND created_at < $2 AND kind = 'during'
+`
+
+type deleteInterimSnapshotsParams struct {
+	WorkspaceID string
+	CreatedAt   store.Time
+}
+
+func (q *queries) deleteInterimSnapshots(ctx context.Context, arg deleteInterimSnapshotsParams) error {
+	_, err := q.db.ExecContext(ctx, deleteInterimSnapshots, arg.WorkspaceID, arg.CreatedAt)
+	return err
 }
 
 const deleteSnapshots = `-- name: deleteSnapshots :exec
@@ -398,6 +412,38 @@ func (q *queries) insertUndo(ctx context.Context, arg insertUndoParams) error {
 	return err
 }
 
+const interimVersions = `-- name: interimVersions :many
+SELECT version FROM snapshots WHERE turn_id = $1 AND kind = 'during' ORDER BY created_at DESC LIMIT $2
+`
+
+type interimVersionsParams struct {
+	TurnID  string
+	MaxRows int32
+}
+
+func (q *queries) interimVersions(ctx context.Context, arg interimVersionsParams) ([]version, error) {
+	rows, err := q.db.QueryContext(ctx, interimVersions, arg.TurnID, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []version
+	for rows.Next() {
+		var version version
+		if err := rows.Scan(&version); err != nil {
+			return nil, err
+		}
+		items = append(items, version)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const interruptedWorkspaces = `-- name: interruptedWorkspaces :many
 SELECT workspace_id FROM undos WHERE state = 'applying' UNION SELECT workspace_id FROM steps WHERE state = 'open'
 UNION SELECT workspace_id FROM workspace_memories WHERE job_count > 0
@@ -472,6 +518,17 @@ func (q *queries) lastStep(ctx context.Context, workspaceID string) (int64, erro
 	var column_1 int64
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const latestVersion = `-- name: latestVersion :one
+SELECT version FROM snapshots WHERE workspace_id = $1 ORDER BY created_at DESC LIMIT 1
+`
+
+func (q *queries) latestVersion(ctx context.Context, workspaceID string) (version, error) {
+	row := q.db.QueryRowContext(ctx, latestVersion, workspaceID)
+	var version version
+	err := row.Scan(&version)
+	return version, err
 }
 
 const lockMemory = `-- name: lockMemory :one
@@ -711,13 +768,14 @@ func (q *queries) setMemory(ctx context.Context, arg setMemoryParams) error {
 
 const snapshotsBefore = `-- name: snapshotsBefore :many
 SELECT id, workspace_id, conversation_id, turn_id, kind, version, created_at FROM snapshots
-WHERE workspace_id = $1
-  AND created_at <= $2 AND (created_at < $2 OR id < $3)
-ORDER BY created_at DESC, id DESC LIMIT $4
+WHERE workspace_id = $1 AND kind <> $2
+  AND created_at <= $3 AND (created_at < $3 OR id < $4)
+ORDER BY created_at DESC, id DESC LIMIT $5
 `
 
 type snapshotsBeforeParams struct {
 	WorkspaceID string
+	ExceptKind  Occasion
 	CreatedAt   store.Time
 	ID          string
 	MaxRows     int32
@@ -726,6 +784,7 @@ type snapshotsBeforeParams struct {
 func (q *queries) snapshotsBefore(ctx context.Context, arg snapshotsBeforeParams) ([]Snapshot, error) {
 	rows, err := q.db.QueryContext(ctx, snapshotsBefore,
 		arg.WorkspaceID,
+		arg.ExceptKind,
 		arg.CreatedAt,
 		arg.ID,
 		arg.MaxRows,
@@ -1048,4 +1107,16 @@ func (q *queries) unfinishedUndos(ctx context.Context, workspaceID string) ([]Un
 		return nil, err
 	}
 	return items, nil
+}
+
+const versionBeforeTurn = `-- name: versionBeforeTurn :one
+SELECT version FROM snapshots WHERE turn_id = $1 AND kind = 'before' AND kind IN ('before', 'after')
+`
+
+// SQLite uses a partial index only if the query repeats its condition.
+func (q *queries) versionBeforeTurn(ctx context.Context, turnID string) (version, error) {
+	row := q.db.QueryRowContext(ctx, versionBeforeTurn, turnID)
+	var version version
+	err := row.Scan(&version)
+	return version, err
 }

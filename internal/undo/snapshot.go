@@ -28,6 +28,7 @@ type Occasion string
 const (
 	BeforeTurn Occasion = "before"
 	AfterTurn  Occasion = "after"
+	DuringTurn Occasion = "during" // there are many, so they are listed only as a file's versions
 	Manual     Occasion = "manual"
 	ByUndo     Occasion = "undo"
 	ByRedo     Occasion = "redo"
@@ -46,7 +47,7 @@ func insert(ctx context.Context, tx *store.Tx, s Snapshot) (Snapshot, error) {
 // keep looks at every file, and has record commit the version, unless it is late or the workspace has no folders.
 func (s *space) keep(ctx context.Context, late func() (bool, error), record func(*store.Tx, version) error) (kept version, err error) {
 	err = s.withProgress(ctx, func() error {
-		_, err := s.saveUnless(ctx, late, true, func(v version) error {
+		_, err := s.saveUnless(ctx, late, snapshot.Options{Full: true}, func(v version) error {
 			if kept = v; len(v) == 0 {
 				return nil
 			}
@@ -119,7 +120,7 @@ func (k *Keeper) mustChange(ctx context.Context, who org.Actor, workspaceID stri
 	return cmp.Or(err, who.Role.Must(org.Work))
 }
 
-// Snapshots lists the versions of a conversation or a workspace, the latest first.
+// Snapshots lists those of a conversation or a workspace, the latest first, but for the interim ones.
 func (k *Keeper) Snapshots(ctx context.Context, who org.Actor, workspaceID, conversationID string, page store.Page) (list store.List[Snapshot], err error) {
 	if workspaceID, err = k.admit(ctx, who, workspaceID, conversationID); err != nil {
 		return list, err
@@ -130,7 +131,7 @@ func (k *Keeper) Snapshots(ctx context.Context, who org.Actor, workspaceID, conv
 	}
 	var rows []Snapshot
 	if conversationID == "" {
-		rows, err = on(k.db.Read).snapshotsBefore(ctx, snapshotsBeforeParams{workspaceID, at, id, page.Rows()})
+		rows, err = on(k.db.Read).snapshotsBefore(ctx, snapshotsBeforeParams{workspaceID, DuringTurn, at, id, page.Rows()})
 	} else {
 		rows, err = on(k.db.Read).conversationSnapshotsBefore(ctx, conversationSnapshotsBeforeParams{conversationID, at, id, page.Rows()})
 	}

@@ -26,6 +26,7 @@ type space struct {
 	scanning atomic.Pointer[snapshot.Tracker]
 
 	starting, ending line
+	lookout          lookout
 
 	opening sync.Mutex
 	store   *snapshot.Store
@@ -78,11 +79,11 @@ func (s *space) close() (err error) {
 
 // save takes a snapshot of the workspace's folders. It calls then before anything can be collected.
 func (s *space) save(ctx context.Context, full bool, then func(version) error) (version, error) {
-	return s.saveUnless(ctx, nil, full, then)
+	return s.saveUnless(ctx, nil, snapshot.Options{Full: full}, then)
 }
 
 // saveUnless is save that asks, once it is its turn at the store, whether the snapshot is still of use.
-func (s *space) saveUnless(ctx context.Context, late func() (bool, error), full bool, then func(version) error) (v version, err error) {
+func (s *space) saveUnless(ctx context.Context, late func() (bool, error), how snapshot.Options, then func(version) error) (v version, err error) {
 	settings, err := org.ReadSettings(ctx, s.db.Read)
 	if err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func (s *space) saveUnless(ctx context.Context, late func() (bool, error), full 
 				return err
 			}
 		}
-		if v, err = s.scan(ctx, folders, settings.Versions(), full); err != nil || then == nil {
+		if v, err = s.scan(ctx, folders, settings.Versions(), how); err != nil || then == nil {
 			return err
 		}
 		return then(v)
@@ -107,7 +108,7 @@ func (s *space) saveUnless(ctx context.Context, late func() (bool, error), full 
 	return v, err
 }
 
-func (s *space) scan(ctx context.Context, folders []string, limits org.Versions, full bool) (v version, _ error) {
+func (s *space) scan(ctx context.Context, folders []string, limits org.Versions, how snapshot.Options) (v version, _ error) {
 	opened, err := s.open()
 	if err != nil {
 		return nil, err
@@ -117,9 +118,11 @@ func (s *space) scan(ctx context.Context, folders []string, limits org.Versions,
 	defer s.scanning.Store(nil)
 	sources := sourcesOf(folders)
 	for i, t := range s.track(opened, sources) {
-		s.scanning.Store(t)
-		exclude := slices.Concat(s.exclude, sources[i].exclude)
-		root, err := t.Save(ctx, snapshot.Options{MaxFile: mib(limits.MaxFileMiB), Exclude: exclude, Full: full})
+		if !how.Interim { // nobody waits for one of those
+			s.scanning.Store(t)
+		}
+		how.MaxFile, how.Exclude = mib(limits.MaxFileMiB), slices.Concat(s.exclude, sources[i].exclude)
+		root, err := t.Save(ctx, how)
 		if err != nil {
 			return nil, unsaved(err)
 		}

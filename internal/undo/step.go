@@ -81,9 +81,13 @@ func (g *Guard) Claim(ctx context.Context, tx *store.Tx, messageID string) error
 			return err
 		}
 	}
+	if err := g.space.listInterim(ctx, tx, g.step, g.step.VersionBefore); err != nil {
+		return err
+	}
 	g.step.Seq = m.Seq
 	g.step, err = addStep(ctx, tx, g.step)
 	g.space.calling.Store(new(g.step))
+	g.space.lookOut()
 	return err
 }
 
@@ -114,7 +118,12 @@ func (g *Guard) End(ctx context.Context) (record func(*store.Tx) error) {
 		return nothing
 	}
 	g.space.remember(ctx, func(m *memory) { m.Known, m.LastCall, m.LastCallEnd = after, g.step, ended })
-	return func(tx *store.Tx) error { return g.step.close(ctx, tx, stepSaved, after, uncertain) }
+	return func(tx *store.Tx) error {
+		if err := g.space.listInterim(ctx, tx, g.step, after); err != nil {
+			return err
+		}
+		return g.step.close(ctx, tx, stepSaved, after, uncertain)
+	}
 }
 
 func (s step) close(ctx context.Context, tx *store.Tx, state stepState, after version, uncertain bool) error {
@@ -146,6 +155,9 @@ func (s *space) account(ctx context.Context, since memory, now version) error {
 	if byJob || len(open) > 0 {
 		err = s.db.Write(ctx, func(tx *store.Tx) error {
 			for _, st := range open {
+				if err := s.listInterim(ctx, tx, st, now); err != nil {
+					return err
+				}
 				if err := st.close(ctx, tx, stepSaved, now, !shortLoans(jobs)); err != nil {
 					return err
 				}
@@ -157,6 +169,9 @@ func (s *space) account(ctx context.Context, since memory, now version) error {
 			gap := last.Call
 			if gap.State, gap.Uncertain = stepBetween, !shortLoans(jobs); last.lent() {
 				gap.State = stepSaved
+			}
+			if err := s.listInterim(ctx, tx, gap, now); err != nil {
+				return err
 			}
 			return addGap(ctx, tx, gap, since.Known, now)
 		})

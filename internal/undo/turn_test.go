@@ -211,14 +211,19 @@ func TestOldVersionsAreCollected(t *testing.T) {
 
 func TestALateSnapshotBeforeATurnSavesNothingOfItsCall(t *testing.T) {
 	d := newDesk(t)
-	turn := d.Send("!head -c 1048576 /dev/urandom > half; touch started; until test -e go; do sleep 0.02; done; rm half")
+	turn := d.Send("!head -c 64M /dev/urandom > half; touch started; until test -e go; do sleep 0.02; done; rm half")
 	servertest.Eventually(t, "the call", func() bool { return d.Content("started") != gone })
 	r, err := run.Get(t.Context(), d.Server.DB.Read, turn)
 	servertest.Must(t, err)
 	d.Server.Operations.Versions.StartTurn(r)
 	time.Sleep(300 * time.Millisecond) // nothing tells that it has done nothing
 	d.Write("go", "")
-	if d.settled(turn); d.storedMiB() > 0 {
+	d.settled(turn)
+	var listed int64 // by the lookout
+	for _, v := range d.FileVersions("half") {
+		listed += v.Size
+	}
+	if d.storedMiB() > listed>>20 {
 		t.Error("the store holds a file that no version has")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -118,4 +119,15 @@ func (w *Watcher) Drain() bool {
 		}
 	}
 	return false
+}
+
+// Wait returns once one of the watchers has something to drain, or at the limit. It may run beside their other methods.
+func Wait(limit time.Duration, watchers []*Watcher) {
+	var queues []unix.PollFd
+	for _, w := range watchers {
+		if w != nil {
+			queues = append(queues, unix.PollFd{Fd: int32(w.fd), Events: unix.POLLIN})
+		}
+	}
+	_, _ = unix.Poll(queues, int(limit.Milliseconds())) // at worst, the caller looks too soon
 }

@@ -2,6 +2,8 @@
 
 package watch
 
+import "time"
+
 // A Watcher watches nothing here.
 type Watcher struct{}
 
@@ -19,3 +21,6 @@ func (*Watcher) Renew() func() { return func() {} }
 
 // Drain reports that anything may have changed.
 func (*Watcher) Drain() bool { return false }
+
+// Wait returns at the limit.
+func Wait(limit time.Duration, _ []*Watcher) { time.Sleep(limit) }

@@ -36,6 +36,7 @@ func (p undoPages) register(route router) {
 	})
 	route("GET /snapshots/{id}", p.snapshot)
 	route("POST /snapshots/{id}/restore", p.restore)
+	route("GET /versions", p.fileVersions)
 	route("GET /turns/{id}", func(r request) error {
 		t, err := p.views.Turn(r.ctx, r.who, r.id(), 0)
 		if err != nil {
@@ -117,7 +118,34 @@ func (p undoPages) restore(r request) error {
 	if err != nil {
 		return err
 	}
-	return doneWith(r, string(link("/snapshots/%s?path=%s", r.id(), r.URL.Query().Get("from"))), restored)
+	back := link("/snapshots/%s?path=%s", r.id(), r.URL.Query().Get("from"))
+	if workspaceID := r.URL.Query().Get("versions"); workspaceID != "" {
+		back = versionsLink(workspaceID, path)
+	}
+	return doneWith(r, string(back), restored)
+}
+
+func versionsLink(workspaceID, path string) templ.SafeURL {
+	return link("/versions?workspace=%s&path=%s", workspaceID, path)
+}
+
+func (p undoPages) fileVersions(r request) error {
+	if scripted(r.Request) { // it only wants the sidebar, and each comparison is in the audit log
+		return p.show(r, "Versions of a file", "", templ.NopComponent)
+	}
+	q := undo.FileQuery{WorkspaceID: r.FormValue("workspace"), Path: r.FormValue("path"), Diffs: true}
+	versions, err := p.versions.FileVersions(r.ctx, r.who, q, store.Page{Cursor: r.FormValue("cursor")})
+	if err != nil {
+		return err
+	}
+	if len(versions.Items) > 0 {
+		q.Path = versions.Items[0].Path // which is shorter
+	}
+	restored, err := takeNote[*undo.Restored](r)
+	if err != nil {
+		return err
+	}
+	return p.show(r, "Versions of a file", "", fileVersionsPage(q, versions, restored))
 }
 
 func (p undoPages) history(r request) error {
@@ -153,6 +181,6 @@ func undoTitle(u undo.Undo) string {
 }
 
 var occasions = map[undo.Occasion]string{
-	undo.BeforeTurn: "Before a turn", undo.AfterTurn: "After a turn", undo.Manual: "Taken by hand",
+	undo.BeforeTurn: "Before a turn", undo.DuringTurn: "During a turn or its jobs", undo.AfterTurn: "After a turn", undo.Manual: "Taken by hand",
 	undo.ByUndo: "What an undo removed or overwrote", undo.ByRedo: "What a redo removed or overwrote", undo.ByRestore: "What a restore overwrote",
 }

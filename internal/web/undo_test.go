@@ -122,6 +122,31 @@ func TestWhatAnUndoTookAwayIsRestoredOnItsPage(t *testing.T) {
 	b.Holds("notes.md", "mine", "made", gone)
 }
 
+func TestASaveThatACommandOverwroteIsFoundAndRestored(t *testing.T) {
+	t.Parallel()
+	b := browse(servertest.New(t))
+	b.Write("docs/my essay.md", "# Essay\n\nFirst draft.\n")
+	turn := b.Send("!touch started; until test -e go; do sleep 0.02; done; echo Generated. > 'docs/my essay.md'")
+	servertest.Eventually(t, "the command", func() bool { return b.Content("started") != gone })
+	b.Saves("docs/my essay.md", "# Essay\n\nMy better draft.\n")
+	b.Write("go", "")
+	b.open("/undo?turn=" + b.Ends(turn, "", "done").ID)
+	b.sees(".replaced a", "docs/my essay.md")
+	b.look("undo-replaced")
+	b.click(".replaced a", "docs/my essay.md")
+	b.sees(".version .added", "My better draft.")
+	b.look("file-versions")
+	b.until(`[...document.querySelectorAll(".version")].find(v => v.querySelector(".added")?.textContent.includes("My better")).id = "mine"`)
+	b.click("#mine button", "Restore")
+	b.sees("[role=status]", "Restored")
+	b.look("file-version-restored")
+	b.Holds("docs/my essay.md", "# Essay\n\nMy better draft.\n")
+
+	b.open("/chats/" + b.Conversation + "/versions")
+	b.fill("[name=path]", "started\r")
+	b.sees(".version", "0 bytes")
+}
+
 func TestAWorkspaceIsPointedAtItsFoldersNewPlace(t *testing.T) {
 	t.Parallel()
 	b := browse(servertest.New(t))

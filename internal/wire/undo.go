@@ -63,10 +63,12 @@ type UndoPreview struct {
 	Messages     int     `json:"messages"`
 	Turns        []Recap `json:"turns"`
 	Paths
-	Records []RecordChange `json:"records"`
-	Lasting []string       `json:"lasting"`
-	Pushed  []string       `json:"pushed" doc:"Repositories whose commits were pushed. Skip them to restore files only."`
-	Jobs    int            `json:"jobs" doc:"Background jobs that would be stopped"`
+	Records      []RecordChange `json:"records"`
+	Lasting      []string       `json:"lasting"`
+	Pushed       []string       `json:"pushed" doc:"Repositories whose commits were pushed. Skip them to restore files only."`
+	Jobs         int            `json:"jobs" doc:"Background jobs that would be stopped"`
+	Replaced     []string       `json:"replaced,omitempty" doc:"Up to 10 files of which a version came and went while a program ran. It may be a save of the user's, and is among the file's versions."`
+	MoreReplaced int            `json:"more_replaced,omitempty"`
 }
 
 // A Recap is a turn that would be undone.
@@ -111,12 +113,21 @@ type Move struct {
 // A Snapshot is a saved version of a workspace.
 type Snapshot struct {
 	ID           string    `json:"id"`
-	Kind         string    `json:"kind" doc:"before or after a turn; manual; or undo, redo or restore, with only what that removed or overwrote"`
+	Kind         string    `json:"kind" doc:"before, during or after a turn; manual; or undo, redo or restore, with only what that removed or overwrote"`
 	Workspace    string    `json:"workspace"`
 	Conversation string    `json:"conversation,omitempty"`
 	Turn         string    `json:"turn,omitempty"`
 	Folders      []string  `json:"folders"`
 	CreatedAt    time.Time `json:"created_at"`
+}
+
+// A FileVersion is a content that a file has had.
+type FileVersion struct {
+	Snapshot Snapshot `json:"snapshot" doc:"The first that holds it"`
+	Path     string   `json:"path" doc:"From the snapshot's first folder, or else absolute"`
+	Size     int64    `json:"size"`
+	Content  string   `json:"content" doc:"The id of its content"`
+	Diff     string   `json:"diff,omitempty" doc:"From the version before it"`
 }
 
 // A SavedFile is a file, a link or a folder in a snapshot.

@@ -2,9 +2,11 @@ package servertest
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"image"
 	"image/png"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -156,4 +158,24 @@ func Picture(t testing.TB) []byte {
 	var encoded bytes.Buffer
 	Must(t, png.Encode(&encoded, image.NewGray(image.Rect(0, 0, 8, 8))))
 	return encoded.Bytes()
+}
+
+// FileVersions lists the saved versions of a file, the latest first.
+func (w *World) FileVersions(name string) []wire.FileVersion {
+	w.Helper()
+	return Get[wire.List[wire.FileVersion]](w, "/workspaces/"+w.Workspace+"/versions?limit=500&path="+url.QueryEscape(name)).Items
+}
+
+// Saves writes a file as a person does while a program runs, and returns the version of it that Remit then lists.
+func (w *World) Saves(name, content string) (saved wire.FileVersion) {
+	w.Helper()
+	w.Write(name, content)
+	Eventually(w.T, "a version of "+name, func() bool {
+		versions := w.FileVersions(name)
+		if len(versions) > 0 {
+			saved = versions[0]
+		}
+		return saved.Content == fmt.Sprintf("%x-%d", sha256.Sum256([]byte(content)), len(content))
+	})
+	return saved
 }

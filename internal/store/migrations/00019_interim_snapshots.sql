@@ -1,0 +1,3 @@
+-- +goose Up
+
+CREATE INDEX interim_snapshots ON snapshots (turn_id, created_at) WHERE kind = 'during';

@@ -1,0 +1,45 @@
+package undo
+
+import (
+	"context"
+	"slices"
+
+	"remit/internal/snapshot"
+	"remit/internal/store"
+)
+
+// A person may save a file while a call or a job runs, and that program may then overwrite it. Neither snapshot
+// around the call holds such a version, so interim ones are taken. Undo does not plan with them: they only keep versions.
+
+// saveInterim takes an interim snapshot in a call's turn. It reports whether anything has changed, and then lists it.
+func (s *space) saveInterim(ctx context.Context, call step) (isNew bool, _ error) {
+	_, err := s.saveUnless(ctx, nil, snapshot.Options{Interim: true}, func(now version) (err error) {
+		if isNew, err = s.isNew(ctx, s.db.Read, now); err != nil || !isNew {
+			return err
+		}
+		return s.db.Write(ctx, func(tx *store.Tx) error { return s.listInterim(ctx, tx, call, now) })
+	})
+	return isNew, err
+}
+
+// listInterim lists a version that the files had during a call's turn, unless it is listed already.
+// Open pages show no such snapshot, and are not told.
+func (s *space) listInterim(ctx context.Context, tx *store.Tx, call step, v version) error {
+	isNew, err := s.isNew(ctx, tx, v)
+	if err != nil || !isNew {
+		return err
+	}
+	return on(tx).insertSnapshot(ctx, insertSnapshotParams{
+		ID: store.NewID("snap"), WorkspaceID: s.id, ConversationID: call.ConversationID, TurnID: call.TurnID,
+		Kind: DuringTurn, Version: v, CreatedAt: store.Now(),
+	})
+}
+
+// isNew reports whether a version holds anything, and is not that of the latest listed snapshot.
+func (s *space) isNew(ctx context.Context, q store.Querier, v version) (bool, error) {
+	latest, err := on(q).latestVersion(ctx, s.id)
+	if err != nil && !store.Missing(err) {
+		return false, err
+	}
+	return len(v) > 0 && !slices.Equal(latest, v), nil
+}

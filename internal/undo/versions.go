@@ -1,0 +1,133 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"remit/internal/audit"
+	"remit/internal/fault"
+	"remit/internal/org"
+	"remit/internal/rooted"
+	"remit/internal/snapshot"
+	"remit/internal/store"
+	"remit/internal/text"
+)
+
+// A FileVersion is a content that a file has had, with the earliest of the snapshots in a row that hold it.
+type FileVersion struct {
+	Snapshot
+	Path  string // from the snapshot's first folder, or else absolute
+	Entry snapshot.Entry
+	Diff  string // from the version before it, if that was asked for and both are small texts
+}
+
+// A FileQuery asks for a file's versions.
+type FileQuery struct {
+	WorkspaceID string
+	Path        string // absolute, or from the workspace's first folder
+	Diffs       bool
+}
+
+// FileVersions lists a file's saved contents, the latest first.
+func (k *Keeper) FileVersions(ctx context.Context, who org.Actor, q FileQuery, page store.Page) (list store.List[FileVersion], _ error) {
+	if _, err := k.admit(ctx, who, q.WorkspaceID, ""); err != nil {
+		return list, err
+	}
+	s := k.space(q.WorkspaceID)
+	path, err := s.fileAt(ctx, q.Path)
+	if err != nil {
+		return list, err
+	}
+	found, err := s.findVersions(ctx, path, page)
+	if err != nil {
+		return list, err
+	}
+	found = found[:min(len(found), int(page.Rows()))]
+	if q.Diffs && len(found) > 1 {
+		if err := s.compare(ctx, who, found); err != nil {
+			return list, err
+		}
+	}
+	return store.Paged(page, found, func(v FileVersion) (int64, string) { return v.CreatedAt.UnixMilli(), v.ID }), nil
+}
+
+// findVersions returns more than the page takes, if there are. Until another content shows, earlier snapshots may hold the last one too.
+func (s *space) findVersions(ctx context.Context, path string, page store.Page) (found []FileVersion, _ error) {
+	at, id, err := page.BeforeTime()
+	if err != nil {
+		return nil, err
+	}
+	for len(found) <= page.Size() {
+		rows, err := on(s.db.Read).snapshotsBefore(ctx, snapshotsBeforeParams{WorkspaceID: s.id, CreatedAt: at, ID: id, MaxRows: store.MaxPage})
+		if err != nil || len(rows) == 0 {
+			return found, err
+		}
+		if found, err = s.appendVersions(found, rows, path); err != nil {
+			return nil, err
+		}
+		at, id = rows[len(rows)-1].CreatedAt, rows[len(rows)-1].ID
+	}
+	return found, nil
+}
+
+// compare gives versions their diffs. Those may show a secret, so the audit log notes it.
+func (s *space) compare(ctx context.Context, who org.Actor, versions []FileVersion) error {
+	reader, err := s.reader()
+	if err != nil {
+		return err
+	}
+	room := maxDiffs
+	for i := 0; i < len(versions)-1 && room > 0; i++ {
+		versions[i].Diff = text.Cut(diffOf(reader, versions[i+1].Entry, versions[i].Entry), maxDiffs/8)
+		room -= len(versions[i].Diff)
+	}
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		audit.Record(ctx, tx, who.Act("snapshot.read", s.id, "", "Compared the saved versions of a file."))
+		return nil
+	})
+}
+
+// fileAt returns the absolute path of a name, which must lie in one of the workspace's folders.
+func (s *space) fileAt(ctx context.Context, name string) (string, error) {
+	place, err := s.place(ctx)
+	if err != nil {
+		return "", err
+	}
+	if name == "" {
+		return "", fault.Invalid("name the file whose versions you want")
+	}
+	if len(place.Roots) == 0 {
+		return "", fault.Invalid("this workspace has no folder, and so no saved files")
+	}
+	path := absolute(place.Roots[0], name)
+	if !slices.ContainsFunc(place.Roots, func(root string) bool { return rooted.Within(path, root) }) {
+		return "", fault.Invalid("%s is not in this workspace", path)
+	}
+	return path, nil
+}
+
+// appendVersions adds what some snapshots, the latest first, hold at a path. A damaged one holds nothing that could be restored.
+func (s *space) appendVersions(found []FileVersion, rows []Snapshot, path string) ([]FileVersion, error) {
+	reader, err := s.reader()
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		e, err := reader.At(snapshot.Version(row.Version), path)
+		if err != nil && !errors.Is(err, snapshot.ErrDamaged) {
+			return nil, unsaved(err)
+		}
+		if ContentID(e) == "" {
+			continue
+		}
+		if len(found) > 0 && ContentID(found[len(found)-1].Entry) == ContentID(e) {
+			found = found[:len(found)-1]
+		}
+		name := strings.TrimPrefix(path, row.Version[0].Path+string(filepath.Separator))
+		found = append(found, FileVersion{Snapshot: row, Path: name, Entry: e})
+	}
+	return found, nil
+}

@@ -1,0 +1,109 @@
+package undo_test
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"testing"
+
+	"remit/internal/model/modeltest"
+	"remit/internal/server/servertest"
+	"remit/internal/wire"
+)
+
+func (d desk) contentsOf(name string) (contents []string) {
+	for _, v := range d.FileVersions(name) {
+		contents = append(contents, d.download(v.Content))
+	}
+	return contents
+}
+
+func TestASaveThatACommandOverwritesCanBeRestored(t *testing.T) {
+	servertest.Each(t, func(w *servertest.World) {
+		d := deskIn(w, "essay.md", "old\n", "plan.md", "old\n")
+		turn := d.Send("!echo one > log; touch ../started; " + await("go") + "; echo two >> log; echo agent > essay.md; echo old > plan.md; rm a.md")
+		d.sees("../started")
+		essay, plan, fresh := d.Saves("essay.md", "mine\n"), d.Saves("plan.md", "my plan\n"), d.Saves("a.md", "new\n")
+		d.Write("../go", "")
+		d.settled(d.Ends(turn, "", "done").ID)
+
+		if got := d.preview(turn).Replaced; !slices.Equal(got, []string{"plan.md", "essay.md", "a.md"}) {
+			w.Errorf("the preview names %q as replaced", got)
+		}
+		d.undo(turn, "succeeded")
+		d.Holds("essay.md", "old\n", "a.md", gone)
+		if slices.ContainsFunc(d.snapshots(), func(s wire.Snapshot) bool { return s.Kind == "during" }) {
+			w.Error("interim snapshots crowd the list")
+		}
+		d.restart(func(string) {})
+		servertest.Must(w.T, d.Server.Operations.Versions.Collect(w.Context()))
+		for _, v := range []wire.FileVersion{essay, plan, fresh} {
+			d.restore(v.Snapshot.ID, v.Path)
+		}
+		d.Holds("essay.md", "mine\n", "plan.md", "my plan\n", "a.md", "new\n")
+	})
+}
+
+// The command leaves the files as it found them, so the turn has no step.
+func TestASaveThatGitDiscardsIsNamedInThePreview(t *testing.T) {
+	d := newDesk(t, "essay.md", "old\n")
+	turn := d.Send("!touch ../started; " + await("go") + "; echo old > essay.md")
+	d.sees("../started")
+	d.Saves("essay.md", "mine\n")
+	d.Write("../go", "")
+	if p := d.preview(d.Ends(turn, "", "done").ID); len(p.Paths.Paths) > 0 || !slices.Equal(p.Replaced, []string{"essay.md"}) {
+		t.Errorf("the preview is %+v", p)
+	}
+}
+
+func TestASaveThatALaterCallOfTheTurnOverwritesCanBeRestored(t *testing.T) {
+	d := newDesk(t, "essay.md", "old")
+	// The first call's last act stands for a save in that instant, which only the snapshot after the call sees.
+	calls := modeltest.Use(modeltest.Shell("printf mine > essay.md"), modeltest.Shell("printf agent > essay.md"))
+	d.undo(d.Ends(d.Send("Go", calls), "", "done", "done").ID, "succeeded")
+	if got := slices.DeleteFunc(d.contentsOf("essay.md"), func(c string) bool { return c == "" }); !slices.Equal(got, []string{"agent", "mine", "old"}) {
+		t.Errorf("the versions are %q", got)
+	}
+}
+
+func TestAFilesVersionsArePagedAndCompared(t *testing.T) {
+	d := newDesk(t)
+	for _, content := range []string{"1\n", "1\n", "2\n", "2\n", "2\n", "1\n", "3\n"} {
+		d.Write("a b", content, "other", fmt.Sprint(len(d.snapshots())))
+		d.settled(d.agent("true"))
+	}
+	route := "/workspaces/" + d.Workspace + "/versions?"
+	var contents, diffs []string
+	for cursor, more := "", true; more; more = cursor != "" {
+		page := servertest.Get[wire.List[wire.FileVersion]](d.World, route+"path=a+b&limit=1&diff=true&cursor="+cursor)
+		contents, diffs, cursor = append(contents, d.download(page.Items[0].Content)), append(diffs, page.Items[0].Diff), page.Next
+	}
+	if !slices.Equal(contents, []string{"3\n", "1\n", "2\n", "1\n"}) || diffs[3] != "" {
+		t.Errorf("the versions are %q, with the diffs %q", contents, diffs)
+	}
+	d.Says(diffs[1], "-2\n+1\n")
+	for _, path := range []string{"", "../beside", "/etc/passwd"} {
+		servertest.Refused[none](d.World, "invalid", "GET", route+"path="+url.QueryEscape(path), nil)
+	}
+}
+
+func TestInterimSnapshotsPushNoTurnOutOfTheBudget(t *testing.T) {
+	d := newDesk(t, "essay.md", "old")
+	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{BudgetMiB: 32}})
+	turn := d.Send("!touch ../started; " + await("go") + "; echo agent > essay.md")
+	d.sees("../started")
+	for i := range 9 { // more than a collection keeps
+		name := fmt.Sprint("passing", i)
+		d.user("head -c 3M /dev/urandom > ../next; mv ../next " + name)
+		servertest.Eventually(t, name, func() bool { return len(d.FileVersions(name)) > 0 })
+		d.user("rm " + name)
+	}
+	d.Write("../go", "")
+	d.settled(d.Ends(turn, "", "done").ID)
+	servertest.Must(t, d.Server.Operations.Versions.Collect(t.Context()))
+	if len(d.FileVersions("passing0")) > 0 || len(d.FileVersions("passing8")) == 0 || d.storedMiB() > 26 {
+		t.Errorf("the oldest interim snapshot must go, and the latest stay; the store holds %d MiB", d.storedMiB())
+	}
+	d.undo(turn, "succeeded")
+	d.Holds("essay.md", "old")
+}

@@ -35,14 +35,16 @@ func undos(a huma.API, k *undo.Keeper) {
 	})
 	answer(a, "GET /turns/{id}/results", "Get a turn's results", func(ctx context.Context, who org.Actor, in *ByID) (wire.Results, error) {
 		r, err := k.Results(ctx, who, in.ID)
-		return wire.Results{Paths: pathsOf(r.Rows), Records: each(r.Records, recordChangeOf), Lasting: each(r.Lasting, plain), Undone: r.Undone}, err
+		return wire.Results{
+			Paths: pathsOf(r.Rows), Records: each(r.Records, recordChangeOf), Lasting: each(r.Lasting, plain), Undone: r.Undone, Replaced: namesOf(r.Replaced),
+		}, err
 	})
 	answer(a, "POST /undos/preview", "Preview an undo", func(ctx context.Context, who org.Actor, in *body[wire.UndoRequest]) (wire.UndoPreview, error) {
 		p, err := k.Preview(ctx, who, undo.Request(in.Body))
 		return wire.UndoPreview{
 			Conversation: p.Conversation.ID, Digest: p.Digest, Messages: p.Messages, Paths: pathsOf(p.Rows), Records: each(p.Records, recordChangeOf), Lasting: each(p.Lasting, plain), Jobs: p.Jobs,
 			Turns: each(p.Turns, func(r undo.Recap) wire.Recap { return wire.Recap(r) }), Pushed: each(p.Pushed, func(r undo.Row) string { return r.Name }),
-			Replaced: each(p.Replaced.Files, func(f undo.ReplacedFile) string { return f.Name }), MoreReplaced: p.Replaced.More,
+			Replaced: namesOf(p.Replaced), MoreReplaced: p.Replaced.More,
 		}, err
 	})
 	answer(a, "POST /undos", "Undo", func(ctx context.Context, who org.Actor, in *body[wire.UndoRequest]) (wire.Undo, error) {
@@ -95,7 +97,7 @@ func savedFiles(a huma.API, router *edge.Router, k *undo.Keeper) {
 	answer(a, "GET /workspaces/{id}/versions", "List a file's versions", func(ctx context.Context, who org.Actor, in *ofFile) (wire.List[wire.FileVersion], error) {
 		page, err := k.FileVersions(ctx, who, undo.FileQuery{WorkspaceID: in.ID, Path: in.Path, Diffs: in.Diff}, in.page())
 		return list(page.Items, page.Next, func(v undo.FileVersion) wire.FileVersion {
-			return wire.FileVersion{Snapshot: snapshotOf(v.Snapshot), Path: v.Path, Size: v.Entry.Size, Content: undo.ContentID(v.Entry), Diff: v.Diff}
+			return wire.FileVersion{Snapshot: snapshotOf(v.Snapshot), Path: v.Path, Size: v.Entry.Size, Content: undo.ContentID(v.Entry), Diff: v.Diff, Current: v.IsCurrent}
 		}), err
 	})
 	answer(a, "POST /snapshots/{id}/restore", "Restore files from a snapshot",
@@ -127,6 +129,10 @@ func pathsOf(rows undo.Rows) wire.Paths {
 			Optional: r.Optional, Reason: r.Reason, Problem: r.Problem, Old: r.Old, Failed: r.Failed, Diff: r.Diff,
 		}
 	})}
+}
+
+func namesOf(r undo.Replaced) []string {
+	return each(r.Files, func(f undo.ReplacedFile) string { return f.Name })
 }
 
 func undoOf(u undo.Undo) wire.Undo {

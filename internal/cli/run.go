@@ -202,6 +202,10 @@ func (f *follower) noteChanges() {
 	if len(results.Paths.Paths) > 0 {
 		f.note(dim, "It changed files. `remit undo` takes that back.")
 	}
+	if len(results.Replaced) > 0 {
+		f.note(dim, describeReplaced(results.Replaced, 0, fewNames))
+		f.note(dim, findReplaced)
+	}
 	for _, effect := range results.Lasting {
 		f.note(dim, "No undo takes this back: "+effect)
 	}

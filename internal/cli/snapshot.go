@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/internal/cli/exit"
+	"remit/internal/text"
 	"remit/internal/wire"
 )
 
@@ -39,8 +41,27 @@ func snapshotCommand() *cobra.Command {
 		take, list, listVersions(), listSaved(), printSaved(), restoreSaved())
 }
 
+const savedFileRoute = "/snapshots/%s/files?path=%s"
+
+// pathIn is savedPath for one snapshot.
+func pathIn(s session, snapshotID, name string) (string, error) {
+	return savedPath(s, name, func(path string) string {
+		file, _ := get[wire.SavedFile](s, savedFileRoute, snapshotID, path) // the request that follows reports a failure
+		return file.Name
+	})
+}
+
+// browse takes a snapshot's id, and perhaps a name. It only reads, so an unclear name starts from the top.
 func browse(s session, args []string) (wire.SavedFile, error) {
-	return get[wire.SavedFile](s, "/snapshots/%s/files?path=%s", args[0], append(args, "")[1])
+	name := append(args, "")[1]
+	path, err := pathIn(s, args[0], name)
+	if errors.Is(err, errUnclearName) {
+		s.PrintErrln("This is the one at the workspace's top. For the one in this folder, write ./" + text.Line(name))
+		path = text.Spelled(name)
+	} else if err != nil {
+		return wire.SavedFile{}, err
+	}
+	return get[wire.SavedFile](s, savedFileRoute, args[0], path)
 }
 
 func listSaved() *cobra.Command {
@@ -83,10 +104,18 @@ func printSaved() *cobra.Command {
 func restoreSaved() *cobra.Command {
 	return addJSON(&cobra.Command{
 		Use: "restore ID [PATH...]", Short: "Bring files and folders back from a snapshot, or all that it holds", Args: cobra.MinimumNArgs(1),
-		Long: "Brings paths back as `remit snapshot ls` names them. Files that have come since stay,\n" +
+		Long: "Brings paths back, named from the workspace's top or from this folder. Files that have come since stay,\n" +
 			"and what this overwrites is kept in a snapshot of its own.",
 		RunE: connected(func(s session, args []string) error {
-			done, err := send[wire.Restored](s, http.MethodPost, wire.RestoreFiles{Paths: args[1:]}, "/snapshots/%s/restore", args[0])
+			var wanted wire.RestoreFiles
+			for _, name := range args[1:] {
+				path, err := pathIn(s, args[0], name)
+				if err != nil {
+					return err
+				}
+				wanted.Paths = append(wanted.Paths, path)
+			}
+			done, err := send[wire.Restored](s, http.MethodPost, wanted, "/snapshots/%s/restore", args[0])
 			if err != nil {
 				return err
 			}

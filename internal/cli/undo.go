@@ -161,7 +161,11 @@ func (o undoOptions) describe(p wire.UndoPreview) string {
 	lines(p.Messages > 0, "Taken out of the conversation: %s.", text.Count(p.Messages, "message"))
 	lines(p.Jobs > 0, "Stopped first: %s.", text.Count(p.Jobs, "background job"))
 	lines(len(p.Lasting) > 0, "These effects stay:\n  %s", strings.Join(p.Lasting, "\n  "))
-	lines(len(p.Replaced) > 0, "%s", describeReplaced(p))
+	names := fewNames
+	if o.diff {
+		names = len(p.Replaced)
+	}
+	lines(len(p.Replaced) > 0, "%s\n  %s", describeReplaced(p.Replaced, p.MoreReplaced, names), findReplaced)
 	lines(len(p.Pushed) > 0 && !o.filesOnly, "Commits that this takes back have been pushed. With --files-only, the branches stay where they are.")
 	return strings.TrimSpace(b.String())
 }

@@ -5,8 +5,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"path/filepath"
 	"slices"
 	"sync"
+
+	"remit/internal/rooted"
 )
 
 // Content up to chunkSize is one object. Longer content is cut into chunks of
@@ -116,4 +119,26 @@ func (s *Store) Changes(e Entry) (changes []Change, err error) {
 		return nil, ErrDamaged
 	}
 	return changes, err
+}
+
+// ContentAt returns what the file at a path within a folder would be saved as, without its mode. It is Absent for anything else, and for a file over that size.
+func ContentAt(top, path string, maxFile int64) Entry {
+	if path == top {
+		return Entry{}
+	}
+	dir, err := rooted.Enter(top, filepath.Dir(path), false)
+	if err != nil {
+		return Entry{}
+	}
+	defer dir.Close()
+	info, err := dir.Lstat(filepath.Base(path))
+	if err != nil {
+		return Entry{}
+	}
+	e, err := describe(dir, filepath.Base(path), info, maxFile, hashOnly)
+	if err != nil || e.Kind != File {
+		return Entry{}
+	}
+	e.Mode = 0
+	return e
 }

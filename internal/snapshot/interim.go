@@ -13,14 +13,15 @@ import (
 // An interim snapshot is taken while programs write. So that their downloads and logs do not fill the store,
 // it leaves a file as it was last saved until that has lain still for long enough.
 const (
-	// restPerMiB is how long, for each MiB beyond the first. A file counts again for each change in a row.
-	// So a page of text is saved as soon as it is seen, and a busy log ever more rarely.
-	restPerMiB = 100 * time.Millisecond
-	// streakGap is the pause after which a file's changes no longer count as in a row.
+	// restPerMiB is how long, for each whole MiB of the file, and each that its streak has cost beyond freeStreak.
+	restPerMiB = 20 * time.Millisecond
+	// freeStreak is more than an editor saves while a person types without a pause. A busy log uses it up, and is then saved ever more rarely.
+	freeStreak = 256 << 20
+	// streakGap is the pause that ends a streak.
 	streakGap = 10 * time.Second
 	// crowded is from how many children a folder is treated so too.
 	crowded = 1000
-	// diskReserve stays free for the snapshot after the programs, as does an eighth of the budget.
+	// diskReserve stays free for the snapshot after the programs, as do three sixteenths of the budget.
 	diskReserve = 64 << 20
 )
 
@@ -35,13 +36,13 @@ func AwaitChange(limit time.Duration, trackers []*Tracker) {
 
 // A streak is a file's changes in a row.
 type streak struct {
-	saves   int       // how many of them have been saved
+	cost    int64     // of saving them, in bytes
 	changed time.Time // the latest
 }
 
 func (s streak) hasRested(size int64) bool {
-	mibs := float64(size+fileCost) * float64(s.saves+1) / (1 << 20)
-	return mibs <= 1 || time.Since(s.changed) >= time.Duration((mibs-1)*float64(restPerMiB))
+	mibs := (size + max(s.cost-freeStreak, 0)) >> 20
+	return mibs == 0 || time.Since(s.changed) >= time.Duration(mibs)*restPerMiB
 }
 
 // An interimScan is what an interim snapshot keeps track of. Several goroutines use it.
@@ -61,7 +62,7 @@ func (s *scan) startInterim() error {
 		return err
 	}
 	budget, used := s.store.usage()
-	s.interim.room = min(budget-used-budget/8, spare-diskReserve)
+	s.interim.room = min(budget/16*13-used, spare-diskReserve)
 	return nil
 }
 
@@ -74,10 +75,10 @@ func (s *scan) postpone(path string, n *node, parent *folder, info fs.FileInfo) 
 	s.interim.mu.Lock()
 	defer s.interim.mu.Unlock()
 	now, _ := stampOf(info)
-	run := streak{saves: s.streaks[path].saves, changed: time.Unix(0, now.changed)}
+	run := streak{cost: s.streaks[path].cost, changed: time.Unix(0, now.changed)}
 	if run.hasRested(size) && size <= s.interim.room {
 		s.interim.room -= size
-		run.saves++
+		run.cost += size + fileCost
 		s.streaks[path] = run
 		return false
 	}
@@ -94,8 +95,11 @@ func (s *scan) sizeToSave(path string, n *node, info fs.FileInfo) (size int64, m
 	if !s.Interim {
 		return 0, false
 	}
+	if !info.IsDir() && info.Size() > s.MaxFile { // it is only listed
+		return 0, true
+	}
 	if !info.IsDir() {
-		return info.Size(), info.Mode().IsRegular() && info.Size() <= s.MaxFile && !s.admitted[path]
+		return info.Size(), info.Mode().IsRegular() && !s.admitted[path]
 	}
 	if n.Kind != Folder || s.verify || s.Full && s.watcher != nil { // such a pass must reach every folder
 		return 0, false

@@ -23,23 +23,35 @@ func (b *bench) at(v Version, name string) Entry {
 
 // busy makes a path one that has changed so often that it must lie still for hours.
 func (b *bench) busy(name string) {
-	b.tracker.streaks[filepath.Join(b.dir, name)] = streak{saves: 1 << 22, changed: time.Now().Add(time.Hour)}
+	b.tracker.streaks[filepath.Join(b.dir, name)] = streak{cost: 1 << 40, changed: time.Now().Add(time.Hour)}
 }
 
 func TestHowLongAFileMustLieStill(t *testing.T) {
 	for _, c := range []struct {
-		size  int64
-		saves int
-		still time.Duration
-		want  bool
+		size, saves int64
+		still       time.Duration
+		want        bool
 	}{
-		{10 << 10, 0, 0, true}, {900 << 10, 0, 0, true}, {10 << 10, 12, 0, true},
-		{200 << 20, 0, 10 * time.Second, false}, {200 << 20, 0, 20 * time.Second, true},
-		{1 << 20, 100, 5 * time.Second, false}, {1 << 20, 100, 11 * time.Second, true},
+		{10 << 10, 0, 0, true}, {10 << 10, 3000, 0, true}, {900 << 10, 250, 0, true}, {5 << 20, 50, 200 * time.Millisecond, true},
+		{1 << 30, 0, 10 * time.Second, false}, {1 << 30, 0, 21 * time.Second, true},
+		{1 << 20, 600, 3 * time.Second, false}, {1 << 20, 600, 8 * time.Second, true},
 	} {
-		if got := (streak{c.saves, time.Now().Add(-c.still)}).hasRested(c.size); got != c.want {
+		if got := (streak{c.saves * (c.size + fileCost), time.Now().Add(-c.still)}).hasRested(c.size); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
+	}
+}
+
+func TestEveryAutosaveIsKept(t *testing.T) {
+	b := newBench(t, "true")
+	var last Entry
+	for i := range 60 {
+		b.sh(fmt.Sprintf("(echo %d; head -c 900K /dev/zero) > new; mv new essay", i))
+		now := b.at(b.saveInterim(), "essay")
+		if now == last {
+			t.Fatalf("save %d was left for later", i)
+		}
+		last = now
 	}
 }
 
@@ -74,13 +86,13 @@ func TestChangesInARowAreCounted(t *testing.T) {
 		b.saveInterim()
 	}
 	log := filepath.Join(b.dir, "log")
-	if got := b.tracker.streaks[log].saves; got != 3 {
+	if got := b.tracker.streaks[log].cost / fileCost; got != 3 {
 		t.Errorf("%d saves are counted", got)
 	}
-	b.tracker.streaks[log] = streak{saves: 3, changed: time.Now().Add(-streakGap - time.Second)}
+	b.tracker.streaks[log] = streak{cost: 3 * fileCost, changed: time.Now().Add(-streakGap - time.Second)}
 	b.sh("echo later > log")
-	if b.saveInterim(); b.tracker.streaks[log].saves != 1 {
-		t.Errorf("after a pause, %d saves are counted", b.tracker.streaks[log].saves)
+	if b.saveInterim(); b.tracker.streaks[log].cost/fileCost != 1 {
+		t.Errorf("after a pause, the streak is %+v", b.tracker.streaks[log])
 	}
 }
 

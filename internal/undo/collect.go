@@ -114,11 +114,11 @@ func (s *space) sweep(ctx context.Context, limits org.Versions, known version) e
 	if err != nil {
 		return err
 	}
-	// A quarter of the budget stays free for what comes until the next collection.
+	// A quarter of the budget stays free for what comes until the next collection. A sixteenth is set aside for interim snapshots.
 	expired, room := time.Now().AddDate(0, 0, -limits.KeepDays), mib(limits.BudgetMiB)/4*3
 	chosen := s.keepingPinned(opened, known, uses, expired)
-	oldest := chosen.add(withInterim(uses, false), expired, room)
-	oldestInterim := chosen.add(withInterim(uses, true), oldest, room+mib(limits.BudgetMiB)/16)
+	oldest := chosen.add(withInterim(uses, false), expired, room-mib(limits.BudgetMiB)/16)
+	oldestInterim := chosen.add(withInterim(uses, true), oldest, room)
 	keep := chosen.keep
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		q, at := on(tx), store.At(oldest)

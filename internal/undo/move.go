@@ -42,6 +42,9 @@ func (k *Keeper) Move(ctx context.Context, who org.Actor, workspaces *workspace.
 			return err
 		}
 		for _, st := range open {
+			if err := s.listInterim(ctx, tx, st, now); err != nil {
+				return err
+			}
 			if err := st.close(ctx, tx, stepAway, now, true); err != nil {
 				return err
 			}

@@ -12,8 +12,9 @@ const (
 	// A look that finds nothing costs this many times its length, so that an idle job takes 2% of a processor.
 	idleFactor   = 50
 	longestPause = 10 * time.Second
-	// One that finds something has mostly spared the snapshot after the call that work. It costs findPause, or twice its length.
-	findPause   = time.Second
+	// One that finds something has mostly spared the snapshot after the call that work. It costs less, but at least findPause.
+	findFactor  = 3
+	findPause   = 250 * time.Millisecond
 	mostSavings = 30 * time.Second
 )
 
@@ -21,7 +22,7 @@ const (
 func (p *pace) spend(now time.Time, took time.Duration, hasFound bool) {
 	cost := idleFactor * took
 	if hasFound {
-		cost = max(findPause, 2*took)
+		cost = max(findPause, findFactor*took)
 	}
 	savings := min(now.Sub(p.next), mostSavings)
 	p.next = now.Add(min(cost-savings, longestPause))

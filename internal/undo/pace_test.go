@@ -13,14 +13,14 @@ func TestTheLookoutsPace(t *testing.T) {
 		atOnce   int           // looks, before the first pause
 		every    time.Duration // from then on
 	}{
-		{"saves", 0, true, 31, time.Second},
-		{"a build", 2 * time.Second, true, 15, 4 * time.Second},
+		{"saves", 0, true, 121, 250 * time.Millisecond},
+		{"a build", time.Second, true, 15, 3 * time.Second},
 		{"an idle job where each look takes long", 100 * time.Millisecond, false, 7, 5 * time.Second},
 		{"the same in a huge folder", 3 * time.Second, false, 1, 13 * time.Second},
 	} {
 		var p pace
 		now, atOnce, every := time.Now(), 0, time.Duration(0)
-		for look := 1; look <= 100; look++ {
+		for look := 1; look <= 200; look++ {
 			began := now
 			now = now.Add(c.took)
 			p.spend(now, c.took, c.hasFound)

@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"remit/internal/model/modeltest"
 	"remit/internal/server/servertest"
 	"remit/internal/testenv"
+	"remit/internal/text"
 	"remit/internal/wire"
 )
 
@@ -191,7 +191,7 @@ func (a *author) edit() {
 func (a *author) pause() {
 	tree := a.tree()
 	for path := range a.unseen {
-		if strings.HasPrefix(tree[path], "-") && utf8.ValidString(path) { // the API takes no other name
+		if strings.HasPrefix(tree[path], "-") {
 			a.versions = append(a.versions, savedFile{path, a.Content(path)})
 		}
 	}
@@ -294,7 +294,7 @@ func (d desk) mustBeRestorable(v savedFile) {
 	}
 	top, _, _ := strings.Cut(v.path, "/")
 	d.user("chmod -R u+rwx .; rm -rf " + quoted(top)) // whatever stands in its way
-	if d.restore(holder, v.path); d.Content(v.path) != v.content {
+	if d.restore(holder, text.Spelled(v.path)); d.Content(v.path) != v.content {
 		d.Errorf("%q came back as %q, not %q", v.path, d.Content(v.path), v.content)
 	}
 }

@@ -22,6 +22,8 @@ type Results struct {
 	Records []RecordRow
 	// Lasting are its effects that no undo takes back.
 	Lasting []string
+	// Replaced holds only the files whose version looks like a person's save.
+	Replaced Replaced
 	// Undone is set when all of its changes have been taken back.
 	Undone bool
 }
@@ -45,18 +47,22 @@ func (k *Keeper) Results(ctx context.Context, who org.Actor, turnID string) (res
 	if err == nil {
 		res.Records, res.Undone, err = k.recordsOf(ctx, who, turnID, steps)
 	}
-	saved, _ := revertible(steps)
-	if err != nil || len(saved) == 0 {
+	if err != nil {
 		return res, err
 	}
-	if err := k.space(workspaceID).addFiles(ctx, &res, saved); err != nil {
+	saved, _ := revertible(steps)
+	if err := k.space(workspaceID).addFiles(ctx, &res, turnID, saved); err != nil {
 		res.Lasting = append(res.Lasting, text.Sentence(unsaved(err).Error()))
 	}
 	return res, ctx.Err()
 }
 
-// addFiles adds what some steps did to files, and what of that is for good.
-func (s *space) addFiles(ctx context.Context, res *Results, steps []revert.Step) error {
+// addFiles adds what a turn's steps did to files, and what of that is for good.
+func (s *space) addFiles(ctx context.Context, res *Results, turnID string, steps []revert.Step) (err error) {
+	res.Replaced, err = s.replaced(ctx, []string{turnID}, quickSearch, alone)
+	if err != nil || len(steps) == 0 {
+		return err
+	}
 	place, err := s.place(ctx)
 	if err != nil {
 		return err

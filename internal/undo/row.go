@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"remit/internal/policy"
 	"remit/internal/snapshot"
+	"remit/internal/text"
 	"remit/internal/undo/revert"
 )
 
@@ -198,13 +197,7 @@ func topmost(folders map[string]int, path string) string {
 }
 
 // nameOf keeps the bytes of a name that is not UTF-8 visible, and apart from other such names.
-func nameOf(place policy.Place, path string) string {
-	name := place.Name(path)
-	if !utf8.ValidString(name) {
-		return strings.Trim(strconv.Quote(name), `"`)
-	}
-	return name
-}
+func nameOf(place policy.Place, path string) string { return text.Spelled(place.Name(path)) }
 
 // Heads reports whether the row is a folder whose files have rows of their own.
 func (row Row) Heads() bool { return row.isFolder && row.Files == 0 && !row.Repository }

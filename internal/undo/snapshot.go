@@ -167,7 +167,7 @@ func (k *Keeper) Browse(ctx context.Context, who org.Actor, id, path string) (l 
 		return Listing{}, err
 	}
 	saved := snapshot.Version(l.Version)
-	l.Path = absolute(saved[0].Path, path)
+	l.Path = absolute(saved[0].Path, text.Unspelled(path))
 	root, inside := saved.RootOf(l.Path)
 	if !inside || root.Tree != "" && !who.IsAdmin() {
 		return l, fault.NotFound("saved path", path)

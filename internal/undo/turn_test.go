@@ -179,7 +179,7 @@ func TestOldVersionsAreCollected(t *testing.T) {
 			return d.storedMiB()
 		}
 		rewrite := func() string {
-			turn := d.agent("head -c 1048576 /dev/urandom > f")
+			turn := d.agent("head -c 1048576 /dev/urandom > ../next; mv ../next f") // so that no half of it is saved
 			d.settled(turn)
 			return turn
 		}
@@ -189,7 +189,7 @@ func TestOldVersionsAreCollected(t *testing.T) {
 		}
 		storetest.Exec(w.T, d.Server.DB, "UPDATE steps SET created_at = 1; UPDATE snapshots SET created_at = 1")
 		servertest.Eventually(w.T, "the old version to go", func() bool { return stored() == 1 })
-		if p := d.preview(old); len(p.Paths.Paths) > 0 || !strings.Contains(p.Lasting[0], "no longer kept") {
+		if p := d.preview(old); len(p.Paths.Paths) > 0 || !strings.Contains(strings.Join(p.Lasting, " "), "no longer kept") {
 			w.Errorf("the preview is %+v", p)
 		}
 
@@ -211,7 +211,7 @@ func TestOldVersionsAreCollected(t *testing.T) {
 
 func TestALateSnapshotBeforeATurnSavesNothingOfItsCall(t *testing.T) {
 	d := newDesk(t)
-	turn := d.Send("!head -c 64M /dev/urandom > half; touch started; until test -e go; do sleep 0.02; done; rm half")
+	turn := d.Send("!head -c 96M /dev/urandom > half; touch started; until test -e go; do sleep 0.02; done; rm half")
 	servertest.Eventually(t, "the call", func() bool { return d.Content("started") != gone })
 	r, err := run.Get(t.Context(), d.Server.DB.Read, turn)
 	servertest.Must(t, err)

@@ -21,7 +21,9 @@ type FileVersion struct {
 	Snapshot
 	Path  string // from the snapshot's first folder, or else absolute
 	Entry snapshot.Entry
-	Diff  string // from the version before it, if that was asked for and both are small texts
+	Diff  string // from the version before it, or from nothing, if that was asked for and both are small texts
+	// IsCurrent is set if the file has this content now.
+	IsCurrent bool
 }
 
 // A FileQuery asks for a file's versions.
@@ -37,7 +39,7 @@ func (k *Keeper) FileVersions(ctx context.Context, who org.Actor, q FileQuery, p
 		return list, err
 	}
 	s := k.space(q.WorkspaceID)
-	path, err := s.fileAt(ctx, q.Path)
+	top, path, err := s.fileAt(ctx, q.Path)
 	if err != nil {
 		return list, err
 	}
@@ -46,7 +48,11 @@ func (k *Keeper) FileVersions(ctx context.Context, who org.Actor, q FileQuery, p
 		return list, err
 	}
 	found = found[:min(len(found), int(page.Rows()))]
-	if q.Diffs && len(found) > 1 {
+	if len(found) == 0 {
+		return list, nil
+	}
+	markCurrent(found, top, path)
+	if q.Diffs {
 		if err := s.compare(ctx, who, found); err != nil {
 			return list, err
 		}
@@ -73,6 +79,17 @@ func (s *space) findVersions(ctx context.Context, path string, page store.Page) 
 	return found, nil
 }
 
+func markCurrent(versions []FileVersion, top, path string) {
+	var largest int64
+	for _, v := range versions {
+		largest = max(largest, v.Entry.Size)
+	}
+	now := ContentID(snapshot.ContentAt(top, path, largest))
+	for i, v := range versions {
+		versions[i].IsCurrent = ContentID(v.Entry) == now
+	}
+}
+
 // compare gives versions their diffs. Those may show a secret, so the audit log notes it.
 func (s *space) compare(ctx context.Context, who org.Actor, versions []FileVersion) error {
 	reader, err := s.reader()
@@ -80,8 +97,12 @@ func (s *space) compare(ctx context.Context, who org.Actor, versions []FileVersi
 		return err
 	}
 	room := maxDiffs
-	for i := 0; i < len(versions)-1 && room > 0; i++ {
-		versions[i].Diff = text.Cut(diffOf(reader, versions[i+1].Entry, versions[i].Entry), maxDiffs/8)
+	for i := 0; i < len(versions) && room > 0; i++ {
+		var before snapshot.Entry
+		if i+1 < len(versions) {
+			before = versions[i+1].Entry
+		}
+		versions[i].Diff = text.Cut(diffOf(reader, before, versions[i].Entry), maxDiffs/8)
 		room -= len(versions[i].Diff)
 	}
 	return s.db.Write(ctx, func(tx *store.Tx) error {
@@ -90,23 +111,24 @@ func (s *space) compare(ctx context.Context, who org.Actor, versions []FileVersi
 	})
 }
 
-// fileAt returns the absolute path of a name, which must lie in one of the workspace's folders.
-func (s *space) fileAt(ctx context.Context, name string) (string, error) {
+// fileAt returns the absolute path of a name, and the folder of the workspace in which that lies.
+func (s *space) fileAt(ctx context.Context, name string) (top, path string, _ error) {
 	place, err := s.place(ctx)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	if name == "" {
-		return "", fault.Invalid("name the file whose versions you want")
+		return "", "", fault.Invalid("name the file whose versions you want")
 	}
 	if len(place.Roots) == 0 {
-		return "", fault.Invalid("this workspace has no folder, and so no saved files")
+		return "", "", fault.Invalid("this workspace has no folder, and so no saved files")
 	}
-	path := absolute(place.Roots[0], name)
-	if !slices.ContainsFunc(place.Roots, func(root string) bool { return rooted.Within(path, root) }) {
-		return "", fault.Invalid("%s is not in this workspace", path)
+	path = absolute(place.Roots[0], text.Unspelled(name))
+	i := slices.IndexFunc(place.Roots, func(root string) bool { return rooted.Within(path, root) })
+	if i < 0 {
+		return "", "", fault.Invalid("%s is not in this workspace", path)
 	}
-	return path, nil
+	return place.Roots[i], path, nil
 }
 
 // appendVersions adds what some snapshots, the latest first, hold at a path. A damaged one holds nothing that could be restored.
@@ -127,7 +149,7 @@ func (s *space) appendVersions(found []FileVersion, rows []Snapshot, path string
 			found = found[:len(found)-1]
 		}
 		name := strings.TrimPrefix(path, row.Version[0].Path+string(filepath.Separator))
-		found = append(found, FileVersion{Snapshot: row, Path: name, Entry: e})
+		found = append(found, FileVersion{Snapshot: row, Path: text.Spelled(name), Entry: e})
 	}
 	return found, nil
 }

@@ -27,7 +27,7 @@ func TestASaveThatACommandOverwritesCanBeRestored(t *testing.T) {
 		d.Write("../go", "")
 		d.settled(d.Ends(turn, "", "done").ID)
 
-		if got := d.preview(turn).Replaced; !slices.Equal(got, []string{"plan.md", "essay.md", "a.md"}) {
+		if got := d.preview(turn).Replaced; !slices.Equal(got, []string{"a.md", "plan.md", "essay.md"}) {
 			w.Errorf("the preview names %q as replaced", got)
 		}
 		d.undo(turn, "succeeded")
@@ -56,6 +56,21 @@ func TestASaveThatGitDiscardsIsNamedInThePreview(t *testing.T) {
 	}
 }
 
+func TestASaveStandsOutFromWhatABuildMadeAndRemoved(t *testing.T) {
+	d := newDesk(t, "src/deep/down/old.go", "")
+	turn := d.Send("!mkdir ../out; seq 30 | split -l 1 - ../out/o; mv ../out .; " + await("go") + "; rm -r out .swp src/deep/down/mine.go")
+	servertest.Eventually(t, "the build's files", func() bool { return len(d.FileVersions("out/oaa")) > 0 })
+	d.Saves("src/deep/down/mine.go", "mine")
+	d.Saves(".swp", "the editor's")
+	d.Write("../go", "")
+	if got := d.preview(d.Ends(turn, "", "done").ID).Replaced; len(got) != 32 || got[0] != "src/deep/down/mine.go" {
+		t.Errorf("the preview names %q", got)
+	}
+	if got := servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Replaced; !slices.Equal(got, []string{"src/deep/down/mine.go"}) {
+		t.Errorf("the results name %q", got)
+	}
+}
+
 func TestASaveThatALaterCallOfTheTurnOverwritesCanBeRestored(t *testing.T) {
 	d := newDesk(t, "essay.md", "old")
 	// The first call's last act stands for a save in that instant, which only the snapshot after the call sees.
@@ -78,10 +93,15 @@ func TestAFilesVersionsArePagedAndCompared(t *testing.T) {
 		page := servertest.Get[wire.List[wire.FileVersion]](d.World, route+"path=a+b&limit=1&diff=true&cursor="+cursor)
 		contents, diffs, cursor = append(contents, d.download(page.Items[0].Content)), append(diffs, page.Items[0].Diff), page.Next
 	}
-	if !slices.Equal(contents, []string{"3\n", "1\n", "2\n", "1\n"}) || diffs[3] != "" {
+	if !slices.Equal(contents, []string{"3\n", "1\n", "2\n", "1\n"}) {
 		t.Errorf("the versions are %q, with the diffs %q", contents, diffs)
 	}
 	d.Says(diffs[1], "-2\n+1\n")
+	d.Says(diffs[3], "+1\n")
+	d.Write("a b", "2\n")
+	if all := d.FileVersions("a b"); all[0].Current || !all[2].Current || len(d.FileVersions(".")) > 0 {
+		t.Errorf("the versions are %+v", all)
+	}
 	for _, path := range []string{"", "../beside", "/etc/passwd"} {
 		servertest.Refused[none](d.World, "invalid", "GET", route+"path="+url.QueryEscape(path), nil)
 	}
@@ -92,16 +112,16 @@ func TestInterimSnapshotsPushNoTurnOutOfTheBudget(t *testing.T) {
 	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{BudgetMiB: 32}})
 	turn := d.Send("!touch ../started; " + await("go") + "; echo agent > essay.md")
 	d.sees("../started")
-	for i := range 9 { // more than a collection keeps
+	for i := range 8 { // more than a collection keeps
 		name := fmt.Sprint("passing", i)
-		d.user("head -c 3M /dev/urandom > ../next; mv ../next " + name)
+		d.user("head -c 3200K /dev/urandom > ../next; mv ../next " + name)
 		servertest.Eventually(t, name, func() bool { return len(d.FileVersions(name)) > 0 })
 		d.user("rm " + name)
 	}
 	d.Write("../go", "")
 	d.settled(d.Ends(turn, "", "done").ID)
 	servertest.Must(t, d.Server.Operations.Versions.Collect(t.Context()))
-	if len(d.FileVersions("passing0")) > 0 || len(d.FileVersions("passing8")) == 0 || d.storedMiB() > 26 {
+	if len(d.FileVersions("passing0")) > 0 || len(d.FileVersions("passing7")) == 0 || d.storedMiB() >= 24 {
 		t.Errorf("the oldest interim snapshot must go, and the latest stay; the store holds %d MiB", d.storedMiB())
 	}
 	d.undo(turn, "succeeded")

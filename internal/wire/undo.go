@@ -27,9 +27,10 @@ type Paths struct {
 // Results are what a turn has changed.
 type Results struct {
 	Paths
-	Records []RecordChange `json:"records"`
-	Lasting []string       `json:"lasting" doc:"Its effects that no undo takes back"`
-	Undone  bool           `json:"undone"`
+	Records  []RecordChange `json:"records"`
+	Lasting  []string       `json:"lasting" doc:"Its effects that no undo takes back"`
+	Undone   bool           `json:"undone"`
+	Replaced []string       `json:"replaced,omitempty" doc:"Those of an undo's preview that look like a person's save"`
 }
 
 // A PastTurn is a line in the list of a workspace's turns.
@@ -67,7 +68,7 @@ type UndoPreview struct {
 	Lasting      []string       `json:"lasting"`
 	Pushed       []string       `json:"pushed" doc:"Repositories whose commits were pushed. Skip them to restore files only."`
 	Jobs         int            `json:"jobs" doc:"Background jobs that would be stopped"`
-	Replaced     []string       `json:"replaced,omitempty" doc:"Up to 10 files of which a version came and went while a program ran. It may be a save of the user's, and is among the file's versions."`
+	Replaced     []string       `json:"replaced,omitempty" doc:"Up to 500 files of which a version came and went while a program ran. It may be a save of the user's, and is among the file's versions."`
 	MoreReplaced int            `json:"more_replaced,omitempty"`
 }
 
@@ -128,6 +129,7 @@ type FileVersion struct {
 	Size     int64    `json:"size"`
 	Content  string   `json:"content" doc:"The id of its content"`
 	Diff     string   `json:"diff,omitempty" doc:"From the version before it"`
+	Current  bool     `json:"current" doc:"The file has this content now"`
 }
 
 // A SavedFile is a file, a link or a folder in a snapshot.

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"remit/internal/text"
+)
+
+var errUnclearName = errors.New("could be the one in this folder, or the one at the workspace's top")
+
+// savedPath works out what a person means by the name of a saved file. Remit prints names from the workspace's top,
+// and people type them from the folder that they are in. Find returns the same for two names of one saved file, and "" if there is none.
+func savedPath(s session, name string, find func(path string) string) (string, error) {
+	fromTop := text.Spelled(name)
+	if name == "" || filepath.IsAbs(name) || !s.server.Local || s.Flags().Changed("workspace") {
+		return fromTop, nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return "", err
+	}
+	fromHere := text.Spelled(filepath.Join(dir, name))
+	atTop, here := find(fromTop), find(fromHere)
+	first, _, _ := strings.Cut(filepath.ToSlash(name), "/")
+	_, err = os.Lstat(name)
+	isAbsent := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case atTop == here || here == "" && isAbsent:
+		return fromTop, nil
+	case here != "" && (atTop == "" || first == "." || first == ".."):
+		return fromHere, nil
+	}
+	return "", fmt.Errorf("%s %w: name it as ./%[1]s, or by its full path", fromTop, errUnclearName)
+}

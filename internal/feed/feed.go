@@ -62,6 +62,8 @@ func Cursor(ctx context.Context, q store.Querier) (int64, error) { return on(q).
 // batches, until ctx ends or send fails. It holds nothing for a slow reader.
 // After each idle period it sends an empty batch.
 func Follow(ctx context.Context, db *store.DB, cursor int64, idle time.Duration, send func([]Event) error) error {
+	quiet := time.NewTimer(idle) // which a commit without events must not start again
+	defer quiet.Stop()
 	for {
 		committed := db.Committed()
 		events, err := read(ctx, db, cursor)
@@ -76,12 +78,13 @@ func Follow(ctx context.Context, db *store.DB, cursor int64, idle time.Duration,
 				return ctx.Err()
 			case <-committed:
 				continue
-			case <-time.After(idle):
+			case <-quiet.C:
 			}
 		}
 		if err := send(events); err != nil {
 			return err
 		}
+		quiet.Reset(idle)
 	}
 }
 

@@ -38,5 +38,5 @@ func savedPath(s session, name string, find func(path string) string) (string, e
 	case here != "" && (atTop == "" || first == "." || first == ".."):
 		return fromHere, nil
 	}
-	return "", fmt.Errorf("%s %w: name it as ./%[1]s, or by its full path", fromTop, errUnclearName)
+	return "", fmt.Errorf("%s %w: write ./%[1]s for the first, or the full path for the second", fromTop, errUnclearName)
 }

@@ -72,7 +72,7 @@ func describeVersions(versions []wire.FileVersion) string {
 
 const (
 	fewNames     = 10
-	findReplaced = "No undo brings it back. If it was a save of yours, find it with `remit snapshot versions FILE --diff`, and restore it."
+	findReplaced = "Your version is kept, though an undo does not bring it back: `remit snapshot versions FILE --diff`."
 )
 
 // describeReplaced names up to so many of the files, beyond which there are more.
@@ -82,5 +82,5 @@ func describeReplaced(files []string, more, limit int) string {
 	if rest := len(files) - len(shown) + more; rest > 0 {
 		names += fmt.Sprintf(" and %d more", rest)
 	}
-	return "While a program ran, a version of these came and went: " + names
+	return "If you saved one of these while a program ran, it was overwritten: " + names
 }

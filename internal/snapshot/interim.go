@@ -3,6 +3,7 @@ package snapshot
 import (
 	"io/fs"
 	"maps"
+	"os"
 	"sync"
 	"time"
 
@@ -11,19 +12,44 @@ import (
 )
 
 // An interim snapshot is taken while programs write. So that their downloads and logs do not fill the store,
-// it leaves a file as it was last saved until that has lain still for long enough.
+// it leaves some files as they were last saved.
 const (
-	// restPerMiB is how long, for each whole MiB of the file, and each that its streak has cost beyond freeStreak.
+	// restPerMiB is how long a file must have lain still, for each whole MiB of it.
 	restPerMiB = 20 * time.Millisecond
-	// freeStreak is more than an editor saves while a person types without a pause. A busy log uses it up, and is then saved ever more rarely.
-	freeStreak = 256 << 20
-	// streakGap is the pause that ends a streak.
-	streakGap = 10 * time.Second
-	// crowded is from how many children a folder is treated so too.
+	// emptyRest is that for an empty one, which most likely is about to be written.
+	emptyRest = 100 * time.Millisecond
+	// crowded is from how many children a folder's listing counts as a file.
 	crowded = 1000
 	// diskReserve stays free for the snapshot after the programs, as do three sixteenths of the budget.
 	diskReserve = 64 << 20
+	// roomShare is the part of the room that one file may take, so that large ones leave some for the small.
+	roomShare = 4
 )
+
+// A streak is a file's changes without a pause of streakGap. Once it has cost freeStreak, which is more than
+// an editor saves while a person types, the file is saved only every streakGap, or after it has lain still for streakRest.
+type streak struct {
+	cost           int64 // in bytes, each save counting as at least leastCost
+	changed, saved time.Time
+}
+
+const (
+	streakGap  = 10 * time.Second
+	streakRest = 2 * time.Second
+	freeStreak = 1 << 30
+	leastCost  = 256 << 10
+)
+
+func (s streak) isDue(size int64) bool {
+	rest := time.Duration(size>>20) * restPerMiB
+	if size == 0 {
+		rest = emptyRest
+	}
+	if s.cost > freeStreak && time.Since(s.saved) < streakGap {
+		rest = max(rest, streakRest)
+	}
+	return rest == 0 || time.Since(s.changed) >= rest
+}
 
 // AwaitChange returns once the system reports a change in one of the trackers' folders, or at the limit. Any goroutine may call it.
 func AwaitChange(limit time.Duration, trackers []*Tracker) {
@@ -32,17 +58,6 @@ func AwaitChange(limit time.Duration, trackers []*Tracker) {
 		watchers = append(watchers, t.watcher)
 	}
 	watch.Wait(limit, watchers)
-}
-
-// A streak is a file's changes in a row.
-type streak struct {
-	cost    int64     // of saving them, in bytes
-	changed time.Time // the latest
-}
-
-func (s streak) hasRested(size int64) bool {
-	mibs := (size + max(s.cost-freeStreak, 0)) >> 20
-	return mibs == 0 || time.Since(s.changed) >= time.Duration(mibs)*restPerMiB
 }
 
 // An interimScan is what an interim snapshot keeps track of. Several goroutines use it.
@@ -69,25 +84,47 @@ func (s *scan) startInterim() error {
 // postpone reports whether a changed file or folder is left for a later snapshot.
 func (s *scan) postpone(path string, n *node, parent *folder, info fs.FileInfo) bool {
 	size, mayWait := s.sizeToSave(path, n, info)
-	if !mayWait {
+	if !mayWait || s.takeRoom(path, size, info) {
 		return false
 	}
+	s.leave(n, parent, info)
+	return true
+}
+
+// takeRoom reports whether a path is due, and fits.
+func (s *scan) takeRoom(path string, size int64, info fs.FileInfo) bool {
 	s.interim.mu.Lock()
 	defer s.interim.mu.Unlock()
 	now, _ := stampOf(info)
-	run := streak{cost: s.streaks[path].cost, changed: time.Unix(0, now.changed)}
-	if run.hasRested(size) && size <= s.interim.room {
+	run := s.streaks[path]
+	run.changed = time.Unix(0, now.changed)
+	isTaken := run.isDue(size) && size <= s.interim.room/roomShare
+	if isTaken {
 		s.interim.room -= size
-		run.cost += size + fileCost
-		s.streaks[path] = run
-		return false
+		run.cost += max(size, leastCost)
+		run.saved = time.Now()
 	}
 	s.streaks[path] = run
+	return isTaken
+}
+
+// isTorn reports whether an interim snapshot has read a file while it was written, and so got a content that it never had.
+func (s *scan) isTorn(dir *os.Root, name string, read fs.FileInfo) bool {
+	if !s.Interim {
+		return false
+	}
+	now, err := dir.Lstat(name)
+	return err == nil && os.SameFile(now, read) && (now.Size() != read.Size() || !now.ModTime().Equal(read.ModTime()))
+}
+
+// leave keeps a node as it is, and has the next snapshot look at it again.
+func (s *scan) leave(n *node, parent *folder, info fs.FileInfo) {
+	s.interim.mu.Lock()
+	defer s.interim.mu.Unlock()
 	s.interim.pending = append(s.interim.pending, parent)
 	if !info.IsDir() && (n.Kind == Folder || s.verify && !s.store.holds(n.Entry)) { // what it was can no longer stand for it
 		*n = node{Child: Child{Name: n.Name}}
 	}
-	return true
 }
 
 // sizeToSave returns what saving a path would take, if that may wait. A crowded folder's listing is as costly as a file.

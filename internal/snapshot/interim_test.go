@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -21,23 +22,44 @@ func (b *bench) at(v Version, name string) Entry {
 	return e
 }
 
-// busy makes a path one that has changed so often that it must lie still for hours.
+// busy makes a path one whose streak is past what is free.
 func (b *bench) busy(name string) {
-	b.tracker.streaks[filepath.Join(b.dir, name)] = streak{cost: 1 << 40, changed: time.Now().Add(time.Hour)}
+	later := time.Now().Add(time.Hour)
+	b.tracker.streaks[filepath.Join(b.dir, name)] = streak{cost: 2 * freeStreak, changed: later, saved: later}
 }
 
-func TestHowLongAFileMustLieStill(t *testing.T) {
+func TestWhenAFileIsDue(t *testing.T) {
+	const s, ms = time.Second, time.Millisecond
 	for _, c := range []struct {
-		size, saves int64
-		still       time.Duration
-		want        bool
+		size, saves     int64
+		still, lastSave time.Duration
+		want            bool
 	}{
-		{10 << 10, 0, 0, true}, {10 << 10, 3000, 0, true}, {900 << 10, 250, 0, true}, {5 << 20, 50, 200 * time.Millisecond, true},
-		{1 << 30, 0, 10 * time.Second, false}, {1 << 30, 0, 21 * time.Second, true},
-		{1 << 20, 600, 3 * time.Second, false}, {1 << 20, 600, 8 * time.Second, true},
+		{10 << 10, 0, 0, 0, true}, {10 << 10, 4000, 0, 0, true}, {900 << 10, 1000, 0, 0, true}, {5 << 20, 200, 200 * ms, 0, true},
+		{0, 0, -s, 0, false}, {0, 0, s, 0, true}, {1 << 30, 0, 10 * s, 0, false}, {1 << 30, 0, 21 * s, 0, true},
+		{10 << 10, 5000, 0, s, false}, {10 << 10, 5000, 3 * s, 4 * s, true}, {10 << 10, 5000, 0, 11 * s, true},
 	} {
-		if got := (streak{c.saves * (c.size + fileCost), time.Now().Add(-c.still)}).hasRested(c.size); got != c.want {
+		run := streak{cost: c.saves * max(c.size, leastCost), changed: time.Now().Add(-c.still), saved: time.Now().Add(-c.lastSave)}
+		if got := run.isDue(c.size); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
+func TestAFileThatChangesWhileItIsReadIsLeft(t *testing.T) {
+	b := newBench(t, "echo old > a; echo old > b")
+	dir, err := os.OpenRoot(b.dir)
+	must(t, err)
+	defer dir.Close()
+	s := &scan{Tracker: b.tracker, Options: Options{MaxFile: 1 << 20, Interim: true}, interim: interimScan{room: 1 << 20}}
+	for name, command := range map[string]string{"a": "echo more >> a", "b": "true"} {
+		listed, err := dir.Lstat(name)
+		must(t, err)
+		b.sh(command)
+		n := &node{Child: Child{Name: name}}
+		must(t, s.save(dir, b.dir, n, new(folder), listed))
+		if isLeft := n.Kind == Absent; isLeft != (name == "a") {
+			t.Errorf("after %q, %s is %+v", command, name, n.Entry)
 		}
 	}
 }
@@ -56,7 +78,7 @@ func TestEveryAutosaveIsKept(t *testing.T) {
 }
 
 func TestAnInterimSnapshotLeavesWhatIsBusyForTheNext(t *testing.T) {
-	b := newBench(t, "mkdir -p d/many/deep was-a-folder; cd d; echo 1 | tee log essay many/deep/f; cd many; seq 1000 | xargs touch")
+	b := newBench(t, "mkdir -p d/many/deep was-a-folder; cd d; echo 1 | tee log essay many/deep/f; cd many; seq 1000 | split -l 1")
 	before := b.saveInterim()
 	b.sh("rmdir was-a-folder; echo 2 | tee d/log d/essay d/many/new d/many/deep/f d/download was-a-folder")
 	for _, name := range []string{"d/log", "d/many", "d/download", "was-a-folder"} {
@@ -86,24 +108,27 @@ func TestChangesInARowAreCounted(t *testing.T) {
 		b.saveInterim()
 	}
 	log := filepath.Join(b.dir, "log")
-	if got := b.tracker.streaks[log].cost / fileCost; got != 3 {
+	if got := b.tracker.streaks[log].cost / leastCost; got != 3 {
 		t.Errorf("%d saves are counted", got)
 	}
-	b.tracker.streaks[log] = streak{cost: 3 * fileCost, changed: time.Now().Add(-streakGap - time.Second)}
+	b.tracker.streaks[log] = streak{cost: 3 * leastCost, changed: time.Now().Add(-streakGap - time.Second)}
 	b.sh("echo later > log")
-	if b.saveInterim(); b.tracker.streaks[log].cost/fileCost != 1 {
+	if b.saveInterim(); b.tracker.streaks[log].cost/leastCost != 1 {
 		t.Errorf("after a pause, the streak is %+v", b.tracker.streaks[log])
 	}
 }
 
 func TestAnInterimSnapshotLeavesRoomForTheNext(t *testing.T) {
-	b := newBench(t, "head -c 900K /dev/urandom > a")
+	b := newBench(t, "for f in a b c d e f g h i; do head -c 100K /dev/urandom > $f; done")
 	b.store.SetBudget(1 << 20)
-	if e := b.at(b.saveInterim(), "a"); e.Kind != Absent {
-		t.Errorf("it holds %+v", e)
+	b.saveInterim()
+	b.sh("rm *; echo mine > essay")
+	if e := b.at(b.saveInterim(), "essay"); e.Kind != File {
+		t.Errorf("a small file is %+v", e)
 	}
-	if e := b.at(b.save(false), "a"); e.Kind != File {
-		t.Errorf("the next one holds %+v", e)
+	b.sh("head -c 190K /dev/urandom > result")
+	if e := b.at(b.save(false), "result"); e.Kind != File {
+		t.Errorf("the next snapshot holds %+v", e)
 	}
 }
 

@@ -205,6 +205,10 @@ func (s *scan) save(dir *os.Root, path string, n *node, parent *folder, info fs.
 	if err != nil {
 		return err
 	}
+	if s.isTorn(dir, n.Name, info) {
+		s.leave(n, parent, info)
+		return nil
+	}
 	now, links := stampOf(info)
 	if links > 1 && e != n.Entry {
 		s.linked.Store(true)

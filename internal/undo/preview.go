@@ -61,7 +61,7 @@ func (k *Keeper) Preview(ctx context.Context, who org.Actor, req Request) (Previ
 	}
 	d.addDiffs(d.files.reader)
 	if !req.RecordsOnly {
-		d.Replaced, err = t.replaced(ctx, d.turnIDs, deepSearch, inBulk)
+		d.Replaced, err = t.replaced(ctx, d.turnIDs, deepSearch, unlikely)
 	}
 	return d.Preview, err
 }

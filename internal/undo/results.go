@@ -59,7 +59,7 @@ func (k *Keeper) Results(ctx context.Context, who org.Actor, turnID string) (res
 
 // addFiles adds what a turn's steps did to files, and what of that is for good.
 func (s *space) addFiles(ctx context.Context, res *Results, turnID string, steps []revert.Step) (err error) {
-	res.Replaced, err = s.replaced(ctx, []string{turnID}, quickSearch, alone)
+	res.Replaced, err = s.replaced(ctx, []string{turnID}, quickSearch, likelyNew)
 	if err != nil || len(steps) == 0 {
 		return err
 	}

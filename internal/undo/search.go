@@ -12,18 +12,6 @@ import (
 	"remit/internal/store"
 )
 
-// A likelihood is how much a version looks like a person's save. People save a file or two at a time, and programs write many.
-type likelihood int
-
-const (
-	inBulk      likelihood = iota
-	fewInFolder            // little else changed in its folder, which is no new one
-	alone                  // little else changed anywhere
-)
-
-// fewAtOneTime is how many files one save may write.
-const fewAtOneTime = 3
-
 // A search goes back through a turn's interim snapshots, for contents that neither began nor ended one of its steps.
 type search struct {
 	reader *snapshot.Reader
@@ -76,36 +64,25 @@ func (h *search) stepBack(earlier, later snapshot.Version) error {
 		return err
 	}
 	changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool { return isGits(later, c.Path) })
-	h.weigh(changes)
+	if len(h.gone) > 0 {
+		h.weigh(changes)
+	}
 	for _, c := range changes {
 		if !isEnd && c.From.Kind == snapshot.File && !h.isAtAnEnd(c.Path, c.From) && !hasOnlyGrown(h.reader, c) {
 			h.gone[c.Path] = ContentID(c.From)
-			h.found[c.Path] = max(h.found[c.Path], inBulk)
+			h.found[c.Path] = max(h.found[c.Path], unlikely)
 		}
 	}
 	return nil
 }
 
+// weigh gives the contents that have gone their likelihood, if they came with these changes.
 func (h *search) weigh(changes []snapshot.Change) {
-	written, writtenIn := 0, map[string]int{}
+	together := h.batchOf(changes)
 	for _, c := range changes {
-		if c.To.Kind == snapshot.File {
-			written++
-			writtenIn[filepath.Dir(c.Path)]++
-		}
-	}
-	for _, c := range changes {
-		if content, isGone := h.gone[c.Path]; !isGone || content != ContentID(c.To) {
-			continue
-		}
-		delete(h.gone, c.Path)
-		dir := filepath.Dir(c.Path)
-		switch {
-		case h.isSideFile(c.Path):
-		case written <= fewAtOneTime:
-			h.found[c.Path] = alone
-		case writtenIn[dir] <= fewAtOneTime && h.existed(dir):
-			h.found[c.Path] = max(h.found[c.Path], fewInFolder)
+		if content, isGone := h.gone[c.Path]; isGone && content == ContentID(c.To) {
+			delete(h.gone, c.Path)
+			h.found[c.Path] = max(h.found[c.Path], h.likelihoodOf(c, together))
 		}
 	}
 }
@@ -115,19 +92,6 @@ func (h *search) isAtAnEnd(path string, content snapshot.Entry) bool {
 		e, err := h.reader.At(end, path)
 		return err == nil && ContentID(e) == ContentID(content)
 	})
-}
-
-func (h *search) existed(path string) bool {
-	e, err := h.reader.At(h.before, path)
-	return err == nil && e.Kind != snapshot.Absent
-}
-
-// isSideFile reports whether a new file is named as those that editors and databases keep beside another.
-func (h *search) isSideFile(path string) bool {
-	name := filepath.Base(path)
-	hasEnding := func(ending string) bool { return strings.HasSuffix(name, ending) }
-	isNamedSo := strings.HasPrefix(name, ".") || slices.ContainsFunc([]string{"~", ".tmp", ".lock", "-journal", "-wal", "-shm"}, hasEnding)
-	return isNamedSo && !h.existed(path)
 }
 
 // hasOnlyGrown reports whether a file was only being written. Of a large one, only the size is compared.

@@ -27,7 +27,7 @@ func TestASaveThatACommandOverwritesCanBeRestored(t *testing.T) {
 		d.Write("../go", "")
 		d.settled(d.Ends(turn, "", "done").ID)
 
-		if got := d.preview(turn).Replaced; !slices.Equal(got, []string{"a.md", "plan.md", "essay.md"}) {
+		if got := d.preview(turn).Replaced; !slices.Equal(got, []string{"plan.md", "essay.md", "a.md"}) {
 			w.Errorf("the preview names %q as replaced", got)
 		}
 		d.undo(turn, "succeeded")
@@ -71,6 +71,37 @@ func TestASaveStandsOutFromWhatABuildMadeAndRemoved(t *testing.T) {
 	}
 }
 
+func TestResultsNameWhatLooksLikeASave(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile, last string
+		want            int
+	}{
+		"save all":              {"for i in 1 2 3 4 5 6 7 8; do echo mine > few/$i; done", "few/8", 8},
+		"a save beside a build": {"mkdir out; seq 500 | split -l 1 - out/; echo mine > few/1", "few/1", 1},
+		"an archive":            {"tar czf ../a few; mv ../a few.tgz", "few.tgz", 0},
+		"a build's folder":      {"mkdir out; echo made > out/1", "out/1", 0},
+		"a database":            {"printf 'SQLite format 3 and so on' > few/1", "few/1", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t)
+			const fill = "mkdir few; for i in 1 2 3 4 5 6 7 8; do echo old > few/$i; done"
+			d.user(fill)
+			turn := d.Send("!touch ../started; " + await("go") + "; mkdir ../bin; mv * ../bin; " + fill)
+			d.sees("../started")
+			d.user(c.meanwhile)
+			servertest.Eventually(t, c.last, func() bool {
+				all := d.FileVersions(c.last)
+				return len(all) > 0 && all[0].Current
+			})
+			d.Write("../go", "")
+			d.Ends(turn, "", "done")
+			if got := servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Replaced; len(got) != c.want || !slices.Contains(d.preview(turn).Replaced, c.last) {
+				t.Errorf("the results name %q, and the preview %q", got, d.preview(turn).Replaced)
+			}
+		})
+	}
+}
+
 func TestASaveThatALaterCallOfTheTurnOverwritesCanBeRestored(t *testing.T) {
 	d := newDesk(t, "essay.md", "old")
 	// The first call's last act stands for a save in that instant, which only the snapshot after the call sees.
@@ -109,19 +140,18 @@ func TestAFilesVersionsArePagedAndCompared(t *testing.T) {
 
 func TestInterimSnapshotsPushNoTurnOutOfTheBudget(t *testing.T) {
 	d := newDesk(t, "essay.md", "old")
-	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{BudgetMiB: 32}})
+	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{BudgetMiB: 8}})
 	turn := d.Send("!touch ../started; " + await("go") + "; echo agent > essay.md")
 	d.sees("../started")
-	for i := range 8 { // more than a collection keeps
+	for i := range 62 { // more than a collection keeps
 		name := fmt.Sprint("passing", i)
-		d.user("head -c 3200K /dev/urandom > ../next; mv ../next " + name)
+		d.user("head -c 100K /dev/urandom > ../next; rm -f passing*; mv ../next " + name)
 		servertest.Eventually(t, name, func() bool { return len(d.FileVersions(name)) > 0 })
-		d.user("rm " + name)
 	}
 	d.Write("../go", "")
 	d.settled(d.Ends(turn, "", "done").ID)
 	servertest.Must(t, d.Server.Operations.Versions.Collect(t.Context()))
-	if len(d.FileVersions("passing0")) > 0 || len(d.FileVersions("passing7")) == 0 || d.storedMiB() >= 24 {
+	if len(d.FileVersions("passing0")) > 0 || len(d.FileVersions("passing60")) == 0 || d.storedMiB() >= 6 {
 		t.Errorf("the oldest interim snapshot must go, and the latest stay; the store holds %d MiB", d.storedMiB())
 	}
 	d.undo(turn, "succeeded")

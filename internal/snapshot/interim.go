@@ -16,8 +16,6 @@ import (
 const (
 	// restPerMiB is how long a file must have lain still, for each whole MiB of it.
 	restPerMiB = 20 * time.Millisecond
-	// emptyRest is that for an empty one, which most likely is about to be written.
-	emptyRest = 100 * time.Millisecond
 	// crowded is from how many children a folder's listing counts as a file.
 	crowded = 1000
 	// diskReserve stays free for the snapshot after the programs, as do three sixteenths of the budget.
@@ -42,9 +40,6 @@ const (
 
 func (s streak) isDue(size int64) bool {
 	rest := time.Duration(size>>20) * restPerMiB
-	if size == 0 {
-		rest = emptyRest
-	}
 	if s.cost > freeStreak && time.Since(s.saved) < streakGap {
 		rest = max(rest, streakRest)
 	}
@@ -84,7 +79,8 @@ func (s *scan) startInterim() error {
 // postpone reports whether a changed file or folder is left for a later snapshot.
 func (s *scan) postpone(path string, n *node, parent *folder, info fs.FileInfo) bool {
 	size, mayWait := s.sizeToSave(path, n, info)
-	if !mayWait || s.takeRoom(path, size, info) {
+	isEmptied := info.Size() == 0 && n.Kind == File && n.Size > 0 // as a file is just before it is written anew
+	if !mayWait || !isEmptied && s.takeRoom(path, size, info) {
 		return false
 	}
 	s.leave(n, parent, info)

@@ -36,7 +36,7 @@ func TestWhenAFileIsDue(t *testing.T) {
 		want            bool
 	}{
 		{10 << 10, 0, 0, 0, true}, {10 << 10, 4000, 0, 0, true}, {900 << 10, 1000, 0, 0, true}, {5 << 20, 200, 200 * ms, 0, true},
-		{0, 0, -s, 0, false}, {0, 0, s, 0, true}, {1 << 30, 0, 10 * s, 0, false}, {1 << 30, 0, 21 * s, 0, true},
+		{1 << 30, 0, 10 * s, 0, false}, {1 << 30, 0, 21 * s, 0, true},
 		{10 << 10, 5000, 0, s, false}, {10 << 10, 5000, 3 * s, 4 * s, true}, {10 << 10, 5000, 0, 11 * s, true},
 	} {
 		run := streak{cost: c.saves * max(c.size, leastCost), changed: time.Now().Add(-c.still), saved: time.Now().Add(-c.lastSave)}
@@ -78,15 +78,16 @@ func TestEveryAutosaveIsKept(t *testing.T) {
 }
 
 func TestAnInterimSnapshotLeavesWhatIsBusyForTheNext(t *testing.T) {
-	b := newBench(t, "mkdir -p d/many/deep was-a-folder; cd d; echo 1 | tee log essay many/deep/f; cd many; seq 1000 | split -l 1")
+	b := newBench(t, "mkdir -p d/many/deep was-a-folder; cd d; echo 1 | tee log essay emptied many/deep/f; cd many; seq 1000 | split -l 1")
 	before := b.saveInterim()
-	b.sh("rmdir was-a-folder; echo 2 | tee d/log d/essay d/many/new d/many/deep/f d/download was-a-folder")
+	b.sh("rmdir was-a-folder; : > d/emptied; echo 2 | tee d/log d/essay d/many/new d/many/deep/f d/download was-a-folder")
 	for _, name := range []string{"d/log", "d/many", "d/download", "was-a-folder"} {
 		b.busy(name)
 	}
 	now := b.saveInterim()
 	for name, want := range map[string]Entry{
 		"d/log": b.at(before, "d/log"), "d/many": b.at(before, "d/many"), "d/download": {}, "was-a-folder": {},
+		"d/emptied": b.at(before, "d/emptied"),
 	} {
 		if got := b.at(now, name); got != want {
 			t.Errorf("%s is %+v, want %+v", name, got, want)

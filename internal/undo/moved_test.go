@@ -3,6 +3,7 @@ package undo_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"remit/internal/server/servertest"
@@ -52,6 +53,23 @@ func TestAWorkspaceFollowsItsFolder(t *testing.T) {
 		d.redo()
 		d.Holds("a", "changed\n", "made", "", "left", "")
 	})
+}
+
+func TestASaveBeforeAMoveIsNamedAndKept(t *testing.T) {
+	d := newDesk(t, "essay", "old")
+	turn := d.Send("!touch ../started; " + await("go") + "; echo agent > essay")
+	d.sees("../started")
+	mine := d.Saves("essay", "mine")
+	servertest.Must(t, os.Rename(d.Dir, d.Dir+"2"))
+	d.Dir += "2"
+	d.Write("../go", "")
+	d.Rest(turn)
+	servertest.Call[wire.Workspace](d.World, "POST", "/workspaces/"+d.Workspace+"/move", wire.Move{To: d.Dir})
+	if got := d.preview(turn).Replaced; !slices.Equal(got, []string{"essay"}) {
+		t.Errorf("the preview names %q as replaced", got)
+	}
+	d.restore(mine.Snapshot.ID, "essay")
+	d.Holds("essay", "mine")
 }
 
 func TestAFolderThatWasDeletedComesBackOnceItIsMadeAgain(t *testing.T) {

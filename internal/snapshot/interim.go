@@ -104,11 +104,8 @@ func (s *scan) takeRoom(path string, size int64, info fs.FileInfo) bool {
 	return isTaken
 }
 
-// isTorn reports whether an interim snapshot has read a file while it was written, and so got a content that it never had.
-func (s *scan) isTorn(dir *os.Root, name string, read fs.FileInfo) bool {
-	if !s.Interim {
-		return false
-	}
+// isTorn reports whether a file was written while it was read, so that it may never have had that content.
+func isTorn(dir *os.Root, name string, read fs.FileInfo) bool {
 	now, err := dir.Lstat(name)
 	return err == nil && os.SameFile(now, read) && (now.Size() != read.Size() || !now.ModTime().Equal(read.ModTime()))
 }

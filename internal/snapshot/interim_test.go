@@ -47,20 +47,23 @@ func TestWhenAFileIsDue(t *testing.T) {
 }
 
 func TestAFileThatChangesWhileItIsReadIsLeft(t *testing.T) {
-	b := newBench(t, "echo old > a; echo old > b")
+	b := newBench(t, "echo old | tee a b c")
 	dir, err := os.OpenRoot(b.dir)
 	must(t, err)
 	defer dir.Close()
 	s := &scan{Tracker: b.tracker, Options: Options{MaxFile: 1 << 20, Interim: true}, interim: interimScan{room: 1 << 20}}
-	for name, command := range map[string]string{"a": "echo more >> a", "b": "true"} {
+	for name, command := range map[string]string{"a": "head -c 900K /dev/urandom >> a", "b": "echo x > b", "c": "true"} {
 		listed, err := dir.Lstat(name)
 		must(t, err)
 		b.sh(command)
 		n := &node{Child: Child{Name: name}}
 		must(t, s.save(dir, b.dir, n, new(folder), listed))
-		if isLeft := n.Kind == Absent; isLeft != (name == "a") {
+		if isLeft := n.Kind == Absent; isLeft != (name != "c") {
 			t.Errorf("after %q, %s is %+v", command, name, n.Entry)
 		}
+	}
+	if size := b.store.Size(); size > 1<<10 {
+		t.Errorf("the store took %d bytes of a file that was growing", size)
 	}
 }
 

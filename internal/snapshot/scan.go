@@ -201,11 +201,16 @@ func (s *scan) save(dir *os.Root, path string, n *node, parent *folder, info fs.
 		defer child.Close()
 		return s.folder(child, path, n, parent, info)
 	}
-	e, err := describe(dir, n.Name, info, s.limitFor(path), s.store.put)
+	limit := s.limitFor(path)
+	if s.Interim { // or it would follow a download to its end, and store what no version holds
+		limit = min(limit, info.Size())
+	}
+	e, err := describe(dir, n.Name, info, limit, s.store.put)
 	if err != nil {
 		return err
 	}
-	if s.isTorn(dir, n.Name, info) {
+	hasGrown := e.Kind == TooLarge && info.Size() <= limit
+	if s.Interim && (hasGrown || isTorn(dir, n.Name, info)) {
 		s.leave(n, parent, info)
 		return nil
 	}

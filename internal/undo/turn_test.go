@@ -211,7 +211,7 @@ func TestOldVersionsAreCollected(t *testing.T) {
 
 func TestALateSnapshotBeforeATurnSavesNothingOfItsCall(t *testing.T) {
 	d := newDesk(t)
-	turn := d.Send("!head -c 96M /dev/urandom > half; touch started; until test -e go; do sleep 0.02; done; rm half")
+	turn := d.Send("!head -c 96M /dev/urandom > ../half; mv ../half .; touch started; until test -e go; do sleep 0.02; done; rm half")
 	servertest.Eventually(t, "the call", func() bool { return d.Content("started") != gone })
 	r, err := run.Get(t.Context(), d.Server.DB.Read, turn)
 	servertest.Must(t, err)

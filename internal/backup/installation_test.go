@@ -26,7 +26,7 @@ func read(t *testing.T, path string) []byte {
 // refusesToStart checks that no server starts, and that the error names the ways out.
 func refusesToStart(w *world) {
 	w.Helper()
-	s, err := server.Start(w.Context(), w.Config)
+	s, err := w.TryStart()
 	if err == nil {
 		w.Fatal("the server started", s.Close())
 	}

@@ -76,14 +76,20 @@ func NoModel(c *server.Config) { c.Providers.Environment = nil }
 // Start starts the server, after a Close at the same address.
 func (w *World) Start() {
 	w.Helper()
+	s, err := w.TryStart()
+	Must(w.T, err)
+	w.Server, w.Token, w.Config.Addr = s, s.Token, s.Addr
+}
+
+// TryStart starts a server as the world is configured, and leaves it to the caller.
+func (w *World) TryStart() (*server.Server, error) {
 	s, err := server.Start(w.Context(), w.Config)
 	// A process that another test has just forked holds a copy of the closed listener until it starts its program.
 	for try := 0; errors.Is(err, syscall.EADDRINUSE) && try < 250; try++ {
 		time.Sleep(20 * time.Millisecond)
 		s, err = server.Start(w.Context(), w.Config)
 	}
-	Must(w.T, err)
-	w.Server, w.Token, w.Config.Addr = s, s.Token, s.Addr
+	return s, err
 }
 
 // Must ends the test at an error.

@@ -92,7 +92,7 @@ func savedFiles(a huma.API, router *edge.Router, k *undo.Keeper) {
 		ByID
 		Paging
 		Path string `query:"path" doc:"Absolute, or from the workspace's first folder"`
-		Diff bool   `query:"diff" doc:"Compare each version of a small text with the one before"`
+		Diff bool   `query:"diff" doc:"Compare each version of a small text with the one before. A page then holds at most 20."`
 	}
 	answer(a, "GET /workspaces/{id}/versions", "List a file's versions", func(ctx context.Context, who org.Actor, in *ofFile) (wire.List[wire.FileVersion], error) {
 		page, err := k.FileVersions(ctx, who, undo.FileQuery{WorkspaceID: in.ID, Path: in.Path, Diffs: in.Diff}, in.page())

@@ -72,7 +72,7 @@ func describeVersions(versions []wire.FileVersion) string {
 
 const (
 	fewNames     = 10
-	findReplaced = "Your version is kept, though an undo does not bring it back: `remit snapshot versions FILE --diff`."
+	findReplaced = "An undo does not bring it back. Look for it among the file's versions: `remit snapshot versions FILE --diff`."
 )
 
 // describeReplaced names up to so many of the files, beyond which there are more.

@@ -78,30 +78,44 @@ func (s *scan) startInterim() error {
 
 // postpone reports whether a changed file or folder is left for a later snapshot.
 func (s *scan) postpone(path string, n *node, parent *folder, info fs.FileInfo) bool {
-	size, mayWait := s.sizeToSave(path, n, info)
-	isEmptied := info.Size() == 0 && n.Kind == File && n.Size > 0 // as a file is just before it is written anew
-	if !mayWait || !isEmptied && s.takeRoom(path, size, info) {
+	if !s.Interim {
 		return false
+	}
+	size, mayWait := s.sizeToSave(path, n, info)
+	if !mayWait {
+		return false
+	}
+	isEmptied := info.Size() == 0 && n.Kind == File && n.Size > 0 // as a file is just before it is written anew
+	if !isEmptied {
+		hindrance := s.takeRoom(path, size, info)
+		if hindrance == "" {
+			return false
+		}
+		s.passOver(path, info, hindrance)
 	}
 	s.leave(n, parent, info)
 	return true
 }
 
-// takeRoom reports whether a path is due, and fits.
-func (s *scan) takeRoom(path string, size int64, info fs.FileInfo) bool {
+// takeRoom takes room for a path that fits and is due. Otherwise it returns why not.
+func (s *scan) takeRoom(path string, size int64, info fs.FileInfo) (hindrance Cause) {
 	s.interim.mu.Lock()
 	defer s.interim.mu.Unlock()
 	now, _ := stampOf(info)
 	run := s.streaks[path]
 	run.changed = time.Unix(0, now.changed)
-	isTaken := run.isDue(size) && size <= s.interim.room/roomShare
-	if isTaken {
+	switch {
+	case size > s.interim.room/roomShare:
+		hindrance = NoRoom
+	case !run.isDue(size):
+		hindrance = Busy
+	default:
 		s.interim.room -= size
 		run.cost += max(size, leastCost)
 		run.saved = time.Now()
 	}
 	s.streaks[path] = run
-	return isTaken
+	return hindrance
 }
 
 // isTorn reports whether a file was written while it was read, so that it may never have had that content.
@@ -122,9 +136,6 @@ func (s *scan) leave(n *node, parent *folder, info fs.FileInfo) {
 
 // sizeToSave returns what saving a path would take, if that may wait. A crowded folder's listing is as costly as a file.
 func (s *scan) sizeToSave(path string, n *node, info fs.FileInfo) (size int64, mayWait bool) {
-	if !s.Interim {
-		return 0, false
-	}
 	if !info.IsDir() && info.Size() > s.MaxFile { // it is only listed
 		return 0, true
 	}
@@ -139,9 +150,10 @@ func (s *scan) sizeToSave(path string, n *node, info fs.FileInfo) (size int64, m
 	return int64(count) * childSize, count >= crowded && now != n.stamp
 }
 
-// endInterim has the next snapshot look at what this one has left.
+// endInterim has the next snapshot look at what this one has left, and notes what it is too late for.
 func (s *scan) endInterim() {
 	for _, f := range s.interim.pending {
 		f.Touch()
 	}
+	s.findMisses()
 }

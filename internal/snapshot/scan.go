@@ -214,6 +214,11 @@ func (s *scan) save(dir *os.Root, path string, n *node, parent *folder, info fs.
 		s.leave(n, parent, info)
 		return nil
 	}
+	if s.Interim && e.Kind == TooLarge {
+		s.passOver(path, info, NoRoom)
+	} else {
+		s.takeUp(path, info)
+	}
 	now, links := stampOf(info)
 	if links > 1 && e != n.Entry {
 		s.linked.Store(true)

@@ -23,6 +23,8 @@ type Options struct {
 	Full bool
 	// Interim leaves out what is still being written.
 	Interim bool
+	// Held is the folder as the caller has opened it earlier, or nil. It is read if nothing is at its path any more.
+	Held *os.Root
 }
 
 // A Tracker saves one folder again and again, and reads only what has changed. It is not safe for concurrent use.
@@ -39,6 +41,8 @@ type Tracker struct {
 	maxFile int64
 	unsaved int64             // the cost of what has been read since the cache was written
 	streaks map[string]streak // by path
+	passed  map[string]passedFile
+	misses  []Miss
 }
 
 // A node is the cached state of a file or a folder.
@@ -71,7 +75,7 @@ func (f *folder) Touch() {
 
 // Track returns the tracker of a folder, with what the last one has cached.
 func (s *Store) Track(path string) *Tracker {
-	t := &Tracker{store: s, path: path, watcher: watch.New(), losses: -1, streaks: map[string]streak{}}
+	t := &Tracker{store: s, path: path, watcher: watch.New(), losses: -1, streaks: map[string]streak{}, passed: map[string]passedFile{}}
 	t.loadCache()
 	return t
 }
@@ -138,9 +142,8 @@ func (s *scan) run() error {
 	}
 	info, err := os.Lstat(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		s.root = node{}
 		s.unwatched.Store(true)
-		return nil
+		return s.follow()
 	}
 	if err != nil {
 		return err
@@ -154,6 +157,24 @@ func (s *scan) run() error {
 	}
 	defer dir.Close()
 	return s.folder(dir, s.path, &s.root, nil, info)
+}
+
+// follow reads a folder that has left its path, if it is held and was only moved.
+func (s *scan) follow() error {
+	if s.Held == nil {
+		s.root = node{}
+		return nil
+	}
+	info, err := s.Held.Stat(".")
+	if err != nil {
+		return err
+	}
+	err = s.folder(s.Held, s.path, &s.root, nil, info)
+	if source, ok := errors.AsType[readError](err); ok && errors.Is(source.error, fs.ErrNotExist) {
+		s.root = node{}
+		return nil
+	}
+	return err
 }
 
 // Unsaved returns the files of the last snapshot that are too large or unreadable.

@@ -128,6 +128,9 @@ func (s *space) sweep(ctx context.Context, limits org.Versions, known version) e
 		if err := q.deleteInterimSnapshots(ctx, deleteInterimSnapshotsParams{s.id, store.At(oldestInterim)}); err != nil {
 			return err
 		}
+		if err := q.deleteMissedSaves(ctx, deleteMissedSavesParams{s.id, store.At(expired)}); err != nil {
+			return err
+		}
 		if err := q.expireSteps(ctx, expireStepsParams{s.id, at}); err != nil {
 			return err
 		}

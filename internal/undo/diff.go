@@ -7,9 +7,10 @@ import (
 	"remit/internal/text"
 )
 
-// Diffs are made for files up to maxDiffFile, until they hold maxDiffs together.
+// Diffs are made for files up to maxDiffFile, and cut at maxDiff. Rows get them until they hold maxDiffs together.
 const (
 	maxDiffFile = 1 << 20
+	maxDiff     = 32 << 10
 	maxDiffs    = 256 << 10
 )
 
@@ -21,7 +22,7 @@ func (rows Rows) addDiffs(r *snapshot.Reader) {
 		for _, c := range rows.List[i].changes {
 			diff.WriteString(diffOf(r, c.From, c.To))
 		}
-		rows.List[i].Diff = text.Cut(diff.String(), maxDiffs/8)
+		rows.List[i].Diff = text.Cut(diff.String(), maxDiff)
 		room -= len(rows.List[i].Diff)
 	}
 }

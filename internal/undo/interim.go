@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/snapshot"
 	"remit/internal/store"
 )
 
@@ -12,8 +11,8 @@ import (
 // around the call holds such a version, so interim ones are taken. Undo does not plan with them: they only keep versions.
 
 // saveInterim takes an interim snapshot in a call's turn. It reports whether anything has changed, and then lists it.
-func (s *space) saveInterim(ctx context.Context, call step) (isNew bool, _ error) {
-	_, err := s.saveUnless(ctx, nil, snapshot.Options{Interim: true}, func(now version) (err error) {
+func (s *space) saveInterim(ctx context.Context, call step, held heldFolders) (isNew bool, _ error) {
+	_, err := s.take(ctx, order{during: &call, held: held}, func(now version) (err error) {
 		if isNew, err = s.isNew(ctx, s.db.Read, now); err != nil || !isNew {
 			return err
 		}

@@ -1,13 +1,13 @@
 package undo
 
 import (
-	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"remit/internal/snapshot"
 	"remit/internal/text"
+	"remit/internal/undo/revert"
 )
 
 // A likelihood is how much a version looks like a person's save. It only orders and picks the names that people are shown.
@@ -51,7 +51,7 @@ func (h *search) batchOf(changes []snapshot.Change) batch {
 func (h *search) likelihoodOf(c snapshot.Change, together batch) likelihood {
 	dir := filepath.Dir(c.Path)
 	if h.existed(c.Path) {
-		if together.inFolder[dir] > mostEditsInFolder || together.edits > mostEdits || bytes.HasPrefix(h.smallContent(c.To), []byte("SQLite format 3")) {
+		if together.inFolder[dir] > mostEditsInFolder || together.edits > mostEdits || revert.IsSQLite(h.smallContent(c.To)) {
 			return possible
 		}
 		return likelyEdit
@@ -68,7 +68,7 @@ func (h *search) likelihoodOf(c snapshot.Change, together batch) likelihood {
 
 func (h *search) existed(path string) bool {
 	e, err := h.reader.At(h.before, path)
-	return err == nil && e.Kind != snapshot.Absent
+	return err == nil && e.Kind != snapshot.Absent && e.Kind != snapshot.Unreadable
 }
 
 // smallContent is empty for a large file, and for a damaged one.

@@ -4,11 +4,13 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"remit/internal/snapshot"
+	"remit/internal/text"
 )
 
 // A lookout takes a workspace's interim snapshots while a call or a job runs there.
@@ -48,41 +50,55 @@ func (l *lookout) goesOn(isBusy bool) bool {
 	return l.running
 }
 
+// A shift is what the lookout keeps from its start until no program is at work.
+type shift struct {
+	*space
+	pace      pace
+	held      heldFolders
+	hasFailed bool // its latest snapshot has
+}
+
 func (s *space) keepLookout(ctx context.Context) error {
-	var pace pace
+	sh := shift{space: s, held: heldFolders{}}
+	defer sh.held.close()
 	for isBusy := true; s.lookout.goesOn(isBusy); {
-		if err := s.awaitChange(ctx, pace.next); err != nil {
+		if err := sh.awaitChange(ctx); err != nil {
 			return err
 		}
-		var err error
-		if isBusy, err = s.look(ctx, &pace); err != nil {
-			slog.DebugContext(ctx, "an interim snapshot failed", "workspace", s.id, "error", err) // the one after the call tells people
-			pace.next = time.Now().Add(longestPause)
-		}
+		isBusy = sh.look(ctx)
 	}
 	return nil
 }
 
 // look takes an interim snapshot if a program is at work, and reports whether one may be.
-func (s *space) look(ctx context.Context, pace *pace) (isBusy bool, _ error) {
-	call, err := s.atWork(ctx)
+func (sh *shift) look(ctx context.Context) (isBusy bool) {
+	call, err := sh.atWork(ctx)
 	if err != nil {
-		return true, err
+		slog.DebugContext(ctx, "the lookout cannot tell which programs run", "workspace", sh.id, "error", err)
+		sh.pace.next = time.Now().Add(lookEvery)
+		return true
 	}
 	if call == nil {
-		return false, nil
+		return false
 	}
 	began := time.Now()
-	hasFound, err := s.saveInterim(ctx, *call)
-	pace.spend(time.Now(), time.Since(began), hasFound)
-	return true, err
+	hasFound, err := sh.saveInterim(ctx, *call, sh.held)
+	sh.pace.spend(time.Now(), time.Since(began), hasFound)
+	if err != nil && sh.hasFailed { // one alone may have met a file that was being replaced
+		sh.noteMissed(ctx, call.TurnID, snapshotFailed, []string{text.Spelled(err.Error())})
+		sh.pace.next = time.Now().Add(longestPause)
+	}
+	sh.hasFailed = err != nil
+	return true
 }
 
-// awaitChange returns once a file may have changed, and not before a time.
-func (s *space) awaitChange(ctx context.Context, earliest time.Time) error {
-	s.saving.Lock()
-	trackers := slices.Collect(maps.Values(s.trackers))
-	s.saving.Unlock()
+// awaitChange returns once a file may have changed, and not before the pace allows.
+func (sh *shift) awaitChange(ctx context.Context) error {
+	sh.saving.Lock()
+	paths, trackers := slices.Collect(maps.Keys(sh.trackers)), slices.Collect(maps.Values(sh.trackers))
+	sh.saving.Unlock()
+	sh.held.renew(paths)
+	earliest := sh.pace.next
 	due := make(chan struct{})
 	go func() { // since the wait for the system cannot be broken off
 		defer close(due)
@@ -108,4 +124,27 @@ func (s *space) atWork(ctx context.Context) (*step, error) {
 		return nil, err
 	}
 	return &jobs[len(jobs)-1].Call, nil
+}
+
+// heldFolders are a workspace's folders, by path. They are kept open while programs run, since those work on in a folder that is moved.
+type heldFolders map[string]*os.Root
+
+// renew opens what is at each path now. Where that fails, what was there stays open.
+func (h heldFolders) renew(paths []string) {
+	for _, path := range paths {
+		dir, err := os.OpenRoot(path)
+		if err != nil {
+			continue
+		}
+		if earlier := h[path]; earlier != nil {
+			_ = earlier.Close()
+		}
+		h[path] = dir
+	}
+}
+
+func (h heldFolders) close() {
+	for _, dir := range h {
+		_ = dir.Close()
+	}
 }

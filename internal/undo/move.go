@@ -42,10 +42,7 @@ func (k *Keeper) Move(ctx context.Context, who org.Actor, workspaces *workspace.
 			return err
 		}
 		for _, st := range open {
-			if err := s.listInterim(ctx, tx, st, now); err != nil {
-				return err
-			}
-			if err := st.close(ctx, tx, stepAway, now, true); err != nil {
+			if err := s.closeStep(ctx, tx, st, stepAway, now, true); err != nil {
 				return err
 			}
 		}

@@ -72,6 +72,22 @@ func TestASaveBeforeAMoveIsNamedAndKept(t *testing.T) {
 	d.Holds("essay", "mine")
 }
 
+func TestASaveAfterAMoveIsKept(t *testing.T) {
+	d := newDesk(t, "essay", "old")
+	turn := d.Send("!touch ../started; " + await("go") + "; echo agent > essay")
+	d.sees("../started")
+	d.Saves("essay", "first")
+	servertest.Must(t, os.Rename(d.Dir, d.Dir+"2"))
+	d.Dir += "2"
+	mine := d.Saves("essay", "mine")
+	d.Write("../go", "")
+	d.Rest(turn)
+	d.Holds("essay", "agent\n")
+	servertest.Call[wire.Workspace](d.World, "POST", "/workspaces/"+d.Workspace+"/move", wire.Move{To: d.Dir})
+	d.restore(mine.Snapshot.ID, "essay")
+	d.Holds("essay", "mine")
+}
+
 func TestAFolderThatWasDeletedComesBackOnceItIsMadeAgain(t *testing.T) {
 	d := newDesk(t, "src/a", "1")
 	turn := d.Send("!touch ../started; " + await("go"))

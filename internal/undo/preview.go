@@ -60,9 +60,15 @@ func (k *Keeper) Preview(ctx context.Context, who org.Actor, req Request) (Previ
 		return Preview{}, err
 	}
 	d.addDiffs(d.files.reader)
-	if !req.RecordsOnly {
-		d.Replaced, err = t.replaced(ctx, d.turnIDs, deepSearch, unlikely)
+	if req.RecordsOnly {
+		return d.Preview, nil
 	}
+	missed, err := k.missed(ctx, d.turnIDs, missesInPreview)
+	if err != nil {
+		return Preview{}, err
+	}
+	d.Lasting = append(d.Lasting, missed...)
+	d.Replaced, err = t.replaced(ctx, d.turnIDs, deepSearch, unlikely)
 	return d.Preview, err
 }
 

@@ -140,3 +140,12 @@ ON CONFLICT (workspace_id) DO UPDATE SET job_count = workspace_memories.job_coun
 
 -- name: setMemory :exec
 UPDATE workspace_memories SET memory = $2, job_count = $3 WHERE workspace_id = $1;
+
+-- name: insertMissedSave :exec
+INSERT INTO missed_saves (workspace_id, turn_id, cause, detail, created_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING;
+
+-- name: missedSaves :many
+SELECT detail FROM missed_saves WHERE turn_id = $1 AND cause = $2;
+
+-- name: deleteMissedSaves :exec
+DELETE FROM missed_saves WHERE workspace_id = $1 AND created_at < $2;

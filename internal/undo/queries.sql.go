@@ -160,6 +160,20 @@ func (q *queries) deleteInterimSnapshots(ctx context.Context, arg deleteInterimS
 	return err
 }
 
+const deleteMissedSaves = `-- name: deleteMissedSaves :exec
+DELETE FROM missed_saves WHERE workspace_id = $1 AND created_at < $2
+`
+
+type deleteMissedSavesParams struct {
+	WorkspaceID string
+	CreatedAt   store.Time
+}
+
+func (q *queries) deleteMissedSaves(ctx context.Context, arg deleteMissedSavesParams) error {
+	_, err := q.db.ExecContext(ctx, deleteMissedSaves, arg.WorkspaceID, arg.CreatedAt)
+	return err
+}
+
 const deleteSnapshots = `-- name: deleteSnapshots :exec
 DELETE FROM snapshots
 WHERE workspace_id = $1 AND created_at < $2
@@ -297,6 +311,29 @@ func (q *queries) getUndo(ctx context.Context, id string) (Undo, error) {
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const insertMissedSave = `-- name: insertMissedSave :exec
+INSERT INTO missed_saves (workspace_id, turn_id, cause, detail, created_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING
+`
+
+type insertMissedSaveParams struct {
+	WorkspaceID string
+	TurnID      string
+	Cause       string
+	Detail      string
+	CreatedAt   store.Time
+}
+
+func (q *queries) insertMissedSave(ctx context.Context, arg insertMissedSaveParams) error {
+	_, err := q.db.ExecContext(ctx, insertMissedSave,
+		arg.WorkspaceID,
+		arg.TurnID,
+		arg.Cause,
+		arg.Detail,
+		arg.CreatedAt,
+	)
+	return err
 }
 
 const insertSnapshot = `-- name: insertSnapshot :exec
@@ -541,6 +578,38 @@ func (q *queries) lockMemory(ctx context.Context, workspaceID string) (memory, e
 	var memory memory
 	err := row.Scan(&memory)
 	return memory, err
+}
+
+const missedSaves = `-- name: missedSaves :many
+SELECT detail FROM missed_saves WHERE turn_id = $1 AND cause = $2
+`
+
+type missedSavesParams struct {
+	TurnID string
+	Cause  string
+}
+
+func (q *queries) missedSaves(ctx context.Context, arg missedSavesParams) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, missedSaves, arg.TurnID, arg.Cause)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var detail string
+		if err := rows.Scan(&detail); err != nil {
+			return nil, err
+		}
+		items = append(items, detail)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const moveSnapshot = `-- name: moveSnapshot :exec

@@ -3,7 +3,6 @@ package undo
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"remit/internal/call"
 	"remit/internal/chat"
@@ -43,10 +42,16 @@ func (k *Keeper) Results(ctx context.Context, who org.Actor, turnID string) (res
 		return res, err
 	}
 	calls, err := call.OfTurn(ctx, k.db.Read, turnID)
-	res.Lasting = lasting(calls, slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.State == stepOpen }))
-	if err == nil {
-		res.Records, res.Undone, err = k.recordsOf(ctx, who, turnID, steps)
+	if err != nil {
+		return res, err
 	}
+	res.Lasting = lasting(calls, slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.State == stepOpen }))
+	missed, err := k.missed(ctx, []string{turnID}, missesInResults)
+	if err != nil {
+		return res, err
+	}
+	res.Lasting = append(res.Lasting, missed...)
+	res.Records, res.Undone, err = k.recordsOf(ctx, who, turnID, steps)
 	if err != nil {
 		return res, err
 	}
@@ -83,7 +88,7 @@ func (s *space) addFiles(ctx context.Context, res *Results, turnID string, steps
 			names = append(names, nameOf(place, path))
 		}
 		if len(names) > 0 {
-			res.Lasting = append(res.Lasting, what+": "+text.Shorten(strings.Join(names, ", "), 500)+".")
+			res.Lasting = append(res.Lasting, listed(what, names))
 		}
 	}
 	note("Changed or deleted what was too large to be saved", revert.Lost(items))
@@ -93,7 +98,11 @@ func (s *space) addFiles(ctx context.Context, res *Results, turnID string, steps
 
 func (s *space) place(ctx context.Context) (policy.Place, error) {
 	folders, err := workspace.Folders(ctx, s.db.Read, s.id)
-	return policy.Place{Roots: folders, Home: s.home}, err
+	return s.placeOf(folders), err
+}
+
+func (s *space) placeOf(folders []string) policy.Place {
+	return policy.Place{Roots: folders, Home: s.home}
 }
 
 func allUndone(steps []step) bool {

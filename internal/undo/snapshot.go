@@ -47,7 +47,7 @@ func insert(ctx context.Context, tx *store.Tx, s Snapshot) (Snapshot, error) {
 // keep looks at every file, and has record commit the version, unless it is late or the workspace has no folders.
 func (s *space) keep(ctx context.Context, late func() (bool, error), record func(*store.Tx, version) error) (kept version, err error) {
 	err = s.withProgress(ctx, func() error {
-		_, err := s.saveUnless(ctx, late, snapshot.Options{Full: true}, func(v version) error {
+		_, err := s.take(ctx, order{full: true, late: late}, func(v version) error {
 			if kept = v; len(v) == 0 {
 				return nil
 			}

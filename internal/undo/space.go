@@ -20,10 +20,11 @@ type space struct {
 
 	// saving is held while objects are put that no row names yet, unless under
 	// the lease. A collection holds both.
-	saving   sync.Mutex
-	trackers map[string]*snapshot.Tracker
-	used     time.Time
-	scanning atomic.Pointer[snapshot.Tracker]
+	saving      sync.Mutex
+	trackers    map[string]*snapshot.Tracker
+	used        time.Time
+	interimTurn string // in which the latest interim snapshot was taken
+	scanning    atomic.Pointer[snapshot.Tracker]
 
 	starting, ending line
 	lookout          lookout
@@ -79,11 +80,21 @@ func (s *space) close() (err error) {
 
 // save takes a snapshot of the workspace's folders. It calls then before anything can be collected.
 func (s *space) save(ctx context.Context, full bool, then func(version) error) (version, error) {
-	return s.saveUnless(ctx, nil, snapshot.Options{Full: full}, then)
+	return s.take(ctx, order{full: full}, then)
 }
 
-// saveUnless is save that asks, once it is its turn at the store, whether the snapshot is still of use.
-func (s *space) saveUnless(ctx context.Context, late func() (bool, error), how snapshot.Options, then func(version) error) (v version, err error) {
+// An order says what kind of snapshot to take.
+type order struct {
+	full bool
+	// late, if it is set, is asked at the snapshot's turn at the store. It reports that the snapshot is of no use any more.
+	late func() (bool, error)
+	// For an interim snapshot: the call at work, and the folders as they were opened for it.
+	during *step
+	held   heldFolders
+}
+
+// take is save for any kind of snapshot.
+func (s *space) take(ctx context.Context, o order, then func(version) error) (v version, err error) {
 	settings, err := org.ReadSettings(ctx, s.db.Read)
 	if err != nil {
 		return nil, err
@@ -95,12 +106,17 @@ func (s *space) saveUnless(ctx context.Context, late func() (bool, error), how s
 	err = s.writing(ctx, func() (err error) {
 		s.saving.Lock()
 		defer s.saving.Unlock()
-		if late != nil {
-			if is, err := late(); is || err != nil {
+		if o.late != nil {
+			if is, err := o.late(); is || err != nil {
 				return err
 			}
 		}
-		if v, err = s.scan(ctx, folders, settings.Versions(), how); err != nil || then == nil {
+		v, err = s.scan(ctx, folders, settings.Versions(), o)
+		s.noteMisses(ctx, folders)
+		if o.during != nil {
+			s.interimTurn = o.during.TurnID
+		}
+		if err != nil || then == nil {
 			return err
 		}
 		return then(v)
@@ -108,7 +124,7 @@ func (s *space) saveUnless(ctx context.Context, late func() (bool, error), how s
 	return v, err
 }
 
-func (s *space) scan(ctx context.Context, folders []string, limits org.Versions, how snapshot.Options) (v version, _ error) {
+func (s *space) scan(ctx context.Context, folders []string, limits org.Versions, o order) (v version, _ error) {
 	opened, err := s.open()
 	if err != nil {
 		return nil, err
@@ -118,11 +134,13 @@ func (s *space) scan(ctx context.Context, folders []string, limits org.Versions,
 	defer s.scanning.Store(nil)
 	sources := sourcesOf(folders)
 	for i, t := range s.track(opened, sources) {
-		if !how.Interim { // nobody waits for one of those
+		if o.during == nil { // nobody waits for an interim snapshot
 			s.scanning.Store(t)
 		}
-		how.MaxFile, how.Exclude = mib(limits.MaxFileMiB), slices.Concat(s.exclude, sources[i].exclude)
-		root, err := t.Save(ctx, how)
+		root, err := t.Save(ctx, snapshot.Options{
+			MaxFile: mib(limits.MaxFileMiB), Exclude: slices.Concat(s.exclude, sources[i].exclude),
+			Full: o.full, Interim: o.during != nil, Held: o.held[sources[i].path],
+		})
 		if err != nil {
 			return nil, unsaved(err)
 		}

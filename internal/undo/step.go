@@ -118,19 +118,18 @@ func (g *Guard) End(ctx context.Context) (record func(*store.Tx) error) {
 		return nothing
 	}
 	g.space.remember(ctx, func(m *memory) { m.Known, m.LastCall, m.LastCallEnd = after, g.step, ended })
-	return func(tx *store.Tx) error {
-		if err := g.space.listInterim(ctx, tx, g.step, after); err != nil {
-			return err
-		}
-		return g.step.close(ctx, tx, stepSaved, after, uncertain)
-	}
+	return func(tx *store.Tx) error { return g.space.closeStep(ctx, tx, g.step, stepSaved, after, uncertain) }
 }
 
-func (s step) close(ctx context.Context, tx *store.Tx, state stepState, after version, uncertain bool) error {
-	if slices.Equal(s.VersionBefore, after) {
-		return on(tx).deleteStep(ctx, deleteStepParams{s.WorkspaceID, s.Number})
+// closeStep gives a step the version after it, and lists that among the files' versions. A step that changed nothing is dropped.
+func (s *space) closeStep(ctx context.Context, tx *store.Tx, st step, state stepState, after version, uncertain bool) error {
+	if err := s.listInterim(ctx, tx, st, after); err != nil {
+		return err
 	}
-	return on(tx).closeStep(ctx, closeStepParams{s.WorkspaceID, s.Number, state, after, uncertain})
+	if slices.Equal(st.VersionBefore, after) {
+		return on(tx).deleteStep(ctx, deleteStepParams{st.WorkspaceID, st.Number})
+	}
+	return on(tx).closeStep(ctx, closeStepParams{st.WorkspaceID, st.Number, state, after, uncertain})
 }
 
 // Release gives the lease up.
@@ -155,10 +154,7 @@ func (s *space) account(ctx context.Context, since memory, now version) error {
 	if byJob || len(open) > 0 {
 		err = s.db.Write(ctx, func(tx *store.Tx) error {
 			for _, st := range open {
-				if err := s.listInterim(ctx, tx, st, now); err != nil {
-					return err
-				}
-				if err := st.close(ctx, tx, stepSaved, now, !shortLoans(jobs)); err != nil {
+				if err := s.closeStep(ctx, tx, st, stepSaved, now, !shortLoans(jobs)); err != nil {
 					return err
 				}
 			}

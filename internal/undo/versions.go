@@ -33,6 +33,9 @@ type FileQuery struct {
 	Diffs       bool
 }
 
+// maxCompared is the most versions on a page that has their diffs.
+const maxCompared = 20
+
 // FileVersions lists a file's saved contents, the latest first.
 func (k *Keeper) FileVersions(ctx context.Context, who org.Actor, q FileQuery, page store.Page) (list store.List[FileVersion], _ error) {
 	if _, err := k.admit(ctx, who, q.WorkspaceID, ""); err != nil {
@@ -42,6 +45,9 @@ func (k *Keeper) FileVersions(ctx context.Context, who org.Actor, q FileQuery, p
 	top, path, err := s.fileAt(ctx, q.Path)
 	if err != nil {
 		return list, err
+	}
+	if q.Diffs {
+		page.Limit = min(page.Size(), maxCompared)
 	}
 	found, err := s.findVersions(ctx, path, page)
 	if err != nil {
@@ -96,14 +102,12 @@ func (s *space) compare(ctx context.Context, who org.Actor, versions []FileVersi
 	if err != nil {
 		return err
 	}
-	room := maxDiffs
-	for i := 0; i < len(versions) && room > 0; i++ {
+	for i := range versions {
 		var before snapshot.Entry
 		if i+1 < len(versions) {
 			before = versions[i+1].Entry
 		}
-		versions[i].Diff = text.Cut(diffOf(reader, before, versions[i].Entry), maxDiffs/8)
-		room -= len(versions[i].Diff)
+		versions[i].Diff = text.Cut(diffOf(reader, before, versions[i].Entry), maxDiff)
 	}
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		audit.Record(ctx, tx, who.Act("snapshot.read", s.id, "", "Compared the saved versions of a file."))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"testing"
 
 	"remit/internal/model/modeltest"
@@ -80,7 +81,7 @@ func TestResultsNameWhatLooksLikeASave(t *testing.T) {
 		"a save beside a build": {"mkdir out; seq 500 | split -l 1 - out/; echo mine > few/1", "few/1", 1},
 		"an archive":            {"tar czf ../a few; mv ../a few.tgz", "few.tgz", 0},
 		"a build's folder":      {"mkdir out; echo made > out/1", "out/1", 0},
-		"a database":            {"printf 'SQLite format 3 and so on' > few/1", "few/1", 0},
+		"a database":            {"printf 'SQLite format 3\\000 and so on' > few/1", "few/1", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
@@ -156,4 +157,25 @@ func TestInterimSnapshotsPushNoTurnOutOfTheBudget(t *testing.T) {
 	}
 	d.undo(turn, "succeeded")
 	d.Holds("essay.md", "old")
+}
+
+func TestEveryVersionOfASmallTextHasItsDiff(t *testing.T) {
+	d := newDesk(t)
+	turn := d.Send("!touch ../started; " + await("go"))
+	d.sees("../started")
+	const saves = 25
+	for i := range saves {
+		d.Saves("essay", strings.Repeat(fmt.Sprintf("%099d\n", i), 200))
+	}
+	d.Write("../go", "")
+	d.Ends(turn, "", "done")
+	compared := 0
+	for cursor, more := "", true; more; more = cursor != "" {
+		page := servertest.Get[wire.List[wire.FileVersion]](d.World, "/workspaces/"+d.Workspace+"/versions?path=essay&diff=true&cursor="+cursor)
+		compared += len(slices.DeleteFunc(page.Items, func(v wire.FileVersion) bool { return v.Diff == "" }))
+		cursor = page.Next
+	}
+	if compared < saves {
+		t.Errorf("%d of %d versions have a diff", compared, saves)
+	}
 }

@@ -37,7 +37,7 @@ func replacedFiles(workspaceID string, replaced undo.Replaced) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if files := replaced.Files; len(files) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"note replaced\"><strong>Replaced while a program ran</strong><p>If you saved one of these meanwhile, it was overwritten. Your version is kept, though an undo does not bring it back: open the file's versions, and restore it.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"note replaced\"><strong>Replaced while a program ran</strong><p>If you saved one of these meanwhile, it was overwritten. An undo does not bring it back: look for it among the file's versions, and restore it.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

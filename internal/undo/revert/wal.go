@@ -44,6 +44,11 @@ func (p *planner) pagesOf(database string, v snapshot.Version) (all pages, ok bo
 	return all, ok
 }
 
+// IsSQLite reports whether a content starts as an SQLite database does.
+func IsSQLite(content []byte) bool {
+	return bytes.HasPrefix(content, []byte("SQLite format 3\x00"))
+}
+
 // pages stands for an SQLite database by a hash of each page, since the database may not fit in memory.
 type pages struct {
 	size int // of one
@@ -53,7 +58,7 @@ type pages struct {
 // Write takes the main file, in chunks of whole pages.
 func (p *pages) Write(chunk []byte) (int, error) {
 	const header, smallest = 100, 512
-	if p.size == 0 && len(chunk) >= header && bytes.HasPrefix(chunk, []byte("SQLite format 3\x00")) {
+	if p.size == 0 && len(chunk) >= header && IsSQLite(chunk) {
 		p.size = int(chunk[16])<<8 | int(chunk[17])<<16 // the header writes 65,536 as 1
 	}
 	if p.size < smallest || len(chunk)%p.size != 0 {

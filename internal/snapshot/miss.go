@@ -1,0 +1,78 @@
+package snapshot
+
+import (
+	"io/fs"
+	"os"
+)
+
+// A Miss is a version of a file that an interim snapshot passed over, and that went before another could save it.
+type Miss struct {
+	Path  string
+	Cause Cause
+}
+
+// A Cause is why a version was passed over.
+type Cause string
+
+// The causes.
+const (
+	Busy   Cause = "busy" // the file had not lain still for long enough
+	NoRoom Cause = "no_room"
+)
+
+// A passedFile is a version that an interim snapshot has seen and not saved.
+type passedFile struct {
+	info  fs.FileInfo
+	cause Cause
+}
+
+// TakeMisses returns the misses that snapshots have come upon since it was last called.
+func (t *Tracker) TakeMisses() []Miss {
+	misses := t.misses
+	t.misses = nil
+	return misses
+}
+
+// passOver notes a version that this snapshot does not save.
+func (s *scan) passOver(path string, info fs.FileInfo, cause Cause) {
+	s.takeUp(path, info)
+	s.interim.mu.Lock()
+	defer s.interim.mu.Unlock()
+	s.passed[path] = passedFile{info: info, cause: cause}
+}
+
+// takeUp ends the wait for a path that was passed over, and now has this version.
+func (s *scan) takeUp(path string, now fs.FileInfo) {
+	s.interim.mu.Lock()
+	defer s.interim.mu.Unlock()
+	if file, ok := s.passed[path]; ok && !file.livesOnIn(now) {
+		s.misses = append(s.misses, Miss{Path: path, Cause: file.cause})
+	}
+	delete(s.passed, path)
+}
+
+// findMisses follows a scan, and looks at the files that are still passed over.
+func (s *scan) findMisses() {
+	for path, file := range s.passed {
+		now, err := os.Lstat(path)
+		if err != nil || !file.livesOnIn(now) {
+			s.misses = append(s.misses, Miss{Path: path, Cause: file.cause})
+			delete(s.passed, path)
+		}
+	}
+	if !s.Interim { // it has listed the others as not covered
+		clear(s.passed)
+	}
+}
+
+// livesOnIn is true if the file is unchanged, or is large and has only grown, as a download does.
+// It is false for a folder, since nothing in it was looked at.
+func (f passedFile) livesOnIn(now fs.FileInfo) bool {
+	if f.info.IsDir() || !os.SameFile(now, f.info) {
+		return false
+	}
+	if f.info.Size() >= chunkSize && now.Size() > f.info.Size() {
+		return true
+	}
+	return now.Size() == f.info.Size() && now.ModTime().Equal(f.info.ModTime())
+}

@@ -67,3 +67,6 @@ UPDATE runs SET personal_data = true WHERE turn_id = $1 AND ended_at = 0 AND NOT
 
 -- name: assume :exec
 UPDATE runs SET name = $2, model = $3, narrowing = $4, warn_calls = $5, max_calls = $6 WHERE id = $1;
+
+-- name: hadWorkflow :one
+SELECT EXISTS (SELECT 1 FROM runs JOIN workflow_runs ON workflow_runs.run_id = runs.turn_id WHERE runs.workspace_id = $1);

@@ -125,6 +125,17 @@ func (q *queries) getRun(ctx context.Context, id string) (Run, error) {
 	return i, err
 }
 
+const hadWorkflow = `-- name: hadWorkflow :one
+SELECT EXISTS (SELECT 1 FROM runs JOIN workflow_runs ON workflow_runs.run_id = runs.turn_id WHERE runs.workspace_id = $1)
+`
+
+func (q *queries) hadWorkflow(ctx context.Context, workspaceID string) (bool, error) {
+	row := q.db.QueryRowContext(ctx, hadWorkflow, workspaceID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const insertRun = `-- name: insertRun :exec
 INSERT INTO runs (id, kind, parent_id, turn_id, actor_id, workspace_id, conversation_id, grant_id, level, on_ask,
     personal_data, model, warn_calls, max_calls, state, cause, detail, epoch, wakes, created_at, ended_at, again_of,

@@ -176,6 +176,11 @@ func Get(ctx context.Context, q store.Querier, id string) (Run, error) {
 	return r, store.Found(err, "turn", id)
 }
 
+// HadWorkflow reports whether a workflow has ever run in a workspace.
+func HadWorkflow(ctx context.Context, q store.Querier, workspaceID string) (bool, error) {
+	return on(q).hadWorkflow(ctx, workspaceID)
+}
+
 // OpenTurn returns the conversation's turn that has not ended, if there is one.
 func OpenTurn(ctx context.Context, q store.Querier, conversationID string) (r Run, ok bool, err error) {
 	if r, err = on(q).openTurn(ctx, conversationID); store.Missing(err) {

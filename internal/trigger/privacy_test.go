@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -144,6 +145,48 @@ func TestOnlyItsOwnerReadsWhatAWorkflowsRunTakesAndGives(t *testing.T) {
 			if strings.Contains(admin.raw(path), secret) {
 				admin.Errorf("an admin with a share reads it at %s", path)
 			}
+		}
+	})
+}
+
+func TestWhatAnOwnerDoesWithARunsWorkShowsNoAdminItsData(t *testing.T) {
+	const secret = "zanzibar"
+	eachDatabase(t, func(admin world) {
+		ada := admin.as(admin.Join("Ada", "editor").NewWorkspace("Refunds"))
+		ada.Document("Handbook", "Be kind.")
+		admin.Says(admin.raw("/audit?action=record"), "Handbook") // while no workflow has run there
+
+		ada.agent(wire.AgentSetup{Name: "writer"})
+		ada.Write(secret+".txt", "x")
+		ada.Model.Add(
+			modeltest.Use(modeltest.Tool("write_document", "name", "Refund for "+secret, "text", "Paid.")),
+			modeltest.Use(modeltest.Tool("delete_file", "path", secret+".txt")),
+		)
+		id := ada.start(ada.publish(`
+- {id: draft, agent: writer, prompt: "{{ input }}"}`), secret)
+		ada.Allow(ada.asked(id), wire.Allow{})
+		ada.Allow(ada.asked(id), wire.Allow{Decision: wire.Decision{Remember: "workspace"}})
+		ada.went(id, "succeeded")
+
+		place := "/workspaces/" + ada.Workspace
+		records := servertest.Get[wire.List[wire.Record]](ada.World, place+"/records").Items
+		refund := records[slices.IndexFunc(records, func(r wire.Record) bool { return strings.Contains(r.Name, secret) })]
+		ada.Publish("live", refund.ID)
+		servertest.Call[wire.JSON, none](ada.World, "POST", "/records/"+refund.ID+"/links", nil)
+		guest := servertest.Call[wire.Guest](ada.World, "POST", place+"/guests", wire.NewGuest{Name: secret, Records: []string{refund.ID}})
+		servertest.Call[none, none](ada.World, "DELETE", "/guests/"+guest.ID, nil)
+		for _, rule := range servertest.Get[wire.List[wire.Rule]](ada.World, place+"/rules").Items {
+			servertest.Call[none, none](ada.World, "DELETE", place+"/rules/"+rule.ID, nil)
+		}
+
+		for line := range strings.Lines(admin.raw("/audit/export")) {
+			if strings.Contains(line, secret) {
+				admin.Errorf("an admin without a share reads %s", line)
+			}
+		}
+		servertest.Call[wire.JSON](ada.World, "PUT", place+"/shares/"+admin.Me(), wire.NewShare{Access: "read"})
+		for _, action := range []string{"record.changed", "record.relinked", "guest.invited", "guest.revoked", "rule.added", "rule.removed"} {
+			admin.Says(admin.raw("/audit?action="+action), secret)
 		}
 	})
 }

@@ -23,15 +23,16 @@ type auditScreen struct {
 	q   store.Querier
 	who org.Actor
 
-	shared  map[string]bool // by a workspace's id
-	private map[string]bool // by a turn's id
+	shared      map[string]bool // by a workspace's id
+	hadWorkflow map[string]bool // likewise
+	private     map[string]bool // by a turn's id
 }
 
 // knownTurns bounds what a screen remembers during a long export.
 const knownTurns = 1000
 
 func newAuditScreen(q store.Querier, who org.Actor) *auditScreen {
-	return &auditScreen{q: q, who: who, shared: map[string]bool{}, private: map[string]bool{}}
+	return &auditScreen{q: q, who: who, shared: map[string]bool{}, hadWorkflow: map[string]bool{}, private: map[string]bool{}}
 }
 
 // show returns the entry as the reader may see it.
@@ -42,7 +43,7 @@ func (s *auditScreen) show(ctx context.Context, e audit.Entry) (audit.Entry, err
 		return shown, err
 	case e.Action == "card.rejected" && e.Actor != s.who.ID && !e.Erased():
 		return s.rejection(ctx, e)
-	case nameless[e.Action] != "" && strings.HasPrefix(e.Actor, audit.Agent) && !e.Erased():
+	case nameless[e.Action] != "" && e.Actor != s.who.ID && !e.Erased():
 		return s.withoutNames(ctx, e)
 	}
 	return e, nil
@@ -87,21 +88,45 @@ func (s *auditScreen) rejection(ctx context.Context, e audit.Entry) (audit.Entry
 	return audit.Reworded[struct{}](e, summary, nil)
 }
 
-// nameless holds a summary without names for each action that an agent takes on records.
+// nameless holds a summary without names for each action on something that an agent can have named.
 var nameless = map[string]string{
 	"record.changed":   "Changed a record.",
 	"record.destroyed": "Destroyed a record, with its history.",
+	"record.relinked":  "Replaced the links of a record.",
 	"guest.invited":    "Invited a guest.",
+	"guest.revoked":    "Revoked a guest's invitation.",
+	"rule.added":       "Remembered a decision.",
+	"rule.removed":     "Forgot a decision.",
 }
 
-// withoutNames leaves out the names of records and guests, which an agent may have made from a run's data. The entry names
-// no turn, so that holds for any agent's. The entry of the call that made the change says more, if the reader may know.
+// withoutNames leaves out the names of records, guests and files, which an agent may have made from a run's data.
+// The entry of the call that made the change says more, if the reader may know.
 func (s *auditScreen) withoutNames(ctx context.Context, e audit.Entry) (audit.Entry, error) {
 	shared, err := s.sharesWorkspace(ctx, e.WorkspaceID)
 	if err != nil || shared {
 		return e, err
 	}
+	isAtRisk, err := s.mayHoldRunData(ctx, e)
+	if err != nil || !isAtRisk {
+		return e, err
+	}
 	return audit.Reworded[struct{}](e, nameless[e.Action], nil)
+}
+
+// mayHoldRunData is true for any agent's entry, since that names no turn, and for anyone's in a workspace where a workflow has run.
+func (s *auditScreen) mayHoldRunData(ctx context.Context, e audit.Entry) (bool, error) {
+	if strings.HasPrefix(e.Actor, audit.Agent) {
+		return true, nil
+	}
+	if had, known := s.hadWorkflow[e.WorkspaceID]; known {
+		return had, nil
+	}
+	had, err := run.HadWorkflow(ctx, s.q, e.WorkspaceID)
+	if err != nil {
+		return false, err
+	}
+	s.hadWorkflow[e.WorkspaceID] = had
+	return had, nil
 }
 
 func (s *auditScreen) sharesWorkspace(ctx context.Context, id string) (bool, error) {

@@ -37,6 +37,7 @@ func undos(a huma.API, k *undo.Keeper) {
 		r, err := k.Results(ctx, who, in.ID)
 		return wire.Results{
 			Paths: pathsOf(r.Rows), Records: each(r.Records, recordChangeOf), Lasting: each(r.Lasting, plain), Undone: r.Undone, Replaced: namesOf(r.Replaced),
+			Missed: r.Missed, Unknown: r.Unknown,
 		}, err
 	})
 	answer(a, "POST /undos/preview", "Preview an undo", func(ctx context.Context, who org.Actor, in *body[wire.UndoRequest]) (wire.UndoPreview, error) {
@@ -44,7 +45,7 @@ func undos(a huma.API, k *undo.Keeper) {
 		return wire.UndoPreview{
 			Conversation: p.Conversation.ID, Digest: p.Digest, Messages: p.Messages, Paths: pathsOf(p.Rows), Records: each(p.Records, recordChangeOf), Lasting: each(p.Lasting, plain), Jobs: p.Jobs,
 			Turns: each(p.Turns, func(r undo.Recap) wire.Recap { return wire.Recap(r) }), Pushed: each(p.Pushed, func(r undo.Row) string { return r.Name }),
-			Replaced: namesOf(p.Replaced), MoreReplaced: p.Replaced.More,
+			Replaced: namesOf(p.Replaced), MoreReplaced: p.Replaced.More, Missed: p.Missed,
 		}, err
 	})
 	answer(a, "POST /undos", "Undo", func(ctx context.Context, who org.Actor, in *body[wire.UndoRequest]) (wire.Undo, error) {

@@ -206,6 +206,12 @@ func (f *follower) noteChanges() {
 		f.note(dim, describeReplaced(results.Replaced, 0, fewNames))
 		f.note(dim, findReplaced)
 	}
+	if len(results.Missed) > 0 {
+		f.note(dim, mayBeLost+" "+strings.Join(results.Missed, " "))
+	}
+	if results.Unknown != "" {
+		f.note(dim, results.Unknown)
+	}
 	for _, effect := range results.Lasting {
 		f.note(dim, "No undo takes this back: "+effect)
 	}

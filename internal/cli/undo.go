@@ -166,6 +166,7 @@ func (o undoOptions) describe(p wire.UndoPreview) string {
 		names = len(p.Replaced)
 	}
 	lines(len(p.Replaced) > 0, "%s\n  %s", describeReplaced(p.Replaced, p.MoreReplaced, names), findReplaced)
+	lines(len(p.Missed) > 0, "%s\n  %s", mayBeLost, strings.Join(p.Missed, "\n  "))
 	lines(len(p.Pushed) > 0 && !o.filesOnly, "Commits that this takes back have been pushed. With --files-only, the branches stay where they are.")
 	return strings.TrimSpace(b.String())
 }

@@ -72,7 +72,8 @@ func describeVersions(versions []wire.FileVersion) string {
 
 const (
 	fewNames     = 10
-	findReplaced = "An undo does not bring it back. Look for it among the file's versions: `remit snapshot versions FILE --diff`."
+	findReplaced = "Remit has kept the versions that it saw, though an undo does not bring them back: `remit snapshot versions FILE --diff`."
+	mayBeLost    = "If you saved a file while a program ran, that version may be lost."
 )
 
 // describeReplaced names up to so many of the files, beyond which there are more.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"remit/internal/disk"
@@ -46,10 +47,14 @@ func (s streak) isDue(size int64) bool {
 	return rest == 0 || time.Since(s.changed) >= rest
 }
 
-// AwaitChange returns once the system reports a change in one of the trackers' folders, or at the limit. Any goroutine may call it.
+// AwaitChange returns once the system reports a change in one of the trackers' folders, or at the limit.
+// It does not wait while one of them has more to read. Any goroutine may call it.
 func AwaitChange(limit time.Duration, trackers []*Tracker) {
 	var watchers []*watch.Watcher
 	for _, t := range trackers {
+		if t.IsReading() {
+			return
+		}
 		watchers = append(watchers, t.watcher)
 	}
 	watch.Wait(limit, watchers)
@@ -59,11 +64,16 @@ func AwaitChange(limit time.Duration, trackers []*Tracker) {
 type interimScan struct {
 	mu      sync.Mutex
 	room    int64
-	pending []*folder // that hold something which was left for later
+	pending []*folder    // that hold something which was left for later
+	read    atomic.Int64 // of long files
 }
 
 func (s *scan) startInterim() error {
 	maps.DeleteFunc(s.streaks, func(_ string, run streak) bool { return time.Since(run.changed) > streakGap })
+	s.isReading.Store(false)
+	if s.verify { // their chunks may have been collected
+		clear(s.readings)
+	}
 	if !s.Interim {
 		return nil
 	}
@@ -93,7 +103,7 @@ func (s *scan) postpone(path string, n *node, parent *folder, info fs.FileInfo) 
 		}
 		s.passOver(path, info, hindrance)
 	}
-	s.leave(n, parent, info)
+	s.leave(path, n, parent, info)
 	return true
 }
 
@@ -107,6 +117,8 @@ func (s *scan) takeRoom(path string, size int64, info fs.FileInfo) (hindrance Ca
 	switch {
 	case size > s.interim.room/roomShare:
 		hindrance = NoRoom
+	case !run.isDue(size) && size > piece:
+		hindrance = Long
 	case !run.isDue(size):
 		hindrance = Busy
 	default:
@@ -118,6 +130,28 @@ func (s *scan) takeRoom(path string, size int64, info fs.FileInfo) (hindrance Ca
 	return hindrance
 }
 
+// interimEntry returns what an interim snapshot saves of anything but a folder. It is absent if that is left for later.
+func (s *scan) interimEntry(dir *os.Root, path, name string, info fs.FileInfo) (Entry, error) {
+	e, err := s.describeInterim(dir, path, name, info)
+	if err != nil {
+		return e, err
+	}
+	hasGrown := e.Kind == TooLarge && info.Size() <= s.limitFor(path)
+	switch {
+	case hasGrown || isTorn(dir, name, info):
+		return Entry{}, nil
+	case e.Kind == Absent:
+		s.passOver(path, info, Long)
+	case e.Kind == TooLarge && e.Size > s.MaxFile:
+		s.passOver(path, info, OverLimit)
+	case e.Kind == TooLarge:
+		s.passOver(path, info, NoRoom)
+	default:
+		s.takeUp(path, info)
+	}
+	return e, nil
+}
+
 // isTorn reports whether a file was written while it was read, so that it may never have had that content.
 func isTorn(dir *os.Root, name string, read fs.FileInfo) bool {
 	now, err := dir.Lstat(name)
@@ -125,11 +159,12 @@ func isTorn(dir *os.Root, name string, read fs.FileInfo) bool {
 }
 
 // leave keeps a node as it is, and has the next snapshot look at it again.
-func (s *scan) leave(n *node, parent *folder, info fs.FileInfo) {
+func (s *scan) leave(path string, n *node, parent *folder, info fs.FileInfo) {
 	s.interim.mu.Lock()
 	defer s.interim.mu.Unlock()
 	s.interim.pending = append(s.interim.pending, parent)
-	if !info.IsDir() && (n.Kind == Folder || s.verify && !s.store.holds(n.Entry)) { // what it was can no longer stand for it
+	// What it was may no longer stand for it. An admitted file is listed as too large, and must be weighed again.
+	if !info.IsDir() && (n.Kind == Folder || s.admitted[path] || s.verify && !s.store.holds(n.Entry)) {
 		*n = node{Child: Child{Name: n.Name}}
 	}
 }
@@ -156,4 +191,5 @@ func (s *scan) endInterim() {
 		f.Touch()
 	}
 	s.findMisses()
+	maps.DeleteFunc(s.readings, func(path string, _ *reading) bool { return s.passed[path].cause != Long })
 }

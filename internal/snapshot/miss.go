@@ -3,6 +3,7 @@ package snapshot
 import (
 	"io/fs"
 	"os"
+	"time"
 )
 
 // A Miss is a version of a file that an interim snapshot passed over, and that went before another could save it.
@@ -16,8 +17,10 @@ type Cause string
 
 // The causes.
 const (
-	Busy   Cause = "busy" // the file had not lain still for long enough
-	NoRoom Cause = "no_room"
+	Busy      Cause = "busy" // the file had not lain still for long enough
+	Long      Cause = "long" // likewise for one that is read in pieces, or it had not been read to its end
+	NoRoom    Cause = "no_room"
+	OverLimit Cause = "over_limit" // on a file's size
 )
 
 // A passedFile is a version that an interim snapshot has seen and not saved.
@@ -65,14 +68,18 @@ func (s *scan) findMisses() {
 	}
 }
 
-// livesOnIn is true if the file is unchanged, or is large and has only grown, as a download does.
+// writeGap is the most time between two writes that belong to one version of a large file.
+const writeGap = 50 * time.Millisecond
+
+// livesOnIn is true if the file is unchanged, or is large and was still being written, as a download is.
 // It is false for a folder, since nothing in it was looked at.
 func (f passedFile) livesOnIn(now fs.FileInfo) bool {
 	if f.info.IsDir() || !os.SameFile(now, f.info) {
 		return false
 	}
-	if f.info.Size() >= chunkSize && now.Size() > f.info.Size() {
-		return true
+	growth, later := now.Size()-f.info.Size(), now.ModTime().Sub(f.info.ModTime()).Abs()
+	if f.info.Size() >= chunkSize {
+		return growth > 0 || growth == 0 && later < writeGap
 	}
-	return now.Size() == f.info.Size() && now.ModTime().Equal(f.info.ModTime())
+	return growth == 0 && later == 0
 }

@@ -14,6 +14,7 @@ func TestWhatWasPassedOverIsMissedOnlyIfItGoes(t *testing.T) {
 		isMissed   bool
 	}{
 		{small, "true", false}, {large, "true", false}, {large, "echo more >> f", false},
+		{large + "; touch -d '10:00:00.00' f", "touch -d '10:00:00.01' f", false}, {large, "touch -d tomorrow f", true},
 		{small, "echo a longer text > f", true}, {small, "rm f", true}, {small, "echo same > g; touch -r f g; mv g f", true},
 		{large, "echo less > f", true},
 	} {
@@ -58,14 +59,18 @@ func TestAHeldFolderIsFollowedUntilItIsDeleted(t *testing.T) {
 	moved := filepath.Join(t.TempDir(), "moved")
 	must(t, os.Rename(b.dir, moved))
 	must(t, os.WriteFile(filepath.Join(moved, "f"), []byte("mine"), 0o600))
+	must(t, os.Mkdir(b.dir, 0o700)) // as a new clone does
 	root, err := b.tracker.Save(t.Context(), how)
 	must(t, err)
 	if content, err := b.store.Content(b.at(Version{root}, "f")); err != nil || string(content) != "mine" {
 		t.Errorf("it holds %q: %v", content, err)
 	}
 	must(t, os.RemoveAll(moved))
-	if root, err := b.tracker.Save(t.Context(), how); err != nil || root.Kind != Absent {
-		t.Errorf("the deleted folder is %+v: %v", root, err)
+	b.sh("touch new")
+	root, err = b.tracker.Save(t.Context(), how)
+	must(t, err)
+	if e := b.at(Version{root}, "new"); e.Kind != File {
+		t.Errorf("once the folder is deleted, a file at its path is %+v", e)
 	}
 }
 

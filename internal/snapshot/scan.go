@@ -201,23 +201,13 @@ func (s *scan) save(dir *os.Root, path string, n *node, parent *folder, info fs.
 		defer child.Close()
 		return s.folder(child, path, n, parent, info)
 	}
-	limit := s.limitFor(path)
-	if s.Interim { // or it would follow a download to its end, and store what no version holds
-		limit = min(limit, info.Size())
-	}
-	e, err := describe(dir, n.Name, info, limit, s.store.put)
+	e, err := s.entry(dir, path, n.Name, info)
 	if err != nil {
 		return err
 	}
-	hasGrown := e.Kind == TooLarge && info.Size() <= limit
-	if s.Interim && (hasGrown || isTorn(dir, n.Name, info)) {
-		s.leave(n, parent, info)
+	if e.Kind == Absent {
+		s.leave(path, n, parent, info)
 		return nil
-	}
-	if s.Interim && e.Kind == TooLarge {
-		s.passOver(path, info, NoRoom)
-	} else {
-		s.takeUp(path, info)
 	}
 	now, links := stampOf(info)
 	if links > 1 && e != n.Entry {
@@ -236,6 +226,15 @@ func (s *scan) save(dir *os.Root, path string, n *node, parent *folder, info fs.
 		s.read.Add(e.Size)
 	}
 	return nil
+}
+
+// entry saves anything but a folder. Only in an interim snapshot can the result be absent.
+func (s *scan) entry(dir *os.Root, path, name string, info fs.FileInfo) (Entry, error) {
+	if s.Interim {
+		return s.interimEntry(dir, path, name, info)
+	}
+	s.takeUp(path, info)
+	return describe(dir, name, info, s.limitFor(path), s.store.put)
 }
 
 // young reports whether a file could change again within the same tick of its file system's clock.

@@ -23,7 +23,7 @@ type Options struct {
 	Full bool
 	// Interim leaves out what is still being written.
 	Interim bool
-	// Held is the folder as the caller has opened it earlier, or nil. It is read if nothing is at its path any more.
+	// Held is the folder as the caller has opened it earlier, or nil. It is read also if it has been moved.
 	Held *os.Root
 }
 
@@ -41,8 +41,12 @@ type Tracker struct {
 	maxFile int64
 	unsaved int64             // the cost of what has been read since the cache was written
 	streaks map[string]streak // by path
-	passed  map[string]passedFile
-	misses  []Miss
+
+	// What interim snapshots have yet to save, by path, and what they were too late for.
+	passed    map[string]passedFile
+	readings  map[string]*reading
+	isReading atomic.Bool
+	misses    []Miss
 }
 
 // A node is the cached state of a file or a folder.
@@ -75,7 +79,8 @@ func (f *folder) Touch() {
 
 // Track returns the tracker of a folder, with what the last one has cached.
 func (s *Store) Track(path string) *Tracker {
-	t := &Tracker{store: s, path: path, watcher: watch.New(), losses: -1, streaks: map[string]streak{}, passed: map[string]passedFile{}}
+	t := &Tracker{store: s, path: path, watcher: watch.New(), losses: -1}
+	t.streaks, t.passed, t.readings = map[string]streak{}, map[string]passedFile{}, map[string]*reading{}
 	t.loadCache()
 	return t
 }
@@ -140,10 +145,15 @@ func (s *scan) run() error {
 	if s.Full {
 		defer s.watcher.Renew()()
 	}
+	if info, isMoved := s.moved(); isMoved {
+		s.unwatched.Store(true)
+		return s.folder(s.Held, s.path, &s.root, nil, info)
+	}
 	info, err := os.Lstat(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
+		s.root = node{}
 		s.unwatched.Store(true)
-		return s.follow()
+		return nil
 	}
 	if err != nil {
 		return err
@@ -159,22 +169,18 @@ func (s *scan) run() error {
 	return s.folder(dir, s.path, &s.root, nil, info)
 }
 
-// follow reads a folder that has left its path, if it is held and was only moved.
-func (s *scan) follow() error {
+// moved reports whether the held folder is at another path now, and has not been deleted.
+func (s *scan) moved() (held fs.FileInfo, isMoved bool) {
 	if s.Held == nil {
-		s.root = node{}
-		return nil
+		return nil, false
 	}
-	info, err := s.Held.Stat(".")
+	held, err := s.Held.Stat(".")
 	if err != nil {
-		return err
+		return nil, false
 	}
-	err = s.folder(s.Held, s.path, &s.root, nil, info)
-	if source, ok := errors.AsType[readError](err); ok && errors.Is(source.error, fs.ErrNotExist) {
-		s.root = node{}
-		return nil
-	}
-	return err
+	_, links := stampOf(held)
+	atPath, err := os.Lstat(s.path)
+	return held, links > 0 && (err != nil || !os.SameFile(held, atPath))
 }
 
 // Unsaved returns the files of the last snapshot that are too large or unreadable.
@@ -203,6 +209,9 @@ func (t *Tracker) walk(visit func(dir string, parent *folder, n *node)) {
 		enter(t.path, t.root.folder)
 	}
 }
+
+// Path returns the path of its folder.
+func (t *Tracker) Path() string { return t.path }
 
 // Store returns the store that it saves in.
 func (t *Tracker) Store() *Store { return t.store }

@@ -55,7 +55,8 @@ type shift struct {
 	*space
 	pace      pace
 	held      heldFolders
-	hasFailed bool // its latest snapshot has
+	callID    string // of the program for which it last looked
+	hasFailed bool   // its latest snapshot has
 }
 
 func (s *space) keepLookout(ctx context.Context) error {
@@ -81,9 +82,14 @@ func (sh *shift) look(ctx context.Context) (isBusy bool) {
 	if call == nil {
 		return false
 	}
+	if sh.callID != "" && sh.callID != call.CallID { // another program works in what is at each path now
+		sh.held.close()
+	}
+	sh.callID = call.CallID
 	began := time.Now()
 	hasFound, err := sh.saveInterim(ctx, *call, sh.held)
-	sh.pace.spend(time.Now(), time.Since(began), hasFound)
+	isReading := slices.ContainsFunc(sh.watched(), (*snapshot.Tracker).IsReading)
+	sh.pace.spend(time.Now(), time.Since(began), hasFound || isReading)
 	if err != nil && sh.hasFailed { // one alone may have met a file that was being replaced
 		sh.noteMissed(ctx, call.TurnID, snapshotFailed, []string{text.Spelled(err.Error())})
 		sh.pace.next = time.Now().Add(longestPause)
@@ -94,10 +100,10 @@ func (sh *shift) look(ctx context.Context) (isBusy bool) {
 
 // awaitChange returns once a file may have changed, and not before the pace allows.
 func (sh *shift) awaitChange(ctx context.Context) error {
-	sh.saving.Lock()
-	paths, trackers := slices.Collect(maps.Keys(sh.trackers)), slices.Collect(maps.Values(sh.trackers))
-	sh.saving.Unlock()
-	sh.held.renew(paths)
+	trackers := sh.watched()
+	for _, t := range trackers {
+		sh.held.open(t.Path())
+	}
 	earliest := sh.pace.next
 	due := make(chan struct{})
 	go func() { // since the wait for the system cannot be broken off
@@ -112,6 +118,12 @@ func (sh *shift) awaitChange(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+func (s *space) watched() []*snapshot.Tracker {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	return slices.Collect(maps.Values(s.trackers))
 }
 
 // atWork returns the call that runs, or else that of the latest job, or nil. One that ran without a snapshot does not count.
@@ -129,16 +141,12 @@ func (s *space) atWork(ctx context.Context) (*step, error) {
 // heldFolders are a workspace's folders, by path. They are kept open while programs run, since those work on in a folder that is moved.
 type heldFolders map[string]*os.Root
 
-// renew opens what is at each path now. Where that fails, what was there stays open.
-func (h heldFolders) renew(paths []string) {
-	for _, path := range paths {
-		dir, err := os.OpenRoot(path)
-		if err != nil {
-			continue
-		}
-		if earlier := h[path]; earlier != nil {
-			_ = earlier.Close()
-		}
+// open holds a folder, unless one is held for its path. If that fails, snapshots go by the path.
+func (h heldFolders) open(path string) {
+	if h[path] != nil {
+		return
+	}
+	if dir, err := os.OpenRoot(path); err == nil {
 		h[path] = dir
 	}
 }
@@ -147,4 +155,5 @@ func (h heldFolders) close() {
 	for _, dir := range h {
 		_ = dir.Close()
 	}
+	clear(h)
 }

@@ -20,15 +20,17 @@ const snapshotFailed snapshot.Cause = "failed"
 const maxMisses = 100
 
 var missWords = map[snapshot.Cause]string{
-	snapshotFailed:  "What you saved while a program ran may be lost, since snapshots failed",
-	snapshot.NoRoom: "If you saved one of these while a program ran, that version may be lost. There was no room for it within the limits on versions, or on the disk",
-	snapshot.Busy:   "If you saved one of these while a program ran, that version may be lost. It was replaced before it had lain still for long enough to be kept",
+	snapshotFailed:     "Snapshots failed",
+	snapshot.OverLimit: "Larger than the largest saved file (Settings, Organisation)",
+	snapshot.NoRoom:    "No room on the disk, or in the budget for versions (Settings, Organisation)",
+	snapshot.Long:      "Replaced before so large a file could be kept",
+	snapshot.Busy:      "Replaced again before it could be kept",
 }
 
 // Builds and databases keep files busy all the time, so only a preview names those.
 var (
-	missesInResults = []snapshot.Cause{snapshotFailed, snapshot.NoRoom}
-	missesInPreview = []snapshot.Cause{snapshotFailed, snapshot.NoRoom, snapshot.Busy}
+	missesInResults = []snapshot.Cause{snapshotFailed, snapshot.OverLimit, snapshot.NoRoom, snapshot.Long}
+	missesInPreview = append(slices.Clip(missesInResults), snapshot.Busy)
 )
 
 // noteMisses gives what the trackers have missed to the turn of the latest interim snapshot. The caller holds saving.
@@ -37,7 +39,9 @@ func (s *space) noteMisses(ctx context.Context, folders []string) {
 	names := map[snapshot.Cause][]string{}
 	for _, t := range s.trackers {
 		for _, miss := range t.TakeMisses() {
-			names[miss.Cause] = append(names[miss.Cause], nameOf(place, miss.Path))
+			if !isInGitFolder(miss.Path) {
+				names[miss.Cause] = append(names[miss.Cause], nameOf(place, miss.Path))
+			}
 		}
 	}
 	for cause, details := range names {

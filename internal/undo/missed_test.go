@@ -2,6 +2,7 @@ package undo_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,8 +11,8 @@ import (
 	"remit/internal/wire"
 )
 
-func (d desk) lasting(turnID string) string {
-	return strings.Join(servertest.Get[wire.Results](d.World, "/turns/"+turnID+"/results").Lasting, "\n")
+func (d desk) missed(turnID string) string {
+	return strings.Join(servertest.Get[wire.Results](d.World, "/turns/"+turnID+"/results").Missed, "\n")
 }
 
 // looked returns once a snapshot has been taken that began after this was called.
@@ -21,8 +22,8 @@ func (d desk) looked() {
 }
 
 func TestASaveWithoutRoomIsNamedOnceItHasGone(t *testing.T) {
-	for name, limits := range map[string]wire.Versions{"budget": {BudgetMiB: 8}, "largest file": {MaxFileMiB: 1}} {
-		t.Run(name, func(t *testing.T) {
+	for cause, limits := range map[string]wire.Versions{"budget for versions": {BudgetMiB: 8}, "largest saved file": {MaxFileMiB: 1}} {
+		t.Run(cause, func(t *testing.T) {
 			servertest.Each(t, func(w *servertest.World) {
 				d := deskIn(w)
 				servertest.Call[wire.Settings](w, "PATCH", "/settings", wire.SettingsChange{Versions: limits})
@@ -32,10 +33,10 @@ func TestASaveWithoutRoomIsNamedOnceItHasGone(t *testing.T) {
 				d.looked()
 				d.Write("../go", "")
 				d.Ends(turn, "", "done")
-				const want = "There was no room for it within the limits on versions, or on the disk: film."
-				d.Says(d.lasting(turn), want)
-				d.Says(strings.Join(d.preview(turn).Lasting, ""), want)
-				if next := d.lasting(d.agent("true")); next != "" {
+				want := cause + " (Settings, Organisation): film."
+				d.Says(d.missed(turn), want)
+				d.Says(strings.Join(d.preview(turn).Missed, ""), want)
+				if next := d.missed(d.agent("true")); next != "" {
 					w.Errorf("the next turn says %q", next)
 				}
 			})
@@ -43,17 +44,17 @@ func TestASaveWithoutRoomIsNamedOnceItHasGone(t *testing.T) {
 	}
 }
 
-func TestALargeSaveThatAJobReplacesAtOnceIsNamedInThePreview(t *testing.T) {
+func TestALargeSaveThatAJobReplacesAtOnceIsNamed(t *testing.T) {
 	d := newDesk(t)
-	turn := d.Ends(d.Send("Start it", modeltest.Use(background(await("go")+"; rm film; touch ../removed"))), "", "done").ID
+	turn := d.Ends(d.Send("Start it", modeltest.Use(background(await("go")+"; rm -r film .git; touch ../removed"))), "", "done").ID
 	d.settled(turn)
-	d.user("truncate -s 1G ../next; mv ../next film") // which must lie still for 20 seconds
+	d.user("mkdir ../.git; truncate -s 1G ../film ../.git/pack; mv ../film ../.git .") // which must lie still for 20 seconds
 	d.looked()
 	d.Write("../go", "")
 	d.sees("../removed")
-	d.Says(strings.Join(d.preview(turn).Lasting, ""), "long enough to be kept: film.")
-	if said := d.lasting(turn); strings.Contains(said, "film") {
-		t.Errorf("the results say %q", said)
+	const want = "Replaced before so large a file could be kept: film."
+	if said := d.preview(turn).Missed; !slices.Equal(said, []string{want}) || d.missed(turn) != want {
+		t.Errorf("the preview says %q, and the results %q", said, d.missed(turn))
 	}
 }
 
@@ -61,12 +62,9 @@ func TestATurnSaysThatItsInterimSnapshotsFailed(t *testing.T) {
 	d := newDesk(t)
 	turn := d.Send("!touch ../started; " + await("go"))
 	d.sees("../started")
-	servertest.Must(t, os.Rename(d.Dir, d.Dir+"2"))
-	servertest.Must(t, os.WriteFile(d.Dir, nil, 0o600))
-	servertest.Eventually(t, "the failure", func() bool { return strings.Contains(d.lasting(turn), "snapshots failed") })
-	servertest.Must(t, os.Remove(d.Dir))
-	servertest.Must(t, os.Rename(d.Dir+"2", d.Dir))
-	d.Write("../go", "")
-	d.Ends(turn, "", "done")
-	d.Says(d.lasting(turn), "What you saved while a program ran may be lost", "is no longer a folder")
+	servertest.Must(t, os.RemoveAll(d.Dir))
+	servertest.Eventually(t, "the failure", func() bool { return d.missed(turn) != "" })
+	servertest.Must(t, os.Mkdir(d.Dir, 0o700))
+	servertest.Call[none, none](d.World, "POST", "/turns/"+turn+"/stop", nil)
+	d.Says(d.missed(turn), "Snapshots failed", "has gone")
 }

@@ -78,11 +78,16 @@ func TestASaveAfterAMoveIsKept(t *testing.T) {
 	d.sees("../started")
 	d.Saves("essay", "first")
 	servertest.Must(t, os.Rename(d.Dir, d.Dir+"2"))
+	old := d.Dir
 	d.Dir += "2"
+	d.Saves("essay", "second")
+	servertest.Must(t, os.Mkdir(old, 0o700)) // as a new clone does
 	mine := d.Saves("essay", "mine")
+	servertest.Must(t, os.Remove(old))
 	d.Write("../go", "")
 	d.Rest(turn)
 	d.Holds("essay", "agent\n")
+	d.Says(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Unknown, "not known yet", "remit workspace move")
 	servertest.Call[wire.Workspace](d.World, "POST", "/workspaces/"+d.Workspace+"/move", wire.Move{To: d.Dir})
 	d.restore(mine.Snapshot.ID, "essay")
 	d.Holds("essay", "mine")

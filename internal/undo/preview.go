@@ -23,6 +23,7 @@ type Preview struct {
 	Records  []RecordRow
 	Lasting  []string
 	Replaced Replaced
+	Missed   []string
 	// Pushed holds the rows of repositories whose commits have been pushed. Skipping them restores files only.
 	Pushed []Row
 	Jobs   int // that would be stopped
@@ -63,11 +64,10 @@ func (k *Keeper) Preview(ctx context.Context, who org.Actor, req Request) (Previ
 	if req.RecordsOnly {
 		return d.Preview, nil
 	}
-	missed, err := k.missed(ctx, d.turnIDs, missesInPreview)
+	d.Missed, err = k.missed(ctx, d.turnIDs, missesInPreview)
 	if err != nil {
 		return Preview{}, err
 	}
-	d.Lasting = append(d.Lasting, missed...)
 	d.Replaced, err = t.replaced(ctx, d.turnIDs, deepSearch, unlikely)
 	return d.Preview, err
 }

@@ -23,6 +23,10 @@ type Results struct {
 	Lasting []string
 	// Replaced holds only the files whose version looks like a person's save.
 	Replaced Replaced
+	// Missed says what may have been saved while its programs ran, and is in no snapshot.
+	Missed []string
+	// Unknown, if it is set, says why not all of its changes are known.
+	Unknown string
 	// Undone is set when all of its changes have been taken back.
 	Undone bool
 }
@@ -46,11 +50,16 @@ func (k *Keeper) Results(ctx context.Context, who org.Actor, turnID string) (res
 		return res, err
 	}
 	res.Lasting = lasting(calls, slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.State == stepOpen }))
-	missed, err := k.missed(ctx, []string{turnID}, missesInResults)
+	res.Missed, err = k.missed(ctx, []string{turnID}, missesInResults)
 	if err != nil {
 		return res, err
 	}
-	res.Lasting = append(res.Lasting, missed...)
+	if slices.ContainsFunc(steps, func(s step) bool { return s.State == stepOpen }) {
+		res.Unknown, err = k.whyUnknown(ctx, workspaceID)
+		if err != nil {
+			return res, err
+		}
+	}
 	res.Records, res.Undone, err = k.recordsOf(ctx, who, turnID, steps)
 	if err != nil {
 		return res, err
@@ -60,6 +69,19 @@ func (k *Keeper) Results(ctx context.Context, who org.Actor, turnID string) (res
 		res.Lasting = append(res.Lasting, text.Sentence(unsaved(err).Error()))
 	}
 	return res, ctx.Err()
+}
+
+// whyUnknown explains a step that has no snapshot after it, if the workspace's folder has gone.
+func (k *Keeper) whyUnknown(ctx context.Context, workspaceID string) (string, error) {
+	folders, err := workspace.Folders(ctx, k.db.Read, workspaceID)
+	if err != nil {
+		return "", err
+	}
+	gone := workspace.GoneOf(folders)
+	if len(gone) == 0 {
+		return "", nil
+	}
+	return "What it changed is not known yet. " + workspace.Gone(gone[0]).Sentences(), nil
 }
 
 // addFiles adds what a turn's steps did to files, and what of that is for good.

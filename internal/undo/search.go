@@ -111,5 +111,7 @@ func hasOnlyGrown(reader *snapshot.Reader, c snapshot.Change) bool {
 
 func isGits(v snapshot.Version, path string) bool {
 	root, _ := v.RootOf(path)
-	return root.Tree != "" || strings.Contains(filepath.ToSlash(path), "/.git/")
+	return root.Tree != "" || isInGitFolder(path)
 }
+
+func isInGitFolder(path string) bool { return strings.Contains(filepath.ToSlash(path), "/.git/") }

@@ -4,10 +4,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"remit/internal/model/modeltest"
 	"remit/internal/server/servertest"
+	"remit/internal/wire"
 )
 
 func TestUndoAndRedo(t *testing.T) {
@@ -120,6 +122,25 @@ func TestWhatAnUndoTookAwayIsRestoredOnItsPage(t *testing.T) {
 	b.sees("[role=status]", "Brought back")
 	b.look("snapshot-restored")
 	b.Holds("notes.md", "mine", "made", gone)
+}
+
+func TestASaveThatCouldNotBeKeptIsNamed(t *testing.T) {
+	t.Parallel()
+	b := browse(servertest.New(t))
+	servertest.Call[wire.Settings](b.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{MaxFileMiB: 1}})
+	turn := b.Send("!touch started; until test -e go; do sleep 0.02; done; echo Generated. > poster.psd")
+	servertest.Eventually(t, "the command", func() bool { return b.Content("started") != gone })
+	b.Write("poster.psd", strings.Repeat("x", 2<<20))
+	b.Saves("note", "1")
+	b.Saves("note", "2") // by when a whole snapshot has seen the poster
+	b.Write("go", "")
+	b.Ends(turn, "", "done")
+	b.open("/chats/" + b.Conversation)
+	b.sees(".results .missed", "poster.psd")
+	b.look("results-missed")
+	b.open("/undo?turn=" + turn)
+	b.sees(".missed", "poster.psd")
+	b.look("undo-missed")
 }
 
 func TestASaveThatACommandOverwroteIsFoundAndRestored(t *testing.T) {

@@ -31,6 +31,8 @@ type Results struct {
 	Lasting  []string       `json:"lasting" doc:"Its effects that no undo takes back"`
 	Undone   bool           `json:"undone"`
 	Replaced []string       `json:"replaced,omitempty" doc:"Those of an undo's preview that look like a person's save"`
+	Missed   []string       `json:"missed,omitempty" doc:"As in an undo's preview, without the files that were only busy"`
+	Unknown  string         `json:"unknown,omitempty" doc:"Why not all of its changes are known"`
 }
 
 // A PastTurn is a line in the list of a workspace's turns.
@@ -70,6 +72,7 @@ type UndoPreview struct {
 	Jobs         int            `json:"jobs" doc:"Background jobs that would be stopped"`
 	Replaced     []string       `json:"replaced,omitempty" doc:"Up to 500 files of which a version came and went while a program ran. It may be a save of the user's, and is among the file's versions."`
 	MoreReplaced int            `json:"more_replaced,omitempty"`
+	Missed       []string       `json:"missed,omitempty" doc:"A sentence for each reason why a save of the user's, made while a program ran, may be in no snapshot"`
 }
 
 // A Recap is a turn that would be undone.

@@ -16,15 +16,18 @@ import (
 )
 
 // Gone is the fault for a workspace's folder that is no longer at its path.
-func Gone(folder string) error {
+func Gone(folder string) *fault.Error {
 	return fault.Conflict("folder_gone", "the workspace's folder %s has gone", folder).WithHint(
 		"If it was moved, name its new place in the workspace's settings, or with `remit workspace move`. " +
 			"If it was deleted, make it again, and undo can bring its files back; or give it up with `remit workspace remove`.")
 }
 
 // GoneFolders returns the workspace's folders that are no longer at their paths. One that lies in another is the agent's to delete.
-func (w Workspace) GoneFolders() (gone []string) {
-	for _, folder := range Outermost(w.Settings.Folders) {
+func (w Workspace) GoneFolders() []string { return GoneOf(w.Settings.Folders) }
+
+// GoneOf is GoneFolders for a workspace's list of folders.
+func GoneOf(folders []string) (gone []string) {
+	for _, folder := range Outermost(folders) {
 		if _, err := os.Lstat(folder); errors.Is(err, fs.ErrNotExist) {
 			gone = append(gone, folder)
 		}

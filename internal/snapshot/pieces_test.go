@@ -1,0 +1,74 @@
+package snapshot
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// rested takes interim snapshots until a file has lain still for long enough, and one has read its first piece.
+func (b *bench) rested(name string) {
+	b.Helper()
+	b.store.SetBudget(1 << 30)
+	for v := b.saveInterim(); !b.tracker.IsReading(); v = b.saveInterim() {
+		if e := b.at(v, name); e.Kind != Absent {
+			b.Fatalf("%s is not read in pieces: %+v", name, e)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func (b *bench) readToTheEnd() Version {
+	v := b.saveInterim()
+	for b.tracker.IsReading() {
+		v = b.saveInterim()
+	}
+	return v
+}
+
+func TestASaveIsSeenWhileALongFileIsRead(t *testing.T) {
+	for _, size := range []int{3 * piece, largeFile + 1} {
+		b := newBench(t, fmt.Sprintf("echo start > film; truncate -s %d film; printf x | dd of=film bs=1 seek=%d conv=notrunc", size, size-1))
+		b.rested("film")
+		b.sh("echo mine > essay")
+		if v := b.saveInterim(); b.at(v, "essay").Kind != File || b.at(v, "film").Kind != Absent {
+			t.Errorf("the essay is %+v, and the film %+v", b.at(v, "essay"), b.at(v, "film"))
+		}
+		b.mustBeWhole(b.readToTheEnd(), "film")
+		if misses := b.tracker.TakeMisses(); len(misses)+len(b.tracker.readings) > 0 {
+			t.Errorf("it has missed %v, and reads %d files", misses, len(b.tracker.readings))
+		}
+	}
+}
+
+func TestALongFileIsReadAfreshAfterAChangeOrACollection(t *testing.T) {
+	for name, meanwhile := range map[string]func(*bench){
+		"change":     func(b *bench) { b.sh("printf other | dd of=film conv=notrunc") },
+		"collection": func(b *bench) { must(b.T, b.store.Keep().Sweep(func() error { return nil })) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, "echo start > film; truncate -s 70M film")
+			b.rested("film")
+			meanwhile(b)
+			b.rested("film")
+			b.mustBeWhole(b.readToTheEnd(), "film")
+		})
+	}
+}
+
+func TestTheNextSnapshotHoldsALargeFileThatWasHalfRead(t *testing.T) {
+	b := newBench(t, fmt.Sprint("truncate -s ", largeFile+1, " film"))
+	b.rested("film")
+	root, err := b.tracker.Save(t.Context(), Options{MaxFile: 1 << 30})
+	must(t, err)
+	b.mustBeWhole(Version{root}, "film")
+}
+
+func (b *bench) mustBeWhole(v Version, name string) {
+	b.Helper()
+	got, want := b.at(v, name), ContentAt(b.dir, filepath.Join(b.dir, name), 1<<30)
+	if got.Hash != want.Hash || got.Size != want.Size || !b.store.holds(got) {
+		b.Errorf("%s is %+v, want %+v", name, got, want)
+	}
+}

@@ -15,8 +15,9 @@ import (
 // An interim snapshot is taken while programs write. So that their downloads and logs do not fill the store,
 // it leaves some files as they were last saved.
 const (
-	// restPerMiB is how long a file must have lain still, for each whole MiB of it.
-	restPerMiB = 20 * time.Millisecond
+	// restPerMiB is how long a file must have lain still, for each whole MiB of it, up to longestRest.
+	restPerMiB  = 20 * time.Millisecond
+	longestRest = time.Second
 	// crowded is from how many children a folder's listing counts as a file.
 	crowded = 1000
 	// diskReserve stays free for the snapshot after the programs, as do three sixteenths of the budget.
@@ -40,7 +41,7 @@ const (
 )
 
 func (s streak) isDue(size int64) bool {
-	rest := time.Duration(size>>20) * restPerMiB
+	rest := min(time.Duration(size>>20)*restPerMiB, longestRest)
 	if s.cost > freeStreak && time.Since(s.saved) < streakGap {
 		rest = max(rest, streakRest)
 	}

@@ -36,7 +36,7 @@ func TestWhenAFileIsDue(t *testing.T) {
 		want            bool
 	}{
 		{10 << 10, 0, 0, 0, true}, {10 << 10, 4000, 0, 0, true}, {900 << 10, 1000, 0, 0, true}, {5 << 20, 200, 200 * ms, 0, true},
-		{1 << 30, 0, 10 * s, 0, false}, {1 << 30, 0, 21 * s, 0, true},
+		{1 << 30, 0, 100 * ms, 0, false}, {1 << 30, 0, 2 * s, 0, true},
 		{10 << 10, 5000, 0, s, false}, {10 << 10, 5000, 3 * s, 4 * s, true}, {10 << 10, 5000, 0, 11 * s, true},
 	} {
 		run := streak{cost: c.saves * max(c.size, leastCost), changed: time.Now().Add(-c.still), saved: time.Now().Add(-c.lastSave)}

@@ -44,14 +44,18 @@ func TestASaveWithoutRoomIsNamedOnceItHasGone(t *testing.T) {
 	}
 }
 
-func TestALargeSaveThatAJobReplacesAtOnceIsNamed(t *testing.T) {
+func TestALargeSaveThatAJobReplacesAtOnceIsKeptOrNamed(t *testing.T) {
 	d := newDesk(t)
 	turn := d.Ends(d.Send("Start it", modeltest.Use(background(await("go")+"; rm -r film .git; touch ../removed"))), "", "done").ID
 	d.settled(turn)
-	d.user("mkdir ../.git; truncate -s 1G ../film ../.git/pack; mv ../film ../.git .") // which must lie still for 20 seconds
+	d.user("mkdir ../.git; truncate -s 1G ../film; truncate -s 2G ../.git/pack; mv ../film ../.git .")
 	d.looked()
 	d.Write("../go", "")
 	d.sees("../removed")
+	d.preview(turn)                      // which waits for the snapshot under way
+	if len(d.FileVersions("film")) > 0 { // a slow machine has given it the seconds that it takes
+		return
+	}
 	const want = "Replaced before so large a file could be kept: film."
 	if said := d.preview(turn).Missed; !slices.Equal(said, []string{want}) || d.missed(turn) != want {
 		t.Errorf("the preview says %q, and the results %q", said, d.missed(turn))

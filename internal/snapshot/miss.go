@@ -3,6 +3,7 @@ package snapshot
 import (
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -57,7 +58,7 @@ func (s *scan) takeUp(path string, now fs.FileInfo) {
 // findMisses follows a scan, and looks at the files that are still passed over.
 func (s *scan) findMisses() {
 	for path, file := range s.passed {
-		now, err := os.Lstat(path)
+		now, err := s.lstat(path)
 		if err != nil || !file.livesOnIn(now) {
 			s.misses = append(s.misses, Miss{Path: path, Cause: file.cause})
 			delete(s.passed, path)
@@ -66,6 +67,14 @@ func (s *scan) findMisses() {
 	if !s.Interim { // it has listed the others as not covered
 		clear(s.passed)
 	}
+}
+
+// lstat also finds a file in a folder that has been moved.
+func (s *scan) lstat(path string) (fs.FileInfo, error) {
+	if !s.isMoved {
+		return os.Lstat(path)
+	}
+	return s.Held.Lstat("." + strings.TrimPrefix(path, s.path))
 }
 
 // writeGap is the most time between two writes that belong to one version of a large file.

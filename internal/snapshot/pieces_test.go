@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -63,6 +64,23 @@ func TestTheNextSnapshotHoldsALargeFileThatWasHalfRead(t *testing.T) {
 	root, err := b.tracker.Save(t.Context(), Options{MaxFile: 1 << 30})
 	must(t, err)
 	b.mustBeWhole(Version{root}, "film")
+}
+
+func TestALongFileIsReadOnInAMovedFolder(t *testing.T) {
+	b := newBench(t, "truncate -s 90M film")
+	b.rested("film")
+	held, err := os.OpenRoot(b.dir)
+	must(t, err)
+	defer held.Close()
+	must(t, os.Rename(b.dir, filepath.Join(t.TempDir(), "moved")))
+	var root Root
+	for range 2 { // pieces that are left
+		root, err = b.tracker.Save(t.Context(), Options{MaxFile: 1 << 30, Interim: true, Held: held})
+		must(t, err)
+	}
+	if e, misses := b.at(Version{root}, "film"), b.tracker.TakeMisses(); e.Kind != File || len(misses) > 0 {
+		t.Errorf("the film is %+v, and the misses are %v", e, misses)
+	}
 }
 
 func (b *bench) mustBeWhole(v Version, name string) {

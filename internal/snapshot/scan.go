@@ -27,6 +27,7 @@ type scan struct {
 	Options
 	ctx     context.Context
 	started time.Time
+	isMoved bool          // it reads the held folder, which has left its path
 	verify  bool          // a cached entry may no longer be in the store
 	slots   chan struct{} // for more goroutines
 

@@ -145,9 +145,11 @@ func (s *scan) run() error {
 	if s.Full {
 		defer s.watcher.Renew()()
 	}
-	if info, isMoved := s.moved(); isMoved {
+	held, isMoved := s.moved()
+	s.isMoved = isMoved
+	if isMoved {
 		s.unwatched.Store(true)
-		return s.folder(s.Held, s.path, &s.root, nil, info)
+		return s.folder(s.Held, s.path, &s.root, nil, held)
 	}
 	info, err := os.Lstat(s.path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -8,13 +8,13 @@ import (
 	"time"
 )
 
-// rested takes interim snapshots until a file has lain still for long enough, and one has read its first piece.
-func (b *bench) rested(name string) {
+// startFilm takes interim snapshots until the file "film" has lain still for long enough, and one has read its first piece.
+func (b *bench) startFilm() {
 	b.Helper()
 	b.store.SetBudget(1 << 30)
 	for v := b.saveInterim(); !b.tracker.IsReading(); v = b.saveInterim() {
-		if e := b.at(v, name); e.Kind != Absent {
-			b.Fatalf("%s is not read in pieces: %+v", name, e)
+		if e := b.at(v, "film"); e.Kind != Absent {
+			b.Fatalf("it is not read in pieces: %+v", e)
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
@@ -31,12 +31,12 @@ func (b *bench) readToTheEnd() Version {
 func TestASaveIsSeenWhileALongFileIsRead(t *testing.T) {
 	for _, size := range []int{3 * piece, largeFile + 1} {
 		b := newBench(t, fmt.Sprintf("echo start > film; truncate -s %d film; printf x | dd of=film bs=1 seek=%d conv=notrunc", size, size-1))
-		b.rested("film")
+		b.startFilm()
 		b.sh("echo mine > essay")
 		if v := b.saveInterim(); b.at(v, "essay").Kind != File || b.at(v, "film").Kind != Absent {
 			t.Errorf("the essay is %+v, and the film %+v", b.at(v, "essay"), b.at(v, "film"))
 		}
-		b.mustBeWhole(b.readToTheEnd(), "film")
+		b.mustHoldFilm(b.readToTheEnd())
 		if misses := b.tracker.TakeMisses(); len(misses)+len(b.tracker.readings) > 0 {
 			t.Errorf("it has missed %v, and reads %d files", misses, len(b.tracker.readings))
 		}
@@ -50,25 +50,25 @@ func TestALongFileIsReadAfreshAfterAChangeOrACollection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, "echo start > film; truncate -s 70M film")
-			b.rested("film")
+			b.startFilm()
 			meanwhile(b)
-			b.rested("film")
-			b.mustBeWhole(b.readToTheEnd(), "film")
+			b.startFilm()
+			b.mustHoldFilm(b.readToTheEnd())
 		})
 	}
 }
 
 func TestTheNextSnapshotHoldsALargeFileThatWasHalfRead(t *testing.T) {
 	b := newBench(t, fmt.Sprint("truncate -s ", largeFile+1, " film"))
-	b.rested("film")
+	b.startFilm()
 	root, err := b.tracker.Save(t.Context(), Options{MaxFile: 1 << 30})
 	must(t, err)
-	b.mustBeWhole(Version{root}, "film")
+	b.mustHoldFilm(Version{root})
 }
 
 func TestALongFileIsReadOnInAMovedFolder(t *testing.T) {
 	b := newBench(t, "truncate -s 90M film")
-	b.rested("film")
+	b.startFilm()
 	held, err := os.OpenRoot(b.dir)
 	must(t, err)
 	defer held.Close()
@@ -83,10 +83,10 @@ func TestALongFileIsReadOnInAMovedFolder(t *testing.T) {
 	}
 }
 
-func (b *bench) mustBeWhole(v Version, name string) {
+func (b *bench) mustHoldFilm(v Version) {
 	b.Helper()
-	got, want := b.at(v, name), ContentAt(b.dir, filepath.Join(b.dir, name), 1<<30)
+	got, want := b.at(v, "film"), ContentAt(b.dir, filepath.Join(b.dir, "film"), 1<<30)
 	if got.Hash != want.Hash || got.Size != want.Size || !b.store.holds(got) {
-		b.Errorf("%s is %+v, want %+v", name, got, want)
+		b.Errorf("the film is %+v, want %+v", got, want)
 	}
 }

@@ -20,23 +20,20 @@ func savedPath(s session, name string, find func(path string) string) (string, e
 	if name == "" || filepath.IsAbs(name) || !s.server.Local || s.Flags().Changed("workspace") {
 		return fromTop, nil
 	}
-	dir, err := os.Getwd()
-	if err != nil {
+	paths := []string{name}
+	if err := fromHere(s, paths); err != nil {
 		return "", err
 	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return "", err
-	}
-	fromHere := text.Spelled(filepath.Join(dir, name))
-	atTop, here := find(fromTop), find(fromHere)
+	full := text.Spelled(paths[0])
+	atTop, here := find(fromTop), find(full)
 	first, _, _ := strings.Cut(filepath.ToSlash(name), "/")
-	_, err = os.Lstat(name)
+	_, err := os.Lstat(name)
 	isAbsent := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case atTop == here || here == "" && isAbsent:
 		return fromTop, nil
 	case here != "" && (atTop == "" || first == "." || first == ".."):
-		return fromHere, nil
+		return full, nil
 	}
 	return "", fmt.Errorf("%s %w: write ./%[1]s for the first, or the full path for the second", fromTop, errUnclearName)
 }

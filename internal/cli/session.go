@@ -104,7 +104,7 @@ func addWorkspace(cmd *cobra.Command) *cobra.Command {
 
 // folder returns the folder that the command is about. A word that is no folder here is left as it is, as a workspace's name or id.
 func (s session) folder() (string, error) {
-	named := s.Flags().Lookup("workspace").Value.String()
+	named, _ := s.Flags().GetString("workspace") // a command without that flag is about this folder
 	if info, err := os.Stat(named); named != "" && (!s.server.Local || (err != nil || !info.IsDir()) && filepath.Base(named) == named) {
 		return named, nil
 	}

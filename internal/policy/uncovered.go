@@ -48,7 +48,7 @@ const anyProgram = "any program to change"
 func (f Finding) OnlyEndangers() bool { return f.How == WithoutUndo && f.Action == Run }
 
 func (f Finding) alters(path string) bool {
-	if f.Prunes && strings.Contains(filepath.ToSlash(path), "/.git/") { // git cleans only its work tree
+	if f.Prunes && InGitFolder(path) { // git cleans only its work tree
 		return false
 	}
 	return f.Alters == path || within(Write, path, f.Alters)
@@ -75,3 +75,6 @@ func (p Place) list(paths []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// InGitFolder reports whether a path lies in a folder named .git.
+func InGitFolder(path string) bool { return strings.Contains(filepath.ToSlash(path), "/.git/") }

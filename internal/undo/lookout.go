@@ -91,7 +91,7 @@ func (sh *shift) look(ctx context.Context) (isBusy bool) {
 	isReading := slices.ContainsFunc(sh.watched(), (*snapshot.Tracker).IsReading)
 	sh.pace.spend(time.Now(), time.Since(began), hasFound || isReading)
 	if err != nil && sh.hasFailed { // one alone may have met a file that was being replaced
-		sh.noteMissed(ctx, call.TurnID, snapshotFailed, []string{text.Spelled(err.Error())})
+		sh.storeMisses(ctx, call.TurnID, snapshotFailed, []string{text.Spelled(err.Error())})
 		sh.pace.next = time.Now().Add(longestPause)
 	}
 	sh.hasFailed = err != nil

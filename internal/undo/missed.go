@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/policy"
 	"remit/internal/snapshot"
 	"remit/internal/store"
 	"remit/internal/text"
@@ -39,18 +40,18 @@ func (s *space) noteMisses(ctx context.Context, folders []string) {
 	names := map[snapshot.Cause][]string{}
 	for _, t := range s.trackers {
 		for _, miss := range t.TakeMisses() {
-			if !isInGitFolder(miss.Path) {
+			if !policy.InGitFolder(miss.Path) {
 				names[miss.Cause] = append(names[miss.Cause], nameOf(place, miss.Path))
 			}
 		}
 	}
 	for cause, details := range names {
-		s.noteMissed(ctx, s.interimTurn, cause, details)
+		s.storeMisses(ctx, s.interimTurn, cause, details)
 	}
 }
 
-// noteMissed only logs its own failure, which is no reason to fail a snapshot.
-func (s *space) noteMissed(ctx context.Context, turnID string, cause snapshot.Cause, details []string) {
+// storeMisses only logs its own failure, which is no reason to fail a snapshot.
+func (s *space) storeMisses(ctx context.Context, turnID string, cause snapshot.Cause, details []string) {
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
 		known, err := on(tx).missedSaves(ctx, missedSavesParams{turnID, string(cause)})
 		if err != nil {

@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"remit/internal/policy"
 	"remit/internal/snapshot"
 	"remit/internal/store"
 )
@@ -111,7 +110,5 @@ func hasOnlyGrown(reader *snapshot.Reader, c snapshot.Change) bool {
 
 func isGits(v snapshot.Version, path string) bool {
 	root, _ := v.RootOf(path)
-	return root.Tree != "" || isInGitFolder(path)
+	return root.Tree != "" || policy.InGitFolder(path)
 }
-
-func isInGitFolder(path string) bool { return strings.Contains(filepath.ToSlash(path), "/.git/") }

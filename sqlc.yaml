@@ -12,30 +12,30 @@ overrides:
       workflow_step: Pass
       workflow_version: Version
     overrides:
-      - {column: "*.*_at", go_type: remit/internal/store.Time}
-      - {column: "*.*amount", go_type: remit/internal/money.Amount}
-      - {column: "*.mode", go_type: remit/internal/policy.Mode}
-      - {column: bindings.environment, go_type: remit/internal/policy.Environment}
-      - {column: "*.level", go_type: remit/internal/policy.Level}
+      - {column: "*.*_at", go_type: remit/internal/storage/store.Time}
+      - {column: "*.*amount", go_type: remit/internal/lib/money.Amount}
+      - {column: "*.mode", go_type: remit/internal/decide/policy.Mode}
+      - {column: bindings.environment, go_type: remit/internal/decide/policy.Environment}
+      - {column: "*.level", go_type: remit/internal/decide/policy.Level}
 sql:
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/audit/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/storage/audit/queries.sql
     gen:
       go:
         package: audit
-        out: internal/audit
+        out: internal/storage/audit
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
         output_models_file_name: rows.sql.go
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/feed/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/storage/feed/queries.sql
     gen:
       go:
         package: feed
-        out: internal/feed
+        out: internal/storage/feed
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -43,18 +43,18 @@ sql:
         overrides:
           - {column: events.kind, go_type: {type: Kind}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/peer/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/storage/peer/queries.sql
     gen:
       go:
         package: peer
-        out: internal/peer
+        out: internal/storage/peer
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
         output_models_file_name: rows.sql.go
   - engine: postgresql
-    schema: internal/store/migrations
+    schema: internal/storage/store/migrations
     queries: internal/edge/submission/queries.sql
     gen:
       go:
@@ -65,12 +65,12 @@ sql:
         output_db_file_name: db.sql.go
         output_models_file_name: rows.sql.go
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/job/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/tools/job/queries.sql
     gen:
       go:
         package: job
-        out: internal/job
+        out: internal/tools/job
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -80,12 +80,12 @@ sql:
         overrides:
           - {column: jobs.ports, go_type: {type: ports}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/org/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/account/org/queries.sql
     gen:
       go:
         package: org
-        out: internal/org
+        out: internal/account/org
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -95,12 +95,12 @@ sql:
           - {column: people.role, go_type: {type: Role}}
           - {column: credentials.kind, go_type: {type: CredentialKind}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/catalog/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/account/catalog/queries.sql
     gen:
       go:
         package: catalog
-        out: internal/catalog
+        out: internal/account/catalog
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -110,25 +110,25 @@ sql:
         overrides:
           - {column: model_facts.facts, go_type: {type: storedFacts}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/provider/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/account/provider/queries.sql
     gen:
       go:
         package: provider
-        out: internal/provider
+        out: internal/account/provider
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
         output_models_file_name: rows.sql.go
         overrides:
-          - {column: providers.format, go_type: remit/internal/model.Format}
+          - {column: providers.format, go_type: remit/internal/lib/model.Format}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/workspace/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/account/workspace/queries.sql
     gen:
       go:
         package: workspace
-        out: internal/workspace
+        out: internal/account/workspace
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -138,12 +138,12 @@ sql:
           - {column: shares.access, go_type: {type: Access}}
           - {column: rules.terms, go_type: {type: terms}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/run/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/work/run/queries.sql
     gen:
       go:
         package: run
-        out: internal/run
+        out: internal/work/run
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -155,12 +155,12 @@ sql:
           - {column: runs.narrowing, go_type: {type: Narrowing}}
           - {column: runs.on_ask, go_type: {type: OnAsk}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/card/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/work/card/queries.sql
     gen:
       go:
         package: card
-        out: internal/card
+        out: internal/work/card
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -169,12 +169,12 @@ sql:
           - {column: cards.state, go_type: {type: State}}
           - {column: cards.subject_kind, go_type: {type: SubjectKind}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/call/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/work/call/queries.sql
     gen:
       go:
         package: call
-        out: internal/call
+        out: internal/work/call
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -185,23 +185,23 @@ sql:
           - {column: calls.judgement, go_type: {type: Judgement}}
           - {column: calls.result, go_type: {type: Result}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/chat/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/work/chat/queries.sql
     gen:
       go:
         package: chat
-        out: internal/chat
+        out: internal/work/chat
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
         output_models_file_name: rows.sql.go
         overrides:
-          - {column: conversations.effort, go_type: remit/internal/model.Effort}
+          - {column: conversations.effort, go_type: remit/internal/lib/model.Effort}
           - {column: messages.kind, go_type: {type: Kind}}
           - {column: messages.state, go_type: {type: State}}
           - {column: messages.content, go_type: {type: Content}}
   - engine: postgresql
-    schema: internal/store/migrations
+    schema: internal/storage/store/migrations
     queries: internal/undo/queries.sql
     gen:
       go:
@@ -223,12 +223,12 @@ sql:
           - {column: undos.journal, go_type: {type: journal}}
           - {column: undos.report, go_type: {type: Report}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/grant/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/account/grant/queries.sql
     gen:
       go:
         package: grant
-        out: internal/grant
+        out: internal/account/grant
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -237,14 +237,14 @@ sql:
           limit_amount: Limit
         overrides:
           - {column: grants.terms, go_type: {type: terms}}
-          - {column: bind_codes.environment, go_type: remit/internal/policy.Environment}
+          - {column: bind_codes.environment, go_type: remit/internal/decide/policy.Environment}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/ledger/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/account/ledger/queries.sql
     gen:
       go:
         package: ledger
-        out: internal/ledger
+        out: internal/account/ledger
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -257,23 +257,23 @@ sql:
           cache_read_amount: CacheRead
           cache_write_amount: CacheWrite
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/external/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/agents/external/queries.sql
     gen:
       go:
         package: external
-        out: internal/external
+        out: internal/agents/external
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
         output_models_file_name: rows.sql.go
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/connector/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/tools/connector/queries.sql
     gen:
       go:
         package: connector
-        out: internal/connector
+        out: internal/tools/connector
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -282,12 +282,12 @@ sql:
           - {column: connectors.setup, go_type: {type: Setup}}
           - {column: connector_tools.rules, go_type: {type: Rules}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/deliver/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/automation/deliver/queries.sql
     gen:
       go:
         package: deliver
-        out: internal/deliver
+        out: internal/automation/deliver
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -298,12 +298,12 @@ sql:
           - {column: deliveries.purpose, go_type: {type: Purpose}}
           - {column: mail_server.security, go_type: {type: Security}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/knowledge/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/tools/knowledge/queries.sql
     gen:
       go:
         package: knowledge
-        out: internal/knowledge
+        out: internal/tools/knowledge
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -312,12 +312,12 @@ sql:
           - {column: area_shares.access, go_type: {type: Access}}
           - {column: sources.kind, go_type: {type: SourceKind}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/notice/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/automation/notice/queries.sql
     gen:
       go:
         package: notice
-        out: internal/notice
+        out: internal/automation/notice
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go
@@ -327,12 +327,12 @@ sql:
           - {column: notice_settings.mail, go_type: {type: When}}
           - {column: notices.way, go_type: {type: Way}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/roster/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/account/roster/queries.sql
     gen:
       go:
         package: roster
-        out: internal/roster
+        out: internal/account/roster
         omit_unused_structs: true
         initialisms: [id, url, uid]
         output_db_file_name: db.sql.go
@@ -341,12 +341,12 @@ sql:
           - {column: agents.tools, go_type: {type: Names}}
           - {column: agents.areas, go_type: {type: Names}}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/trigger/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/automation/trigger/queries.sql
     gen:
       go:
         package: trigger
-        out: internal/trigger
+        out: internal/automation/trigger
         omit_unused_structs: true
         initialisms: [id, url, uid]
         output_db_file_name: db.sql.go
@@ -355,14 +355,14 @@ sql:
           - {column: triggers.kind, go_type: {type: Kind}}
           - {column: triggers.setup, go_type: {type: Setup}}
           - {column: firings.source, go_type: {type: Kind}}
-          - {column: firings.state, go_type: remit/internal/run.State}
+          - {column: firings.state, go_type: remit/internal/work/run.State}
   - engine: postgresql
-    schema: internal/store/migrations
-    queries: internal/workflow/queries.sql
+    schema: internal/storage/store/migrations
+    queries: internal/automation/workflow/queries.sql
     gen:
       go:
         package: workflow
-        out: internal/workflow
+        out: internal/automation/workflow
         omit_unused_structs: true
         initialisms: [id, url]
         output_db_file_name: db.sql.go

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"remit/bench/rig"
-	"remit/internal/judge"
-	"remit/internal/policy"
+	"remit/internal/decide/judge"
+	"remit/internal/decide/policy"
 )
 
 // A shape is a line of any length: its middle is repeated, with a new number for each #.

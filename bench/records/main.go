@@ -17,7 +17,7 @@ import (
 	_ "modernc.org/sqlite" // registers the driver
 
 	"remit/bench/rig"
-	"remit/internal/wire"
+	"remit/internal/edge/wire"
 )
 
 func main() { rig.Main(measure) }

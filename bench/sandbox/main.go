@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"remit/bench/rig"
-	"remit/internal/builtin/shell"
-	"remit/internal/judge"
-	"remit/internal/policy"
-	"remit/internal/sandbox"
-	"remit/internal/tool"
+	"remit/internal/decide/judge"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/sandbox"
+	"remit/internal/tools/builtin/shell"
+	"remit/internal/work/tool"
 )
 
 const target = 2.0

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 const past = 365 * 24 * time.Hour

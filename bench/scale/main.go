@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"remit/bench/rig"
+	"remit/internal/account/provider"
 	"remit/internal/backup"
-	"remit/internal/home"
-	"remit/internal/provider"
-	"remit/internal/sandbox"
+	"remit/internal/lib/home"
+	"remit/internal/lib/sandbox"
 	"remit/internal/server"
 )
 

@@ -18,12 +18,12 @@ import (
 	"time"
 
 	"remit/bench/rig"
-	"remit/internal/home"
-	"remit/internal/org"
-	"remit/internal/provider"
-	"remit/internal/sandbox"
+	"remit/internal/account/org"
+	"remit/internal/account/provider"
+	"remit/internal/automation/trigger"
+	"remit/internal/lib/home"
+	"remit/internal/lib/sandbox"
 	"remit/internal/server"
-	"remit/internal/trigger"
 )
 
 var (

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"remit/bench/rig"
-	"remit/internal/snapshot"
+	"remit/internal/undo/snapshot"
 )
 
 const rounds = 9

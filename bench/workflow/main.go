@@ -22,7 +22,7 @@ import (
 	_ "modernc.org/sqlite"
 
 	"remit/bench/rig"
-	"remit/internal/wire"
+	"remit/internal/edge/wire"
 )
 
 var (

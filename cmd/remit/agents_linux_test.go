@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
 )
 
 // An agent is a real coding agent from npm. In its files and variables, $MODEL stands for the scripted model's address.

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"remit/internal/edge/wire"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
 )
 
 var kills = flag.Int("kills", 9, "how often the crash test kills the server")

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
-	"remit/internal/sandbox"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/sandbox"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
 )
 
 const npmToken = "made-up-npm-token-1357"

@@ -17,11 +17,11 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/home"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/home"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
 )
 
 // A fleet is three replicas of the real program, with one data folder and a PostgreSQL of their own.

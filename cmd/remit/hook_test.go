@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 // put makes files, named from the project's folder. Names and contents come in turn.

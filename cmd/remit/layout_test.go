@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/types"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -14,45 +15,49 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-// layers lists the packages under internal. One may import only those on the lines below its own, and its own subpackages.
-var layers = []struct{ packages, reason string }{
-	{"server", "only it sees every part"},
-	{"cli web api mcp", "edges parse, call one operation and render; none uses another"},
-	{"edge", "one door guards pages and API alike"},
-	{"backup", "it copies what the parts below have stored, with or without a server"},
-	{"hook", "it speaks the formats of other coding agents, for the API and the command line"},
-	{"trigger", "schedules, webhooks and mail start turns"},
-	{"workflow", "its steps are agents' work, cards and deliveries"},
-	{"agent external view job notice", "they work through the gate, or show what it stored"},
-	{"gate", "the one path; it only sequences the parts below"},
-	{"undo", "the gate has it save files around calls; it runs no tool"},
-	{"deliver knowledge", "one sends results and the other finds passages; neither starts or judges anything"},
-	{"connector record", "each stores its own things, and offers tools as the built-in ones do"},
-	{"builtin", "a tool plans and works, and knows nothing of verdicts or storage"},
-	{"call card chat provider", "each owns its rows, and none decides for another"},
-	{"run tool", "a run's life and the contract with tools serve every kind of work"},
-	{"roster", "a conversation names its saved agent"},
-	{"ledger", "it holds money against grants and the balance, and knows nothing of what it buys"},
-	{"grant", "it bounds a conversation, and knows nothing of how that works"},
-	{"workspace", "everything above happens in one"},
-	{"org", "every operation above takes an actor"},
-	{"audit feed", "any change can record itself"},
-	{"catalog", "the ledger takes prices from it, and providers take sizes"},
-	{"peer", "any part can hold something that another replica asks for"},
-	{"store", "it knows no table's meaning"},
-	{"judge fault", "judging needs no database, so `remit check` needs no server"},
-	{"policy schedule", "decisions and due times are pure, so they can be replayed"},
-	{"snapshot", "a library for folders, which knows nothing of calls"},
-	{"disk extract home inuse model money netguard pause pii rooted sandbox text vault watch wire", "libraries that know nothing of the rest"},
+// layers lists the folders under internal, and the packages of each. A package may import only those on the lines
+// below its own, and its own subpackages.
+var layers = []struct{ folder, packages, reason string }{
+	{"", "server", "only it sees every part"},
+	{"edge", "cli web api mcp", "edges parse, call one operation and render; none uses another"},
+	{"", "edge", "one router guards pages and API alike"},
+	{"edge", "hook view submission", "the edges share them"},
+	{"edge", "wire", "the API's types stand alone, so that a client needs nothing else"},
+	{"", "backup", "it copies what the parts below have stored, with or without a server"},
+	{"automation", "trigger", "schedules, webhooks and mail start turns"},
+	{"automation", "workflow", "its steps are agents' work, cards and deliveries"},
+	{"automation", "notice", "it announces cards, through the outbox"},
+	{"automation", "deliver schedule", "one sends results and the other works out due times; neither starts anything"},
+	{"agents", "agent external", "they work through the gate"},
+	{"", "gate", "the one path; it only sequences the parts below"},
+	{"", "undo", "the gate has it save files around calls; it runs no tool"},
+	{"undo", "snapshot", "a library for folders, which knows nothing of calls"},
+	{"tools", "knowledge job", "each stores its own things, and builds on another kind of tool"},
+	{"tools", "connector record", "each stores its own things, and offers tools as the built-in ones do"},
+	{"tools", "builtin", "a tool plans and works, and knows nothing of verdicts or storage"},
+	{"work", "call card chat", "each owns its rows, and none decides for another"},
+	{"work", "run tool", "a run's life and the contract with tools serve every kind of work"},
+	{"account", "roster provider", "a conversation names its saved agent and its model"},
+	{"account", "ledger", "it holds money against grants and the balance, and knows nothing of what it buys"},
+	{"account", "grant", "it bounds a conversation, and knows nothing of how that works"},
+	{"account", "workspace", "everything above happens in one"},
+	{"account", "org", "every operation above takes an actor"},
+	{"account", "catalog", "the ledger takes prices from it, and providers take sizes"},
+	{"storage", "audit feed peer", "any part can record a change, or ask another replica"},
+	{"storage", "store", "it knows no table's meaning"},
+	{"decide", "judge", "judging needs no database, so `remit check` needs no server"},
+	{"decide", "policy", "decisions are pure, so they can be replayed"},
+	{"lib", "fault", "any part can word an error for people"},
+	{"lib", "disk extract home inuse model money netguard pause pii rooted sandbox text vault watch", "they know nothing of the rest"},
 }
 
 // mayNotImport holds the rules that the order alone does not give.
 var mayNotImport = map[string][]string{
-	"policy":   {"os", "time", "net", "io/fs"},
-	"pii":      {"os", "time", "net", "io/fs"},
-	"builtin":  {"remit/internal/store", "remit/internal/org"},
-	"schedule": {"os", "net", "io/fs"},
-	"notice":   {"net", "net/http", "net/smtp", "os/exec"}, // all that leaves passes the one check in deliver
+	"decide/policy":       {"os", "time", "net", "io/fs"},
+	"lib/pii":             {"os", "time", "net", "io/fs"},
+	"tools/builtin":       {"remit/internal/storage/store", "remit/internal/account/org"},
+	"automation/schedule": {"os", "net", "io/fs"},
+	"automation/notice":   {"net", "net/http", "net/smtp", "os/exec"}, // all that leaves passes the one check in deliver
 }
 
 var product = sync.OnceValues(func() ([]*packages.Package, error) {
@@ -68,11 +73,18 @@ func load(t *testing.T) []*packages.Package {
 	return all
 }
 
-func place(path string) (name string, layer int) {
-	name, _, _ = strings.Cut(strings.TrimPrefix(path, "remit/internal/"), "/")
-	return name, slices.IndexFunc(layers, func(l struct{ packages, reason string }) bool {
-		return slices.Contains(strings.Fields(l.packages), name)
-	})
+// place returns the entry of layers that a package is, or lies most closely in, and its line. Without one, the line is -1.
+func place(importPath string) (name string, line int) {
+	line = -1
+	for i, layer := range layers {
+		for entry := range strings.FieldsSeq(layer.packages) {
+			entry = path.Join(layer.folder, entry)
+			if strings.HasPrefix(importPath+"/", "remit/internal/"+entry+"/") && len(entry) > len(name) {
+				name, line = entry, i
+			}
+		}
+	}
+	return name, line
 }
 
 func TestImportsPointDown(t *testing.T) {
@@ -82,10 +94,11 @@ func TestImportsPointDown(t *testing.T) {
 			t.Errorf("%s has no place in the layout", p.PkgPath)
 			continue
 		}
-		for path := range p.Imports {
-			other, theirs := place(path)
-			if slices.Contains(mayNotImport[name], path) || strings.HasPrefix(path, "remit/") && other != name && theirs <= layer {
-				t.Errorf("%s may not import %s: %s", p.PkgPath, path, layers[layer].reason)
+		for imported := range p.Imports {
+			other, theirs := place(imported)
+			pointsUp := strings.HasPrefix(imported, "remit/") && other != name && theirs <= layer
+			if pointsUp || slices.Contains(mayNotImport[name], imported) {
+				t.Errorf("%s may not import %s: %s", p.PkgPath, imported, layers[layer].reason)
 			}
 		}
 	}
@@ -104,7 +117,7 @@ func TestOnlyTheGateRunsATool(t *testing.T) {
 				if !ok || assigned[use] || use.Sel.Name != "Run" {
 					continue
 				}
-				if field, ok := p.TypesInfo.Uses[use.Sel].(*types.Var); ok && field.Pkg().Path() == "remit/internal/tool" {
+				if field, ok := p.TypesInfo.Uses[use.Sel].(*types.Var); ok && field.Pkg().Path() == "remit/internal/work/tool" {
 					runners = append(runners, p.PkgPath)
 				}
 			}
@@ -144,7 +157,7 @@ func faultCode(info *types.Info, node ast.Node) string {
 		return ""
 	}
 	f := typeutil.StaticCallee(info, call)
-	if f == nil || f.Pkg() == nil || f.Pkg().Path() != "remit/internal/fault" {
+	if f == nil || f.Pkg() == nil || f.Pkg().Path() != "remit/internal/lib/fault" {
 		return ""
 	}
 	for i, arg := range call.Args[:min(len(call.Args), f.Signature().Params().Len())] {

@@ -8,9 +8,9 @@ import (
 	"os"
 	"runtime/debug"
 
-	"remit/internal/cli"
-	"remit/internal/provider"
-	"remit/internal/sandbox"
+	"remit/internal/account/provider"
+	"remit/internal/edge/cli"
+	"remit/internal/lib/sandbox"
 	"remit/internal/server"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"remit/internal/model/modeltest"
-	"remit/internal/sandbox"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/sandbox"
 )
 
 // TestMain puts this binary on the PATH as remit.

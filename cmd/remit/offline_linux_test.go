@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
 )
 
 // offline runs the test in a process of its own, whose network namespace has only loopback.

@@ -17,13 +17,13 @@ import (
 
 	"github.com/creack/pty"
 
-	"remit/internal/home"
-	"remit/internal/model/modeltest"
-	"remit/internal/money"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/home"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/money"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
 )
 
 // A user runs remit in a project in a made-up home folder.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 // none fails the test with whatever a query finds.

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/deliver/delivertest"
+	"remit/internal/automation/deliver/delivertest"
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 var (

@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/deliver/delivertest"
-	"remit/internal/model/modeltest"
+	"remit/internal/automation/deliver/delivertest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 var flowRuns = flag.Int("workflow-runs", 1, "how many runs of a workflow go through the kills, each with a seed of its own")

@@ -21,7 +21,7 @@ import (
 	"os"
 	"time"
 
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 // format names this layout. Every later release reads it.

@@ -15,12 +15,12 @@ import (
 	"testing"
 
 	"remit/internal/backup"
-	"remit/internal/home"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/home"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/store"
-	"remit/internal/store/storetest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
+	"remit/internal/storage/store"
+	"remit/internal/storage/store/storetest"
 )
 
 // rows returns each table's rows, in an order of their own.

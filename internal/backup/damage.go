@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"remit/internal/audit"
-	"remit/internal/record"
-	"remit/internal/store"
-	"remit/internal/text"
-	"remit/internal/vault"
+	"remit/internal/lib/text"
+	"remit/internal/lib/vault"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/store"
+	"remit/internal/tools/record"
 )
 
 // ErrUnused is returned for a data folder in which no server has run.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
+	"remit/internal/storage/store/storetest"
 )
 
 func manyRows() string {

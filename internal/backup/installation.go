@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/home"
-	"remit/internal/store"
+	"remit/internal/lib/home"
+	"remit/internal/storage/store"
 )
 
 // An Installation is a data folder and its database.

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"remit/internal/lib/testenv"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/store"
-	"remit/internal/store/storetest"
-	"remit/internal/testenv"
+	"remit/internal/storage/store"
+	"remit/internal/storage/store/storetest"
 )
 
 func read(t *testing.T, path string) []byte {

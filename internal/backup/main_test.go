@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	"remit/internal/backup"
-	"remit/internal/home"
-	"remit/internal/model/modeltest"
-	"remit/internal/sandbox"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/home"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/sandbox"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 func TestMain(m *testing.M) {

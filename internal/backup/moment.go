@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"remit/internal/snapshot"
-	"remit/internal/store"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
 )
 
 // A moment is the database at one time, and open files that hold every version which it names.

@@ -11,14 +11,14 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"remit/internal/account/provider"
 	"remit/internal/backup"
-	"remit/internal/home"
-	"remit/internal/model/modeltest"
-	"remit/internal/provider"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/home"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
 )
 
 var release = flag.String("release", "", "write testdata/`NAME`.zip, as the data of this release")

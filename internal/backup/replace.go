@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 // An Origin says whose a backup is.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/knowledge"
-	"remit/internal/store"
+	"remit/internal/storage/store"
+	"remit/internal/tools/knowledge"
 )
 
 // The reasons for which an installation takes no backup.

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"remit/internal/snapshot"
-	"remit/internal/store"
-	"remit/internal/text"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
 )
 
 // namedVersions finds the versions that undo may still need. One that has been collected is null.

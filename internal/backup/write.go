@@ -16,7 +16,7 @@ import (
 	"slices"
 	"time"
 
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 // The data folder's parts that a backup holds.

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/call"
-	"remit/internal/external"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/text"
-	"remit/internal/wire"
+	"remit/internal/agents/external"
+	"remit/internal/decide/policy"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/work/call"
 )
 
 // How long an external agent's request waits for a card. Most clients give up within a minute.

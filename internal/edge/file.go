@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"remit/internal/chat"
+	"remit/internal/work/chat"
 )
 
 // ServeFile serves the attachment that the path's id names. Only a picture is shown in place.

@@ -8,9 +8,9 @@ import (
 	"log/slog"
 	"net/http"
 
-	"remit/internal/fault"
-	"remit/internal/store"
-	"remit/internal/wire"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
 )
 
 // Fault returns what the caller is told of an error. One that they did not cause is logged instead.

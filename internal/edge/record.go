@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"remit/internal/record"
+	"remit/internal/tools/record"
 )
 
 // ServeExport answers with a record's file, or with the error.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/fault"
-	"remit/internal/org"
-	"remit/internal/vault"
+	"remit/internal/account/org"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/vault"
 )
 
 // MaxBody bounds every request's body but an import's. It leaves room for a message's files in base64.

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strings"
 
-	"remit/internal/org"
+	"remit/internal/account/org"
 )
 
 // A browser sends a host's cookies to every port, so a server that an agent started receives Remit's too.

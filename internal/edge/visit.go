@@ -3,7 +3,7 @@ package edge
 import (
 	"context"
 
-	"remit/internal/org"
+	"remit/internal/account/org"
 )
 
 // A visit is what the door has learnt of a request.

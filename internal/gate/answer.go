@@ -5,14 +5,14 @@ import (
 	"context"
 	"strings"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/fault"
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/workspace"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/run"
 )
 
 // A Seen names a card and, if Digest is set, the version of it that the person saw.

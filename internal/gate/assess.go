@@ -8,13 +8,13 @@ import (
 	"maps"
 	"strings"
 
-	"remit/internal/call"
-	"remit/internal/money"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/text"
-	"remit/internal/tool"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/money"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
 )
 
 // An assessment is a call judged and decided as things stand at this moment.

@@ -10,17 +10,17 @@ import (
 	"path/filepath"
 	"slices"
 
-	"remit/internal/builtin/foreign"
-	"remit/internal/call"
-	"remit/internal/fault"
-	"remit/internal/grant"
-	"remit/internal/ledger"
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/tool"
-	"remit/internal/workspace"
+	"remit/internal/account/grant"
+	"remit/internal/account/ledger"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+	"remit/internal/tools/builtin/foreign"
+	"remit/internal/work/call"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
 )
 
 // A setting is what is stored that bears on every call of a run.

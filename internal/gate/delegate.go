@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/call"
-	"remit/internal/chat"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/text"
-	"remit/internal/tool"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
 )
 
 // delegate starts a sub-agent for each task, in the transaction that claims their call.

@@ -5,14 +5,14 @@ import (
 	"context"
 	"encoding/json"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/fault"
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/tool"
+	"remit/internal/account/org"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
 )
 
 // Edit replaces the arguments of a waiting call, and judges it afresh. The card

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/ledger"
-	"remit/internal/run"
-	"remit/internal/store"
+	"remit/internal/account/ledger"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/run"
 )
 
 // EndRun withdraws an ended run's cards, and gives each of its open calls its one result.

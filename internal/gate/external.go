@@ -6,12 +6,12 @@ import (
 	"log/slog"
 	"time"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/chat"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/tool"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
 )
 
 // HookCardLife is how long a card holds a hook open: until shortly before its client gives up.

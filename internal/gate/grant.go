@@ -5,16 +5,16 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/chat"
-	"remit/internal/fault"
-	"remit/internal/grant"
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/workspace"
+	"remit/internal/account/grant"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
 )
 
 // An Issuing asks for a grant.

@@ -5,11 +5,11 @@ import (
 	"context"
 	"time"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
+	"remit/internal/decide/policy"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/run"
 )
 
 // hold puts the first open call on a card. It also previews the rest of the

@@ -4,11 +4,11 @@ import (
 	"context"
 	"strings"
 
-	"remit/internal/call"
-	"remit/internal/pii"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/tool"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/pii"
+	"remit/internal/work/call"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
 )
 
 // personalFinding returns the finding that makes a call `publish`, if its arguments would take protected data off the machine.

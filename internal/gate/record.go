@@ -7,11 +7,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"remit/internal/audit"
-	"remit/internal/call"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
+	"remit/internal/decide/policy"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/run"
 )
 
 var callsTotal = promauto.NewCounterVec(prometheus.CounterOpts{

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"remit/internal/builtin/tokens"
-	"remit/internal/policy"
-	"remit/internal/tool"
+	"remit/internal/decide/policy"
+	"remit/internal/tools/builtin/tokens"
+	"remit/internal/work/tool"
 )
 
 // minSecret is the length below which redacting a value would garble ordinary output.

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"slices"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/fault"
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/workspace"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/run"
 )
 
 // remember stores an answer as rules, and applies them to the turn's other cards.

@@ -5,14 +5,14 @@ import (
 	"context"
 	"strings"
 
-	"remit/internal/chat"
-	"remit/internal/fault"
-	"remit/internal/grant"
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/workspace"
+	"remit/internal/account/grant"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
 )
 
 // CodeUnconfirmed is the code of the fault that asks to confirm a raise. Its message explains the level.

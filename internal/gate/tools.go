@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/model"
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/tool"
+	"remit/internal/account/org"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/model"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
 )
 
 // AllTools returns the definition of every tool.

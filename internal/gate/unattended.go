@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/tool"
+	"remit/internal/decide/policy"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
 )
 
 // scopeOf returns what a run's grant permits, or its trigger's terms. It is nil if it has neither.

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"slices"
 
-	"remit/internal/call"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/rooted"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/text"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/rooted"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/run"
 )
 
 // cannotSave decides a call again, as one that cannot be undone. An approval that promised otherwise goes stale.

@@ -3,10 +3,10 @@ package gate
 import (
 	"context"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/run"
-	"remit/internal/store"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/run"
 )
 
 // WithdrawTool ends the cards and the unused approvals of a tool that is no longer on offer.

@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/audit"
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/store"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/store"
+	"remit/internal/storage/store/storetest"
 )
 
 func auditEntries(w *world, query string) []wire.AuditEntry {

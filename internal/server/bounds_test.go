@@ -13,10 +13,10 @@ import (
 	"sync"
 	"testing"
 
-	"remit/internal/connector/connectortest"
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
+	"remit/internal/tools/connector/connectortest"
 )
 
 var mixes = flag.Int("mixes", 24, "how many mixes of role, grant, level, rule, mode and sub-agent the test of bounds tries")

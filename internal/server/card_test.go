@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
 )
 
 func TestACardIsRejectedOrAllowed(t *testing.T) {

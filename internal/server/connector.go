@@ -4,12 +4,12 @@ import (
 	"context"
 	"path/filepath"
 
-	"remit/internal/connector"
 	"remit/internal/edge"
+	"remit/internal/edge/mcp"
 	"remit/internal/gate"
-	"remit/internal/mcp"
-	"remit/internal/tool"
-	"remit/internal/vault"
+	"remit/internal/lib/vault"
+	"remit/internal/tools/connector"
+	"remit/internal/work/tool"
 )
 
 // connect puts the connectors' tools in the box.

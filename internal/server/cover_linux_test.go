@@ -3,7 +3,7 @@ package server_test
 import (
 	"testing"
 
-	"remit/internal/sandbox"
+	"remit/internal/lib/sandbox"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
 )

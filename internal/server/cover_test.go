@@ -3,9 +3,9 @@ package server_test
 import (
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 func TestAlwaysCoversAnEqualCallOfTheSameReply(t *testing.T) {

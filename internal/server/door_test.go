@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"remit/internal/edge"
+	"remit/internal/edge/wire"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 type response struct {

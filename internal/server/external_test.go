@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"remit/internal/edge/wire"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 func command(line string) wire.NewAction {

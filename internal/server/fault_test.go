@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/feed"
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/store"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+	"remit/internal/storage/store/storetest"
 )
 
 func liveHeap() uint64 {

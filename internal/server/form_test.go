@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
+	"remit/internal/storage/store/storetest"
 )
 
 // sendForm posts the form for a new token under a key, and returns the answer's status and words. Any goroutine may call it.

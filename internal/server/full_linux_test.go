@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/model/modeltest"
-	"remit/internal/sandbox"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/sandbox"
+	"remit/internal/lib/testenv"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
 )
 
 // withOwnMounts runs the test again in a process whose mounts nobody else sees, and reports whether this is that process.

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/store"
-	"remit/internal/wire"
+	"remit/internal/storage/store"
 )
 
 func revoke(w *world, g wire.Grant) {

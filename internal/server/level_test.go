@@ -3,8 +3,8 @@ package server_test
 import (
 	"testing"
 
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 func TestEachLevelDecidesWhoIsAsked(t *testing.T) {

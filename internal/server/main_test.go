@@ -3,10 +3,10 @@ package server_test
 import (
 	"testing"
 
-	"remit/internal/connector/connectortest"
-	"remit/internal/model/modeltest"
-	"remit/internal/sandbox"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/sandbox"
 	"remit/internal/server/servertest"
+	"remit/internal/tools/connector/connectortest"
 )
 
 func TestMain(m *testing.M) {

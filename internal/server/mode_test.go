@@ -6,11 +6,11 @@ import (
 	"sync"
 	"testing"
 
-	"remit/internal/model/modeltest"
-	"remit/internal/sandbox"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/sandbox"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 var plan = modeltest.Call{Name: "todo", Args: `{"items":[{"text":"Think","status":"doing"}]}`}

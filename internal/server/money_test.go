@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/connector/connectortest"
-	"remit/internal/ledger"
-	"remit/internal/model/modeltest"
-	"remit/internal/money"
+	"remit/internal/account/ledger"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/money"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
+	"remit/internal/tools/connector/connectortest"
 )
 
 func amount(w *world, typed string) money.Amount {

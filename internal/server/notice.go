@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"time"
 
-	"remit/internal/deliver"
-	"remit/internal/netguard"
-	"remit/internal/notice"
-	"remit/internal/vault"
+	"remit/internal/automation/deliver"
+	"remit/internal/automation/notice"
+	"remit/internal/lib/netguard"
+	"remit/internal/lib/vault"
 )
 
 // notify announces waiting cards, until the server stops.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/oauth2-proxy/mockoidc"
 
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
 )
 
 // An issuer is a real OpenID Connect provider on loopback, which the world trusts.

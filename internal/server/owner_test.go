@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/store"
-	"remit/internal/wire"
+	"remit/internal/storage/store"
 )
 
 // looseWorkspace gives a new editor a workspace at full, which remembers to allow deleting a and to reject deleting b.

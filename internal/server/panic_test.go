@@ -5,9 +5,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"remit/internal/run"
 	"remit/internal/server/servertest"
-	"remit/internal/store"
+	"remit/internal/storage/store"
+	"remit/internal/work/run"
 )
 
 func TestAPanicAtTheEndOfARunLeavesTheServerRunning(t *testing.T) {

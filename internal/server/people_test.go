@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
 )
 
 const password = servertest.Password

@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 
-	"remit/internal/call"
-	"remit/internal/org"
-	"remit/internal/pii"
-	"remit/internal/tool"
+	"remit/internal/account/org"
+	"remit/internal/lib/pii"
+	"remit/internal/work/call"
+	"remit/internal/work/tool"
 )
 
 // withoutPersonalData bars each call of these tools that would pay a model to read protected data.

@@ -12,12 +12,12 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"remit/internal/connector/connectortest"
-	"remit/internal/model/modeltest"
-	"remit/internal/run"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
+	"remit/internal/tools/connector/connectortest"
+	"remit/internal/work/run"
 )
 
 var placeholders = regexp.MustCompile(`(EMAIL|PHONE|IBAN|CARD|IP|PATTERN)_[0-9A-F]{8}`)

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
 )
 
 func TestARememberedSecretReachesProjectCode(t *testing.T) {
@@ -80,7 +80,7 @@ func TestASecretThatAnEarlierReleaseRememberedForACommandIsOnlyForPrograms(t *te
 			w.Ends(turn, "", "done")
 		}
 		asStoredThen := `UPDATE rules SET terms = REPLACE(REPLACE(terms, '"how":"with commands",', ''), ' with commands', '')`
-		migration, err := os.ReadFile("../store/migrations/00017_kept_work.sql")
+		migration, err := os.ReadFile("../storage/store/migrations/00017_kept_work.sql")
 		servertest.Must(w.T, err)
 		_, update, _ := strings.Cut(string(migration), "UPDATE rules")
 		storetest.Exec(w.T, w.Server.DB, asStoredThen+"; UPDATE rules"+update)

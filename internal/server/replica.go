@@ -10,10 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"remit/internal/home"
-	"remit/internal/pause"
-	"remit/internal/store"
-	"remit/internal/vault"
+	"remit/internal/lib/home"
+	"remit/internal/lib/pause"
+	"remit/internal/lib/vault"
+	"remit/internal/storage/store"
 )
 
 // ErrFenced ends a server that the other replicas have given up.

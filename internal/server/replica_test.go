@@ -10,14 +10,14 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"remit/internal/connector/connectortest"
-	"remit/internal/home"
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/home"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/testenv"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
+	"remit/internal/tools/connector/connectortest"
 )
 
 // first starts a replica at the level full. Others join it with Replica.

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"remit/internal/edge/wire"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
 )
 
 func remembering(scope, reach string) wire.Decision {

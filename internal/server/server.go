@@ -14,15 +14,15 @@ import (
 	"sync"
 	"time"
 
+	"remit/internal/account/provider"
 	"remit/internal/backup"
 	"remit/internal/edge"
-	"remit/internal/feed"
-	"remit/internal/home"
-	"remit/internal/pause"
-	"remit/internal/peer"
-	"remit/internal/provider"
-	"remit/internal/sandbox"
-	"remit/internal/store"
+	"remit/internal/lib/home"
+	"remit/internal/lib/pause"
+	"remit/internal/lib/sandbox"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/peer"
+	"remit/internal/storage/store"
 )
 
 // DefaultAddr is where a server listens, if that port is free.

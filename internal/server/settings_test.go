@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/home"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/home"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/store"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/store"
+	"remit/internal/storage/store/storetest"
 )
 
 func TestKeysAndSecretsAreNeverStoredOrShownPlain(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 func sharesOf(w *servertest.World, path string) string {

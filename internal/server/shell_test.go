@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/policy"
+	"remit/internal/account/workspace"
+	"remit/internal/decide/policy"
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/store"
-	"remit/internal/wire"
-	"remit/internal/workspace"
+	"remit/internal/storage/store"
 )
 
 func TestTheOwnersShellReachesOnlyTheirAgents(t *testing.T) {
@@ -40,7 +40,7 @@ func TestTheOwnersShellReachesOnlyTheirAgents(t *testing.T) {
 
 func TestOldSignInsAreNarrowed(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		migration, err := os.ReadFile("../store/migrations/00014_models.sql")
+		migration, err := os.ReadFile("../storage/store/migrations/00014_models.sql")
 		servertest.Must(w, err)
 		_, update, _ := strings.Cut(string(migration), "UPDATE rules")
 		old := func(effect policy.Effect, name string) policy.Rule {

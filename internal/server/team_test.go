@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/account/workspace"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
-	"remit/internal/workspace"
 )
 
 func share(w, with *world, access workspace.Access) {

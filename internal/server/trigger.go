@@ -6,15 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/agent"
-	"remit/internal/knowledge"
-	"remit/internal/netguard"
-	"remit/internal/org"
-	"remit/internal/roster"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/trigger"
-	"remit/internal/vault"
+	"remit/internal/account/org"
+	"remit/internal/account/roster"
+	"remit/internal/agents/agent"
+	"remit/internal/automation/trigger"
+	"remit/internal/lib/netguard"
+	"remit/internal/lib/vault"
+	"remit/internal/storage/store"
+	"remit/internal/tools/knowledge"
+	"remit/internal/work/run"
 )
 
 // automate adds saved agents, workflows and triggers. Nothing falls due before resume is called.

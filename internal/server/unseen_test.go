@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 func reading(path string) modeltest.Call { return modeltest.Tool("read_file", "path", path) }

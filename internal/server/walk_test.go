@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/connector/connectortest"
-	"remit/internal/model/modeltest"
+	"remit/internal/account/workspace"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
-	"remit/internal/workspace"
+	"remit/internal/tools/connector/connectortest"
 )
 
 // things holds one of each kind of thing that a route can name, by the word before its id.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"remit/internal/run"
-	"remit/internal/snapshot"
-	"remit/internal/store"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
+	"remit/internal/work/run"
 )
 
 // maxShared bounds the turns that share one snapshot, and so one commit.

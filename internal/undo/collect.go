@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"remit/internal/org"
-	"remit/internal/snapshot"
-	"remit/internal/store"
+	"remit/internal/account/org"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
 )
 
 // idle is how long a store stays in memory, with its watches, after its last snapshot.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
 )
 
 // An app is another process, which keeps app.db open in WAL mode.

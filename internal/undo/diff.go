@@ -3,8 +3,8 @@ package undo
 import (
 	"strings"
 
-	"remit/internal/snapshot"
-	"remit/internal/text"
+	"remit/internal/lib/text"
+	"remit/internal/undo/snapshot"
 )
 
 // Diffs are made for files up to maxDiffFile, and cut at maxDiff. Rows get them until they hold maxDiffs together.

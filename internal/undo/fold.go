@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/policy"
-	"remit/internal/rooted"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/rooted"
 )
 
 // A bundle is the rows at and under a path. Closed, it takes one line.

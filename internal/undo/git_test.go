@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
 )
 
 // newRepository has two commits on main, a branch, a tag, an untracked and an ignored file.

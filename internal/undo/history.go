@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"remit/internal/org"
-	"remit/internal/store"
-	"remit/internal/text"
+	"remit/internal/account/org"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
 )
 
 // History lists a conversation's undos and redos, the latest first.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 // A person may save a file while a call or a job runs, and that program may then overwrite it. Neither snapshot

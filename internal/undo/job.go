@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"remit/internal/fault"
+	"remit/internal/lib/fault"
 )
 
 // A job is a background command, or a call that is lent. It holds no lease, so what changes between calls while it runs may be its work, or the user's.

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/audit"
-	"remit/internal/chat"
-	"remit/internal/feed"
-	"remit/internal/org"
-	"remit/internal/run"
-	"remit/internal/snapshot"
-	"remit/internal/store"
-	"remit/internal/text"
+	"remit/internal/account/org"
+	"remit/internal/lib/text"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
 )
 
 // apply journals the chosen plan, with a snapshot of what it takes away, and then carries it out.

@@ -13,9 +13,9 @@ import (
 	"net/http"
 	"sync"
 
-	"remit/internal/fault"
-	"remit/internal/snapshot"
-	"remit/internal/store"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
 )
 
 // A Keeper keeps the workspaces' versions.

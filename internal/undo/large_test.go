@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 // By default undo covers a large file while there is room, and no huge one.

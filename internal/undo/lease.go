@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"remit/internal/fault"
-	"remit/internal/run"
+	"remit/internal/lib/fault"
+	"remit/internal/work/run"
 )
 
 // leaseLife outlasts the longest command, so only a holder that hangs loses the lease.

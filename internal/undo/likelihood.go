@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/snapshot"
-	"remit/internal/text"
+	"remit/internal/lib/text"
 	"remit/internal/undo/revert"
+	"remit/internal/undo/snapshot"
 )
 
 // A likelihood is how much a version looks like a person's save. It only orders and picks the names that people are shown.

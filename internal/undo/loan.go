@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"remit/internal/call"
+	"remit/internal/work/call"
 )
 
 // Lend is instead of End, for a call that an external agent runs. Such an agent runs calls side by

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"remit/internal/snapshot"
-	"remit/internal/text"
+	"remit/internal/lib/text"
+	"remit/internal/undo/snapshot"
 )
 
 // A lookout takes a workspace's interim snapshots while a call or a job runs there.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/sandbox"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/sandbox"
+	"remit/internal/lib/testenv"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
 )
 
 func TestMain(m *testing.M) {

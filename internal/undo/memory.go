@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 // A memory is what one holder of a workspace's lease leaves for the next, and the jobs that run between them.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/policy"
-	"remit/internal/snapshot"
-	"remit/internal/store"
-	"remit/internal/text"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
 )
 
 // Where interim snapshots could not keep what a person may have saved, the turn's results and previews say so.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"remit/internal/org"
-	"remit/internal/store"
-	"remit/internal/workspace"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/storage/store"
 )
 
 // Move points a workspace at the new place of a folder that has gone. Its versions go along, so its turns can still be undone.

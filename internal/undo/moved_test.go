@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 func TestAWorkspaceFollowsItsFolder(t *testing.T) {

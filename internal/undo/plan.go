@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/fault"
-	"remit/internal/inuse"
-	"remit/internal/policy"
-	"remit/internal/snapshot"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/inuse"
 	"remit/internal/undo/revert"
+	"remit/internal/undo/snapshot"
 )
 
 // filePlans are the ways to take some steps back from the files as they are now.

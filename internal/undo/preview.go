@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/call"
-	"remit/internal/card"
-	"remit/internal/chat"
-	"remit/internal/fault"
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/text"
+	"remit/internal/account/org"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/work/call"
+	"remit/internal/work/card"
+	"remit/internal/work/chat"
 )
 
 // A Preview is what an undo would do.

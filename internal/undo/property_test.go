@@ -11,11 +11,11 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/testenv"
+	"remit/internal/lib/text"
 	"remit/internal/server/servertest"
-	"remit/internal/testenv"
-	"remit/internal/text"
-	"remit/internal/wire"
 )
 
 var seeds = flag.Int("seeds", 20, "how many seeds the property test takes")

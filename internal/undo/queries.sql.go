@@ -8,7 +8,7 @@ package undo
 import (
 	"context"
 
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 const allSnapshots = `-- name: allSnapshots :many

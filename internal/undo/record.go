@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/record"
-	"remit/internal/store"
-	"remit/internal/text"
+	"remit/internal/account/org"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/tools/record"
 )
 
 // A RecordRow is one environment of a record, as people are shown it.

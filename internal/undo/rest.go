@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/snapshot"
 	"remit/internal/undo/revert"
+	"remit/internal/undo/snapshot"
 )
 
 // Stands reports whether the undo has been made, and not been redone.

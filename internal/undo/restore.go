@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"remit/internal/audit"
-	"remit/internal/org"
-	"remit/internal/snapshot"
-	"remit/internal/store"
-	"remit/internal/text"
+	"remit/internal/account/org"
+	"remit/internal/lib/text"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/store"
 	"remit/internal/undo/revert"
+	"remit/internal/undo/snapshot"
 )
 
 // prepare returns the changes that the chosen plan makes, and a version of all that they remove or overwrite, if there is any.

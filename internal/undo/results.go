@@ -4,15 +4,15 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/call"
-	"remit/internal/chat"
-	"remit/internal/org"
-	"remit/internal/policy"
-	"remit/internal/run"
-	"remit/internal/store"
-	"remit/internal/text"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
 	"remit/internal/undo/revert"
-	"remit/internal/workspace"
+	"remit/internal/work/call"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
 )
 
 // Results are what a turn has changed.

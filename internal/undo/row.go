@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/policy"
-	"remit/internal/snapshot"
-	"remit/internal/text"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/text"
 	"remit/internal/undo/revert"
+	"remit/internal/undo/snapshot"
 )
 
 // An Action is what happened, or would happen, to a path.

@@ -5,7 +5,7 @@
 package undo
 
 import (
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 type Snapshot struct {

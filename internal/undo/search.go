@@ -6,9 +6,9 @@ import (
 	"errors"
 	"slices"
 
-	"remit/internal/policy"
-	"remit/internal/snapshot"
-	"remit/internal/store"
+	"remit/internal/decide/policy"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
 )
 
 // A search goes back through a turn's interim snapshots, for contents that neither began nor ended one of its steps.

@@ -10,15 +10,15 @@ import (
 	"sync"
 	"time"
 
-	"remit/internal/audit"
-	"remit/internal/chat"
-	"remit/internal/fault"
-	"remit/internal/feed"
-	"remit/internal/org"
-	"remit/internal/snapshot"
-	"remit/internal/store"
-	"remit/internal/text"
-	"remit/internal/workspace"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
+	"remit/internal/work/chat"
 )
 
 // An Occasion is why a snapshot was taken.

@@ -4,9 +4,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"remit/internal/judge/gitdir"
-	"remit/internal/rooted"
-	"remit/internal/workspace"
+	"remit/internal/account/workspace"
+	"remit/internal/decide/judge/gitdir"
+	"remit/internal/lib/rooted"
 )
 
 // A source is a folder that snapshots hold.

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"remit/internal/org"
-	"remit/internal/snapshot"
-	"remit/internal/workspace"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/undo/snapshot"
 )
 
 // A space is one workspace's store, with the trackers of its folders.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"remit/internal/chat"
-	"remit/internal/feed"
-	"remit/internal/run"
-	"remit/internal/snapshot"
-	"remit/internal/store"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
 	"remit/internal/undo/revert"
+	"remit/internal/undo/snapshot"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
 )
 
 type stepState string

@@ -4,11 +4,11 @@ import (
 	"context"
 	"math"
 
-	"remit/internal/chat"
-	"remit/internal/fault"
-	"remit/internal/org"
-	"remit/internal/run"
-	"remit/internal/store"
+	"remit/internal/account/org"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
 )
 
 // A Request says what to undo. It names a turn, a message or an earlier undo.

@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/model/modeltest"
-	"remit/internal/run"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 	"remit/internal/server"
 	"remit/internal/server/servertest"
-	"remit/internal/store/storetest"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
+	"remit/internal/work/run"
 )
 
 func shell(command string) modeltest.Reply { return modeltest.Use(modeltest.Shell(command)) }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"database/sql/driver"
 
-	"remit/internal/chat"
-	"remit/internal/fault"
-	"remit/internal/org"
-	"remit/internal/snapshot"
-	"remit/internal/store"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
 	"remit/internal/undo/revert"
-	"remit/internal/workspace"
+	"remit/internal/undo/snapshot"
+	"remit/internal/work/chat"
 )
 
 // A Kind is a kind of undo.

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/audit"
-	"remit/internal/fault"
-	"remit/internal/org"
-	"remit/internal/rooted"
-	"remit/internal/snapshot"
-	"remit/internal/store"
-	"remit/internal/text"
+	"remit/internal/account/org"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/rooted"
+	"remit/internal/lib/text"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/store"
+	"remit/internal/undo/snapshot"
 )
 
 // A FileVersion is a content that a file has had, with the earliest of the snapshots in a row that hold it.

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"remit/internal/edge/wire"
 	"remit/internal/server/servertest"
-	"remit/internal/wire"
 )
 
 // in returns the desk with another folder, named from this one, as its workspace.

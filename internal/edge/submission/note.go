@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 // noteLife is how long a note waits for its page.

@@ -8,7 +8,7 @@ package submission
 import (
 	"context"
 
-	"remit/internal/store"
+	"remit/internal/storage/store"
 )
 
 const deleteNote = `-- name: deleteNote :execrows

@@ -12,9 +12,9 @@ import (
 	"net/http"
 	"time"
 
-	"remit/internal/fault"
-	"remit/internal/store"
-	"remit/internal/vault"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/vault"
+	"remit/internal/storage/store"
 )
 
 // life is how long a repeated submission is recognised.

@@ -3,7 +3,7 @@ package servertest
 import (
 	"strings"
 
-	"remit/internal/wire"
+	"remit/internal/edge/wire"
 )
 
 // Password is that of everyone who joins.

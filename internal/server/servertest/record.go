@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"remit/internal/wire"
+	"remit/internal/edge/wire"
 )
 
 // Create makes a record's draft.

@@ -3,9 +3,9 @@ package servertest
 import (
 	"testing"
 
+	"remit/internal/lib/testenv"
 	"remit/internal/server"
-	"remit/internal/store/storetest"
-	"remit/internal/testenv"
+	"remit/internal/storage/store/storetest"
 )
 
 // OnPostgres is the option for a new database on the tests' PostgreSQL server.

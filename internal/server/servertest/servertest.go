@@ -15,13 +15,13 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/home"
-	"remit/internal/model/modeltest"
-	"remit/internal/provider"
+	"remit/internal/account/provider"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/home"
+	"remit/internal/lib/model/modeltest"
+	"remit/internal/lib/testenv"
 	"remit/internal/server"
-	"remit/internal/store/storetest"
-	"remit/internal/testenv"
-	"remit/internal/wire"
+	"remit/internal/storage/store/storetest"
 )
 
 // A World is a server with one workspace and one conversation in it.

@@ -1,8 +1,8 @@
 package servertest
 
 import (
-	"remit/internal/model/modeltest"
-	"remit/internal/wire"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 )
 
 // Settle gives the world's person a managed workspace, and goes on in a conversation there.

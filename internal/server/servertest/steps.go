@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/model/modeltest"
-	"remit/internal/wire"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/model/modeltest"
 )
 
 // NewConversation goes on in a new conversation.

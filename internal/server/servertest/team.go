@@ -3,8 +3,8 @@ package servertest
 import (
 	"cmp"
 
-	"remit/internal/org"
-	"remit/internal/wire"
+	"remit/internal/account/org"
+	"remit/internal/edge/wire"
 )
 
 // Actor returns who the world's requests act as.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/snapshot"
+	"remit/internal/undo/snapshot"
 )
 
 // sharedMemory ends the name of SQLite's index of its log. Reading changes it, and it holds no data.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"remit/internal/snapshot"
-	"remit/internal/text"
+	"remit/internal/lib/text"
+	"remit/internal/undo/snapshot"
 )
 
 // maxMerge is the largest file that is merged.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/rooted"
-	"remit/internal/snapshot"
-	"remit/internal/text"
+	"remit/internal/lib/rooted"
+	"remit/internal/lib/text"
+	"remit/internal/undo/snapshot"
 )
 
 // unlessGitMoved returns a step's changes, or none if a repository that was there before it has moved.

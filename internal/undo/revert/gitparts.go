@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/snapshot"
+	"remit/internal/undo/snapshot"
 )
 
 // repositoryOf returns the git folder that a change is of, or lies in. A file named .git is an ordinary one.

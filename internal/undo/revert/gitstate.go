@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/snapshot"
+	"remit/internal/undo/snapshot"
 )
 
 const packedRefs = "packed-refs"

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"remit/internal/snapshot"
+	"remit/internal/undo/snapshot"
 )
 
 // A Step is a stretch of time whose changes are to be taken back.

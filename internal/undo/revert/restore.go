@@ -3,8 +3,8 @@ package revert
 import (
 	"slices"
 
-	"remit/internal/rooted"
-	"remit/internal/snapshot"
+	"remit/internal/lib/rooted"
+	"remit/internal/undo/snapshot"
 )
 
 // Restoring returns the step whose taking back brings some paths of a saved version back. It removes nothing that has

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"remit/internal/snapshot"
+	"remit/internal/undo/snapshot"
 )
 
 // An Item is what happens to one path. If From equals To, it stays as it is.

@@ -3,7 +3,7 @@ package revert
 import (
 	"slices"
 
-	"remit/internal/snapshot"
+	"remit/internal/undo/snapshot"
 )
 
 // Scratch returns those of the paths that the steps created, with all that lies

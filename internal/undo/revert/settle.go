@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/snapshot"
+	"remit/internal/undo/snapshot"
 )
 
 // settle makes the items fit together. Each rule can only keep a path as it is,

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"slices"
 
-	"remit/internal/snapshot"
+	"remit/internal/undo/snapshot"
 )
 
 // maxLog is the largest write-ahead log that is read. SQLite empties one at about 4 MiB.

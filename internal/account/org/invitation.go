@@ -1,0 +1,185 @@
+package org
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"remit/internal/lib/fault"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+)
+
+// A Pass is the code of an invitation or of a reset link. Whoever holds it chooses the person's password, once.
+type Pass struct {
+	Person    Person
+	Kind      CredentialKind // Invitation or Reset
+	Code      string
+	ExpiresAt time.Time
+	// Mailed is set if the link is also on its way to the person by e-mail.
+	Mailed bool
+}
+
+// URL is the link to hand to the person, on the site with that URL.
+func (p Pass) URL(site string) string { return site + "/signin/link?code=" + p.Code }
+
+// Invite adds a person, for an admin, and returns their invitation.
+func (o *Org) Invite(ctx context.Context, who Actor, name, email string, role Role) (pass Pass, err error) {
+	err = o.as(ctx, who, func(tx *store.Tx, who Actor) error {
+		if err := who.MustAdminister("invite someone"); err != nil {
+			return err
+		}
+		p, err := addPerson(ctx, tx, name, email, role)
+		if err != nil {
+			return err
+		}
+		audit.Record(ctx, tx, who.Act("person.invited", "", p.ID, fmt.Sprintf("Invited %s (%s) as %s.", p.Name, p.Email, p.Role)))
+		pass, err = o.issuePass(ctx, tx, who, p, Invitation, invitationLife)
+		return err
+	})
+	return pass, err
+}
+
+// addPerson stores someone who has not joined yet, at an address that is trusted.
+func addPerson(ctx context.Context, tx *store.Tx, name, email string, role Role) (Person, error) {
+	name, badName := cleanName(name)
+	email, badEmail := cleanEmail(email)
+	if err := cmp.Or(badEmail, badName, role.mustBeAssignable()); err != nil {
+		return Person{}, err
+	}
+	if err := freeAddress(ctx, tx, email, ""); err != nil {
+		return Person{}, err
+	}
+	p := Person{ID: store.NewID("per"), Name: name, Role: role, Active: true, CreatedAt: store.Now(), Email: email, EmailTrusted: true}
+	feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
+	return p, on(tx).insertPerson(ctx, insertPersonParams(p))
+}
+
+// RenewInvitation returns a new invitation for someone who has not joined, and ends the one before.
+func (o *Org) RenewInvitation(ctx context.Context, who Actor, person string) (pass Pass, err error) {
+	err = o.manage(ctx, who, person, "renew an invitation", func(tx *store.Tx, who Actor, p Person) error {
+		if p.Joined() {
+			return errJoined(p).WithHint("A reset link lets them choose a new password.")
+		}
+		audit.Record(ctx, tx, who.Act("person.invited", "", p.ID, "Renewed the invitation of "+p.Name+"."))
+		pass, err = o.issuePass(ctx, tx, who, p, Invitation, invitationLife)
+		return err
+	})
+	return pass, err
+}
+
+// RevokeInvitation takes someone who has not joined off the list. Their address can be invited again.
+func (o *Org) RevokeInvitation(ctx context.Context, who Actor, person string) error {
+	return o.manage(ctx, who, person, "revoke an invitation", func(tx *store.Tx, who Actor, p Person) error {
+		if p.Joined() {
+			return errJoined(p).WithHint("You can deactivate them.")
+		}
+		if err := o.setActive(ctx, tx, who, &p, false); err != nil {
+			return err
+		}
+		return save(ctx, tx, p)
+	})
+}
+
+func errJoined(p Person) *fault.Error {
+	return fault.Conflict("joined", "%s has joined already", p.Name)
+}
+
+// NewReset returns a reset link for someone else, and ends the one before. Their password holds until it is used.
+func (o *Org) NewReset(ctx context.Context, who Actor, person string) (pass Pass, err error) {
+	err = o.manage(ctx, who, person, "make a reset link", func(tx *store.Tx, who Actor, p Person) error {
+		switch {
+		case p.ID == who.ID && who.Via != Local: // or a borrowed session could replace a password that it does not know
+			return fault.Conflict("own_account", "you cannot make a reset link for yourself").
+				WithHint("Ask another admin. The owner runs `remit people reset` on the server's machine.")
+		case !p.Active:
+			return p.mustBeActive()
+		case !p.Joined():
+			return fault.Conflict("not_joined", "%s has not joined yet", p.Name).WithHint("Renew their invitation.")
+		case p.Email == "":
+			return fault.Conflict("email_required", "%s has no e-mail address to sign in with", p.Name).WithHint("Give them one first.")
+		}
+		audit.Record(ctx, tx, who.Act("person.reset_linked", "", p.ID, "Made a reset link for "+p.Name+"."))
+		pass, err = o.issuePass(ctx, tx, who, p, Reset, resetLife)
+		return err
+	})
+	return pass, err
+}
+
+func (o *Org) issuePass(ctx context.Context, tx *store.Tx, who Actor, p Person, kind CredentialKind, life time.Duration) (Pass, error) {
+	if _, err := on(tx).endPasses(ctx, endPassesParams{p.ID, store.Now()}); err != nil {
+		return Pass{}, err
+	}
+	c, code := newCredential(p.ID, kind, "", life)
+	c.MakerID = who.ID
+	pass := Pass{Person: p, Kind: kind, Code: code, ExpiresAt: c.ExpiresAt.Time}
+	err := on(tx).insertCredential(ctx, insertCredentialParams(c))
+	if err == nil && o.MailPass != nil {
+		pass.Mailed, err = o.MailPass(ctx, tx, who, pass)
+	}
+	return pass, err
+}
+
+// ReadPass says whom a code is for. It does not use it up.
+func (o *Org) ReadPass(ctx context.Context, code string) (Pass, error) {
+	return readPass(ctx, o.db.Read, code)
+}
+
+func readPass(ctx context.Context, q store.Querier, code string) (Pass, error) {
+	c, err := on(q).findCredential(ctx, hash(code))
+	if store.Missing(err) || err == nil && (c.Kind != Invitation && c.Kind != Reset || c.expired()) {
+		return Pass{}, fault.New(http.StatusUnauthorized, "link_spent", "this link has been used, has expired or was revoked").
+			WithHint("Ask an admin for a new one.")
+	}
+	if err != nil {
+		return Pass{}, err
+	}
+	holder, err := AgentOf(ctx, q, c.PersonID)
+	return Pass{Person: holder.Person, Kind: c.Kind, Code: code, ExpiresAt: c.ExpiresAt.Time}, err
+}
+
+// UsePass uses a code up: it sets the person's password, ends their sessions and tokens, and starts one with that name.
+func (o *Org) UsePass(ctx context.Context, code, password, device string) (s Issued, err error) {
+	pass, err := o.ReadPass(ctx, code)
+	if err == nil {
+		err = checkPassword(password, pass.Person.Email)
+	}
+	if err != nil {
+		return s, err
+	}
+	hashed, err := hashPassword(ctx, password)
+	if err != nil {
+		return s, err
+	}
+	err = o.locked(ctx, func(tx *store.Tx) error {
+		if pass, err = readPass(ctx, tx, code); err != nil {
+			return err
+		}
+		p := pass.Person
+		if p.Joined() {
+			audit.Record(ctx, tx, audit.Act{Actor: p.ID, Action: "person.password", Subject: p.ID, Summary: "Set a password with a reset link, and ended their other sessions and their tokens."})
+			// This is also the way back for someone whose account at the provider was made anew.
+			err = errors.Join(on(tx).deleteIdentities(ctx, p.ID), on(tx).endTokens(ctx, p.ID))
+		} else {
+			err = join(ctx, tx, p, "Accepted their invitation.")
+		}
+		if err == nil {
+			err = replacePassword(ctx, tx, p.ID, hashed, "")
+		}
+		if err == nil {
+			s, err = startSession(ctx, tx, p.ID, device, "a new password")
+		}
+		return err
+	})
+	return s, err
+}
+
+func join(ctx context.Context, tx *store.Tx, p Person, summary string) error {
+	p.JoinedAt = store.Now()
+	audit.Record(ctx, tx, audit.Act{Actor: p.ID, Action: "person.joined", Subject: p.ID, Summary: summary})
+	return save(ctx, tx, p)
+}

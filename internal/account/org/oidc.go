@@ -1,0 +1,220 @@
+package org
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/store"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+)
+
+// TripLife is how long someone may stay at the provider.
+const TripLife = 10 * time.Minute
+
+// A trip is one browser's way to the provider and back. The browser keeps it, sealed, so the server keeps nothing for strangers.
+type trip struct {
+	State, Nonce, Verifier, Next string
+	Until                        time.Time
+}
+
+func tripPurpose(issuer string) string { return "oidc trip to " + issuer }
+
+// A relay is Remit as a client of the provider.
+type relay struct {
+	getProviderRow
+	provider *oidc.Provider
+	config   oauth2.Config
+}
+
+func (o *Org) relay(ctx context.Context, site string) (r relay, err error) {
+	if r.getProviderRow, err = storedProvider(ctx, o.db.Read); err != nil {
+		return r, err
+	}
+	if r.Issuer == "" {
+		return r, errSignIn("no_provider", "no sign-in provider is set up")
+	}
+	secret, err := o.Vault.Open(r.Secret, secretPurpose(r.Issuer))
+	if err == nil {
+		r.provider, err = o.discovered.of(ctx, r.Issuer)
+	}
+	if err != nil {
+		return r, r.failed(ctx, err)
+	}
+	r.config = oauth2.Config{
+		ClientID: r.ClientID, ClientSecret: secret, Endpoint: r.provider.Endpoint(),
+		RedirectURL: site + CallbackPath, Scopes: []string{oidc.ScopeOpenID, "email", "profile"},
+	}
+	return r, nil
+}
+
+func errSignIn(code, format string, args ...any) *fault.Error {
+	return fault.New(http.StatusUnauthorized, code, format, args...)
+}
+
+// failed keeps the cause from the visitor, and the provider's own words from the log: they may repeat the client secret.
+func (r relay) failed(ctx context.Context, cause error) error {
+	if refused, ok := errors.AsType[*oauth2.RetrieveError](cause); ok {
+		cause = fmt.Errorf("the token endpoint answered %s %s", refused.Response.Status, refused.ErrorCode)
+	}
+	slog.WarnContext(ctx, "a sign-in by OpenID Connect failed", "issuer", r.Issuer, "error", cause)
+	return errSignIn("provider_failed", "the sign-in with %s failed", r.Label).WithHint("Try again. The server's log names the cause.")
+}
+
+// BeginOIDC returns where to send a browser, and the sealed trip that it must bring back to the site.
+func (o *Org) BeginOIDC(ctx context.Context, site, next string) (to, sealed string, err error) {
+	r, err := o.relay(ctx, site)
+	if err != nil {
+		return "", "", err
+	}
+	t := trip{rand.Text(), rand.Text(), oauth2.GenerateVerifier(), next, time.Now().Add(TripLife)}
+	data, err := json.Marshal(t)
+	return r.config.AuthCodeURL(t.State, oidc.Nonce(t.Nonce), oauth2.S256ChallengeOption(t.Verifier)), o.Vault.Seal(string(data), tripPurpose(r.Issuer)), err
+}
+
+// A Return is a browser that comes back from the provider.
+type Return struct {
+	Site, Trip     string     // as in BeginOIDC
+	Answer         url.Values // the provider's
+	Client, Device string     // as in SignInByPassword
+}
+
+// FinishOIDC starts a session for whom the provider has named, and returns the next of BeginOIDC.
+func (o *Org) FinishOIDC(ctx context.Context, back Return) (s Issued, next string, err error) {
+	r, err := o.relay(ctx, back.Site)
+	if err != nil {
+		return s, "", err
+	}
+	var t trip
+	data, err := o.Vault.Open(back.Trip, tripPurpose(r.Issuer))
+	if err != nil || json.Unmarshal([]byte(data), &t) != nil || time.Now().After(t.Until) ||
+		subtle.ConstantTimeCompare([]byte(t.State), []byte(back.Answer.Get("state"))) != 1 {
+		return s, "", errSignIn("wrong_state", "this sign-in did not start in this browser, or took too long").WithHint("Start again.")
+	}
+	if refusal := back.Answer.Get("error"); refusal != "" {
+		return s, "", errSignIn("provider_refused", "%s did not sign you in (%s)", r.Label, text.Shorten(refusal, 60))
+	}
+	forgive, err := o.attempts.begin(time.Now(), back.Client, t.State)
+	if err != nil {
+		return s, "", err
+	}
+	id, err := r.identify(oidc.ClientContext(ctx, providerClient), t, back.Answer.Get("code"))
+	if err != nil {
+		return s, "", r.failed(ctx, err)
+	}
+	var p Person
+	err = o.locked(ctx, func(tx *store.Tx) (err error) {
+		if p, err = r.admit(ctx, tx, id); err == nil {
+			s, err = startSession(ctx, tx, p.ID, back.Device, r.Label)
+		}
+		return err
+	})
+	if refused, ok := errors.AsType[*fault.Error](err); ok {
+		return s, "", o.refuse(ctx, p.ID, fmt.Sprintf("Refused a sign-in with %s: %s.", r.Label, refused.Message), err)
+	}
+	forgive()
+	return s, t.Next, err
+}
+
+// An identity is what a provider says of someone.
+type identity struct {
+	Subject  string          `json:"sub"`
+	Name     string          `json:"name"`
+	Email    string          `json:"email"`
+	Verified json.RawMessage `json:"email_verified"` // some providers put it in quotes
+}
+
+func (r relay) identify(ctx context.Context, t trip, code string) (id identity, err error) {
+	token, err := r.config.Exchange(ctx, code, oauth2.VerifierOption(t.Verifier))
+	if err != nil {
+		return id, err
+	}
+	raw, _ := token.Extra("id_token").(string)
+	verified, err := r.provider.Verifier(&oidc.Config{ClientID: r.ClientID}).Verify(ctx, raw)
+	if err != nil {
+		return id, err
+	}
+	if verified.Nonce != t.Nonce || verified.Subject == "" {
+		return id, errors.New("the ID token has another nonce, or no subject")
+	}
+	if err := verified.Claims(&id); err != nil || id.Verified != nil || r.provider.UserInfoEndpoint() == "" {
+		return id, err
+	}
+	// The standard lets a provider tell of the address only here.
+	info, err := r.provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
+	if err != nil {
+		return id, err
+	}
+	if info.Subject != verified.Subject {
+		return id, errors.New("the user info is of another subject than the ID token")
+	}
+	id.Email = "" // the two claims must come from one place
+	err = info.Claims(&id)
+	return id, err
+}
+
+// admit returns the person whom an identity stands for. An address counts only the first time.
+func (r relay) admit(ctx context.Context, tx *store.Tx, id identity) (Person, error) {
+	p, err := on(tx).personByIdentity(ctx, personByIdentityParams{r.Issuer, id.Subject})
+	if !store.Missing(err) {
+		return p, cmp.Or(err, p.mustBeActive())
+	}
+	email, err := cleanEmail(id.Email)
+	if err != nil || !strings.EqualFold(email, id.Email) || strings.Trim(string(id.Verified), `"`) != "true" {
+		return p, errSignIn("email_unverified", "%s has not verified an e-mail address of yours", r.Label).WithHint("Verify it there, and try again.")
+	}
+	if p, err = r.personAt(ctx, tx, email, id.Name); err != nil {
+		return p, err
+	}
+	linked, err := on(tx).insertIdentity(ctx, insertIdentityParams{r.Issuer, id.Subject, p.ID})
+	if err == nil && linked == 0 {
+		return p, errSignIn("other_identity", "%s signs in with another account at %s", email, r.Label).WithHint("Use that one, or ask an admin for a reset link.")
+	}
+	audit.Record(ctx, tx, audit.Act{Actor: p.ID, Action: "person.linked", Subject: p.ID, Summary: fmt.Sprintf("Linked their account at %s, by the address %s.", r.Issuer, email)})
+	return p, err
+}
+
+// personAt returns the person with a verified address. They join if they are invited, or of a listed domain.
+func (r relay) personAt(ctx context.Context, tx *store.Tx, email, name string) (Person, error) {
+	errStranger := errSignIn("not_invited", "%s has no open invitation", email).WithHint("Ask an admin for one.")
+	p, err := on(tx).personByEmail(ctx, email)
+	switch local, domain, _ := strings.Cut(email, "@"); {
+	case store.Missing(err) && slices.Contains(strings.Fields(r.Domains), domain):
+		if name, err = cleanName(name); err != nil {
+			name = text.Shorten(local, maxName)
+		}
+		if p, err = addPerson(ctx, tx, name, email, Role(r.Role)); err != nil {
+			return p, err
+		}
+		return p, join(ctx, tx, p, fmt.Sprintf("Registered as %s, with the address %s.", p.Role, email))
+	case store.Missing(err) || err == nil && p.withdrawn():
+		return p, errStranger
+	case err != nil:
+		return p, err
+	case !p.EmailTrusted:
+		return Person{}, errSignIn("email_unconfirmed", "someone gave %s as their own address, and no admin has confirmed it", email).WithHint("Ask an admin to check it.")
+	case p.Joined():
+		return p, p.mustBeActive()
+	}
+	if open, err := on(tx).endPasses(ctx, endPassesParams{p.ID, store.Now()}); err != nil {
+		return p, err
+	} else if open == 0 {
+		return p, errStranger
+	}
+	return p, join(ctx, tx, p, "Accepted their invitation.")
+}

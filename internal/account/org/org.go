@@ -1,0 +1,114 @@
+// Package org knows the organisation: its people, their credentials, and its settings.
+package org
+
+import (
+	"context"
+	"time"
+
+	"remit/internal/decide/policy"
+	"remit/internal/lib/vault"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/store"
+)
+
+// An Org is the one organisation of an installation.
+type Org struct {
+	db *store.DB
+	// Vault seals the secret of the sign-in provider.
+	Vault *vault.Vault
+	// OnDemote ends what a person could only start with their old role, in the transaction that changes it.
+	OnDemote func(ctx context.Context, tx *store.Tx, by Actor, demoted Person) error
+	// OnDeactivate ends the work of a person, in the transaction that deactivates them.
+	OnDeactivate func(ctx context.Context, tx *store.Tx, by Actor, personID string) error
+	// MailPass queues an invitation or a reset link, and reports whether there is a mail server for it.
+	MailPass func(ctx context.Context, tx *store.Tx, by Actor, p Pass) (bool, error)
+
+	signedIn   store.Memo[string, signedIn] // by a secret's hash
+	attempts   attempts
+	discovered discovery
+}
+
+// Open returns the organisation. The first start creates it, with an owner of that name.
+func Open(ctx context.Context, db *store.DB, ownerName string) (*Org, error) {
+	return &Org{db: db}, db.Write(ctx, func(tx *store.Tx) error {
+		now := store.Now()
+		created, err := on(tx).insertOrganisation(ctx, insertOrganisationParams{Settings{DefaultLevel: policy.LevelAsk}, now})
+		if err != nil || created == 0 {
+			return err
+		}
+		owner := Person{ID: store.NewID("per"), Name: ownerName, Role: Owner, Active: true, CreatedAt: now, JoinedAt: now}
+		audit.Record(ctx, tx, audit.Act{Actor: audit.System, Action: "organisation.created", Subject: owner.ID,
+			Summary: "Created the organisation, with " + ownerName + " as its owner."})
+		return on(tx).insertPerson(ctx, insertPersonParams(owner))
+	})
+}
+
+// Name returns a person's name.
+func Name(ctx context.Context, q store.Querier, personID string) (string, error) {
+	p, err := on(q).getPerson(ctx, personID)
+	return p.Name, store.Found(err, "person", personID)
+}
+
+// Colleagues returns the active people, by name.
+func Colleagues(ctx context.Context, q store.Querier) ([]Person, error) {
+	return on(q).activePeople(ctx)
+}
+
+// OwnerName returns the name of the one who can always be asked.
+func (o *Org) OwnerName(ctx context.Context) (string, error) {
+	owner, err := on(o.db.Read).getOwner(ctx)
+	return owner.Name, err
+}
+
+// locked runs a change of people or their credentials. These take turns, so
+// that none acts on a role or a password that another is just changing.
+func (o *Org) locked(ctx context.Context, f func(*store.Tx) error) error {
+	return o.db.Write(ctx, func(tx *store.Tx) error {
+		if _, err := on(tx).lockSettings(ctx); err != nil {
+			return err
+		}
+		return f(tx)
+	})
+}
+
+// as is locked for someone who is signed in. It hands f the actor as they are once it is their turn.
+func (o *Org) as(ctx context.Context, who Actor, f func(*store.Tx, Actor) error) error {
+	return o.locked(ctx, func(tx *store.Tx) (err error) {
+		if who.CredentialID != "" {
+			if err := StillSignedIn(ctx, tx, who); err != nil {
+				return err
+			}
+		}
+		if who.Person, err = on(tx).getPerson(ctx, who.ID); err != nil {
+			return store.Found(err, "person", who.ID)
+		}
+		return f(tx, who)
+	})
+}
+
+// Tidy deletes expired credentials, and erases the details of audit entries that are past their retention.
+func (o *Org) Tidy(ctx context.Context) error {
+	err := o.db.Write(ctx, func(tx *store.Tx) error { return on(tx).deleteExpired(ctx, store.Now()) })
+	if err != nil {
+		return err
+	}
+	s, err := ReadSettings(ctx, o.db.Read)
+	if err != nil || s.AuditDays == 0 {
+		return err
+	}
+	// Whole days, so that the log gains one entry a day for this, and not one an hour.
+	const day = 24 * time.Hour
+	return audit.Erase(ctx, o.db, time.Now().Add(-time.Duration(s.AuditDays)*day).Truncate(day))
+}
+
+// VerifyAudit checks the audit log's chain, for an admin.
+func (o *Org) VerifyAudit(ctx context.Context, who Actor) (v audit.Verification, err error) {
+	if err := who.MustAdminister("verify the audit log"); err != nil {
+		return v, err
+	}
+	err = o.db.View(ctx, func(q store.Querier) error {
+		v, err = audit.Verify(ctx, q)
+		return err
+	})
+	return v, err
+}

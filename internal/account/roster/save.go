@@ -1,0 +1,151 @@
+package roster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"remit/internal/account/grant"
+	"remit/internal/account/org"
+	"remit/internal/account/workspace"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+)
+
+// The limits of what describes an agent.
+const (
+	maxName         = 80
+	maxPurpose      = 1000
+	maxInstructions = 64 << 10
+	maxAreas        = 100
+)
+
+// A Draft is an agent as a person describes it.
+type Draft struct {
+	Name, Purpose, Instructions string
+	Model                       string   // empty for the default
+	Tools                       []string // nil for the usual ones
+	Areas                       []string // ids or names
+	WarnCalls, MaxCalls         int      // 0 for the workspace's
+}
+
+// Save creates an agent or, given its id, replaces one of the person's own. Its next turn uses the change.
+func (ro *Roster) Save(ctx context.Context, who org.Actor, id string, d Draft) (saved Listed, err error) {
+	if err := cmp.Or(who.MustBeHuman("save an agent"), who.Role.Must(org.Work)); err != nil {
+		return saved, err
+	}
+	if err := ro.CheckModel(ctx, strings.TrimSpace(d.Model)); err != nil {
+		return saved, err
+	}
+	err = ro.DB.Write(ctx, func(tx *store.Tx) (err error) {
+		a := Agent{ID: store.NewID("agent"), OwnerID: who.ID, CreatedAt: store.Now()}
+		if id != "" {
+			if a, err = lockOwn(ctx, tx, who, id); err != nil {
+				return err
+			}
+		}
+		before := a
+		if err := cmp.Or(a.describe(d), ro.equip(ctx, tx, who, &a, d)); err != nil {
+			return err
+		}
+		if err := a.save(ctx, tx); err != nil {
+			return err
+		}
+		if err := ro.OnChange(ctx, tx, who, before, a); err != nil {
+			return err
+		}
+		audit.RecordWith(ctx, tx, who.Act("agent.saved", "", a.ID, "Saved the agent "+a.Name+"."), a.Tools)
+		feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
+		saved, err = listed(ctx, tx, who, a)
+		return err
+	})
+	return saved, err
+}
+
+// lockOwn refuses an admin too, since an agent's instructions run with the rights of those who use it.
+func lockOwn(ctx context.Context, tx *store.Tx, who org.Actor, id string) (Agent, error) {
+	if err := on(tx).lockAgent(ctx, id); err != nil {
+		return Agent{}, err
+	}
+	a, err := For(ctx, tx, who, id)
+	if err == nil && a.OwnerID != who.ID {
+		err = fault.Forbidden("not_owner", "only the agent's owner can edit it").WithHint("An admin can hand it over.")
+	}
+	return a, err
+}
+
+// Name tidies the name of an agent or a trigger.
+func Name(typed string) (string, error) {
+	name := strings.Join(strings.Fields(text.Storable(typed)), " ")
+	if name == "" || len([]rune(name)) > maxName {
+		return "", fault.Invalid("a name holds from 1 to %d characters", maxName)
+	}
+	return name, nil
+}
+
+// Model checks the name of a model, which may be empty.
+func Model(typed string) (name string, err error) {
+	if name = strings.TrimSpace(typed); name != "" {
+		_, _, err = org.SplitModel(name)
+	}
+	return name, err
+}
+
+func (a *Agent) describe(d Draft) (err error) {
+	tidy := func(s string) string { return strings.TrimSpace(text.Storable(strings.ReplaceAll(s, "\r\n", "\n"))) }
+	if a.Name, err = Name(d.Name); err != nil {
+		return err
+	}
+	a.Purpose, a.Instructions, a.WarnCalls, a.MaxCalls = tidy(d.Purpose), tidy(d.Instructions), int64(d.WarnCalls), int64(d.MaxCalls)
+	switch {
+	case a.Instructions == "":
+		return fault.Invalid("an agent needs instructions")
+	case len(a.Instructions) > maxInstructions:
+		return fault.TooLarge("instructions hold at most %d KiB", maxInstructions>>10).WithHint("Put longer material in a knowledge area.")
+	case len([]rune(a.Purpose)) > maxPurpose:
+		return fault.TooLarge("a purpose holds at most %d characters", maxPurpose)
+	case min(d.WarnCalls, d.MaxCalls) < 0 || max(d.WarnCalls, d.MaxCalls) > workspace.MostCalls:
+		return fault.Invalid("the limits on calls must be from 1 to %d", workspace.MostCalls)
+	case d.MaxCalls > 0 && d.WarnCalls >= d.MaxCalls:
+		return fault.Invalid("the warning must come before the limit of %s", text.Count(d.MaxCalls, "call"))
+	}
+	a.Model, err = Model(d.Model)
+	return err
+}
+
+// equip keeps a tool or an area that the agent has, even while it is not to be had.
+func (ro *Roster) equip(ctx context.Context, q store.Querier, who org.Actor, a *Agent, d Draft) (err error) {
+	if a.Tools, err = ro.ChooseTools(d.Tools, a.Tools); err != nil {
+		return err
+	}
+	if len(d.Areas) > maxAreas {
+		return fault.TooLarge("an agent has at most %d knowledge areas", maxAreas)
+	}
+	areas := slices.Clone(d.Areas)
+	for i, word := range areas {
+		if slices.Contains(a.Areas, word) {
+			continue
+		}
+		if areas[i], err = ro.FindArea(ctx, q, who, word); err != nil {
+			return err
+		}
+	}
+	a.Areas = slices.Compact(slices.Sorted(slices.Values(areas)))
+	return nil
+}
+
+// ChooseTools checks a choice of tools, of which those that were chosen before need not exist now. Nil chooses the usual ones.
+func (ro *Roster) ChooseTools(chosen, before []string) ([]string, error) {
+	all, usual := ro.Tools()
+	if chosen == nil {
+		chosen = usual
+	}
+	var terms grant.Terms
+	terms.Tools = chosen
+	terms, err := terms.Tidy(slices.Concat(all, before))
+	return terms.Tools, err
+}

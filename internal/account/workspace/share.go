@@ -1,0 +1,211 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"remit/internal/account/org"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+)
+
+// An Access is what a person may do in a workspace. Their role may permit less.
+type Access string
+
+// The accesses, from the least. Each includes those before it.
+const (
+	Read    Access = "read"
+	Work    Access = "work"
+	Publish Access = "publish"
+	Own     Access = "own"
+)
+
+// Shareable lists what a share can give.
+var Shareable = []Access{Read, Work, Publish}
+
+// Includes reports whether a permits all that other does.
+func (a Access) Includes(other Access) bool {
+	order := []Access{Read, Work, Publish, Own}
+	return slices.Index(order, a) >= slices.Index(order, other)
+}
+
+// Enter returns a workspace that the actor may see, and what they may do in it.
+func Enter(ctx context.Context, q store.Querier, who org.Actor, id string) (Workspace, Access, error) {
+	w, err := on(q).getWorkspace(ctx, id)
+	access := Own
+	if err == nil && w.OwnerID != who.ID {
+		access, err = on(q).getShare(ctx, getShareParams{id, who.ID})
+	}
+	if err != nil {
+		return Workspace{}, "", store.Found(err, "workspace", id)
+	}
+	return w, access, nil
+}
+
+// MustWork refuses a person whose role or share lets them have no conversation in a workspace.
+func (a Access) MustWork(who org.Actor) error {
+	if err := who.Role.Must(org.Chat); err != nil {
+		return err
+	}
+	if !a.Includes(Work) {
+		return fault.Forbidden("read_only", "this workspace is shared with you only to read").WithHint("Its owner can let you work in it.")
+	}
+	return nil
+}
+
+// ForWork returns a workspace in which the actor may have conversations.
+func ForWork(ctx context.Context, q store.Querier, who org.Actor, id string) (Workspace, error) {
+	w, access, err := Enter(ctx, q, who, id)
+	if err == nil {
+		err = access.MustWork(who)
+	}
+	return w, err
+}
+
+// A Seat is a workspace as one person has it.
+type Seat struct {
+	Workspace
+	Access    Access
+	OwnerName string
+}
+
+// Seat returns a workspace that the actor may see, with what they may do in it.
+func (ws *Workspaces) Seat(ctx context.Context, who org.Actor, id string) (s Seat, err error) {
+	if s.Workspace, s.Access, err = Enter(ctx, ws.DB.Read, who, id); err == nil {
+		s.OwnerName, err = org.Name(ctx, ws.DB.Read, s.OwnerID)
+	}
+	return s, err
+}
+
+// Seats is List, with what the actor may do in each.
+func (ws *Workspaces) Seats(ctx context.Context, who org.Actor) (seats []Seat, _ error) {
+	all, err := ws.List(ctx, who)
+	for _, w := range all {
+		switch s, err := ws.Seat(ctx, who, w.ID); {
+		case err == nil:
+			seats = append(seats, s)
+		case !fault.Is(err, "not_found"): // a share may just have ended
+			return nil, err
+		}
+	}
+	return seats, err
+}
+
+// A Member is a person with access to a workspace.
+type Member struct {
+	PersonID, Name string
+	Access         Access
+}
+
+// Members lists a workspace's owner, and then those whom it is shared with.
+func (ws *Workspaces) Members(ctx context.Context, who org.Actor, id string) ([]Member, error) {
+	if err := who.MustBeHuman("see whom a workspace is shared with"); err != nil {
+		return nil, err
+	}
+	s, err := ws.Seat(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := on(ws.DB.Read).listShares(ctx, id)
+	members := []Member{{s.OwnerID, s.OwnerName, Own}}
+	for _, row := range rows {
+		members = append(members, Member(row))
+	}
+	return members, err
+}
+
+// Share gives a person access, or changes theirs. They are named as for org.Find.
+func (ws *Workspaces) Share(ctx context.Context, who org.Actor, id, person string, access Access) error {
+	return ws.offer(ctx, who, id, person, "share it", func(tx *store.Tx, w Workspace, to org.Person) error {
+		if !slices.Contains(Shareable, access) {
+			return fault.Invalid("%q is not what a workspace can be shared for: use read, work or publish", access)
+		}
+		if access == Read {
+			if err := ws.OnUnshare(ctx, tx, who, to.ID, id); err != nil {
+				return err
+			}
+		}
+		announce(ctx, tx, who.Act("workspace.shared", id, to.ID, fmt.Sprintf("Shared %s with %s, to %s.", w.Settings.Name, to.Name, access)))
+		return on(tx).putShare(ctx, putShareParams{id, to.ID, access})
+	})
+}
+
+// offer runs the owner's act of giving a workspace, or a share in it, to another active person.
+func (ws *Workspaces) offer(ctx context.Context, who org.Actor, id, person, act string, f func(*store.Tx, Workspace, org.Person) error) error {
+	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+		w, err := lock(ctx, tx, who, id, act)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(who.Role.Must(org.Work), org.MustHave(ctx, tx, org.Sharing)); err != nil {
+			return err
+		}
+		if len(w.Settings.Folders) == 0 {
+			return fault.Invalid("a workspace without folders is only yours")
+		}
+		if err := ws.mustStandAlone(ctx, tx, w); err != nil {
+			return err
+		}
+		colleagues, err := org.Colleagues(ctx, tx)
+		if err != nil {
+			return err
+		}
+		to, err := org.Find(colleagues, person)
+		if err != nil {
+			return err
+		}
+		if to.ID == w.OwnerID {
+			return fault.Invalid("%s owns this workspace", to.Name)
+		}
+		return f(tx, w, to)
+	})
+}
+
+// Unshare takes a person's access away, and ends their work there. The owner may, and so may that person.
+func (ws *Workspaces) Unshare(ctx context.Context, who org.Actor, id, person string) error {
+	const act = "take a share away"
+	if err := who.MustBeHuman(act); err != nil {
+		return err
+	}
+	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+		w, err := Get(ctx, tx, who, id)
+		if err != nil {
+			return err
+		}
+		from, unknown := holder(ctx, tx, id, person)
+		if from.ID != who.ID {
+			_, err = lock(ctx, tx, who, id, act)
+		}
+		if err := cmp.Or(err, unknown); err != nil {
+			return err
+		}
+		announce(ctx, tx, who.Act("workspace.unshared", id, from.ID, fmt.Sprintf("Stopped sharing %s with %s.", w.Settings.Name, from.Name)))
+		feed.Append(ctx, tx, feed.Event{Kind: feed.Settings}) // their pages no longer hear of the workspace
+		if _, err := on(tx).deleteShare(ctx, deleteShareParams{id, from.ID}); err != nil {
+			return err
+		}
+		return ws.OnUnshare(ctx, tx, who, from.ID, id)
+	})
+}
+
+// holder finds a person among those who have a share, whether they are active or not.
+func holder(ctx context.Context, q store.Querier, id, person string) (org.Person, error) {
+	shares, err := on(q).listShares(ctx, id)
+	if err != nil {
+		return org.Person{}, err
+	}
+	people, err := org.Everyone(ctx, q)
+	if err != nil {
+		return org.Person{}, err
+	}
+	p, err := org.Find(slices.DeleteFunc(people, func(p org.Person) bool {
+		return !slices.ContainsFunc(shares, func(s listSharesRow) bool { return s.PersonID == p.ID })
+	}), person)
+	if fault.Is(err, "not_found") {
+		err = fault.NotFound("share for", person).WithHint("`remit share` lists them.")
+	}
+	return p, err
+}

@@ -1,0 +1,107 @@
+// Package workspace keeps the folders that agents work in, with their level,
+// settings, variables and remembered decisions.
+package workspace
+
+import (
+	"context"
+	"slices"
+
+	"remit/internal/account/org"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/vault"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+)
+
+// Workspaces are the operations on workspaces.
+type Workspaces struct {
+	DB      *store.DB
+	Vault   *vault.Vault
+	Machine Machine
+	// OnOpen, if set, is told the id of a workspace that a person has opened.
+	OnOpen func(id string)
+	// OnUnshare ends a person's work in a workspace, in the transaction that takes it from them.
+	OnUnshare func(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error
+
+	shells shells
+}
+
+// Get returns a workspace that the actor may see. Any other does not exist for them.
+func Get(ctx context.Context, q store.Querier, who org.Actor, id string) (Workspace, error) {
+	w, _, err := Enter(ctx, q, who, id)
+	return w, err
+}
+
+// Folders returns any workspace's folders.
+func Folders(ctx context.Context, q store.Querier, id string) ([]string, error) {
+	w, err := on(q).getWorkspace(ctx, id)
+	return w.Settings.Folders, store.Found(err, "workspace", id)
+}
+
+// Get returns a workspace that the actor may see.
+func (ws *Workspaces) Get(ctx context.Context, who org.Actor, id string) (Workspace, error) {
+	return Get(ctx, ws.DB.Read, who, id)
+}
+
+// List returns the actor's own workspaces, the last opened first, and then those shared with them.
+func (ws *Workspaces) List(ctx context.Context, who org.Actor) ([]Workspace, error) {
+	all, err := on(ws.DB.Read).workspacesOf(ctx, who.ID)
+	return slices.DeleteFunc(all, func(w Workspace) bool { return len(w.Settings.Folders) == 0 }), err
+}
+
+// SetLevel stores the workspace's level. The gate explains and confirms a raise first.
+func SetLevel(ctx context.Context, tx *store.Tx, who org.Actor, id string, level policy.Level) error {
+	w, err := lock(ctx, tx, who, id, "change a level")
+	if err != nil || w.Level == level {
+		return err
+	}
+	announce(ctx, tx, who.Act("workspace.level", id, id, "Changed the level from "+string(w.Level)+" to "+string(level)+"."))
+	w.Level = level
+	return save(ctx, tx, w)
+}
+
+// ConfigureOrg changes the organisation's settings. Turning looser levels off lowers every workspace to ask, so that
+// turning them on again raises nobody. A stricter default level lowers those whose owners cannot choose a level.
+func (ws *Workspaces) ConfigureOrg(ctx context.Context, who org.Actor, c org.Change) error {
+	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := org.Configure(ctx, tx, who, c); err != nil {
+			return err
+		}
+		if c.LooserLevels != nil && !*c.LooserLevels {
+			return on(tx).lowerAll(ctx)
+		}
+		if c.DefaultLevel == nil {
+			return nil
+		}
+		return settleAll(ctx, tx, who.ID)
+	})
+}
+
+// lock returns a workspace that its owner, in person, is about to change.
+func lock(ctx context.Context, tx *store.Tx, who org.Actor, id, act string) (Workspace, error) {
+	if err := who.MustBeHuman(act); err != nil {
+		return Workspace{}, err
+	}
+	w, err := Get(ctx, tx, who, id)
+	if err != nil {
+		return w, err
+	}
+	if w.OwnerID != who.ID {
+		return Workspace{}, fault.Forbidden("not_yours", "only the workspace's owner can %s", act)
+	}
+	if err := who.Role.Must(org.Chat); err != nil {
+		return Workspace{}, err
+	}
+	return on(tx).lockWorkspace(ctx, id)
+}
+
+func save(ctx context.Context, tx *store.Tx, w Workspace) error {
+	return on(tx).updateWorkspace(ctx, updateWorkspaceParams{w.ID, w.Level, w.Settings, w.Path, w.OpenedAt})
+}
+
+func announce(ctx context.Context, tx *store.Tx, act audit.Act) {
+	audit.Record(ctx, tx, act)
+	feed.Append(ctx, tx, feed.Event{Kind: feed.Workspace, WorkspaceID: act.WorkspaceID, Subject: act.WorkspaceID})
+}

@@ -1,0 +1,115 @@
+// Package agent is the turn loop: it asks the model, hands the model's calls to
+// the gate, and goes on until the model has answered.
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"remit/internal/account/provider"
+	"remit/internal/account/workspace"
+	"remit/internal/gate"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/model"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/undo"
+	"remit/internal/work/call"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
+)
+
+// Turn is the kind of a run that a message in a conversation starts.
+const Turn run.Kind = "turn"
+
+// Repositories describes the repository that an agent works in.
+type Repositories interface {
+	// GitState returns a few lines for the model, or "" if there is no repository.
+	GitState(ctx context.Context, env tool.Env) string
+}
+
+// An Agent starts turns and works on them.
+type Agent struct {
+	DB         *store.DB
+	Gate       *gate.Gate
+	Providers  *provider.Providers
+	Versions   *undo.Keeper
+	Workspaces *workspace.Workspaces
+	Git        Repositories
+	// Backoff is the wait before a failed request is first tried again. It doubles each time.
+	Backoff time.Duration
+}
+
+// Step works on a turn until it ends or waits for a card.
+func (a *Agent) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
+	for {
+		if out, err := a.Gate.Work(ctx, r); err != nil || out.State != run.Running {
+			return out, err
+		}
+		if r.Model == "" {
+			return a.commandOutcome(ctx, r)
+		}
+		last, err := chat.Last(ctx, a.DB.Read, r)
+		if err != nil {
+			return run.Outcome{}, err
+		}
+		if last.Kind == chat.Reply && len(requests(last.Content.Blocks)) == 0 {
+			return replyOutcome(last), nil
+		}
+		if err := a.reply(ctx, r); err != nil {
+			return explain(r, err)
+		}
+	}
+}
+
+// commandOutcome ends a turn that had a command and no model.
+func (a *Agent) commandOutcome(ctx context.Context, r run.Run) (run.Outcome, error) {
+	calls, err := call.OfTurn(ctx, a.DB.Read, r.TurnID)
+	for _, c := range calls {
+		switch {
+		case c.State == call.Denied:
+			return run.Outcome{State: run.Failed, Cause: run.CommandDenied, Detail: "The command was not run."}, nil
+		case c.Result.Failed:
+			return run.Outcome{State: run.Failed, Cause: run.CommandFailed, Detail: "The command failed."}, nil
+		}
+	}
+	return run.Outcome{State: run.Succeeded}, err
+}
+
+func replyOutcome(last chat.Message) run.Outcome {
+	switch {
+	case last.Content.Finish == model.TooLong:
+		return modelFailed("The model's replies keep running past their limit on length. Ask for the work in smaller steps.")
+	case last.Content.Finish == model.Refused:
+		return modelFailed("The provider's filter ended the reply, and nothing in it was run. Put the request in other words.")
+	case last.Text == "":
+		return modelFailed("The model ended its turn without saying anything. Try again.")
+	}
+	return run.Outcome{State: run.Succeeded}
+}
+
+// explain turns a failure of the model, or of its set-up, into an outcome that the user can act on.
+func explain(r run.Run, err error) (run.Outcome, error) {
+	if failure, ok := errors.AsType[*model.Error](err); ok {
+		what, hint := provider.Explain(r.Model, failure)
+		out := modelFailed(text.Sentence(what) + " " + hint)
+		if r.Kind == Triggered && r.ParentID == "" && attempts[failure.Cause] > 0 {
+			out.Cause = run.Passing
+		}
+		return out, nil
+	}
+	if f, ok := errors.AsType[*fault.Error](err); ok {
+		if cause := run.Cause(f.Code); slices.Contains([]run.Cause{run.GrantEnded, run.UsedUp, run.NoQuota, run.Unpriced}, cause) {
+			return run.Outcome{State: run.Failed, Cause: cause, Detail: "The model was not asked. " + f.Sentences()}, nil
+		}
+		return modelFailed(f.Sentences()), nil
+	}
+	return run.Outcome{}, err
+}
+
+func modelFailed(detail string) run.Outcome {
+	return run.Outcome{State: run.Failed, Cause: run.ModelFailed, Detail: detail}
+}

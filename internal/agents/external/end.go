@@ -1,0 +1,78 @@
+package external
+
+import (
+	"context"
+
+	"remit/internal/account/org"
+	"remit/internal/storage/store"
+	"remit/internal/work/call"
+	"remit/internal/work/chat"
+	"remit/internal/work/run"
+)
+
+// An Ending is how a client says that a turn has ended.
+type Ending int
+
+// The endings.
+const (
+	Unreported  Ending = iota // the client has moved on, or gone, without a word about the turn
+	Completed                 // its agent has finished its reply
+	Interrupted               // its user has broken it off
+	Broken                    // its model could not be used
+)
+
+var outcomes = map[Ending]run.Outcome{
+	Unreported: {
+		State: run.Stopped, Cause: run.Interrupted,
+		Detail: "Interrupted: the agent never said that it had finished this turn. What was already done stays.",
+	},
+	Completed: {State: run.Succeeded},
+	Interrupted: {
+		State: run.Stopped, Cause: run.Interrupted,
+		Detail: "Interrupted in the agent's own program. What was already done stays.",
+	},
+	Broken: {
+		State: run.Failed, Cause: run.ModelFailed,
+		Detail: "The agent broke this turn off with an error, which its own program shows.",
+	},
+}
+
+// End ends the session's turn, if it has one.
+func (a *Agents) End(ctx context.Context, who org.Actor, in Session, how Ending) error {
+	r, ok, err := a.openTurn(ctx, who, in)
+	if !ok {
+		return err
+	}
+	return a.DB.Write(ctx, func(tx *store.Tx) error {
+		if how == Unreported {
+			return a.Abandon(ctx, tx, r.ID)
+		}
+		return a.Runs.FinishAs(ctx, tx, r.ID, outcomes[how])
+	})
+}
+
+// Abandon ends a turn whose client has not said how it went. Every client reports a prompt that it has answered, so
+// silence means an interruption. No end is ever reported for calls without a prompt, as over MCP: those have
+// succeeded, unless a hooked client has left one of them open.
+func (a *Agents) Abandon(ctx context.Context, tx *store.Tx, turnID string) error {
+	r, err := run.Lock(ctx, tx, turnID)
+	if err != nil {
+		return err
+	}
+	c, err := chat.Any(ctx, tx, r.ConversationID)
+	if err != nil {
+		return err
+	}
+	first, err := chat.First(ctx, tx, turnID)
+	if err != nil {
+		return err
+	}
+	open, err := call.Open(ctx, tx, turnID)
+	if err != nil {
+		return err
+	}
+	if c.Hooked() && (first.Kind == chat.Prompt || len(open) > 0) {
+		return a.Runs.FinishAs(ctx, tx, turnID, outcomes[Unreported])
+	}
+	return a.Runs.Finish(ctx, tx, turnID)
+}

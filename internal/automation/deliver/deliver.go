@@ -1,0 +1,192 @@
+// Package deliver sends results, notices and sign-in links: by e-mail, to Mattermost, to Slack,
+// to signed webhooks, by ntfy and to the desktop. All of it passes one check on its way (exit.go).
+// What is queued is a row, and goes out at least once, under an id that stays the same.
+package deliver
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"remit/internal/account/org"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/netguard"
+	"remit/internal/lib/text"
+	"remit/internal/lib/vault"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+	"remit/internal/work/run"
+)
+
+// An Outbox keeps the mail server's settings and the channels, and sends what is queued.
+type Outbox struct {
+	DB      *store.DB
+	Vault   *vault.Vault
+	URL     string // of the server, as people reach it
+	Network netguard.Network
+	// Backoff is the wait after the first failed attempt. It triples each time.
+	Backoff time.Duration
+	// Now is the clock that limits how often a person hears of lost results.
+	Now func() time.Time
+
+	once sync.Once
+	wake chan struct{}
+}
+
+// A State is how far a delivery has come.
+type State string
+
+// The states. The last four are ends.
+const (
+	Pending   State = "pending"
+	Sending   State = "sending"
+	Sent      State = "sent"
+	Failed    State = "failed"
+	Blocked   State = "blocked"
+	Withdrawn State = "withdrawn" // its source was deleted
+)
+
+// A Purpose says what a delivery carries.
+type Purpose string
+
+// The purposes.
+const (
+	ForResult Purpose = "result"
+	ForNotice Purpose = "notice"
+	ForSignIn Purpose = "link"
+	ForTest   Purpose = "test"
+)
+
+// A Target is an e-mail address, or a channel's id. The zero value is nowhere.
+type Target struct {
+	Email   string `json:"email,omitempty"`
+	Channel string `json:"channel,omitempty"`
+}
+
+// IsZero reports whether the target is nowhere.
+func (t Target) IsZero() bool { return t == Target{} }
+
+// A Message is what is sent. Its Subject and Text may be a model's.
+type Message struct {
+	From    Source // of a result
+	Subject string
+	Text    string
+	Path    string // of the page that shows it, such as /c/ID
+}
+
+// CheckTarget checks a recipient as a person typed it, a channel by name or id, and returns it as it should be stored.
+func CheckTarget(ctx context.Context, q store.Querier, who org.Actor, t Target) (Target, error) {
+	if t.IsZero() {
+		return t, nil
+	}
+	if err := who.MustBeHuman("set a recipient"); err != nil {
+		return t, err
+	}
+	switch {
+	case t.Email != "" && t.Channel != "":
+		return t, fault.Invalid("a result goes to an e-mail address or to a channel, not to both")
+	case t.Channel != "":
+		c, err := FindChannel(ctx, q, t.Channel)
+		return Target{Channel: c.ID}, err
+	}
+	address, err := cleanAddress(t.Email)
+	if err == nil {
+		_, err = mailServer(ctx, q)
+	}
+	return Target{Email: address}, err
+}
+
+// Queue adds a run's result to the outbox. Nothing about the target makes that fail.
+// Whether it may go there is decided when it leaves.
+func (o *Outbox) Queue(ctx context.Context, tx *store.Tx, runID string, to Target, m Message) error {
+	r, err := run.Get(ctx, tx, runID)
+	if err != nil || to.IsZero() {
+		return err
+	}
+	d := o.draft(ForResult, r.ActorID, to, m)
+	d.RunID, d.SourceID, d.Source = r.ID, m.From.ID, m.From.words()
+	if d.PersonalData, err = personal(ctx, tx, r, m); err != nil {
+		return err
+	}
+	if err := o.insert(ctx, tx, &d); err != nil {
+		return err
+	}
+	return o.changed(ctx, tx, d, "")
+}
+
+// Tell adds a notice for a person to the outbox.
+func (o *Outbox) Tell(ctx context.Context, tx *store.Tx, personID string, to Target, n Notice) error {
+	return o.insert(ctx, tx, new(o.draftNotice(personID, to, n)))
+}
+
+func (o *Outbox) draftNotice(personID string, to Target, n Notice) Delivery {
+	return o.draft(ForNotice, personID, to, Message{Subject: n.text, Text: n.text, Path: n.path})
+}
+
+// MailPass queues an invitation or a reset link, and reports false if there is no mail server.
+func (o *Outbox) MailPass(ctx context.Context, tx *store.Tx, by org.Actor, p org.Pass) (bool, error) {
+	if has, err := HasMail(ctx, tx); !has {
+		return false, err
+	}
+	m := Message{Subject: "Your invitation to Remit", Text: by.Name + " has invited you to Remit."}
+	if p.Kind == org.Reset {
+		m = Message{Subject: "Choose a new password for Remit", Text: by.Name + " has made a link with which you can reset your password."}
+	}
+	m.Text += " Choose your password here:\n\n" + p.URL(o.URL) + "\n\nThe link works once, until " + p.ExpiresAt.UTC().Format("2 January 2006, 15:04 MST") + "."
+	return true, o.insert(ctx, tx, new(o.draft(ForSignIn, p.Person.ID, Target{Email: p.Person.Email}, m)))
+}
+
+// maxText bounds what is sent of a result. The whole stays behind its link.
+const maxText = 256 << 10
+
+func (o *Outbox) draft(purpose Purpose, personID string, to Target, m Message) Delivery {
+	d := Delivery{
+		ID: store.NewID("dlv"), PersonID: personID, Purpose: purpose, Email: to.Email, ChannelID: to.Channel, Recipient: to.Email,
+		Subject: subjectOf(m.Subject), State: Pending, CreatedAt: store.Now(), DueAt: store.Now(),
+	}
+	if m.Path != "" {
+		d.Link = o.URL + m.Path
+	}
+	d.SealedText = o.Vault.Seal(text.Cut(text.Storable(m.Text), maxText), d.ID)
+	return d
+}
+
+func subjectOf(s string) string { return text.Line(text.Shorten(text.Storable(s), 150)) }
+
+func (o *Outbox) insert(ctx context.Context, tx *store.Tx, d *Delivery) error {
+	if d.ChannelID != "" {
+		c, err := on(tx).findChannel(ctx, d.ChannelID)
+		if d.Recipient = c.Name; store.Missing(err) {
+			d.Recipient = "a deleted channel"
+		} else if err != nil {
+			return err
+		}
+	}
+	tx.After(o.nudge)
+	return on(tx).insertDelivery(ctx, insertDeliveryParams(*d))
+}
+
+// changed shows a result's new state on its run. An end is audited, and the owner hears of a bad one.
+// For a blocked one, found says where the personal data is.
+func (o *Outbox) changed(ctx context.Context, tx *store.Tx, d Delivery, found string) error {
+	if d.Purpose != ForResult {
+		return nil
+	}
+	r, err := run.Get(ctx, tx, d.RunID)
+	if err != nil {
+		return err
+	}
+	feed.Append(ctx, tx, r.Event(feed.Delivery, d.ID, string(d.State)))
+	if d.EndedAt.IsZero() {
+		return nil
+	}
+	audit.Record(ctx, tx, audit.Act{
+		Actor: audit.System, Action: "delivery." + string(d.State), WorkspaceID: r.WorkspaceID, Subject: d.ID,
+		Summary: d.withoutContent().Words(),
+	})
+	if d.State == Sent || d.State == Withdrawn {
+		return nil
+	}
+	return o.notifyOfLoss(ctx, tx, d, found)
+}

@@ -1,0 +1,73 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"remit/internal/lib/text"
+)
+
+// A piece of a template is a text, and the expression after it if there is one.
+type piece struct{ text, expression string }
+
+func split(template string) (pieces []piece, _ error) {
+	for {
+		before, rest, opened := strings.Cut(template, "{{")
+		if !opened {
+			return append(pieces, piece{text: before}), nil
+		}
+		expression, after, closed := strings.Cut(rest, "}}")
+		if expression = strings.TrimSpace(expression); !closed || expression == "" {
+			return nil, errors.New(`{{ needs an expression and }} after it; for the braces themselves write {{ "{{" }}`)
+		}
+		pieces, template = append(pieces, piece{before, expression}), after
+	}
+}
+
+// Fill puts the values of a template's expressions in their places, each as quote returns it.
+// It reads only the template, and once, so no value is ever taken for an expression.
+func (e *Evaluator) Fill(ctx context.Context, template string, lookup Lookup, quote func(string) string) (string, error) {
+	pieces, err := split(template)
+	if err != nil {
+		return "", &Error{template, err}
+	}
+	var out strings.Builder
+	for _, p := range pieces {
+		if out.WriteString(p.text); p.expression == "" {
+			continue
+		}
+		value, err := e.value(ctx, p.expression, lookup)
+		if err != nil {
+			return "", err
+		}
+		words, err := Words(value)
+		if out.WriteString(quote(words)); err == nil && out.Len() > MaxText {
+			err = errTooLong
+		}
+		if err != nil {
+			return "", &Error{p.expression, err}
+		}
+	}
+	return out.String(), nil
+}
+
+// Words returns a value as it stands in a text: a list of texts has one on each line, null is nothing, and all else is JSON.
+func Words(value any) (string, error) {
+	switch v := value.(type) {
+	case nil:
+		return "", nil
+	case string:
+		return v, nil
+	case []any:
+		if !slices.ContainsFunc(v, func(item any) bool { _, isText := item.(string); return !isText }) {
+			lines := make([]string, len(v))
+			for i, item := range v {
+				lines[i] = item.(string)
+			}
+			return strings.Join(lines, "\n"), nil
+		}
+	}
+	return text.JSON(value)
+}

@@ -1,0 +1,203 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"remit/internal/automation/workflow/flow"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/work/run"
+)
+
+// A State is how far one pass through a step has come. It can also be that of its run's end.
+type State string
+
+// The states. Rejected and TimedOut are ends of an approval.
+const (
+	Running   State = "running"
+	Waiting   State = "waiting"
+	Succeeded State = "succeeded"
+	Rejected  State = "rejected"
+	TimedOut  State = "timed_out"
+)
+
+const (
+	// MaxPasses bounds the steps that one run goes through.
+	MaxPasses = 10_000
+	// batch is how many steps that wait for nothing share a commit.
+	batch = 64
+)
+
+// A machine is one stretch of work on a run.
+//
+// What it decides is pending until flush, and so is worked out anew after a crash. It flushes only
+// when the innermost open step has not yet had any effect, or can find its own place: so the
+// open rows always say where to go on, and a step that has ended never runs again.
+type machine struct {
+	*Workflows
+	*loaded
+	runRow
+	run run.Run
+
+	resume  []Pass // the open steps that it has not yet gone back into, the outermost first
+	last    int64  // the number of the latest step
+	inLoops []*looping
+
+	pending map[passKey]*Pass
+	effects []func(*store.Tx) error
+}
+
+type passKey struct{ stepID, passes string }
+
+// A halt is how a stretch ends before the workflow does.
+type halt struct{ run.Outcome }
+
+func (h halt) Error() string { return h.Detail }
+
+var errWait = halt{run.Outcome{State: run.Waiting}}
+
+func fail(s *flow.Step, format string, args ...any) halt {
+	return halt{run.Outcome{State: run.Failed, Cause: run.StepFailed, Detail: "The step " + s.ID + " failed. " + text.Sentence(fmt.Sprintf(format, args...))}}
+}
+
+// Step works on a workflow's run until it ends or waits.
+func (ws *Workflows) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
+	m := &machine{Workflows: ws, run: r, pending: map[passKey]*Pass{}}
+	out := run.Outcome{State: run.Succeeded}
+	if err := m.load(ctx); err != nil || m.last > 0 && len(m.resume) == 0 {
+		return out, err
+	}
+	err := m.block(ctx, m.Steps)
+	if h, halted := errors.AsType[halt](err); halted {
+		out, err = h.Outcome, nil
+	} else if err == nil {
+		err = m.finish(ctx)
+	}
+	if err != nil {
+		return out, err
+	}
+	return out, m.flush(ctx)
+}
+
+func (m *machine) load(ctx context.Context) (err error) {
+	q := on(m.DB.Read)
+	if m.runRow, err = q.getRun(ctx, m.run.ID); err != nil {
+		return err
+	}
+	if m.loaded, err = m.programs.load(ctx, m.DB.Read, m.WorkflowID, m.runRow.Version); err != nil {
+		return err
+	}
+	if m.resume, err = q.openPasses(ctx, m.RunID); err != nil {
+		return err
+	}
+	m.last, err = q.lastNumber(ctx, m.RunID)
+	return err
+}
+
+// finish keeps the last step's output as the run's.
+func (m *machine) finish(ctx context.Context) error {
+	output, err := m.outputOf(ctx, m.Steps, "")
+	if err != nil && !errors.Is(err, errTooLong) {
+		return err
+	}
+	m.effects = append(m.effects, func(tx *store.Tx) error {
+		return on(tx).finishRun(ctx, finishRunParams{m.RunID, text.Cut(output, flow.MaxText)})
+	})
+	return nil
+}
+
+// block works through steps, from the one that is open if there is one.
+func (m *machine) block(ctx context.Context, steps []*flow.Step) error {
+	for _, s := range steps {
+		if len(m.resume) > 0 && m.resume[0].StepID != s.ID {
+			continue
+		}
+		p, err := m.enter(ctx, s)
+		if err == nil {
+			err = m.do(ctx, s, p)
+		}
+		if wrong, ok := errors.AsType[*flow.Error](err); ok && ctx.Err() == nil {
+			return fail(s, "%v", wrong)
+		} else if refusal, ok := errors.AsType[*fault.Error](err); ok {
+			return fail(s, "%s", refusal.Sentences())
+		} else if err != nil {
+			return err
+		}
+		if p.DueAt, p.EndedAt = (store.Time{}), store.Now(); p.State == Running || p.State == Waiting {
+			p.State = Succeeded
+		}
+		m.save(p)
+	}
+	return nil
+}
+
+func (m *machine) enter(ctx context.Context, s *flow.Step) (p *Pass, _ error) {
+	if len(m.resume) > 0 {
+		p, m.resume = &m.resume[0], m.resume[1:]
+		return p, nil
+	}
+	m.last++
+	p = &Pass{RunID: m.RunID, Number: m.last, StepID: s.ID, Passes: m.passes(), State: Running, Epoch: m.run.Epoch, StartedAt: store.Now()}
+	if m.save(p); len(m.pending) >= batch {
+		return p, m.flush(ctx)
+	}
+	return p, nil
+}
+
+func (m *machine) do(ctx context.Context, s *flow.Step, p *Pass) error {
+	if p.Number > MaxPasses {
+		return fail(s, "a run goes through at most %d steps", MaxPasses)
+	}
+	switch s.Kind {
+	case flow.Agent:
+		return m.ask(ctx, s, p)
+	case flow.Approval:
+		return m.approve(ctx, s, p)
+	case flow.Deliver:
+		return m.deliver(ctx, s, p)
+	case flow.Branch:
+		return m.branch(ctx, s, p)
+	case flow.Loop:
+		return m.loop(ctx, s, p)
+	}
+	return fail(s, "its kind %q is unknown", s.Kind)
+}
+
+// save has the next flush store a step as it is by then.
+func (m *machine) save(p *Pass) { m.pending[passKey{p.StepID, p.Passes}] = p }
+
+// flush commits the pending effects and steps together.
+func (m *machine) flush(ctx context.Context) error {
+	if len(m.pending)+len(m.effects) == 0 {
+		return nil
+	}
+	err := run.Checkpoint(ctx, m.DB, m.run, func(tx *store.Tx) error {
+		for _, effect := range m.effects {
+			if err := effect(tx); err != nil {
+				return err
+			}
+		}
+		for _, p := range slices.SortedFunc(maps.Values(m.pending), func(a, b *Pass) int { return int(a.Number - b.Number) }) {
+			if err := on(tx).putPass(ctx, putPassParams(*p)); err != nil {
+				return err
+			}
+		}
+		announce(ctx, tx, m.run)
+		return nil
+	})
+	clear(m.pending)
+	m.effects = nil
+	return err
+}
+
+// commit flushes with one more effect.
+func (m *machine) commit(ctx context.Context, p *Pass, effect func(*store.Tx) error) error {
+	m.save(p)
+	m.effects = append(m.effects, effect)
+	return m.flush(ctx)
+}

@@ -1,0 +1,158 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"remit/internal/account/org"
+	"remit/internal/account/roster"
+	"remit/internal/agents/agent"
+	"remit/internal/automation/deliver"
+	"remit/internal/automation/workflow/flow"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+	"remit/internal/work/run"
+)
+
+// MaxInput bounds a run's input. A step can take only a quarter of it at once.
+const MaxInput = 1 << 20
+
+// A Start is what a run begins with.
+type Start struct {
+	WorkflowID, StarterID string
+	Input                 string
+	Outside               bool // the input is a webhook's
+}
+
+// Latest returns the number of a workflow's latest version, or says that there is none.
+func Latest(ctx context.Context, q store.Querier, id string) (int64, error) {
+	number, err := on(q).latestOf(ctx, id)
+	if err == nil && number == 0 {
+		return 0, fault.Conflict("not_published", "this workflow has no published version").WithHint("Publish its draft first.")
+	}
+	return number, err
+}
+
+// Launch starts a run of the latest version as its owner, on a trigger's terms. If those name no tools, it has all of its agents'.
+func (ws *Workflows) Launch(ctx context.Context, tx *store.Tx, owner org.Actor, s Start, l agent.Launch) (r run.Run, _ error) {
+	if len(s.Input) > MaxInput {
+		return r, fault.TooLarge("an input holds at most %d MiB", MaxInput>>20)
+	}
+	number, err := Latest(ctx, tx, s.WorkflowID)
+	if err != nil {
+		return r, err
+	}
+	p, err := ws.programs.load(ctx, tx, s.WorkflowID, number)
+	if err != nil {
+		return r, err
+	}
+	tools := []string{}
+	for word, id := range p.Agents {
+		saved, err := roster.For(ctx, tx, owner, id)
+		if fault.Is(err, "not_found") {
+			return r, fault.Conflict("agent_gone", "its agent %q has been deleted, or is no longer shared with %s", word, owner.Name).WithHint("Publish a version with another.")
+		} else if err != nil {
+			return r, err
+		}
+		tools = append(tools, saved.Tools...)
+	}
+	for step := range flow.All(p.Steps) {
+		if step.Channel == "" {
+			continue
+		}
+		if _, err := deliver.FindChannel(ctx, tx, p.Targets[step.ID].Channel); fault.Is(err, "not_found") {
+			return r, fault.Conflict("channel_gone", "its channel %q has been deleted", step.Channel).WithHint("If another has that name now, publish the workflow again.")
+		} else if err != nil {
+			return r, err
+		}
+	}
+	if l.Terms.Workflow = s.WorkflowID; l.Terms.Scope.Tools == nil {
+		l.Terms.Scope.Tools = slices.Compact(slices.Sorted(slices.Values(tools)))
+	}
+	l.Message.Text = fmt.Sprintf("Run version %d of the workflow “%s”.", number, l.Name)
+	if r, err = ws.Agent.Launch(ctx, tx, owner, l); err != nil {
+		return r, err
+	}
+	return r, on(tx).insertRun(ctx, insertRunParams{RunID: r.ID, WorkflowID: s.WorkflowID, Version: number, StarterID: s.StarterID, Input: flow.Tidy(text.Storable(s.Input)), Outside: s.Outside})
+}
+
+// LoseAgent returns the open runs whose version names an agent that is being deleted, for the caller to stop.
+// Their owners are told, unless they delete it themselves.
+func (ws *Workflows) LoseAgent(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) (runIDs []string, _ error) {
+	open, err := on(tx).openRuns(ctx)
+	if err != nil {
+		return nil, err
+	}
+	told := map[[2]string]bool{}
+	for _, r := range open {
+		p, err := ws.programs.load(ctx, tx, r.WorkflowID, r.Version)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(slices.Collect(maps.Values(p.Agents)), agentID) {
+			continue
+		}
+		runIDs = append(runIDs, r.RunID)
+		whom := [2]string{r.ActorID, r.WorkflowID}
+		if r.ActorID == by.ID || told[whom] {
+			continue
+		}
+		told[whom] = true
+		notice := source(r.WorkflowID, p.Name).RunNotice(deliver.AgentDeleted, RunPath(r.RunID))
+		if err := deliver.Notify(ctx, tx, []string{r.ActorID}, notice); err != nil {
+			return nil, err
+		}
+	}
+	return runIDs, nil
+}
+
+// WakeDue wakes the runs whose cards' time is up.
+func (ws *Workflows) WakeDue(ctx context.Context) error {
+	due, err := on(ws.DB.Read).dueRuns(ctx, store.At(ws.Now()))
+	for _, id := range due {
+		err = errors.Join(err, ws.DB.Write(ctx, func(tx *store.Tx) error { return run.Wake(ctx, tx, id) }))
+	}
+	return err
+}
+
+// EndRun ends the steps that a run was in. Its owner hears if a rejection or silence has ended it.
+func EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
+	open, err := on(tx).openPasses(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	for i, p := range open {
+		if p.State, p.DueAt, p.EndedAt = State(r.State), (store.Time{}), store.Now(); i == len(open)-1 {
+			p.State, p.Detail = cmp.Or(endings[r.Cause], p.State), r.Detail
+		}
+		if err := on(tx).putPass(ctx, putPassParams(p)); err != nil {
+			return err
+		}
+	}
+	announce(ctx, tx, r)
+	how := endings[r.Cause]
+	if how == "" || r.State != run.Stopped {
+		return nil
+	}
+	w, err := on(tx).getWorkflow(ctx, r.Narrowing.Unattended.Workflow)
+	if err != nil {
+		return err
+	}
+	event := deliver.StepRejected
+	if how == TimedOut {
+		event = deliver.StepTimedOut
+	}
+	return deliver.Notify(ctx, tx, []string{r.ActorID}, source(w.ID, w.Name).RunNotice(event, RunPath(r.ID)))
+}
+
+var endings = map[run.Cause]State{run.Rejected: Rejected, run.CardExpired: TimedOut}
+
+func announce(ctx context.Context, tx *store.Tx, r run.Run) {
+	feed.Append(ctx, tx, feed.Event{Kind: feed.Workflow, WorkspaceID: r.WorkspaceID, TurnID: r.ID, Subject: r.Narrowing.Unattended.Workflow})
+}

@@ -1,0 +1,94 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+
+	"remit/internal/account/org"
+	"remit/internal/lib/text"
+	"remit/internal/storage/audit"
+	"remit/internal/storage/store"
+)
+
+// Publish makes a sound draft the next version, unless it is the latest already. Runs under way keep theirs.
+func (ws *Workflows) Publish(ctx context.Context, who org.Actor, id string, revision int64) (Draft, error) {
+	w, err := own(ctx, ws.DB.Read, who, id, revision)
+	if err != nil {
+		return Draft{}, err
+	}
+	d, err := review(ctx, ws.DB.Read, w)
+	if err = cmp.Or(err, d.mustBeSound()); err != nil || !d.Changed {
+		return d, err
+	}
+	return d, ws.DB.Write(ctx, func(tx *store.Tx) error { return ws.publish(ctx, tx, who, &d) })
+}
+
+type published struct {
+	Version int64  `json:"version"`
+	Digest  string `json:"digest"` // of its YAML, which may hold what the log must not
+}
+
+func (ws *Workflows) publish(ctx context.Context, tx *store.Tx, who org.Actor, d *Draft) error {
+	d.Version, d.Changed = d.Version+1, false
+	if err := ws.put(ctx, tx, who, d); err != nil {
+		return err
+	}
+	if err := ws.OnPublish(ctx, tx, d.ID); err != nil {
+		return err
+	}
+	author := who.Name
+	if !who.Human {
+		author += "'s agent"
+	}
+	audit.RecordWith(ctx, tx, who.Act("workflow.published", d.WorkspaceID, d.ID, fmt.Sprintf("Published version %d of the workflow %s.", d.Version, d.Name)),
+		published{d.Version, fmt.Sprintf("%x", sha256.Sum256([]byte(d.Draft)))})
+	return on(tx).insertVersion(ctx, insertVersionParams{d.ID, d.Version, d.Draft, d.Program, author, store.Now()})
+}
+
+func version(ctx context.Context, q store.Querier, id string, number int64) (Version, error) {
+	v, err := on(q).getVersion(ctx, getVersionParams{id, number})
+	return v, store.Found(err, "version", strconv.FormatInt(number, 10))
+}
+
+// Version returns one of a workflow's versions.
+func (ws *Workflows) Version(ctx context.Context, who org.Actor, id string, number int64) (Version, error) {
+	if _, err := get(ctx, ws.DB.Read, who, id); err != nil {
+		return Version{}, err
+	}
+	return version(ctx, ws.DB.Read, id, number)
+}
+
+// Versions lists them without their content, the latest first.
+func (ws *Workflows) Versions(ctx context.Context, who org.Actor, id string, page store.Page) (store.List[Version], error) {
+	_, err := get(ctx, ws.DB.Read, who, id)
+	before, _, bad := page.Before()
+	if err = cmp.Or(err, bad); err != nil {
+		return store.List[Version]{}, err
+	}
+	rows, err := on(ws.DB.Read).versionsBefore(ctx, versionsBeforeParams{id, before, page.Rows()})
+	all := make([]Version, len(rows))
+	for i, v := range rows {
+		all[i] = Version{WorkflowID: id, Number: v.Number, Author: v.Author, CreatedAt: v.CreatedAt}
+	}
+	return store.Paged(page, all, func(v Version) (int64, string) { return v.Number, "" }), err
+}
+
+// Compare returns a unified diff from one version to another. The number 0 is the draft.
+func (ws *Workflows) Compare(ctx context.Context, who org.Actor, id string, from, to int64) (string, error) {
+	w, err := get(ctx, ws.DB.Read, who, id)
+	sources := []string{w.Draft, w.Draft}
+	for i, number := range []int64{from, to} {
+		if number != 0 && err == nil {
+			var v Version
+			v, err = version(ctx, ws.DB.Read, id, number)
+			sources[i] = v.Source
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return text.Diff(sources[0], sources[1]), nil
+}

@@ -1,0 +1,119 @@
+// Package workflow keeps workflows as drafts and numbered versions, and works on their runs.
+//
+// A run is one turn, which takes on the agent of each step in turn. Its place is
+// the rows of the steps that have not ended, so it needs no memory while it waits.
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"remit/internal/account/org"
+	"remit/internal/agents/agent"
+	"remit/internal/automation/deliver"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/feed"
+	"remit/internal/storage/store"
+)
+
+// Workflows are the operations on workflows. Their triggers start, pause and delete them.
+type Workflows struct {
+	DB     *store.DB
+	Agent  *agent.Agent
+	Outbox *deliver.Outbox
+	Now    func() time.Time
+	// OnName gives a new workflow its trigger, and renames that of another.
+	OnName func(context.Context, *store.Tx, org.Actor, Workflow) error
+	// OnPublish tells its trigger that a workflow has a new version.
+	OnPublish func(ctx context.Context, tx *store.Tx, id string) error
+
+	programs programs
+}
+
+// Path is that of its page.
+func (w Workflow) Path() string { return "/workflows/" + w.ID }
+
+// RunPath is that of a run's page.
+func RunPath(runID string) string { return "/workflow-runs/" + runID }
+
+// get returns a workflow that the person may see: their own or, for an admin, any.
+func get(ctx context.Context, q store.Querier, who org.Actor, id string) (Workflow, error) {
+	if err := who.MustBeHuman("see workflows"); err != nil {
+		return Workflow{}, err
+	}
+	w, err := on(q).getWorkflow(ctx, id)
+	if store.Missing(err) || err == nil && (!w.DeletedAt.IsZero() || w.OwnerID != who.ID && !who.IsAdmin()) {
+		return Workflow{}, fault.NotFound("workflow", id)
+	}
+	return w, err
+}
+
+// MustExist refuses an id that is not that of a workflow which the person may see.
+func (ws *Workflows) MustExist(ctx context.Context, who org.Actor, id string) error {
+	_, err := get(ctx, ws.DB.Read, who, id)
+	return err
+}
+
+// own is get for a change. It refuses an admin too, since a workflow runs with its owner's rights.
+// A revision that is not 0 must still be the draft's.
+func own(ctx context.Context, q store.Querier, who org.Actor, id string, revision int64) (Workflow, error) {
+	w, err := get(ctx, q, who, id)
+	switch {
+	case err != nil:
+		return w, err
+	case w.OwnerID != who.ID:
+		return w, fault.Forbidden("not_owner", "only its owner can change this workflow, since it runs with their rights").WithHint("An admin can hand it over.")
+	case revision != 0 && revision != w.Revision:
+		return w, errChanged
+	}
+	return w, who.Role.Must(org.Work)
+}
+
+var errChanged = fault.Conflict("draft_changed", "the draft has changed since you saw it").WithHint("Look at it again.")
+
+// List returns the person's workflows or, for an admin who asks, everyone's, by name and without their drafts.
+func (ws *Workflows) List(ctx context.Context, who org.Actor, everyone bool) ([]Workflow, error) {
+	whose, err := who.ID, who.MustBeHuman("see workflows")
+	if everyone {
+		whose, err = "", who.MustAdminister("see everyone's workflows")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return list(ctx, ws.DB.Read, whose)
+}
+
+func list(ctx context.Context, q store.Querier, ownerID string) (all []Workflow, _ error) {
+	rows, err := on(q).workflowsOf(ctx, ownerID)
+	for _, w := range rows {
+		all = append(all, Workflow{ID: w.ID, OwnerID: w.OwnerID, WorkspaceID: w.WorkspaceID, Name: w.Name, Version: w.Version, CreatedAt: w.CreatedAt})
+	}
+	return all, err
+}
+
+// Follow keeps a workflow with its locked trigger, when that gets another owner or workspace, or is deleted.
+func Follow(ctx context.Context, tx *store.Tx, id, ownerID, workspaceID string, deleted store.Time) error {
+	w, err := on(tx).getWorkflow(ctx, id)
+	if err != nil || w.OwnerID == ownerID && w.WorkspaceID == workspaceID && deleted.IsZero() {
+		return err
+	}
+	w.OwnerID, w.WorkspaceID = ownerID, workspaceID
+	w.announce(ctx, tx)
+	if err := w.mustBeUnique(ctx, tx); err != nil {
+		return err
+	}
+	return on(tx).moveWorkflow(ctx, moveWorkflowParams{id, ownerID, workspaceID, deleted})
+}
+
+func (w Workflow) mustBeUnique(ctx context.Context, q store.Querier) error {
+	other, err := on(q).findWorkflow(ctx, findWorkflowParams{w.OwnerID, w.Name})
+	if store.Missing(err) || err == nil && other.ID == w.ID {
+		return nil
+	}
+	return cmp.Or(err, error(fault.Conflict("name_taken", "its owner has a workflow called %q already", w.Name)))
+}
+
+func (w Workflow) announce(ctx context.Context, tx *store.Tx) {
+	feed.Append(ctx, tx, feed.Event{Kind: feed.Workflow, WorkspaceID: w.WorkspaceID, Subject: w.ID})
+}

@@ -1,0 +1,110 @@
+package gitdir
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"remit/internal/decide/judge/paths"
+	"remit/internal/lib/rooted"
+)
+
+// maxDepth is how deep git nests includes. The others bound our work on files that a command may have written.
+const maxDepth, maxFiles, maxBytes = 10, 200, 2 * rooted.MaxSmallFile
+
+// At returns the repository that a real folder lies in, or else the one that git init would make there.
+func At(dir string) Repository {
+	if r, ok := Find(dir); ok {
+		return r
+	}
+	return Repository{Top: dir, Dir: filepath.Join(dir, ".git"), Common: filepath.Join(dir, ".git")}
+}
+
+// Settings reads the person's settings and the repository's, with all that they include.
+func (r Repository) Settings(p Person) Settings {
+	first := reader{person: p, repo: r}
+	first.readAll()
+	if !first.asksForRemotes {
+		return first.Settings
+	}
+	second := reader{person: p, repo: r}
+	for _, s := range first.List {
+		if s.Reach == Applies && s.Section == "remote" && s.Name == "url" {
+			second.remotes = append(second.remotes, s.Value)
+		}
+	}
+	second.readAll()
+	return second.Settings
+}
+
+// A reader collects settings.
+type reader struct {
+	Settings
+	person Person
+	repo   Repository
+	// A condition can ask for the remotes' addresses, which are only known after a first reading.
+	remotes        []string
+	asksForRemotes bool
+	files, bytes   int
+}
+
+func (rd *reader) readAll() {
+	for _, file := range rd.person.files() {
+		rd.read(file, true, Applies, 0)
+	}
+	for _, file := range []string{filepath.Join(rd.repo.Common, "config"), filepath.Join(rd.repo.Dir, "config.worktree")} {
+		// A link can lead to a file that the sandbox does not guard.
+		rd.Partial = rd.Partial || rooted.Resolve(file) != file
+		rd.read(file, false, Applies, 0)
+	}
+}
+
+// read adds a file's settings. Own says whether the person named the file.
+func (rd *reader) read(file string, own bool, reach Reach, depth int) {
+	route, ownRoute := rd.person.Route(file)
+	own = own && ownRoute
+	rd.files++
+	if depth > maxDepth || rd.files > maxFiles || rd.bytes > maxBytes || !own && !rd.inSight(route.Target) {
+		rd.Partial = rd.Partial || reach != Elsewhere
+		return
+	}
+	content, ok := rooted.ReadRegular(route.Target, rooted.MaxSmallFile)
+	if !ok {
+		_, err := os.Stat(route.Target)
+		rd.Partial = rd.Partial || err == nil && route.Target != os.DevNull && reach != Elsewhere
+		return
+	}
+	rd.bytes += len(content)
+	for _, s := range parse(string(content)) {
+		s.Own, s.Reach, s.File, s.via = own && !rd.person.Writable(route.Target), reach, route.Target, file
+		rd.List = append(rd.List, s)
+		if included := rd.person.included(s); included != "" {
+			rd.read(included, s.Own, min(reach, rd.condition(s)), depth+1)
+		}
+	}
+}
+
+// inSight reports whether a real path may be read on the word of a file that commands
+// can write. What is read can reach the model, as the address of a push does.
+func (rd *reader) inSight(path string) bool {
+	if paths.IsSecret(paths.FromNative(path)) {
+		return false
+	}
+	home := rooted.Resolve(rd.person.Home)
+	return withinAny(path, rd.person.Workspace) || withinAny(path, []string{rd.repo.Common, rd.repo.Dir}) ||
+		withinAny(path, []string{filepath.Join(home, ".config", "git")}) ||
+		filepath.Dir(path) == home && strings.HasPrefix(filepath.Base(path), ".gitconfig")
+}
+
+// included returns the file that a setting includes, if it is an include.
+func (p Person) included(s Setting) string {
+	if s.Value == "" || !s.isInclude() {
+		return ""
+	}
+	path := p.Expand(s.Value)
+	if filepath.IsAbs(path) {
+		return path
+	}
+	folder, _ := filepath.Split(s.via)
+	return folder + path // not cleaned, since .. may follow a link
+}

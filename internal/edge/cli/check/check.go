@@ -1,0 +1,158 @@
+// Package check is remit check, which explains a verdict. It runs nothing, and
+// needs neither a server nor a database.
+package check
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"remit/internal/decide/judge"
+	"remit/internal/decide/policy"
+	"remit/internal/edge/cli/exit"
+	"remit/internal/lib/home"
+)
+
+type options struct {
+	level, workspace, shell string
+	json, jsonl             bool
+}
+
+// Command returns remit check.
+func Command() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "check [flags] COMMAND",
+		Short: "Explain the verdict on a command line, without running it",
+		Long: `Explain the verdict on a command line, without running it.
+
+The exit code is 0 for allow, 3 for ask and 4 for deny. Remembered decisions are
+not applied. A real call also asks if it could change a file that undo does not
+cover. With --jsonl, each input line {"command", "shell"?} gets one output line
+{"verdict", "class", "reason", "findings"}, and the exit code is 0.`,
+		Example: `  remit check 'make && rm -r build'
+  remit check --level auto --shell powershell 'Remove-Item build'
+  remit check --jsonl < commands.jsonl`,
+		RunE: o.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.level, "level", string(policy.LevelAsk), "the level: ask, auto or full")
+	flags.StringVar(&o.workspace, "workspace", "", "the workspace's folder (default: the git root, or else this folder)")
+	flags.StringVar(&o.shell, "shell", string(judge.Bash), "the shell: bash, powershell or cmd")
+	flags.BoolVar(&o.json, "json", false, "print the verdict as JSON")
+	flags.BoolVar(&o.jsonl, "jsonl", false, "judge one JSON line of input after another")
+	return cmd
+}
+
+func (o *options) run(cmd *cobra.Command, args []string) error {
+	switch {
+	case o.jsonl && len(args) > 0:
+		return exit.Usage(errors.New("--jsonl reads its commands from standard input, and takes none as an argument"))
+	case !o.jsonl && len(args) != 1:
+		return exit.Usage(errors.New("give one command line, in quotes: remit check 'rm -r build'"))
+	}
+	c, err := o.checker()
+	if err != nil {
+		return err
+	}
+	if o.jsonl {
+		return c.stream(cmd.InOrStdin(), cmd.OutOrStdout())
+	}
+	a := c.check(judge.New(c.scope), c.shell, args[0])
+	if o.json {
+		err = newEncoder(cmd.OutOrStdout()).Encode(a)
+	} else {
+		err = explain(cmd.OutOrStdout(), args[0], a, c.level)
+	}
+	switch {
+	case err != nil || a.Verdict == policy.Allow:
+		return err
+	case a.Verdict == policy.Ask:
+		return exit.NeedsApproval
+	}
+	return exit.Denied
+}
+
+// A checker gives verdicts in one place, at one level.
+type checker struct {
+	scope judge.Scope
+	level policy.Level
+	shell judge.Shell // for the lines that name none
+}
+
+func (o *options) checker() (c checker, err error) {
+	if c.level, err = policy.ParseLevel(o.level); err != nil {
+		return c, exit.Usage(err)
+	}
+	if c.shell, err = judge.ParseShell(o.shell); err != nil {
+		return c, exit.Usage(err)
+	}
+	c.scope, err = scopeOf(o.workspace)
+	return c, err
+}
+
+// scopeOf returns the scope of this folder or, if it lies elsewhere, of the named workspace.
+func scopeOf(workspace string) (s judge.Scope, err error) {
+	if s.Home, err = os.UserHomeDir(); err != nil {
+		return s, err
+	}
+	if s.Data, err = home.Dir(); err != nil {
+		return s, err
+	}
+	if s.Exe, err = os.Executable(); err != nil {
+		return s, err
+	}
+	if s.Dir, err = os.Getwd(); err != nil {
+		return s, err
+	}
+	if workspace == "" {
+		s.Roots = []string{gitRoot(s.Dir, s.Home)}
+		return s, nil
+	}
+	root, err := filepath.Abs(workspace)
+	if err != nil {
+		return s, err
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return s, exit.Usage(fmt.Errorf("the workspace %q is not a folder", workspace))
+	}
+	if rel, err := filepath.Rel(root, s.Home); err == nil && filepath.IsLocal(rel) {
+		return s, exit.Usage(fmt.Errorf("%q holds the home folder, and so cannot be a workspace", workspace))
+	}
+	if rel, err := filepath.Rel(root, s.Dir); err != nil || !filepath.IsLocal(rel) {
+		s.Dir = root
+	}
+	s.Roots = []string{root}
+	return s, nil
+}
+
+// gitRoot returns the top of the repository that holds dir, or else dir. A repository of the whole home folder does not count.
+func gitRoot(dir, userHome string) string {
+	for top := dir; top != userHome && top != filepath.Dir(top); top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			return top
+		}
+	}
+	return dir
+}
+
+// An answer is the JSON form of a verdict.
+type answer struct {
+	Verdict  policy.Effect    `json:"verdict"`
+	Twice    bool             `json:"twice,omitempty"`
+	Class    policy.Class     `json:"class"`
+	Reason   string           `json:"reason"`
+	Findings []policy.Finding `json:"findings"`
+}
+
+func (c checker) check(j *judge.Judge, shell judge.Shell, line string) answer {
+	findings := j.Command(shell, line).Findings
+	if findings == nil {
+		findings = []policy.Finding{}
+	}
+	v := policy.Decide(policy.Input{Findings: findings, Level: c.level})
+	return answer{v.Effect, v.Twice, v.Class, v.Reason, findings}
+}

@@ -1,0 +1,70 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+
+	"remit/internal/edge/wire"
+)
+
+// ErrNotTaken is returned when a message of MCP did not get in, so it is safe to send it again.
+var ErrNotTaken = errors.New("the server did not take the request")
+
+// MCP posts one message to /mcp, and passes on each that comes back.
+func (c *Client) MCP(ctx context.Context, query string, header http.Header, message []byte, each func([]byte)) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/mcp?"+query, bytes.NewReader(message))
+	if err != nil {
+		return err
+	}
+	req.Header = header.Clone()
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Accept", "application/json, text/event-stream")
+	resp, err := http.DefaultClient.Do(req)
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+		return fmt.Errorf("%w: %w", ErrNotTaken, failure)
+	} else if err != nil {
+		return broken(ctx, err)
+	}
+	defer resp.Body.Close()
+	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+		return broken(ctx, eachEvent(resp.Body, each))
+	}
+	body, err := io.ReadAll(resp.Body)
+	var problem wire.Problem
+	switch {
+	case err != nil || resp.StatusCode == http.StatusAccepted:
+		return broken(ctx, err)
+	case resp.Header.Get("Content-Type") == "application/json":
+		each(bytes.TrimSpace(body))
+		return nil
+	case json.Unmarshal(body, &problem) != nil:
+		return fmt.Errorf("%s answers %s: %.300s", c.url, resp.Status, body)
+	case resp.StatusCode == http.StatusUnauthorized:
+		return fmt.Errorf("%w: %w", ErrNotTaken, &problem)
+	}
+	return &problem
+}
+
+// eachEvent reads a stream of Remit's, in which an event's data is one line.
+func eachEvent(stream io.Reader, each func([]byte)) error {
+	for lines := bufio.NewReader(stream); ; {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
+			each(bytes.TrimSpace(data))
+		}
+	}
+}

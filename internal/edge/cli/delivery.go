@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"remit/internal/edge/wire"
+)
+
+func deliveriesCommand() *cobra.Command {
+	var limit uint
+	list := addJSON(&cobra.Command{Use: "list", Short: "List what was sent, the latest first", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) error {
+		all, err := pages[wire.Delivery](s, limit, "/deliveries?")
+		if err != nil {
+			return err
+		}
+		return table[wire.Delivery]{heading: "QUEUED\tSTATE\tTO\tSUBJECT\tDETAIL", empty: "Nothing has been sent.", row: func(d wire.Delivery) []string {
+			return []string{clock(d.CreatedAt), d.State, d.Recipient, d.Subject, d.Detail}
+		}}.print(s.Command, all)
+	})})
+	list.Flags().UintVar(&limit, "limit", 50, "list at most this `number`")
+	return group("deliveries", "Results, notices and links in the outbox", list)
+}
+
+func mailCommand() *cobra.Command {
+	show := addJSON(&cobra.Command{Use: "show", Short: "Show the mail server", Args: cobra.NoArgs, RunE: connected(showMail)})
+	var (
+		server wire.MailServer
+		ask    bool
+	)
+	set := &cobra.Command{Use: "set", Short: "Set the mail server", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) (err error) {
+		if ask {
+			if server.Password, err = readHidden(s.Command, "Password"); err != nil {
+				return fmt.Errorf("reading the password: %w", err)
+			}
+			server.Password = strings.TrimRight(server.Password, "\r\n")
+		}
+		if err := tell(s, http.MethodPut, server, "/mail"); err != nil {
+			return err
+		}
+		return showMail(s, nil)
+	})}
+	set.Flags().StringVar(&server.Host, "host", "", "the `name` of the SMTP server")
+	set.Flags().Int64Var(&server.Port, "port", 0, "its `port`, if not the usual one")
+	set.Flags().StringVar(&server.Security, "security", "starttls", "starttls, tls or none")
+	set.Flags().StringVar(&server.Username, "user", "", "the `name` to sign in with")
+	set.Flags().BoolVar(&ask, "ask-password", false, "read the password from the input")
+	set.Flags().StringVar(&server.Sender, "from", "", "the sender's `address`")
+	cobra.CheckErr(set.MarkFlagRequired("host"))
+	cobra.CheckErr(set.MarkFlagRequired("from"))
+	oneOf(set, "security", "starttls", "tls", "none")
+	test := &cobra.Command{Use: "test ADDRESS", Short: "Send a test mail", Args: takes("ADDRESS"), RunE: connected(func(s session, args []string) error {
+		return s.says(tell(s, http.MethodPost, wire.MailTest{To: args[0]}, "/mail/test"), "The mail server took the test.")
+	})}
+	remove := &cobra.Command{Use: "remove", Short: "Remove the mail server", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) error {
+		return s.says(do(s, http.MethodDelete, "/mail"), "Removed the mail server.")
+	})}
+	return group("mail", "The server through which Remit sends e-mail", show, set, test, remove)
+}
+
+func showMail(s session, _ []string) error {
+	m, err := get[wire.MailServer](s, "/mail")
+	if err != nil {
+		return err
+	}
+	if m.Host == "" {
+		return report(s.Command, m, "No mail server is set up. `remit mail set` adds one.")
+	}
+	return report(s.Command, m, fmt.Sprintf("Mail goes through %s, port %d (security: %s), from %s.", m.Host, m.Port, m.Security, m.Sender))
+}
+
+func channelCommand() *cobra.Command {
+	list := addJSON(&cobra.Command{Use: "list", Short: "List the channels", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) error {
+		return table[wire.Channel]{heading: "NAME\tKIND\tTO", empty: "There are no channels.", row: func(c wire.Channel) []string {
+			return []string{c.Name, c.Kind, c.Place}
+		}}.list(s, "/channels")
+	})})
+	add := addJSON(&cobra.Command{
+		Use: "add NAME KIND ADDRESS", Short: "Add a channel of the kind mattermost, slack, webhook or email", Args: takes("NAME", "KIND", "ADDRESS"),
+		RunE: connected(func(s session, args []string) error {
+			return saveChannel(s, http.MethodPost, wire.NewChannel{Name: args[0], Kind: args[1], Address: args[2]}, "/channels")
+		}),
+	})
+	var change wire.ChannelChange
+	set := addJSON(&cobra.Command{Use: "set NAME", Short: "Change a channel", Args: takes("NAME"), RunE: connected(func(s session, args []string) error {
+		return saveChannel(s, http.MethodPatch, change, "/channels/%s", args[0])
+	})})
+	set.Flags().StringVar(&change.Address, "address", "", "its new `address`")
+	set.Flags().BoolVar(&change.NewSecret, "new-secret", false, "replace a webhook's signing secret")
+	set.MarkFlagsOneRequired("address", "new-secret")
+	test := &cobra.Command{Use: "test NAME", Short: "Send a test", Args: takes("NAME"), RunE: connected(func(s session, args []string) error {
+		return s.says(do(s, http.MethodPost, "/channels/%s/test", args[0]), "The test was sent.")
+	})}
+	remove := &cobra.Command{Use: "remove NAME", Short: "Delete a channel", Args: takes("NAME"), RunE: connected(func(s session, args []string) error {
+		return s.says(do(s, http.MethodDelete, "/channels/%s", args[0]), "Deleted the channel.")
+	})}
+	return group("channel", "Named places that results and notices go to", list, add, set, test, remove)
+}
+
+func saveChannel[In any](s session, method string, in In, format string, values ...string) error {
+	c, err := send[wire.Channel](s, method, in, format, values...)
+	if err != nil {
+		return err
+	}
+	said := "The channel " + c.Name + " leads to " + c.Place + "."
+	if c.Secret != "" {
+		said += " Its signing secret is not shown again:\n" + c.Secret
+	}
+	return report(s.Command, c, said)
+}

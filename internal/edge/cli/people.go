@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"remit/internal/edge/wire"
+	"remit/internal/lib/text"
+)
+
+var assignableRoles = []string{"admin", "editor", "member", "viewer", "demo", "finance"}
+
+func peopleCommand() *cobra.Command {
+	cmd := group("people", "Invite people, and manage their roles", listPeople(), invitePerson(), changePerson(),
+		personLink("renew", "Print a new invitation link, and end the old one", "invitation"),
+		personLink("reset", "Print a link with which someone chooses a new password", "reset"),
+		uninvitePerson(), setPersonActive("deactivate", "End someone's sign-ins, tokens and turns", false),
+		setPersonActive("reactivate", "Let someone sign in again", true), handOver())
+	cmd.Long = cmd.Short + ". A PERSON is an e-mail address, a name or an id."
+	return cmd
+}
+
+func personState(p wire.Person) string {
+	switch {
+	case !p.Active:
+		return "deactivated"
+	case !p.JoinedAt.IsZero():
+		return "active"
+	case !p.InvitedUntil.IsZero():
+		return "invited until " + clock(p.InvitedUntil)
+	}
+	return "not joined"
+}
+
+func listPeople() *cobra.Command {
+	return addJSON(&cobra.Command{
+		Use: "list", Short: "List the organisation's people", Args: cobra.NoArgs,
+		RunE: connected(func(s session, _ []string) error {
+			return table[wire.Person]{heading: "ID\tNAME\tE-MAIL\tROLE\tSTATE", row: func(p wire.Person) []string {
+				return []string{p.ID, p.Name, p.Email, p.Role, personState(p)}
+			}}.list(s, "/people")
+		}),
+	})
+}
+
+func invitePerson() *cobra.Command {
+	var p wire.NewPerson
+	cmd := addJSON(&cobra.Command{
+		Use: "invite EMAIL", Short: "Invite someone, and print the link to send them", Args: takes("EMAIL"),
+		RunE: connected(func(s session, args []string) error {
+			p.Email = args[0]
+			link, err := send[wire.PersonLink](s, http.MethodPost, p, "/people")
+			return printPersonLink(s, link, err)
+		}),
+	})
+	cmd.Flags().StringVar(&p.Name, "name", "", "what they are called")
+	cmd.Flags().StringVar(&p.Role, "role", "member", strings.Join(assignableRoles, ", "))
+	cobra.CheckErr(cmd.MarkFlagRequired("name"))
+	oneOf(cmd, "role", assignableRoles...)
+	return cmd
+}
+
+func personLink(verb, short, kind string) *cobra.Command {
+	return addJSON(&cobra.Command{
+		Use: verb + " PERSON", Short: short, Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		RunE: connected(func(s session, args []string) error {
+			link, err := post[wire.PersonLink](s, "/people/%s/"+kind, args[0])
+			return printPersonLink(s, link, err)
+		}),
+	})
+}
+
+func printPersonLink(s session, link wire.PersonLink, err error) error {
+	if err != nil {
+		return err
+	}
+	how := "Send this link to"
+	if link.Mailed {
+		how = "This link is being mailed to"
+	}
+	s.PrintErrf("%s %s. It works once, until %s.\n", how, text.Line(link.Person.Name), clock(link.ExpiresAt))
+	if onlyLocal(link.URL) {
+		s.PrintErrln("It opens only on this machine. For others to reach the server, start it with --public-url.")
+	}
+	return report(s.Command, link, link.URL)
+}
+
+// flagGiven returns a flag's value if it was given, and else nil.
+func flagGiven[T any](cmd *cobra.Command, flag string, value T) *T {
+	if !cmd.Flags().Changed(flag) {
+		return nil
+	}
+	return &value
+}
+
+// profileFlags adds --name and --email, and returns what reads them.
+func profileFlags(cmd *cobra.Command) func() wire.ProfileChange {
+	name, email := cmd.Flags().String("name", "", "a new name"), cmd.Flags().String("email", "", "a new e-mail `address`")
+	return func() wire.ProfileChange {
+		return wire.ProfileChange{Name: flagGiven(cmd, "name", *name), Email: flagGiven(cmd, "email", *email)}
+	}
+}
+
+func changePerson() *cobra.Command {
+	cmd := addJSON(&cobra.Command{Use: "set PERSON", Short: "Change someone's role, name or address", Args: takes("PERSON"), ValidArgsFunction: completePeople})
+	profile, role := profileFlags(cmd), cmd.Flags().String("role", "", strings.Join(assignableRoles, ", "))
+	cmd.MarkFlagsOneRequired("role", "name", "email")
+	oneOf(cmd, "role", assignableRoles...)
+	cmd.RunE = connected(func(s session, args []string) error {
+		return patchPerson(s, args[0], wire.PersonChange{ProfileChange: profile(), Role: flagGiven(cmd, "role", *role)})
+	})
+	return cmd
+}
+
+func setPersonActive(verb, short string, active bool) *cobra.Command {
+	return addJSON(&cobra.Command{
+		Use: verb + " PERSON", Short: short, Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		RunE: connected(func(s session, args []string) error {
+			return patchPerson(s, args[0], wire.PersonChange{Active: &active})
+		}),
+	})
+}
+
+func patchPerson(s session, person string, c wire.PersonChange) error {
+	p, err := send[wire.Person](s, http.MethodPatch, c, "/people/%s", person)
+	if err != nil {
+		return err
+	}
+	return report(s.Command, p, fmt.Sprintf("%s: %s, %s.", addressed(p.Name, p.Email), p.Role, personState(p)))
+}
+
+func addressed(name, email string) string {
+	if email == "" {
+		return name
+	}
+	return name + " <" + email + ">"
+}
+
+func uninvitePerson() *cobra.Command {
+	return &cobra.Command{
+		Use: "uninvite PERSON", Short: "Revoke an invitation", Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		RunE: connected(func(s session, args []string) error {
+			return do(s, http.MethodDelete, "/people/%s/invitation", args[0])
+		}),
+	}
+}
+
+func handOver() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use: "hand-over PERSON", Short: "Make someone else the owner, and become an admin", Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		RunE: connected(func(s session, args []string) error {
+			if err := tell(s, http.MethodPut, wire.HandOver{Person: args[0], Confirm: yes}, "/owner"); err != nil {
+				return err
+			}
+			return report(s.Command, yes, args[0]+" is the owner now. The command line on the server's machine acts as them.")
+		}),
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "confirm it")
+	return cmd
+}
+
+var completePeople = completeFrom(func(s session) (addresses []string) {
+	all, _ := get[wire.List[wire.Person]](s, "/people") // then there is nothing to offer
+	for _, p := range all.Items {
+		addresses = append(addresses, cmp.Or(p.Email, p.ID)+"\t"+text.Line(p.Name))
+	}
+	return addresses
+})

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"remit/internal/edge/cli/exit"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/text"
+)
+
+func snapshotCommand() *cobra.Command {
+	take := addWorkspace(addJSON(&cobra.Command{
+		Use: "take", Short: "Save a version now; the same as no subcommand", Args: cobra.NoArgs,
+		RunE: inWorkspace(func(s session, id string, _ []string) error {
+			taken, err := post[wire.Snapshot](s, "/workspaces/%s/snapshots", id)
+			if err != nil {
+				return err
+			}
+			return report(s.Command, taken, taken.ID)
+		}),
+	}))
+	list := addWorkspace(addJSON(&cobra.Command{
+		Use: "list", Short: "List the saved versions, the latest first", Args: cobra.NoArgs,
+		RunE: inWorkspace(func(s session, id string, _ []string) error {
+			all, err := pages[wire.Snapshot](s, 0, route("/workspaces/%s/snapshots?", id))
+			if err != nil {
+				return err
+			}
+			return table[wire.Snapshot]{"ID\tTAKEN\tKIND\tTURN", "No version is saved yet.", func(v wire.Snapshot) []string {
+				return []string{v.ID, clock(v.CreatedAt), v.Kind, v.Turn}
+			}}.print(s.Command, all)
+		}),
+	}))
+	return group("snapshot", "Save a version of this workspace, look into one, or restore files",
+		take, list, listVersions(), listSaved(), printSaved(), restoreSaved())
+}
+
+const savedFileRoute = "/snapshots/%s/files?path=%s"
+
+// pathIn is savedPath for one snapshot.
+func pathIn(s session, snapshotID, name string) (string, error) {
+	return savedPath(s, name, func(path string) string {
+		file, _ := get[wire.SavedFile](s, savedFileRoute, snapshotID, path) // the request that follows reports a failure
+		return file.Name
+	})
+}
+
+// browse takes a snapshot's id, and perhaps a name. It only reads, so an unclear name starts from the top.
+func browse(s session, args []string) (wire.SavedFile, error) {
+	name := append(args, "")[1]
+	path, err := pathIn(s, args[0], name)
+	if errors.Is(err, errUnclearName) {
+		s.PrintErrln("This is the one at the workspace's top. For the one in this folder, write ./" + text.Line(name))
+		path = text.Spelled(name)
+	} else if err != nil {
+		return wire.SavedFile{}, err
+	}
+	return get[wire.SavedFile](s, savedFileRoute, args[0], path)
+}
+
+func listSaved() *cobra.Command {
+	return addJSON(&cobra.Command{
+		Use: "ls ID [FOLDER]", Short: "List a folder as a snapshot holds it", Args: cobra.RangeArgs(1, 2),
+		RunE: connected(func(s session, args []string) error {
+			file, err := browse(s, args)
+			if err != nil {
+				return err
+			}
+			if file.Kind != "folder" {
+				file.Children = []wire.SavedFile{file}
+			}
+			return table[wire.SavedFile]{"KIND\tMODE\tSIZE\tNAME", "The folder is empty.", func(f wire.SavedFile) []string {
+				return []string{f.Kind, f.Mode, strconv.FormatInt(f.Size, 10), f.Name}
+			}}.print(s.Command, file.Children)
+		}),
+	})
+}
+
+func printSaved() *cobra.Command {
+	return addWorkspace(&cobra.Command{
+		Use: "cat ID FILE | CONTENT", Short: "Print a file as a snapshot holds it, or the old version that an undo names", Args: cobra.RangeArgs(1, 2),
+		RunE: inWorkspace(func(s session, id string, args []string) error {
+			content := args[0]
+			if len(args) > 1 {
+				file, err := browse(s, args)
+				if err != nil {
+					return err
+				}
+				if content = file.Content; content == "" {
+					return fmt.Errorf("%s has no saved content: it is %q", args[1], file.Kind)
+				}
+			}
+			return s.server.Download(s.ctx, route("/workspaces/%s/contents/%s", id, content), s.OutOrStdout())
+		}),
+	})
+}
+
+func restoreSaved() *cobra.Command {
+	return addJSON(&cobra.Command{
+		Use: "restore ID [PATH...]", Short: "Bring files and folders back from a snapshot, or all that it holds", Args: cobra.MinimumNArgs(1),
+		Long: "Brings paths back, named from the workspace's top or from this folder. Files that have come since stay,\n" +
+			"and what this overwrites is kept in a snapshot of its own.",
+		RunE: connected(func(s session, args []string) error {
+			var wanted wire.RestoreFiles
+			for _, name := range args[1:] {
+				path, err := pathIn(s, args[0], name)
+				if err != nil {
+					return err
+				}
+				wanted.Paths = append(wanted.Paths, path)
+			}
+			done, err := send[wire.Restored](s, http.MethodPost, wanted, "/snapshots/%s/restore", args[0])
+			if err != nil {
+				return err
+			}
+			var b strings.Builder
+			failed := false
+			for _, row := range done.Paths.Paths {
+				failed = failed || row.Problem != ""
+				b.WriteString(describePath(row))
+			}
+			switch {
+			case len(done.Paths.Paths) == 0:
+				b.WriteString("All of that is already as the snapshot holds it.")
+			case done.MorePaths > 0:
+				fmt.Fprintf(&b, "  and %d more\n", done.MorePaths)
+			}
+			if done.Snapshot != "" {
+				b.WriteString(keptIn(done.Snapshot))
+			}
+			if err := report(s.Command, done, strings.TrimRight(b.String(), "\n")); err != nil || !failed {
+				return err
+			}
+			return exit.Failed
+		}),
+	})
+}
+
+func keptIn(snapshotID string) string {
+	return "What this removed or overwrote is kept: `remit snapshot restore " + snapshotID + " [PATH]`."
+}

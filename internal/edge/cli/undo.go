@@ -1,0 +1,246 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"remit/internal/edge/cli/exit"
+	"remit/internal/edge/wire"
+	"remit/internal/lib/text"
+)
+
+type undoOptions struct {
+	wire.UndoRequest
+	dryRun, yes, filesOnly, diff bool
+	keepRecords                  []string
+}
+
+func undoCommand() *cobra.Command {
+	var o undoOptions
+	cmd := &cobra.Command{
+		Use: "undo", Short: "Take the last turn back, and keep your own changes", Args: cobra.NoArgs,
+		Long: "Shows what taking a turn back would do, and then does it: the files that it changed, by shell commands\n" +
+			"too, and its messages. What you changed between its commands stays, and whatever it removes\n" +
+			"or overwrites is kept in a snapshot. `remit redo` brings it back.",
+		RunE: connected(func(s session, _ []string) error { return o.run(s) }),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.Turn, "to", "",
+		"undo this `TURN` and all later ones of its conversation, or what an undo of it has left (default: the last turn here)")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "only show what it would do")
+	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask first")
+	flags.BoolVar(&o.diff, "diff", false, "show each file's diff")
+	flags.BoolVar(&o.ChangesOnly, "changes-only", false, "keep the messages, and tell the model")
+	flags.BoolVar(&o.filesOnly, "files-only", false, "leave git's branches and index where they are")
+	flags.BoolVar(&o.RecordsOnly, "records-only", false, "leave the files, and keep the messages")
+	flags.StringArrayVar(&o.Skip, "keep", nil, "leave this `path` as it is")
+	flags.StringArrayVar(&o.keepRecords, "keep-record", nil, "leave the draft of the record with this `name` as it is")
+	flags.StringArrayVar(&o.Also, "also", nil, "take this `path or record` back too, as the preview names it; . for all paths")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("to", completeFrom(func(s session) (ids []string) {
+		turns, _ := turnsOf(s, 20)
+		for _, t := range turns {
+			ids = append(ids, cobra.CompletionWithDesc(t.ID, text.Line(t.Goal)))
+		}
+		return ids
+	})))
+	return addWorkspace(addJSON(cmd))
+}
+
+func (o undoOptions) run(s session) (err error) {
+	if o.Turn == "" {
+		if o.Turn, err = o.lastTurn(s); err != nil {
+			return err
+		}
+	}
+	if err := fromHere(s, o.Skip); err != nil {
+		return err
+	}
+	o.Skip, o.keepRecords = append(o.Skip, o.keepRecords...), nil
+	p, err := send[wire.UndoPreview](s, http.MethodPost, o.UndoRequest, "/undos/preview")
+	if err != nil {
+		return err
+	}
+	if o.dryRun || !wantsJSON(s.Command) {
+		if err := report(s.Command, p, o.describe(p)); err != nil || o.dryRun {
+			return err
+		}
+	}
+	if !o.yes {
+		if err := confirm(s, "Undo it?", "nothing was undone"); err != nil {
+			return err
+		}
+	}
+	u, err := send[wire.Undo](s, http.MethodPost, o.request(p), "/undos")
+	if hasCode(err, "preview_stale") && (p.Jobs > 0 || !o.yes) { // a job may have written until it was stopped
+		s.PrintErrln("Something has changed since that preview. This is how it stands now:")
+		return o.run(s)
+	}
+	if err != nil {
+		return err
+	}
+	if err := concludeUndo(s, u); err != nil {
+		return err
+	}
+	if u.Left > 0 && !wantsJSON(s.Command) {
+		s.PrintErrf("Left as it is: %s. `remit undo --to %s` offers that again.\n", text.Count(u.Left, "path"), o.Turn)
+	}
+	return nil
+}
+
+func (o undoOptions) lastTurn(s session) (string, error) {
+	turns, err := turnsOf(s, 500)
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(turns, func(t wire.PastTurn) bool { return t.Undone == "" && (t.Changed || !o.ChangesOnly && !o.RecordsOnly) }); i >= 0 {
+		return turns[i].ID, nil
+	}
+	return "", errors.New("this workspace has no turn to undo" + strayedWorkspaces(s))
+}
+
+// fromHere makes paths start from this folder, as a person means them.
+func fromHere(s session, paths []string) error {
+	if len(paths) == 0 || !s.server.Local {
+		return nil
+	}
+	dir, err := s.folder()
+	if err != nil || !filepath.IsAbs(dir) { // a workspace's name: the server starts them from its folder
+		return err
+	}
+	dir, err = filepath.EvalSymlinks(dir)
+	for i, path := range paths {
+		if !filepath.IsAbs(path) {
+			paths[i] = filepath.Join(dir, path)
+		}
+	}
+	return err
+}
+
+func (o undoOptions) request(p wire.UndoPreview) wire.UndoRequest {
+	o.Digest = p.Digest
+	for _, row := range p.Paths.Paths {
+		if o.filesOnly && row.Repository {
+			o.Skip = append(slices.Clip(o.Skip), row.ID)
+		}
+	}
+	return o.UndoRequest
+}
+
+var undoVerbs = map[string]string{"create": "bring back", "delete": "remove", "change": "restore", "merge": "merge", "mode": "restore mode", "keep": "keep"}
+
+func (o undoOptions) describe(p wire.UndoPreview) string {
+	var b strings.Builder
+	for _, t := range p.Turns {
+		fmt.Fprintf(&b, "Undo: %s\n", t.Goal)
+	}
+	for _, row := range p.Paths.Paths {
+		if o.filesOnly && row.Repository {
+			row.Action = "keep"
+		}
+		if b.WriteString(describePath(row)); o.diff {
+			b.WriteString(row.Diff)
+		}
+	}
+	for _, row := range p.Records {
+		b.WriteString(describeRecordChange(row, o.diff))
+	}
+	lines := func(when bool, format string, args ...any) {
+		if when {
+			fmt.Fprintf(&b, format+"\n", args...)
+		}
+	}
+	lines(p.MorePaths > 0, "  and %d more", p.MorePaths)
+	lines(len(p.Paths.Paths) == 0, "  No file changes.")
+	lines(len(o.Skip) > 0, "Except for: %s", strings.Join(o.Skip, ", "))
+	lines(p.Messages > 0, "Taken out of the conversation: %s.", text.Count(p.Messages, "message"))
+	lines(p.Jobs > 0, "Stopped first: %s.", text.Count(p.Jobs, "background job"))
+	lines(len(p.Lasting) > 0, "These effects stay:\n  %s", strings.Join(p.Lasting, "\n  "))
+	names := fewNames
+	if o.diff {
+		names = len(p.Replaced)
+	}
+	lines(len(p.Replaced) > 0, "%s\n  %s", describeReplaced(p.Replaced, p.MoreReplaced, names), findReplaced)
+	lines(len(p.Missed) > 0, "%s\n  %s", mayBeLost, strings.Join(p.Missed, "\n  "))
+	lines(len(p.Pushed) > 0 && !o.filesOnly, "Commits that this takes back have been pushed. With --files-only, the branches stay where they are.")
+	return strings.TrimSpace(b.String())
+}
+
+// indent puts a remark under the name of its path.
+const indent = "               "
+
+func describePath(row wire.Path) string {
+	verb := undoVerbs[row.Action]
+	if row.Optional {
+		verb = "leave"
+	}
+	line := fmt.Sprintf("  %-12s %s", verb, text.Line(row.Name))
+	if row.Files > 0 && !row.Repository {
+		line += " (" + text.Count(row.Files, "file") + ")"
+	}
+	if row.Uncertain {
+		line += " (uncertain)"
+	}
+	if row.Problem != "" {
+		if row.Old != "" {
+			row.Problem = "conflict: " + row.Problem
+		}
+		if row.Failed {
+			row.Problem = "error: " + row.Problem
+		}
+		line += " (" + row.Problem + ")"
+	}
+	if row.Reason != "" {
+		line += "\n" + indent + row.Reason
+	}
+	if row.Optional {
+		line += fmt.Sprintf("\n%sTo %s it: --also %q", indent, undoVerbs[row.Action], row.Name)
+	}
+	if row.Old != "" {
+		line += "\n" + indent + "its old version: remit snapshot cat " + row.Old
+	}
+	return line + "\n"
+}
+
+// concludeUndo fails only for what no preview has foreseen. A redo has none.
+func concludeUndo(s session, u wire.Undo) error {
+	var b strings.Builder
+	failed := u.State == "failed" || u.Kind == "redo" && u.State == "partial"
+	for _, row := range u.Paths.Paths {
+		if row.Failed || u.Kind == "redo" && row.Problem != "" {
+			failed = true
+			b.WriteString(describePath(row))
+		}
+	}
+	b.WriteString(u.Summary)
+	if u.Kind != "redo" && u.State != "failed" {
+		b.WriteString(" `remit redo` brings it back.")
+	}
+	if u.Snapshot != "" {
+		b.WriteString("\n" + keptIn(u.Snapshot))
+	}
+	if err := report(s.Command, u, b.String()); err != nil || !failed {
+		return err
+	}
+	return exit.Failed
+}
+
+func redoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "redo", Short: "Take the last undo back", Args: cobra.NoArgs,
+		RunE: inWorkspace(func(s session, id string, _ []string) error {
+			u, err := post[wire.Undo](s, "/workspaces/%s/redo", id)
+			if err != nil {
+				return err
+			}
+			return concludeUndo(s, u)
+		}),
+	}
+	cmd.Flags().BoolP("yes", "y", false, "accepted as for undo; redo does not ask")
+	return addWorkspace(addJSON(cmd))
+}

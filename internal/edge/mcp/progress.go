@@ -1,0 +1,57 @@
+package mcp
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"remit/internal/work/tool"
+)
+
+// beat is well under the shortest time-out of a client, 5 seconds.
+const beat = 2 * time.Second
+
+// withProgress keeps a client that gave a token informed until stop returns: with a
+// beat while its call waits or runs, and with the tool's own progress once there is any.
+func withProgress(ctx context.Context, token any, send func(*sdk.ProgressNotificationParams)) (_ context.Context, stop func()) {
+	if token == nil {
+		return ctx, func() {}
+	}
+	reports, done := make(chan tool.Progress, 16), make(chan struct{})
+	var sending sync.WaitGroup
+	sending.Go(func() {
+		beats := time.NewTicker(beat)
+		defer beats.Stop()
+		// Progress may only grow, so the tool's is counted on from the beats.
+		for count, last := 0.0, -1.0; ; {
+			p := sdk.ProgressNotificationParams{ProgressToken: token}
+			select {
+			case <-done:
+				return
+			case <-beats.C:
+				count++
+				p.Progress, p.Message = last+1, "The call waits for the user's approval, or is running."
+			case report := <-reports:
+				beats.Stop()
+				if p.Progress = count + report.Done; report.Total > 0 {
+					p.Total = count + report.Total
+				}
+			}
+			if p.Progress > last {
+				last = p.Progress
+				send(&p)
+			}
+		}
+	})
+	return tool.WithProgress(ctx, func(p tool.Progress) {
+			select {
+			case reports <- p:
+			default: // a slow client holds up no connector
+			}
+		}), func() {
+			close(done)
+			sending.Wait()
+		}
+}

@@ -1,0 +1,68 @@
+package audit
+
+import (
+	"context"
+
+	"remit/internal/storage/store"
+)
+
+// A Verification is the state of the chain.
+type Verification struct {
+	Entries int64  // how many were found intact
+	Erased  int64  // how many of them have lost their details to retention
+	Hash    string // of the last of them; a copy kept elsewhere shows a rewritten chain
+	Altered int64  // the first entry that is not intact, or 0
+	Problem string // what is wrong with it
+}
+
+// Verify walks the whole chain, in bounded memory. The reads of q must agree with each other.
+func Verify(ctx context.Context, q store.Querier) (Verification, error) {
+	var v Verification
+	// The entry that says so is checked in its turn.
+	erased, err := erasedThrough(ctx, q)
+	if err != nil {
+		return v, err
+	}
+	for {
+		entries, err := on(q).entriesAfter(ctx, v.Entries)
+		if err != nil {
+			return v, err
+		}
+		if len(entries) == 0 {
+			break
+		}
+		for _, e := range entries {
+			if v.Problem = v.fault(e, erased); v.Problem != "" {
+				v.Altered = v.Entries + 1
+				return v, nil
+			}
+			if v.Entries, v.Hash = e.Seq, e.Hash; e.Erased() {
+				v.Erased++
+			}
+		}
+	}
+	head, err := on(q).getHead(ctx)
+	switch {
+	case err != nil:
+		return v, err
+	case head.AuditSeq > v.Entries:
+		v.Altered, v.Problem = v.Entries+1, "it is missing"
+	case head.AuditSeq < v.Entries || head.AuditHash != v.Hash:
+		v.Altered, v.Problem = min(head.AuditSeq+1, max(v.Entries, 1)), "it is not the recorded end of the log"
+	}
+	return v, nil
+}
+
+func (v Verification) fault(next Entry, erased int64) string {
+	switch {
+	case next.Seq != v.Entries+1:
+		return "it is missing"
+	case next.Erased() && (next.Seq > erased || next.Action == erasure):
+		return "its details were removed, and not by retention"
+	case !next.Erased() && digest(next.Payload) != next.PayloadDigest:
+		return "its details were changed"
+	case next.chained(v.Hash) != next.Hash:
+		return "it was changed"
+	}
+	return ""
+}

@@ -1,0 +1,48 @@
+package files
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"remit/internal/decide/policy"
+	"remit/internal/lib/rooted"
+	"remit/internal/work/tool"
+)
+
+// ReadUnasked lends a file to another package's tool, which may need it for its plan. So it takes only a file whose reading is routine.
+func ReadUnasked(env tool.Env, path string, use func(*os.File) error) (policy.Finding, error) {
+	t, err := aim(env, policy.Read, path)
+	if err != nil {
+		return t.Finding, err
+	}
+	if t.Class != policy.Routine || slices.ContainsFunc(env.Rejected, func(rejected string) bool {
+		return rooted.Within(t.Path(), rejected) || rooted.Within(t.Target, rejected)
+	}) {
+		return t.Finding, t.explain(errors.New("this tool takes only an ordinary file in the workspace, which the agent may read unasked"))
+	}
+	f, err := t.open()
+	if err != nil {
+		return t.Finding, t.explain(err)
+	}
+	defer f.Close()
+	return t.Finding, use(f)
+}
+
+func (t target) open() (*os.File, error) {
+	dir, err := t.enter(filepath.Dir(t.Path()), false)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	name := filepath.Base(t.Path())
+	seen, err := dir.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !seen.Mode().IsRegular() {
+		return nil, errors.New("it is not an ordinary file")
+	}
+	return rooted.Open(dir, name, seen)
+}

@@ -1,0 +1,117 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"remit/internal/decide/judge"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/rooted"
+	"remit/internal/lib/sandbox"
+	"remit/internal/work/tool"
+)
+
+const (
+	// gitAnswerTime bounds one question to git, and maxGitAnswer its answer.
+	gitAnswerTime = 5 * time.Second
+	maxGitAnswer  = 4 << 20
+)
+
+// errGitSaidNo means that git ran and failed, as it does for a name that is no commit.
+var errGitSaidNo = errors.New("git failed")
+
+// A gitAsker puts questions to git for Remit itself. A repository's settings can
+// make git run any program, so it runs in the sandbox: with nothing to write but
+// its temp folder, and with no network, no sign-ins and no secret variables.
+type gitAsker struct {
+	shell   *Shell
+	command sandbox.Command
+}
+
+func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error) {
+	if s.config.Tier == sandbox.None {
+		return nil, errors.New("there is no sandbox to run git in")
+	}
+	language, shell, err := findShell()
+	if err != nil {
+		return nil, err
+	}
+	if language != judge.Bash {
+		return nil, errors.New("there is no shell to run git in")
+	}
+	env.Scope, env.Level, env.ReadOnly, env.NoNetwork = placesOf(env.Scope), policy.LevelAsk, true, true
+	env.Vars = slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return v.Secret })
+	c := &call{env: env, shell: shell, report: judge.Report{Git: []judge.GitCall{{Name: "git"}}}}
+	c.git.cacheDir, c.git.forRemit = s.config.CacheDir, true
+	vars := c.variables("")
+	inWorkspace, err := s.scanWorkspace(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	r := newRights(c, s.config.Tier, &s.scanner, inWorkspace)
+	if err := r.build(ctx, "", vars); err != nil {
+		return nil, fmt.Errorf("working out git's rights: %w", err)
+	}
+	if s.config.CacheDir != "" {
+		r.Rules.Cover(rooted.Resolve(s.config.CacheDir), hidden)
+	}
+	if c.git.settingsCopy != "" {
+		r.Rules[c.git.settingsCopy] = sandbox.Rule{Access: sandbox.Read}
+	}
+	vars["GIT_OPTIONAL_LOCKS"], vars["GIT_NO_LAZY_FETCH"], vars["LC_ALL"] = "0", "1", "C"
+	return &gitAsker{shell: s, command: sandbox.Command{
+		Tier: s.config.Tier, Helper: s.config.Helper, Policy: r.Policy, Env: environ(vars),
+		Args: append(slices.Clip(shell), `exec git -c core.fsmonitor=false -c diff.relative=false "$@" 2>/dev/null`, "git"),
+	}}, nil
+}
+
+// placesOf returns the scope for a program that Remit runs for itself. It leaves
+// out whatever is set up for a conversation's commands, such as their temp folder.
+func placesOf(s judge.Scope) judge.Scope {
+	return judge.Scope{Roots: s.Roots, Dir: s.Dir, Home: s.Home, Data: s.Data, Exe: s.Exe, PID: s.PID, Hidden: s.Hidden, Open: s.Open, Shell: s.Shell}
+}
+
+// ask runs git in a folder, and returns its standard output.
+func (g *gitAsker) ask(ctx context.Context, dir string, arguments ...string) (string, error) {
+	if !g.shell.enter() {
+		return "", errors.New("the server is shutting down")
+	}
+	defer g.shell.running.Done()
+	ctx, cancel := context.WithTimeout(ctx, gitAnswerTime)
+	defer cancel()
+	defer context.AfterFunc(g.shell.life, cancel)()
+
+	var answer gitAnswer
+	command := g.command
+	command.Args, command.Dir, command.Output = slices.Concat(command.Args, arguments), dir, &answer
+	code, err := sandbox.Run(ctx, command)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("starting git: %w", err)
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("waiting for git: %w", ctx.Err())
+	case answer.tooLong:
+		return "", errors.New("git's answer is too long")
+	case code != 0:
+		return string(answer.data), errGitSaidNo
+	}
+	return string(answer.data), nil
+}
+
+// A gitAnswer collects git's output, up to maxGitAnswer.
+type gitAnswer struct {
+	data    []byte
+	tooLong bool
+}
+
+func (a *gitAnswer) Write(p []byte) (int, error) {
+	if len(a.data)+len(p) > maxGitAnswer {
+		a.tooLong = true
+	} else {
+		a.data = append(a.data, p...)
+	}
+	return len(p), nil
+}

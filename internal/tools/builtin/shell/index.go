@@ -1,0 +1,153 @@
+package shell
+
+import (
+	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"remit/internal/decide/judge/gitdir"
+	"remit/internal/lib/rooted"
+)
+
+const maxIndex = 256 << 20
+
+// An index holds the entries of a git index: each object's id, by path.
+type index struct {
+	stamp   stamp
+	objects map[string]string
+}
+
+// committed reports whether git has a file with just this content. Masking it
+// would hide nothing, and make it look modified. Being listed in the index is not
+// enough, because a command can add a name there without reading the file.
+func (s *scanner) committed(path string) bool { return hasID(path, s.indexed(path)) }
+
+// withoutMoved drops each file whose name and content git has in another folder, from which it is gone.
+func (s *scanner) withoutMoved(files []string) []string {
+	byRepository := map[gitdir.Repository]map[string][]string{} // and then by name
+	for _, file := range files {
+		repo, ok := gitdir.Find(filepath.Dir(file))
+		if !ok {
+			continue
+		}
+		if byRepository[repo] == nil {
+			byRepository[repo] = map[string][]string{}
+		}
+		name := filepath.Base(file)
+		byRepository[repo][name] = append(byRepository[repo][name], file)
+	}
+	moved := map[string]bool{}
+	for repo, byName := range byRepository {
+		for old, id := range s.index(repo.Dir).objects {
+			namesakes := byName[filepath.Base(old)]
+			if len(namesakes) == 0 || !isGone(filepath.Join(repo.Top, old)) {
+				continue
+			}
+			for _, file := range namesakes {
+				moved[file] = moved[file] || hasID(file, id)
+			}
+		}
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return moved[file] })
+}
+
+// hasID reports whether a file's content is that of one of git's objects.
+func hasID(path, id string) bool {
+	if id == "" {
+		return false
+	}
+	content, ok := rooted.ReadRegular(path, rooted.MaxSmallFile)
+	h := sha1.New()
+	if len(id) == sha256.Size {
+		h = sha256.New()
+	}
+	fmt.Fprintf(h, "blob %d\x00%s", len(content), content)
+	return ok && string(h.Sum(nil)) == id
+}
+
+// indexed returns the id of the content that git's index has for a file, or nothing.
+func (s *scanner) indexed(path string) string {
+	repo, ok := gitdir.Find(filepath.Dir(path))
+	if !ok {
+		return ""
+	}
+	return s.index(repo.Dir).objects[strings.TrimPrefix(path, repo.Top+"/")]
+}
+
+func (s *scanner) index(gitDir string) index {
+	path := filepath.Join(gitDir, "index")
+	info, err := os.Lstat(path)
+	if err != nil {
+		return index{}
+	}
+	s.mu.Lock()
+	known := s.indexes[path]
+	s.mu.Unlock()
+	if known.stamp.holds(info) {
+		return known
+	}
+	ix, idSize := index{stamp: newStamp(info)}, sha1.Size
+	if strings.Contains(rooted.SmallFile(filepath.Join(gitDir, "config")), "objectformat = sha256") {
+		idSize = sha256.Size
+	}
+	data, _ := rooted.ReadRegular(path, maxIndex)
+	ix.objects = parseIndex(data, idSize)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.indexes = remember(s.indexes, path, ix)
+	return ix
+}
+
+// parseIndex reads versions 2 to 4, as gitformat-index(5) describes them. It stops
+// at anything odd, so the rest counts as untracked and is masked.
+func parseIndex(data []byte, idSize int) map[string]string {
+	const header, statSize, extended, maxPath = 12, 40, 0x40, 4096
+	if len(data) < header || string(data[:4]) != "DIRC" {
+		return nil
+	}
+	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	objects := map[string]string{}
+	var path []byte
+	for rest := data[header:]; count > 0 && len(rest) > statSize+idSize+4; count-- {
+		id, at := rest[statSize:statSize+idSize], statSize+idSize+2
+		if rest[at-2]&extended != 0 {
+			at += 2
+		}
+		drop := len(path)
+		if version == 4 { // a path is the one before it, less some bytes, plus a new end
+			var size int
+			drop, size = offsetNumber(rest[at:])
+			at += size
+		}
+		end := bytes.IndexByte(rest[at:], 0)
+		if end < 0 || drop > len(path) || len(path)-drop+end > maxPath {
+			break
+		}
+		path = append(path[:len(path)-drop], rest[at:at+end]...)
+		objects[string(path)] = string(id)
+		if at += end + 1; version != 4 {
+			at = (at + 7) &^ 7
+		}
+		rest = rest[min(at, len(rest)):]
+	}
+	return objects
+}
+
+// offsetNumber decodes up to three bytes of git's variable-length offsets.
+func offsetNumber(data []byte) (n, size int) {
+	for size < min(len(data), 3) {
+		b := data[size]
+		n, size = n|int(b&0x7f), size+1
+		if b < 0x80 {
+			break
+		}
+		n = (n + 1) << 7
+	}
+	return n, size
+}

@@ -1,0 +1,196 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"remit/internal/decide/policy"
+	"remit/internal/lib/rooted"
+	"remit/internal/lib/sandbox"
+	"remit/internal/tools/builtin/shell/managers"
+)
+
+// managerSettings returns the package managers' settings, as they were when the call first needed them.
+func (c *call) managerSettings() *managers.Settings {
+	if c.settings == nil {
+		c.settings = c.readSettings(nil)
+	}
+	return c.settings
+}
+
+// readSettings reads those that apply where the line runs, and in further folders of the workspace.
+func (c *call) readSettings(folders []string) *managers.Settings {
+	place := managers.Place{
+		Home: c.env.Scope.Home, Roots: c.realRoots(), Node: nodePrefix(c.env.Scope.Shell.Get("PATH")),
+		Server: c.inherited([]string{"*"}), Given: c.inherited(passed),
+	}
+	place.Given["HOME"] = place.Home
+	for _, v := range c.env.Vars {
+		place.Given[v.Name] = v.Value
+	}
+	for _, use := range c.report.Needs.Managers {
+		folders = append(folders, cmp.Or(use.Dir, c.env.Scope.Dir))
+	}
+	for _, folder := range slices.Concat(folders, place.Roots, []string{c.env.Scope.Dir}) {
+		if folder = rooted.Resolve(folder); withinAny(folder, place.Roots) {
+			place.Folders = append(place.Folders, folder)
+		}
+	}
+	return managers.Read(place)
+}
+
+// addRegistries adds the sign-ins of the package managers that would fail without them, or
+// for which the call asks. It reports whether there are any.
+func (c *call) addRegistries(n *needs) bool {
+	for _, use := range c.report.Needs.Managers {
+		all := c.managerSettings().SignIns(use.Tool)
+		var wanted managers.SignIns
+		dir := rooted.Resolve(cmp.Or(use.Dir, c.env.Scope.Dir))
+		switch {
+		case c.wide() || c.Credentials || use.Publishes:
+			wanted = all
+		case use.Installs && runtime.GOOS == "darwin" && len(all.Paths) > 0: // with no copies, the settings would be lost too
+			wanted = all
+		case use.Installs, use.Builds && c.managerSettings().LacksCrates(dir, c.crates()):
+			wanted = c.managerSettings().ForInstall(use.Tool, dir, c.Command, npmRegistry)
+		}
+		if !wanted.IsEmpty() {
+			n.paths, n.registries = append(n.paths, wanted.Paths...), append(n.registries, use.Tool)
+			maps.Copy(n.vars, wanted.Vars)
+		}
+		n.withheld = append(n.withheld, slices.DeleteFunc(namesOf(all), func(name string) bool { return slices.Contains(namesOf(wanted), name) })...)
+	}
+	n.paths = slices.Compact(slices.Sorted(slices.Values(n.paths)))
+	return len(n.registries) > 0
+}
+
+// crates returns the folder in which the line's Cargo keeps what it has fetched.
+func (c *call) crates() string {
+	if c.cache == "" {
+		return c.cargoHome()
+	}
+	return filepath.Join(c.cache, caches["CARGO_HOME"])
+}
+
+func namesOf(signIns managers.SignIns) []string {
+	names := slices.Clone(signIns.Paths)
+	for _, name := range sortedKeys(signIns.Vars) {
+		names = append(names, "$"+name)
+	}
+	return names
+}
+
+// turnedAway matches how the package managers report a registry that wants a sign-in. Some registries answer 404 then.
+var turnedAway = regexp.MustCompile(`\bE40[134]\b|ENEEDAUTH|npm login|ERR_PNPM_FETCH_40[134]|YN00(33|35|41)|(?i:40[13]:? \(?(unauthorized|forbidden))|` +
+	`Couldn't find package|No matching distribution|not found in the package registry|no token found|authenticated registries require`)
+
+// The tools' defaults are theirs to say, and differ where a distribution has changed them.
+var (
+	npmRegistry = askOnce(nil, "npm", "config", "get", "registry", "--userconfig", os.DevNull, "--globalconfig", filepath.Join(os.DevNull, "none"),
+		"--logs-max=0", "--no-update-notifier")
+	goProxy = askOnce([]string{"GOENV=off", "GOTOOLCHAIN=local"}, "go", "env", "GOPROXY")
+)
+
+// askOnce returns a function that runs one of the person's programs until it has an answer.
+// The program runs in no project and with none of their settings, so nothing that a command wrote has a say.
+func askOnce(env []string, program string, args ...string) func() string {
+	var mu sync.Mutex
+	var answer string
+	return func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		if answer != "" {
+			return answer
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+		defer cancel()
+		cmd := exec.CommandContext(ctx, program, args...)
+		cmd.Dir, cmd.Env = string(filepath.Separator), slices.Concat(environ(pick(nil, append(slices.Clip(passed), "HOME"))), env)
+		cmd.WaitDelay = time.Second
+		out, err := cmd.Output()
+		if err != nil {
+			slog.DebugContext(ctx, "a tool did not tell its default registry", "program", program, "error", err)
+			return ""
+		}
+		answer = strings.TrimSpace(string(out))
+		return answer
+	}
+}
+
+// showSettings hides the settings files that hold secrets. A line that may run a package
+// manager reads copies without the secrets in their place, and the other files as they are.
+func (r *rights) showSettings() {
+	settings := r.managerSettings()
+	if nested := r.nestedSettings(); len(nested) > 0 {
+		settings = r.readSettings(nested)
+	}
+	for _, f := range settings.Files {
+		if !f.Secret { // such as an .npmrc that only refers to a variable
+			r.tracked = slices.DeleteFunc(r.tracked, func(path string) bool { return path == f.Target })
+		}
+		offered := !r.report.Known && r.mayOffer(f)
+		switch {
+		case r.opened(f):
+		case !f.Secret:
+			if offered && r.Rules.At(f.Target).Access == sandbox.Hidden {
+				r.Rules[f.Target] = sandbox.Rule{Access: sandbox.Read, Soft: f.Project}
+				r.link(f.Path, f.Target)
+			}
+		case f.Project && (r.report.Known || !r.tier.Masks() || r.scanner.committed(f.Target)): // the rules for any file there apply
+		default:
+			r.Rules[f.Target] = sandbox.Rule{Access: sandbox.Hidden, Soft: f.Project}
+			if offered && f.HasCopy {
+				r.Copies = append(r.Copies, sandbox.Copy{Path: f.Path, Target: f.Target, Content: f.Copy})
+				r.link(f.Path, f.Target)
+			}
+		}
+	}
+	for _, path := range settings.Certificates() {
+		isHidden := r.Rules.At(path).Access == sandbox.Hidden || r.Rules.At(rooted.Resolve(path)).Access == sandbox.Hidden
+		if isHidden && !r.env.Guest && !withinAny(path, r.roots) && onlyCertificates(rooted.SmallFile(path)) {
+			r.Show(path)
+		}
+	}
+}
+
+func onlyCertificates(content string) bool {
+	return strings.Contains(content, "BEGIN CERTIFICATE") && !strings.Contains(content, "PRIVATE KEY")
+}
+
+// nestedSettings returns the folders in which an .npmrc was taken for a secret by its name. A script may run npm there.
+func (r *rights) nestedSettings() []string {
+	var folders []string
+	for _, path := range slices.Concat(r.secrets, r.tracked) {
+		if dir := filepath.Dir(path); filepath.Base(path) == ".npmrc" && !slices.Contains(r.roots, dir) {
+			folders = append(folders, dir)
+		}
+	}
+	return folders
+}
+
+// opened reports whether the gate has let the call have a file with its secrets.
+func (c *call) opened(f managers.File) bool {
+	return c.needs.granted && slices.Contains(c.needs.paths, f.Path) || slices.ContainsFunc(c.findings(), func(finding policy.Finding) bool {
+		return finding.Path() == f.Target && finding.Class == policy.Secret && finding.Action != policy.List
+	})
+}
+
+// mayOffer reports whether nothing but its secrets speaks against showing a file.
+func (r *rights) mayOffer(f managers.File) bool {
+	leadsToAnother := r.env.Scope.IsSecret(f.Target) && filepath.Base(f.Target) != filepath.Base(f.Path)
+	if leadsToAnother || withinAny(f.Target, r.env.Rejected) || r.isRemits(f.Target) {
+		return false
+	}
+	return f.Project || !withinAny(f.Target, r.env.Scope.Hidden) && (!r.env.Guest || sandbox.Within(f.Target, "/etc"))
+}

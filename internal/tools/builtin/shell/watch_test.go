@@ -1,0 +1,36 @@
+package shell
+
+import (
+	"os/exec"
+	"slices"
+	"testing"
+
+	"remit/internal/decide/judge"
+	"remit/internal/lib/testenv"
+)
+
+func TestAWatchedTreeFindsWhatAFreshSearchFinds(t *testing.T) {
+	dir := t.TempDir()
+	scope := judge.Scope{Roots: []string{dir}, Dir: dir, Home: t.TempDir()}
+	var watching scanner
+	defer watching.close()
+	for _, command := range []string{
+		"mkdir -p a/b/c d/b/c many; cd many; seq 250 | xargs mkdir", "sleep 0.1", "true",
+		"touch a/b/c/.env", "touch d/b/c/id.pem", "sleep 0.1",
+		"mv a x; mv d a; mv x d", "touch a/b/c/.env.local",
+		"rm -r d; mkdir -p d/b/c", "touch d/b/c/.env",
+		"mv a/b many/7/moved", "touch many/7/moved/c/new.key",
+		"cd many/9; seq 9000 | xargs touch; touch ../10/.env", // more events than the queue holds
+	} {
+		cmd := exec.CommandContext(t.Context(), testenv.Program(t, "sh"), "-ec", command)
+		if cmd.Dir = dir; cmd.Run() != nil {
+			t.Fatal(command, "failed")
+		}
+		var fresh scanner
+		got, err := watching.scan(t.Context(), scope, dir)
+		want, _ := fresh.scan(t.Context(), scope, dir)
+		if fresh.close(); err != nil || !slices.Equal(got.secrets, want.secrets) {
+			t.Fatalf("after %q: got %q (%v), want %q", command, got.secrets, err, want.secrets)
+		}
+	}
+}

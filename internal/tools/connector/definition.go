@@ -1,0 +1,114 @@
+package connector
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"remit/internal/lib/text"
+	"remit/internal/work/tool"
+)
+
+// The limits of what a connector lists.
+const (
+	maxTools       = 1000
+	maxListing     = 8 << 20
+	maxDefinition  = 128 << 10
+	maxDescription = 8 << 10
+)
+
+// A definition is one tool of a listing, as JSON. Only its name is known to make sense.
+type definition struct{ name, json string }
+
+// newDefinition keeps the parts that agents or the gate rely on. It is false for what has no usable name.
+func newDefinition(raw json.RawMessage) (definition, bool) {
+	var parts struct {
+		Name         string          `json:"name"`
+		Title        json.RawMessage `json:"title,omitempty"`
+		Description  json.RawMessage `json:"description,omitempty"`
+		InputSchema  json.RawMessage `json:"inputSchema,omitempty"`
+		OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+		Annotations  json.RawMessage `json:"annotations,omitempty"`
+		Oversized    bool            `json:"oversized,omitempty"`
+	}
+	if json.Unmarshal(raw, &parts) != nil || parts.Name == "" || len(parts.Name) > 256 || notText(parts.Name) {
+		return definition{}, false
+	}
+	if len(raw) > maxDefinition {
+		parts.Title, parts.Description, parts.InputSchema, parts.OutputSchema, parts.Annotations, parts.Oversized = nil, nil, nil, nil, nil, true
+	}
+	return definition{parts.Name, text.Storable(encode(parts))}, true
+}
+
+// canonical spells a definition in one way, with a line for each value, so that only a real change is one.
+func canonical(definition string) string {
+	var value any // any JSON
+	decoder := json.NewDecoder(strings.NewReader(definition))
+	if decoder.UseNumber(); decoder.Decode(&value) != nil {
+		return definition
+	}
+	return text.Indented([]byte(encode(value))) + "\n"
+}
+
+func same(a, b string) bool { return a == b || canonical(a) == canonical(b) }
+
+// A declaration is a definition that has been read.
+type declaration struct {
+	Title        string          `json:"title"`
+	Description  string          `json:"description"`
+	InputSchema  json.RawMessage `json:"inputSchema"`
+	OutputSchema json.RawMessage `json:"outputSchema"`
+	Annotations  tool.Hints      `json:"annotations"`
+	Oversized    bool            `json:"oversized"`
+}
+
+// keywords is a schema, or other JSON whose parts are passed on as they came.
+type keywords = map[string]json.RawMessage
+
+// objectSchema returns the keywords of a schema that MCP's clients would take for a tool's.
+func objectSchema(raw json.RawMessage) (schema keywords, ok bool) {
+	var shape struct {
+		Properties map[string]keywords `json:"properties"`
+		Required   []string            `json:"required"`
+	}
+	ok = json.Unmarshal(raw, &schema) == nil && string(schema["type"]) == `"object"` && json.Unmarshal(raw, &shape) == nil
+	return schema, ok && string(schema["properties"]) != "null" && string(schema["required"]) != "null"
+}
+
+// spec returns the tool as agents see it.
+func (d declaration) spec() (tool.Spec, error) {
+	schema, ok := objectSchema(d.InputSchema)
+	switch {
+	case d.Oversized:
+		return tool.Spec{}, fmt.Errorf("its definition holds more than %d KiB", maxDefinition>>10)
+	case !ok:
+		return tool.Spec{}, errors.New(`its input schema is not one of "type": "object", with a schema for each property`)
+	}
+	spec := tool.Spec{
+		Title: d.Title, Description: text.Storable(text.Cut(d.Description, maxDescription)), Schema: d.InputSchema, Annotations: d.Annotations.Annotations(),
+	}
+	if _, ok := objectSchema(d.OutputSchema); ok {
+		if _, err := tool.Check(tool.Tool{Spec: tool.Spec{Schema: d.OutputSchema}}); err == nil {
+			spec.OutputSchema = d.OutputSchema
+		}
+	}
+	// Providers refuse a whole request over one tool that has these at its top, or no properties.
+	moved := keywords{}
+	for _, keyword := range []string{"oneOf", "anyOf", "allOf", "not", "enum"} {
+		if value, ok := schema[keyword]; ok {
+			moved[keyword] = value
+			delete(schema, keyword)
+		}
+	}
+	if len(moved) > 0 {
+		schema["description"] = json.RawMessage(encode("The arguments must also fit this schema: " + encode(moved)))
+	} else if schema["properties"] != nil {
+		return spec, nil
+	}
+	if schema["properties"] == nil {
+		schema["properties"] = json.RawMessage("{}")
+	}
+	spec.Schema, spec.DeclaredSchema = json.RawMessage(encode(schema)), d.InputSchema
+	return spec, nil
+}

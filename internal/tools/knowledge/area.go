@@ -1,0 +1,234 @@
+// Package knowledge keeps knowledge areas: sets of sources whose passages people
+// and their agents search, with the database's full-text index.
+package knowledge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"remit/internal/account/org"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+)
+
+// Areas holds the operations on knowledge areas.
+type Areas struct {
+	// Limit, if set, returns the ids of the only areas that a run's agent may search. With all, there is no such limit.
+	Limit func(ctx context.Context, q store.Querier, runID string) (ids []string, all bool, err error)
+
+	db    *store.DB
+	index index
+}
+
+// Access is what a person may do with an area.
+type Access string
+
+// The kinds of access, each with all those before it.
+const (
+	Read Access = "read"
+	Edit Access = "edit" // add and remove sources
+	Own  Access = "own"  // rename, share and delete it
+)
+
+// A Listed area comes with what one person may do with it.
+type Listed struct {
+	Area
+	OwnerName string
+	Access    Access
+	Sources   int64
+}
+
+// Readable returns the areas that the person may read, by name. An admin reads no more than others.
+func Readable(ctx context.Context, q store.Querier, who org.Actor) ([]Listed, error) {
+	if who.ID == "" {
+		return nil, nil
+	}
+	rows, err := on(q).readableAreas(ctx, who.ID)
+	list := make([]Listed, len(rows))
+	for i, row := range rows {
+		if list[i] = (Listed{row.Area, row.OwnerName, cmp.Or(row.Shared, Read), row.Sources}); row.Area.OwnerID == who.ID {
+			list[i].Access = Own
+		}
+	}
+	return list, err
+}
+
+// Find returns the area with that id or name, among those that the person may read. Of several with the name, it is their own.
+func Find(ctx context.Context, q store.Querier, who org.Actor, word string) (Listed, error) {
+	all, err := Readable(ctx, q, who)
+	if err != nil {
+		return Listed{}, err
+	}
+	return pick(all, word)
+}
+
+func pick(areas []Listed, word string) (Listed, error) {
+	found := slices.DeleteFunc(slices.Clone(areas), func(a Listed) bool { return a.ID != word && !strings.EqualFold(a.Name, strings.TrimSpace(word)) })
+	if i := slices.IndexFunc(found, func(a Listed) bool { return a.Access == Own }); i >= 0 {
+		return found[i], nil
+	}
+	switch len(found) {
+	case 0:
+		return Listed{}, fault.NotFound("knowledge area", word)
+	case 1:
+		return found[0], nil
+	}
+	return Listed{}, fault.Invalid("%d knowledge areas are called %q", len(found), word).WithHint("Give the id of one.")
+}
+
+// List returns the areas that the person may read.
+func (k *Areas) List(ctx context.Context, who org.Actor) ([]Listed, error) {
+	if err := who.MustBeHuman("list knowledge areas"); err != nil {
+		return nil, err
+	}
+	return Readable(ctx, k.db.Read, who)
+}
+
+// A Share is one person's access to an area.
+type Share struct {
+	PersonID, Name string
+	Access         Access
+}
+
+// A Detail is an area with its sources and, for its owner, its shares.
+type Detail struct {
+	Listed
+	Items  []Source
+	Shares []Share
+}
+
+// Get returns an area, by id or name.
+func (k *Areas) Get(ctx context.Context, who org.Actor, word string) (d Detail, err error) {
+	if err := who.MustBeHuman("open a knowledge area"); err != nil {
+		return d, err
+	}
+	if d.Listed, err = Find(ctx, k.db.Read, who, word); err != nil {
+		return d, err
+	}
+	if err := k.refresh(ctx, who, d.ID); err != nil {
+		return d, err
+	}
+	sources, err := seenBy(ctx, k.db.Read, who, d.ID)
+	for _, s := range sources {
+		d.Items = append(d.Items, s.Source)
+	}
+	slices.SortStableFunc(d.Items, func(a, b Source) int { return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	if err != nil || d.Access != Own {
+		return d, err
+	}
+	shares, err := on(k.db.Read).sharesOf(ctx, d.ID)
+	for _, s := range shares {
+		d.Shares = append(d.Shares, Share{s.ID, s.Name, s.Access})
+	}
+	return d, err
+}
+
+func mayChange(who org.Actor) error {
+	return cmp.Or(who.MustBeHuman("change a knowledge area"), who.Role.Must(org.Work))
+}
+
+// enter returns an area that the person may change in that way.
+func enter(ctx context.Context, q store.Querier, who org.Actor, word string, need Access) (Listed, error) {
+	if err := mayChange(who); err != nil {
+		return Listed{}, err
+	}
+	a, err := Find(ctx, q, who, word)
+	if err == nil && a.Access != Own && a.Access != need {
+		err = fault.Forbidden("access_required", "you may only %s the knowledge area %s", a.Access, a.Name).WithHint("Ask its owner, %s.", a.OwnerName)
+	}
+	return a, err
+}
+
+// change runs f on a locked area, and audits what it says that it did.
+func (k *Areas) change(ctx context.Context, who org.Actor, word string, need Access, action string, f func(*store.Tx, Listed) (string, error)) error {
+	return k.db.Write(ctx, func(tx *store.Tx) error {
+		a, err := enter(ctx, tx, who, word, need)
+		if err == nil {
+			err = on(tx).lockArea(ctx, a.ID)
+		}
+		if err != nil {
+			return err
+		}
+		summary, err := f(tx, a)
+		announce(ctx, tx, who, action, a.ID, summary)
+		return err
+	})
+}
+
+func announce(ctx context.Context, tx *store.Tx, who org.Actor, action, id, summary string) {
+	org.Announce(ctx, tx, who.Act("knowledge."+action, "", id, summary))
+}
+
+// Create makes an area that only the person may read.
+func (k *Areas) Create(ctx context.Context, who org.Actor, name string) (Listed, error) {
+	a := Listed{Area{ID: store.NewID("area"), OwnerID: who.ID, CreatedAt: store.Now()}, who.Name, Own, 0}
+	if err := mayChange(who); err != nil {
+		return a, err
+	}
+	err := k.db.Write(ctx, func(tx *store.Tx) error {
+		if err := a.rename(ctx, tx, who, name); err != nil {
+			return err
+		}
+		announce(ctx, tx, who, "created", a.ID, "Created the knowledge area "+a.Name+".")
+		return on(tx).putArea(ctx, putAreaParams(a.Area))
+	})
+	return a, err
+}
+
+func (a *Area) rename(ctx context.Context, q store.Querier, who org.Actor, name string) error {
+	if a.Name = strings.Join(strings.Fields(name), " "); a.Name == "" || a.Name != text.Line(text.Shorten(text.Storable(name), 100)) {
+		return fault.Invalid("a knowledge area's name has 1 to 100 visible characters")
+	}
+	all, err := Readable(ctx, q, who)
+	if slices.ContainsFunc(all, func(o Listed) bool { return o.Access == Own && o.ID != a.ID && strings.EqualFold(o.Name, a.Name) }) {
+		return fault.Conflict("name_taken", "you have a knowledge area called %s already", a.Name)
+	}
+	return err
+}
+
+// Configure renames an area, or says whether everyone may read it, for its owner. What is nil stays.
+func (k *Areas) Configure(ctx context.Context, who org.Actor, word string, name *string, everyone *bool) error {
+	return k.change(ctx, who, word, Own, "configured", func(tx *store.Tx, a Listed) (string, error) {
+		if err := a.rename(ctx, tx, who, *cmp.Or(name, &a.Name)); err != nil {
+			return "", err
+		}
+		readers := "those with a share"
+		if a.Everyone = *cmp.Or(everyone, &a.Everyone); a.Everyone {
+			readers = "everyone"
+		}
+		return "Set the knowledge area " + a.Name + " to be read by " + readers + ".", on(tx).putArea(ctx, putAreaParams(a.Area))
+	})
+}
+
+// Delete removes an area with all of its sources, for its owner.
+func (k *Areas) Delete(ctx context.Context, who org.Actor, word string) error {
+	return k.change(ctx, who, word, Own, "deleted", func(tx *store.Tx, a Listed) (string, error) {
+		return "Deleted the knowledge area " + a.Name + ".", on(tx).deleteArea(ctx, a.ID)
+	})
+}
+
+// Share lets a person read or edit an area, for its owner. No access ends the share.
+func (k *Areas) Share(ctx context.Context, who org.Actor, word, person string, access Access) error {
+	return k.change(ctx, who, word, Own, "shared", func(tx *store.Tx, a Listed) (string, error) {
+		people, err := org.Everyone(ctx, tx)
+		if err != nil {
+			return "", err
+		}
+		switch p, err := org.Find(people, person); {
+		case err != nil:
+			return "", err
+		case access == "":
+			return fmt.Sprintf("Ended the share of %s in the knowledge area %s.", p.Name, a.Name), on(tx).deleteShare(ctx, deleteShareParams{a.ID, p.ID})
+		case access != Read && access != Edit:
+			return "", fault.Invalid("%q is no kind of access: use read or edit", access)
+		case p.ID == who.ID || !p.Active:
+			return "", fault.Invalid("an area is shared with other people who are active")
+		default:
+			return fmt.Sprintf("Let %s %s the knowledge area %s.", p.Name, access, a.Name), on(tx).putShare(ctx, putShareParams{a.ID, p.ID, access})
+		}
+	})
+}

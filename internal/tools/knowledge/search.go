@@ -1,0 +1,131 @@
+package knowledge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"remit/internal/account/org"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+)
+
+// The limits of one search.
+const (
+	maxHits  = 8
+	maxQuery = 1000
+	maxWords = 40
+)
+
+// A Hit is a passage that fits a question.
+type Hit struct {
+	AreaID, Area string
+	Source       string
+	Place        string // its page or heading, if it has one
+	Text         string
+}
+
+// Cite names the hit's source.
+func (h Hit) Cite() string {
+	if h.Place == "" {
+		return h.Source
+	}
+	return h.Source + ", " + h.Place
+}
+
+// Search returns the passages that fit a question best, from one area or, if that is empty, from all that the person may read.
+// An agent searches with its tool, through the gate.
+func (k *Areas) Search(ctx context.Context, who org.Actor, area, query string) ([]Hit, error) {
+	areas, err := k.List(ctx, who)
+	if err == nil {
+		areas, err = narrow(areas, area)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return k.search(ctx, who, areas, query, true)
+}
+
+func narrow(areas []Listed, word string) ([]Listed, error) {
+	if word == "" {
+		return areas, nil
+	}
+	a, err := pick(areas, word)
+	return []Listed{a}, err
+}
+
+func queryWords(query string) ([]string, error) {
+	if len(query) <= maxQuery {
+		if words := telling(terms(query)); len(words) > 0 && len(words) <= maxWords {
+			return words, nil
+		}
+	}
+	return nil, fault.Invalid("a search takes 1 to %d words, in at most %d bytes", maxWords, maxQuery)
+}
+
+// search leaves documents out unless drafts may be read.
+func (k *Areas) search(ctx context.Context, who org.Actor, areas []Listed, query string, drafts bool) (hits []Hit, err error) {
+	words, err := queryWords(query)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range areas {
+		if err := k.refresh(ctx, who, a.ID); err != nil {
+			return nil, err
+		}
+	}
+	names, sources := map[string]string{}, map[string]string{}
+	err = k.db.View(ctx, func(q store.Querier) error {
+		var total int64
+		for _, a := range areas {
+			all, err := seenBy(ctx, q, who, a.ID)
+			if err != nil {
+				return err
+			}
+			names[a.ID] = a.Name
+			for _, s := range all {
+				if !s.closed && (drafts || s.Kind != Document) {
+					sources[s.ID], total = s.Name, total+s.Passages
+				}
+			}
+		}
+		best, err := k.rank(ctx, q, words, sources, float64(total))
+		for _, id := range best {
+			p, err := on(q).getPassage(ctx, id)
+			if err != nil {
+				return err
+			}
+			hits = append(hits, Hit{p.AreaID, names[p.AreaID], sources[p.SourceID], p.Place, p.Text})
+		}
+		return err
+	})
+	return hits, err
+}
+
+// rank returns the best passages. Each word that one holds counts the more, the rarer it is in
+// those sources: once in any of its forms, and half as much again in the form that was asked for.
+func (k *Areas) rank(ctx context.Context, q store.Querier, words []string, sources map[string]string, total float64) ([]string, error) {
+	weights := map[string]float64{}
+	for _, word := range words {
+		exact := fmt.Sprintf(k.index.word, word)
+		if weights[exact] = 1.5; stem(word) != "" {
+			weights[exact], weights[fmt.Sprintf(k.index.prefix, stem(word))] = 0.5, 1
+		}
+	}
+	scores := map[string]float64{}
+	for _, expression := range slices.Sorted(maps.Keys(weights)) {
+		ids, err := k.index.find(ctx, q, expression, sources)
+		if err != nil {
+			return nil, err
+		}
+		n := float64(len(ids))
+		for _, id := range ids {
+			scores[id] += weights[expression] * math.Log(1+(total-n+0.5)/(n+0.5))
+		}
+	}
+	best := slices.SortedFunc(maps.Keys(scores), func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+	return best[:min(len(best), maxHits)], nil
+}

@@ -1,0 +1,193 @@
+// Package record keeps a workspace's documents, tables and views. Each has a
+// draft, a preview and a live environment, and every change is a version.
+//
+// A change is first worked out, at a desk, and then committed only if the record
+// is still as it was seen. People call the operations, and agents only the tools.
+package record
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"remit/internal/account/provider"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/tools/record/sheet"
+)
+
+// Records are the operations on records.
+type Records struct {
+	DB        *store.DB
+	Providers *provider.Providers
+	// Uploads is the folder in which files wait between an import's plan and its confirmation.
+	Uploads string
+	// SiteURL starts every link.
+	SiteURL string
+}
+
+// Recover drops what the imports of ended replicas have left.
+func (rs *Records) Recover(ctx context.Context) error {
+	batches, err := on(rs.DB.Read).abandonedBatches(ctx)
+	if err == nil {
+		err = rs.dropBatches(ctx, batches...)
+	}
+	if err != nil || rs.DB.Shared() { // any replica may be asked for an upload, until it is too old
+		return err
+	}
+	return os.RemoveAll(rs.Uploads)
+}
+
+// A Kind is a kind of record.
+type Kind string
+
+// The kinds. Boards and dashboards are views.
+const (
+	Document  Kind = "document"
+	Table     Kind = "table"
+	Board     Kind = "board"
+	Dashboard Kind = "dashboard"
+)
+
+func (k Kind) isView() bool { return k == Board || k == Dashboard }
+
+// CodeStale is the code of the fault for a record that has changed since it was seen.
+const CodeStale = "record_changed"
+
+func errStale(name string) error {
+	return fault.Conflict(CodeStale, "%s has changed since it was shown, so nothing was done", quote(name)).WithHint("Look at it again.")
+}
+
+// Content is what an environment holds of a record. Without a name, it holds nothing.
+type Content struct {
+	Name string `json:"name,omitempty"`
+	Text string `json:"text,omitempty"`
+	// Original is the id of the document that this one translates into Language.
+	Original string `json:"original,omitempty"`
+	Language string `json:"language,omitempty"`
+	Grid     Grid   `json:"grid,omitzero"`
+	View     View   `json:"view,omitzero"`
+
+	// lost is the digest of a content that is damaged, and that this one stands in for.
+	lost string
+}
+
+// A Grid is a table's columns, and where its rows are.
+type Grid struct {
+	Columns []sheet.Column `json:"columns"`
+	Rows    int            `json:"rows"`
+	LastID  int64          `json:"last_id"`
+	// Digest follows from the changes that have led to these rows, wherever they are stored.
+	Digest string `json:"digest"`
+	Batch  string `json:"batch"`
+	Step   int64  `json:"step"`
+	Seal   Seal   `json:"seal,omitzero"`
+	// Pending holds edits that are not stored yet, in order.
+	Pending []Row `json:"pending,omitempty"`
+}
+
+// Absent reports whether there is nothing.
+func (c Content) Absent() bool { return c.Name == "" }
+
+// Value implements driver.Valuer.
+func (c Content) Value() (driver.Value, error) { return store.JSONValue(c) }
+
+// Scan implements sql.Scanner. What cannot be read fits no digest, so it fails its own version's check, and no listing of the others.
+func (c *Content) Scan(column any) error {
+	if store.ScanJSON(column, c) != nil {
+		*c = Content{lost: "unreadable"}
+	}
+	return nil
+}
+
+// digest is the same for a planned content and for the stored one.
+func (c Content) digest() string {
+	if c.Absent() || c.lost != "" {
+		return c.lost
+	}
+	c.Grid.Batch, c.Grid.Step, c.Grid.Seal, c.Grid.Pending = "", 0, Seal{}, nil
+	return hash(c)
+}
+
+func hash[T any](value T) string {
+	data, _ := json.Marshal(value) // only strings and numbers are hashed
+	return fmt.Sprintf("%x", sha256.Sum256(data))[:32]
+}
+
+// slot returns where the record notes an environment's version.
+func (r *Record) slot(env policy.Environment) (number *int64, digest *string) {
+	switch env {
+	case policy.Live:
+		return &r.Live, &r.LiveDigest
+	case policy.Preview:
+		return &r.Preview, &r.PreviewDigest
+	}
+	return &r.Dev, &r.DevDigest
+}
+
+// Number returns an environment's version, or 0 if it never had one.
+func (r Record) Number(env policy.Environment) int64 {
+	number, _ := r.slot(env)
+	return *number
+}
+
+// In reports whether the environment holds the record.
+func (r Record) In(env policy.Environment) bool {
+	_, digest := r.slot(env)
+	return *digest != ""
+}
+
+// Binned reports whether the record is in the bin.
+func (r Record) Binned() bool { return !r.In(policy.Dev) }
+
+// latest returns the number of the newest version. Each number up to it has one.
+func (r Record) latest() int64 { return max(r.Dev, r.Preview, r.Live) }
+
+// Link returns the address at which visitors see an environment, or "" if it holds nothing for them.
+func (rs *Records) Link(r Record, env policy.Environment) string {
+	if env == policy.Dev || !r.In(env) {
+		return ""
+	}
+	return rs.SiteURL + "/shared/" + map[policy.Environment]string{policy.Live: r.LiveLink, policy.Preview: r.PreviewLink}[env]
+}
+
+// ByAgent reports whether an agent made the version.
+func (v Version) ByAgent() bool { return v.CallID != "" }
+
+const maxName = 120
+
+func cleanName(typed, of string) (string, error) {
+	name := strings.Join(strings.Fields(typed), " ")
+	if name == "" || len([]rune(name)) > maxName || text.Prose(text.Storable(name)) != name {
+		return "", fault.Invalid("%s needs a name of 1 to %d visible characters", of, maxName)
+	}
+	return name, nil
+}
+
+func keyOf(name string) string {
+	return strings.ToLower(strings.Join(strings.Fields(text.Storable(name)), " "))
+}
+
+func quote(name string) string { return "“" + text.Shorten(name, maxName) + "”" }
+
+// Place names an environment in a sentence.
+func Place(env policy.Environment) string {
+	return map[policy.Environment]string{policy.Dev: "the draft", policy.Preview: "preview", policy.Live: "live"}[env]
+}
+
+func environment(name policy.Environment) (policy.Environment, error) {
+	if name == "" {
+		return policy.Dev, nil
+	}
+	env, err := policy.ParseEnvironment(string(name))
+	if err != nil {
+		return "", fault.Invalid("%v", err)
+	}
+	return env, nil
+}

@@ -1,0 +1,190 @@
+package sheet
+
+import (
+	"archive/zip"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+)
+
+// maxUnpacked bounds what a workbook may unpack to.
+const maxUnpacked = 1 << 30
+
+var errNoWorkbook = fault.Invalid("the file is not an XLSX workbook that can be read: it is damaged, of another format, or unpacks to more than 1 GiB").WithHint("Save it again as XLSX or CSV.")
+
+// workbook is one sheet of an XLSX file. It streams the sheet's XML itself, since
+// excelize's rows do not tell a number from text, nor a formula from an empty cell.
+type workbook struct {
+	parts    map[string]*zip.File // by their names in lower case
+	sheet    tab
+	shared   []string
+	styles   []style
+	from1904 bool
+	stale    bool         // it asks for its formulas to be worked out on opening
+	merged   map[spot]int // the last row of each merged range, by its first cell
+
+	hiddenRow, mergedCell, zeroFormula sighting
+}
+
+type tab struct {
+	Name  string `xml:"name,attr"`
+	State string `xml:"state,attr"`
+	ID    string `xml:"id,attr"`
+	part  string
+}
+
+type relation struct {
+	ID     string `xml:"Id,attr"`
+	Type   string `xml:"Type,attr"`
+	Target string `xml:"Target,attr"`
+}
+
+func isOn(attribute string) bool { return attribute == "1" || attribute == "true" }
+
+func openWorkbook(file *io.SectionReader, o Options) (*workbook, error) {
+	archive, err := zip.NewReader(file, file.Size())
+	if err != nil {
+		return nil, errNoWorkbook
+	}
+	w, size := &workbook{parts: map[string]*zip.File{}}, uint64(0)
+	for _, f := range archive.File {
+		if size += min(f.UncompressedSize64, maxUnpacked+1); size > maxUnpacked {
+			return nil, errNoWorkbook
+		}
+		w.parts[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
+	}
+	tabs, err := w.readBook()
+	if err != nil || len(tabs) == 0 {
+		return nil, errNoWorkbook
+	}
+	if err := w.choose(tabs, o.Sheet); err != nil {
+		return nil, err
+	}
+	return w, w.readMerges()
+}
+
+// each calls visit at the start of every element of a part that visit has not itself decoded.
+func (w *workbook) each(part string, visit func(*xml.Decoder, *xml.StartElement) error) error {
+	f := w.parts[strings.ToLower(part)]
+	if f == nil {
+		return errNoWorkbook
+	}
+	r, err := f.Open()
+	if err != nil {
+		return errNoWorkbook
+	}
+	defer r.Close()
+	for d := xml.NewDecoder(r); ; {
+		token, err := d.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return errNoWorkbook
+		}
+		if start, ok := token.(xml.StartElement); ok {
+			if err := visit(d, &start); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func decode[T any](w *workbook, part string) (into T, err error) {
+	err = w.each(part, func(d *xml.Decoder, start *xml.StartElement) error { return d.DecodeElement(&into, start) })
+	return into, err
+}
+
+// relations returns what a part refers to, with whole paths.
+func (w *workbook) relations(part string) ([]relation, error) {
+	dir, name := path.Split(part)
+	list, err := decode[struct{ Relationship []relation }](w, dir+"_rels/"+name+".rels")
+	for i, r := range list.Relationship {
+		if !path.IsAbs(r.Target) {
+			r.Target = path.Join(dir, r.Target)
+		}
+		list.Relationship[i] = relation{r.ID, path.Base(r.Type), strings.TrimPrefix(r.Target, "/")}
+	}
+	return list.Relationship, err
+}
+
+// readBook reads what all sheets share, and lists them.
+func (w *workbook) readBook() ([]tab, error) {
+	roots, err := w.relations("")
+	main := slices.IndexFunc(roots, func(r relation) bool { return r.Type == "officeDocument" })
+	if main < 0 {
+		return nil, cmp.Or[error](err, errNoWorkbook)
+	}
+	type settings struct {
+		From1904 string `xml:"date1904,attr"`
+		Stale    string `xml:"fullCalcOnLoad,attr"`
+	}
+	book, err := decode[struct {
+		Tabs     []tab    `xml:"sheets>sheet"`
+		Dates    settings `xml:"workbookPr"`
+		Formulas settings `xml:"calcPr"`
+	}](w, roots[main].Target)
+	if err != nil {
+		return nil, err
+	}
+	w.from1904, w.stale = isOn(book.Dates.From1904), isOn(book.Formulas.Stale)
+	related, err := w.relations(roots[main].Target)
+	byID, byType := map[string]string{}, map[string]string{}
+	for _, r := range related {
+		if w.parts[strings.ToLower(r.Target)] != nil {
+			byID[r.ID], byType[r.Type] = r.Target, r.Target
+		}
+	}
+	for i, t := range book.Tabs {
+		book.Tabs[i].part = byID[t.ID]
+	}
+	return book.Tabs, errors.Join(err, w.readStyles(byType["styles"]), w.readShared(byType["sharedStrings"]))
+}
+
+func (w *workbook) readShared(part string) error {
+	if part == "" {
+		return nil
+	}
+	return w.each(part, func(d *xml.Decoder, start *xml.StartElement) error {
+		if start.Name.Local != "si" {
+			return nil
+		}
+		var item richText
+		err := d.DecodeElement(&item, start)
+		w.shared = append(w.shared, item.plain())
+		return err
+	})
+}
+
+func (w *workbook) choose(tabs []tab, name string) error {
+	var filled []string
+	var last tab
+	seen := map[string]bool{}
+	for _, w.sheet = range tabs {
+		if name != "" && strings.EqualFold(w.sheet.Name, name) {
+			return nil
+		}
+		if part := strings.ToLower(w.sheet.part); cmp.Or(w.sheet.State, "visible") == "visible" && !seen[part] {
+			if seen[part] = true; w.lines(func(l line) error { return stopIf(filledIn(l.cells) > 0) }) != nil { // one that cannot be read is not empty
+				filled, last = append(filled, w.sheet.Name), w.sheet
+			}
+		}
+	}
+	names := text.Shorten(strings.Join(filled, ", "), 300)
+	switch {
+	case len(filled) == 0:
+		return errEmpty
+	case name != "":
+		return ambiguous("sheet", "to one of "+names, "the workbook has no sheet %q", name)
+	case len(filled) > 1:
+		return ambiguous("sheet", "to one of "+names, "the workbook has %d sheets with data", len(filled))
+	}
+	w.sheet = last
+	return nil
+}

@@ -1,0 +1,216 @@
+package record
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/work/tool"
+)
+
+// room is how much of a result is content, which leaves some for notes.
+const room = tool.MaxResult - 8<<10
+
+// Named is the part of a tool's arguments that names a record in an environment.
+type Named struct {
+	Name string `json:"name" jsonschema:"the record's name or id"`
+	In
+}
+
+type listArgs struct {
+	In
+	Search string `json:"search,omitempty" jsonschema:"words in a name, or in a document's text"`
+}
+
+type readArgs struct {
+	Named
+	Search     string      `json:"search,omitempty" jsonschema:"for a table: text in any cell"`
+	Where      []Condition `json:"where,omitempty" jsonschema:"for a table: all must hold"`
+	Sort       string      `json:"sort,omitempty" jsonschema:"for a table: a column"`
+	Descending bool        `json:"descending,omitempty"`
+	Limit      int         `json:"limit,omitempty" jsonschema:"the most rows; 50 if left out"`
+	Cursor     string      `json:"cursor,omitempty" jsonschema:"where to go on, as the last result said"`
+	Total      *Chart      `json:"total,omitempty" jsonschema:"for a table: count or sum all its rows instead of listing them"`
+}
+
+func (rs *Records) readTools() []tool.Tool {
+	reads := tool.Annotations{ReadOnly: true}
+	return []tool.Tool{
+		define(rs, "list_records", "Lists the workspace's records: documents, tables, boards and dashboards. They are not files. Each has a draft (dev), and may be published to preview and live.", reads,
+			func(_ context.Context, j job, a listArgs) (tool.Plan, error) {
+				return j.reading("List", "records", func(ctx context.Context) (string, error) { return j.list(ctx, a.Search) }), nil
+			}),
+		define(rs, "read_record", "Reads a document, a table's columns and rows, or a view.", reads,
+			func(_ context.Context, j job, a readArgs) (tool.Plan, error) {
+				return j.reading("Read", a.Name, func(ctx context.Context) (string, error) { return j.read(ctx, a) }), nil
+			}),
+		define(rs, "record_history", "Lists a record's latest versions in one environment.", reads,
+			func(_ context.Context, j job, a Named) (tool.Plan, error) {
+				return j.reading("History of", a.Name, func(ctx context.Context) (string, error) { return j.versions(ctx, a.Name) }), nil
+			}),
+		define(rs, "export_table", "Returns a link at which the user, and nobody else, can download a table as CSV for an hour.", reads,
+			func(_ context.Context, j job, a Named) (tool.Plan, error) {
+				return j.reading("Export", a.Name, func(ctx context.Context) (string, error) { return j.export(ctx, a.Name) }), nil
+			}),
+	}
+}
+
+func (j job) list(ctx context.Context, search string) (string, error) {
+	all, err := on(j.q).listRecords(ctx, j.workspaceID)
+	var b strings.Builder
+	for _, r := range all {
+		s, err := j.state(ctx, r, j.in)
+		if store.IsDamage(err) {
+			fmt.Fprintf(&b, "%s: a %s that is damaged\n", r.ID, r.Kind)
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		switch c := s.Content; {
+		case c.Absent() && j.in == policy.Dev && strings.Contains(r.NameKey, keyOf(search)):
+			fmt.Fprintf(&b, "%s (%s): a %s in the bin\n", r.Name, r.ID, r.Kind)
+		case !c.Absent() && strings.Contains(keyOf(c.Name+" "+c.Text), keyOf(search)):
+			fmt.Fprintf(&b, "%s (%s): a %s", c.Name, r.ID, r.Kind)
+			if r.Kind == Table {
+				fmt.Fprintf(&b, " of %s", c.Grid)
+			}
+			if c.Original != "" {
+				fmt.Fprintf(&b, ", the translation of %s into %s", c.Original, c.Language)
+			}
+			if j.in == policy.Dev && j.reaches(policy.Live) == nil && r.In(policy.Live) {
+				status, err := j.status(ctx, r)
+				if err != nil {
+					return "", err
+				}
+				b.WriteString(", " + strings.ToLower(status.Words()))
+			}
+			b.WriteString("\n")
+		}
+	}
+	if b.Len() == 0 {
+		return "There are no such records in " + Place(j.in) + ".", err
+	}
+	return b.String(), err
+}
+
+func (j job) read(ctx context.Context, a readArgs) (string, error) {
+	s, err := j.open(ctx, a.Name, j.in, "")
+	if err != nil {
+		return "", err
+	}
+	if s.Record.Kind == Document {
+		return part(s.Content.Text, a.Cursor)
+	}
+	if a.Total != nil && s.Record.Kind == Table {
+		if a.Search != "" || len(a.Where) > 0 {
+			return "", fault.Invalid("a total covers all rows, so it takes no search and no conditions").WithHint("Group by the column instead.")
+		}
+		total := View{Table: s.Record.ID, Charts: []Chart{*a.Total}}
+		if err := total.check(Dashboard, s.Content.Grid); err != nil {
+			return "", err
+		}
+		s.Record.Kind, s.Content.View = Dashboard, total.keyed(s.Content.Grid)
+	}
+	shown, err := j.shown(ctx, s, Query{a.Search, a.Where, a.Sort, a.Descending, store.Page{Cursor: a.Cursor, Limit: a.Limit}})
+	if err != nil || s.Record.Kind != Table {
+		return drawingText(shown), err
+	}
+	return rowsText(shown, a), nil
+}
+
+func part(whole, cursor string) (string, error) {
+	from := 0
+	if _, err := fmt.Sscan(cursor, &from); cursor != "" && err != nil || from < 0 || from > len(whole) {
+		return "", fault.Invalid("%q is not a cursor of this document", cursor)
+	}
+	rest := whole[from:]
+	if whole == "" {
+		return "[The document is empty.]", nil
+	} else if len(rest) <= room {
+		return rest, nil
+	}
+	rest = strings.ToValidUTF8(rest[:room], "")
+	return fmt.Sprintf("%s\n[It goes on at the cursor %d.]", rest, from+len(rest)), nil
+}
+
+func rowsText(s Shown, a readArgs) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "The table has %s.\n", s.Content.Grid)
+	out, heading := csv.NewWriter(&b), []string{"id"}
+	for _, c := range s.Content.Grid.Columns {
+		heading = append(heading, strings.TrimSpace(describe(c)+" "+c.Table))
+	}
+	_ = out.Write(heading) // a builder takes everything
+	next := s.Rows.Next
+	for i, r := range s.Rows.Items {
+		if out.Flush(); b.Len() > room && i > 0 {
+			if next = fmt.Sprint(s.Rows.Items[i-1].ID); a.Sort != "" {
+				skipped, _ := strconv.Atoi(a.Cursor) // the query has checked it, or it is empty
+				next = fmt.Sprint(skipped + i)
+			}
+			break
+		}
+		_ = out.Write(append([]string{fmt.Sprint(r.ID)}, r.Cells...))
+	}
+	if out.Flush(); next != "" {
+		fmt.Fprintf(&b, "[More rows follow at the cursor %s.]", next)
+	}
+	return b.String()
+}
+
+func drawingText(s Shown) string {
+	var b strings.Builder
+	v := s.Content.View
+	fmt.Fprintf(&b, "A %s of the table %s. %s\n", s.Kind, v.Table, s.Drawing.Problem)
+	list := func(title string, groups []Group) {
+		b.WriteString(title + ":\n")
+		for _, g := range groups {
+			fmt.Fprintf(&b, "  %q: %s\n", g.Name, g.Figure())
+		}
+	}
+	if s.Kind == Board {
+		list("Cards that show "+strings.Join(v.Show, ", ")+", by "+v.GroupBy, s.Drawing.Lanes)
+	}
+	for i, bars := range s.Drawing.Charts {
+		list(v.Charts[i].Title(), bars)
+	}
+	return b.String()
+}
+
+func (j job) versions(ctx context.Context, name string) (string, error) {
+	r, err := j.findIn(ctx, name, j.in)
+	if err != nil {
+		return "", err
+	}
+	entries, err := j.history(ctx, r, j.in, store.Page{})
+	lines := []string{text.Count(len(entries.Items), "version") + ", the latest first:"}
+	for _, e := range entries.Items {
+		if e.ByAgent() {
+			e.Author = "the agent of " + e.Author
+		}
+		lines = append(lines, fmt.Sprintf("%d: %s, by %s at %s", e.Number, e.Summary, e.Author, e.CreatedAt.Format(time.RFC3339)))
+	}
+	return strings.Join(lines, "\n"), err
+}
+
+func (j job) export(ctx context.Context, name string) (string, error) {
+	s, err := j.open(ctx, name, j.in, Table)
+	if err != nil {
+		return "", err
+	}
+	e := insertExportParams{store.NewID("export"), s.Record.ID, s.Record.Number(j.in), j.who.ID, store.At(time.Now().Add(uploadLife))}
+	return "The user can download it for an hour at " + j.rs.SiteURL + "/api/v1/exports/" + e.ID + "?bom=1", j.rs.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := on(tx).expireExports(ctx, store.Now()); err != nil {
+			return err
+		}
+		return on(tx).insertExport(ctx, e)
+	})
+}

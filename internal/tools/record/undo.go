@@ -1,0 +1,200 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"remit/internal/account/org"
+	"remit/internal/decide/policy"
+	"remit/internal/lib/fault"
+	"remit/internal/storage/store"
+)
+
+// A Move takes one environment of a record from one version's content to another's. It is what an undo journals.
+type Move struct {
+	RecordID    string             `json:"record"`
+	Environment policy.Environment `json:"environment"`
+	From        int64              `json:"from"`
+	To          int64              `json:"to"`
+}
+
+// Inverse returns the move that takes this one back.
+func (m Move) Inverse() Move { return Move{m.RecordID, m.Environment, m.To, m.From} }
+
+// A Reversal is a move as people are shown it.
+type Reversal struct {
+	Move
+	Difference  Difference
+	Comes, Goes bool
+	Undone      bool // the versions that it stands for have been undone
+	// Conflict says who else has changed the record since. The move would revert that too.
+	Conflict string
+	// Barred says why the person cannot make the move.
+	Barred string
+
+	change change
+}
+
+// runs splits versions, which are in order, by record and environment.
+func runs(versions []Version) (all [][]Version) {
+	for i, v := range versions {
+		if i == 0 || v.RecordID != versions[i-1].RecordID || v.Environment != versions[i-1].Environment {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], v)
+	}
+	return all
+}
+
+func deskFor(ctx context.Context, q store.Querier, who org.Actor, recordID string) (desk, Record, error) {
+	r, err := on(q).getRecord(ctx, recordID)
+	if err != nil {
+		return desk{}, r, store.Found(err, "record", recordID)
+	}
+	d, err := openDesk(ctx, q, who, r.WorkspaceID)
+	return d, r, err
+}
+
+func (d desk) moving(ctx context.Context, r Record, m Move) (change, error) {
+	from, errFrom := d.version(ctx, r, m.From)
+	to, errTo := d.version(ctx, r, m.To)
+	return change{state: state{r, m.Environment, from.Content}, after: to.Content, source: to.Source}, errors.Join(errFrom, errTo)
+}
+
+func (d desk) reversal(ctx context.Context, r Record, m Move) (back Reversal, err error) {
+	if back.change, err = d.moving(ctx, r, m); err != nil || back.change.idle() {
+		return back, err
+	}
+	back.Move, back.Comes, back.Goes = m, back.change.Content.Absent(), back.change.after.Absent()
+	back.Difference, err = d.difference(ctx, back.change.state, back.change.after, true)
+	return back, err
+}
+
+// Done returns what a turn has done to records.
+func Done(ctx context.Context, q store.Querier, who org.Actor, turnID string) (done []Reversal, _ error) {
+	versions, err := on(q).versionsOfTurn(ctx, turnID)
+	for _, own := range runs(versions) {
+		first, last := own[0], own[len(own)-1]
+		d, r, err := deskFor(ctx, q, who, first.RecordID)
+		if err != nil {
+			return nil, err
+		}
+		did, err := d.reversal(ctx, r, Move{r.ID, first.Environment, first.Previous, last.Number})
+		if err != nil {
+			return nil, err
+		}
+		if did.Undone = first.UndoneBy != ""; !did.change.idle() {
+			done = append(done, did)
+		}
+	}
+	return done, err
+}
+
+// Undoing plans taking back what a conversation's agent has done to records, from that message on.
+func Undoing(ctx context.Context, q store.Querier, who org.Actor, conversationID string, fromSeq int64) (plan []Reversal, _ error) {
+	versions, err := on(q).versionsFrom(ctx, versionsFromParams{conversationID, fromSeq})
+	for _, own := range runs(versions) {
+		first := own[0]
+		d, r, err := deskFor(ctx, q, who, first.RecordID)
+		if err != nil {
+			return nil, err
+		}
+		back, err := d.reversal(ctx, r, Move{r.ID, first.Environment, r.Number(first.Environment), first.Previous})
+		if err == nil {
+			back.Conflict, err = d.interloper(ctx, r, own)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if refusal, ok := errors.AsType[*fault.Error](d.mayWrite(first.Environment)); ok {
+			back.Barred = refusal.Message
+		}
+		if !back.change.idle() {
+			plan = append(plan, back)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return plan, warnOfReversals(ctx, q, plan)
+}
+
+// warnOfReversals names the views that each reversal breaks, but for those that go back with it.
+func warnOfReversals(ctx context.Context, q store.Querier, plan []Reversal) error {
+	together := map[policy.Environment][]change{}
+	for _, back := range plan {
+		together[back.Environment] = append(together[back.Environment], back.change)
+	}
+	for i, back := range plan {
+		d := desk{q: q, workspaceID: back.change.Record.WorkspaceID}
+		if err := d.warnOfBreakage(ctx, &plan[i].Difference, back.change, together[back.Environment]...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// interloper says who has changed a record between or after an agent's versions. A change that was taken back again does not count.
+func (d desk) interloper(ctx context.Context, r Record, own []Version) (string, error) {
+	for i, v := range own {
+		next := r.Number(v.Environment)
+		if i+1 < len(own) {
+			next = own[i+1].Previous
+		}
+		found, err := d.version(ctx, r, next)
+		if err != nil {
+			return "", err
+		}
+		if found.Digest != v.Digest {
+			name, err := org.Name(ctx, d.q, found.AuthorID)
+			if found.ByAgent() {
+				name = "An agent of " + name
+			}
+			return fmt.Sprintf("%s has changed it since.", name), err
+		}
+	}
+	return "", nil
+}
+
+// Apply makes a move as a new version. If it cannot be made any more, problem says why.
+func (m Move) Apply(ctx context.Context, tx *store.Tx, personID, summary string) (problem string, _ error) {
+	err := m.apply(ctx, tx, personID, summary)
+	if fault.Is(err, CodeStale) {
+		return "it has been changed since", nil
+	}
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return refusal.Message, nil
+	}
+	return "", err
+}
+
+func (m Move) apply(ctx context.Context, tx *store.Tx, personID, summary string) error {
+	who, err := org.AgentOf(ctx, tx, personID)
+	if err != nil {
+		return err
+	}
+	who.Human = true // only a person undoes
+	d, r, err := deskFor(ctx, tx, who, m.RecordID)
+	if err == nil {
+		err = d.mayWrite(m.Environment)
+	}
+	if err != nil {
+		return err
+	}
+	c, err := d.moving(ctx, r, m)
+	if c.summary = summary; err == nil {
+		_, err = c.write(ctx, tx, author{Actor: who})
+	}
+	return err
+}
+
+// MarkUndone notes the undo that has dealt with a conversation's versions from that message on: those of one move, or with the zero move all.
+func MarkUndone(ctx context.Context, tx *store.Tx, undoID, conversationID string, fromSeq int64, m Move) error {
+	return on(tx).undoVersions(ctx, undoVersionsParams{undoID, conversationID, fromSeq, m.RecordID, m.Environment})
+}
+
+// MarkRedone takes that note back.
+func MarkRedone(ctx context.Context, tx *store.Tx, undoID, conversationID string) error {
+	return on(tx).redoVersions(ctx, redoVersionsParams{conversationID, undoID})
+}

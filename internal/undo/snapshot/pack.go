@@ -1,0 +1,229 @@
+package snapshot
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"remit/internal/lib/disk"
+)
+
+// A pack is N.pack and N.index. Collecting writes the next N, and its index comes last.
+type pack struct {
+	generation  int
+	data, index *os.File
+	end         int64 // of data
+	indexed     int64 // how much of the index is in places
+	places      map[Hash]place
+	pending     []Hash // in data, and not yet in the index
+	// Since the last commit, this process has written so many bytes of data, the first of them at start.
+	start, written int64
+	spare          int64 // how much may be written before the disk is measured again
+}
+
+type place struct {
+	offset int64
+	length uint32
+}
+
+// A record in the index is a hash, an offset, a length, and the CRC-32 of those.
+const recordSize = 32 + 8 + 4 + 4
+
+func packPath(dir string, generation int, ending string) string {
+	return filepath.Join(dir, strconv.Itoa(generation)+ending)
+}
+
+// generations returns the generation of each file that belongs to a pack, and the latest that is whole.
+func generations(dir string) (of map[string]int, latest int, _ error) {
+	files, err := os.ReadDir(dir)
+	of, latest = map[string]int{}, 1
+	for _, f := range files {
+		number, ending, _ := strings.Cut(f.Name(), ".")
+		if n, err := strconv.Atoi(number); err == nil {
+			if of[f.Name()] = n; ending == "index" {
+				latest = max(latest, n)
+			}
+		}
+	}
+	return of, latest, err
+}
+
+// openPack opens both files for appending only. So a process that was paused, and has lost its turn, overwrites nothing.
+func openPack(dir string, generation int, indexEnding string) (p *pack, err error) {
+	const flags = os.O_RDWR | os.O_CREATE | os.O_APPEND
+	p = &pack{generation: generation}
+	if p.data, err = os.OpenFile(packPath(dir, generation, ".pack"), flags, 0o600); err != nil {
+		return nil, err
+	}
+	if p.index, err = os.OpenFile(packPath(dir, generation, indexEnding), flags, 0o600); err == nil {
+		err = p.load(p.index.Name())
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.close())
+	}
+	syncFolder(os.Open(dir))
+	return p, nil
+}
+
+// load reads the records that are new. It skips those that are torn, or that point past the end of the data.
+// It opens the files anew, which is when a network's file system looks for other machines' writes.
+func (p *pack) load(indexPath string) error {
+	index, err := os.OpenFile(indexPath, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer index.Close()
+	size, err := index.Seek(0, io.SeekEnd) // before the data's, which is written first
+	if err != nil {
+		return err
+	}
+	data, err := os.Open(p.data.Name())
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	if p.end, err = data.Seek(0, io.SeekEnd); err != nil {
+		return err
+	}
+	if p.places == nil {
+		p.places = make(map[Hash]place, size/recordSize)
+	}
+	records := bufio.NewReaderSize(io.NewSectionReader(index, p.indexed, size), int(min(size-p.indexed, 64<<10)))
+	for r := make([]byte, recordSize); p.indexed+recordSize <= size; p.indexed += recordSize {
+		if _, err := io.ReadFull(records, r); err != nil {
+			return err
+		}
+		at := place{int64(binary.LittleEndian.Uint64(r[32:])), binary.LittleEndian.Uint32(r[40:])}
+		if binary.LittleEndian.Uint32(r[44:]) != crc32.ChecksumIEEE(r[:44]) {
+			continue
+		}
+		if at.offset+int64(at.length) <= p.end {
+			p.places[Hash(r[:32])] = at
+		} else if _, err := index.WriteAt(make([]byte, recordSize), p.indexed); err != nil { // or it would come true again when the data grows
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pack) append(h Hash, stored []byte) error {
+	if _, ok := p.places[h]; ok {
+		return nil
+	}
+	if err := p.takeRoom(int64(len(stored)) + recordSize); err != nil {
+		return err
+	}
+	n, writeErr := p.data.Write(stored)
+	end, err := p.data.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	if p.written == 0 {
+		p.start = end - int64(n)
+	}
+	p.written += int64(n)
+	if writeErr != nil {
+		return writeErr
+	}
+	p.places[h] = place{end - int64(n), uint32(n)}
+	p.pending = append(p.pending, h)
+	p.end = end
+	return nil
+}
+
+// measureEvery is how many bytes are written between two looks at the disk, which others fill too.
+const measureEvery = 4 << 20
+
+func (p *pack) takeRoom(bytes int64) error {
+	if bytes > p.spare {
+		spare, err := disk.Spare(filepath.Dir(p.data.Name()))
+		if err != nil {
+			return err
+		}
+		if bytes > spare {
+			return errNoRoom
+		}
+		p.spare = min(spare, measureEvery)
+	}
+	p.spare -= bytes
+	return nil
+}
+
+// discard forgets the pending objects, and cuts them off the data.
+func (p *pack) discard() error {
+	for _, h := range p.pending {
+		delete(p.places, h)
+	}
+	start, written := p.start, p.written
+	p.pending, p.written, p.spare = nil, 0, 0
+	info, err := p.data.Stat()
+	if err != nil {
+		return err
+	}
+	if written == 0 || info.Size() != start+written { // then another process has written too, and a collection must do it
+		return nil
+	}
+	if err := os.Truncate(p.data.Name(), start); err != nil {
+		return err
+	}
+	// A commit that failed may have left records of them, which this erases.
+	return p.load(packPath(filepath.Dir(p.data.Name()), p.generation, ".index"))
+}
+
+func (p *pack) read(h Hash) ([]byte, error) {
+	at, ok := p.places[h]
+	if !ok {
+		return nil, fs.ErrNotExist
+	}
+	stored := make([]byte, at.length)
+	_, err := p.data.ReadAt(stored, at.offset)
+	return stored, err
+}
+
+func (p *pack) commit() error {
+	if len(p.pending) == 0 {
+		return nil
+	}
+	if err := p.data.Sync(); err != nil {
+		return err
+	}
+	start, err := p.index.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	records := bufio.NewWriterSize(p.index, 128*recordSize)
+	size := (recordSize - start%recordSize) % recordSize
+	_, _ = records.Write(make([]byte, size)) // completes a torn record
+	for _, h := range p.pending {
+		if at, ok := p.places[h]; ok {
+			r := binary.LittleEndian.AppendUint64(append(records.AvailableBuffer(), h[:]...), uint64(at.offset))
+			r = binary.LittleEndian.AppendUint32(r, at.length)
+			_, _ = records.Write(binary.LittleEndian.AppendUint32(r, crc32.ChecksumIEEE(r))) // Flush reports it
+			size += recordSize
+		}
+	}
+	if err := errors.Join(records.Flush(), p.index.Sync()); err != nil {
+		return fmt.Errorf("writing the index: %w", err)
+	}
+	if p.indexed == start {
+		p.indexed += size
+	}
+	p.pending, p.written = nil, 0
+	return nil
+}
+
+func (p *pack) intact() bool {
+	opened, err := p.data.Stat()
+	named, gone := os.Stat(p.data.Name())
+	return err == nil && gone == nil && os.SameFile(opened, named) && named.Size() >= p.end
+}
+
+func (p *pack) close() error { return errors.Join(p.data.Close(), p.index.Close()) }

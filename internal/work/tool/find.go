@@ -1,0 +1,126 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"remit/internal/decide/policy"
+	"remit/internal/lib/text"
+)
+
+// Find is the tool with which Remit's own agent loads the tools that its requests do not carry.
+// It is in no box, since what it finds depends on who asks.
+const Find = "find_tools"
+
+var core = []string{
+	"shell", "job_output", "job_stop", "read_file", "list_files", "search_files", "write_file", "edit_file", "delete_file",
+	"fetch_url", "web_search", policy.TodoTool, policy.DelegateTool,
+}
+
+// IsCore reports whether every request carries that tool, if its agent may use it.
+func IsCore(name string) bool { return slices.Contains(core, name) }
+
+// maxFound bounds how many tools one search by words loads, and maxNamed one by names.
+const maxFound, maxNamed = 8, 24
+
+// FindArgs are the arguments of Find.
+type FindArgs struct {
+	Query string `json:"query" jsonschema:"the tools' names, as the note lists them, or else a few words for what you need"`
+}
+
+// Finder returns Find over those tools.
+func Finder(among []Spec) Tool {
+	spec := Spec{
+		Name:        Find,
+		Description: "Loads more tools: for tables, documents, knowledge, workflows and the user's connected services.",
+		Annotations: Annotations{ReadOnly: true},
+	}
+	return Typed(spec, func(_ context.Context, _ Env, a FindArgs) (Plan, error) {
+		if strings.TrimSpace(a.Query) == "" {
+			return Plan{}, errors.New("the query needs the tools' names, or a few words for what you need")
+		}
+		return Plan{
+			Findings:   []policy.Finding{{Class: policy.Routine, Action: policy.Run, Target: Find, Text: "looks for tools"}},
+			Preview:    Preview{Verb: "Find tools", Subject: text.Shorten(a.Query, 200)},
+			KeepsFiles: true,
+			Run:        func(context.Context) Result { return Result{Text: describeFound(Search(among, a.Query))} },
+		}, nil
+	})
+}
+
+func describeFound(found []Spec) string {
+	if len(found) == 0 {
+		return "No tool matches. Name one from the note, or tell the user what you lack."
+	}
+	lines := []string{"You can now call these:"}
+	for _, spec := range found {
+		lines = append(lines, fmt.Sprintf("%s: %s", spec.Name, text.Shorten(spec.Description, 120)))
+	}
+	return strings.Join(append(lines, "If none of them fits, name another from the note."), "\n")
+}
+
+// Search returns the tools that a query names or, unless it holds only names, those that match its words best.
+func Search(among []Spec, query string) []Spec {
+	query = text.Cut(query, 4<<10)
+	names := strings.FieldsFunc(query, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	named := slices.DeleteFunc(slices.Clone(among), func(spec Spec) bool { return !slices.Contains(names, spec.Name) })
+	if len(named) >= len(names) || len(named) >= maxFound {
+		return named[:min(len(named), maxNamed)]
+	}
+	rest := slices.DeleteFunc(slices.Clone(among), func(spec Spec) bool { return slices.Contains(names, spec.Name) })
+	matches := bestMatches(rest, query)
+	return append(named, matches[:min(len(matches), maxFound-len(named))]...)
+}
+
+// bestMatches returns the tools that match at least half as well as the best, in order.
+// A word counts for more in a name than elsewhere, and for less the more tools have it.
+func bestMatches(among []Spec, query string) []Spec {
+	inName, anywhere := make([]map[string]bool, len(among)), make([]map[string]bool, len(among))
+	having := map[string]int{}
+	for i, spec := range among {
+		inName[i], anywhere[i] = stems(spec.Name), stems(spec.Name+" "+spec.Description+" "+string(spec.Schema))
+		for word := range anywhere[i] {
+			having[word]++
+		}
+	}
+	scores, best := map[string]float64{}, 0.0
+	for _, word := range slices.Sorted(maps.Keys(stems(query))) { // in order, so that the sums are always the same
+		weight := math.Log1p(float64(len(among)) / float64(max(having[word], 1)))
+		for i, spec := range among {
+			if inName[i][word] {
+				scores[spec.Name] += 3 * weight
+			} else if anywhere[i][word] {
+				scores[spec.Name] += weight
+			}
+			best = max(best, scores[spec.Name])
+		}
+	}
+	matches := slices.DeleteFunc(slices.Clone(among), func(spec Spec) bool { return best == 0 || 2*scores[spec.Name] < best })
+	slices.SortStableFunc(matches, func(a, b Spec) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
+	return matches
+}
+
+// fillers say nothing of what is wanted.
+var fillers = strings.Fields("the and for with from into that this use get can tool tools need want")
+
+// usualVerbs holds the verb that tools' names tend to have in place of another.
+var usualVerbs = map[string]string{"make": "create", "new": "create", "remove": "delete", "change": "edit", "update": "edit", "find": "search"}
+
+// stems returns the words of a text in small letters, without a plural's s, and without those too short to mean much.
+func stems(s string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if len(word) > 2 && !slices.Contains(fillers, word) {
+			stem := strings.TrimSuffix(word, "s")
+			set[cmp.Or(usualVerbs[stem], stem)] = true
+		}
+	}
+	return set
+}

@@ -72,7 +72,7 @@ func serveOnce(ctx context.Context, o cli.ServeOptions, ready func(url string) e
 	if box := s.Operations.System.Sandbox; len(box.Skipped) > 0 || box.Tier == sandbox.None {
 		slog.WarnContext(ctx, "the strongest sandbox is not in use; `remit doctor` says what that leaves open", "tier", box.Tier)
 	}
-	if s.DB.Unguarded(ctx) {
+	if s.DB.NeedsNoPassword(ctx) {
 		slog.WarnContext(ctx, "the database asks for no password, so an agent's command can read and change it; have it demand one")
 	}
 	if err = ready(s.Operations.System.URL); err == nil {

@@ -27,7 +27,7 @@ func Fault(ctx context.Context, err error) *fault.Error {
 	if ctx.Err() == nil {
 		slog.ErrorContext(ctx, "a request failed", "error", err)
 	}
-	return cmp.Or(store.Trouble(err), fault.New(http.StatusInternalServerError, "internal", "Remit could not do this").WithHint("The server's log names the cause."))
+	return cmp.Or(store.Explain(err), fault.New(http.StatusInternalServerError, "internal", "Remit could not do this").WithHint("The server's log names the cause."))
 }
 
 // Problem returns a fault in the form of RFC 9457.

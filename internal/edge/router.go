@@ -76,8 +76,8 @@ func (ro *Router) index(pattern string) int {
 	return slices.IndexFunc(ro.routes, func(route Route) bool { return route.Pattern == pattern })
 }
 
-// Widen lets a route that does not keep its body in memory take that many bytes.
-func (ro *Router) Widen(pattern string, bytes int64) { ro.bodies[pattern] = bytes }
+// SetMaxBody lets a route that does not keep its body in memory take that many bytes.
+func (ro *Router) SetMaxBody(pattern string, bytes int64) { ro.bodies[pattern] = bytes }
 
 func (ro *Router) maxBody(pattern string) int64 { return cmp.Or(ro.bodies[pattern], MaxBody) }
 

@@ -53,7 +53,7 @@ func (g *Gate) assessIn(ctx context.Context, in setting, c call.Call, ahead map[
 	if ctx.Err() != nil {
 		return a, ctx.Err()
 	}
-	if store.Passing(invalid) {
+	if store.IsOutage(invalid) {
 		return a, invalid
 	}
 	if err := checkForMarkers(a.env, c.Args); err != nil {

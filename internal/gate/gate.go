@@ -92,8 +92,8 @@ func (g *Gate) step(ctx context.Context, r run.Run, open []call.Call) (run.Outco
 
 func (g *Gate) dispatch(ctx context.Context, r run.Run, pass *permit) (call.Call, error) {
 	defer pass.guard.Release()
-	ctx = run.Firm(ctx)
-	if g.db.Vouch(ctx) != nil { // this replica may have been paused since the claim, and have lost the run
+	ctx = run.Uninterruptible(ctx)
+	if g.db.ConfirmAlive(ctx) != nil { // this replica may have been paused since the claim, and have lost the run
 		return g.finish(ctx, r, pass, tool.Result{Text: "Not run. Remit was interrupted just before this call.", Failed: true})
 	}
 	return g.finish(ctx, r, pass, pass.plan.Run(tool.WithCaller(ctx, tool.Caller{CallID: pass.call.ID, MessageID: pass.call.GroupID})))
@@ -245,7 +245,7 @@ func (g *Gate) finish(ctx context.Context, r run.Run, pass *permit, result tool.
 		cost, tokens = pass.plan.Cost()
 	}
 	var done call.Call
-	err := g.db.Insist(ctx, func(tx *store.Tx) (err error) {
+	err := g.db.WriteUntilDone(ctx, func(tx *store.Tx) (err error) {
 		if !tx.Alone() {
 			if _, err := run.Lock(ctx, tx, r.ID); err != nil {
 				return err

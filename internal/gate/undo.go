@@ -37,7 +37,7 @@ func (g *Gate) findUncovered(ctx context.Context, r run.Run, c call.Call, a *ass
 		return nil
 	}
 	uncovered, err := g.versions.Uncovered(ctx, r.WorkspaceID)
-	if store.Passing(err) {
+	if store.IsOutage(err) {
 		return err
 	} else if err != nil {
 		return cmp.Or(ctx.Err(), a.cannotSave(r, c, err))

@@ -78,7 +78,7 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 	if c.Home.Replica != "" && !strings.HasPrefix(c.Database, "postgres") {
 		return nil, errors.New("replicas need PostgreSQL: give --database a postgres:// URL, or unset REMIT_REPLICA")
 	}
-	store.SpendReserve(cmp.Or(c.Database, c.Home.Database()))
+	store.FreeReserve(cmp.Or(c.Database, c.Home.Database()))
 	owner, err := c.Home.Own(ctx)
 	if err != nil {
 		return nil, err

@@ -143,7 +143,7 @@ func (s *space) sweep(ctx context.Context, limits org.Versions, known version) e
 	if size := opened.Size(); err != nil || size == keep.Bytes || size <= room && size-keep.Bytes < size/4 {
 		return err
 	}
-	return keep.Sweep(func() error { return s.db.Vouch(ctx) })
+	return keep.Sweep(func() error { return s.db.ConfirmAlive(ctx) })
 }
 
 func withInterim(uses []use, interim bool) []use {

@@ -41,7 +41,7 @@ func (t target) apply(ctx context.Context, who org.Actor, u Undo, files *filePla
 		return u, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := t.db.Vouch(ctx); err != nil {
+	if err := t.db.ConfirmAlive(ctx); err != nil {
 		return u, err
 	}
 	failed := files.reader.Restore(files.now, changes)

@@ -64,7 +64,7 @@ func (s *space) remember(ctx context.Context, change func(*memory)) {
 			return
 		}
 	}
-	err := s.db.Insist(ctx, func(tx *store.Tx) error {
+	err := s.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		m, err := on(tx).lockMemory(ctx, s.id)
 		if err != nil {
 			return err

@@ -100,7 +100,7 @@ func (s *space) restore(ctx context.Context, who org.Actor, from Snapshot, files
 		return done, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := s.db.Vouch(ctx); err != nil {
+	if err := s.db.ConfirmAlive(ctx); err != nil {
 		return done, err
 	}
 	done.Rows = rowsOf(files.place, files.chosen.Items, files.reader.Restore(files.now, changes))

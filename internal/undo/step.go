@@ -55,7 +55,7 @@ func (k *Keeper) Begin(ctx context.Context, r run.Run, callID string) (*Guard, e
 	g.space.guarded.Store(&r.TurnID)
 	g.step.VersionBefore, g.Unsaved = g.space.catchUp(ctx, g.first)
 	switch {
-	case store.Passing(g.Unsaved):
+	case store.IsOutage(g.Unsaved):
 		g.Release()
 		return nil, g.Unsaved
 	case g.Unsaved != nil:

@@ -69,7 +69,7 @@ func (a *Agent) send(ctx context.Context, r run.Run, m provider.Model, req model
 	reply, failure := ask(ctx, m, req, func(more string) { streamed += len(more); show(more) })
 	end()
 	personal := veil.restore(reply.Blocks)
-	err = a.DB.Insist(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+	err = a.DB.WriteUntilDone(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 		for _, args := range personal {
 			if err := call.MarkPersonal(ctx, tx, r.ConversationID, []byte(args)); err != nil {
 				return err

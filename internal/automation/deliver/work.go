@@ -126,7 +126,7 @@ func (o *Outbox) attempt(ctx context.Context, d Delivery) error {
 	}
 	refusal, _ := errors.AsType[blocked](failure)
 	ctx = context.WithoutCancel(ctx)
-	return o.DB.Insist(ctx, func(tx *store.Tx) error {
+	return o.DB.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		n, err := on(tx).settleDelivery(ctx, settleDeliveryParams{d.ID, d.Attempts, d.State, d.Detail, d.SealedText, d.PartsSent, d.DueAt, d.EndedAt})
 		if err != nil || n == 0 {
 			return err

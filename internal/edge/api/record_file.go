@@ -44,7 +44,7 @@ func (rs recordRoutes) files(a huma.API, router *edge.Router) {
 	upload("POST /workspaces/{id}/uploads", "Upload a file to import", func(r *http.Request) (string, error) {
 		return rs.Upload(r.Context(), edge.Actor(r.Context()), r.PathValue("id"), r.Body)
 	})
-	router.Widen("POST "+prefix+"/workspaces/{id}/uploads", sheet.MaxBytes)
+	router.SetMaxBody("POST "+prefix+"/workspaces/{id}/uploads", sheet.MaxBytes)
 	upload("POST /records/{id}/pictures", "Add a picture to a document", func(r *http.Request) (string, error) {
 		data, err := io.ReadAll(io.LimitReader(r.Body, record.MaxImage+1))
 		if err != nil {

@@ -38,7 +38,7 @@ func (s *site) route(pattern string, h handler) {
 // routeUpload adds an action that reads its body itself, of up to that many bytes.
 func (s *site) routeUpload(pattern string, maxBytes int64, h handler) {
 	s.router.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.once(w, r, h) })
-	s.router.Widen(pattern, maxBytes)
+	s.router.SetMaxBody(pattern, maxBytes)
 }
 
 func (s *site) serve(h handler) http.HandlerFunc {

@@ -80,7 +80,7 @@ func (r Route[In, Out]) Ask(ctx context.Context, replica string, in In) (out Out
 	}
 	id := store.NewID("request")
 	defer r.peers.withdraw(context.WithoutCancel(ctx), id)
-	if err := db.Insist(ctx, func(tx *store.Tx) error { return r.send(ctx, tx, id, db.Self(), replica, in) }); err != nil {
+	if err := db.WriteUntilDone(ctx, func(tx *store.Tx) error { return r.send(ctx, tx, id, db.Self(), replica, in) }); err != nil {
 		return out, err
 	}
 	switch a, err := r.peers.await(ctx, id); {
@@ -125,7 +125,7 @@ func (p *Peers) await(ctx context.Context, id string) (a answer, _ error) {
 		switch sealed, err := on(p.db.Read).getAnswer(ctx, id); {
 		case store.Missing(err):
 			return a, ErrGone
-		case err != nil && !store.Passing(err):
+		case err != nil && !store.IsOutage(err):
 			return a, err
 		case sealed != "":
 			opened, err := p.vault.Open(sealed, id)
@@ -148,7 +148,7 @@ const withdrawWait = 30 * time.Second
 func (p *Peers) withdraw(ctx context.Context, id string) {
 	ctx, cancel := context.WithTimeout(ctx, withdrawWait)
 	defer cancel()
-	_ = p.db.Insist(ctx, func(tx *store.Tx) error {
+	_ = p.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		tx.After(p.ring)
 		return on(tx).deleteRequest(ctx, id)
 	})

@@ -52,7 +52,7 @@ func (p *Peers) serve(ctx context.Context, r Request) {
 		return
 	}
 	if err == nil {
-		err = p.db.Insist(ctx, func(tx *store.Tx) error {
+		err = p.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
 			tx.After(p.ring)
 			return on(tx).setAnswer(ctx, setAnswerParams{r.ID, p.vault.Seal(string(a), r.ID)})
 		})
@@ -69,7 +69,7 @@ func (p *Peers) do(ctx context.Context, r Request) answer {
 	}
 	body, err := p.vault.Open(r.Body, r.ID)
 	if err == nil {
-		err = p.db.Vouch(ctx)
+		err = p.db.ConfirmAlive(ctx)
 	}
 	if err != nil {
 		return answer{Error: err.Error()}

@@ -123,8 +123,8 @@ func (db *DB) exclusively(ctx context.Context, f func() error) error {
 	return f()
 }
 
-// Unguarded reports whether PostgreSQL lets this role in over the network without a password or a certificate.
-func (db *DB) Unguarded(ctx context.Context) bool {
+// NeedsNoPassword reports whether PostgreSQL lets this role in over the network without a password or a certificate.
+func (db *DB) NeedsNoPassword(ctx context.Context) bool {
 	if !db.IsPostgres() || strings.HasPrefix(db.postgres.Host, "/") {
 		return false
 	}

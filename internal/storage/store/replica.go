@@ -216,9 +216,9 @@ func (db *DB) leave() error {
 	return nil
 }
 
-// Vouch returns once it is sure that this replica has not been given up, or says why it is not.
+// ConfirmAlive returns once it is sure that this replica has not been given up, or says why it is not.
 // It is for what the database cannot fence: starting a tool, or changing files.
-func (db *DB) Vouch(ctx context.Context) error {
+func (db *DB) ConfirmAlive(ctx context.Context) error {
 	for db.Shared() {
 		// Only the wall clock counts the time for which a machine was suspended.
 		switch heard := *db.heard.Load(); {

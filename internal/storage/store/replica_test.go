@@ -78,11 +78,11 @@ func TestAFencedReplicaCommitsNothingAndHoldsNothing(t *testing.T) {
 		})
 		return nil
 	})
-	if v, _ := audit.Verify(ctx, other.Read); !store.Passing(err) || v.Entries != 1 {
+	if v, _ := audit.Verify(ctx, other.Read); !store.IsOutage(err) || v.Entries != 1 {
 		t.Errorf("its commit gave %v, and the chain is %+v", err, v)
 	}
 	<-fenced
-	if wrote, vouched := old.Insist(ctx, func(*store.Tx) error { return nil }), old.Vouch(ctx); !errors.Is(wrote, store.ErrFenced) || !errors.Is(vouched, store.ErrFenced) {
+	if wrote, vouched := old.WriteUntilDone(ctx, func(*store.Tx) error { return nil }), old.ConfirmAlive(ctx); !errors.Is(wrote, store.ErrFenced) || !errors.Is(vouched, store.ErrFenced) {
 		t.Errorf("a later write gave %v, and vouching %v", wrote, vouched)
 	}
 	if release, err := other.TryLock(ctx, "x"); release == nil {

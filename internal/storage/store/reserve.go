@@ -42,8 +42,8 @@ func (db *DB) KeepReserve() error {
 	return nil
 }
 
-// SpendReserve deletes the reserve of the SQLite file at that location, if its disk is short of room.
-func SpendReserve(location string) {
+// FreeReserve deletes the reserve of the SQLite file at that location, if its disk is short of room.
+func FreeReserve(location string) {
 	if spare, err := disk.Spare(filepath.Dir(location)); err == nil && spare == 0 {
 		_ = os.Remove(location + reserveEnding) // there may be none
 	}

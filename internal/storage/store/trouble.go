@@ -17,9 +17,9 @@ import (
 
 const retryEvery = 250 * time.Millisecond
 
-// Passing reports whether an error is one of PostgreSQL that may be gone at the next try: it cannot
+// IsOutage reports whether an error is one of PostgreSQL that may be gone at the next try: it cannot
 // be reached, is restarting, or has chosen this transaction to end a deadlock. A commit may still have happened.
-func Passing(err error) bool {
+func IsOutage(err error) bool {
 	_, marked := errors.AsType[outage](err)
 	return marked || errors.Is(err, ErrFenced)
 }
@@ -35,31 +35,31 @@ func Full(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
-// Trouble returns what people are told of an error that is Full, Passing or damage, or else nil.
-func Trouble(err error) *fault.Error {
+// Explain returns what people are told of an error that is Full, IsOutage or damage, or else nil.
+func Explain(err error) *fault.Error {
 	switch {
 	case Full(err):
 		return fault.New(http.StatusInsufficientStorage, "disk_full", "the disk that holds Remit's data is full, or takes no writes").
 			WithHint("Make room on it, and try again. What was saved before is whole.")
 	case IsDamage(err):
 		return Damaged("a part of Remit's database is damaged, and cannot be read")
-	case Passing(err):
+	case IsOutage(err):
 		return fault.New(http.StatusServiceUnavailable, "unavailable", "the database is unavailable just now, so this may or may not have been done").
 			WithHint("Look again in a moment. If it lasts, check that the database is running.")
 	}
 	return nil
 }
 
-// Insist is Write for what has happened and must be recorded. It tries again while the database is away
+// WriteUntilDone is Write for what has happened and must be recorded. It tries again while the database is away
 // or its disk is full, until ctx or the server ends. So f may run again, also after it was committed.
-func (db *DB) Insist(ctx context.Context, f func(*Tx) error) error {
+func (db *DB) WriteUntilDone(ctx context.Context, f func(*Tx) error) error {
 	return db.persist(ctx, func() error { return db.Write(ctx, f) })
 }
 
 func (db *DB) persist(ctx context.Context, try func() error) error {
 	for {
 		err := try()
-		if err == nil || !Passing(err) && !Full(err) || errors.Is(err, ErrFenced) || db.life.Err() != nil || !pause.For(ctx, retryEvery) {
+		if err == nil || !IsOutage(err) && !Full(err) || errors.Is(err, ErrFenced) || db.life.Err() != nil || !pause.For(ctx, retryEvery) {
 			return err
 		}
 	}

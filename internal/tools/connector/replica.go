@@ -148,7 +148,7 @@ func (o *offer) runOnHost(ctx context.Context, env tool.Env, args json.RawMessag
 
 func (cs *Connectors) callHere(ctx context.Context, c calling) (tool.Result, error) {
 	e, err := cs.hosted(ctx, c.Connector)
-	if store.Passing(err) {
+	if store.IsOutage(err) {
 		return notSent(c.Connector, err), nil
 	}
 	if err != nil || e.link.origin != c.Origin {

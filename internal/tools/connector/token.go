@@ -112,7 +112,7 @@ func (t *tokens) renew(ctx context.Context, s signedIn) (string, error) {
 	}
 	s.Token = *token
 	t.now.Store(&s)
-	return token.AccessToken, t.link.cs.config.DB.Insist(ctx, func(tx *store.Tx) error { return t.save(ctx, tx, s) })
+	return token.AccessToken, t.link.cs.config.DB.WriteUntilDone(ctx, func(tx *store.Tx) error { return t.save(ctx, tx, s) })
 }
 
 func (t *tokens) save(ctx context.Context, tx *store.Tx, s signedIn) error {

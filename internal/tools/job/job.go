@@ -109,7 +109,7 @@ func (js *Jobs) Halt(ctx context.Context, replica, conversationID, id string) er
 // record stores a job of this replica as it has become, and tells open pages.
 func (js *Jobs) record(j Job) {
 	ctx := context.Background()
-	err := js.db.Insist(ctx, func(tx *store.Tx) error {
+	err := js.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		feed.Append(ctx, tx, feed.Event{Kind: feed.Job, WorkspaceID: j.WorkspaceID, ConversationID: j.ConversationID, Subject: j.ID})
 		return errors.Join(
 			on(tx).putJob(ctx, putJobParams{j.ID, tx.Replica(), j.WorkspaceID, j.ConversationID, text.Storable(j.Command), j.Running, int64(j.ExitCode), j.Ports, store.At(j.Started)}),

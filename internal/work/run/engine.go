@@ -156,7 +156,7 @@ func (e *Engine) work(job stretchJob, slot *slot) error {
 		e.working.CompareAndDelete(job.Run, s)
 		close(s.done)
 	}()
-	ctx, yield := context.WithCancel(context.WithValue(firm, firmKey{}, firm))
+	ctx, yield := context.WithCancel(context.WithValue(firm, uninterruptibleKey{}, firm))
 	defer context.AfterFunc(e.leaving, yield)()
 	slot.yield = yield
 	r, err := e.claim(firm, job, s)
@@ -182,20 +182,20 @@ func (e *Engine) work(job stretchJob, slot *slot) error {
 	if slot.isGivenUp() { // that is no sign of a lasting error
 		job.Breaks = 0
 	}
-	if ctx.Err() != nil || store.Passing(err) {
+	if ctx.Err() != nil || store.IsOutage(err) {
 		_ = e.release(firm, s, job) // or else Reclaim finds it
 	}
 	return nil
 }
 
 func (job stretchJob) fatal(err error) bool {
-	return !errors.Is(err, ErrLost) && (!store.Passing(err) || job.Breaks >= maxBreaks)
+	return !errors.Is(err, ErrLost) && (!store.IsOutage(err) || job.Breaks >= maxBreaks)
 }
 
 func failure(err error) Outcome {
 	why := err.Error()
 	if store.Full(err) {
-		why = store.Trouble(err).Message + ". Make room on it, then continue."
+		why = store.Explain(err).Message + ". Make room on it, then continue."
 	}
 	return Outcome{Failed, Fault, "Remit could not go on: " + why}
 }
@@ -246,7 +246,7 @@ func (e *Engine) lockOwn(ctx context.Context, tx *store.Tx, s *stretch, id strin
 
 // settle parks or ends a run. If it was woken since seen was read, it stays running.
 func (e *Engine) settle(ctx context.Context, s *stretch, seen Run, out Outcome) (r Run, err error) {
-	err = e.DB.Insist(ctx, func(tx *store.Tx) error {
+	err = e.DB.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		switch r, err = e.lockOwn(ctx, tx, s, seen.ID, seen.Epoch); {
 		case err != nil:
 			return err

@@ -53,7 +53,7 @@ func (e *Engine) reclaim(ctx context.Context, tx *store.Tx, ids []string) error 
 // release gives up a run whose work has broken off for a handover, or because the database was away. Nothing
 // of that work can commit any more, so the run keeps its epoch, which thus counts the workers that died with it.
 func (e *Engine) release(ctx context.Context, s *stretch, job stretchJob) error {
-	return e.DB.Insist(ctx, func(tx *store.Tx) error {
+	return e.DB.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		r, err := e.lockOwn(ctx, tx, s, job.Run, job.Epoch)
 		if err != nil {
 			return err
@@ -85,11 +85,11 @@ func (e *Engine) requeue(ctx context.Context) error {
 	})
 }
 
-type firmKey struct{}
+type uninterruptibleKey struct{}
 
-// Firm returns the context for a stretch's work that must not be broken off for a handover, since no other replica may repeat it.
-func Firm(ctx context.Context) context.Context {
-	if firm, ok := ctx.Value(firmKey{}).(context.Context); ok {
+// Uninterruptible returns the context for a stretch's work that must not be broken off for a handover, since no other replica may repeat it.
+func Uninterruptible(ctx context.Context) context.Context {
+	if firm, ok := ctx.Value(uninterruptibleKey{}).(context.Context); ok {
 		return firm
 	}
 	return ctx

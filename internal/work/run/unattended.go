@@ -7,8 +7,8 @@ import (
 	"remit/internal/lib/money"
 )
 
-// Passing is the cause of an unattended run's failure that may be gone at its next attempt.
-const Passing Cause = "unavailable"
+// IsOutage is the cause of an unattended run's failure that may be gone at its next attempt.
+const IsOutage Cause = "unavailable"
 
 // Unattended are the terms of a turn that a trigger has started. They act as its grant, and its model reads no other turn.
 type Unattended struct {

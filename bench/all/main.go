@@ -53,13 +53,15 @@ func measure(scratch string) (failed error) {
 			cmd.Args = append(cmd.Args, *commands)
 		}
 		var printed bytes.Buffer
-		cmd.Stdout, cmd.Stderr = io.MultiWriter(os.Stdout, &printed), os.Stderr
+		cmd.Stdout = io.MultiWriter(os.Stdout, &printed)
+		cmd.Stderr = os.Stderr
 		fmt.Println("\n##", name)
 		began := time.Now()
 		if err = cmd.Run(); err == nil {
 			err = keep(name, printed.String())
 		}
-		if log.Printf("(%.0f s)", time.Since(began).Seconds()); err != nil {
+		log.Printf("(%.0f s)", time.Since(began).Seconds())
+		if err != nil {
 			failed = errors.Join(failed, fmt.Errorf("%s: %w", name, err))
 		}
 	}

@@ -26,7 +26,8 @@ var (
 )
 
 func main() {
-	if flag.Parse(); *serves {
+	flag.Parse()
+	if *serves {
 		log.Fatal(serveTool())
 	}
 	rig.Main(func(scratch string) error { return measure(context.Background(), scratch) })

@@ -78,7 +78,8 @@ type event struct {
 func (b *bench) call(kind string, i int, line string) {
 	e := event{Name: "PreToolUse", Tool: "Bash", Ref: fmt.Sprint(kind, i)}
 	e.Input.Command = line
-	theirs, ours := b.run(kind+" rival", e, b.rival, "hook", "-cc"), b.run(kind+" before", e, b.Program, "hook", "claude")
+	theirs := b.run(kind+" rival", e, b.rival, "hook", "-cc")
+	ours := b.run(kind+" before", e, b.Program, "hook", "claude")
 	if b.err == nil && (theirs != "" || !strings.Contains(ours, `"permissionDecision":"allow"`)) {
 		b.err = fmt.Errorf("%s is not allowed by both: %s%s", line, theirs, ours)
 	}
@@ -98,7 +99,8 @@ func (b *bench) run(name string, e event, args ...string) string {
 	cmd.Stdin = bytes.NewReader(input)
 	start := time.Now()
 	out, err := cmd.CombinedOutput()
-	if b.times[name] = append(b.times[name], time.Since(start)); err != nil {
+	b.times[name] = append(b.times[name], time.Since(start))
+	if err != nil {
 		b.err = fmt.Errorf("%v: %w\n%s", args, err, out)
 	}
 	return string(out)
@@ -107,7 +109,9 @@ func (b *bench) run(name string, e event, args ...string) string {
 func (b *bench) print() {
 	rig.Table("A command that", "`cc-safety-net hook -cc`", "`remit hook claude`", "Ratio", "Remit's second hook, after the call")
 	for _, kind := range []string{"read", "write"} {
-		rival, before, after := rig.Median(b.times[kind+" rival"]), rig.Median(b.times[kind+" before"]), rig.Median(b.times[kind+" after"])
+		rival := rig.Median(b.times[kind+" rival"])
+		before := rig.Median(b.times[kind+" before"])
+		after := rig.Median(b.times[kind+" after"])
 		rig.Row("%ss | %s | %s | %.1f | %s", kind, rig.Millis(rival), rig.Millis(before), float64(rival)/float64(before), rig.Millis(after))
 	}
 }

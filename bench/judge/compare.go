@@ -39,7 +39,8 @@ func (p place) compare(remit, file string) error {
 	for range rounds {
 		start := time.Now()
 		answers, err := p.output(input, remit, "check", "--jsonl")
-		if ours = append(ours, time.Since(start)); err != nil {
+		ours = append(ours, time.Since(start))
+		if err != nil {
 			return err
 		}
 		if got := bytes.Count(answers, []byte("\n")); got != count {

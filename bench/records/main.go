@@ -56,7 +56,8 @@ type server struct {
 }
 
 func (s *server) measure(rows int) (f figures, err error) {
-	if s.Server, err = s.Serve(); err != nil {
+	s.Server, err = s.Serve()
+	if err != nil {
 		return f, err
 	}
 	defer s.Kill()
@@ -65,7 +66,8 @@ func (s *server) measure(rows int) (f figures, err error) {
 	}
 	var table wire.Review
 	for round, took := range []*time.Duration{&f.first, &f.again} {
-		if table, *took, f.file, err = s.importRows("Orders", rows, round); err != nil {
+		table, *took, f.file, err = s.importRows("Orders", rows, round)
+		if err != nil {
 			return f, err
 		}
 	}
@@ -80,12 +82,14 @@ func (s *server) measure(rows int) (f figures, err error) {
 
 func (s *server) importRows(name string, rows, round int) (table wire.Review, took time.Duration, size int64, err error) {
 	path := filepath.Join(s.Home, "orders.csv")
-	if size, err = write(path, rows, round); err != nil {
+	size, err = write(path, rows, round)
+	if err != nil {
 		return table, 0, 0, err
 	}
 	began := time.Now()
 	out, err := s.Run("table", "import", path, "--name", name, "--yes", "--json")
-	if took = time.Since(began); err == nil {
+	took = time.Since(began)
+	if err == nil {
 		err = json.Unmarshal([]byte(out), &table)
 	}
 	return table, took, size, err
@@ -111,7 +115,8 @@ func write(path string, rows, round int) (size int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	w, day := bufio.NewWriter(file), time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+	w := bufio.NewWriter(file)
+	day := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 	fmt.Fprintln(w, "Order,Customer,Amount,Due,Paid,Note")
 	for i := range rows {
 		fmt.Fprintf(w, "A-%07d,Customer %d,%d.%02d,%s,%t,\"Deliver to door %d, before noon\"\n",

@@ -68,7 +68,8 @@ func (u User) Serve(env ...string) (*Server, error) {
 		s.Ready = time.Since(began)
 	}
 	token, unread := os.ReadFile(filepath.Join(u.Data(), "token"))
-	if s.Token = strings.TrimSpace(string(token)); err != nil || unread != nil {
+	s.Token = strings.TrimSpace(string(token))
+	if err != nil || unread != nil {
 		s.Kill()
 		return nil, errors.Join(err, unread)
 	}

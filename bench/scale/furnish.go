@@ -64,7 +64,8 @@ func (s *session) call(route, body string, args ...any) (a answer) {
 	}
 	method, path, _ := strings.Cut(route, " ")
 	said, err := s.Request(method, "/api/v1"+path, fmt.Sprintf(body, args...))
-	if s.err = err; err == nil && said != "" {
+	s.err = err
+	if err == nil && said != "" {
 		s.err = json.Unmarshal([]byte(said), &a)
 	}
 	return a
@@ -89,7 +90,8 @@ func (sd *side) furnish(project, connector string) error {
 		c := s.call("POST /conversations", `{"workspace":%q}`, w).ID
 		s.err = cmp.Or(s.err, os.WriteFile(fmt.Sprint(project, "/old", i), []byte("old\n"), 0o644))
 		turn := s.call("POST /conversations/"+c+"/turns", `{"text":"rm old%d"}`, i).ID
-		if s.await(turn, "waiting"); i < furnished-1 {
+		s.await(turn, "waiting")
+		if i < furnished-1 {
 			for _, card := range s.call("GET /approvals", "").Items {
 				s.call("POST /approvals/"+card.ID+"/allow", "{}")
 			}

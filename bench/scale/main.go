@@ -145,7 +145,8 @@ func compare(ctx context.Context, small, large *side) error {
 	over := 0
 	for _, p := range pages {
 		t, err := timeOf(p, small, large)
-		if all = append(all, t); err != nil {
+		all = append(all, t)
+		if err != nil {
 			return err
 		}
 		if t.ratio() > 2 {

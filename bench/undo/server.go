@@ -24,7 +24,8 @@ func measureServer(user rig.User) error {
 			err = cmp.Or(err, call("run", fmt.Sprintf("!for i in $(seq 10); do echo %d > new$i; done", i)), call("undo", "--yes"))
 		}
 		peak := float64(s.Figure("status", "VmHWM")) / 1e6
-		if s.Kill(); err != nil {
+		s.Kill()
+		if err != nil {
 			return err
 		}
 		rig.Row("%s: first snapshot | %s, reading %d MB | | ", name, rig.Millis(first), read/1e6)

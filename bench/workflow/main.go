@@ -71,11 +71,13 @@ func measure(scratch string) error {
 
 func install(user rig.User, model *httptest.Server, use func(*installation) error, env ...string) (err error) {
 	in := &installation{model: model}
-	if in.Server, err = user.Serve(append(env, "REMIT_MODEL=openai/instant", "OPENAI_BASE_URL="+model.URL)...); err != nil {
+	in.Server, err = user.Serve(append(env, "REMIT_MODEL=openai/instant", "OPENAI_BASE_URL="+model.URL)...)
+	if err != nil {
 		return err
 	}
 	defer in.Kill()
-	if in.db, err = sql.Open("sqlite", "file:"+filepath.Join(user.Data(), "remit.db")+"?mode=ro&_pragma=busy_timeout(10000)"); err != nil {
+	in.db, err = sql.Open("sqlite", "file:"+filepath.Join(user.Data(), "remit.db")+"?mode=ro&_pragma=busy_timeout(10000)")
+	if err != nil {
 		return err
 	}
 	defer in.db.Close()
@@ -181,7 +183,8 @@ func (in *installation) wait() error {
 		memory[i] = in.Figure("status", "RssAnon")
 		var errPage error
 		goroutines[i], err = in.goroutines()
-		if page[i], errPage = in.time("/approvals"); err != nil || errPage != nil {
+		page[i], errPage = in.time("/approvals")
+		if err != nil || errPage != nil {
 			return errors.Join(err, errPage)
 		}
 	}

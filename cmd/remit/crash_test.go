@@ -70,7 +70,8 @@ func TestKillingTheServerAtRandomLosesNoFile(t *testing.T) {
 		before, victim := testenv.ReadTree(t, u.dir), round%len(steps)
 		after := before
 		for _, step := range steps[:victim] {
-			if u.must(step...); step[0] == "run" {
+			u.must(step...)
+			if step[0] == "run" {
 				after = testenv.ReadTree(t, u.dir)
 			}
 		}

@@ -110,7 +110,8 @@ func condensed(log string) string {
 	counts := map[string]int{}
 	for line := range strings.SplitSeq(log, "\n") {
 		kind := particulars.ReplaceAllString(line, "")
-		if counts[kind]++; counts[kind] == 1 && line != "" {
+		counts[kind]++
+		if counts[kind] == 1 && line != "" {
 			firsts = append(firsts, line)
 		}
 	}

@@ -24,7 +24,8 @@ func TestOnlyASmallBusyHeapGetsRoom(t *testing.T) {
 	} {
 		var percent int
 		now = now.Add(step.after)
-		if p, percent = p.next(now, step.live, step.goroutines); (percent > growthPercent) != step.wantRoom {
+		p, percent = p.next(now, step.live, step.goroutines)
+		if (percent > growthPercent) != step.wantRoom {
 			t.Errorf("step %d: the heap may grow by %d%%", i, percent)
 		}
 	}

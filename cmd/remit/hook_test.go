@@ -34,7 +34,8 @@ func (p *process) card(subject string) wire.Card {
 	u := p.user
 	u.Helper()
 	defer func() {
-		if p.mu.Lock(); u.Failed() {
+		p.mu.Lock()
+		if u.Failed() {
 			u.Log(p.output.String(), u.model.Last().Results)
 		}
 		p.mu.Unlock()

@@ -138,7 +138,8 @@ func TestEveryErrorCodeIsInTheManual(t *testing.T) {
 		for _, file := range p.Syntax {
 			for node := range ast.Preorder(file) {
 				if code := faultCode(p.TypesInfo, node); code != "" {
-					if found++; !strings.Contains(string(manual), "`"+code+"`") {
+					found++
+					if !strings.Contains(string(manual), "`"+code+"`") {
 						t.Errorf("%s: docs/api.md lacks the code %s", p.Fset.Position(node.Pos()), code)
 					}
 				}

@@ -80,7 +80,8 @@ func heard(ts *testscript.TestScript, not bool, args []string) {
 
 func card(ts *testscript.TestScript, _ bool, _ []string) {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if ts.Check(ts.Exec("remit", "approvals", "list")); strings.Contains(ts.ReadFile("stdout"), "card_") {
+		ts.Check(ts.Exec("remit", "approvals", "list"))
+		if strings.Contains(ts.ReadFile("stdout"), "card_") {
 			break
 		}
 	}

@@ -21,7 +21,8 @@ func TestMCPOverStdioOutlivesItsServer(t *testing.T) {
 			session, err := mcp.NewClient(&mcp.Implementation{Name: "Tester"}, nil).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 			servertest.Must(t, err)
 			listed, err := session.ListTools(t.Context(), nil)
-			if servertest.Must(t, err); session.InitializeResult().ProtocolVersion != protocol || listed.Tools[0].Name != "shell" {
+			servertest.Must(t, err)
+			if session.InitializeResult().ProtocolVersion != protocol || listed.Tools[0].Name != "shell" {
 				t.Fatalf("it says %+v, and lists %+v", session.InitializeResult(), listed.Tools[0])
 			}
 			answers := make(chan string)

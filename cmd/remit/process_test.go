@@ -165,11 +165,13 @@ func TestRealWorkOnATerminal(t *testing.T) {
 	}
 	p.types("y\n")
 	p.says("Run for good?").types("y\n")
-	if p.says("Really run for good?"); u.exists(".github") || !u.exists("../project2") {
+	p.says("Really run for good?")
+	if u.exists(".github") || !u.exists("../project2") {
 		t.Fatal("the wrong folder is there")
 	}
 	p.types("yes\n")
-	if p.says("Done.").exits(0); u.exists("../project2") {
+	p.says("Done.").exits(0)
+	if u.exists("../project2") {
 		t.Error("the folder is still there")
 	}
 }
@@ -179,7 +181,8 @@ func TestCtrlCStopsTheTurn(t *testing.T) {
 	u := newUser(t, "NO_COLOR=1")
 	p := u.startOnTerminal("run", "!rm -r scratch")
 	p.says("Allow?").types("\x03")
-	if p.says("Stopped").exits(1); len(u.cards()) > 0 || !u.exists("scratch") || strings.Contains(p.output.String(), "\x1b") {
+	p.says("Stopped").exits(1)
+	if len(u.cards()) > 0 || !u.exists("scratch") || strings.Contains(p.output.String(), "\x1b") {
 		t.Errorf("the cards are %+v after %q", u.cards(), &p.output)
 	}
 }

@@ -111,7 +111,8 @@ func TestReplicasLoseNothingAndRepeatNothingUnderFaults(t *testing.T) {
 	t.Logf("%d tasks' runs failed since three replicas died with them", s.count(`runs WHERE `+worn))
 	for _, over := range s.takeovers {
 		// Only the long form is timed, since the short one shares its machine with other tests.
-		if t.Log("a silent replica was", over); *rounds > 0 && over.resumed > 15*time.Second {
+		t.Log("a silent replica was", over)
+		if *rounds > 0 && over.resumed > 15*time.Second {
 			t.Error("a dead replica's runs must go on within 15 s")
 		}
 	}
@@ -231,7 +232,8 @@ func (s *siege) decide() {
 				if earlier := s.decisions[card.ID]; earlier != "" {
 					s.Errorf("the card %s was %s, and then decided again", card.ID, earlier)
 				}
-				if s.decisions[card.ID] = verb + "ed"; card.Kind == "approval" {
+				s.decisions[card.ID] = verb + "ed"
+				if card.Kind == "approval" {
 					s.approvals++
 				}
 			})

@@ -50,7 +50,8 @@ func (w *witness) answer(r modeltest.Request) modeltest.Reply {
 	prompt, _, _ := strings.Cut(r.Said[0], "\n")
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	switch w.requests[prompt]++; {
+	w.requests[prompt]++
+	switch {
 	case w.requests[prompt] == 1:
 		w.arrived <- struct{}{}
 		return modeltest.Reply{Text: "Let me see", Hold: w.never}
@@ -112,7 +113,8 @@ func killWorkflow(t *testing.T, random *rand.Rand) {
 			if was, seen := ended[s.Number]; seen && was != s {
 				t.Fatalf("a step that had ended as %+v is now %+v", was, s)
 			} else if prompt, _, _ := strings.Cut(s.Input, "\n"); !seen && !s.EndedAt.IsZero() {
-				if ended[s.Number] = s; s.Kind == "agent" {
+				ended[s.Number] = s
+				if s.Kind == "agent" {
 					asked[prompt] = model.count(prompt)
 				}
 			}

@@ -98,7 +98,8 @@ func (f *File) Close() { _ = f.file.Close() }
 
 // begin reads the manifest.
 func begin(file io.Reader) (m Manifest, unzipped *gzip.Reader, entries *tar.Reader, err error) {
-	if unzipped, err = gzip.NewReader(bufio.NewReaderSize(file, 256<<10)); err != nil {
+	unzipped, err = gzip.NewReader(bufio.NewReaderSize(file, 256<<10))
+	if err != nil {
 		return m, nil, nil, ErrNotBackup
 	}
 	entries = tar.NewReader(unzipped)
@@ -119,7 +120,8 @@ func (f *File) read(ctx context.Context, take func(name string, content io.Reade
 		return err
 	}
 	m, unzipped, entries, err := begin(f.file)
-	if f.Manifest = m; err != nil {
+	f.Manifest = m
+	if err != nil {
 		return err
 	}
 	if m.Format > format || m.Schema > store.Schema() {

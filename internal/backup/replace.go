@@ -86,7 +86,8 @@ func (o *Origin) learn(name string, content io.Reader) (err error) {
 	if err := gob.NewDecoder(content).Decode(&part); err != nil {
 		return fmt.Errorf("%w (%w)", ErrDamaged, err)
 	}
-	seq, hash := slices.Index(part.Columns, "seq"), slices.Index(part.Columns, "hash")
+	seq := slices.Index(part.Columns, "seq")
+	hash := slices.Index(part.Columns, "hash")
 	for _, row := range part.Rows {
 		if min(seq, hash) < 0 || len(row) != len(part.Columns) {
 			return ErrDamaged

@@ -84,7 +84,8 @@ func (in Installation) Restore(ctx context.Context, f *File, replace bool) (asid
 		return "", fmt.Errorf("nothing was restored: %w", err)
 	}
 	if old := in.present(); len(old) > 0 {
-		if aside, err = os.MkdirTemp(in.Home.Dir, time.Now().Format("replaced-2006-01-02-")); err == nil {
+		aside, err = os.MkdirTemp(in.Home.Dir, time.Now().Format("replaced-2006-01-02-"))
+		if err == nil {
 			err = move(old, in.Home.Dir, aside)
 		}
 		if err != nil {

@@ -24,7 +24,8 @@ type Site struct {
 
 // NewSite returns the site of a server that listens at that address. The public URL may be empty.
 func NewSite(listening netip.AddrPort, publicURL string) (Site, error) {
-	addr, port := listening.Addr().Unmap(), strconv.Itoa(int(listening.Port()))
+	addr := listening.Addr().Unmap()
+	port := strconv.Itoa(int(listening.Port()))
 	if addr.IsUnspecified() {
 		addr = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	}

@@ -64,7 +64,8 @@ func (g *Gate) Answer(ctx context.Context, who org.Actor, seen Seen, a Answer) e
 			return err
 		}
 		if a.Text != nil {
-			if h.card, err = card.Correct(ctx, tx, who, h.card, *a.Text); err != nil {
+			h.card, err = card.Correct(ctx, tx, who, h.card, *a.Text)
+			if err != nil {
 				return err
 			}
 		}
@@ -137,7 +138,8 @@ type held struct {
 
 // lockCard returns a card that the person can answer, read under its run's lock.
 func lockCard(ctx context.Context, tx *store.Tx, who org.Actor, seen Seen) (h held, err error) {
-	if h.card, err = card.Open(ctx, tx, who, seen.ID, seen.Digest); err != nil {
+	h.card, err = card.Open(ctx, tx, who, seen.ID, seen.Digest)
+	if err != nil {
 		return h, err
 	}
 	if h.card.SubjectKind == card.Approval { // its approvers need no share in the workspace
@@ -148,10 +150,12 @@ func lockCard(ctx context.Context, tx *store.Tx, who org.Actor, seen Seen) (h he
 	if err != nil {
 		return h, err
 	}
-	if h.run, err = run.Lock(ctx, tx, h.card.RunID); err != nil {
+	h.run, err = run.Lock(ctx, tx, h.card.RunID)
+	if err != nil {
 		return h, err
 	}
-	if h.card, err = card.Open(ctx, tx, who, seen.ID, seen.Digest); err != nil || h.card.SubjectKind != card.Call {
+	h.card, err = card.Open(ctx, tx, who, seen.ID, seen.Digest)
+	if err != nil || h.card.SubjectKind != card.Call {
 		return h, err
 	}
 	h.call, err = call.Get(ctx, tx, h.card.SubjectID)
@@ -177,7 +181,8 @@ func (h held) answer(ctx context.Context, tx *store.Tx, who org.Actor, a Answer)
 
 func (h held) settleCall(ctx context.Context, tx *store.Tx) error {
 	next := h.call
-	if next.State = call.Approved; h.card.State != card.Allowed {
+	next.State = call.Approved
+	if h.card.State != card.Allowed {
 		why := "The user rejected this call. Do not try to get the same effect in another way."
 		if h.card.Reason != "" {
 			why = "The user rejected this call, and said: " + h.card.Reason

@@ -87,7 +87,8 @@ func (a *assessment) reject(invalid error, toolExists bool) {
 }
 
 func (a *assessment) decide(r run.Run, c call.Call) (err error) {
-	if a.Verdict = policy.Decide(a.Input); a.Verdict.Effect == policy.Deny {
+	a.Verdict = policy.Decide(a.Input)
+	if a.Verdict.Effect == policy.Deny {
 		a.refusal = call.ByPolicy
 	}
 	if a.Verdict.Bounded || a.Verdict.Class == policy.Forbidden { // it would show what the person may not read

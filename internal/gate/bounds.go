@@ -51,16 +51,20 @@ func (g *Gate) readSetting(ctx context.Context, r run.Run) (s setting, err error
 	if err := g.tools.Refresh(ctx); err != nil {
 		return s, err
 	}
-	if s.who, err = org.AgentOf(ctx, q, r.ActorID); err != nil {
+	s.who, err = org.AgentOf(ctx, q, r.ActorID)
+	if err != nil {
 		return s, err
 	}
-	if s.shield, err = ReadShield(ctx, q, s.who, r.WorkspaceID, r.ConversationID); err != nil {
+	s.shield, err = ReadShield(ctx, q, s.who, r.WorkspaceID, r.ConversationID)
+	if err != nil {
 		return s, err
 	}
-	if s.rules, err = workspace.RulesInForce(ctx, q, r.WorkspaceID, r.ConversationID); err != nil {
+	s.rules, err = workspace.RulesInForce(ctx, q, r.WorkspaceID, r.ConversationID)
+	if err != nil {
 		return s, err
 	}
-	if s.given, err = workspace.GivenSecrets(ctx, q, r.WorkspaceID); err != nil {
+	s.given, err = workspace.GivenSecrets(ctx, q, r.WorkspaceID)
+	if err != nil {
 		return s, err
 	}
 	s.neighbours, err = g.workspaces.Neighbours(ctx, q, s.who, s.shield.Workspace, func(id string) bool {
@@ -76,7 +80,10 @@ func (g *Gate) readSetting(ctx context.Context, r run.Run) (s setting, err error
 
 // surroundings starts an assessment with everything that bears on a call, but the call itself.
 func (g *Gate) surroundings(in setting) assessment {
-	a, r, s, moved := assessment{setting: in}, in.run, in.shield, in.shield.Workspace.MustBeInPlace()
+	a := assessment{setting: in}
+	r := in.run
+	s := in.shield
+	moved := in.shield.Workspace.MustBeInPlace()
 	a.moved = moved != nil
 	a.Foreign = r.Kind == run.External && s.Conversation.Hooked()
 	a.Input = policy.Input{
@@ -113,13 +120,17 @@ func sentence(refusal error) string {
 }
 
 func (g *Gate) env(a assessment) tool.Env {
-	w, c, bounds := a.shield.Workspace, a.shield.Conversation, a.Input.Bounds
+	w := a.shield.Workspace
+	c := a.shield.Conversation
+	bounds := a.Input.Bounds
 	env := tool.Env{
 		WorkspaceID: w.ID, ConversationID: c.ID, Scope: g.workspaces.Machine.Scope(w.Settings.Folders, c.Dir), Level: a.Input.Level,
 		NoNetwork: w.Settings.NoNetwork, Hosts: a.shield.Org.Hosts,
 		ReadOnly: bounds.Mode.ReadOnly(), Guest: bounds.Confined, Confined: bounds.Confined || bounds.Grant != nil && !bounds.Grant.Outside,
 	}
-	env.PersonID, env.SearchURL, env.Given = a.who.ID, a.shield.Org.SearchURL, a.given
+	env.PersonID = a.who.ID
+	env.SearchURL = a.shield.Org.SearchURL
+	env.Given = a.given
 	env.Scope.Hidden, env.Scope.Open = a.neighbours.Hidden, slices.Sorted(maps.Keys(a.neighbours.Open))
 	for _, rule := range a.Input.Rules {
 		if rule.Effect == policy.Deny && (rule.Action == policy.Read || rule.Action == policy.List) {
@@ -208,7 +219,8 @@ func (g *Gate) adopt(ctx context.Context, a *assessment, r run.Run, c call.Call,
 	in := &a.Input
 	a.plan, a.Preview, a.KeepsFiles, a.Price, a.Delegates = plan, plan.Preview, plan.KeepsFiles, plan.Price, len(plan.Tasks) > 0
 	in.Findings, in.Environment = plan.Findings, plan.Environment
-	in.Unconfined, in.MayWrite = plan.Unconfined, plan.Unconfined && !plan.KeepsFiles
+	in.Unconfined = plan.Unconfined
+	in.MayWrite = plan.Unconfined && !plan.KeepsFiles
 	in.Bounds.Barred = cmp.Or(in.Bounds.Barred, elsewhere(r, plan.Environment), plan.Barred)
 	for i, f := range in.Findings {
 		if !f.Outside {

@@ -30,7 +30,8 @@ func (g *Gate) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 		next := c
 		switch running := c.State == call.Dispatched; {
 		case running && c.Judgement.Delegates:
-			next.State, next.Result = call.Done, call.Result{Failed: true, Text: "The turn ended while the sub-agents were at work. What they had done stays."}
+			next.State = call.Done
+			next.Result = call.Result{Failed: true, Text: "The turn ended while the sub-agents were at work. What they had done stays."}
 		case running && !c.Judgement.Foreign && (r.State == run.Stopped || r.Kind == run.External):
 			if r.State == run.Stopped && r.Kind == run.External {
 				if err := g.cancels.Tell(ctx, tx, c.Replica, c.ID); err != nil {

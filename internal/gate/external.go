@@ -47,10 +47,12 @@ func (g *Gate) Submit(ctx context.Context, r run.Run, req call.Request, joins fu
 		if err != nil {
 			return twin, false, err
 		}
-		if c = call.New(r, req); found && (carded(twin) || joins(twin)) {
+		c = call.New(r, req)
+		if found && (carded(twin) || joins(twin)) {
 			c = twin
 		}
-		if c, fresh, err = g.advance(ctx, r, c, req.Ref); !errors.Is(err, call.ErrMoved) {
+		c, fresh, err = g.advance(ctx, r, c, req.Ref)
+		if !errors.Is(err, call.ErrMoved) {
 			return c, fresh, err
 		}
 	}
@@ -66,7 +68,8 @@ func (g *Gate) twin(ctx context.Context, r run.Run, req call.Request) (call.Call
 }
 
 func (g *Gate) advance(ctx context.Context, r run.Run, c call.Call, ref string) (_ call.Call, fresh bool, err error) {
-	if c, err = g.Lapse(ctx, r, c); err != nil || c.State != call.Queued && c.State != call.Approved {
+	c, err = g.Lapse(ctx, r, c)
+	if err != nil || c.State != call.Queued && c.State != call.Approved {
 		return c, false, err
 	}
 	c.Ref = ref
@@ -90,7 +93,8 @@ func (g *Gate) advance(ctx context.Context, r run.Run, c call.Call, ref string) 
 	g.running.Store(c.ID, cancel)
 	defer g.running.Delete(c.ID)
 	id := c.ID
-	if c, err = g.dispatch(ctx, r, pass); errors.Is(err, call.ErrMoved) { // it has a result, and must not be submitted again
+	c, err = g.dispatch(ctx, r, pass)
+	if errors.Is(err, call.ErrMoved) { // it has a result, and must not be submitted again
 		c, err = call.Get(ctx, g.db.Read, id)
 	}
 	return c, true, err

@@ -204,7 +204,8 @@ func (g *Gate) claim(ctx context.Context, r run.Run, c call.Call, pass *permit) 
 		why = "Approved on its card"
 	}
 	err := run.Checkpoint(ctx, g.db, r, func(tx *store.Tx) (err error) {
-		if pass.charge, err = g.reserve(ctx, tx, r, a); err != nil {
+		pass.charge, err = g.reserve(ctx, tx, r, a)
+		if err != nil {
 			return err
 		}
 		secrets := a.newlyGiven()
@@ -217,9 +218,12 @@ func (g *Gate) claim(ctx context.Context, r run.Run, c call.Call, pass *permit) 
 			tx.OnlyCalls()
 		}
 		next := c
-		next.State, next.Refusal, next.Judgement = call.Dispatched, "", a.Judgement
+		next.State = call.Dispatched
+		next.Refusal = ""
+		next.Judgement = a.Judgement
 		a.record(ctx, tx, next, "call.dispatched", why)
-		if pass.call, err = save(ctx, tx, r, c, next); err != nil {
+		pass.call, err = save(ctx, tx, r, c, next)
+		if err != nil {
 			return err
 		}
 		return errors.Join(guard.Claim(ctx, tx, pass.call.GroupID), delegate(ctx, tx, r, c, a.plan.Tasks))
@@ -253,7 +257,8 @@ func (g *Gate) finish(ctx context.Context, r run.Run, pass *permit, result tool.
 		}
 		tx.OnlyCalls()
 		recordEnd(ctx, tx, r, next, summary)
-		if done, err = call.End(ctx, tx, r, pass.call, next.Result); err != nil {
+		done, err = call.End(ctx, tx, r, pass.call, next.Result)
+		if err != nil {
 			return err
 		}
 		if err := call.NoteSeen(ctx, tx, r, done); err != nil {
@@ -282,6 +287,8 @@ func (g *Gate) refuse(ctx context.Context, r run.Run, c call.Call, a assessment)
 }
 
 func notRun(c call.Call, refusal call.Refusal, why string) call.Call {
-	c.State, c.Refusal, c.Result = call.Denied, refusal, call.Result{Text: "Not run. " + why, Failed: true}
+	c.State = call.Denied
+	c.Refusal = refusal
+	c.Result = call.Result{Text: "Not run. " + why, Failed: true}
 	return c
 }

@@ -54,7 +54,8 @@ func (g *Gate) Issue(ctx context.Context, who org.Actor, in Issuing) (issued Iss
 		if err = cmp.Or(err, mayGrant(ctx, tx, who, terms)); err != nil {
 			return err
 		}
-		if issued.Grant, err = grant.Issue(ctx, tx, who, c.WorkspaceID, c.ID, terms); err != nil {
+		issued.Grant, err = grant.Issue(ctx, tx, who, c.WorkspaceID, c.ID, terms)
+		if err != nil {
 			return err
 		}
 		if in.WithCode {

@@ -78,13 +78,17 @@ func show(ctx context.Context, tx *store.Tx, r run.Run, c call.Call, a assessmen
 		if twin, _, err := call.LastCarded(ctx, tx, r.ID, c.Fingerprint); err != nil || carded(twin) {
 			return false, cmp.Or(err, call.ErrMoved)
 		}
-		if c, err = save(ctx, tx, r, c, c); err != nil { // which gives its card a position
+		c, err = save(ctx, tx, r, c, c)
+		if err != nil { // which gives its card a position
 			return false, err
 		}
 	}
 	next := c
-	next.State, next.Refusal, next.Judgement = call.Queued, a.refusal, a.Judgement
-	if asks = a.refusal == "" && (a.Verdict.Effect == policy.Ask || carded(c)); asks {
+	next.State = call.Queued
+	next.Refusal = a.refusal
+	next.Judgement = a.Judgement
+	asks = a.refusal == "" && (a.Verdict.Effect == policy.Ask || carded(c))
+	if asks {
 		deciders, err := card.Deciders(ctx, tx, r)
 		if err != nil {
 			return false, err

@@ -48,7 +48,8 @@ func (a assessment) record(ctx context.Context, tx *store.Tx, c call.Call, actio
 		r.Target, r.How, r.Words = a.redact(r.Target), a.redact(r.How), a.redact(r.Words)
 		d.Input.Rules[i] = r
 	}
-	if d.Verdict.Reason = a.redact(d.Verdict.Reason); a.refusal == call.Invalid {
+	d.Verdict.Reason = a.redact(d.Verdict.Reason)
+	if a.refusal == call.Invalid {
 		d.Verdict.Reason = "The call is invalid." // the cause may quote its arguments
 	}
 	audit.RecordWith(ctx, tx, a.who.Act(action, a.env.WorkspaceID, c.ID, what+": "+line), d)

@@ -42,7 +42,8 @@ func ReadShield(ctx context.Context, q store.Querier, who org.Actor, workspaceID
 	if err != nil {
 		return s, err
 	}
-	if s.Grant, err = grant.Get(ctx, q, s.Conversation.GrantID); err != nil {
+	s.Grant, err = grant.Get(ctx, q, s.Conversation.GrantID)
+	if err != nil {
 		return s, err
 	}
 	s.Org, err = org.ReadSettings(ctx, q)

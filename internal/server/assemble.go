@@ -63,10 +63,12 @@ func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site
 	s.peers = peer.New(s.DB, secrets)
 	ops := &s.Operations
 	ops.System = edge.System{Version: c.Version, URL: site.URL, Stop: s.stopFor}
-	if ops.System.Sandbox, err = sandbox.Probe(ctx, c.Tier); err != nil {
+	ops.System.Sandbox, err = sandbox.Probe(ctx, c.Tier)
+	if err != nil {
 		return err
 	}
-	if ops.Org, err = org.Open(ctx, s.DB, userName()); err != nil {
+	ops.Org, err = org.Open(ctx, s.DB, userName())
+	if err != nil {
 		return err
 	}
 	ops.Submissions = submission.New(s.stopped, s.DB, secrets)
@@ -84,7 +86,8 @@ func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site
 	ops.Versions.StopJob = ops.Jobs.Halt
 	s.closers = append(s.closers, func() error { ops.Jobs.Shell.Close(); return nil })
 
-	if ops.Knowledge, err = knowledge.Open(ctx, s.DB); err != nil {
+	ops.Knowledge, err = knowledge.Open(ctx, s.DB)
+	if err != nil {
 		return err
 	}
 	ops.Records = &record.Records{DB: s.DB, Providers: ops.Providers, Uploads: filepath.Join(c.Home.Dir, "uploads"), SiteURL: site.URL}
@@ -110,7 +113,8 @@ func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site
 	}
 	ops.Ledger = &ledger.Ledger{DB: s.DB}
 	ops.External = &external.Agents{DB: s.DB, Gate: ops.Gate, Workspaces: ops.Workspaces, Runs: ops.Runs, Versions: ops.Versions}
-	ops.Versions.FinishTurn, ops.Workspaces.OnUnshare = ops.External.Abandon, s.endWork
+	ops.Versions.FinishTurn = ops.External.Abandon
+	ops.Workspaces.OnUnshare = s.endWork
 	ops.Org.OnDemote = func(ctx context.Context, tx *store.Tx, by org.Actor, p org.Person) error {
 		return errors.Join(ops.Runs.StopAll(ctx, tx, by, p.ID, ""), ops.Jobs.StopAll(ctx, tx, p.ID, ""), workspace.Settle(ctx, tx, by, p))
 	}
@@ -176,14 +180,16 @@ func (s *Server) stopFor(who org.Actor) error {
 func thisMachine(c Config) (m workspace.Machine, err error) {
 	m = workspace.Machine{Home: c.UserHome, Data: c.Home.Dir, PID: os.Getpid()}
 	if m.Home == "" {
-		if m.Home, err = os.UserHomeDir(); err != nil {
+		m.Home, err = os.UserHomeDir()
+		if err != nil {
 			return m, err
 		}
 	}
 	if resolved, err := filepath.EvalSymlinks(m.Home); err == nil { // a service's home folder may not exist
 		m.Home = resolved
 	}
-	if m.Managed, err = filepath.Abs(cmp.Or(c.Workspaces, m.Data+"-workspaces")); err != nil {
+	m.Managed, err = filepath.Abs(cmp.Or(c.Workspaces, m.Data+"-workspaces"))
+	if err != nil {
 		return m, err
 	}
 	if resolved, err := filepath.EvalSymlinks(m.Managed); err == nil { // it is made with the first of them

@@ -135,7 +135,8 @@ func TestRetentionErasesDetailsAndKeepsTheChain(t *testing.T) {
 			servertest.Must(w.T, audit.Erase(w.Context(), w.Server.DB, cutoff))
 		}
 		log := auditEntries(w, "")
-		if w.Says(log[0].Summary, fmt.Sprint("entries 1 to ", old)); log[1].Summary != "young" || !log[2].Erased || log[2].Summary != "" || log[2].Action != "test.noted" {
+		w.Says(log[0].Summary, fmt.Sprint("entries 1 to ", old))
+		if log[1].Summary != "young" || !log[2].Erased || log[2].Summary != "" || log[2].Action != "test.noted" {
 			w.Errorf("the log is %+v", log)
 		}
 		if v := servertest.Get[wire.Verification](w, "/audit/verify"); !v.Intact || v.Erased != old {

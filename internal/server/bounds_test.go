@@ -103,7 +103,8 @@ func TestNoMixPermitsMoreThanTheRoleAndTheGrant(t *testing.T) {
 		become("admin")
 		w.SetLevel(m.level)
 		var issued wire.Grant
-		if w.NewConversation(); round > 1 && random.IntN(3) > 0 {
+		w.NewConversation()
+		if round > 1 && random.IntN(3) > 0 {
 			m.grant, m.revoked = &wire.NewGrant{Scope: wire.Scope{
 				Tools:        some(random, "read_file", "write_file", "delete_file", "shell", "crm_lookup", "fetch_url", "delegate"),
 				Environments: some(random, "dev", "live"), Recipients: some(random, "127.0.0.1"), Outside: random.IntN(2) == 0,
@@ -132,7 +133,8 @@ func TestNoMixPermitsMoreThanTheRoleAndTheGrant(t *testing.T) {
 			return work
 		})
 		turn := servertest.Call[wire.Turn](w, "POST", "/conversations/"+w.Conversation+"/turns", wire.NewTurn{Text: "Go"}).ID
-		if <-asking; m.revoked {
+		<-asking
+		if m.revoked {
 			revoke(w, issued)
 		}
 		close(work.Hold)

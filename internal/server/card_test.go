@@ -65,7 +65,8 @@ func TestTwentyAllowsRunTheCallOnce(t *testing.T) {
 		}
 		clicks.Wait()
 		w.Ends(turn, "", "done")
-		if w.Holds("log", "ran\n"); wins.Load() != 1 || conflicts.Load() != 19 {
+		w.Holds("log", "ran\n")
+		if wins.Load() != 1 || conflicts.Load() != 19 {
 			w.Errorf("%d answers won, and %d got a conflict", wins.Load(), conflicts.Load())
 		}
 	})
@@ -116,7 +117,8 @@ func TestAGroupRunsInOrderAndEachPreviewAssumesTheOnesBefore(t *testing.T) {
 		w.Holds("run.sh", gone, "copy", gone)
 		got := servertest.Call[wire.Skipped](w, "POST", "/approvals/allow", wire.Batch{Cards: []wire.Seen{{ID: cards[0].ID, Digest: cards[0].Digest}, {ID: cards[1].ID}}})
 		w.Ends(turn, "", "done", "done", "invalid", "done")
-		if w.Holds("copy", "two\n"); !slices.Equal(got.Skipped, []string{cards[1].ID}) {
+		w.Holds("copy", "two\n")
+		if !slices.Equal(got.Skipped, []string{cards[1].ID}) {
 			w.Errorf("skipped %v", got.Skipped)
 		}
 	})
@@ -232,7 +234,8 @@ func TestATurnThatCannotWaitFails(t *testing.T) {
 	w := newWorld(t)
 	w.Write("a", "1")
 	w.Says(w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", OnAsk: "fail"}, shell("rm a")), "needs_approval", "expired").Detail, "rm a")
-	if w.Holds("a", "1"); len(servertest.Get[wire.List[wire.Card]](w, "/approvals").Items) > 0 {
+	w.Holds("a", "1")
+	if len(servertest.Get[wire.List[wire.Card]](w, "/approvals").Items) > 0 {
 		t.Error("a card is left in the inbox")
 	}
 }

@@ -38,7 +38,8 @@ func open(w *world, method, path string, headers ...string) *http.Response {
 	servertest.Must(w.T, err)
 	for header := range strings.Lines(strings.Join(headers, "\n")) {
 		name, value, _ := strings.Cut(strings.TrimSuffix(header, "\n"), ": ")
-		if req.Header.Set(name, value); name == "Host" {
+		req.Header.Set(name, value)
+		if name == "Host" {
 			req.Host = value
 		}
 	}
@@ -157,7 +158,8 @@ func TestTheOpenAPIDocumentNamesEveryRoute(t *testing.T) {
 		}
 	}
 	problem := servertest.Refused(w, "invalid", "PUT", "/providers/a", wire.JSON(`{"format":"openai","key":["sk-secret"]}`))
-	if w.Says(problem.Detail, "body.key"); strings.Contains(problem.Detail, "sk-secret") {
+	w.Says(problem.Detail, "body.key")
+	if strings.Contains(problem.Detail, "sk-secret") {
 		t.Errorf("the error repeats the key: %s", problem.Detail)
 	}
 	servertest.Refused(w, "too_large", "PATCH", "/settings", wire.SettingsChange{DefaultModel: new(strings.Repeat("a", 6<<20))})
@@ -172,7 +174,8 @@ func events(w *world, header string, last func(wire.Event) bool) (all []wire.Eve
 		if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
 			var e wire.Event
 			servertest.Must(w.T, json.Unmarshal([]byte(data), &e))
-			if all = append(all, e); last(e) {
+			all = append(all, e)
+			if last(e) {
 				break
 			}
 		}
@@ -187,7 +190,8 @@ func TestEventsResume(t *testing.T) {
 		all := events(w, "Last-Event-ID: 0", ended)
 		var text strings.Builder
 		for i, e := range all {
-			if text.WriteString(e.Text); e.Seq != int64(i+1) {
+			text.WriteString(e.Text)
+			if e.Seq != int64(i+1) {
 				w.Fatalf("event %d has the seq %d", i+1, e.Seq)
 			}
 		}

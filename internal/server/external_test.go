@@ -166,7 +166,8 @@ func TestEachCardNamesItsAgentWhoIsToldOfAnEdit(t *testing.T) {
 	attempt(agent, command("touch first"), "waiting")
 	id := servertest.Call[wire.Action](agent, "POST", "/actions?wait=0&client=Editor", command("touch a")).ID
 	card := servertest.Call[wire.Card](w, "POST", "/approvals/"+id+"/edit", wire.Edit{Arguments: wire.JSON(`{"command":"touch b"}`)})
-	if w.Allow(card, wire.Allow{}); card.Agent != "Editor" {
+	w.Allow(card, wire.Allow{})
+	if card.Agent != "Editor" {
 		t.Errorf("the card is from %q", card.Agent)
 	}
 	w.Says(attempt(agent, command("touch a"), "done").Note, "changed this call's arguments", "touch b")

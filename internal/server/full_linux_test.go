@@ -81,7 +81,8 @@ func TestAFullDiskRefusesClearlyAndLosesNothing(t *testing.T) {
 	for problem.Status == 0 { // the log may have room that it has taken before
 		_, problem = servertest.Try[wire.Conversation](w, "POST", "/conversations", wire.NewConversation{Workspace: w.Workspace})
 	}
-	if w.Says(problem.Detail+problem.Hint, "is full", "Make room"); problem.Status != 507 || problem.Code != "disk_full" {
+	w.Says(problem.Detail+problem.Hint, "is full", "Make room")
+	if problem.Status != 507 || problem.Code != "disk_full" {
 		t.Errorf("a write gave %+v", problem)
 	}
 	servertest.Refused(w, "disk_full", "POST", "/approvals/"+carded.ID+"/allow", wire.Allow{})
@@ -132,7 +133,8 @@ func TestWithoutRoomForSnapshotsACallAsks(t *testing.T) {
 	w.Ends(w.Send("!rm big"), "", "done")
 	preview := servertest.Call[wire.UndoPreview](w, "POST", "/undos/preview", wire.UndoRequest{Turn: earlier})
 	servertest.Call[wire.Undo](w, "POST", "/undos", wire.UndoRequest{Turn: earlier, Digest: preview.Digest})
-	if w.Holds("kept", "old"); w.Content("big") != string(noise) {
+	w.Holds("kept", "old")
+	if w.Content("big") != string(noise) {
 		t.Error("the file has not come back whole")
 	}
 }

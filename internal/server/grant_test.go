@@ -83,7 +83,8 @@ func TestACardWaitsNoLongerThanItsGrant(t *testing.T) {
 	end(time.Now())
 	w.Allow(card, wire.Allow{})
 	w.Ends(turn, "grant_ended", "grant ended")
-	if w.Holds("a", "A"); servertest.Get[wire.Grant](w, "/grants/"+g.ID).State != "expired" {
+	w.Holds("a", "A")
+	if servertest.Get[wire.Grant](w, "/grants/"+g.ID).State != "expired" {
 		t.Error("the grant is not shown as expired")
 	}
 }
@@ -131,7 +132,8 @@ func TestASummaryFromUnderWiderRightsLapses(t *testing.T) {
 	w.Ends(w.Send("Second", modeltest.Fail(400, "prompt is too long"), modeltest.Say("NOTES-OF-ALL"), modeltest.Say("NOTES-OF-ALL")), "")
 	w.Says(w.Model.Last().Body, "NOTES-OF-ALL")
 	w.Grant(wire.NewGrant{Conversation: w.Conversation})
-	if w.Ends(w.Send("Third"), ""); strings.Contains(w.Model.Last().Body, "NOTES-OF-ALL") || strings.Contains(w.Model.Last().Body, "filler") {
+	w.Ends(w.Send("Third"), "")
+	if strings.Contains(w.Model.Last().Body, "NOTES-OF-ALL") || strings.Contains(w.Model.Last().Body, "filler") {
 		t.Errorf("the model read %s", w.Model.Last().Body)
 	}
 }

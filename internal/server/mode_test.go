@@ -152,7 +152,8 @@ func TestStopAndTheLimitOnCallsEndEverySubAgent(t *testing.T) {
 				w.Errorf("after Stop: %+v", c)
 			}
 		}
-		if w.Holds("a", "A"); len(servertest.Get[wire.List[wire.Card]](w, "/approvals").Items) > 0 {
+		w.Holds("a", "A")
+		if len(servertest.Get[wire.List[wire.Card]](w, "/approvals").Items) > 0 {
 			w.Error("a card still waits")
 		}
 

@@ -83,7 +83,8 @@ func TestWhatCannotBePaidIsNotSent(t *testing.T) {
 		servertest.Must(w.T, w.Server.Operations.Ledger.Configure(w.Context(), w.Actor(), ledger.Change{Locked: new(true)}))
 		w.Says(refusedTurn(w, "quota_exceeded").Detail, "locked")
 		w.Ends(w.Send("!echo free"), "", "done")
-		if asked(w, 0); addsUp(w) != 0 {
+		asked(w, 0)
+		if addsUp(w) != 0 {
 			w.Error("something was charged")
 		}
 	})
@@ -107,7 +108,8 @@ func TestTheReplyIsCappedAndSettledToItsCost(t *testing.T) {
 	turn := w.Send("Go", reply)
 	servertest.Eventually(t, "the request", func() bool { return len(w.Model.Requests()) == 1 })
 	w.Says(w.Model.Last().Body, `"max_tokens":1024`)
-	if g = servertest.Get[wire.Grant](w, "/grants/"+g.ID); amount(w, g.Held) < amount(w, "0.30") || g.Spent != "0.00" {
+	g = servertest.Get[wire.Grant](w, "/grants/"+g.ID)
+	if amount(w, g.Held) < amount(w, "0.30") || g.Spent != "0.00" {
 		t.Errorf("during the request: %+v", g)
 	}
 	close(reply.Hold)
@@ -206,7 +208,8 @@ func TestAPricedToolIsHeldAndAnUnpricedOneDenied(t *testing.T) {
 	calls := servertest.Calls(w.Ends(w.Send("Go", modeltest.Use(look, look, look, look, modeltest.Tool("unknown_lookup"))), "", "done", "done", "done", "denied", "denied"))
 	w.Says(calls[3].Result, "Not run", "0.10 USD is left")
 	w.Says(calls[4].Result, "Not run", "price of unknown_lookup is unknown")
-	if g = servertest.Get[wire.Grant](w, "/grants/"+g.ID); len(paid.Calls()) != 3 || len(unknown.Calls()) != 0 || g.Spent != "0.90" || calls[0].Price != "0.30" {
+	g = servertest.Get[wire.Grant](w, "/grants/"+g.ID)
+	if len(paid.Calls()) != 3 || len(unknown.Calls()) != 0 || g.Spent != "0.90" || calls[0].Price != "0.30" {
 		t.Errorf("the connectors got %q and %q, and the grant is %+v", paid.Calls(), unknown.Calls(), g)
 	}
 }

@@ -78,7 +78,8 @@ func (i issuer) admits(user *mockoidc.MockUser) (me wire.Actor) {
 func (i issuer) turnsAway(back, cookie, words string) {
 	i.w.Helper()
 	got := fetch(i.w, "GET", back, opening, cookie)
-	if i.w.Says(got.body, words); got.status < http.StatusUnauthorized || got.header.Get("Remit-Key") != "" {
+	i.w.Says(got.body, words)
+	if got.status < http.StatusUnauthorized || got.header.Get("Remit-Key") != "" {
 		i.w.Errorf("got %d with %s", got.status, cookieOf(got))
 	}
 }

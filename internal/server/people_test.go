@@ -99,13 +99,15 @@ func TestAnInvitationWorksOnceUntilItEnds(t *testing.T) {
 				}
 			})
 		}
-		if tabs.Wait(); joined.Load() != 1 || !slices.Equal(roster(w), []string{"Ada:member", "me:owner"}) {
+		tabs.Wait()
+		if joined.Load() != 1 || !slices.Equal(roster(w), []string{"Ada:member", "me:owner"}) {
 			w.Errorf("%d joined, and the people are %q", joined.Load(), roster(w))
 		}
 		servertest.Refused[none](w, "joined", "POST", "/people/Ada/invitation", nil)
 		servertest.Refused[none](w, "joined", "DELETE", "/people/Ada/invitation", nil)
 		log := string(servertest.Get[wire.JSON](w, "/audit"))
-		if w.Says(log, "person.invited", "person.uninvited", "person.joined"); strings.Contains(log, code) || strings.Contains(log, password) {
+		w.Says(log, "person.invited", "person.uninvited", "person.joined")
+		if strings.Contains(log, code) || strings.Contains(log, password) {
 			w.Errorf("the log holds a secret: %s", log)
 		}
 	})
@@ -196,7 +198,8 @@ func TestTwoAdminsCannotDeactivateEachOtherAtOnce(t *testing.T) {
 				}
 			})
 		}
-		if both.Wait(); done.Load() != 1 {
+		both.Wait()
+		if done.Load() != 1 {
 			w.Errorf("%d of them did", done.Load())
 		}
 	})
@@ -241,7 +244,8 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 			servertest.Refused(w, "wrong_password", "POST", "/sessions", wire.SignIn{Email: email, Password: "not the password"})
 		}
 		problem := servertest.Refused(w, "too_many_attempts", "POST", "/sessions", wire.SignIn{Email: strings.ToUpper(email), Password: password})
-		if w.Says(problem.Hint, "Try again in"); problem.Status != http.StatusTooManyRequests {
+		w.Says(problem.Hint, "Try again in")
+		if problem.Status != http.StatusTooManyRequests {
 			t.Errorf("the status is %d", problem.Status)
 		}
 	}

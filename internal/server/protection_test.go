@@ -82,7 +82,8 @@ func TestTheModelNeverSeesPersonalDataAndTheUserDoes(t *testing.T) {
 			}
 			servertest.Must(w.T, errors.Join(rows.Err(), rows.Close()))
 			all := slices.Concat(prompt, file, known, others)
-			if w.Says(last.Text, all...); streamed.String() != last.Text || !turn.PersonalData {
+			w.Says(last.Text, all...)
+			if streamed.String() != last.Text || !turn.PersonalData {
 				w.Errorf("marked: %t; streamed %q for %q", turn.PersonalData, &streamed, last.Text)
 			}
 			w.Holds("to.txt", "To "+others[1])
@@ -111,7 +112,8 @@ func TestSendingPersonalDataAwayIsPublish(t *testing.T) {
 		w.NewConversation()
 		turn := converse(w, prompt, modeltest.Use(c))
 		card := w.Card(turn)
-		if w.Says(card.Reason, "personal data"); card.Class != "publish" {
+		w.Says(card.Reason, "personal data")
+		if card.Class != "publish" {
 			t.Errorf("%s is %s", c.Args, card.Class)
 		}
 		w.Reject(card, wire.Reject{})
@@ -124,7 +126,8 @@ func TestSendingPersonalDataAwayIsPublish(t *testing.T) {
 		t.Error("it was sent unasked")
 	}
 	w.Allow(card, wire.Allow{})
-	if w.Ends(turn, "", "done", "done"); asked.Load() != "q=x4111111111111111y" {
+	w.Ends(turn, "", "done", "done")
+	if asked.Load() != "q=x4111111111111111y" {
 		t.Errorf("the site got %v", asked.Load())
 	}
 	neverSaw(w, "4111111111111111")
@@ -138,7 +141,8 @@ func TestNothingIsSentIfDetectionFails(t *testing.T) {
 	}
 	servertest.Refused(w, "invalid", "PUT", "/protection", wire.Protection{Kinds: []string{}, Patterns: []string{"("}})
 	storetest.Exec(t, w.Server.DB, `UPDATE organisation SET settings = '{"protection":{"patterns":["("]}}'`)
-	if w.Says(w.Ends(w.Send("More"), "model_failed").Detail, "cannot be read"); len(w.Model.Requests()) != 1 {
+	w.Says(w.Ends(w.Send("More"), "model_failed").Detail, "cannot be read")
+	if len(w.Model.Requests()) != 1 {
 		t.Error("the model was asked")
 	}
 }

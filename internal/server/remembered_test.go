@@ -52,7 +52,8 @@ func TestAPasswordThatIsAWordIsHiddenOnlyWhereItIsOne(t *testing.T) {
 	const want = "https://example.test/notes/1\n3 notes found\npostgres://app:*@db/x\n{ password: '*' }\nDB_PASSWORD=*\n*\nthe key is *"
 	check := func(w *servertest.World, turn string) {
 		got := servertest.Calls(w.Ends(turn, "", "done"))[0].Result
-		if got = regexp.MustCompile(`\[.*?\]`).ReplaceAllString(strings.TrimSpace(got), "*"); got != want {
+		got = regexp.MustCompile(`\[.*?\]`).ReplaceAllString(strings.TrimSpace(got), "*")
+		if got != want {
 			t.Errorf("the output is\n%s", got)
 		}
 	}

@@ -140,7 +140,8 @@ func TestReplicasShareAWorkspacesVersions(t *testing.T) {
 	for i, turn := range turns {
 		w, request := []*world{a, b}[i%2], wire.UndoRequest{Turn: turn, Skip: []string{"log"}}
 		preview := servertest.Call[wire.UndoPreview](w, "POST", "/undos/preview", wire.UndoRequest{Turn: turn})
-		if request.Digest = preview.Digest; len(preview.Paths.Paths) != 2 {
+		request.Digest = preview.Digest
+		if len(preview.Paths.Paths) != 2 {
 			t.Errorf("turn %d has changed %+v", i, preview.Paths)
 		}
 		servertest.Call[wire.Undo](w, "POST", "/undos", request)
@@ -170,7 +171,8 @@ func TestAConnectorHasOneProcessAndOneSetOfRules(t *testing.T) {
 	a.Start()
 	a.TakeNoRuns()
 	servertest.Call[none](a, "POST", "/connectors/x/tools/look/rules", wire.ToolRule{Class: "irreversible"})
-	if b.Card(b.Send("Go", use("x_look"))); len(process.Calls()) != 3 || len(process.Processes()) != 2 {
+	b.Card(b.Send("Go", use("x_look")))
+	if len(process.Calls()) != 3 || len(process.Processes()) != 2 {
 		t.Errorf("the calls are %q, and the processes %v", process.Calls(), process.Processes())
 	}
 }
@@ -229,7 +231,8 @@ func TestHandoversAndOutagesCostATaskNoAttempt(t *testing.T) {
 	firing := func() wire.Firing {
 		return servertest.Get[wire.List[wire.Firing]](w, "/triggers/"+task.ID+"/runs").Items[0]
 	}
-	if w.Ends(firing().Turn, "", "done"); firing().Attempts != 1 {
+	w.Ends(firing().Turn, "", "done")
+	if firing().Attempts != 1 {
 		t.Errorf("the run is %+v", firing())
 	}
 	w.Holds("log", "ran\n")
@@ -249,7 +252,8 @@ func TestAnInterruptedRunGoesAheadOfNewOnes(t *testing.T) {
 	queued := send("Queued", 2)
 	servertest.Must(t, a.Server.Close())
 	close(busy)
-	if b.Ends(queued, ""); a.Model.Requests()[2].Said[0] != "Interrupted" {
+	b.Ends(queued, "")
+	if a.Model.Requests()[2].Said[0] != "Interrupted" {
 		t.Errorf("the next request was for %q", a.Model.Requests()[2].Said)
 	}
 }

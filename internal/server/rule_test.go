@@ -67,7 +67,8 @@ func TestARememberedRejectionHoldsAtEveryLevelAndSpelling(t *testing.T) {
 func TestWhatIsUnknownCannotBeRememberedAsAllowed(t *testing.T) {
 	w := newWorld(t)
 	for _, card := range w.Cards(w.Send("Go", shell(`rm -f "$SOMETHING"`, `$SOMETHING x`)), 2) {
-		if servertest.Refused(w, "invalid", "POST", "/approvals/"+card.ID+"/allow", remembering("workspace", "")); len(card.RememberAllow) > 0 {
+		servertest.Refused(w, "invalid", "POST", "/approvals/"+card.ID+"/allow", remembering("workspace", ""))
+		if len(card.RememberAllow) > 0 {
 			t.Errorf("%s offers %+v", card.Summary, card.RememberAllow)
 		}
 	}

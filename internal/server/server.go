@@ -97,7 +97,8 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 	if err := installation.CheckStart(ctx); err != nil {
 		return nil, err
 	}
-	if s.DB, err = store.Open(ctx, cmp.Or(c.Database, c.Home.Database())); err != nil {
+	s.DB, err = store.Open(ctx, cmp.Or(c.Database, c.Home.Database()))
+	if err != nil {
 		return nil, err
 	}
 	s.closers = append(s.closers, s.DB.Close)
@@ -108,10 +109,12 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s.Server = home.Server{URL: site.Local, PublicURL: c.PublicURL, PID: os.Getpid(), Addr: listener.Addr().String(), OtherDatabase: c.Database != "", Database: c.Database}
-	if s.Token, err = s.Operations.Org.LocalToken(ctx, c.Home.Replica); err != nil {
+	s.Token, err = s.Operations.Org.LocalToken(ctx, c.Home.Replica)
+	if err != nil {
 		return nil, err
 	}
-	if s.AgentToken, err = s.Operations.Org.LocalAgentToken(ctx, c.Home.Replica); err != nil {
+	s.AgentToken, err = s.Operations.Org.LocalAgentToken(ctx, c.Home.Replica)
+	if err != nil {
 		return nil, err
 	}
 	if err := owner.Announce(ctx, s.Server); err != nil {
@@ -133,7 +136,8 @@ func listen(ctx context.Context, c Config) (listener net.Listener, err error) {
 		}
 	}
 	for _, addr := range addrs {
-		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", addr); err == nil {
+		listener, err = new(net.ListenConfig).Listen(ctx, "tcp", addr)
+		if err == nil {
 			return listener, nil
 		}
 	}
@@ -184,7 +188,8 @@ func (s *Server) Wait() error {
 
 // Close interrupts the work under way and waits for it. Open turns go on on another replica, or at the next start.
 func (s *Server) Close() (err error) {
-	if s.tell(nil); s.stopped.Err() == nil && s.Routes != nil {
+	s.tell(nil)
+	if s.stopped.Err() == nil && s.Routes != nil {
 		s.handOver()
 	}
 	s.stop()

@@ -62,7 +62,8 @@ func TestTheAuditLogHoldsNoSecretThatACommandNames(t *testing.T) {
 	servertest.Call[none](w, "PUT", "/workspaces/"+w.Workspace+"/variables/KEY", wire.Value{Value: "hunter-2222", Secret: true})
 	w.Card(w.Send("!curl -H 'X-Key: hunter-2222' -d a=hunter-2222 https://example.test/hunter-2222"))
 	log := string(servertest.Get[wire.JSON](w, "/audit"))
-	if w.Says(log, "[secret KEY]"); strings.Contains(log, "hunter-2222") {
+	w.Says(log, "[secret KEY]")
+	if strings.Contains(log, "hunter-2222") {
 		t.Errorf("the log holds it: %s", log)
 	}
 }
@@ -99,7 +100,8 @@ func TestTheAuditLogShowsTampering(t *testing.T) {
 				w.Ends(turn, "", "done")
 				var actions []string
 				for _, e := range servertest.Get[wire.List[wire.AuditEntry]](w, "/audit").Items {
-					if actions = append(actions, e.Action); strings.Contains(e.Summary+string(e.Details), "hunter22") {
+					actions = append(actions, e.Action)
+					if strings.Contains(e.Summary+string(e.Details), "hunter22") {
 						w.Errorf("a secret is in %+v", e)
 					}
 				}
@@ -159,7 +161,8 @@ func TestAFolderBelongsToTheWorkspaceThatHoldsItNow(t *testing.T) {
 			}
 		}
 		own := of(other)
-		if hold(app, other); own == w.Workspace || of(other) != own {
+		hold(app, other)
+		if own == w.Workspace || of(other) != own {
 			w.Error("a folder that was left out has no workspace of its own, or lost it")
 		}
 	})

@@ -83,7 +83,8 @@ func TestOnlyTheResponsiblePersonDecides(t *testing.T) {
 
 	seen := fmt.Sprintf("%+v", servertest.Get[wire.List[wire.Card]](owner, "/approvals?others=true"))
 	seen += fetch(owner, "GET", "/approvals/"+cards[1].ID+"?others=1", bearer(owner)).body
-	if owner.Says(seen, "rm a", "Kim", "alone can decide"); strings.Contains(seen, "SECRET-VALUE") || strings.Contains(seen, "KEY=old") || strings.Contains(seen, "PRIVATE-PROMPT") {
+	owner.Says(seen, "rm a", "Kim", "alone can decide")
+	if strings.Contains(seen, "SECRET-VALUE") || strings.Contains(seen, "KEY=old") || strings.Contains(seen, "PRIVATE-PROMPT") {
 		t.Errorf("the workspace's owner sees %s", seen)
 	}
 	batch := wire.Batch{Cards: []wire.Seen{{ID: c.ID}}}
@@ -200,7 +201,8 @@ func TestAFeatureThatIsOffIsNeitherOfferedNorRun(t *testing.T) {
 	servertest.Refused(w, "feature_disabled", "POST", path, wire.NewTurn{Text: "Go", Mode: "coordinate"})
 	servertest.Refused(w, "feature_disabled", "POST", path, wire.NewTurn{Text: "Go", Files: []wire.Upload{{Name: "a.txt", Data: []byte("a")}}})
 	w.Ends(w.Send("Go", shell("touch a")), "", "denied")
-	if w.Holds("a", gone); strings.Contains(w.Model.Requests()[0].Body, `"name":"shell"`) {
+	w.Holds("a", gone)
+	if strings.Contains(w.Model.Requests()[0].Body, `"name":"shell"`) {
 		t.Error("the shell was offered")
 	}
 }

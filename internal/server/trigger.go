@@ -21,7 +21,8 @@ import (
 func (s *Server) automate(c Config, secrets *vault.Vault) {
 	ops := &s.Operations
 	ops.Roster = &roster.Roster{DB: s.DB, Tools: s.toolNames, FindArea: findArea}
-	ops.Roster.OnUnshare, ops.Roster.CheckModel = trigger.PauseUnshared, s.checkModel
+	ops.Roster.OnUnshare = trigger.PauseUnshared
+	ops.Roster.CheckModel = s.checkModel
 	ops.Knowledge.Limit = areasOf
 	ops.Triggers = &trigger.Triggers{
 		DB: s.DB, Agent: ops.Agent, Engine: ops.Runs, Roster: ops.Roster, Workflows: ops.Workflows, Outbox: ops.Outbox,
@@ -45,7 +46,8 @@ func (c Config) now() time.Time {
 func (s *Server) toolNames() (all, usual []string) {
 	for _, spec := range s.Operations.Gate.AllTools() {
 		searches := strings.HasSuffix(spec.Name, "web_search") || strings.HasSuffix(spec.Name, "search_web")
-		if all = append(all, spec.Name); spec.Connector == "" && spec.Name != knowledge.ToolName && !strings.HasSuffix(spec.Name, "_workflow") || searches {
+		all = append(all, spec.Name)
+		if spec.Connector == "" && spec.Name != knowledge.ToolName && !strings.HasSuffix(spec.Name, "_workflow") || searches {
 			usual = append(usual, spec.Name)
 		}
 	}

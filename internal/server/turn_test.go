@@ -26,7 +26,8 @@ func TestATurnWorksInEitherFormat(t *testing.T) {
 			turn := w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", Model: name}, first, use("edit_file", "path", "f", "old", "one", "new", "two"), shell("cat f")),
 				"", "done", "done", "done", "done")
 			last := w.Model.Last()
-			if w.Says(last.System+last.Noted(), "\nUse tabs.\n", w.Dir); !strings.HasPrefix(last.Result(), "two") || last.Model != "scripted" || turn.Messages[1].Text != "Looking." {
+			w.Says(last.System+last.Noted(), "\nUse tabs.\n", w.Dir)
+			if !strings.HasPrefix(last.Result(), "two") || last.Model != "scripted" || turn.Messages[1].Text != "Looking." {
 				w.Errorf("%s: the model read %q, and the turn is %+v", name, last.Results, turn)
 			}
 		}
@@ -94,7 +95,8 @@ func TestAFullContextIsSummarised(t *testing.T) {
 		w.Ends(w.Send("The first task", use("read_file", "path", "big")), "", "done")
 		w.Ends(w.Send("The second task", modeltest.Fail(400, "prompt is too long"), modeltest.Say("NOTES ONE")), "")
 		last := w.Model.Last()
-		if w.Says(strings.Join(last.Said, "\n"), "NOTES ONE", "The second task"); strings.Contains(last.Body, "an old finding") {
+		w.Says(strings.Join(last.Said, "\n"), "NOTES ONE", "The second task")
+		if strings.Contains(last.Body, "an old finding") {
 			w.Error("the summarised part is still sent")
 		}
 
@@ -157,7 +159,8 @@ func TestStopEndsATurnWhereverItIs(t *testing.T) {
 		stop(turn)
 		w.Ends(turn, "stopped")
 		w.Ends(w.Send("Go on"), "")
-		if w.Holds("a", "1", "late", gone, "next", gone); len(w.Model.Last().Results) != 3 {
+		w.Holds("a", "1", "late", gone, "next", gone)
+		if len(w.Model.Last().Results) != 3 {
 			w.Errorf("the results in the history are %q", w.Model.Last().Results)
 		}
 	})

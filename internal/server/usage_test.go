@@ -68,13 +68,15 @@ func TestWhatIsHeldIsShownApartFromWhatIsSpent(t *testing.T) {
 		close(release)
 		w.Ends(turn, "")
 		want := wire.Balance{Currency: "USD", Prepaid: true, ToppedUp: "20.50", Spent: "0.50", Funds: "20.00", Held: "0.00", Left: "20.00"}
-		if b = servertest.Get[wire.Balance](w, "/balance"); b != want {
+		b = servertest.Get[wire.Balance](w, "/balance")
+		if b != want {
 			w.Errorf("after it, the balance is %+v", b)
 		}
 		for _, amount := range []string{"", "0", "1,000", "1e3", "-20.01", "999999999", "0.0000001"} {
 			servertest.Refused(w, "invalid", "POST", "/balance/top-ups", wire.TopUp{Amount: amount})
 		}
-		if b = servertest.Call[wire.Balance](w, "POST", "/balance/top-ups", wire.TopUp{Amount: "-15"}); b.Left != "5.00" {
+		b = servertest.Call[wire.Balance](w, "POST", "/balance/top-ups", wire.TopUp{Amount: "-15"})
+		if b.Left != "5.00" {
 			w.Errorf("after a correction, the balance is %+v", b)
 		}
 	})

@@ -101,7 +101,8 @@ func newWalk(t *testing.T) *walk {
 		h, letter := furnish(&person, "Own"), strings.ToUpper(role[:1])
 		share(w.shared.world, h.world, workspace.Work)
 		share(h.world, guest, workspace.Read)
-		if w.walkers = append(w.walkers, walker{letter, h.Token, h}); strings.Contains(agents, role[:1]) {
+		w.walkers = append(w.walkers, walker{letter, h.Token, h})
+		if strings.Contains(agents, role[:1]) {
 			w.walkers = append(w.walkers, walker{role[:1], h.Agent().Token, h})
 		}
 		if role != "owner" {

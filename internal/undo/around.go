@@ -25,7 +25,8 @@ type line struct {
 func (s *space) queue(l *line, r run.Run, what string, save func(context.Context, []run.Run) error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.turns = append(l.turns, r); !l.served {
+	l.turns = append(l.turns, r)
+	if !l.served {
 		l.served = true
 		s.serve(l, what, save)
 	}
@@ -42,7 +43,8 @@ func (s *space) serve(l *line, what string, save func(context.Context, []run.Run
 		err := save(ctx, turns)
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.served = len(l.turns) > 0; l.served {
+		l.served = len(l.turns) > 0
+		if l.served {
 			s.serve(l, what, save)
 		}
 		return err

@@ -35,7 +35,8 @@ func (k *Keeper) Collect(ctx context.Context) error {
 		s := k.space(entry.Name())
 		waiting, cancel := context.WithTimeout(ctx, collectWait)
 		release, busy := s.lease(waiting)
-		if cancel(); busy == nil {
+		cancel()
+		if busy == nil {
 			err = errors.Join(err, s.collect(ctx, settings.Versions()))
 			release()
 		}
@@ -115,7 +116,8 @@ func (s *space) sweep(ctx context.Context, limits org.Versions, known version) e
 		return err
 	}
 	// A quarter of the budget stays free for what comes until the next collection. A sixteenth is set aside for interim snapshots.
-	expired, room := time.Now().AddDate(0, 0, -limits.KeepDays), mib(limits.BudgetMiB)/4*3
+	expired := time.Now().AddDate(0, 0, -limits.KeepDays)
+	room := mib(limits.BudgetMiB) / 4 * 3
 	chosen := s.keepingPinned(opened, known, uses, expired)
 	oldest := chosen.add(withInterim(uses, false), expired, room-mib(limits.BudgetMiB)/16)
 	oldestInterim := chosen.add(withInterim(uses, true), oldest, room)

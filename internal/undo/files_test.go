@@ -53,7 +53,8 @@ func TestUserAndAgentEditOneFile(t *testing.T) {
 			d.user(c.user)
 			users := d.tree()
 			if c.want != "" {
-				if d.undo(turn, "succeeded"); d.tree()["f"] != "-rw-r--r-- "+c.want {
+				d.undo(turn, "succeeded")
+				if d.tree()["f"] != "-rw-r--r-- "+c.want {
 					t.Errorf("the file is %q", d.tree()["f"])
 				}
 				d.redo()
@@ -192,7 +193,8 @@ func TestTheOnlyGoodCopyMendsItsDamagedVersion(t *testing.T) {
 		_, err := pack.WriteAt([]byte("damage"), at)
 		servertest.Must(t, err)
 	}
-	if d.undo(turn, "succeeded"); d.Content("a") != content || d.Content("b") != gone {
+	d.undo(turn, "succeeded")
+	if d.Content("a") != content || d.Content("b") != gone {
 		t.Error("the file did not go back whole")
 	}
 }

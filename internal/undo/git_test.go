@@ -135,7 +135,8 @@ func TestPushedCommitsAndRemoteRefs(t *testing.T) {
 	d.Says(d.position(), pushed, " M a")
 	d.redo()
 	d.undo(turn, "succeeded")
-	if d.is(was); d.user("git rev-parse origin/main") != pushed || !strings.Contains(d.user("git log --oneline origin/main"), "agent") {
+	d.is(was)
+	if d.user("git rev-parse origin/main") != pushed || !strings.Contains(d.user("git log --oneline origin/main"), "agent") {
 		t.Error("the remote-tracking ref went back too")
 	}
 }

@@ -13,7 +13,8 @@ import (
 // saveInterim takes an interim snapshot in a call's turn. It reports whether anything has changed, and then lists it.
 func (s *space) saveInterim(ctx context.Context, call step, held heldFolders) (isNew bool, _ error) {
 	_, err := s.take(ctx, order{during: &call, held: held}, func(now version) (err error) {
-		if isNew, err = s.isNew(ctx, s.db.Read, now); err != nil || !isNew {
+		isNew, err = s.isNew(ctx, s.db.Read, now)
+		if err != nil || !isNew {
 			return err
 		}
 		return s.db.Write(ctx, func(tx *store.Tx) error { return s.listInterim(ctx, tx, call, now) })

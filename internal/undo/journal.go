@@ -18,7 +18,10 @@ import (
 
 // apply journals the chosen plan, with a snapshot of what it takes away, and then carries it out.
 func (t target) apply(ctx context.Context, who org.Actor, u Undo, files *filePlans) (Undo, error) {
-	u.ID, u.WorkspaceID, u.ConversationID, u.ActorID = store.NewID("undo"), t.id, t.conversation.ID, who.ID
+	u.ID = store.NewID("undo")
+	u.WorkspaceID = t.id
+	u.ConversationID = t.conversation.ID
+	u.ActorID = who.ID
 	u.State, u.CreatedAt, u.VersionBefore = Applying, store.Now(), version(files.now)
 	u.Report.Rows = rowsOf(files.place, files.chosen.Items, nil)
 	changes, taken, err := files.prepare(ctx)
@@ -58,17 +61,20 @@ func (t target) apply(ctx context.Context, who org.Actor, u Undo, files *filePla
 
 // begin stores an undo that is about to change that many paths.
 func (t target) begin(ctx context.Context, tx *store.Tx, who org.Actor, u *Undo, taken version, paths int) (err error) {
-	if u.LastTurnID, err = chat.LatestTurn(ctx, tx, u.ConversationID); err != nil {
+	u.LastTurnID, err = chat.LatestTurn(ctx, tx, u.ConversationID)
+	if err != nil {
 		return err
 	}
-	if u.Number, err = on(tx).countUndos(ctx, u.ConversationID); err != nil {
+	u.Number, err = on(tx).countUndos(ctx, u.ConversationID)
+	if err != nil {
 		return err
 	}
 	kept := Snapshot{WorkspaceID: u.WorkspaceID, ConversationID: u.ConversationID, Kind: ByUndo, Version: taken}
 	if u.Kind == Redo {
 		kept.Kind = ByRedo
 	}
-	if u.Report.Snapshot, err = keepTaken(ctx, tx, kept); err != nil {
+	u.Report.Snapshot, err = keepTaken(ctx, tx, kept)
+	if err != nil {
 		return err
 	}
 	what := u.Kind.Words()
@@ -110,7 +116,8 @@ func (s *space) finishUndos(ctx context.Context) error {
 // finish commits all of an undo but its files. One that could restore nothing leaves the messages too.
 func (s *space) finish(ctx context.Context, u Undo, failed bool) (Undo, error) {
 	u.VersionAfter = s.saveOwnWork(ctx) // without it, a redo starts from the files as they are then
-	if u.State = Succeeded; failed {
+	u.State = Succeeded
+	if failed {
 		u.State = Failed
 	} else if slices.ContainsFunc(u.Report.List, func(row Row) bool { return row.Problem != "" }) {
 		u.State = Partial

@@ -184,7 +184,8 @@ func TestResultsLeaveOutWhatThePersonChangedWhileACardWaited(t *testing.T) {
 	d.Allow(card, wire.Allow{})
 	d.Ends(turn, "", "done", "done")
 	diff := d.row(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Paths, "f").Diff
-	if d.Says(diff, "+ONE", "+THREE"); strings.Contains(diff, "+mine") {
+	d.Says(diff, "+ONE", "+THREE")
+	if strings.Contains(diff, "+mine") {
 		t.Errorf("the turn is said to have made\n%s", diff)
 	}
 }

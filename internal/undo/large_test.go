@@ -135,7 +135,8 @@ func TestAHugeFileIsListedAsNotCovered(t *testing.T) {
 	d.SetLevel("ask")
 	turn := d.Send("!rm -r data")
 	card := d.Card(turn)
-	if d.Says(card.Undo, "does not cover", "data/huge"); strings.Contains(card.Undo, "keep/") {
+	d.Says(card.Undo, "does not cover", "data/huge")
+	if strings.Contains(card.Undo, "keep/") {
 		t.Errorf("the card says %q", card.Undo)
 	}
 	d.Allow(card, wire.Allow{})
@@ -144,7 +145,8 @@ func TestAHugeFileIsListedAsNotCovered(t *testing.T) {
 	d.Says(d.row(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Paths, "data/huge").Problem, "not covered")
 	d.Says(d.row(d.undo(turn, "partial").Paths, "data/huge").Problem, "not covered")
 	pack, err := os.Stat(filepath.Join(d.Config.Home.Snapshots(), d.Workspace, "1.pack"))
-	if d.Holds("data/small", "1"); err != nil || pack.Size() > 1<<20 {
+	d.Holds("data/small", "1")
+	if err != nil || pack.Size() > 1<<20 {
 		t.Errorf("the store is %v, %v", pack, err)
 	}
 }

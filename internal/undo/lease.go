@@ -39,10 +39,12 @@ func (s *space) leaseSoon(ctx context.Context) (release func(), err error) {
 
 // hold takes the lease for a person, and looks at every file.
 func (s *space) hold(ctx context.Context) (release func(), now version, err error) {
-	if release, err = s.leaseSoon(ctx); err != nil {
+	release, err = s.leaseSoon(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
-	if now, err = s.catchUp(ctx, true); err != nil {
+	now, err = s.catchUp(ctx, true)
+	if err != nil {
 		release()
 		return nil, nil, err
 	}

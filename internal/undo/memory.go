@@ -60,7 +60,8 @@ func (s *space) remember(ctx context.Context, change func(*memory)) {
 	ctx = context.WithoutCancel(ctx)
 	if old, err := on(s.db.Read).getMemory(ctx, s.id); err == nil {
 		next := old.clone()
-		if change(&next); reflect.DeepEqual(old, next) {
+		change(&next)
+		if reflect.DeepEqual(old, next) {
 			return
 		}
 	}

@@ -23,7 +23,8 @@ func (k *Keeper) Move(ctx context.Context, who org.Actor, workspaces *workspace.
 	defer release()
 	var move workspace.Move
 	err = k.db.Write(ctx, func(tx *store.Tx) (err error) {
-		if move, err = workspaces.Move(ctx, tx, who, id, asked); err != nil {
+		move, err = workspaces.Move(ctx, tx, who, id, asked)
+		if err != nil {
 			return err
 		}
 		return s.moveVersions(ctx, tx, move)

@@ -30,22 +30,27 @@ type filePlans struct {
 // planFiles is for the holder of the lease.
 func (s *space) planFiles(ctx context.Context, steps []revert.Step, now version, mindWriters bool) (f filePlans, err error) {
 	f = filePlans{space: s, steps: steps, now: snapshot.Version(now), skipped: newSelection("", nil)}
-	if f.place, err = s.place(ctx); err != nil {
+	f.place, err = s.place(ctx)
+	if err != nil {
 		return f, err
 	}
 	if len(f.place.Roots) == 0 {
 		return f, fault.Conflict("nothing_to_undo", "this conversation has no workspace, so no version of its files was saved")
 	}
-	if f.reader, err = s.reader(); err != nil {
+	f.reader, err = s.reader()
+	if err != nil {
 		return f, err
 	}
 	if mindWriters {
-		if f.writers, err = inuse.Find(ctx); err != nil {
+		f.writers, err = inuse.Find(ctx)
+		if err != nil {
 			return f, fmt.Errorf("looking for programs that write the files: %w", err)
 		}
 	}
-	nothing, everything := func(string) bool { return false }, func(string) bool { return true }
-	if f.usual, err = f.make(ctx, nothing, nothing); err != nil {
+	nothing := func(string) bool { return false }
+	everything := func(string) bool { return true }
+	f.usual, err = f.make(ctx, nothing, nothing)
+	if err != nil {
 		return f, err
 	}
 	f.whole, f.chosen = f.usual, f.usual

@@ -77,13 +77,15 @@ func (t target) draft(ctx context.Context, who org.Actor, req Request, now versi
 	var calls []call.Call
 	var err error
 	if !t.isRest() {
-		if calls, err = d.planConversation(ctx, t, who, req); err != nil {
+		calls, err = d.planConversation(ctx, t, who, req)
+		if err != nil {
 			return nil, err
 		}
 	}
 	var rows []step
 	if !req.RecordsOnly {
-		if rows, err = on(t.db.Read).stepsBetween(ctx, stepsBetweenParams{t.conversation.ID, t.from, d.toSeq}); err != nil {
+		rows, err = on(t.db.Read).stepsBetween(ctx, stepsBetweenParams{t.conversation.ID, t.from, d.toSeq})
+		if err != nil {
 			return nil, err
 		}
 		jobs, err := t.running(ctx, func(j job) bool { return !j.lent() && t.covers(j.Call) })
@@ -106,7 +108,8 @@ func (t target) draft(ctx context.Context, who org.Actor, req Request, now versi
 	d.Lasting = lasting(calls, fresh)
 
 	// Jobs that are about to be stopped may have files open. If others do too, the undo finds its preview stale.
-	if d.files, err = t.planFiles(ctx, steps, now, d.Jobs == 0); err != nil {
+	d.files, err = t.planFiles(ctx, steps, now, d.Jobs == 0)
+	if err != nil {
 		return nil, err
 	}
 	d.Digest = d.files.digest() + d.recordsDigest(t.from)
@@ -185,7 +188,8 @@ func (d *draft) recap(ctx context.Context, t target, messages []chat.Message) (c
 			return nil, err
 		}
 		turn := &d.Turns[len(d.Turns)-1]
-		if calls = append(calls, group...); m.Text != "" || len(group) > 0 || len(m.Content.Files) > 0 {
+		calls = append(calls, group...)
+		if m.Text != "" || len(group) > 0 || len(m.Content.Files) > 0 {
 			d.Messages++
 		}
 		if m.Kind == chat.Reply && m.Text != "" && !m.Delegated() {

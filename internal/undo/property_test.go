@@ -128,7 +128,8 @@ func (d desk) checkUndone(u wire.Undo, start, before testenv.Tree, byAgent, byUs
 		if unquoted, err := strconv.Unquote(`"` + name + `"`); err == nil {
 			name = unquoted
 		}
-		if reported[name] = row.Problem != ""; row.Failed {
+		reported[name] = row.Problem != ""
+		if row.Failed {
 			d.Errorf("%q failed: %s", name, row.Problem)
 		}
 		if strings.Contains(row.Problem, "moved here") { // the user's work is in the way back, so it is not the agent's alone
@@ -272,7 +273,8 @@ func TestUndoKeepsEachVersionOfAPersonWhoEditsDuringCommandsAndJobs(t *testing.T
 				}
 			}
 			d.undoWith(req)
-			if person.edit(); random.IntN(2) == 0 {
+			person.edit()
+			if random.IntN(2) == 0 {
 				person.pause()
 				d.redo()
 			}
@@ -294,7 +296,8 @@ func (d desk) mustBeRestorable(v savedFile) {
 	}
 	top, _, _ := strings.Cut(v.path, "/")
 	d.user("chmod -R u+rwx .; rm -rf " + quoted(top)) // whatever stands in its way
-	if d.restore(holder, text.Spelled(v.path)); d.Content(v.path) != v.content {
+	d.restore(holder, text.Spelled(v.path))
+	if d.Content(v.path) != v.content {
 		d.Errorf("%q came back as %q, not %q", v.path, d.Content(v.path), v.content)
 	}
 }

@@ -112,7 +112,8 @@ func (u *Undo) moveRecords(ctx context.Context, tx *store.Tx) (err error) {
 	}
 	for i := range u.Report.Records {
 		row := &u.Report.Records[i]
-		if row.Problem, err = row.Apply(ctx, tx, u.ActorID, map[bool]string{false: "Undid an agent's changes", true: "Redid an agent's changes"}[u.Kind == Redo]); row.Problem != "" {
+		row.Problem, err = row.Apply(ctx, tx, u.ActorID, map[bool]string{false: "Undid an agent's changes", true: "Redid an agent's changes"}[u.Kind == Redo])
+		if row.Problem != "" {
 			row.Action, u.State = Keep, Partial
 		} else if err == nil && u.Kind == ChangesOnly {
 			err = record.MarkUndone(ctx, tx, u.ID, u.ConversationID, u.FromSeq, row.Move)

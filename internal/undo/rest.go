@@ -38,7 +38,8 @@ func (t target) remaining(ctx context.Context, rows []step) ([]revert.Step, erro
 		}
 		u := undos[i]
 		if left[u.ID] == nil {
-			if left[u.ID], err = t.pathsIn(u, u.Report.LeftPaths); err != nil {
+			left[u.ID], err = t.pathsIn(u, u.Report.LeftPaths)
+			if err != nil {
 				return nil, err
 			}
 		}

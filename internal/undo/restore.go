@@ -14,7 +14,8 @@ import (
 
 // prepare returns the changes that the chosen plan makes, and a version of all that they remove or overwrite, if there is any.
 func (f *filePlans) prepare(ctx context.Context) (changes []snapshot.Change, taken version, err error) {
-	if changes, err = f.chosen.Changes(f.reader, f.now); err != nil {
+	changes, err = f.chosen.Changes(f.reader, f.now)
+	if err != nil {
 		return nil, nil, unsaved(err)
 	}
 	paths := f.chosen.Taken()
@@ -54,7 +55,8 @@ func (k *Keeper) Restore(ctx context.Context, who org.Actor, snapshotID string, 
 	var paths []string
 	for _, name := range names {
 		var err error
-		if from, err = k.Browse(ctx, who, snapshotID, name); err != nil {
+		from, err = k.Browse(ctx, who, snapshotID, name)
+		if err != nil {
 			return Restored{}, err
 		}
 		if name == "" {

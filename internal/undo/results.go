@@ -183,7 +183,8 @@ func (k *Keeper) Turns(ctx context.Context, who org.Actor, workspaceID string, e
 			return list, err
 		}
 		t := Turn{Run: r, Goal: chat.Title(first.Text), Changed: len(steps)+len(records) > 0}
-		if t.Person, err = org.Name(ctx, k.db.Read, r.ActorID); err != nil {
+		t.Person, err = org.Name(ctx, k.db.Read, r.ActorID)
+		if err != nil {
 			return list, err
 		}
 		if first.UndoneBy != "" {

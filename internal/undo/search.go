@@ -35,7 +35,8 @@ func (s *space) searchTurn(ctx context.Context, found map[string]likelihood, tur
 		return err
 	}
 	h := search{before: snapshot.Version(before), found: found, gone: map[string]string{}}
-	if h.reader, err = s.reader(); err != nil {
+	h.reader, err = s.reader()
+	if err != nil {
 		return err
 	}
 	h.ends = []snapshot.Version{h.before, snapshot.Version(interim[0])}

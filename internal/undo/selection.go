@@ -71,7 +71,8 @@ func (s *selection) coversAllIn(folder string) bool {
 
 func (s *selection) meet(path string) (withAllInIt, isNamed bool) {
 	id := pathID(path)
-	if withAllInIt, isNamed = s.ids[id]; isNamed {
+	withAllInIt, isNamed = s.ids[id]
+	if isNamed {
 		s.matched[id] = true
 	}
 	return withAllInIt, isNamed

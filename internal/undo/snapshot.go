@@ -48,7 +48,8 @@ func insert(ctx context.Context, tx *store.Tx, s Snapshot) (Snapshot, error) {
 func (s *space) keep(ctx context.Context, late func() (bool, error), record func(*store.Tx, version) error) (kept version, err error) {
 	err = s.withProgress(ctx, func() error {
 		_, err := s.take(ctx, order{full: true, late: late}, func(v version) error {
-			if kept = v; len(v) == 0 {
+			kept = v
+			if len(v) == 0 {
 				return nil
 			}
 			return s.db.Write(ctx, func(tx *store.Tx) error { return record(tx, v) })
@@ -69,7 +70,8 @@ func (s *space) withProgress(ctx context.Context, save func() error) error {
 			select {
 			case <-time.After(time.Second):
 			case <-done:
-				if last = true; !told {
+				last = true
+				if !told {
 					return
 				}
 			}
@@ -85,13 +87,15 @@ func (s *space) withProgress(ctx context.Context, save func() error) error {
 // Take saves a version now. The conversation, which may be empty, gives it a place.
 func (k *Keeper) Take(ctx context.Context, who org.Actor, workspaceID, conversationID string) (row Snapshot, err error) {
 	row = Snapshot{ConversationID: conversationID, Kind: Manual}
-	if row.WorkspaceID, err = k.admit(ctx, who, workspaceID, conversationID); err != nil {
+	row.WorkspaceID, err = k.admit(ctx, who, workspaceID, conversationID)
+	if err != nil {
 		return row, err
 	}
 	if err := k.mustChange(ctx, who, row.WorkspaceID); err != nil {
 		return row, err
 	}
-	if row.TurnID, err = chat.LatestTurn(ctx, k.db.Read, conversationID); err != nil {
+	row.TurnID, err = chat.LatestTurn(ctx, k.db.Read, conversationID)
+	if err != nil {
 		return row, err
 	}
 	_, err = k.space(row.WorkspaceID).keep(ctx, nil, func(tx *store.Tx, v version) (err error) {
@@ -122,7 +126,8 @@ func (k *Keeper) mustChange(ctx context.Context, who org.Actor, workspaceID stri
 
 // Snapshots lists those of a conversation or a workspace, the latest first, but for the interim ones.
 func (k *Keeper) Snapshots(ctx context.Context, who org.Actor, workspaceID, conversationID string, page store.Page) (list store.List[Snapshot], err error) {
-	if workspaceID, err = k.admit(ctx, who, workspaceID, conversationID); err != nil {
+	workspaceID, err = k.admit(ctx, who, workspaceID, conversationID)
+	if err != nil {
 		return list, err
 	}
 	at, id, err := page.BeforeTime()
@@ -160,7 +165,8 @@ func (s Snapshot) Folders() (folders []string) {
 // Browse returns what a snapshot holds at a path, which is absolute or starts from its first folder.
 // A repository outside the workspace holds more than the workspace shares, so only an admin finds it.
 func (k *Keeper) Browse(ctx context.Context, who org.Actor, id, path string) (l Listing, err error) {
-	if l.Snapshot, err = on(k.db.Read).getSnapshot(ctx, id); err != nil {
+	l.Snapshot, err = on(k.db.Read).getSnapshot(ctx, id)
+	if err != nil {
 		return l, store.Found(err, "snapshot", id)
 	}
 	if _, err := k.admit(ctx, who, l.WorkspaceID, ""); err != nil {
@@ -177,7 +183,8 @@ func (k *Keeper) Browse(ctx context.Context, who org.Actor, id, path string) (l 
 	if err != nil {
 		return l, err
 	}
-	if l.Entry, err = reader.At(saved, l.Path); err != nil {
+	l.Entry, err = reader.At(saved, l.Path)
+	if err != nil {
 		return l, unsaved(err)
 	}
 	if l.Entry.Kind == snapshot.Absent {
@@ -207,7 +214,8 @@ func (k *Keeper) Content(ctx context.Context, who org.Actor, workspaceID, conten
 	}
 	e := snapshot.Entry{Kind: snapshot.File}
 	hash, size, _ := strings.Cut(contentID, "-")
-	if e.Size, err = strconv.ParseInt(size, 10, 64); errors.Join(err, e.Hash.UnmarshalText([]byte(hash))) != nil || opened.Copy(io.Discard, e) != nil {
+	e.Size, err = strconv.ParseInt(size, 10, 64)
+	if errors.Join(err, e.Hash.UnmarshalText([]byte(hash))) != nil || opened.Copy(io.Discard, e) != nil {
 		return nil, fault.NotFound("saved content", contentID).WithHint("It may have been collected, or be damaged.")
 	}
 	err = k.db.Write(ctx, func(tx *store.Tx) error { // it may be a secret's

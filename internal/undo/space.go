@@ -49,7 +49,8 @@ func (s *space) open() (*snapshot.Store, error) {
 		_ = s.store.Close() // its files have gone
 	}
 	opened, err := snapshot.Open(filepath.Join(s.dir, s.id))
-	if s.store = opened; err != nil {
+	s.store = opened
+	if err != nil {
 		s.store = nil
 	}
 	return s.store, unsaved(err)

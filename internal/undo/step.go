@@ -49,7 +49,8 @@ func (k *Keeper) Begin(ctx context.Context, r run.Run, callID string) (*Guard, e
 	}
 	g := &Guard{space: k.space(r.WorkspaceID), first: saved == 0}
 	g.step = step{WorkspaceID: r.WorkspaceID, ConversationID: r.ConversationID, TurnID: r.TurnID, CallID: callID, State: stepOpen}
-	if g.release, err = g.space.lease(ctx); err != nil {
+	g.release, err = g.space.lease(ctx)
+	if err != nil {
 		return nil, err
 	}
 	g.space.guarded.Store(&r.TurnID)
@@ -163,7 +164,8 @@ func (s *space) account(ctx context.Context, since memory, now version) error {
 			}
 			last := jobs[len(jobs)-1]
 			gap := last.Call
-			if gap.State, gap.Uncertain = stepBetween, !shortLoans(jobs); last.lent() {
+			gap.State, gap.Uncertain = stepBetween, !shortLoans(jobs)
+			if last.lent() {
 				gap.State = stepSaved
 			}
 			if err := s.listInterim(ctx, tx, gap, now); err != nil {

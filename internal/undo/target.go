@@ -134,7 +134,8 @@ func (k *Keeper) targetIn(ctx context.Context, who org.Actor, conversationID str
 	}
 	t := target{space: k.space(conversation.WorkspaceID), conversation: conversation, to: toEnd}
 	if conversation.OwnerID != who.ID {
-		if t.owner, err = org.Name(ctx, k.db.Read, conversation.OwnerID); err != nil {
+		t.owner, err = org.Name(ctx, k.db.Read, conversation.OwnerID)
+		if err != nil {
 			return t, err
 		}
 		if !who.IsAdmin() {

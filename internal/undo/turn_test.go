@@ -76,7 +76,8 @@ func TestSeveralUndosAreRedoneInTurn(t *testing.T) {
 	d.redo()
 	d.Holds("f", "1\n")
 	d.redo()
-	if d.Holds("f", "1\n2\n"); len(servertest.Get[wire.List[wire.Message]](d.World, "/conversations/"+d.Conversation+"/messages").Items) != 2 {
+	d.Holds("f", "1\n2\n")
+	if len(servertest.Get[wire.List[wire.Message]](d.World, "/conversations/"+d.Conversation+"/messages").Items) != 2 {
 		t.Error("the messages did not come back")
 	}
 }

@@ -76,7 +76,8 @@ func (k *Keeper) Undo(ctx context.Context, who org.Actor, req Request) (Undo, er
 		return Undo{}, err
 	}
 	defer release()
-	if t, err = k.target(ctx, who, req); err != nil { // it may have changed during the wait
+	t, err = k.target(ctx, who, req)
+	if err != nil { // it may have changed during the wait
 		return Undo{}, err
 	}
 	d, err := t.draft(ctx, who, req, now)
@@ -95,10 +96,12 @@ func (k *Keeper) Undo(ctx context.Context, who org.Actor, req Request) (Undo, er
 
 // Redoable returns the latest undo in a conversation, or the person's latest in a workspace, if it can still be taken back.
 func (k *Keeper) Redoable(ctx context.Context, who org.Actor, workspaceID, conversationID string) (u Undo, ok bool, err error) {
-	if workspaceID, err = k.admit(ctx, who, workspaceID, conversationID); err != nil {
+	workspaceID, err = k.admit(ctx, who, workspaceID, conversationID)
+	if err != nil {
 		return u, false, err
 	}
-	if u, err = on(k.db.Read).lastStandingUndo(ctx, lastStandingUndoParams{workspaceID, conversationID, who.ID}); store.Missing(err) {
+	u, err = on(k.db.Read).lastStandingUndo(ctx, lastStandingUndoParams{workspaceID, conversationID, who.ID})
+	if store.Missing(err) {
 		return u, false, nil
 	}
 	if err != nil {
@@ -110,7 +113,8 @@ func (k *Keeper) Redoable(ctx context.Context, who org.Actor, workspaceID, conve
 
 // Redo takes the latest undo back, in the way that an undo takes a turn back: what the user has changed since stays.
 func (k *Keeper) Redo(ctx context.Context, who org.Actor, workspaceID, conversationID string) (_ Undo, err error) {
-	if workspaceID, err = k.admit(ctx, who, workspaceID, conversationID); err != nil {
+	workspaceID, err = k.admit(ctx, who, workspaceID, conversationID)
+	if err != nil {
 		return Undo{}, err
 	}
 	if err := k.mustChange(ctx, who, workspaceID); err != nil {
@@ -136,7 +140,8 @@ func (k *Keeper) Redo(ctx context.Context, who org.Actor, workspaceID, conversat
 	if back.After == nil { // it could not be saved then
 		back.After = snapshot.Version(now)
 	}
-	if back.Only, err = t.pathsIn(undone, snapshot.Entry(undone.Journal)); err != nil {
+	back.Only, err = t.pathsIn(undone, snapshot.Entry(undone.Journal))
+	if err != nil {
 		return Undo{}, err
 	}
 	files, err := t.planFiles(ctx, []revert.Step{back}, now, true)

@@ -77,7 +77,8 @@ func (s *space) findVersions(ctx context.Context, path string, page store.Page) 
 		if err != nil || len(rows) == 0 {
 			return found, err
 		}
-		if found, err = s.appendVersions(found, rows, path); err != nil {
+		found, err = s.appendVersions(found, rows, path)
+		if err != nil {
 			return nil, err
 		}
 		at, id = rows[len(rows)-1].CreatedAt, rows[len(rows)-1].ID

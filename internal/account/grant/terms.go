@@ -30,13 +30,16 @@ type Terms struct {
 
 // ParseTerms reads a limit and a duration as people type them. The duration may be empty.
 func ParseTerms(limit, life string) (t Terms, err error) {
-	if t.Limit, err = money.Parse(limit); err != nil {
+	t.Limit, err = money.Parse(limit)
+	if err != nil {
 		return t, fault.Invalid("the limit: %v", err)
 	}
-	if life = strings.ReplaceAll(life, " ", ""); life == "" {
+	life = strings.ReplaceAll(life, " ", "")
+	if life == "" {
 		return t, nil
 	}
-	if t.Life, err = time.ParseDuration(life); err != nil || t.Life <= 0 {
+	t.Life, err = time.ParseDuration(life)
+	if err != nil || t.Life <= 0 {
 		return t, fault.Invalid("%q is not how long a grant can last", life).WithHint("Write it as 30m or 8h, up to 24h.")
 	}
 	return t, nil
@@ -44,7 +47,8 @@ func ParseTerms(limit, life string) (t Terms, err error) {
 
 // Tidy checks the terms against the tools that exist, and returns them with each list sorted.
 func (t Terms) Tidy(tools []string) (Terms, error) {
-	switch t.Life = cmp.Or(t.Life, defaultLife); {
+	t.Life = cmp.Or(t.Life, defaultLife)
+	switch {
 	case t.Life < time.Second || t.Life > maxLife:
 		return t, fault.Invalid("a grant lasts from a second to 24 hours")
 	case t.Limit < 0:

@@ -34,7 +34,8 @@ func (l *Ledger) Balance(ctx context.Context, who org.Actor) (b Balance, err err
 	}
 	err = l.DB.View(ctx, func(q store.Querier) (err error) {
 		toppedUp, err := on(q).sumTopUps(ctx)
-		if b.ToppedUp = money.Amount(toppedUp); err != nil {
+		b.ToppedUp = money.Amount(toppedUp)
+		if err != nil {
 			return err
 		}
 		spending, err := l.sumSince(ctx, q, time.Unix(0, 0), "")
@@ -76,7 +77,8 @@ func (l *Ledger) TopUp(ctx context.Context, who org.Actor, amount money.Amount) 
 		return err
 	}
 	return l.change(ctx, func(tx *store.Tx, p *Purse) (audit.Act, error) {
-		if p.Prepaid, p.Funds = true, p.Funds+amount; amount == 0 || p.Funds > maxFunds || amount < 0 && p.Funds < 0 {
+		p.Prepaid, p.Funds = true, p.Funds+amount
+		if amount == 0 || p.Funds > maxFunds || amount < 0 && p.Funds < 0 {
 			return audit.Act{}, fault.Invalid("a top-up must change the balance, and leave it between 0 and a billion")
 		}
 		id := store.NewID("topup")

@@ -38,7 +38,8 @@ func (l *Ledger) sumSince(ctx context.Context, q store.Querier, since time.Time,
 	l.past.mu.Unlock()
 	if !known {
 		var err error
-		if past, err = sum(since, over); err != nil {
+		past, err = sum(since, over)
+		if err != nil {
 			return nil, err
 		}
 		l.past.keep(key, past)

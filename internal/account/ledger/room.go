@@ -46,7 +46,8 @@ type Room struct {
 
 // RoomOf returns the room under a grant or, for an empty id, under the balance alone.
 func RoomOf(ctx context.Context, q store.Querier, grantID string) (r Room, err error) {
-	if r.purse, err = on(q).getPurse(ctx); err != nil {
+	r.purse, err = on(q).getPurse(ctx)
+	if err != nil {
 		return r, err
 	}
 	if r.purse.Prepaid {
@@ -56,7 +57,8 @@ func RoomOf(ctx context.Context, q store.Querier, grantID string) (r Room, err e
 		}
 		r.balance = Account{Limit: r.purse.Funds, Held: money.Amount(held)}
 	}
-	if r.grant, err = grant.Get(ctx, q, grantID); err != nil || grantID == "" {
+	r.grant, err = grant.Get(ctx, q, grantID)
+	if err != nil || grantID == "" {
 		return r, err
 	}
 	r.granted, err = AccountOf(ctx, q, r.grant)
@@ -69,7 +71,9 @@ func (u Use) Room(ctx context.Context, q store.Querier) (Room, error) {
 		return RoomOf(ctx, q, u.GrantID)
 	}
 	r, err := RoomOf(ctx, q, "")
-	if r.grant, r.ofTurn = (grant.Grant{ID: u.GrantID, Limit: *u.Limit}), true; err == nil {
+	r.grant = (grant.Grant{ID: u.GrantID, Limit: *u.Limit})
+	r.ofTurn = true
+	if err == nil {
 		r.granted, err = AccountOf(ctx, q, r.grant)
 	}
 	return r, err

@@ -43,22 +43,28 @@ func (l *Ledger) Usage(ctx context.Context, who org.Actor, days int) (u Usage, e
 	if err := who.MustBeHuman("see the spending"); err != nil {
 		return u, err
 	}
-	if days = cmp.Or(days, DefaultDays); days < 1 || days > MaxDays {
+	days = cmp.Or(days, DefaultDays)
+	if days < 1 || days > MaxDays {
 		return u, fault.Invalid("usage is summed over 1 to %d days", MaxDays)
 	}
-	if u.Currency, err = Currency(ctx, l.DB.Read); err != nil {
+	u.Currency, err = Currency(ctx, l.DB.Read)
+	if err != nil {
 		return u, err
 	}
 	first := time.Now().UTC().Truncate(day).AddDate(0, 0, 1-days)
 	whose := who.ID
-	if u.Everyone = who.Role.May(org.Pay); u.Everyone {
+	u.Everyone = who.Role.May(org.Pay)
+	if u.Everyone {
 		whose = ""
 	}
 	rows, err := l.sumSince(ctx, l.DB.Read, first, whose)
 	if err != nil {
 		return u, err
 	}
-	byDay, byPerson, byAgent, byModel := sums{}, sums{}, sums{}, sums{}
+	byDay := sums{}
+	byPerson := sums{}
+	byAgent := sums{}
+	byModel := sums{}
 	for _, row := range rows {
 		sum := sumOf(row)
 		u.Total.Add(sum)
@@ -72,7 +78,8 @@ func (l *Ledger) Usage(ctx context.Context, who org.Actor, days int) (u Usage, e
 	}
 	for id, sum := range byPerson {
 		sum.ID = id
-		if sum.Name, err = org.Name(ctx, l.DB.Read, id); err != nil {
+		sum.Name, err = org.Name(ctx, l.DB.Read, id)
+		if err != nil {
 			return u, err
 		}
 	}

@@ -43,12 +43,14 @@ func (o *Org) ChangeProfile(ctx context.Context, who Actor, c Profile) (p Person
 func (c Profile) apply(ctx context.Context, tx *store.Tx, who Actor, p *Person) (err error) {
 	was := *p
 	if c.Name != nil {
-		if p.Name, err = cleanName(*c.Name); err != nil {
+		p.Name, err = cleanName(*c.Name)
+		if err != nil {
 			return err
 		}
 	}
 	if c.Email != nil && (p.Email != "" || strings.TrimSpace(*c.Email) != "") {
-		if p.Email, err = cleanEmail(*c.Email); err != nil {
+		p.Email, err = cleanEmail(*c.Email)
+		if err != nil {
 			return err
 		}
 		if err := freeAddress(ctx, tx, p.Email, p.ID); err != nil {

@@ -37,7 +37,8 @@ type attempts struct {
 
 // begin counts an attempt as failed before it is made, so that parallel ones gain nothing. Call forgive if it succeeds.
 func (a *attempts) begin(now time.Time, client, account string) (forgive func(), _ error) {
-	byClient, byAccount := &a.clients[maphash.String(slotSeed, client)%slots], &a.accounts[maphash.String(slotSeed, account)%slots]
+	byClient := &a.clients[maphash.String(slotSeed, client)%slots]
+	byAccount := &a.accounts[maphash.String(slotSeed, account)%slots]
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if wait := max(clientPace.wait(*byClient, now), accountPace.wait(*byAccount, now)); wait > 0 {

@@ -34,7 +34,8 @@ func TestFailedAttemptsArePaced(t *testing.T) {
 		t.Errorf("one account had %d attempts", n)
 	}
 	admitted(4*slots, many, many)
-	if now = now.Add(time.Minute); admitted(100, many, one) != 1 {
+	now = now.Add(time.Minute)
+	if admitted(100, many, one) != 1 {
 		t.Error("a minute and a flood of other names later, the account did not have exactly one more")
 	}
 }

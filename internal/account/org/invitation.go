@@ -156,7 +156,8 @@ func (o *Org) UsePass(ctx context.Context, code, password, device string) (s Iss
 		return s, err
 	}
 	err = o.locked(ctx, func(tx *store.Tx) error {
-		if pass, err = readPass(ctx, tx, code); err != nil {
+		pass, err = readPass(ctx, tx, code)
+		if err != nil {
 			return err
 		}
 		p := pass.Person

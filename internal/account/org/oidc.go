@@ -43,7 +43,8 @@ type relay struct {
 }
 
 func (o *Org) relay(ctx context.Context, site string) (r relay, err error) {
-	if r.getProviderRow, err = storedProvider(ctx, o.db.Read); err != nil {
+	r.getProviderRow, err = storedProvider(ctx, o.db.Read)
+	if err != nil {
 		return r, err
 	}
 	if r.Issuer == "" {
@@ -119,7 +120,8 @@ func (o *Org) FinishOIDC(ctx context.Context, back Return) (s Issued, next strin
 	}
 	var p Person
 	err = o.locked(ctx, func(tx *store.Tx) (err error) {
-		if p, err = r.admit(ctx, tx, id); err == nil {
+		p, err = r.admit(ctx, tx, id)
+		if err == nil {
 			s, err = startSession(ctx, tx, p.ID, back.Device, r.Label)
 		}
 		return err
@@ -178,7 +180,8 @@ func (r relay) admit(ctx context.Context, tx *store.Tx, id identity) (Person, er
 	if err != nil || !strings.EqualFold(email, id.Email) || strings.Trim(string(id.Verified), `"`) != "true" {
 		return p, errSignIn("email_unverified", "%s has not verified an e-mail address of yours", r.Label).WithHint("Verify it there, and try again.")
 	}
-	if p, err = r.personAt(ctx, tx, email, id.Name); err != nil {
+	p, err = r.personAt(ctx, tx, email, id.Name)
+	if err != nil {
 		return p, err
 	}
 	linked, err := on(tx).insertIdentity(ctx, insertIdentityParams{r.Issuer, id.Subject, p.ID})
@@ -195,10 +198,12 @@ func (r relay) personAt(ctx context.Context, tx *store.Tx, email, name string) (
 	p, err := on(tx).personByEmail(ctx, email)
 	switch local, domain, _ := strings.Cut(email, "@"); {
 	case store.Missing(err) && slices.Contains(strings.Fields(r.Domains), domain):
-		if name, err = cleanName(name); err != nil {
+		name, err = cleanName(name)
+		if err != nil {
 			name = text.Shorten(local, maxName)
 		}
-		if p, err = addPerson(ctx, tx, name, email, Role(r.Role)); err != nil {
+		p, err = addPerson(ctx, tx, name, email, Role(r.Role))
+		if err != nil {
 			return p, err
 		}
 		return p, join(ctx, tx, p, fmt.Sprintf("Registered as %s, with the address %s.", p.Role, email))

@@ -79,7 +79,8 @@ func (o *Org) as(ctx context.Context, who Actor, f func(*store.Tx, Actor) error)
 				return err
 			}
 		}
-		if who.Person, err = on(tx).getPerson(ctx, who.ID); err != nil {
+		who.Person, err = on(tx).getPerson(ctx, who.ID)
+		if err != nil {
 			return store.Found(err, "person", who.ID)
 		}
 		return f(tx, who)

@@ -81,7 +81,8 @@ func parseHash(stored string) (h passwordHash, err error) {
 func matches(ctx context.Context, stored, password string) (_ bool, err error) {
 	h := blankHash()
 	if stored != "" {
-		if h, err = parseHash(stored); err != nil {
+		h, err = parseHash(stored)
+		if err != nil {
 			return false, err
 		}
 	}

@@ -102,7 +102,8 @@ type PersonChange struct {
 // ChangePerson changes someone, for an admin. A new role holds from their next request or call.
 func (o *Org) ChangePerson(ctx context.Context, who Actor, person string, c PersonChange) (changed Person, err error) {
 	err = o.manage(ctx, who, person, "change a person", func(tx *store.Tx, who Actor, p Person) error {
-		newRole, newState := c.Role != nil && *c.Role != p.Role, c.Active != nil && *c.Active != p.Active
+		newRole := c.Role != nil && *c.Role != p.Role
+		newState := c.Active != nil && *c.Active != p.Active
 		if p.ID == who.ID && (newRole || newState) {
 			return fault.Conflict("own_account", "you cannot change your own role, or deactivate yourself").
 				WithHint("Another admin can. The owner first hands the organisation over.")
@@ -141,7 +142,8 @@ func (o *Org) setRole(ctx context.Context, tx *store.Tx, who Actor, p *Person, r
 }
 
 func (o *Org) setActive(ctx context.Context, tx *store.Tx, who Actor, p *Person, active bool) error {
-	switch p.Active = active; {
+	p.Active = active
+	switch {
 	case active:
 		audit.Record(ctx, tx, who.Act("person.reactivated", "", p.ID, "Reactivated "+p.Name+"."))
 		return nil

@@ -123,7 +123,8 @@ func (p *Provider) clean() (err error) {
 	}
 	p.Domains = slices.Clone(p.Domains)
 	for i, typed := range p.Domains {
-		if p.Domains[i] = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(typed), "@")); !domainName.MatchString(p.Domains[i]) {
+		p.Domains[i] = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(typed), "@"))
+		if !domainName.MatchString(p.Domains[i]) {
 			return fault.Invalid("%q is not a domain, such as example.com", typed)
 		}
 	}

@@ -176,19 +176,22 @@ func (s Settings) changesFrom(old Settings) string {
 
 func (c Change) apply(s *Settings) (err error) {
 	if c.DefaultLevel != nil {
-		if s.DefaultLevel, err = policy.ParseLevel(string(*c.DefaultLevel)); err != nil {
+		s.DefaultLevel, err = policy.ParseLevel(string(*c.DefaultLevel))
+		if err != nil {
 			return fault.Invalid("%v", err)
 		}
 	}
 	if c.DefaultModel != nil {
-		if s.DefaultModel = strings.TrimSpace(*c.DefaultModel); s.DefaultModel != "" {
+		s.DefaultModel = strings.TrimSpace(*c.DefaultModel)
+		if s.DefaultModel != "" {
 			if _, _, err := SplitModel(s.DefaultModel); err != nil {
 				return err
 			}
 		}
 	}
 	if c.Effort != nil {
-		if s.Effort, err = ParseEffort(*c.Effort); err != nil {
+		s.Effort, err = ParseEffort(*c.Effort)
+		if err != nil {
 			return err
 		}
 	}

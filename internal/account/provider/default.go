@@ -42,7 +42,8 @@ func (ps *Providers) Choose(ctx context.Context, from string) (name string, pick
 	if err != nil {
 		return "", false, err
 	}
-	if name = cmp.Or(settings.DefaultModel, ps.environment()[modelField]); name != "" {
+	name = cmp.Or(settings.DefaultModel, ps.environment()[modelField])
+	if name != "" {
 		return name, false, nil
 	}
 	infos, err := ps.list(ctx)

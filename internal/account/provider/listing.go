@@ -85,7 +85,8 @@ func (ps *Providers) fetchListing(ctx context.Context, a account, wait time.Dura
 		}
 		what, hint := Explain(a.Name, failure)
 		if failure.Cause == model.UnknownModel {
-			what, hint = "the provider "+a.Name+" does not list its models", "Check its address, or name a model: --model "+a.Name+"/NAME."
+			what = "the provider " + a.Name + " does not list its models"
+			hint = "Check its address, or name a model: --model " + a.Name + "/NAME."
 		}
 		return nil, fault.New(http.StatusBadGateway, "provider_failed", "%s", what).WithHint("%s", hint)
 	}

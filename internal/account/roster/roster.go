@@ -122,7 +122,8 @@ func (ro *Roster) List(ctx context.Context, who org.Actor) (list []Listed, _ err
 
 func listed(ctx context.Context, q store.Querier, who org.Actor, a Agent) (l Listed, err error) {
 	l.Agent = a
-	if l.OwnerName, err = org.Name(ctx, q, a.OwnerID); err != nil || !a.ManagedBy(who) {
+	l.OwnerName, err = org.Name(ctx, q, a.OwnerID)
+	if err != nil || !a.ManagedBy(who) {
 		return l, err
 	}
 	shared, err := on(q).sharedWith(ctx, a.ID)

@@ -44,7 +44,8 @@ func (ro *Roster) Save(ctx context.Context, who org.Actor, id string, d Draft) (
 	err = ro.DB.Write(ctx, func(tx *store.Tx) (err error) {
 		a := Agent{ID: store.NewID("agent"), OwnerID: who.ID, CreatedAt: store.Now()}
 		if id != "" {
-			if a, err = lockOwn(ctx, tx, who, id); err != nil {
+			a, err = lockOwn(ctx, tx, who, id)
+			if err != nil {
 				return err
 			}
 		}
@@ -89,7 +90,8 @@ func Name(typed string) (string, error) {
 
 // Model checks the name of a model, which may be empty.
 func Model(typed string) (name string, err error) {
-	if name = strings.TrimSpace(typed); name != "" {
+	name = strings.TrimSpace(typed)
+	if name != "" {
 		_, _, err = org.SplitModel(name)
 	}
 	return name, err
@@ -97,7 +99,8 @@ func Model(typed string) (name string, err error) {
 
 func (a *Agent) describe(d Draft) (err error) {
 	tidy := func(s string) string { return strings.TrimSpace(text.Storable(strings.ReplaceAll(s, "\r\n", "\n"))) }
-	if a.Name, err = Name(d.Name); err != nil {
+	a.Name, err = Name(d.Name)
+	if err != nil {
 		return err
 	}
 	a.Purpose, a.Instructions, a.WarnCalls, a.MaxCalls = tidy(d.Purpose), tidy(d.Instructions), int64(d.WarnCalls), int64(d.MaxCalls)
@@ -119,7 +122,8 @@ func (a *Agent) describe(d Draft) (err error) {
 
 // equip keeps a tool or an area that the agent has, even while it is not to be had.
 func (ro *Roster) equip(ctx context.Context, q store.Querier, who org.Actor, a *Agent, d Draft) (err error) {
-	if a.Tools, err = ro.ChooseTools(d.Tools, a.Tools); err != nil {
+	a.Tools, err = ro.ChooseTools(d.Tools, a.Tools)
+	if err != nil {
 		return err
 	}
 	if len(d.Areas) > maxAreas {
@@ -130,7 +134,8 @@ func (ro *Roster) equip(ctx context.Context, q store.Querier, who org.Actor, a *
 		if slices.Contains(a.Areas, word) {
 			continue
 		}
-		if areas[i], err = ro.FindArea(ctx, q, who, word); err != nil {
+		areas[i], err = ro.FindArea(ctx, q, who, word)
+		if err != nil {
 			return err
 		}
 	}

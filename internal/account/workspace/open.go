@@ -18,11 +18,13 @@ import (
 // If there is none, an admin gets one made of the folder's git root, or else of the folder.
 // An admin's shell gives their workspace's commands its PATH, and their own agents the variables to inherit from.
 func (ws *Workspaces) Open(ctx context.Context, who org.Actor, folder string, from Shell) (w Workspace, err error) {
-	if w, err = ws.find(ctx, who, ws.Machine.Expand(folder), ws.attach); err != nil || !who.Human || w.OwnerID != who.ID || !who.Role.May(org.Chat) {
+	w, err = ws.find(ctx, who, ws.Machine.Expand(folder), ws.attach)
+	if err != nil || !who.Human || w.OwnerID != who.ID || !who.Role.May(org.Chat) {
 		return w, err
 	}
 	err = ws.DB.Write(ctx, func(tx *store.Tx) error {
-		if w, err = lock(ctx, tx, who, w.ID, "open a workspace"); err != nil {
+		w, err = lock(ctx, tx, who, w.ID, "open a workspace")
+		if err != nil {
 			return err
 		}
 		w.OpenedAt = store.Now()
@@ -48,7 +50,8 @@ func (ws *Workspaces) find(ctx context.Context, who org.Actor, folder string, or
 	if !filepath.IsAbs(folder) || !who.IsAdmin() {
 		return ws.among(ctx, who, folder)
 	}
-	if folder, err = RealFolder(folder); err != nil {
+	folder, err = RealFolder(folder)
+	if err != nil {
 		return Workspace{}, err
 	}
 	w, found, err := nearest(ctx, ws.DB.Read, folder)
@@ -58,7 +61,8 @@ func (ws *Workspaces) find(ctx context.Context, who org.Actor, folder string, or
 	case !found:
 		return orMake(ctx, who, ws.Machine.rootOf(folder))
 	}
-	if w, err = ws.Get(ctx, who, w.ID); fault.Is(err, "not_found") {
+	w, err = ws.Get(ctx, who, w.ID)
+	if fault.Is(err, "not_found") {
 		err = errPrivate(folder)
 	}
 	return w, err
@@ -159,7 +163,8 @@ func (ws *Workspaces) Manage(ctx context.Context, who org.Actor, name string) (w
 	if err := who.Role.Must(org.Chat); err != nil {
 		return w, err
 	}
-	if name = tidyName(name); name == "" {
+	name = tidyName(name)
+	if name == "" {
 		return w, fault.Invalid("a workspace needs a name")
 	}
 	id := store.NewID("ws")
@@ -197,7 +202,8 @@ func insert(ctx context.Context, tx *store.Tx, who org.Actor, id, name, root str
 	if created > 0 {
 		announce(ctx, tx, who.Act("workspace.created", w.ID, w.ID, "Made "+root+" a workspace."))
 	}
-	if w, err = on(tx).workspaceAt(ctx, root); err != nil {
+	w, err = on(tx).workspaceAt(ctx, root)
+	if err != nil {
 		return w, err
 	}
 	return Get(ctx, tx, who, w.ID)

@@ -46,7 +46,8 @@ func (s *Settings) Scan(column any) error { return store.ScanJSON(column, s) }
 // CallLimits returns at how many calls a turn warns, and how many it may make.
 // Where none are set, a turn that can run commands gets more.
 func (s Settings) CallLimits(commands bool) (warn, most int) {
-	if most = cmp.Or(s.MaxCalls, usualCalls); commands {
+	most = cmp.Or(s.MaxCalls, usualCalls)
+	if commands {
 		most = cmp.Or(s.MaxCalls, commandCalls)
 	}
 	if s.WarnCalls > 0 && s.WarnCalls < most {
@@ -70,7 +71,8 @@ type Change struct {
 // next call, and its limits at the next turn.
 func (ws *Workspaces) Configure(ctx context.Context, who org.Actor, id string, c Change) (w Workspace, err error) {
 	err = ws.DB.Write(ctx, func(tx *store.Tx) error {
-		if w, err = lock(ctx, tx, who, id, "change a workspace's settings"); err != nil {
+		w, err = lock(ctx, tx, who, id, "change a workspace's settings")
+		if err != nil {
 			return err
 		}
 		s := &w.Settings
@@ -82,7 +84,8 @@ func (ws *Workspaces) Configure(ctx context.Context, who org.Actor, id string, c
 		set(&s.RequireGrants, c.RequireGrants)
 		s.Name = tidyName(s.Name)
 		if c.Folders != nil && !slices.Equal(*c.Folders, s.Folders) {
-			if s.Folders, err = ws.admitAll(ctx, tx, who, w, *c.Folders); err != nil {
+			s.Folders, err = ws.admitAll(ctx, tx, who, w, *c.Folders)
+			if err != nil {
 				return err
 			}
 		}
@@ -120,7 +123,8 @@ func (ws *Workspaces) admitAll(ctx context.Context, q store.Querier, who org.Act
 			if err := who.MustAdminister("attach a folder of the server"); err != nil {
 				return nil, err
 			}
-			if folder, err = RealFolder(ws.Machine.Expand(folder)); err != nil {
+			folder, err = RealFolder(ws.Machine.Expand(folder))
+			if err != nil {
 				return nil, err
 			}
 			if err := ws.admit(ctx, q, who, w.ID, folder); err != nil {

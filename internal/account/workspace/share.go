@@ -74,7 +74,8 @@ type Seat struct {
 
 // Seat returns a workspace that the actor may see, with what they may do in it.
 func (ws *Workspaces) Seat(ctx context.Context, who org.Actor, id string) (s Seat, err error) {
-	if s.Workspace, s.Access, err = Enter(ctx, ws.DB.Read, who, id); err == nil {
+	s.Workspace, s.Access, err = Enter(ctx, ws.DB.Read, who, id)
+	if err == nil {
 		s.OwnerName, err = org.Name(ctx, ws.DB.Read, s.OwnerID)
 	}
 	return s, err

@@ -42,7 +42,8 @@ func (ws *Workspaces) Environment(ctx context.Context, w Workspace, sealed strin
 		if !v.Secret {
 			continue
 		}
-		if vars[i].Value, err = ws.Vault.Open(v.Value, v.purpose()); err != nil {
+		vars[i].Value, err = ws.Vault.Open(v.Value, v.purpose())
+		if err != nil {
 			return nil, fmt.Errorf("cannot read the secret %s, so set it again in the workspace's settings: %w", v.Name, err)
 		}
 	}

@@ -77,7 +77,8 @@ func lastReply(history []exchange) exchange {
 func exchangeOf(ctx context.Context, q store.Querier, m chat.Message) (e exchange, err error) {
 	e.Message = m
 	if m.Kind == chat.Command || m.Kind == chat.Again || len(requests(m.Content.Blocks)) > 0 {
-		if e.calls, err = call.Group(ctx, q, m.ID); err != nil {
+		e.calls, err = call.Group(ctx, q, m.ID)
+		if err != nil {
 			return e, err
 		}
 	}

@@ -37,14 +37,17 @@ func (a *Agent) Launch(ctx context.Context, tx *store.Tx, who org.Actor, l Launc
 	if err != nil {
 		return run.Run{}, err
 	}
-	if d.launch = &l; d.message.Kind == chat.Prompt && l.Terms.Workflow == "" { // each of a workflow's steps brings its own
-		if d.model = l.Message.Model; d.model == "" {
+	d.launch = &l
+	if d.message.Kind == chat.Prompt && l.Terms.Workflow == "" { // each of a workflow's steps brings its own
+		d.model = l.Message.Model
+		if d.model == "" {
 			return run.Run{}, provider.ErrNoModel
 		}
 	}
 	if l.ConversationID == "" {
 		c, err := chat.Open(ctx, tx, who, l.Opening)
-		if l.ConversationID = c.ID; err != nil {
+		l.ConversationID = c.ID
+		if err != nil {
 			return run.Run{}, err
 		}
 	}
@@ -102,6 +105,7 @@ func Assign(ctx context.Context, tx *store.Tx, r run.Run, to Assignment) (run.Ru
 	settings := equip(&r, to.Saved, to.Shield.Workspace.Settings)
 	warn, most := settings.CallLimits(to.Shield.RunsCommands(r))
 	r.WarnCalls, r.MaxCalls = before+int64(warn), before+int64(most)
-	r.Model, r.Narrowing.Part = to.Model, run.Part{Step: to.Step, From: m.Seq}
+	r.Model = to.Model
+	r.Narrowing.Part = run.Part{Step: to.Step, From: m.Seq}
 	return r, r.Assume(ctx, tx)
 }

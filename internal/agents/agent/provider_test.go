@@ -86,7 +86,8 @@ func TestALongConversationPassesOnEachProvider(t *testing.T) {
 
 			w.Model = own
 			w.Ends(w.SendTurn(wire.NewTurn{Text: "Back again", Model: string(p) + "/" + picked[p]}, thinking(read("a")), thinking()), "", "done")
-			if refusals = append(refusals, own.Refusals()...); len(refusals) > 0 {
+			refusals = append(refusals, own.Refusals()...)
+			if len(refusals) > 0 {
 				t.Errorf("the providers refused %+v", refusals)
 			}
 		})

@@ -120,7 +120,8 @@ func commit(ctx context.Context, tx *store.Tx, r run.Run, id string, answer answ
 		nudge = fmt.Sprintf("This turn has reached %d of its %d calls. If much remains, it is better to report and split the task.", after, r.MaxCalls)
 	}
 	if answer.Finish == model.TooLong {
-		if nudge, err = tooLongNudge(ctx, tx, r); err != nil {
+		nudge, err = tooLongNudge(ctx, tx, r)
+		if err != nil {
 			return err
 		}
 	}

@@ -27,10 +27,12 @@ func (a *Agent) brief(ctx context.Context, r run.Run, m provider.Model, before i
 	if err != nil {
 		return b, err
 	}
-	if b.system, err = a.instructions(ctx, r, outlook.Env.Scope); err != nil {
+	b.system, err = a.instructions(ctx, r, outlook.Env.Scope)
+	if err != nil {
 		return b, err
 	}
-	if b.history, err = a.history(ctx, r, m.Context); err != nil {
+	b.history, err = a.history(ctx, r, m.Context)
+	if err != nil {
 		return b, err
 	}
 	b.history = slices.DeleteFunc(b.history, func(e exchange) bool { return e.Seq > before })

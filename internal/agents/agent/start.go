@@ -79,7 +79,8 @@ func (a *Agent) Send(ctx context.Context, who org.Actor, conversationID string, 
 		return run.Run{}, err
 	}
 	if len(m.Variables) > 0 {
-		if d.variables, err = a.Workspaces.SealVariables(who, w, c.SealedVariables, m.Variables); err != nil {
+		d.variables, err = a.Workspaces.SealVariables(who, w, c.SealedVariables, m.Variables)
+		if err != nil {
 			return run.Run{}, err
 		}
 	}
@@ -106,7 +107,8 @@ func (a *Agent) mustHaveFeatures(ctx context.Context, d draft) error {
 func (a *Agent) chooseModel(ctx context.Context, d *draft, c chat.Conversation, m Message) (err error) {
 	d.model = cmp.Or(m.Model, c.Model)
 	if d.model == "" {
-		if d.model, d.picked, err = a.Providers.Choose(ctx, m.PickFrom); err != nil {
+		d.model, d.picked, err = a.Providers.Choose(ctx, m.PickFrom)
+		if err != nil {
 			return err
 		}
 	}
@@ -119,7 +121,8 @@ func (a *Agent) chooseModel(ctx context.Context, d *draft, c chat.Conversation, 
 
 func (m Message) draft(who org.Actor) (d draft, err error) {
 	d = draft{message: chat.Message{Kind: chat.Prompt}, mode: m.Mode, maxCalls: m.MaxCalls, onAsk: cmp.Or(m.OnAsk, run.Wait)}
-	if d.message.Text, err = typed(m.Text, len(m.Uploads) > 0); err != nil {
+	d.message.Text, err = typed(m.Text, len(m.Uploads) > 0)
+	if err != nil {
 		return d, err
 	}
 	if m.Effort != "" {
@@ -150,7 +153,8 @@ func (m Message) draft(who org.Actor) (d draft, err error) {
 	args, err := json.Marshal(struct {
 		Command string `json:"command"`
 	}{strings.TrimSpace(command)})
-	d.message.Kind, d.calls = chat.Command, []call.Request{{Tool: "shell", Args: args}}
+	d.message.Kind = chat.Command
+	d.calls = []call.Request{{Tool: "shell", Args: args}}
 	return d, err
 }
 
@@ -159,7 +163,8 @@ func typed(s string, mayBeEmpty bool) (string, error) {
 	if len(s) > chat.MaxText {
 		return "", fault.TooLarge("a message holds at most %d KiB", chat.MaxText>>10).WithHint("Save the text in the workspace, and name the file.")
 	}
-	if s = strings.TrimSpace(strings.ReplaceAll(s, "\r\n", "\n")); s == "" && !mayBeEmpty {
+	s = strings.TrimSpace(strings.ReplaceAll(s, "\r\n", "\n"))
+	if s == "" && !mayBeEmpty {
 		return "", fault.Invalid("the message is empty")
 	}
 	return s, nil
@@ -189,7 +194,8 @@ func (a *Agent) startIn(ctx context.Context, tx *store.Tx, who org.Actor, conver
 	if err := d.outfit(ctx, tx, who, c, shield, &r); err != nil {
 		return r, err
 	}
-	if r, err = run.Start(ctx, tx, r); err != nil {
+	r, err = run.Start(ctx, tx, r)
+	if err != nil {
 		return r, err
 	}
 	m, err := chat.Append(ctx, tx, r, d.message, d.files...)
@@ -226,7 +232,8 @@ func (d draft) leaves(c chat.Conversation, m chat.Message) chat.Conversation {
 
 // prepare locks a conversation that is free for the draft, and gives it the draft's mode.
 func prepare(ctx context.Context, tx *store.Tx, who org.Actor, conversationID string, d draft) (c chat.Conversation, err error) {
-	if c, err = chat.Lock(ctx, tx, who, conversationID); err != nil {
+	c, err = chat.Lock(ctx, tx, who, conversationID)
+	if err != nil {
 		return c, err
 	}
 	if c.Hooked() {
@@ -242,7 +249,8 @@ func prepare(ctx context.Context, tx *store.Tx, who org.Actor, conversationID st
 	if d.mode == "" {
 		return c, nil
 	}
-	if c.Mode, err = chat.ChooseMode(ctx, tx, who, d.mode); err != nil {
+	c.Mode, err = chat.ChooseMode(ctx, tx, who, d.mode)
+	if err != nil {
 		return c, err
 	}
 	return c, chat.Save(ctx, tx, c)

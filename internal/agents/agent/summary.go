@@ -75,7 +75,8 @@ func older(history []exchange, window int) (old []exchange, total int) {
 	for ; end > 0; end-- {
 		e := history[end-1]
 		justSaid := end == len(history) && (e.Kind == chat.Prompt || e.Kind == chat.Instruction || e.Kind == chat.Task)
-		if kept += weigh(e.parts); kept > min(window, total)/4 && !justSaid {
+		kept += weigh(e.parts)
+		if kept > min(window, total)/4 && !justSaid {
 			break
 		}
 	}

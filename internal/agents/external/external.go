@@ -67,7 +67,8 @@ func request(ref, tool string, args []byte) call.Request {
 	canonical := args
 	var parsed any // they are any JSON
 	decoder := json.NewDecoder(bytes.NewReader(args))
-	if decoder.UseNumber(); json.Valid(args) && decoder.Decode(&parsed) == nil {
+	decoder.UseNumber()
+	if json.Valid(args) && decoder.Decode(&parsed) == nil {
 		canonical, _ = json.Marshal(parsed) // it came from JSON
 	}
 	return call.Request{Ref: ref, Tool: tool, Args: args, Fingerprint: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %s", tool, canonical)))}

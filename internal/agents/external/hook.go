@@ -65,7 +65,8 @@ func (a *Agents) seatOf(ctx context.Context, who org.Actor, in Session) (seat, e
 		return s, err
 	}
 	row, err := s.session(ctx, a.DB.Read)
-	if s.workspaceID, s.dir = row.WorkspaceID, cmp.Or(row.Dir, in.Dir); err == nil && s.workspaceID == "" {
+	s.workspaceID, s.dir = row.WorkspaceID, cmp.Or(row.Dir, in.Dir)
+	if err == nil && s.workspaceID == "" {
 		var w workspace.Workspace
 		if who.IsAdmin() && a.homeless(in.Dir) {
 			w, err = a.Workspaces.Nowhere(ctx, s.who)
@@ -148,7 +149,8 @@ func (a *Agents) openTurn(ctx context.Context, who org.Actor, in Session) (r run
 
 // dispatched returns the session's call that was allowed and has no result yet, if there is one that fits.
 func (a *Agents) dispatched(ctx context.Context, who org.Actor, in Session, fits func(call.Call) bool) (r run.Run, c call.Call, ok bool, err error) {
-	if r, ok, err = a.openTurn(ctx, who, in); !ok {
+	r, ok, err = a.openTurn(ctx, who, in)
+	if !ok {
 		return r, c, false, err
 	}
 	open, err := call.Open(ctx, a.DB.Read, r.ID)

@@ -50,13 +50,16 @@ func (a *Agents) findSeat(ctx context.Context, who org.Actor, p Place) (s seat, 
 	if err := who.Role.Must(org.Chat); err != nil {
 		return s, err
 	}
-	if s.workspaceID, err = a.locate(ctx, s.who, p.Workspace); err != nil {
+	s.workspaceID, err = a.locate(ctx, s.who, p.Workspace)
+	if err != nil {
 		return s, err
 	}
-	if s.binding, err = grant.BindingOf(ctx, a.DB.Read, who, s.workspaceID); err != nil {
+	s.binding, err = grant.BindingOf(ctx, a.DB.Read, who, s.workspaceID)
+	if err != nil {
 		return s, err
 	}
-	if s.workspaceID = cmp.Or(s.binding.WorkspaceID, s.workspaceID); s.workspaceID == "" {
+	s.workspaceID = cmp.Or(s.binding.WorkspaceID, s.workspaceID)
+	if s.workspaceID == "" {
 		all, err := a.Workspaces.List(ctx, s.who)
 		if err != nil || len(all) == 0 {
 			return s, cmp.Or[error](err, fault.Conflict("no_workspace", "the user has no workspace yet").WithHint("They can run `remit` in a project's folder."))
@@ -192,14 +195,16 @@ func (a *Agents) Bind(ctx context.Context, who org.Actor, p Place, code string) 
 		return b, err
 	}
 	err = a.DB.Write(ctx, func(tx *store.Tx) (err error) {
-		if b.Grant, b.Binding, err = grant.Bind(ctx, tx, s.who, code); err != nil {
+		b.Grant, b.Binding, err = grant.Bind(ctx, tx, s.who, code)
+		if err != nil {
 			return err
 		}
 		w, err := workspace.ForWork(ctx, tx, s.who, b.WorkspaceID)
 		if err = cmp.Or(err, org.MustHave(ctx, tx, org.ExternalAgents)); err != nil {
 			return err
 		}
-		if b.WorkspaceName = w.Settings.Name; who.Via == org.LocalAgent && here != "" && here != w.ID {
+		b.WorkspaceName = w.Settings.Name
+		if who.Via == org.LocalAgent && here != "" && here != w.ID {
 			return fault.Conflict("other_workspace", "this code is for the workspace %s, and the agent works in another", w.Settings.Name).
 				WithHint("Start it in %s. The code is still good.", w.Root)
 		}

@@ -40,7 +40,8 @@ func (s seat) session(ctx context.Context, q store.Querier) (findSessionRow, err
 
 // take seats the agent in its session's conversation, if that is under its present grant.
 func (s *seat) take(row findSessionRow) {
-	if s.conversationID = ""; row.GrantID == s.binding.GrantID {
+	s.conversationID = ""
+	if row.GrantID == s.binding.GrantID {
 		s.conversationID = row.ConversationID
 	}
 }
@@ -82,7 +83,8 @@ func (a *Agents) start(ctx context.Context, s seat, first chat.Message) (r run.R
 			return err
 		}
 		var open bool
-		switch r, open, err = run.OpenTurn(ctx, tx, c.ID); {
+		r, open, err = run.OpenTurn(ctx, tx, c.ID)
+		switch {
 		case err != nil || open && s.holds(r) && first.Kind != chat.Prompt:
 			return err
 		case open && r.Kind != run.External:
@@ -109,14 +111,16 @@ func (s seat) begin(ctx context.Context, tx *store.Tx, c chat.Conversation, firs
 		return r, err
 	}
 	r.Level = shield.InForce
-	if r, err = run.Start(ctx, tx, r); err != nil {
+	r, err = run.Start(ctx, tx, r)
+	if err != nil {
 		return r, err
 	}
 	if _, err := chat.Append(ctx, tx, r, first); err != nil {
 		return r, err
 	}
 	audit.Record(ctx, tx, s.who.Act("turn.started", c.WorkspaceID, r.ID, s.name+" started a turn at the level "+string(r.Level)+"."))
-	if c.Archived = false; c.Title == "" && first.Kind == chat.Prompt {
+	c.Archived = false
+	if c.Title == "" && first.Kind == chat.Prompt {
 		c.Title = chat.Title(s.name + ": " + text.Cut(first.Text, 1000))
 	}
 	c.Title = cmp.Or(c.Title, chat.Title(first.Text))
@@ -129,7 +133,8 @@ func (a *Agents) seatIn(ctx context.Context, tx *store.Tx, s *seat) error {
 		return err
 	}
 	old, err := s.session(ctx, tx)
-	if s.take(old); err != nil || s.conversationID != "" {
+	s.take(old)
+	if err != nil || s.conversationID != "" {
 		return err
 	}
 	if err := a.finish(ctx, tx, old.ConversationID); err != nil {
@@ -163,8 +168,10 @@ func (s seat) open(ctx context.Context, tx *store.Tx) (c chat.Conversation, err 
 	if err != nil {
 		return c, err
 	}
-	if c = origin; c.ID == "" || c.LastSeq > 0 || c.CredentialID != "" || s.client != chat.MCP {
-		if c, err = chat.Open(ctx, tx, s.who, chat.Opening{WorkspaceID: s.workspaceID, Dir: s.dir}); err != nil {
+	c = origin
+	if c.ID == "" || c.LastSeq > 0 || c.CredentialID != "" || s.client != chat.MCP {
+		c, err = chat.Open(ctx, tx, s.who, chat.Opening{WorkspaceID: s.workspaceID, Dir: s.dir})
+		if err != nil {
 			return c, err
 		}
 		c.GrantID, c.Level, c.ConfirmAll, c.Mode = granted.ID, origin.Level, origin.ConfirmAll, cmp.Or(origin.Mode, c.Mode)

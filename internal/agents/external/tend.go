@@ -57,7 +57,8 @@ func (a *Agents) tend(ctx context.Context, r run.Run, now time.Time) error {
 	}
 	busy := false
 	for _, c := range open {
-		if c, err = a.lapse(ctx, r, c); err != nil {
+		c, err = a.lapse(ctx, r, c)
+		if err != nil {
 			return err
 		}
 		busy = busy || !c.State.Ended() && (c.State != call.Dispatched || !c.Judgement.Foreign)

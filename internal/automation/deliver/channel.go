@@ -95,7 +95,8 @@ func (o *Outbox) ChangeChannel(ctx context.Context, who org.Actor, word, address
 		return c, "", err
 	}
 	err = o.DB.Write(ctx, func(tx *store.Tx) (err error) {
-		if c, err = FindChannel(ctx, tx, word); err == nil && address != "" {
+		c, err = FindChannel(ctx, tx, word)
+		if err == nil && address != "" {
 			err = o.setAddress(&c, address)
 		}
 		switch {

@@ -106,7 +106,8 @@ func (o *Outbox) Queue(ctx context.Context, tx *store.Tx, runID string, to Targe
 	}
 	d := o.draft(ForResult, r.ActorID, to, m)
 	d.RunID, d.SourceID, d.Source = r.ID, m.From.ID, m.From.words()
-	if d.PersonalData, err = personal(ctx, tx, r, m); err != nil {
+	d.PersonalData, err = personal(ctx, tx, r, m)
+	if err != nil {
 		return err
 	}
 	if err := o.insert(ctx, tx, &d); err != nil {
@@ -157,7 +158,8 @@ func subjectOf(s string) string { return text.Line(text.Shorten(text.Storable(s)
 func (o *Outbox) insert(ctx context.Context, tx *store.Tx, d *Delivery) error {
 	if d.ChannelID != "" {
 		c, err := on(tx).findChannel(ctx, d.ChannelID)
-		if d.Recipient = c.Name; store.Missing(err) {
+		d.Recipient = c.Name
+		if store.Missing(err) {
 			d.Recipient = "a deleted channel"
 		} else if err != nil {
 			return err

@@ -183,7 +183,8 @@ func TestChatPostsStayTextAndGoOnAfterThePartThatFailed(t *testing.T) {
 	ended(w, "Short")
 	posts, whole := slices.Delete(mattermost.all(), 1, 2), ""
 	for _, post := range posts {
-		if whole += post.text(); utf8.RuneCountInString(post.text()) > 16383 {
+		whole += post.text()
+		if utf8.RuneCountInString(post.text()) > 16383 {
 			t.Error("a post is too long")
 		}
 	}
@@ -246,7 +247,8 @@ func TestLinksAndNoticesGoByMailAndChannel(t *testing.T) {
 		reset := servertest.Call[wire.PersonLink, none](w, "POST", "/people/"+ada.Me()+"/reset", nil)
 		mails := box.Wait(w.T, 2)
 		w.Says(mails[0].Body, "has invited you", "/signin/link?code=")
-		if w.Says(mails[1].Body, reset.URL); !reset.Mailed || mails[1].To[0] != servertest.Email("Ada") {
+		w.Says(mails[1].Body, reset.URL)
+		if !reset.Mailed || mails[1].To[0] != servertest.Email("Ada") {
 			w.Errorf("%+v", mails[1])
 		}
 
@@ -265,7 +267,8 @@ func TestLinksAndNoticesGoByMailAndChannel(t *testing.T) {
 		mails = box.Wait(w.T, 4)
 		servertest.Eventually(w.T, "the second post", func() bool { return len(r.all()) == 2 })
 		for _, told := range []string{mails[2].Body, r.all()[0].text()} {
-			if w.Says(told, "A card waits for you in Notes.", "/approvals/"+card.ID); strings.Contains(told, "plans") {
+			w.Says(told, "A card waits for you in Notes.", "/approvals/"+card.ID)
+			if strings.Contains(told, "plans") {
 				w.Errorf("a notice tells of the call: %s", told)
 			}
 		}

@@ -30,7 +30,8 @@ func foundIn(detector pii.Detector, place, content string) string {
 }
 
 func foundInResult(detector pii.Detector, subject, body string) string {
-	inSubject, inBody := foundIn(detector, "its subject", subject), foundIn(detector, "its text", body)
+	inSubject := foundIn(detector, "its subject", subject)
+	inBody := foundIn(detector, "its text", body)
 	if inSubject != "" && inBody != "" {
 		return inSubject + ", and " + inBody
 	}

@@ -20,7 +20,8 @@ func Blocks(ctx context.Context, q store.Querier, to Target, personalData bool) 
 		if err != nil && !store.Missing(err) {
 			return "", err
 		}
-		if to.Email = c.Place; c.Kind != Email {
+		to.Email = c.Place
+		if c.Kind != Email {
 			return "The result of a run that met personal data never goes to Mattermost, Slack or a webhook.", nil
 		}
 	}

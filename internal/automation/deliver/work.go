@@ -58,7 +58,8 @@ func (o *Outbox) Work(ctx context.Context) {
 	for ctx.Err() == nil {
 		busy <- struct{}{}
 		d, wait, err := o.claim(ctx)
-		if warn(ctx, err); d != nil {
+		warn(ctx, err)
+		if d != nil {
 			sending.Go(func() {
 				warn(ctx, o.attempt(ctx, *d))
 				<-busy

@@ -10,7 +10,8 @@ func TestRetriesLastAboutADayAndThenEnd(t *testing.T) {
 	d, waited := Delivery{State: Pending, SealedText: "x"}, time.Duration(0)
 	for d.State == Pending && d.Attempts < 100 {
 		d.Attempts++
-		if d.conclude(later{error: errors.New("busy")}, 2*time.Second); d.State == Pending {
+		d.conclude(later{error: errors.New("busy")}, 2*time.Second)
+		if d.State == Pending {
 			waited += time.Until(d.DueAt.Time)
 		}
 	}

@@ -57,7 +57,8 @@ func (n *Notices) dueSince(ctx context.Context, events []feed.Event) (since stor
 			due = true
 		case e.Kind == feed.Card && e.State == string(card.Waiting):
 			k, err := card.Get(ctx, n.DB.Read, e.Subject)
-			if due = true; err != nil {
+			due = true
+			if err != nil {
 				return store.Time{}, true
 			}
 			if k.CreatedAt.Before(since.Time) {

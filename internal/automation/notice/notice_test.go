@@ -202,7 +202,8 @@ func TestSettings(t *testing.T) {
 		t.Errorf("the settings are %+v", s)
 	}
 	log := string(servertest.Get[wire.JSON](p.World, "/audit"))
-	if p.Says(log, "pushes to ntfy.test"); strings.Contains(log, "Hard-To-Guess") || strings.Contains(log, "tk_secret") {
+	p.Says(log, "pushes to ntfy.test")
+	if strings.Contains(log, "Hard-To-Guess") || strings.Contains(log, "tk_secret") {
 		t.Errorf("the audit log holds a secret: %s", log)
 	}
 	p.set(wire.NoticeChange{NtfyURL: new("")})

@@ -61,7 +61,8 @@ type wishes struct {
 }
 
 func (n *Notices) settings(ctx context.Context, q store.Querier, who org.Actor) (w wishes, err error) {
-	if w.stored, err = on(q).getSettings(ctx, who.ID); store.Missing(err) {
+	w.stored, err = on(q).getSettings(ctx, who.ID)
+	if store.Missing(err) {
 		w.stored = stored{PersonID: who.ID, Desktop: External, Mail: Lasting}
 	} else if err != nil {
 		return w, err
@@ -119,8 +120,11 @@ func (n *Notices) Get(ctx context.Context, who org.Actor) (Settings, error) {
 		return Settings{}, err
 	}
 	shown := Settings{HasDesktop: n.hasDesktop(who), Desktop: s.Desktop, NtfyURL: s.NtfyURL, HasToken: s.SealedToken != ""}
-	shown.HasMail, shown.Mail, shown.ChannelID = s.email != "", s.Mail, s.ChannelID
-	if shown.Alerts, err = deliver.Alerts(ctx, n.DB.Read, who.ID); err != nil {
+	shown.HasMail = s.email != ""
+	shown.Mail = s.Mail
+	shown.ChannelID = s.ChannelID
+	shown.Alerts, err = deliver.Alerts(ctx, n.DB.Read, who.ID)
+	if err != nil {
 		return shown, err
 	}
 	for _, way := range ways {
@@ -159,14 +163,16 @@ func (n *Notices) Configure(ctx context.Context, who org.Actor, c Change) error 
 
 func (n *Notices) apply(s *stored, who org.Actor, c Change) (err error) {
 	old := *s
-	switch s.Desktop = *cmp.Or(c.Desktop, &s.Desktop); {
+	s.Desktop = *cmp.Or(c.Desktop, &s.Desktop)
+	switch {
 	case !slices.Contains([]When{Never, External, Always}, s.Desktop):
 		return fault.Invalid("%q is no choice for the desktop: use off, external or all", s.Desktop)
 	case s.Desktop != Never && !n.hasDesktop(who):
 		return fault.Invalid("only the owner gets notices on the desktop of the server's machine").WithHint("Use ntfy instead.")
 	}
 	if c.NtfyURL != nil {
-		if s.NtfyURL, err = topicURL(*c.NtfyURL); err != nil {
+		s.NtfyURL, err = topicURL(*c.NtfyURL)
+		if err != nil {
 			return err
 		}
 	}
@@ -187,10 +193,12 @@ func (n *Notices) apply(s *stored, who org.Actor, c Change) (err error) {
 
 // applyQueued sets the ways that go through the outbox.
 func (c Change) applyQueued(ctx context.Context, q store.Querier, s *stored) error {
-	if s.Mail = *cmp.Or(c.Mail, &s.Mail); !slices.Contains([]When{Never, Lasting, Always}, s.Mail) {
+	s.Mail = *cmp.Or(c.Mail, &s.Mail)
+	if !slices.Contains([]When{Never, Lasting, Always}, s.Mail) {
 		return fault.Invalid("%q is no choice for e-mail: use off, lasting or all", s.Mail)
 	}
-	if s.ChannelID = *cmp.Or(c.Channel, &s.ChannelID); s.ChannelID == "" {
+	s.ChannelID = *cmp.Or(c.Channel, &s.ChannelID)
+	if s.ChannelID == "" {
 		return nil
 	}
 	channel, err := deliver.FindChannel(ctx, q, s.ChannelID)
@@ -202,7 +210,8 @@ const maxField = 1000
 
 // topicURL takes an address as ntfy's apps show it too, without a scheme.
 func topicURL(typed string) (string, error) {
-	if typed = strings.TrimRight(strings.TrimSpace(typed), "/"); typed == "" {
+	typed = strings.TrimRight(strings.TrimSpace(typed), "/")
+	if typed == "" {
 		return "", nil
 	}
 	if !strings.Contains(typed, "://") {

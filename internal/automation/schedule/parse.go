@@ -42,10 +42,12 @@ func interval(typed string) (total time.Duration, words string, _ error) {
 		if part[1] != "" {
 			count, _ = strconv.Atoi(part[1]) // it is a few digits
 		}
-		if rest = rest[len(part[0]):]; count > int((maxInterval-total)/unit) {
+		rest = rest[len(part[0]):]
+		if count > int((maxInterval-total)/unit) {
 			return 0, "", errInterval
 		}
-		if total += time.Duration(count) * unit; rest == "" && total < minInterval {
+		total += time.Duration(count) * unit
+		if rest == "" && total < minInterval {
 			return 0, "", errInterval
 		}
 	}

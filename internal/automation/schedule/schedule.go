@@ -89,7 +89,8 @@ func (s Schedule) instant(wall time.Time) (_ time.Time, shifted bool) {
 
 // Parse reads "daily 02:30", "weekly mon 08:00", "every 90m" or a cron line, for an IANA time zone.
 func Parse(spec, zone string) (s Schedule, err error) {
-	if s.zone, err = loadZone(zone); err != nil {
+	s.zone, err = loadZone(zone)
+	if err != nil {
 		return s, err
 	}
 	if len(spec) > maxSpec {
@@ -100,7 +101,8 @@ func Parse(spec, zone string) (s Schedule, err error) {
 		return s, errors.New("the schedule is empty: write " + forms)
 	}
 	line := strings.Join(words, " ")
-	switch s.words = line; words[0] {
+	s.words = line
+	switch words[0] {
 	case "every":
 		s.Interval, s.words, err = interval(strings.Join(words[1:], ""))
 		return s, err

@@ -12,7 +12,8 @@ import (
 func (w world) chatWith(a wire.Agent) {
 	w.Helper()
 	c := servertest.Call[wire.Conversation](w.World, "POST", "/conversations", wire.NewConversation{Workspace: w.Workspace, Agent: a.ID})
-	if w.Conversation = c.ID; c.Grant != "" {
+	w.Conversation = c.ID
+	if c.Grant != "" {
 		w.Errorf("choosing an agent made the grant %s", c.Grant)
 	}
 }

@@ -41,7 +41,8 @@ func (ts *Triggers) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 	if isWorkflow(r) {
 		step, died = ts.Workflows.Step, false
 	} else if died {
-		if died, err = ts.costsAttempt(ctx, r, &f); err != nil {
+		died, err = ts.costsAttempt(ctx, r, &f)
+		if err != nil {
 			return run.Outcome{}, err
 		}
 	}

@@ -95,7 +95,8 @@ func TestEachFailureDoublesAnIntervalUntilASuccess(t *testing.T) {
 			}
 		}
 		w.answer(modeltest.Say("Done."))
-		if w.at(w.next(task)); w.next(task).Sub(w.now()) != interval || w.read(task).Failures != 0 {
+		w.at(w.next(task))
+		if w.next(task).Sub(w.now()) != interval || w.read(task).Failures != 0 {
 			t.Errorf("after a success, %s is %+v", spec, w.read(task))
 		}
 		w.post(task, "pause")
@@ -153,7 +154,8 @@ func TestAnAttemptIsCountedBeforeItStarts(t *testing.T) {
 		servertest.Eventually(t, "the request", func() bool { return len(w.Model.Requests()) == attempt })
 		w.restart()
 	}
-	if w.Says(w.has(task, "failed").Detail, "last of this run's 3 attempts"); len(w.Model.Requests()) != 3 {
+	w.Says(w.has(task, "failed").Detail, "last of this run's 3 attempts")
+	if len(w.Model.Requests()) != 3 {
 		t.Errorf("there were %d requests", len(w.Model.Requests()))
 	}
 }
@@ -228,11 +230,13 @@ func TestThreeDaysOfDowntimeGiveOneStaggeredRunEach(t *testing.T) {
 	starts := map[time.Time]bool{}
 	for _, task := range tasks {
 		only := w.has(task, "succeeded")
-		if starts[only.CreatedAt] = true; !only.DueAt.Equal(task.Next[0]) || !w.next(task).After(w.now()) {
+		starts[only.CreatedAt] = true
+		if !only.DueAt.Equal(task.Next[0]) || !w.next(task).After(w.now()) {
 			t.Errorf("%s caught up with %+v, and is next due at %s", task.Schedule, only, w.next(task))
 		}
 	}
-	if w.has(untouched); len(starts) < 2 {
+	w.has(untouched)
+	if len(starts) < 2 {
 		t.Errorf("all started at %v", starts)
 	}
 	if caught := w.has(interval, "succeeded", "succeeded"); w.next(interval).Sub(caught.CreatedAt) < 59*time.Minute {

@@ -85,7 +85,10 @@ func stoppedSince(deleted string) string {
 
 // retire marks a locked trigger as deleted. The caller saves it.
 func (ts *Triggers) retire(ctx context.Context, tx *store.Tx, who org.Actor, t *Trigger) error {
-	t.DeletedAt, t.Secret, t.DueAt, t.NextAt = store.Now(), "", store.Time{}, store.Time{}
+	t.DeletedAt = store.Now()
+	t.Secret = ""
+	t.DueAt = store.Time{}
+	t.NextAt = store.Time{}
 	t.record(ctx, tx, who, "deleted", "Deleted", "")
 	return ts.Outbox.Withdraw(ctx, tx, t.ID, "Its "+t.Noun()+" was deleted.")
 }

@@ -36,7 +36,8 @@ func (ts *Triggers) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 	if err != nil {
 		return err
 	}
-	switch f.State, f.Detail, f.RetryAt, f.EndedAt = r.State, r.Detail, (store.Time{}), store.At(ts.Now()); {
+	f.State, f.Detail, f.RetryAt, f.EndedAt = r.State, r.Detail, (store.Time{}), store.At(ts.Now())
+	switch {
 	case !t.DeletedAt.IsZero():
 	case r.State == run.Succeeded:
 		err = ts.succeeded(ctx, tx, &t, r)

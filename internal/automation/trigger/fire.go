@@ -49,7 +49,8 @@ func (ts *Triggers) RunNow(ctx context.Context, who org.Actor, id, input string)
 		o := occasion{source: ByHand, payload: input, starter: who.ID}
 		f := ts.firing(*t, o)
 		r, err := ts.launch(ctx, tx, *t, o, byDefault)
-		if f.Occasion, f.RunID = f.ID, r.ID; err != nil {
+		f.Occasion, f.RunID = f.ID, r.ID
+		if err != nil {
 			return err
 		}
 		t.record(ctx, tx, who, "run", "Ran", " by hand")
@@ -75,13 +76,15 @@ func (ts *Triggers) firing(t Trigger, o occasion) Firing {
 // before, it returns what became of that. A webhook or a mail that starts nothing does not count as seen.
 // The caller saves the trigger.
 func (ts *Triggers) fire(ctx context.Context, tx *store.Tx, t *Trigger, o occasion, byDefault string) (f Firing, err error) {
-	if f, err = on(tx).findFiring(ctx, findFiringParams{t.ID, o.source, o.key}); !store.Missing(err) {
+	f, err = on(tx).findFiring(ctx, findFiringParams{t.ID, o.source, o.key})
+	if !store.Missing(err) {
 		return f, err
 	}
 	f = ts.firing(*t, o)
 	r, err := ts.launch(ctx, tx, *t, o, byDefault)
 	refusal, refused := errors.AsType[*fault.Error](err)
-	switch f.RunID = r.ID; {
+	f.RunID = r.ID
+	switch {
 	case fault.Is(err, agent.CodeBusy):
 		f.State, f.Detail, f.EndedAt = Skipped, "The run before it was still going or waiting.", f.CreatedAt
 		err = ts.tell(ctx, tx, *t, &t.SkipToldAt, deliver.Skipped)
@@ -93,7 +96,8 @@ func (ts *Triggers) fire(ctx context.Context, tx *store.Tx, t *Trigger, o occasi
 		return f, err
 	}
 	if f.RunID == "" { // otherwise its turn is announced
-		if t.announce(ctx, tx); o.source != Scheduled {
+		t.announce(ctx, tx)
+		if o.source != Scheduled {
 			f.Occasion = f.ID
 		}
 	}
@@ -145,7 +149,8 @@ func (t Trigger) compose(ctx context.Context, q store.Querier, owner org.Actor, 
 	}
 	m.Text, m.Model = t.Setup.Prompt, cmp.Or(t.Setup.Model, saved.Model, byDefault)
 	if arrival, ok := arrivals[o.source]; ok {
-		if m.Text += "\n\n" + arrival.note; o.payload != "" {
+		m.Text += "\n\n" + arrival.note
+		if o.payload != "" {
 			m.Uploads = []chat.Upload{{Name: arrival.file, Data: []byte(text.Cut(text.Storable(o.payload), chat.MaxText-1<<10))}}
 		}
 	}

@@ -61,7 +61,8 @@ func (ts *Triggers) read(ctx context.Context, id string) error {
 	})
 	return ts.whileReading(ctx, t, func(tx *store.Tx, t *Trigger) (err error) {
 		problem := ""
-		if t.plan(began.Add(readEvery)); failure != nil {
+		t.plan(began.Add(readEvery))
+		if failure != nil {
 			what, lead := deliver.MailboxUnread, "The mailbox cannot be read: "
 			if _, waits := errors.AsType[notStartedError](failure); waits {
 				what, lead = deliver.MailWaits, "A mail waits for its run. "
@@ -70,7 +71,8 @@ func (ts *Triggers) read(ctx context.Context, id string) error {
 			if t.Problem == "" {
 				t.Failures = 0
 			}
-			if t.Failures++; t.Failures >= missesToTell {
+			t.Failures++
+			if t.Failures >= missesToTell {
 				err = ts.tell(ctx, tx, *t, &t.FailureToldAt, what)
 			}
 		} else if t.Problem != "" {

@@ -42,7 +42,8 @@ func (m *Mailbox) tidy() error {
 	m.Host, m.Username = strings.ToLower(strings.TrimSpace(m.Host)), strings.TrimSpace(m.Username)
 	m.Folder, m.Security = cmp.Or(strings.TrimSpace(m.Folder), "INBOX"), cmp.Or(m.Security, "tls")
 	usual, known := map[string]int{"tls": 993, "starttls": 143, "none": 143}[m.Security]
-	switch m.Port = cmp.Or(m.Port, usual); {
+	m.Port = cmp.Or(m.Port, usual)
+	switch {
 	case m.Host == "" || m.Username == "":
 		return fault.Invalid("a mailbox needs a host and a user name")
 	case !known:

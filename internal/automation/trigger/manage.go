@@ -83,14 +83,16 @@ func (ts *Triggers) Pause(ctx context.Context, who org.Actor, id string, paused 
 		if t.Paused == paused {
 			return nil
 		}
-		if t.Paused = paused; paused {
+		t.Paused = paused
+		if paused {
 			t.record(ctx, tx, who, "paused", "Paused", "")
 			return t.arm(ts.Now())
 		}
 		if err := cmp.Or(t.mustBeAccepted(who), t.mayRun(ctx, tx, t.OwnerID)); err != nil {
 			return err
 		}
-		if t.Offered = false; t.Kind == Mail && t.Secret == "" {
+		t.Offered = false
+		if t.Kind == Mail && t.Secret == "" {
 			return fault.Conflict("no_password", "the mailbox's password is needed").WithHint("Edit the trigger, and give it.")
 		}
 		t.record(ctx, tx, who, "resumed", "Resumed", "")
@@ -147,7 +149,10 @@ func (ts *Triggers) HandOver(ctx context.Context, who org.Actor, id, person stri
 			return err
 		}
 		t.Setup.Level = policy.Lowest(t.Setup.Level, shield.InForce)
-		t.OwnerID, t.Failures, t.FailureToldAt, t.SkipToldAt = p.ID, 0, store.Time{}, store.Time{}
+		t.OwnerID = p.ID
+		t.Failures = 0
+		t.FailureToldAt = store.Time{}
+		t.SkipToldAt = store.Time{}
 		t.Paused, t.Offered, t.Secret = true, true, ""
 		t.Setup.Deputies = slices.DeleteFunc(t.Setup.Deputies, func(id string) bool { return id == p.ID })
 		t.record(ctx, tx, who, "handed_over", "Handed", " over to "+p.Name)

@@ -57,7 +57,8 @@ func (ts *Triggers) Save(ctx context.Context, who org.Actor, id string, d Draft)
 		return Shown{}, err
 	}
 	next := old
-	if next.Setup, err = ts.check(ctx, who, old, d.Setup); err == nil && old.Kind == Mail {
+	next.Setup, err = ts.check(ctx, who, old, d.Setup)
+	if err == nil && old.Kind == Mail {
 		err = ts.connect(ctx, &next, old.Setup.Mailbox, d.Password)
 	}
 	if err != nil {
@@ -66,7 +67,8 @@ func (ts *Triggers) Save(ctx context.Context, who org.Actor, id string, d Draft)
 	err = ts.DB.Write(ctx, func(tx *store.Tx) (err error) {
 		t := old
 		if id != "" {
-			if t, err = lock(ctx, tx, id); err != nil || t.OwnerID != who.ID {
+			t, err = lock(ctx, tx, id)
+			if err != nil || t.OwnerID != who.ID {
 				return cmp.Or(err, error(fault.NotFound(t.Noun(), id)))
 			}
 		} else if err := t.admit(ctx, tx); err != nil {
@@ -93,7 +95,8 @@ func (ts *Triggers) Save(ctx context.Context, who org.Actor, id string, d Draft)
 // base returns the trigger that a draft changes, or a new one that has no setup yet.
 func (ts *Triggers) base(ctx context.Context, who org.Actor, id string, d Draft) (t Trigger, err error) {
 	if id != "" {
-		if t, err = get(ctx, ts.DB.Read, who, id); err == nil && t.OwnerID != who.ID {
+		t, err = get(ctx, ts.DB.Read, who, id)
+		if err == nil && t.OwnerID != who.ID {
 			err = fault.Forbidden("not_owner", "only its owner can edit this %s, since it runs with their rights", t.Noun())
 		}
 		return t, err
@@ -114,11 +117,18 @@ func (ts *Triggers) base(ctx context.Context, who org.Actor, id string, d Draft)
 func (ts *Triggers) revise(ctx context.Context, tx *store.Tx, who org.Actor, t *Trigger, next Trigger) error {
 	was := t.Setup
 	if t.Kind == OfWorkflow { // these have operations of their own
-		next.Setup.Name, next.Setup.Prompt, next.Setup.Schedule, next.Setup.Zone = was.Name, was.Prompt, was.Schedule, was.Zone
+		next.Setup.Name = was.Name
+		next.Setup.Prompt = was.Prompt
+		next.Setup.Schedule = was.Schedule
+		next.Setup.Zone = was.Zone
 	}
-	if t.Setup = next.Setup; t.Kind == Mail {
-		if t.Secret, t.Problem = next.Secret, ""; !was.Mailbox.same(t.Setup.Mailbox) {
-			t.MailValidity, t.MailUID, t.MailSinceAt = next.MailValidity, next.MailUID, next.MailSinceAt
+	t.Setup = next.Setup
+	if t.Kind == Mail {
+		t.Secret, t.Problem = next.Secret, ""
+		if !was.Mailbox.same(t.Setup.Mailbox) {
+			t.MailValidity = next.MailValidity
+			t.MailUID = next.MailUID
+			t.MailSinceAt = next.MailSinceAt
 		}
 	}
 	if was.WorkspaceID != t.Setup.WorkspaceID {
@@ -127,7 +137,8 @@ func (ts *Triggers) revise(ctx context.Context, tx *store.Tx, who org.Actor, t *
 		}
 	} else if t.IsTask() && was.Name != t.Setup.Name {
 		c, err := chat.Lock(ctx, tx, who, t.ConversationID)
-		if c.Title = chat.Title(t.Setup.Name); err != nil {
+		c.Title = chat.Title(t.Setup.Name)
+		if err != nil {
 			return err
 		}
 		if err := chat.Save(ctx, tx, c); err != nil {
@@ -191,7 +202,8 @@ func (ts *Triggers) check(ctx context.Context, who org.Actor, t Trigger, s Setup
 			return s, err
 		}
 	}
-	if s.Deputies, err = deputies(ctx, q, who.ID, s, t.Setup.Deputies); err != nil || s.Target == t.Setup.Target {
+	s.Deputies, err = deputies(ctx, q, who.ID, s, t.Setup.Deputies)
+	if err != nil || s.Target == t.Setup.Target {
 		return s, err
 	}
 	s.Target, err = deliver.CheckTarget(ctx, q, who, s.Target)
@@ -205,10 +217,12 @@ func (s *Setup) checkWork(t Trigger) (err error) {
 		}
 		return nil
 	}
-	if s.Name, err = roster.Name(s.Name); err != nil {
+	s.Name, err = roster.Name(s.Name)
+	if err != nil {
 		return err
 	}
-	switch s.Prompt = strings.TrimSpace(text.Storable(strings.ReplaceAll(s.Prompt, "\r\n", "\n"))); {
+	s.Prompt = strings.TrimSpace(text.Storable(strings.ReplaceAll(s.Prompt, "\r\n", "\n")))
+	switch {
 	case s.Prompt == "" || s.Prompt == "!":
 		return fault.Invalid("the prompt is empty")
 	case len(s.Prompt) > maxPrompt:
@@ -230,7 +244,8 @@ func (s *Setup) checkTime(kind Kind) error {
 	}
 	s.Zone = cmp.Or(strings.TrimSpace(s.Zone), "UTC")
 	parsed, err := schedule.Parse(s.Schedule, s.Zone)
-	if s.Schedule = parsed.String(); err != nil {
+	s.Schedule = parsed.String()
+	if err != nil {
 		return fault.Invalid("%v", err)
 	}
 	return nil
@@ -238,14 +253,17 @@ func (s *Setup) checkTime(kind Kind) error {
 
 func (s *Setup) checkAsking(t Trigger, inForce policy.Level) (err error) {
 	if s.OnAsk == "" {
-		if s.OnAsk = Hold; t.IsTask() && s.HoldFor == "" {
+		s.OnAsk = Hold
+		if t.IsTask() && s.HoldFor == "" {
 			s.OnAsk = Fail
 		}
 	}
-	if s.Level, err = policy.ParseLevel(string(cmp.Or(s.Level, inForce))); err != nil {
+	s.Level, err = policy.ParseLevel(string(cmp.Or(s.Level, inForce)))
+	if err != nil {
 		return fault.Invalid("%v", err)
 	}
-	switch s.HoldFor = cmp.Or(s.HoldFor, "7d"); {
+	s.HoldFor = cmp.Or(s.HoldFor, "7d")
+	switch {
 	case s.OnAsk != Fail && s.OnAsk != Hold:
 		return fault.Invalid("%q does not say what to do when a call needs a card: use fail or hold", s.OnAsk)
 	case Holds[s.HoldFor] == 0:
@@ -273,7 +291,8 @@ func (ts *Triggers) checkScope(ctx context.Context, t Trigger, s *Setup) (err er
 		}
 	}
 	if s.Tools != nil || t.Kind != OfWorkflow {
-		if s.Tools, err = ts.Roster.ChooseTools(s.Tools, known); err != nil {
+		s.Tools, err = ts.Roster.ChooseTools(s.Tools, known)
+		if err != nil {
 			return err
 		}
 	}

@@ -109,13 +109,15 @@ func (ts *Triggers) List(ctx context.Context, who org.Actor, f Filter, page stor
 
 func show(ctx context.Context, q store.Querier, who org.Actor, t Trigger) (s Shown, err error) {
 	s = Shown{Trigger: t, HasSecret: t.Secret != ""}
-	if s.Secret = ""; t.OwnerID != who.ID {
+	s.Secret = ""
+	if t.OwnerID != who.ID {
 		s.ConversationID = ""
 	}
 	if t.Kind == OfWorkflow && t.OwnerID != who.ID {
 		s.Setup.Prompt = "" // it is the input of its scheduled runs
 	}
-	if s.OwnerName, err = org.Name(ctx, q, t.OwnerID); err != nil {
+	s.OwnerName, err = org.Name(ctx, q, t.OwnerID)
+	if err != nil {
 		return s, err
 	}
 	if t.AgentID != "" {
@@ -219,7 +221,8 @@ func readsResult(ctx context.Context, q store.Querier, who org.Actor, t Trigger,
 
 // showRun returns a firing as the person may see it. All who see it learn how it went, and what became of its deliveries.
 func showRun(ctx context.Context, q store.Querier, who org.Actor, t Trigger, f Firing) (shown Run, _ error) {
-	if shown = (Run{Firing: f, Name: t.Setup.Name}); f.RunID == "" {
+	shown = (Run{Firing: f, Name: t.Setup.Name})
+	if f.RunID == "" {
 		return shown, nil
 	}
 	r, err := run.Get(ctx, q, f.RunID)
@@ -227,12 +230,14 @@ func showRun(ctx context.Context, q store.Querier, who org.Actor, t Trigger, f F
 		return shown, err
 	}
 	if isWorkflow(r) {
-		if shown.Version, _, err = workflow.Outline(ctx, q, r.ID); err != nil {
+		shown.Version, _, err = workflow.Outline(ctx, q, r.ID)
+		if err != nil {
 			return shown, err
 		}
 	}
 	// The run may have ended since its firing was read. Only while it waits for an attempt does that say more.
-	if shown.State, shown.Cause = r.State, r.Cause; r.State != run.Waiting || f.RetryAt.IsZero() {
+	shown.State, shown.Cause = r.State, r.Cause
+	if r.State != run.Waiting || f.RetryAt.IsZero() {
 		shown.Detail = r.Detail
 	}
 	if r.ActorID == who.ID {

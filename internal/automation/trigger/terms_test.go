@@ -56,7 +56,8 @@ func TestAHeldDeletionWaitsAcrossARestartAndThenCountsAsRejected(t *testing.T) {
 		// The card's day passes, and its alarm rings.
 		w.exec("UPDATE cards SET expires_at = 1 WHERE id = $1", before.ID)
 		servertest.Must(w.T, w.Server.DB.Write(w.Context(), func(tx *store.Tx) error { return run.Wake(w.Context(), tx, turn) }))
-		if w.Ends(turn, "", "rejected"); w.has(task, "succeeded").Attempts != 1 {
+		w.Ends(turn, "", "rejected")
+		if w.has(task, "succeeded").Attempts != 1 {
 			w.Error("waiting counted as an attempt")
 		}
 		w.Says(w.Model.Last().Result(), "counts as rejected")
@@ -97,7 +98,8 @@ func TestItsTermsActAsEachRunsGrant(t *testing.T) {
 
 	narrow := w.task(wire.TriggerSetup{Schedule: "daily 08:00", Tools: []string{"read_file"}})
 	w.Model.Add(modeltest.Use(modeltest.Tool("read_file", "path", "old.log"), modeltest.Tool("read_file", "path", "../outside")), deletion)
-	if w.Ends(w.runNow(narrow), "", "done", "denied", "denied"); w.Model.Last().Tools != 1 {
+	w.Ends(w.runNow(narrow), "", "done", "denied", "denied")
+	if w.Model.Last().Tools != 1 {
 		t.Errorf("the model was offered %d tools", w.Model.Last().Tools)
 	}
 	w.Model.Add(deletion)
@@ -130,7 +132,8 @@ func TestPausedTasksDoNotCountTowardTheLimit(t *testing.T) {
 		w.pass(time.Hour)
 		w.post(first, "resume")
 		w.pass(time.Minute)
-		if w.has(first); len(w.Model.Requests()) > 0 {
+		w.has(first)
+		if len(w.Model.Requests()) > 0 {
 			w.Error("a deleted task ran")
 		}
 		first.Schedule, first.Prompt = "daily 14:00", "Count"

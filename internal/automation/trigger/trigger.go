@@ -121,7 +121,8 @@ func (t Trigger) schedule() (schedule.Schedule, error) {
 
 // arm gives a trigger that is new, rescheduled or resumed its first time. One that is not active has none.
 func (t *Trigger) arm(now time.Time) error {
-	switch t.DueAt, t.NextAt = (store.Time{}), (store.Time{}); {
+	t.DueAt, t.NextAt = (store.Time{}), (store.Time{})
+	switch {
 	case !t.active():
 	case t.Kind == Mail:
 		t.plan(now)

@@ -56,7 +56,8 @@ func (ts *Triggers) Receive(ctx context.Context, id string, header http.Header, 
 	if len(o.key) > maxWebhookID || o.key != text.Storable(o.key) {
 		return f, false, fault.Invalid("a webhook-id is text of at most %d bytes", maxWebhookID)
 	}
-	if o.payload, err = text.Decode(payload); err != nil {
+	o.payload, err = text.Decode(payload)
+	if err != nil {
 		return f, false, fault.Invalid("the payload must be text: %v", err)
 	}
 	byDefault, err := ts.Agent.Providers.Default(ctx)
@@ -68,7 +69,8 @@ func (ts *Triggers) Receive(ctx context.Context, id string, header http.Header, 
 		if err != nil {
 			return err
 		}
-		if f, err = on(tx).findFiring(ctx, findFiringParams{id, Webhook, o.key}); !store.Missing(err) {
+		f, err = on(tx).findFiring(ctx, findFiringParams{id, Webhook, o.key})
+		if !store.Missing(err) {
 			repeated = true
 			return err
 		}
@@ -80,7 +82,8 @@ func (ts *Triggers) Receive(ctx context.Context, id string, header http.Header, 
 		case recent >= PerMinute:
 			return fault.New(http.StatusTooManyRequests, "rate_limited", "a webhook starts at most %d runs a minute", PerMinute).WithHint("Send it again in a minute.")
 		}
-		if f, err = ts.fire(ctx, tx, &t, o, byDefault); err != nil {
+		f, err = ts.fire(ctx, tx, &t, o, byDefault)
+		if err != nil {
 			return err
 		}
 		return t.save(ctx, tx)

@@ -69,7 +69,11 @@ func (ts *Triggers) Schedule(ctx context.Context, who org.Actor, id, spec, zone,
 	return ts.ownWorkflow(ctx, who, id, "schedule", func(tx *store.Tx, t *Trigger) error {
 		was := *t
 		s := &t.Setup
-		if s.Schedule, s.Zone, s.Prompt, t.Failures = "", "", "", 0; spec == "" {
+		s.Schedule = ""
+		s.Zone = ""
+		s.Prompt = ""
+		t.Failures = 0
+		if spec == "" {
 			t.record(ctx, tx, who, "saved", "Took the schedule from", "")
 			return t.arm(ts.Now())
 		}

@@ -100,7 +100,8 @@ func TestSilenceEndsTheRunOrLetsItGoOn(t *testing.T) {
 				w.pass(time.Duration(hours)*time.Hour - time.Second)
 				w.restart()
 				w.went(id, "waiting", "draft", "review waiting")
-				if w.pass(time.Second); choice == "end" {
+				w.pass(time.Second)
+				if choice == "end" {
 					w.Says(w.went(id, "stopped", "draft", "review timed_out").Detail, "was not approved within")
 				} else {
 					w.gave(w.went(id, "succeeded", "draft", "review timed_out", "last"), "Re Re one false true ")

@@ -144,7 +144,8 @@ func TestAPassingFaultIsRetriedFromItsStep(t *testing.T) {
 	w.Says(w.rest(id).Detail, "Attempt 2 of 3 follows")
 	w.pass(time.Minute)
 	w.gave(w.went(id, "succeeded", "a", "b"), "Re b")
-	if w.Holds("log", "ran\n"); len(w.Model.Requests()) != 4 {
+	w.Holds("log", "ran\n")
+	if len(w.Model.Requests()) != 4 {
 		t.Errorf("the model was asked %d times", len(w.Model.Requests()))
 	}
 	servertest.Call[wire.JSON](w.World, "POST", "/undos", wire.UndoRequest{Turn: id})
@@ -169,7 +170,8 @@ func TestAnIntervalTriesOnceADayAfterFiveFailures(t *testing.T) {
 	waits := func(trigger wire.Trigger, waits ...time.Duration) {
 		t.Helper()
 		for _, want := range waits {
-			if w.at(w.next(trigger)); w.next(trigger).Sub(w.now()) != want {
+			w.at(w.next(trigger))
+			if w.next(trigger).Sub(w.now()) != want {
 				t.Fatalf("at %s the next run is at %s, want it after %s", w.now(), w.next(trigger), want)
 			}
 		}
@@ -277,7 +279,8 @@ func TestAnAgentPublishesWithACardAndSetsNoRecipient(t *testing.T) {
 	}
 	turn := w.Send("Go", modeltest.Use(modeltest.Tool("read_workflow", "name", "flow"), publishing("team"), publishing("ops")))
 	c := w.Card(turn)
-	if w.Says(c.Preview.Diff, "-steps", "text: new"); c.Class != "publish" || servertest.Get[wire.Workflow](w.World, "/workflows/"+f.ID).Version != 1 {
+	w.Says(c.Preview.Diff, "-steps", "text: new")
+	if c.Class != "publish" || servertest.Get[wire.Workflow](w.World, "/workflows/"+f.ID).Version != 1 {
 		t.Fatalf("the card is %+v", c)
 	}
 	w.Allow(c, wire.Allow{})

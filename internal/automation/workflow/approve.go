@@ -34,15 +34,18 @@ func (m *machine) approve(ctx context.Context, s *flow.Step, p *Pass) error {
 		if err != nil {
 			return err
 		}
-		if p.Detail = name + " rejected the step " + s.ID + "."; k.Reason != "" {
+		p.Detail = name + " rejected the step " + s.ID + "."
+		if k.Reason != "" {
 			p.Detail = name + " rejected the step " + s.ID + ": " + k.Reason
 		}
-		if p.State = Rejected; s.OnReject != flow.Continue {
+		p.State = Rejected
+		if s.OnReject != flow.Continue {
 			return halt{run.Outcome{State: run.Stopped, Cause: run.Rejected, Detail: p.Detail}}
 		}
 	default:
 		p.Detail = fmt.Sprintf("The step %s was not approved within %s.", s.ID, text.Count(s.Hours, "hour"))
-		if p.State, p.Output = TimedOut, p.Input; s.OnTimeout != flow.Continue {
+		p.State, p.Output = TimedOut, p.Input
+		if s.OnTimeout != flow.Continue {
 			return halt{run.Outcome{State: run.Stopped, Cause: run.CardExpired, Detail: p.Detail}}
 		}
 	}
@@ -50,7 +53,8 @@ func (m *machine) approve(ctx context.Context, s *flow.Step, p *Pass) error {
 }
 
 func (m *machine) raise(ctx context.Context, s *flow.Step, p *Pass) (err error) {
-	if p.Input, err = m.fill(ctx, s.Show); err != nil {
+	p.Input, err = m.fill(ctx, s.Show)
+	if err != nil {
 		return err
 	}
 	people, err := org.Everyone(ctx, m.DB.Read)
@@ -89,14 +93,16 @@ func (m *machine) show(ctx context.Context, tx *store.Tx, p *Pass, kind card.Sub
 
 // await returns a step's card once that has ended, and ends it when its time is up.
 func (m *machine) await(ctx context.Context, p *Pass) (k card.Card, err error) {
-	if k, err = card.Get(ctx, m.DB.Read, p.CardID); err != nil || k.State != card.Waiting {
+	k, err = card.Get(ctx, m.DB.Read, p.CardID)
+	if err != nil || k.State != card.Waiting {
 		return k, err
 	}
 	if m.Now().Before(k.ExpiresAt.Time) {
 		return k, errWait
 	}
 	err = run.Checkpoint(ctx, m.DB, m.run, func(tx *store.Tx) error {
-		if k, err = card.Get(ctx, tx, p.CardID); err != nil || k.State != card.Waiting { // an answer came first
+		k, err = card.Get(ctx, tx, p.CardID)
+		if err != nil || k.State != card.Waiting { // an answer came first
 			return err
 		}
 		return card.Void(ctx, tx, k, card.Expired)

@@ -68,7 +68,8 @@ var dataTag = regexp.MustCompile(`(?i)<(\s*/?\s*data\s*>)`)
 func (m *machine) prompt(ctx context.Context, s *flow.Step) (string, error) {
 	quoted := false
 	prompt, err := m.Fill(ctx, s.Prompt, m.lookup(ctx), func(value string) string {
-		if value = text.Storable(value); !m.Outside || value == "" {
+		value = text.Storable(value)
+		if !m.Outside || value == "" {
 			return value
 		}
 		quoted = true
@@ -88,7 +89,8 @@ func (m *machine) prompt(ctx context.Context, s *flow.Step) (string, error) {
 
 // assign starts the step, with the rights that the run's owner has now.
 func (m *machine) assign(ctx context.Context, s *flow.Step, p *Pass) (err error) {
-	if p.Input, err = m.prompt(ctx, s); err != nil {
+	p.Input, err = m.prompt(ctx, s)
+	if err != nil {
 		return err
 	}
 	who, err := org.AgentOf(ctx, m.DB.Read, m.run.ActorID)
@@ -100,11 +102,14 @@ func (m *machine) assign(ctx context.Context, s *flow.Step, p *Pass) (err error)
 		return err
 	}
 	to := agent.Assignment{Step: p.Number, Prompt: p.Input, Shield: shield}
-	if to.Saved, err = roster.For(ctx, m.DB.Read, who, m.Agents[s.Agent]); err != nil {
+	to.Saved, err = roster.For(ctx, m.DB.Read, who, m.Agents[s.Agent])
+	if err != nil {
 		return err
 	}
-	if to.Model = to.Saved.Model; to.Model == "" {
-		if to.Model, err = m.Agent.Providers.Default(ctx); err != nil || to.Model == "" {
+	to.Model = to.Saved.Model
+	if to.Model == "" {
+		to.Model, err = m.Agent.Providers.Default(ctx)
+		if err != nil || to.Model == "" {
 			return cmp.Or(err, error(provider.ErrNoModel))
 		}
 	}

@@ -56,7 +56,8 @@ func within(passes string, pass int64) string {
 // loop keeps its list as its input, so that every pass goes over the same one.
 func (m *machine) loop(ctx context.Context, s *flow.Step, p *Pass) (err error) {
 	l := &looping{step: s, pass: p}
-	if l.items, err = m.itemsOf(ctx, s, p); err != nil {
+	l.items, err = m.itemsOf(ctx, s, p)
+	if err != nil {
 		return err
 	}
 	m.inLoops = append(m.inLoops, l)

@@ -21,7 +21,8 @@ func (m *machine) deliver(ctx context.Context, s *flow.Step, p *Pass) error {
 	if err != nil {
 		return err
 	}
-	if p.Input, p.Output = cmp.Or(subject, m.Name), body; body == "" {
+	p.Input, p.Output = cmp.Or(subject, m.Name), body
+	if body == "" {
 		p.Detail = "Its text was empty, so nothing was sent."
 		return nil
 	}

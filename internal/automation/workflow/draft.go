@@ -40,7 +40,8 @@ func (ws *Workflows) Get(ctx context.Context, who org.Actor, id string) (Draft, 
 
 // review reads a workflow's draft, and looks up whom it names.
 func review(ctx context.Context, q store.Querier, w Workflow) (d Draft, err error) {
-	if d, err = read(w.Draft); err != nil {
+	d, err = read(w.Draft)
+	if err != nil {
 		return d, err
 	}
 	d.Workflow = w
@@ -51,7 +52,8 @@ func read(source string) (d Draft, err error) {
 	if len(source) > flow.MaxSource {
 		return d, fault.TooLarge("a workflow holds at most %d MiB", flow.MaxSource>>20)
 	}
-	if d.Program.Definition, d.Faults, err = flow.Parse(source); err != nil {
+	d.Program.Definition, d.Faults, err = flow.Parse(source)
+	if err != nil {
 		return d, faulty(err)
 	}
 	d.Draft, d.Name = flow.Tidy(source), d.Program.Name
@@ -112,10 +114,12 @@ func (ws *Workflows) Apply(ctx context.Context, who org.Actor, workspaceID, sour
 
 // applied returns what Apply would store, and the workflow as it is now.
 func applied(ctx context.Context, q store.Querier, who org.Actor, workspaceID, source string) (d Draft, was Workflow, err error) {
-	if d, err = read(source); err != nil {
+	d, err = read(source)
+	if err != nil {
 		return d, was, cmp.Or(who.Role.Must(org.Work), err)
 	}
-	if was, err = on(q).findWorkflow(ctx, findWorkflowParams{who.ID, d.Name}); store.Missing(err) {
+	was, err = on(q).findWorkflow(ctx, findWorkflowParams{who.ID, d.Name})
+	if store.Missing(err) {
 		was, err = Workflow{OwnerID: who.ID, WorkspaceID: workspaceID}, nil
 	}
 	if err == nil {
@@ -143,7 +147,8 @@ func (d *Draft) become(ctx context.Context, q store.Querier, who org.Actor, w Wo
 			return err
 		}
 	}
-	if w.Name, err = roster.Name(d.Name); err != nil {
+	w.Name, err = roster.Name(d.Name)
+	if err != nil {
 		return faulty(append(d.Faults, flow.Fault{Line: 1, Message: err.Error()})[0])
 	}
 	w.Draft = d.Draft
@@ -209,7 +214,8 @@ func (ws *Workflows) put(ctx context.Context, tx *store.Tx, who org.Actor, d *Dr
 		return err
 	}
 	d.announce(ctx, tx)
-	if d.Revision++; fresh {
+	d.Revision++
+	if fresh {
 		audit.Record(ctx, tx, who.Act("workflow.created", d.WorkspaceID, d.ID, "Created the workflow "+d.Name+"."))
 		return on(tx).insertWorkflow(ctx, insertWorkflowParams(d.Workflow))
 	}

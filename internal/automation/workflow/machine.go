@@ -86,13 +86,16 @@ func (ws *Workflows) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 
 func (m *machine) load(ctx context.Context) (err error) {
 	q := on(m.DB.Read)
-	if m.runRow, err = q.getRun(ctx, m.run.ID); err != nil {
+	m.runRow, err = q.getRun(ctx, m.run.ID)
+	if err != nil {
 		return err
 	}
-	if m.loaded, err = m.programs.load(ctx, m.DB.Read, m.WorkflowID, m.runRow.Version); err != nil {
+	m.loaded, err = m.programs.load(ctx, m.DB.Read, m.WorkflowID, m.runRow.Version)
+	if err != nil {
 		return err
 	}
-	if m.resume, err = q.openPasses(ctx, m.RunID); err != nil {
+	m.resume, err = q.openPasses(ctx, m.RunID)
+	if err != nil {
 		return err
 	}
 	m.last, err = q.lastNumber(ctx, m.RunID)
@@ -128,7 +131,8 @@ func (m *machine) block(ctx context.Context, steps []*flow.Step) error {
 		} else if err != nil {
 			return err
 		}
-		if p.DueAt, p.EndedAt = (store.Time{}), store.Now(); p.State == Running || p.State == Waiting {
+		p.DueAt, p.EndedAt = (store.Time{}), store.Now()
+		if p.State == Running || p.State == Waiting {
 			p.State = Succeeded
 		}
 		m.save(p)
@@ -143,7 +147,8 @@ func (m *machine) enter(ctx context.Context, s *flow.Step) (p *Pass, _ error) {
 	}
 	m.last++
 	p = &Pass{RunID: m.RunID, Number: m.last, StepID: s.ID, Passes: m.passes(), State: Running, Epoch: m.run.Epoch, StartedAt: store.Now()}
-	if m.save(p); len(m.pending) >= batch {
+	m.save(p)
+	if len(m.pending) >= batch {
 		return p, m.flush(ctx)
 	}
 	return p, nil

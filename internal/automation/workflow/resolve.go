@@ -27,7 +27,9 @@ func (d *Draft) resolve(ctx context.Context, q store.Querier) error {
 		return err
 	}
 	p := &d.Program
-	p.Agents, p.People, p.Targets = map[string]string{}, map[string]string{}, map[string]deliver.Target{}
+	p.Agents = map[string]string{}
+	p.People = map[string]string{}
+	p.Targets = map[string]deliver.Target{}
 	for s := range flow.All(p.Steps) {
 		switch {
 		case s.Agent != "":
@@ -56,7 +58,8 @@ func (d *Draft) resolveAgent(s *flow.Step, agents []roster.Agent) {
 	var names []string
 	var found []roster.Agent
 	for _, a := range agents {
-		if names = append(names, a.Name); a.ID == s.Agent || strings.EqualFold(a.Name, s.Agent) {
+		names = append(names, a.Name)
+		if a.ID == s.Agent || strings.EqualFold(a.Name, s.Agent) {
 			found = append(found, a)
 		}
 	}

@@ -65,7 +65,8 @@ func Outline(ctx context.Context, q store.Querier, runID string) (version int64,
 func (ws *Workflows) Run(ctx context.Context, who org.Actor, id string) (r Run, err error) {
 	err = ws.DB.View(ctx, func(q store.Querier) error {
 		var see func(Pass) Step
-		if r, see, err = ws.seen(ctx, q, who, id); err != nil {
+		r, see, err = ws.seen(ctx, q, who, id)
+		if err != nil {
 			return err
 		}
 		rows, err := on(q).outlinePasses(ctx, id)

@@ -72,11 +72,13 @@ func (ws *Workflows) Launch(ctx context.Context, tx *store.Tx, owner org.Actor, 
 			return r, err
 		}
 	}
-	if l.Terms.Workflow = s.WorkflowID; l.Terms.Scope.Tools == nil {
+	l.Terms.Workflow = s.WorkflowID
+	if l.Terms.Scope.Tools == nil {
 		l.Terms.Scope.Tools = slices.Compact(slices.Sorted(slices.Values(tools)))
 	}
 	l.Message.Text = fmt.Sprintf("Run version %d of the workflow “%s”.", number, l.Name)
-	if r, err = ws.Agent.Launch(ctx, tx, owner, l); err != nil {
+	r, err = ws.Agent.Launch(ctx, tx, owner, l)
+	if err != nil {
 		return r, err
 	}
 	return r, on(tx).insertRun(ctx, insertRunParams{RunID: r.ID, WorkflowID: s.WorkflowID, Version: number, StarterID: s.StarterID, Input: flow.Tidy(text.Storable(s.Input)), Outside: s.Outside})
@@ -128,7 +130,8 @@ func EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 		return err
 	}
 	for i, p := range open {
-		if p.State, p.DueAt, p.EndedAt = State(r.State), (store.Time{}), store.Now(); i == len(open)-1 {
+		p.State, p.DueAt, p.EndedAt = State(r.State), (store.Time{}), store.Now()
+		if i == len(open)-1 {
 			p.State, p.Detail = cmp.Or(endings[r.Cause], p.State), r.Detail
 		}
 		if err := on(tx).putPass(ctx, putPassParams(p)); err != nil {

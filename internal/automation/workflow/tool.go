@@ -96,11 +96,13 @@ func (ws *Workflows) planPublish(ctx context.Context, env tool.Env, a publishArg
 	}
 	var latest Version
 	if was.Version > 0 {
-		if latest, err = version(ctx, ws.DB.Read, was.ID, was.Version); err != nil {
+		latest, err = version(ctx, ws.DB.Read, was.ID, was.Version)
+		if err != nil {
 			return p, err
 		}
 	}
-	if p.Barred, err = newRecipient(ctx, ws.DB.Read, d, was, latest); err != nil {
+	p.Barred, err = newRecipient(ctx, ws.DB.Read, d, was, latest)
+	if err != nil {
 		return p, err
 	}
 	p.Findings = []policy.Finding{{
@@ -111,7 +113,8 @@ func (ws *Workflows) planPublish(ctx context.Context, env tool.Env, a publishArg
 	if was.Draft != latest.Source && was.Draft != d.Draft {
 		p.Preview.Notes = []string{"This also replaces the unpublished changes in its draft."}
 	}
-	p.Version, p.KeepsFiles = fmt.Sprint(was.ID, was.Revision, d.Program.Agents, d.Program.People, d.Program.Targets), true
+	p.Version = fmt.Sprint(was.ID, was.Revision, d.Program.Agents, d.Program.People, d.Program.Targets)
+	p.KeepsFiles = true
 	p.Run = func(ctx context.Context) tool.Result {
 		if !d.Changed {
 			return tool.Result{Text: fmt.Sprintf("Version %d says this already.", d.Version)}

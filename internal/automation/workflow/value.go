@@ -136,10 +136,12 @@ func (m *machine) outputOf(ctx context.Context, steps []*flow.Step, passes strin
 	var all strings.Builder
 	for pass := int64(1); pass <= p.Rounds && err == nil; pass++ {
 		var one string
-		if one, err = m.outputOf(ctx, s.Do, within(passes, pass)); one != "" && all.Len() > 0 {
+		one, err = m.outputOf(ctx, s.Do, within(passes, pass))
+		if one != "" && all.Len() > 0 {
 			all.WriteString("\n\n")
 		}
-		if all.WriteString(one); all.Len() > flow.MaxText {
+		all.WriteString(one)
+		if all.Len() > flow.MaxText {
 			err = errTooLong
 		}
 	}

@@ -97,13 +97,15 @@ func (c *call) parse() {
 	c.operands = make([]word, 0, len(c.args))
 	for rest := c.args; len(rest) > 0; {
 		arg := rest[0]
-		switch rest = rest[1:]; {
+		rest = rest[1:]
+		switch {
 		case c.dashes < 0 && arg.text == "--" && (!c.is(programs.NoFlags) || c.is(programs.SameShell)):
 			c.dashes = len(c.operands)
 		case c.dashes < 0 && c.isFlag(arg.text):
 			rest = c.parseFlag(arg, rest)
 			last := c.flags[len(c.flags)-1]
-			if c.hasCode = c.hasCode || last.role == programs.Inline; last.role >= programs.Command {
+			c.hasCode = c.hasCode || last.role == programs.Inline
+			if last.role >= programs.Command {
 				c.First, c.operands = []programs.Role{last.role}, append(append(c.operands[:0], last.value), rest...)
 				c.flags[len(c.flags)-1].role = programs.Data
 				return
@@ -194,7 +196,8 @@ func (c *call) parseLongFlag(arg word, rest []word) []word {
 	name, value, joined := strings.Cut(arg.text, separator)
 	switch {
 	case c.is(programs.Cmdlet):
-		if name = c.Parameter(strings.ToLower(name)); joined && strings.HasSuffix(name, "path") && c.flagRole(name) == 0 {
+		name = c.Parameter(strings.ToLower(name))
+		if joined && strings.HasSuffix(name, "path") && c.flagRole(name) == 0 {
 			c.operands = append(c.operands, arg.with(value))
 		}
 	case c.is(programs.Switches):

@@ -50,7 +50,8 @@ func readableByBoth(code string) string {
 }
 
 func (l *line) bash(code string, in stream) stream {
-	if code = readableByBoth(code); nestsTooDeep(code) {
+	code = readableByBoth(code)
+	if nestsTooDeep(code) {
 		l.refuse(tooDeep)
 		return stream{}
 	}

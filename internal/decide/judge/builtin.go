@@ -32,7 +32,8 @@ func (l *line) cd(c *call) stream {
 func (l *line) echo(c *call) stream {
 	words, escapes, end := c.operands, false, "\n"
 	for len(words) > 0 && len(words[0].text) > 1 && words[0].text[0] == '-' && strings.Trim(words[0].text[1:], "neE") == "" {
-		if escapes = escapes || strings.Contains(words[0].text, "e"); strings.Contains(words[0].text, "n") {
+		escapes = escapes || strings.Contains(words[0].text, "e")
+		if strings.Contains(words[0].text, "n") {
 			end = ""
 		}
 		words = words[1:]
@@ -46,7 +47,8 @@ func (l *line) echo(c *call) stream {
 
 func decodeWord(w word) word {
 	text, hidden := decodeEscapes(w.text)
-	if w.text = text; hidden {
+	w.text = text
+	if hidden {
 		w.from = decoded
 	}
 	return w
@@ -68,7 +70,8 @@ func (l *line) printf(c *call) stream {
 	out := output{from: format.from}
 	for args = args[1:]; l.spend(stepCost + len(format.text)); {
 		before := len(args)
-		if args = formatOnce(&out, format.text, args); len(args) == 0 || len(args) == before {
+		args = formatOnce(&out, format.text, args)
+		if len(args) == 0 || len(args) == before {
 			break
 		}
 	}
@@ -84,11 +87,13 @@ func formatOnce(out *output, format string, args []word) []word {
 	for {
 		plain, rest, found := strings.Cut(format, "%")
 		out.add(say(plain, literal))
-		if rest = strings.TrimLeft(rest, "-+ #.0123456789"); !found || rest == "" {
+		rest = strings.TrimLeft(rest, "-+ #.0123456789")
+		if !found || rest == "" {
 			return args
 		}
 		arg := word{text: "%"}
-		if format = rest[1:]; rest[0] != '%' {
+		format = rest[1:]
+		if rest[0] != '%' {
 			arg, args = first(args, word{}), args[min(1, len(args)):]
 		}
 		if rest[0] == 'b' {

@@ -79,7 +79,8 @@ func (l *line) declare(c *syntax.DeclClause) {
 // setPair assigns a word of the form NAME=value, and reports whether it was one.
 func (l *line) setPair(w word) bool {
 	name, value, ok := strings.Cut(w.text, "=")
-	if ok = ok && syntax.ValidName(name); ok {
+	ok = ok && syntax.ValidName(name)
+	if ok {
 		l.set(name, w.with(l.tilde(value)))
 	}
 	return ok

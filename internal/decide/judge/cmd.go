@@ -51,7 +51,8 @@ func (c *cmdShell) simple(in stream) stream {
 		case len(args) == 0 && c.among("@,;"):
 			c.at++
 		case len(args) == 0 && c.take("("):
-			if c.open++; c.open > MaxDepth {
+			c.open++
+			if c.open > MaxDepth {
 				c.refuse(tooDeep)
 			}
 		case len(args) == 0:
@@ -197,7 +198,8 @@ func (c *cmdShell) variable() string {
 	if sign == "!" {
 		return sign
 	}
-	if c.take("%"); c.take("~") {
+	c.take("%")
+	if c.take("~") {
 		c.while(isNameByte)
 		return unknown
 	}

@@ -15,7 +15,8 @@ func (l *line) code(shell Shell, text string, in stream) stream {
 		return stream{}
 	}
 	defer func(outer Shell) { l.language = outer; l.leave() }(l.language)
-	switch l.language = shell; shell {
+	l.language = shell
+	switch shell {
 	case Bash:
 		return l.bash(text, in)
 	case PowerShell:
@@ -182,7 +183,8 @@ func (l *line) codeFromInput(c *call) {
 
 // bindArguments leaves the arguments unknown if there are none, as they are for the line itself.
 func (l *line) bindArguments(args []word) {
-	if l.bind("@", args...); len(args) == 0 {
+	l.bind("@", args...)
+	if len(args) == 0 {
 		l.forget("@")
 	}
 }

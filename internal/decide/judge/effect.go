@@ -57,7 +57,8 @@ func (l *line) operationOf(c *call, class policy.Class, does string) {
 	c.recorded = class
 	target, wider := c.name, ""
 	if len(c.operands) > 0 {
-		if target += " " + joinWords(c.operands).text; len(c.operands) > 1 {
+		target += " " + joinWords(c.operands).text
+		if len(c.operands) > 1 {
 			wider = c.name + " " + c.operands[0].text
 		} else if len(c.rows) > 1 {
 			wider = c.name

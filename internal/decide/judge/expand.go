@@ -53,7 +53,8 @@ func (l *line) fields(args []word, w *syntax.Word) []word {
 	}
 	e := expansion{line: l, asPattern: true}
 	e.parts(w.Parts, false)
-	model, count := word{from: e.from, span: l.spanOf(w), pipe: e.pipe}, len(args)
+	model := word{from: e.from, span: l.spanOf(w), pipe: e.pipe}
+	count := len(args)
 	if onlyParameter(w.Parts) {
 		model.empties = e.empties
 	}
@@ -176,7 +177,8 @@ func (e *expansion) put(text string, quoted bool) {
 	if !e.spend(len(text)) {
 		return
 	}
-	switch e.solid = e.solid || quoted; {
+	e.solid = e.solid || quoted
+	switch {
 	case !e.asPattern:
 		e.text.WriteString(text)
 	case quoted:

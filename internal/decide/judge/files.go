@@ -19,18 +19,21 @@ func (l *line) chmod(c *call) stream {
 		case w.text == "--help" && len(operands) == 0:
 			return stream{}
 		case strings.HasPrefix(w.text, "--"):
-			recursive, hasMode = recursive || strings.HasPrefix(w.text, "--rec"), hasMode && !strings.HasPrefix(w.text, "--ref")
+			recursive = recursive || strings.HasPrefix(w.text, "--rec")
+			hasMode = hasMode && !strings.HasPrefix(w.text, "--ref")
 		case strings.HasPrefix(w.text, "-") && strings.Trim(w.text, "-RcfvhHLP") == "":
 			recursive = recursive || strings.Contains(w.text, "R")
 		default:
 			operands = append(operands, w)
 		}
 	}
-	if c.operands, c.Rest = operands, programs.Touch; hasMode && len(operands) > 0 {
+	c.operands, c.Rest = operands, programs.Touch
+	if hasMode && len(operands) > 0 {
 		c.First = []programs.Role{programs.Data}
 		switch everyone, raises := readMode(operands[0].text); {
 		case raises:
-			c.Class, c.Does = policy.System, "lets a program run with its owner's privileges"
+			c.Class = policy.System
+			c.Does = "lets a program run with its owner's privileges"
 		case everyone && recursive:
 			c.Class, c.Does = policy.System, "lets everyone write a whole tree"
 		}
@@ -123,7 +126,8 @@ func (l *line) tar(c *call) stream {
 		if moves && l.spend(len(folder.text)) {
 			member.text = join(folder.text, member.text)
 		}
-		if l.touch(reading, member); removes {
+		l.touch(reading, member)
+		if removes {
 			l.touch(deleting, member)
 		}
 	}

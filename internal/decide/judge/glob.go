@@ -53,7 +53,8 @@ func firstBraces(pattern string) (start, end int, items []string) {
 			g := open[len(open)-1]
 			open = open[:len(open)-1]
 			if len(commas) == g.commas {
-				if items = sequence(pattern[g.start+1 : i]); items != nil {
+				items = sequence(pattern[g.start+1 : i])
+				if items != nil {
 					return g.start, i + 1, items
 				}
 				continue
@@ -105,7 +106,8 @@ func (l *line) glob(args []word, pattern string, w word) []word {
 		return append(args, w)
 	}
 	cut := strings.LastIndexByte(pattern[:at], '/') + 1
-	folder, elements := unescape(pattern[:cut]), strings.Split(pattern[cut:], "/")
+	folder := unescape(pattern[:cut])
+	elements := strings.Split(pattern[cut:], "/")
 	if strings.Contains(join(l.cwd, folder), unknown) {
 		return append(args, w.with(folder+unknown))
 	}
@@ -144,7 +146,8 @@ func (l *line) matchElement(folders []string, element string, last bool) (matche
 	plain := indexActive(element, globChars) < 0
 	element = strings.ReplaceAll(element, "[!", "[^")
 	for _, folder := range folders {
-		if l.globbed++; l.globbed > maxGlobbed || !l.spend(len(folder)) {
+		l.globbed++
+		if l.globbed > maxGlobbed || !l.spend(len(folder)) {
 			return nil
 		}
 		if plain {

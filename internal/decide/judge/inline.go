@@ -70,7 +70,8 @@ func (l *line) acts(lang programs.Language, acts []inline.Act, code word, in str
 
 // touchIfForbidden leaves a program's ordinary reads and writes to the sandbox.
 func (l *line) touchIfForbidden(a access, w word) {
-	if w.text = l.tilde(w.text); l.spend(pathCost+len(w.text)) && l.judgePath(a, l.abs(w.text)).Class == policy.Forbidden {
+	w.text = l.tilde(w.text)
+	if l.spend(pathCost+len(w.text)) && l.judgePath(a, l.abs(w.text)).Class == policy.Forbidden {
 		l.touch(a, w)
 	}
 }
@@ -109,7 +110,8 @@ func (l *line) changesDatabase(c *call, code word) {
 			connection.flags = append(connection.flags, flag{name: "database", value: w})
 		}
 	}
-	target, how := c.name+" "+c.hosts[len(c.hosts)-1], l.how(&connection, "")
+	target := c.name + " " + c.hosts[len(c.hosts)-1]
+	how := l.how(&connection, "")
 	if l.spend(len(how) + partCost*len(c.args)) {
 		l.add(policy.Finding{
 			Class: policy.Publish, Action: policy.Run, Target: visible(target), How: visible(how), Span: code.span,

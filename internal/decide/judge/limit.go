@@ -44,7 +44,8 @@ func (l *line) refuse(why string) {
 
 // spend reports whether the judging may go on after that much work.
 func (l *line) spend(work int) bool {
-	if l.work += work; l.work > maxWork {
+	l.work += work
+	if l.work > maxWork {
 		l.refuse(tooMuch)
 	}
 	return !l.refused

@@ -169,7 +169,8 @@ func (l *line) need(n *programs.Needs) {
 	}
 	needs := &l.report.Needs
 	for name := range strings.FieldsSeq(n.Paths) {
-		if name = paths.Native(l.homePath(name)); !strings.Contains(name, unknown) && !slices.Contains(needs.Paths, name) {
+		name = paths.Native(l.homePath(name))
+		if !strings.Contains(name, unknown) && !slices.Contains(needs.Paths, name) {
 			needs.Paths = append(needs.Paths, name)
 		}
 	}

@@ -117,7 +117,8 @@ func (l *line) callFunction(args []word, in stream) stream {
 		return l.runFunction(name, args[1:], in)
 	}
 	f := &l.frames[i]
-	if f.calls++; l.jobs > f.jobs || l.pipes > f.pipes && f.calls > 1 {
+	f.calls++
+	if l.jobs > f.jobs || l.pipes > f.pipes && f.calls > 1 {
 		l.forkBomb(args[0].span)
 	}
 	return unknownOutput(in.from)

@@ -36,7 +36,8 @@ const (
 func (n *nesting) top() byte { return first(n.open[max(len(n.open)-1, 0):], 0) }
 
 func (n *nesting) push(closer byte) {
-	if n.open = append(n.open, closer); closer != '"' {
+	n.open = append(n.open, closer)
+	if closer != '"' {
 		n.depth++
 	}
 }
@@ -45,7 +46,8 @@ func (n *nesting) pop(closer byte) {
 	if n.top() != closer {
 		return
 	}
-	if n.open = n.open[:len(n.open)-1]; closer != '"' {
+	n.open = n.open[:len(n.open)-1]
+	if closer != '"' {
 		n.depth--
 	}
 }
@@ -152,7 +154,8 @@ func (n *nesting) word() {
 func (n *nesting) document() {
 	rest := strings.TrimLeft(n.rest, "<")
 	isDocument := len(n.rest)-len(rest) == 2
-	if n.rest = rest; isDocument {
+	n.rest = rest
+	if isDocument {
 		n.rest = strings.TrimLeft(strings.TrimPrefix(rest, "-"), " \t")
 		n.documents = append(n.documents, strings.Map(dropQuotes, n.until(" \t\n;&|()<>")))
 	}

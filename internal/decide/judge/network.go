@@ -146,7 +146,8 @@ func (l *line) socat(c *call) stream {
 	for _, w := range c.operands {
 		kind, rest, _ := strings.Cut(w.text, ":")
 		rest, _, _ = strings.Cut(rest, ",")
-		switch kind = strings.ToLower(kind); {
+		kind = strings.ToLower(kind)
+		switch {
 		case kind == "exec" || kind == "system":
 			l.childCode(Bash, w.with(rest), unknownOutput(computed))
 		case programs.Lists("file open create gopen", kind):

@@ -69,7 +69,8 @@ func (j *Judge) judgePath(a access, name string) policy.Finding {
 
 // judgeKnownPath judges an absolute path under its own name and its real one; the graver class wins.
 func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
-	target, resolved := path.Clean(name), j.disk.Resolve(name, !a.removes() && !a.replaces)
+	target := path.Clean(name)
+	resolved := j.disk.Resolve(name, !a.removes() && !a.replaces)
 	if folder := cmp.Or(j.hides(a, target), j.hides(a, resolved)); folder != "" { // it says nothing of what the folder holds
 		return policy.Finding{
 			Class: policy.Forbidden, Action: a.action, Target: paths.Native(folder), Outside: true, Text: verbs[a.action] + "a workspace that is not open to this conversation",
@@ -95,7 +96,8 @@ func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
 	}
 	f.Alters = paths.Native(j.altered(a, resolved))
 	if policy.Irreversible.Graver(f.Class) && j.replacesOutside(a, resolved) {
-		f.Class, note = policy.Irreversible, ", outside the workspace, where undo does not reach"
+		f.Class = policy.Irreversible
+		note = ", outside the workspace, where undo does not reach"
 	}
 	if j.disk.InPrivateTmp(resolved) {
 		f.Real = j.disk.Locate(resolved)

@@ -98,7 +98,8 @@ func (p *powerShell) element(in stream) stream {
 	for !p.atEnd() {
 		switch {
 		case p.among("&") || strings.HasPrefix(p.rest(), ". "):
-			if p.at++; p.atEnd() || p.peek() == '{' {
+			p.at++
+			if p.atEnd() || p.peek() == '{' {
 				continue
 			}
 			return p.command(in)
@@ -126,7 +127,8 @@ func (p *powerShell) keyword() bool {
 	start := p.at
 	name := strings.ToLower(p.while(isNameByte))
 	whole := name != "" && !p.among(`-.:\/`)
-	if p.skipSpace(); whole && (p.among("=") || programs.Lists(powerShellKeywords, name)) {
+	p.skipSpace()
+	if whole && (p.among("=") || programs.Lists(powerShellKeywords, name)) {
 		return true
 	}
 	p.at = start
@@ -218,7 +220,8 @@ func (p *powerShell) method(callee string, object word, arguments stream, span p
 	callee = strings.ToLower(callee)
 	name := callee[strings.LastIndexAny(callee, ".:")+1:]
 	texts := strings.Split(strings.TrimSuffix(arguments.text, "\n"), "\n")
-	argument, result := word{text: texts[0], span: span}, word{text: unknown, from: max(object.from, arguments.from)}
+	argument := word{text: texts[0], span: span}
+	result := word{text: unknown, from: max(object.from, arguments.from)}
 	switch {
 	case name == "delete" && strings.Contains(callee, "::"), name == "deletedirectory", name == "deletefile":
 		p.touch(deleting, argument)

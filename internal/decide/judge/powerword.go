@@ -136,7 +136,8 @@ func (p *powerShell) interpolate(w *powerWord, end string) {
 
 func (p *powerShell) variable(w *powerWord, members bool) {
 	var name string
-	if p.at++; p.take("{") {
+	p.at++
+	if p.take("{") {
 		name = p.closed("}")
 	} else if name = p.while(isNameByte); programs.Lists("env global script local using", strings.ToLower(name)) && p.take(":") {
 		name += ":" + p.while(isNameByte)
@@ -146,7 +147,8 @@ func (p *powerShell) variable(w *powerWord, members bool) {
 		scope, bare = "", scope
 	}
 	value := word{text: unknown}
-	switch w.variable = "$" + bare; {
+	w.variable = "$" + bare
+	switch {
 	case name == "":
 		value.text = "$"
 	case scope == "env":

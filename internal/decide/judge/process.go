@@ -47,7 +47,8 @@ func (l *line) signalMatching(c *call, w word) {
 
 // matchesRemit reports whether a name or a pattern for processes covers Remit's.
 func (l *line) matchesRemit(pattern string) bool {
-	if pattern = strings.ToLower(pattern); pattern == "" || len(pattern) > maxEdited || !l.spend(16*stepCost) {
+	pattern = strings.ToLower(pattern)
+	if pattern == "" || len(pattern) > maxEdited || !l.spend(16*stepCost) {
 		return false
 	}
 	if own := path.Base(first(l.exe, "remit")); pattern == own || pattern == "*" || namesRemit.MatchString(pattern) {
@@ -64,7 +65,8 @@ func (l *line) kill(c *call) stream {
 	ids := c.operands
 	if len(ids) > 0 && strings.HasPrefix(ids[0].text, "-") {
 		signal := ids[0].text
-		if ids = ids[1:]; programs.Lists("-s -n --signal", signal) && len(ids) > 0 {
+		ids = ids[1:]
+		if programs.Lists("-s -n --signal", signal) && len(ids) > 0 {
 			signal, ids = "-"+ids[0].text, ids[1:]
 		}
 		if programs.Lists("-0 -l -L --list --help", signal) {

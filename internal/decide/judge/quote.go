@@ -72,7 +72,8 @@ func decodeEscapes(s string) (text string, hidden bool) {
 	var b strings.Builder
 	for {
 		before, after, found := strings.Cut(s, `\`)
-		if b.WriteString(before); !found || after == "" {
+		b.WriteString(before)
+		if !found || after == "" {
 			return b.String(), hidden
 		}
 		if i := strings.IndexByte(`abefnrtv\'"`, after[0]); i >= 0 {
@@ -82,7 +83,8 @@ func decodeEscapes(s string) (text string, hidden bool) {
 		}
 		r, size := numericEscape(after)
 		b.WriteRune(r)
-		s, hidden = after[size:], hidden || size > 0 && 'a' <= r|0x20 && r|0x20 <= 'z'
+		s = after[size:]
+		hidden = hidden || size > 0 && 'a' <= r|0x20 && r|0x20 <= 'z'
 	}
 }
 

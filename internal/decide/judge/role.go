@@ -132,7 +132,8 @@ func (l *line) copyInto(c *call, role programs.Role, to word) {
 			return
 		}
 		name := l.slashed(source.text)
-		if name = path.Base(name[strings.LastIndexByte(name, ':')+1:]); name == ".." || strings.HasSuffix(source.text, "/") && c.name == "rsync" {
+		name = path.Base(name[strings.LastIndexByte(name, ':')+1:])
+		if name == ".." || strings.HasSuffix(source.text, "/") && c.name == "rsync" {
 			name = "."
 		}
 		file := to.with(to.text + "/" + name)
@@ -187,7 +188,8 @@ func (l *line) useMount(c *call, w word) {
 			}
 		}
 	}
-	if host = l.tilde(host); !bound || !strings.HasPrefix(host, ".") && !strings.Contains(host, "/") {
+	host = l.tilde(host)
+	if !bound || !strings.HasPrefix(host, ".") && !strings.Contains(host, "/") {
 		return
 	}
 	switch {

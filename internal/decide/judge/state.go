@@ -192,7 +192,8 @@ func (l *line) made(w word) bool {
 }
 
 func enterFolder(dir, name string) string {
-	switch dir = join(dir, name); {
+	dir = join(dir, name)
+	switch {
 	case len(dir) > maxPath:
 		return unknown
 	case strings.Contains(dir, unknown):

@@ -17,7 +17,8 @@ func (j *Judge) asToolchain(a access, f policy.Finding) policy.Finding {
 	if f.Class != policy.Outside || f.Unknown || !a.runs && a.action != policy.List {
 		return f
 	}
-	name, program := paths.FromNative(f.Target), paths.FromNative(f.Path())
+	name := paths.FromNative(f.Target)
+	program := paths.FromNative(f.Path())
 	if !paths.IsProgram(program) && !paths.IsActivator(program) {
 		return f
 	}
@@ -27,7 +28,8 @@ func (j *Judge) asToolchain(a access, f policy.Finding) policy.Finding {
 		return f
 	}
 	f.Class, f.Outside = policy.Routine, false
-	if f.Text = "lists " + j.show(name); a.runs {
+	f.Text = "lists " + j.show(name)
+	if a.runs {
 		f.Text = "runs " + j.show(name)
 	}
 	return f

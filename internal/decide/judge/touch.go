@@ -73,7 +73,8 @@ func (l *line) wipes(a access, w word) bool {
 			folder += "/"
 		}
 		f := l.judgePath(a, folder)
-		if f.Span = w.span; dir != l.cwd {
+		f.Span = w.span
+		if dir != l.cwd {
 			f.Text += ", if the cd before it does not happen"
 		}
 		l.add(f)

@@ -49,7 +49,8 @@ func (l *line) touchOnWindows(a access, w word) {
 
 // environment returns a variable of Windows, whose names have no case.
 func (l *line) environment(name string) string {
-	switch name = strings.ToUpper(name); {
+	name = strings.ToUpper(name)
+	switch {
 	case l.vars[name] != nil:
 		return l.value(name)
 	case name == "USERPROFILE" || name == "HOMEPATH":
@@ -117,7 +118,8 @@ func (l *line) startCmd(c *call) stream {
 		return l.shellFromInput(c, Cmd)
 	}
 	words := slices.Clone(c.args[at:])
-	if words[0].text = strings.TrimLeft(words[0].text, "/")[1:]; words[0].text == "" {
+	words[0].text = strings.TrimLeft(words[0].text, "/")[1:]
+	if words[0].text == "" {
 		words = words[1:]
 	}
 	if len(words) > 1 {

@@ -63,7 +63,8 @@ func TestNoLevelOrRuleReachesPastTheBounds(t *testing.T) {
 			}
 		}
 		v := policy.Decide(in)
-		if counts[within(in)]++; within(in) && v != unbounded || !within(in) && (v.Effect != policy.Deny || !v.Bounded) || v != policy.Decide(in.Trimmed()) {
+		counts[within(in)]++
+		if within(in) && v != unbounded || !within(in) && (v.Effect != policy.Deny || !v.Bounded) || v != policy.Decide(in.Trimmed()) {
 			t.Fatalf("%+v under %+v: got %+v", in, in.Bounds.Grant, v)
 		}
 	}

@@ -85,7 +85,8 @@ func Decide(in Input) Verdict {
 	}
 	if v.Effect == Allow && (in.ConfirmAll || in.Unsaved != "") {
 		v.Effect, v.Rule, v.Twice = Ask, "", in.Has(Irreversible)
-		if v.Reason = "This conversation confirms every call."; in.Unsaved != "" {
+		v.Reason = "This conversation confirms every call."
+		if in.Unsaved != "" {
 			v.Reason = "This would run unasked, but it cannot be undone. " + in.Unsaved
 		}
 	}
@@ -199,7 +200,8 @@ func (in Input) Unasked() (Level, bool) {
 		return "", false
 	}
 	for _, level := range Levels[in.Level.rank()+1:] {
-		if in.Level = level; Decide(in).Effect == Allow {
+		in.Level = level
+		if Decide(in).Effect == Allow {
 			return level, true
 		}
 	}

@@ -22,7 +22,9 @@ type hookEvent struct {
 func hooks(a huma.API, ops edge.Operations) {
 	handler := hook.Handler{Agents: ops.External, URL: ops.System.URL}
 	op := operation("POST /hooks/{client}", "Answer a coding agent's hook")
-	op.MaxBodyBytes, op.BodyReadTimeout, op.SkipValidateBody = edge.MaxBody, -1, true
+	op.MaxBodyBytes = edge.MaxBody
+	op.BodyReadTimeout = -1
+	op.SkipValidateBody = true
 	huma.Register(a, op, func(ctx context.Context, in *hookEvent) (*body[wire.HookReply], error) {
 		reply, err := handler.Handle(ctx, edge.Actor(ctx), hook.Request{
 			Client: in.Client, Event: in.RawBody, Project: in.Project, KeepPrompts: in.KeepPrompts, Wait: time.Duration(in.Wait) * time.Second,

@@ -21,7 +21,8 @@ import (
 // files adds the routes whose bodies are not JSON.
 func (rs recordRoutes) files(a huma.API, router *edge.Router) {
 	described := func(route, summary string, queries ...string) huma.Operation {
-		op, word := operation(route, summary), &huma.Schema{Type: huma.TypeString}
+		op := operation(route, summary)
+		word := &huma.Schema{Type: huma.TypeString}
 		op.Parameters = []*huma.Param{{Name: "id", In: "path", Required: true, Schema: word}}
 		for _, name := range queries {
 			op.Parameters = append(op.Parameters, &huma.Param{Name: name, In: "query", Schema: word})

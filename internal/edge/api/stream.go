@@ -50,7 +50,8 @@ func files(a huma.API, router *edge.Router, chats *chat.Chats, views *view.Views
 }
 
 func events(a huma.API, router *edge.Router, views *view.Views) {
-	op, number := operation("GET /events", "Follow events"), &huma.Schema{Type: huma.TypeInteger}
+	op := operation("GET /events", "Follow events")
+	number := &huma.Schema{Type: huma.TypeInteger}
 	op.Parameters = []*huma.Param{
 		{Name: "after", In: "query", Schema: number, Description: "Resume after this seq, for up to a day. Without it, only new events come."},
 		{Name: "Last-Event-ID", In: "header", Schema: number, Description: "Replaces after."},

@@ -106,7 +106,8 @@ func savedFiles(a huma.API, router *edge.Router, k *undo.Keeper) {
 			done, err := k.Restore(ctx, who, in.ID, in.Body.Paths)
 			return wire.Restored{Paths: pathsOf(done.Rows), Snapshot: done.Snapshot}, err
 		})
-	op, word := operation("GET /workspaces/{id}/contents/{content}", "Get a saved content"), &huma.Schema{Type: huma.TypeString}
+	op := operation("GET /workspaces/{id}/contents/{content}", "Get a saved content")
+	word := &huma.Schema{Type: huma.TypeString}
 	op.Parameters = []*huma.Param{
 		{Name: "id", In: "path", Required: true, Schema: word}, {Name: "content", In: "path", Required: true, Schema: word},
 		{Name: "name", In: "query", Schema: word, Description: "What a browser saves it as"},
@@ -117,7 +118,8 @@ func savedFiles(a huma.API, router *edge.Router, k *undo.Keeper) {
 			edge.WriteProblem(w, r, err)
 			return
 		}
-		if edge.Offer(w, "attachment", r.FormValue("name"), "application/octet-stream"); write(w) != nil {
+		edge.Offer(w, "attachment", r.FormValue("name"), "application/octet-stream")
+		if write(w) != nil {
 			panic(http.ErrAbortHandler) // so that half a file does not pass for a whole one
 		}
 	})

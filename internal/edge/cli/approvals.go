@@ -129,7 +129,8 @@ const checkWait = time.Second
 func reportAllowed(s session, c wire.Card, remembered string) error {
 	var call wire.Call
 	for deadline := time.Now().Add(checkWait); c.Kind == "call" && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if call, _ = get[wire.Call](s, "/calls/%s", c.Call); call.State != "approved" { // a deputy cannot read it
+		call, _ = get[wire.Call](s, "/calls/%s", c.Call)
+		if call.State != "approved" { // a deputy cannot read it
 			break
 		}
 	}
@@ -139,7 +140,8 @@ func reportAllowed(s session, c wire.Card, remembered string) error {
 	}
 	next, status := call.Reason, exit.Denied
 	if call.State == "waiting" {
-		next, status = "It asks again: remit approvals show "+call.Card, exit.NeedsApproval
+		next = "It asks again: remit approvals show " + call.Card
+		status = exit.NeedsApproval
 	}
 	return errors.Join(report(s.Command, now, "Not run, since it has changed since it was shown: "+c.Summary+remembered+"\n"+next), status)
 }

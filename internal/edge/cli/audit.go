@@ -71,13 +71,15 @@ func (t *auditTime) String() string {
 }
 
 func (t *auditTime) Set(value string) (err error) {
-	if t.at, err = time.ParseInLocation(time.DateOnly, value, time.Local); err == nil {
+	t.at, err = time.ParseInLocation(time.DateOnly, value, time.Local)
+	if err == nil {
 		if t.dayEnds {
 			t.at = t.at.AddDate(0, 0, 1)
 		}
 		return nil
 	}
-	if t.at, err = time.Parse(time.RFC3339, value); err == nil {
+	t.at, err = time.Parse(time.RFC3339, value)
+	if err == nil {
 		return nil
 	}
 	if number, ok := strings.CutSuffix(value, "d"); ok {
@@ -87,7 +89,8 @@ func (t *auditTime) Set(value string) (err error) {
 		}
 	}
 	age, err := time.ParseDuration(value)
-	if t.at = time.Now().Add(-age); err != nil || age < 0 {
+	t.at = time.Now().Add(-age)
+	if err != nil || age < 0 {
 		return errors.New("write a day (2026-01-31), a time (2026-01-31T09:00:00Z) or an age (90m, 24h, 7d)")
 	}
 	return nil

@@ -19,7 +19,8 @@ func installation(cmd *cobra.Command) (in backup.Installation, err error) {
 	if os.Getenv("REMIT_URL") != "" {
 		return in, exit.Usage(fmt.Errorf("`%s` works on the data folder, so run it on the server's machine, without REMIT_URL", cmd.CommandPath()))
 	}
-	if in.Home, err = home.Open(); err == nil {
+	in.Home, err = home.Open()
+	if err == nil {
 		in.Database, err = database(cmd.Flag("database").Value.String())
 	}
 	if in.Database == in.Home.Database() {

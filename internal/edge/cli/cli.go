@@ -26,7 +26,9 @@ func Main(version string, serve Serve) int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
 	root := startCommand(serve)
-	root.Version, root.SilenceErrors, root.SilenceUsage = version, true, true
+	root.Version = version
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	addCommands(root, serve)
 	// Whatever fails before a command starts is a wrong use of it.
 	started := false

@@ -51,7 +51,8 @@ func (f *connectorFlags) addTo(cmd *cobra.Command) {
 func (f *connectorFlags) seconds() int { return int(math.Ceil(f.timeout.Seconds())) }
 
 func (f *connectorFlags) read() (variables, secrets map[string]string, token string, err error) {
-	if variables, err = namedValues(f.variables); err == nil {
+	variables, err = namedValues(f.variables)
+	if err == nil {
 		secrets, err = namedValues(f.secrets)
 	}
 	if err == nil {
@@ -64,7 +65,8 @@ func namedValues(pairs []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range pairs {
 		name, value, given := namedValue(pair)
-		if values[name] = value; !given {
+		values[name] = value
+		if !given {
 			return nil, exit.Usage(errors.New("a --var or --secret has no value: write NAME=VALUE, or export NAME in this shell"))
 		}
 	}
@@ -96,22 +98,26 @@ func addConnector() *cobra.Command {
   remit connector add tickets --url https://mcp.example.com/mcp --oauth
   remit connector add browser`,
 		PreRunE: func(_ *cobra.Command, args []string) error {
-			if n.Name, n.Command = args[0], args[1:]; len(n.Command) > 0 || n.URL != "" || n.Preset != "" {
+			n.Name, n.Command = args[0], args[1:]
+			if len(n.Command) > 0 || n.URL != "" || n.Preset != "" {
 				return nil
 			}
-			if n.Preset = n.Name; !slices.Contains(connectorPresets, n.Name) {
+			n.Preset = n.Name
+			if !slices.Contains(connectorPresets, n.Name) {
 				return exit.Usage(errors.New("give a command after --, or --url, or --preset"))
 			}
 			return nil
 		},
 		RunE: connected(func(s session, _ []string) (err error) {
 			n.Trusted, n.Environment, n.Price, n.Timeout, n.OAuth = f.trust, f.environment, f.price, f.seconds(), n.OAuth || n.ClientID != ""
-			if n.Variables, n.Secrets, n.Token, err = f.read(); err == nil {
+			n.Variables, n.Secrets, n.Token, err = f.read()
+			if err == nil {
 				n.ClientSecret, err = fromInput(n.ClientSecret)
 			}
 			if s.server.Local && n.URL == "" {
 				// A command runs as it would in this shell. A preset's runs in a folder of its own, where no agent can plant a package.
-				if n.Path = os.Getenv("PATH"); err == nil && (n.Dir != "" || len(n.Command) > 0) {
+				n.Path = os.Getenv("PATH")
+				if err == nil && (n.Dir != "" || len(n.Command) > 0) {
 					n.Dir, err = filepath.Abs(cmp.Or(n.Dir, "."))
 				}
 			}
@@ -147,12 +153,14 @@ func setConnector() *cobra.Command {
 		Example: "  remit connector set memory --trust=false --secret API_KEY",
 		RunE: connected(func(s session, args []string) (err error) {
 			var token string
-			if change.Variables, change.Secrets, token, err = f.read(); err != nil {
+			change.Variables, change.Secrets, token, err = f.read()
+			if err != nil {
 				return err
 			}
 			change.Token, change.Trusted, change.Price = ifGiven(s, "token", token), ifGiven(s, "trust", f.trust), ifGiven(s, "price", f.price)
 			change.Environment, change.Timeout = ifGiven(s, "environment", f.environment), ifGiven(s, "timeout", f.seconds())
-			if change.Command = args[1:]; len(change.Command) > 0 && s.server.Local {
+			change.Command = args[1:]
+			if len(change.Command) > 0 && s.server.Local {
 				change.Path = new(os.Getenv("PATH"))
 			}
 			c, err := send[wire.Connector](s, http.MethodPatch, change, "/connectors/%s", args[0])

@@ -33,7 +33,8 @@ func mailCommand() *cobra.Command {
 	)
 	set := &cobra.Command{Use: "set", Short: "Set the mail server", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) (err error) {
 		if ask {
-			if server.Password, err = readHidden(s.Command, "Password"); err != nil {
+			server.Password, err = readHidden(s.Command, "Password")
+			if err != nil {
 				return fmt.Errorf("reading the password: %w", err)
 			}
 			server.Password = strings.TrimRight(server.Password, "\r\n")

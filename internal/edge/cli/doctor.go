@@ -95,8 +95,10 @@ func diagnose(cmd *cobra.Command) (d diagnosis, err error) {
 	if err != nil && !errors.Is(err, client.ErrNoServer) {
 		return d, err
 	}
-	if d.Running = err == nil; !d.Running || server.Local {
-		if d.Home, err = home.Dir(); err != nil {
+	d.Running = err == nil
+	if !d.Running || server.Local {
+		d.Home, err = home.Dir()
+		if err != nil {
 			return d, err
 		}
 	}

@@ -24,7 +24,8 @@ func moveWorkspace() *cobra.Command {
 			}
 			move.To = args[1]
 			if s.server.Local {
-				if move.To, err = filepath.Abs(args[1]); err != nil {
+				move.To, err = filepath.Abs(args[1])
+				if err != nil {
 					return err
 				}
 			}

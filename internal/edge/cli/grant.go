@@ -66,7 +66,8 @@ func issueGrant() *cobra.Command {
 		},
 		RunE: connected(func(s session, _ []string) (err error) {
 			if g.Carry == "" && g.Conversation == "" {
-				if g.NewConversation, err = s.here(g.Mode); err != nil {
+				g.NewConversation, err = s.here(g.Mode)
+				if err != nil {
 					return err
 				}
 			}

@@ -96,7 +96,8 @@ func uploadSources(s session, args []string) (failures error) {
 		if hasCode(err, "not_found") {
 			return err
 		}
-		if failures = errors.Join(failures, err); err == nil {
+		failures = errors.Join(failures, err)
+		if err == nil {
 			added = append(added, source)
 		}
 	}

@@ -67,7 +67,10 @@ func effortNames() []string {
 }
 
 func modelRow(m wire.Model) []string {
-	input, output, context, mark := "no price", "", "", ""
+	input := "no price"
+	output := ""
+	context := ""
+	mark := ""
 	if p := m.Price; p != nil {
 		input, output = p.Input+" "+p.Currency, p.Output+" "+p.Currency
 	}
@@ -88,7 +91,8 @@ func modelsOf(s session) (models []wire.Model, failed error) {
 	providers, failed := get[wire.List[wire.Provider]](s, "/providers")
 	for _, p := range providers.Items {
 		offered, err := get[wire.List[wire.Model]](s, "/providers/%s/models", p.Name)
-		models, failed = append(models, offered.Items...), errors.Join(failed, err)
+		models = append(models, offered.Items...)
+		failed = errors.Join(failed, err)
 	}
 	return models, failed
 }

@@ -36,7 +36,8 @@ func usageCommand() *cobra.Command {
 		}
 		rows := map[string][]wire.Spending{"day": u.ByDay, "person": u.ByPerson, "agent": u.ByAgent, "model": u.ByModel}[*by]
 		if !wantsJSON(cmd) {
-			if u.Total.Name = "Total"; len(u.ByModel) == 0 {
+			u.Total.Name = "Total"
+			if len(u.ByModel) == 0 {
 				return report(cmd, u, "Nothing spent in the last "+text.Count(*days, "day")+".")
 			}
 			rows = append(rows, u.Total)

@@ -65,7 +65,8 @@ func setNotices(s session, _ []string) error {
 		change.Desktop = new(flag.Value.String())
 	}
 	if flag := s.Flag("ntfy"); flag.Changed {
-		if change.NtfyURL = new(flag.Value.String()); *change.NtfyURL == "off" {
+		change.NtfyURL = new(flag.Value.String())
+		if *change.NtfyURL == "off" {
 			*change.NtfyURL = ""
 		}
 	}
@@ -73,7 +74,8 @@ func setNotices(s session, _ []string) error {
 		change.Mail = new(flag.Value.String())
 	}
 	if flag := s.Flag("channel"); flag.Changed {
-		if change.Channel = new(flag.Value.String()); *change.Channel == "off" {
+		change.Channel = new(flag.Value.String())
+		if *change.Channel == "off" {
 			*change.Channel = ""
 		}
 	}

@@ -99,7 +99,8 @@ func flagGiven[T any](cmd *cobra.Command, flag string, value T) *T {
 
 // profileFlags adds --name and --email, and returns what reads them.
 func profileFlags(cmd *cobra.Command) func() wire.ProfileChange {
-	name, email := cmd.Flags().String("name", "", "a new name"), cmd.Flags().String("email", "", "a new e-mail `address`")
+	name := cmd.Flags().String("name", "", "a new name")
+	email := cmd.Flags().String("email", "", "a new e-mail `address`")
 	return func() wire.ProfileChange {
 		return wire.ProfileChange{Name: flagGiven(cmd, "name", *name), Email: flagGiven(cmd, "email", *email)}
 	}
@@ -107,7 +108,8 @@ func profileFlags(cmd *cobra.Command) func() wire.ProfileChange {
 
 func changePerson() *cobra.Command {
 	cmd := addJSON(&cobra.Command{Use: "set PERSON", Short: "Change someone's role, name or address", Args: takes("PERSON"), ValidArgsFunction: completePeople})
-	profile, role := profileFlags(cmd), cmd.Flags().String("role", "", strings.Join(assignableRoles, ", "))
+	profile := profileFlags(cmd)
+	role := cmd.Flags().String("role", "", strings.Join(assignableRoles, ", "))
 	cmd.MarkFlagsOneRequired("role", "name", "email")
 	oneOf(cmd, "role", assignableRoles...)
 	cmd.RunE = connected(func(s session, args []string) error {

@@ -26,7 +26,8 @@ func priceModel() *cobra.Command {
 	cmd.MarkFlagsOneRequired("input", "remove")
 	cmd.MarkFlagsMutuallyExclusive("input", "remove")
 	cmd.RunE = connected(func(s session, args []string) error {
-		if p.Model = args[0]; remove {
+		p.Model = args[0]
+		if remove {
 			return do(s, http.MethodDelete, "/prices?model=%s", p.Model)
 		}
 		set, err := send[wire.Price](s, http.MethodPut, p, "/prices")

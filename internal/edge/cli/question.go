@@ -123,7 +123,8 @@ func (f *follower) askFirst() error {
 	}
 	seen := wire.Decision{Digest: c.Digest}
 	return f.ask(prompt, func(line string) error {
-		switch line = strings.ToLower(line); {
+		line = strings.ToLower(line)
+		switch {
 		case line == "y" || line == "yes":
 			return f.allow(wire.Allow{Decision: seen})
 		case (line == "a" || line == "always") && len(c.RememberAllow) > 0:
@@ -144,7 +145,8 @@ func (f *follower) allow(a wire.Allow) error {
 		return f.sent(c, err)
 	}
 	return f.ask("Really run for good? Type yes: ", func(line string) error {
-		if a.Confirm = strings.EqualFold(line, "yes"); a.Confirm {
+		a.Confirm = strings.EqualFold(line, "yes")
+		if a.Confirm {
 			return f.allow(a)
 		}
 		return f.askFirst()

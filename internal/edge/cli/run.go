@@ -75,7 +75,8 @@ func (o *runOptions) complete(cmd *cobra.Command, args []string) (err error) {
 		o.OnAsk = "wait"
 	}
 	o.OnAsk = cmp.Or(o.OnAsk, "fail")
-	switch o.Text = strings.Join(args, " "); {
+	o.Text = strings.Join(args, " ")
+	switch {
 	case o.OnAsk != "wait" && o.OnAsk != "fail":
 		return exit.Usage(fmt.Errorf("--on-ask must be fail or wait, not %q", o.OnAsk))
 	case o.Mode != "" && !slices.Contains(modes, o.Mode):
@@ -97,7 +98,8 @@ func (o *runOptions) complete(cmd *cobra.Command, args []string) (err error) {
 			return fmt.Errorf("cannot read the prompt: %w", err)
 		}
 	}
-	if o.Variables, err = o.variables.read(); err != nil {
+	o.Variables, err = o.variables.read()
+	if err != nil {
 		return err
 	}
 	for _, path := range o.files {
@@ -187,7 +189,8 @@ func (o *runOptions) newConversation(s session) error {
 	}
 	o.Mode, here.Agent = "", o.agent.ID
 	c, err := send[wire.Conversation](s, http.MethodPost, here, "/conversations")
-	if o.conversation = c.ID; o.Model == "" && o.agent.Model == "" {
+	o.conversation = c.ID
+	if o.Model == "" && o.agent.Model == "" {
 		o.Model = os.Getenv("REMIT_MODEL")
 	}
 	return err

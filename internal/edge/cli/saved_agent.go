@@ -151,7 +151,8 @@ func runAgent() *cobra.Command {
 			return o.complete(cmd, args[1:])
 		},
 		RunE: connected(func(s session, args []string) (err error) {
-			if o.agent, err = findAgent(s, args[0]); err != nil {
+			o.agent, err = findAgent(s, args[0])
+			if err != nil {
 				return err
 			}
 			return o.run(s)

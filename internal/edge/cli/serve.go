@@ -37,10 +37,12 @@ func (o *ServeOptions) addFlags(cmd *cobra.Command) {
 }
 
 func (o ServeOptions) run(ctx context.Context, serve Serve, ready func(url string) error) (err error) {
-	if o.Home, err = home.Open(); err != nil {
+	o.Home, err = home.Open()
+	if err != nil {
 		return err
 	}
-	if o.Database, err = database(o.Database); err != nil {
+	o.Database, err = database(o.Database)
+	if err != nil {
 		return err
 	}
 	o.PublicURL = cmp.Or(o.PublicURL, os.Getenv("REMIT_PUBLIC_URL"))

@@ -67,7 +67,8 @@ func pages[T any](s session, limit uint, path string) (items []T, _ error) {
 	size := min(cmp.Or(limit, 500), 500)
 	for cursor := ""; ; {
 		page, err := client.Get[wire.List[T]](s.ctx, s.server, fmt.Sprintf("%s&limit=%d&cursor=%s", path, size, url.QueryEscape(cursor)))
-		if items, cursor = append(items, page.Items...), page.Next; limit > 0 && uint(len(items)) >= limit {
+		items, cursor = append(items, page.Items...), page.Next
+		if limit > 0 && uint(len(items)) >= limit {
 			return items[:limit], err
 		}
 		if cursor == "" {
@@ -114,7 +115,8 @@ func (s session) folder() (string, error) {
 // workspace returns the workspace of the command's folder, and gives it this shell's variables.
 func (s session) workspace() (w wire.Workspace, err error) {
 	var open wire.OpenWorkspace
-	if open.Folder, err = s.folder(); err != nil {
+	open.Folder, err = s.folder()
+	if err != nil {
 		return w, err
 	}
 	if s.server.Local {

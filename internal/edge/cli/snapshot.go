@@ -92,7 +92,8 @@ func printSaved() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if content = file.Content; content == "" {
+				content = file.Content
+				if content == "" {
 					return fmt.Errorf("%s has no saved content: it is %q", args[1], file.Kind)
 				}
 			}

@@ -33,7 +33,8 @@ func importCommand() *cobra.Command {
 				return err
 			}
 			upload, err := client.SendBytes[wire.Stored](s.ctx, s.server, http.MethodPost, route("/workspaces/%s/uploads", id), content)
-			if im.Upload = upload.ID; err != nil {
+			im.Upload = upload.ID
+			if err != nil {
 				return err
 			}
 			return asFlag(reviewed(s, "Import it?", "nothing was imported", "Imported.", func(digest string) (wire.Review, error) {
@@ -106,7 +107,8 @@ func reviewed(s session, question, otherwise, done string, request func(digest s
 			return err
 		}
 	}
-	if review, err = request(review.Digest); err != nil {
+	review, err = request(review.Digest)
+	if err != nil {
 		return err
 	}
 	return report(s.Command, review, done)

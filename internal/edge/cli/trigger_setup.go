@@ -63,13 +63,15 @@ func finishSetup(s session, t *wire.TriggerSetup) error {
 	}
 	if slices.ContainsFunc([]string{"imap-host", "imap-port", "imap-security", "imap-user"}, s.Flags().Changed) {
 		password, err := readHidden(s.Command, "The mailbox's password")
-		if t.Mailbox.Password = strings.TrimRight(password, "\r\n"); err != nil {
+		t.Mailbox.Password = strings.TrimRight(password, "\r\n")
+		if err != nil {
 			return fmt.Errorf("reading the password: %w", err)
 		}
 	}
 	if t.Workspace == "" || s.Flags().Changed("workspace") {
 		w, err := s.workspace()
-		if t.Workspace = w.ID; err != nil {
+		t.Workspace = w.ID
+		if err != nil {
 			return err
 		}
 	}
@@ -89,9 +91,11 @@ func (n triggerNoun) add() *cobra.Command {
 			return nil
 		},
 		RunE: connected(func(s session, args []string) error {
-			if t.Name = args[0]; n == "trigger" {
+			t.Name = args[0]
+			if n == "trigger" {
 				saved, err := findAgent(s, t.Agent)
-				if t.Agent = saved.ID; err != nil {
+				t.Agent = saved.ID
+				if err != nil {
 					return err
 				}
 				if webhook {
@@ -115,7 +119,9 @@ func (n triggerNoun) add() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("email", "channel")
 	needed := "schedule"
 	if n == "trigger" {
-		cmd.Use, cmd.Short, needed = "add NAME --agent AGENT --prompt TEXT", "Give an agent a trigger in this workspace", "agent"
+		cmd.Use = "add NAME --agent AGENT --prompt TEXT"
+		cmd.Short = "Give an agent a trigger in this workspace"
+		needed = "agent"
 		cmd.Example = "  remit trigger add nightly --agent triage --prompt 'Look at new reports' --schedule 'daily 02:00'\n" +
 			"  remit trigger add orders --agent clerk --prompt 'File this order' --webhook"
 		cmd.Flags().StringVar(&t.Agent, "agent", "", "the saved `agent` that it starts")

@@ -54,7 +54,8 @@ func undoCommand() *cobra.Command {
 
 func (o undoOptions) run(s session) (err error) {
 	if o.Turn == "" {
-		if o.Turn, err = o.lastTurn(s); err != nil {
+		o.Turn, err = o.lastTurn(s)
+		if err != nil {
 			return err
 		}
 	}
@@ -143,7 +144,8 @@ func (o undoOptions) describe(p wire.UndoPreview) string {
 		if o.filesOnly && row.Repository {
 			row.Action = "keep"
 		}
-		if b.WriteString(describePath(row)); o.diff {
+		b.WriteString(describePath(row))
+		if o.diff {
 			b.WriteString(row.Diff)
 		}
 	}

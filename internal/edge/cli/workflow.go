@@ -45,7 +45,8 @@ func aboutWorkflow(use, short string, f func(s session, w wire.WorkflowName, arg
 			w, err := theOne(slices.DeleteFunc(all, func(w wire.WorkflowName) bool { return !strings.EqualFold(w.Name, args[0]) }), "workflow", args[0])
 			if err != nil {
 				byID, unknown := get[wire.Workflow](s, "/workflows/%s", args[0])
-				if w = byID.WorkflowName; unknown != nil {
+				w = byID.WorkflowName
+				if unknown != nil {
 					return err
 				}
 			}
@@ -83,7 +84,8 @@ const maxWorkflowFile = 1 << 20
 func readText(s session, path string) (_ string, err error) {
 	file := io.NopCloser(s.InOrStdin())
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -96,11 +96,13 @@ func scheduleWorkflow() *cobra.Command {
 			return err
 		}
 		method := http.MethodPut
-		if in.Schedule = args[0]; in.Schedule == "off" {
+		in.Schedule = args[0]
+		if in.Schedule == "off" {
 			method = http.MethodDelete
 		}
 		t, err := send[wire.Trigger](s, method, in, "/workflows/%s/schedule", w.ID)
-		if t.URL = ""; err != nil {
+		t.URL = ""
+		if err != nil {
 			return err
 		}
 		return describeTrigger(s, t)
@@ -120,7 +122,8 @@ func setWorkflow() *cobra.Command {
 		if err := errors.Join(overlay(s, &t.TriggerSetup, termFlags), finishSetup(s, &t.TriggerSetup)); err != nil {
 			return err
 		}
-		if t, err = send[wire.Trigger](s, http.MethodPut, t.TriggerSetup, "/triggers/%s", w.ID); err != nil {
+		t, err = send[wire.Trigger](s, http.MethodPut, t.TriggerSetup, "/triggers/%s", w.ID)
+		if err != nil {
 			return err
 		}
 		t.URL = ""

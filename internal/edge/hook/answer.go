@@ -53,7 +53,8 @@ func (c *Client) allow(skipPrompt bool) answer {
 
 // permit answers Codex's own question in its user's place.
 func permit() (a answer) {
-	a.Specific.Event, a.Specific.Request.Behavior = "PermissionRequest", "allow"
+	a.Specific.Event = "PermissionRequest"
+	a.Specific.Request.Behavior = "allow"
 	return a
 }
 

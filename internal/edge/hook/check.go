@@ -56,7 +56,8 @@ func (c *Client) check(ctx context.Context, settings []byte) Report {
 		return r
 	}
 	out, log, _ := try(ctx, line, marshal(payload{Event: c.callEvent(), Probe: true}))
-	if r.Fires = out == c.deny(reached); !r.Fires {
+	r.Fires = out == c.deny(reached)
+	if !r.Fires {
 		r.problem("The hook does not reach Remit: %s", cmp.Or(out.reason(), log, "it says nothing."))
 	}
 	if err := c.failsClosed(ctx, line); err != nil {
@@ -91,7 +92,8 @@ func (c *Client) failsClosed(ctx context.Context, line string) error {
 	if denied := code == 0 && out.reason() != "" && out == c.deny(out.reason()); !denied && (code != 2 || log == "") {
 		return fmt.Errorf("without a server, the call would run; run `remit connect %s` again", c.Name)
 	}
-	if _, log, code = try(ctx, line, []byte("no JSON"), broken...); code != 2 || log == "" {
+	_, log, code = try(ctx, line, []byte("no JSON"), broken...)
+	if code != 2 || log == "" {
 		return fmt.Errorf("if the hook fails, the call would run; run `remit connect %s` again", c.Name)
 	}
 	return nil

@@ -44,7 +44,8 @@ func (c *Client) parse(data []byte) (*document, error) {
 		d.unit = string(m[1])
 	}
 	var err error
-	if d.root, err = hujson.Parse(data); err != nil {
+	d.root, err = hujson.Parse(data)
+	if err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	for v := range d.root.All() {
@@ -114,7 +115,8 @@ func (d *document) add(to *hujson.Value, depth int, name string, raw []byte) *hu
 	if len(itemsOf(to)) == 0 || bytes.Contains(to.Pack(), []byte("\n")) && strings.Contains(space, "\n") { // else it stays on its line
 		var laidOut bytes.Buffer
 		_ = json.Indent(&laidOut, raw, indent, d.unit)
-		raw, before = bytes.ReplaceAll(laidOut.Bytes(), []byte("\n"), []byte(d.eol)), comments+d.eol+indent
+		raw = bytes.ReplaceAll(laidOut.Bytes(), []byte("\n"), []byte(d.eol))
+		before = comments + d.eol + indent
 		if !strings.Contains(space, "\n") {
 			space = d.eol + strings.Repeat(d.unit, depth)
 		}
@@ -149,13 +151,15 @@ func (d *document) remove(from *hujson.Value, unwanted func(*hujson.Value) bool)
 		if i+1 < len(items) {
 			next = &items[i+1].first.BeforeExtra
 		} else if i > 0 { // anything after the new last item would bring a comma with it
-			items[i].first.BeforeExtra, items[i-1].last.AfterExtra = slices.Concat(items[i-1].last.AfterExtra, items[i].first.BeforeExtra), nil
+			items[i].first.BeforeExtra = slices.Concat(items[i-1].last.AfterExtra, items[i].first.BeforeExtra)
+			items[i-1].last.AfterExtra = nil
 		}
 		comments, _ := split(items[i].first.BeforeExtra)
 		if strings.Contains(comments, "//") && !strings.HasPrefix(string(*next), d.eol) {
 			comments += d.eol
 		}
-		if *next = append(hujson.Extra(comments), *next...); len(items) == 1 && len(bytes.Trim(*next, blank)) == 0 {
+		*next = append(hujson.Extra(comments), *next...)
+		if len(items) == 1 && len(bytes.Trim(*next, blank)) == 0 {
 			*next = nil
 		}
 		switch inner := from.Value.(type) {

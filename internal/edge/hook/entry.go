@@ -22,7 +22,8 @@ type Setup struct {
 // ThisProgram returns the setup for the running program. A client that is started
 // from the desktop has none of the shell's variables, so both paths are spelled out.
 func ThisProgram() (s Setup, err error) {
-	if s.Program, err = os.Executable(); err != nil {
+	s.Program, err = os.Executable()
+	if err != nil {
 		return s, err
 	}
 	// A package manager's link outlives the version that it leads to.
@@ -86,7 +87,8 @@ type handler struct {
 
 // entry returns what goes in the settings' list for an event.
 func (s Setup) entry(c *Client, e event) []byte {
-	h, limit := handler{Type: "command", Command: s.line(c, e.step)}, Briefly
+	h := handler{Type: "command", Command: s.line(c, e.step)}
+	limit := Briefly
 	if e.step == before {
 		limit = Patience
 	}
@@ -97,7 +99,8 @@ func (s Setup) entry(c *Client, e event) []byte {
 	case c == gemini:
 		h.Name, h.Timeout = "remit", limit.Milliseconds()
 	case e.step == before:
-		h.OnFailure, h.Status = "block", "Asking Remit. If this lasts, a card waits in your inbox."
+		h.OnFailure = "block"
+		h.Status = "Asking Remit. If this lasts, a card waits in your inbox."
 	case e.name == "SessionEnd":
 		h.Timeout = 0 // leaving is not held up
 	}

@@ -100,7 +100,8 @@ func (e Event) session(project string) external.Session {
 }
 
 func (e Event) call(s external.Session) external.HookCall {
-	name, args := e.Tool, foreign.Args{Dir: cmp.Or(e.Dir, s.Dir), Input: e.Input}
+	name := e.Tool
+	args := foreign.Args{Dir: cmp.Or(e.Dir, s.Dir), Input: e.Input}
 	switch {
 	case e.Remote: // its paths mean nothing here, so it is a tool that Remit does not know
 		name = "remote_" + name

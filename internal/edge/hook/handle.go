@@ -44,7 +44,8 @@ func (h Handler) Handle(ctx context.Context, who org.Actor, r Request) (wire.Hoo
 		return h.decide(ctx, who, e, r)
 	case e.step == permission:
 		var admitted bool
-		if admitted, err = h.Agents.Admitted(ctx, who, s, use); admitted && !r.KeepPrompts {
+		admitted, err = h.Agents.Admitted(ctx, who, s, use)
+		if admitted && !r.KeepPrompts {
 			a = permit()
 		}
 	case e.step == after || e.step == failure:

@@ -173,7 +173,8 @@ func TestAnApprovedCallPassesOnceAlsoAfterARestart(t *testing.T) {
 			})
 		}
 		retries.Wait()
-		if slices.Sort(states); !slices.Equal(states, []string{"done" + skipsPrompt, "waiting", "waiting", "waiting"}) {
+		slices.Sort(states)
+		if !slices.Equal(states, []string{"done" + skipsPrompt, "waiting", "waiting", "waiting"}) {
 			w.Errorf("the retries got %q", states)
 		}
 	})

@@ -52,7 +52,8 @@ func (c *Client) with(old []byte, s *Setup) ([]byte, error) {
 	if c == cursor && member(&d.root, "version") == nil {
 		d.add(&d.root, 0, "version", []byte("1"))
 	}
-	if hooks = member(&d.root, "hooks"); hooks == nil {
+	hooks = member(&d.root, "hooks")
+	if hooks == nil {
 		hooks = d.add(&d.root, 0, "hooks", []byte("{}"))
 	}
 	for _, e := range c.events {

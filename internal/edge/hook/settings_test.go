@@ -202,7 +202,8 @@ func TestAClientsVariableMovesItsSettings(t *testing.T) {
 		settingsOf(t, c, "")
 		dir := t.TempDir()
 		t.Setenv(c.variable, dir)
-		if connect(t, c, setup, true); !mentionsHook(content(t, filepath.Join(dir, want))) {
+		connect(t, c, setup, true)
+		if !mentionsHook(content(t, filepath.Join(dir, want))) {
 			t.Errorf("%s is not connected", c.Name)
 		}
 	}

@@ -51,7 +51,8 @@ func codexHooks(ctx context.Context) (hooks []listed, err error) {
 	if err := errors.Join(noIn, noOut); err != nil {
 		return nil, err
 	}
-	cmd.Cancel, cmd.WaitDelay = func() error { return errors.Join(in.Close(), out.Close()) }, time.Second
+	cmd.Cancel = func() error { return errors.Join(in.Close(), out.Close()) }
+	cmd.WaitDelay = time.Second
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

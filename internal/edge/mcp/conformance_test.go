@@ -71,7 +71,8 @@ func TestConformance(t *testing.T) {
 			cmd := exec.CommandContext(t.Context(), suite, "server", "--url", front.URL+"/mcp", "--requirements", protocol, "--expected-failures", expected)
 			cmd.Dir = t.TempDir()
 			out, err := cmd.CombinedOutput()
-			if t.Logf("%s", out); err != nil {
+			t.Logf("%s", out)
+			if err != nil {
 				t.Error(err)
 			}
 			w.Says(string(out), "✓ json-schema-2020-12")                                           // which the suite does not score

@@ -142,7 +142,8 @@ func (w world) is(r reply, state string, says ...string) wire.Action {
 // refused checks that Remit did not take a request, and said why.
 func (w world) refused(r reply, why string) {
 	w.Helper()
-	if w.Says(r.text(), why); !r.IsError {
+	w.Says(r.text(), why)
+	if !r.IsError {
 		w.Errorf("%+v is no error", r)
 	}
 }

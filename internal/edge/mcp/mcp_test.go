@@ -48,11 +48,13 @@ func TestToolsAndResultsPassAsTheyAre(t *testing.T) {
 
 	w.bound("crm_count")
 	_, answer := w.post("", "tools/call", `{"name":"crm_count","arguments":{"id":12345678901234567890}}`)
-	if w.Says(answer, result, `"state":"done"`); strings.Contains(answer, "forged") {
+	w.Says(answer, result, `"state":"done"`)
+	if strings.Contains(answer, "forged") {
 		t.Error("a connector spoke for Remit: " + answer)
 	}
 	w.Says(s.Calls()[0], `{"id":12345678901234567890}`)
-	if _, listing = w.post("", "tools/list", "{}"); strings.Contains(listing, "crm_bare") {
+	_, listing = w.post("", "tools/list", "{}")
+	if strings.Contains(listing, "crm_bare") {
 		t.Error("a tool outside the grant is listed")
 	}
 }
@@ -113,7 +115,8 @@ func TestACardOutlivesTheServerAndRetriesRunItOnce(t *testing.T) {
 				fresh++
 			}
 		}
-		if w.ran(s, 1); fresh != 1 {
+		w.ran(s, 1)
+		if fresh != 1 {
 			w.Errorf("%d results are not marked as replays", fresh)
 		}
 		w.is(a.call("action_status", `{"id":"`+waiting.ID+`"}`), "done", "Ada")
@@ -129,7 +132,8 @@ func TestPrepareTellsTheRiskOfTheVeryCallAndDoesNothing(t *testing.T) {
 	w.is(a.call("action_prepare", `{"tool":"crm_add","arguments":{"name":"Ada"}}`), "prepared", "approval", "Risk: change", "name: Ada")
 	w.is(a.call("action_prepare", `{"tool":"crm_add","arguments":{"replace":true}}`), "prepared", "Risk: irreversible", "Price: 0.25")
 	w.is(a.call("action_prepare", `{"tool":"delete_file","arguments":{"path":"a"}}`), "prepared", "be denied")
-	if w.ran(s, 0); len(w.cards()) > 0 {
+	w.ran(s, 0)
+	if len(w.cards()) > 0 {
 		t.Error("somebody was asked")
 	}
 }

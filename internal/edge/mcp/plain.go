@@ -41,7 +41,8 @@ func readPlain(r *http.Request) (c plainCall, ok bool) {
 	body, err := io.ReadAll(r.Body)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	decoder := json.NewDecoder(bytes.NewReader(body))
-	if decoder.DisallowUnknownFields(); err != nil || decoder.Decode(&c) != nil || decoder.More() {
+	decoder.DisallowUnknownFields()
+	if err != nil || decoder.Decode(&c) != nil || decoder.More() {
 		return c, false
 	}
 	meta := c.Params.Meta

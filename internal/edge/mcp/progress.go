@@ -32,10 +32,12 @@ func withProgress(ctx context.Context, token any, send func(*sdk.ProgressNotific
 				return
 			case <-beats.C:
 				count++
-				p.Progress, p.Message = last+1, "The call waits for the user's approval, or is running."
+				p.Progress = last + 1
+				p.Message = "The call waits for the user's approval, or is running."
 			case report := <-reports:
 				beats.Stop()
-				if p.Progress = count + report.Done; report.Total > 0 {
+				p.Progress = count + report.Done
+				if report.Total > 0 {
 					p.Total = count + report.Total
 				}
 			}

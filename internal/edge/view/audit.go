@@ -58,11 +58,14 @@ func (v *Views) AuditIndex(ctx context.Context, who org.Actor) (x AuditIndex, er
 		return x, err
 	}
 	var ids []string
-	if x.People = []org.Person{who.Person}; who.IsAdmin() {
-		if x.People, err = org.Everyone(ctx, v.DB.Read); err != nil {
+	x.People = []org.Person{who.Person}
+	if who.IsAdmin() {
+		x.People, err = org.Everyone(ctx, v.DB.Read)
+		if err != nil {
 			return x, err
 		}
-		if ids, err = audit.Workspaces(ctx, v.DB.Read); err != nil {
+		ids, err = audit.Workspaces(ctx, v.DB.Read)
+		if err != nil {
 			return x, err
 		}
 	}

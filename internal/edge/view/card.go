@@ -118,7 +118,8 @@ type listing func(context.Context, store.Querier, org.Actor, store.Page) (store.
 func (v *Views) listed(ctx context.Context, who org.Actor, page store.Page, list listing) (shown store.List[Card], err error) {
 	err = v.read(ctx, who, func(r reader) error {
 		cards, err := list(ctx, r.q, who, page)
-		if shown.Next = cards.Next; err == nil {
+		shown.Next = cards.Next
+		if err == nil {
 			shown.Items, err = r.cards(ctx, cards.Items)
 		}
 		return err
@@ -149,13 +150,15 @@ func (r reader) cards(ctx context.Context, cards []card.Card) (shown []Card, _ e
 }
 
 func (r reader) card(ctx context.Context, k card.Card) (c Card, err error) {
-	if c.Card = k; k.Overdue() {
+	c.Card = k
+	if k.Overdue() {
 		c.State, c.EndedAt = card.Expired, k.ExpiresAt // its run records that within seconds
 	}
 	if k.SubjectKind != card.Call {
 		return r.step(ctx, c)
 	}
-	if c.Call, err = call.Get(ctx, r.q, k.SubjectID); err != nil {
+	c.Call, err = call.Get(ctx, r.q, k.SubjectID)
+	if err != nil {
 		return c, err
 	}
 	c.Call = r.screened(c.Call)
@@ -164,7 +167,8 @@ func (r reader) card(ctx context.Context, k card.Card) (c Card, err error) {
 	}
 	if price := c.Call.Judgement.Price; price > 0 {
 		currency, err := ledger.Currency(ctx, r.q)
-		if c.Price = price.String() + " " + currency; err != nil {
+		c.Price = price.String() + " " + currency
+		if err != nil {
 			return c, err
 		}
 	}
@@ -207,12 +211,16 @@ func (r reader) situate(ctx context.Context, c *Card) error {
 	if err != nil {
 		return err
 	}
-	c.Place, c.WorkspaceName, c.OwnWorkspace = r.workspaces.Place(w), w.Settings.Name, w.OwnerID == r.who.ID
-	c.Agent, c.External = cmp.Or(c.Call.Judgement.Agent, asking.Name), asking.Kind == run.External
+	c.Place = r.workspaces.Place(w)
+	c.WorkspaceName = w.Settings.Name
+	c.OwnWorkspace = w.OwnerID == r.who.ID
+	c.Agent = cmp.Or(c.Call.Judgement.Agent, asking.Name)
+	c.External = asking.Kind == run.External
 	if asking.ActorID != r.who.ID && r.who.Human {
 		c.Call, c.Reason = discreet(c.Call), ""
 		_, err = card.For(ctx, r.q, r.who, c.ID)
-		if c.Deputy = err == nil; fault.Is(err, "not_found") {
+		c.Deputy = err == nil
+		if fault.Is(err, "not_found") {
 			c.Whose, err = org.Name(ctx, r.q, asking.ActorID)
 		}
 		return err
@@ -222,7 +230,8 @@ func (r reader) situate(ctx context.Context, c *Card) error {
 		return err
 	}
 	m, err := chat.GetMessage(ctx, r.q, c.Call.GroupID)
-	if c.Title = conversation.Title; m.Kind == chat.Reply {
+	c.Title = conversation.Title
+	if m.Kind == chat.Reply {
 		c.Words = m.Text
 	}
 	return err

@@ -70,7 +70,8 @@ func (s sight) seesPlace(ctx context.Context, e feed.Event) (visible bool, err e
 	} else {
 		_, err = chat.Get(ctx, s.q, s.who, id)
 	}
-	if s.known[id] = err == nil; fault.Is(err, "not_found") {
+	s.known[id] = err == nil
+	if fault.Is(err, "not_found") {
 		return false, nil
 	}
 	return err == nil, err

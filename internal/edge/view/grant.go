@@ -62,13 +62,16 @@ func (v *Views) Currency(ctx context.Context) (string, error) { return ledger.Cu
 
 func (r reader) grant(ctx context.Context, g grant.Grant) (shown Grant, err error) {
 	shown.Grant = g
-	if shown.Account, err = ledger.AccountOf(ctx, r.q, g); err != nil {
+	shown.Account, err = ledger.AccountOf(ctx, r.q, g)
+	if err != nil {
 		return shown, err
 	}
-	if shown.Currency, err = ledger.Currency(ctx, r.q); err != nil {
+	shown.Currency, err = ledger.Currency(ctx, r.q)
+	if err != nil {
 		return shown, err
 	}
-	if shown.Agents, err = g.Bound(ctx, r.q); err != nil {
+	shown.Agents, err = g.Bound(ctx, r.q)
+	if err != nil {
 		return shown, err
 	}
 	for _, id := range g.Terms.Workspaces {
@@ -83,7 +86,8 @@ func (r reader) grant(ctx context.Context, g grant.Grant) (shown Grant, err erro
 		return shown, err
 	}
 	shield, err := gate.ReadShield(ctx, r.q, r.who, g.WorkspaceID, g.ConversationID)
-	if shown.Title, shown.Level = shield.Conversation.Title, shield.InForce; fault.Is(err, "not_found") {
+	shown.Title, shown.Level = shield.Conversation.Title, shield.InForce
+	if fault.Is(err, "not_found") {
 		return shown, nil
 	}
 	return shown, err

@@ -86,7 +86,8 @@ func (r reader) entry(ctx context.Context, m chat.Message) (Entry, error) {
 		e.Agent = child.Name
 	}
 	for i, c := range calls {
-		if e.Calls[i], err = r.call(ctx, c); err != nil {
+		e.Calls[i], err = r.call(ctx, c)
+		if err != nil {
 			return e, err
 		}
 	}
@@ -94,7 +95,8 @@ func (r reader) entry(ctx context.Context, m chat.Message) (Entry, error) {
 }
 
 func (r reader) call(ctx context.Context, c call.Call) (Call, error) {
-	if c = r.screened(c); c.CardID == "" {
+	c = r.screened(c)
+	if c.CardID == "" {
 		return Call{Call: c}, nil
 	}
 	k, err := card.Get(ctx, r.q, c.CardID)

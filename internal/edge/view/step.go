@@ -33,7 +33,8 @@ type Step struct {
 // step fills in a card about a workflow's step. Its Call only carries the text, so that lists treat all cards alike.
 func (r reader) step(ctx context.Context, c Card) (_ Card, err error) {
 	s := new(Step)
-	if s.Approvers, err = card.Approvers(ctx, r.q, c.ID); err != nil {
+	s.Approvers, err = card.Approvers(ctx, r.q, c.ID)
+	if err != nil {
 		return c, err
 	}
 	if i := slices.IndexFunc(s.Approvers, func(a card.Approver) bool { return a.ID == r.who.ID }); i >= 0 {
@@ -52,7 +53,8 @@ func (r reader) step(ctx context.Context, c Card) (_ Card, err error) {
 	case s.Hidden || !fault.Is(err, "not_found"):
 		return c, err
 	}
-	if s.Text, err = card.TextOf(ctx, r.q, c.ID); err != nil {
+	s.Text, err = card.TextOf(ctx, r.q, c.ID)
+	if err != nil {
 		return c, err
 	}
 	if s.Hidden {
@@ -67,7 +69,8 @@ func (r reader) step(ctx context.Context, c Card) (_ Card, err error) {
 		c.Whose = s.Names(false)
 	}
 	if c.DecidedBy != "" {
-		if c.DecidedByName, err = org.Name(ctx, r.q, c.DecidedBy); err != nil {
+		c.DecidedByName, err = org.Name(ctx, r.q, c.DecidedBy)
+		if err != nil {
 			return c, err
 		}
 	}

@@ -81,10 +81,12 @@ func (v *Views) Since(ctx context.Context, who org.Actor, conversationID string,
 // Turn returns a turn with its messages from that seq on.
 func (v *Views) Turn(ctx context.Context, who org.Actor, id string, from int64) (t Turn, err error) {
 	err = v.read(ctx, who, func(r reader) error {
-		if t.Run, err = r.run(ctx, id, "turn", id); err != nil {
+		t.Run, err = r.run(ctx, id, "turn", id)
+		if err != nil {
 			return err
 		}
-		if t.Run, err = r.shown(ctx, t.Run); err != nil {
+		t.Run, err = r.shown(ctx, t.Run)
+		if err != nil {
 			return err
 		}
 		messages, err := chat.OfTurn(ctx, r.q, id)

@@ -62,11 +62,13 @@ func (v *Views) WhatIf(ctx context.Context, who org.Actor, level, workspace, per
 	if err != nil {
 		return w, err
 	}
-	if w.Level, err = policy.ParseLevel(level); err != nil {
+	w.Level, err = policy.ParseLevel(level)
+	if err != nil {
 		return w, fault.Invalid("%v", err)
 	}
 	alone := !slices.ContainsFunc(x.People, func(p org.Person) bool { return p.Joined() && p.ID != who.ID })
-	w.Since, w.Own = f.Since, f.PersonID == who.ID || f.PersonID == "" && alone
+	w.Since = f.Since
+	w.Own = f.PersonID == who.ID || f.PersonID == "" && alone
 	carded, screen := map[string]bool{}, newAuditScreen(v.DB.Read, who)
 	err = audit.Each(ctx, v.DB.Read, f, func(entry audit.Entry) error {
 		e := x.named(entry)
@@ -109,7 +111,8 @@ func (w *WhatIf) replay(e AuditEntry, j Judged, hidden bool) {
 	if hidden {
 		r.Would.Reason = hiddenReason
 	}
-	if w.Calls++; r.Was == policy.Ask {
+	w.Calls++
+	if r.Was == policy.Ask {
 		w.Cards++
 	}
 	switch would := r.Would.Effect; {

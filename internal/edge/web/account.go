@@ -38,17 +38,20 @@ func (p accountPages) register(route router) {
 
 func (p accountPages) account(r request) (err error) {
 	v := accountView{Me: r.who, URL: p.url}
-	if v.Credentials, err = p.org.Credentials(r.ctx, r.who); err != nil {
+	v.Credentials, err = p.org.Credentials(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
-	if v.HasPassword, err = p.org.HasPassword(r.ctx, r.who); err != nil {
+	v.HasPassword, err = p.org.HasPassword(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
 	s, err := p.org.Settings(r.ctx, r.who)
 	if err != nil {
 		return err
 	}
-	if v.NewSecret, err = takeNote[string](r); err != nil {
+	v.NewSecret, err = takeNote[string](r)
+	if err != nil {
 		return err
 	}
 	v.MakesTokens = s.Has(org.Tokens)

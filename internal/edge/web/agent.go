@@ -78,7 +78,8 @@ func (p agentPages) tab(name string, read func(request, *agentView) error) handl
 			return err
 		}
 		v := agentView{Tab: name}
-		if v.Listed, err = p.roster.Get(r.ctx, r.who, r.id()); err != nil {
+		v.Listed, err = p.roster.Get(r.ctx, r.who, r.id())
+		if err != nil {
 			return err
 		}
 		if err := read(r, &v); err != nil {
@@ -90,7 +91,8 @@ func (p agentPages) tab(name string, read func(request, *agentView) error) handl
 }
 
 func (p agentPages) overview(r request, v *agentView) (err error) {
-	if v.People, err = p.org.People(r.ctx, r.who); err == nil {
+	v.People, err = p.org.People(r.ctx, r.who)
+	if err == nil {
 		v.Readable, err = p.knowledge.List(r.ctx, r.who)
 	}
 	return err
@@ -124,17 +126,20 @@ func (v agentView) strangers() []org.Listed {
 
 func (p agentPages) form(r request) (err error) {
 	v, title := agentView{Offered: p.gate.AllTools()}, "New agent"
-	if _, v.Tools = p.roster.Tools(); r.id() != "" {
+	_, v.Tools = p.roster.Tools()
+	if r.id() != "" {
 		v.Listed, err = p.roster.Get(r.ctx, r.who, r.id())
 		title = "Edit " + v.Name
 	}
 	if err = cmp.Or(err, r.who.Role.Must(org.Work)); err != nil {
 		return err
 	}
-	if v.Readable, err = p.knowledge.List(r.ctx, r.who); err != nil {
+	v.Readable, err = p.knowledge.List(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
-	if v.Models, err = p.providers.Choices(r.ctx); err != nil {
+	v.Models, err = p.providers.Choices(r.ctx)
+	if err != nil {
 		return err
 	}
 	return p.show(r, title, "agents", agentFormPage(title, v))
@@ -145,10 +150,12 @@ func (p agentPages) save(r request) (err error) {
 		Name: r.FormValue("name"), Purpose: r.FormValue("purpose"), Instructions: r.FormValue("instructions"), Model: r.FormValue("model"),
 		Tools: append([]string{}, r.Form["tool"]...), Areas: r.Form["area"],
 	}
-	if d.WarnCalls, err = r.number("warn_calls"); err != nil {
+	d.WarnCalls, err = r.number("warn_calls")
+	if err != nil {
 		return err
 	}
-	if d.MaxCalls, err = r.number("max_calls"); err != nil {
+	d.MaxCalls, err = r.number("max_calls")
+	if err != nil {
 		return err
 	}
 	saved, err := p.roster.Save(r.ctx, r.who, r.id(), d)

@@ -40,7 +40,8 @@ func (p approvalPages) inbox(r request) error {
 	} else if v.History {
 		list = p.views.History
 	}
-	if v.List, err = list(r.ctx, r.who, store.Page{Cursor: v.Cursor}); err != nil {
+	v.List, err = list(r.ctx, r.who, store.Page{Cursor: v.Cursor})
+	if err != nil {
 		return err
 	}
 	others, err := p.views.Colleagues(r.ctx, r.who, store.Page{Limit: 1})

@@ -65,11 +65,14 @@ func (p auditPages) log(r request) (err error) {
 		return r.done("/audit/what-if")
 	}
 	v := auditView{Form: r.Form, Me: r.who}
-	if v.Index, err = p.views.AuditIndex(r.ctx, r.who); err != nil {
+	v.Index, err = p.views.AuditIndex(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
-	if v.Filter, err = auditFilter(r.Form); err == nil {
-		if v.Filter.Reach = firstReach; r.ticked("further") {
+	v.Filter, err = auditFilter(r.Form)
+	if err == nil {
+		v.Filter.Reach = firstReach
+		if r.ticked("further") {
 			v.Filter.Reach = laterReach
 		}
 		v.List, err = p.views.Audit(r.ctx, r.who, v.Filter, store.Page{Cursor: r.FormValue("cursor")})
@@ -127,7 +130,8 @@ func (v auditView) searching() bool {
 func (v auditView) older() templ.SafeURL {
 	query := maps.Clone(v.Form)
 	query.Del("verify")
-	if query.Del("further"); v.searching() {
+	query.Del("further")
+	if v.searching() {
 		query.Set("further", "1")
 	}
 	query.Set("cursor", v.Next)
@@ -174,12 +178,14 @@ func (v whatIfView) further() templ.SafeURL {
 
 func (p auditPages) whatIf(r request) (err error) {
 	v := whatIfView{Form: r.Form, Me: r.who}
-	if v.Index, err = p.views.AuditIndex(r.ctx, r.who); err != nil {
+	v.Index, err = p.views.AuditIndex(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
 	level := cmp.Or(r.FormValue("level"), string(policy.LevelAuto))
 	entries, err := p.views.ToReplay(r.ctx)
-	if v.Level, v.Later = policy.Level(level), entries > firstReach && !r.ticked("further"); err == nil && !v.Later {
+	v.Level, v.Later = policy.Level(level), entries > firstReach && !r.ticked("further")
+	if err == nil && !v.Later {
 		v.WhatIf, err = p.views.WhatIf(r.ctx, r.who, level, r.FormValue("workspace"), r.FormValue("person"))
 	}
 	if err != nil {

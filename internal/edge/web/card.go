@@ -106,10 +106,12 @@ func (a cardActions) edit(r request) error {
 		if !r.Form.Has("arg."+old.Name) || typed == text.LineEnds(old.Value) {
 			continue
 		}
-		if fields[old.Name] = json.RawMessage(typed); old.IsText {
+		fields[old.Name] = json.RawMessage(typed)
+		if old.IsText {
 			fields[old.Name], _ = json.Marshal(typed) // a string always has a JSON form
 		}
-		if args, err = json.Marshal(fields); err != nil {
+		args, err = json.Marshal(fields)
+		if err != nil {
 			return fault.Invalid("%s is not valid JSON", old.Name)
 		}
 	}

@@ -112,7 +112,8 @@ func TestACardThatSlidesUnderThePointerTakesNoClick(t *testing.T) {
 	servertest.Call[wire.Card](b.World, "POST", "/approvals/"+card.ID+"/edit", wire.Edit{Arguments: wire.JSON(`{"command":"rm b"}`)})
 	b.sees(".card .command", "rm b")
 	b.until(`!addEventListener("submit", () => window.sent = true, true)`)
-	if b.do(chromedp.MouseClickXY(at.X+9, at.Y+30)); b.holds("window.sent") {
+	b.do(chromedp.MouseClickXY(at.X+9, at.Y+30))
+	if b.holds("window.sent") {
 		t.Fatal("a click that was meant for one call allowed another")
 	}
 	b.do(chromedp.MouseEvent("mouseMoved", at.X+10, at.Y+30), chromedp.MouseClickXY(at.X+10, at.Y+30))

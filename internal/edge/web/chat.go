@@ -70,7 +70,8 @@ type chatView struct {
 }
 
 func (p chatPages) view(r request, workspaceID, conversationID string) (v chatView, err error) {
-	if v.Shield, err = p.gate.Shield(r.ctx, r.who, workspaceID, conversationID); err != nil {
+	v.Shield, err = p.gate.Shield(r.ctx, r.who, workspaceID, conversationID)
+	if err != nil {
 		return v, err
 	}
 	if f, ok := errors.AsType[*fault.Error](v.Access.MustWork(r.who)); ok {
@@ -78,7 +79,8 @@ func (p chatPages) view(r request, workspaceID, conversationID string) (v chatVi
 	}
 	if v.Grant.ID != "" && r.who.Human {
 		granted, err := p.views.Grant(r.ctx, r.who, v.Grant.ID)
-		if v.Granted = &granted; err != nil {
+		v.Granted = &granted
+		if err != nil {
 			return v, err
 		}
 	}
@@ -103,7 +105,8 @@ func (p chatPages) start(r request) error {
 	}
 	v.Shield = v.InMode(policy.Mode(r.FormValue("mode")))
 	if r.who.Human {
-		if v.Agents, err = p.roster.List(r.ctx, r.who); err != nil {
+		v.Agents, err = p.roster.List(r.ctx, r.who)
+		if err != nil {
 			return err
 		}
 	}
@@ -130,10 +133,12 @@ func (p chatPages) conversation(r request) error {
 	if err := p.readVersions(r, &v); err != nil {
 		return err
 	}
-	if v.Models, err = p.providers.Choices(r.ctx); err != nil {
+	v.Models, err = p.providers.Choices(r.ctx)
+	if err != nil {
 		return err
 	}
-	if v.Jobs, err = p.jobs.List(r.ctx, r.who, r.id()); err != nil {
+	v.Jobs, err = p.jobs.List(r.ctx, r.who, r.id())
+	if err != nil {
 		return err
 	}
 	if a, err := p.roster.Get(r.ctx, r.who, v.Conversation.AgentID); err == nil { // it may have none, or one that has gone
@@ -150,14 +155,16 @@ func (p chatPages) conversation(r request) error {
 // readTurns reads from the message that the request names, or else the latest ones.
 func (p chatPages) readTurns(r request, v *chatView) error {
 	from, err := r.number("from")
-	if v.From = int64(from); err != nil || from > 0 {
+	v.From = int64(from)
+	if err != nil || from > 0 {
 		if err == nil {
 			v.Turns, err = p.views.Since(r.ctx, r.who, r.id(), v.From)
 		}
 		return err
 	}
 	latest, err := p.views.Timeline(r.ctx, r.who, r.id(), store.Page{Limit: shownMessages})
-	if v.Turns, v.From = latest.Turns, 1; latest.Earlier != "" {
+	v.Turns, v.From = latest.Turns, 1
+	if latest.Earlier != "" {
 		v.From = latest.Turns[0].Entries[0].Seq
 	}
 	return err
@@ -170,13 +177,15 @@ func (p chatPages) readVersions(r request, v *chatView) (err error) {
 	}
 	for _, t := range v.Turns {
 		if t.State.Ended() {
-			if v.Results[t.ID], err = p.versions.Results(r.ctx, r.who, t.ID); err != nil {
+			v.Results[t.ID], err = p.versions.Results(r.ctx, r.who, t.ID)
+			if err != nil {
 				return err
 			}
 		}
 	}
 	touched, err := p.records.Touched(r.ctx, r.who, r.id())
-	if v.Touched = len(touched); err != nil {
+	v.Touched = len(touched)
+	if err != nil {
 		return err
 	}
 	u, ok, err := p.versions.Redoable(r.ctx, r.who, "", r.id())
@@ -191,7 +200,8 @@ func (v chatView) unsettled() int64 {
 	seq := v.From
 	for _, t := range v.Turns {
 		for _, e := range t.Entries {
-			if seq = e.Seq; !e.Settled() {
+			seq = e.Seq
+			if !e.Settled() {
 				return seq
 			}
 		}

@@ -47,7 +47,8 @@ func TestRealWorkInTheChat(t *testing.T) {
 
 	b.sees(".call", "rejected")
 	b.sees(".card", "Allow once")
-	if b.Says(b.Model.Last().Result(), "The workflows stay"); b.Content(".github/CODEOWNERS") == gone {
+	b.Says(b.Model.Last().Result(), "The workflows stay")
+	if b.Content(".github/CODEOWNERS") == gone {
 		t.Fatal("a rejection deleted the folder")
 	}
 	b.click(".card button", "Allow once")
@@ -114,11 +115,13 @@ func TestMarkupStaysText(t *testing.T) {
 		"/settings/workspaces/" + b.Workspace, "/chats/" + b.Conversation, "/approvals",
 	} {
 		b.open(path)
-		if b.sees("main", markup); b.holds(`document.querySelector("#pwn, main img, main script, [href^=javascript]")`) {
+		b.sees("main", markup)
+		if b.holds(`document.querySelector("#pwn, main img, main script, [href^=javascript]")`) {
 			t.Errorf("markup came alive in %s", path)
 		}
 	}
-	if b.sees(".command", `\u{202E}gnp.exe\u{1B}[2J`); loaded.Load() > 0 {
+	b.sees(".command", `\u{202E}gnp.exe\u{1B}[2J`)
+	if loaded.Load() > 0 {
 		t.Error("a remote image was loaded")
 	}
 }

@@ -131,7 +131,8 @@ func (r request) namedValues(field string) (map[string]string, error) {
 		} else if !ok {
 			return nil, fault.Invalid("line %d of the %s is not NAME=VALUE", i+1, field)
 		}
-		if value = strings.TrimSpace(value); len(value) > 1 && value[0] == value[len(value)-1] && strings.ContainsRune(`"'`, rune(value[0])) {
+		value = strings.TrimSpace(value)
+		if len(value) > 1 && value[0] == value[len(value)-1] && strings.ContainsRune(`"'`, rune(value[0])) {
 			value = value[1 : len(value)-1]
 		}
 		values[strings.TrimSpace(name)] = value
@@ -151,7 +152,8 @@ func (p connectorPages) change(r request) error {
 	if r.ticked("token") {
 		change.Token = new(r.FormValue("token"))
 	}
-	if change.Command, err = connector.SplitCommand(r.FormValue("command")); err == nil {
+	change.Command, err = connector.SplitCommand(r.FormValue("command"))
+	if err == nil {
 		_, err = p.connectors.Configure(r.ctx, r.who, r.id(), change)
 	}
 	return r.back(err)

@@ -48,13 +48,16 @@ func (p deliveryPages) register(route router) {
 
 func (p deliveryPages) settings(r request) (err error) {
 	v := deliveryView{Email: r.who.Email, Tested: r.FormValue("tested")}
-	if v.Mail, err = p.outbox.MailServer(r.ctx, r.who); err != nil {
+	v.Mail, err = p.outbox.MailServer(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
-	if v.Channels, err = p.outbox.Channels(r.ctx, r.who); err != nil {
+	v.Channels, err = p.outbox.Channels(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
-	if v.Made, err = takeNote[channelSecret](r); err != nil {
+	v.Made, err = takeNote[channelSecret](r)
+	if err != nil {
 		return err
 	}
 	return p.show(r, "Delivery", "settings", deliveryPage(v))

@@ -20,7 +20,8 @@ func pieces(command string, findings []policy.Finding) (all []piece) {
 	at := 0
 	for _, f := range findings {
 		if start, end := max(f.Span.Start, at), min(f.Span.End, len(command)); start < end {
-			all, at = append(all, piece{command[at:start], false}, piece{command[start:end], true}), end
+			all = append(all, piece{command[at:start], false}, piece{command[start:end], true})
+			at = end
 		}
 	}
 	return append(all, piece{command[at:], false})

@@ -43,16 +43,20 @@ type frame struct {
 // open must come before a page reads anything: what changes after its cursor, the script learns of.
 func (fs frames) open(r request, title, section string) (f frame, err error) {
 	f = frame{Title: title, Section: section, Unsandboxed: fs.sandbox.Tier == sandbox.None}
-	if f.Cursor, err = fs.views.Cursor(r.ctx); err != nil {
+	f.Cursor, err = fs.views.Cursor(r.ctx)
+	if err != nil {
 		return f, err
 	}
-	if f.Chats, err = fs.chats.List(r.ctx, r.who, chat.Filter{}, store.Page{Limit: recentChats}); err != nil {
+	f.Chats, err = fs.chats.List(r.ctx, r.who, chat.Filter{}, store.Page{Limit: recentChats})
+	if err != nil {
 		return f, err
 	}
-	if f.OpenTurns, err = fs.views.OpenTurns(r.ctx, r.who, f.Chats.Items); err != nil {
+	f.OpenTurns, err = fs.views.OpenTurns(r.ctx, r.who, f.Chats.Items)
+	if err != nil {
 		return f, err
 	}
-	if f.Workspaces, err = fs.workspaces.List(r.ctx, r.who); err != nil {
+	f.Workspaces, err = fs.workspaces.List(r.ctx, r.who)
+	if err != nil {
 		return f, err
 	}
 	f.Waiting, err = fs.views.Waiting(r.ctx, r.who)

@@ -68,7 +68,8 @@ func (p grantPages) form(r request) (err error) {
 		return r.done("/")
 	}
 	var v grantForm
-	if v.Shield, err = p.gate.Shield(r.ctx, r.who, cmp.Or(r.FormValue("workspace"), f.Workspaces[0].ID), r.FormValue("conversation")); err != nil {
+	v.Shield, err = p.gate.Shield(r.ctx, r.who, cmp.Or(r.FormValue("workspace"), f.Workspaces[0].ID), r.FormValue("conversation"))
+	if err != nil {
 		return err
 	}
 	if err := v.Access.MustWork(r.who); err != nil {
@@ -84,7 +85,8 @@ func (p grantPages) form(r request) (err error) {
 			v.Tools = append(v.Tools, spec)
 		}
 	}
-	if v.Currency, err = p.views.Currency(r.ctx); err != nil {
+	v.Currency, err = p.views.Currency(r.ctx)
+	if err != nil {
 		return err
 	}
 	return f.render(r, grantFormPage(v))
@@ -140,7 +142,8 @@ func (p grantPages) showCode(r request) error {
 		return err
 	}
 	f, err := p.open(r, "Access", "access")
-	if f.Refresh = "/access"; err != nil {
+	f.Refresh = "/access"
+	if err != nil {
 		return err
 	}
 	return f.render(r, connectPage(granted, offered.Environment, offered.Code, p.url))

@@ -68,7 +68,8 @@ func TestIssuingAndRevokingAGrant(t *testing.T) {
 		b.until(`!find(".grant.active")`)
 		b.open("/chats/" + b.Conversation)
 		b.sees(".call", "grant ended")
-		if b.sees("#grant-notes", "was revoked"); width > 400 {
+		b.sees("#grant-notes", "was revoked")
+		if width > 400 {
 			b.look("grant-ended")
 		}
 		b.Holds("notes.txt", "Notes")

@@ -68,9 +68,11 @@ func (p knowledgePages) register(route router) {
 }
 
 func (p knowledgePages) search(r request) (v searchView) {
-	if v.Query = strings.TrimSpace(r.FormValue("query")); v.Query != "" {
+	v.Query = strings.TrimSpace(r.FormValue("query"))
+	if v.Query != "" {
 		var err error
-		if v.Hits, err = p.areas.Search(r.ctx, r.who, r.id(), v.Query); err != nil {
+		v.Hits, err = p.areas.Search(r.ctx, r.who, r.id(), v.Query)
+		if err != nil {
 			v.Problem = edge.Fault(r.ctx, err).Sentences()
 		}
 	}

@@ -71,16 +71,19 @@ func (p modelPages) list(r request) error {
 		v.Count = len(listed)
 	}
 	var err error
-	if v.Default, v.Picked, err = p.providers.Choose(r.ctx, ""); err != nil && !provider.NoneToChoose(err) {
+	v.Default, v.Picked, err = p.providers.Choose(r.ctx, "")
+	if err != nil && !provider.NoneToChoose(err) {
 		return err
 	}
 	if !r.who.IsAdmin() { // a chat without a model leads here
 		return p.show(r, "Models", "settings", askForModelPage(v.Default))
 	}
-	if v.Providers, err = p.providers.List(r.ctx, r.who); err != nil {
+	v.Providers, err = p.providers.List(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
-	if v.Models, err = p.providers.Choices(r.ctx); err != nil {
+	v.Models, err = p.providers.Choices(r.ctx)
+	if err != nil {
 		return err
 	}
 	settings, err := p.org.Settings(r.ctx, r.who)

@@ -55,7 +55,8 @@ func (p noticePages) save(r request) error {
 		if o.Failure == "" {
 			said = append(said, "The "+string(o.Way)+" test was sent.")
 		} else {
-			said, failed = append(said, "The "+string(o.Way)+" test failed: "+text.Line(o.Failure)+"."), true
+			said = append(said, "The "+string(o.Way)+" test failed: "+text.Line(o.Failure)+".")
+			failed = true
 		}
 	}
 	if failed {

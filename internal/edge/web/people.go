@@ -80,15 +80,18 @@ func (p peoplePages) list(r request) error {
 		return err
 	}
 	v := peopleView{Me: r.who, URL: p.url}
-	if v.People, err = p.org.People(r.ctx, r.who); err != nil {
+	v.People, err = p.org.People(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
 	if r.who.Role == org.Owner {
-		if v.Provider, err = p.org.Provider(r.ctx, r.who); err != nil {
+		v.Provider, err = p.org.Provider(r.ctx, r.who)
+		if err != nil {
 			return err
 		}
 	}
-	if v.Pass, err = takeNote[org.Pass](r); err != nil {
+	v.Pass, err = takeNote[org.Pass](r)
+	if err != nil {
 		return err
 	}
 	return f.render(r, peoplePage(v))

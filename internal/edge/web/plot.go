@@ -128,7 +128,8 @@ func plotDays(days []ledger.Sum, m measure) dayPlot {
 	for i, s := range days {
 		spent, held := m.of(s)
 		b := plotBar{dayName(s.Name), m.say(s), (length(i) + 0.5) * p.Slot, share(spent, top), share(held, top)}
-		if p.Bars = append(p.Bars, b); (len(days)-1-i)%every == 0 {
+		p.Bars = append(p.Bars, b)
+		if (len(days)-1-i)%every == 0 {
 			p.Dates = append(p.Dates, plotMark{b.At, b.Name})
 		}
 	}

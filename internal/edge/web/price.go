@@ -50,7 +50,8 @@ func (p pricePages) list(r request) (err error) {
 		return err
 	}
 	var v pricesView
-	if v.Currency, err = p.ledger.Currency(r.ctx); err != nil {
+	v.Currency, err = p.ledger.Currency(r.ctx)
+	if err != nil {
 		return err
 	}
 	all, err := p.ledger.Prices(r.ctx, r.who)
@@ -72,13 +73,16 @@ func (p pricePages) list(r request) (err error) {
 	if err != nil {
 		return err
 	}
-	if v.Unpriced, err = p.ledger.Unpriced(r.ctx, r.who, byDefault); err != nil {
+	v.Unpriced, err = p.ledger.Unpriced(r.ctx, r.who, byDefault)
+	if err != nil {
 		return err
 	}
-	if v.Models, err = p.providers.Choices(r.ctx); err != nil {
+	v.Models, err = p.providers.Choices(r.ctx)
+	if err != nil {
 		return err
 	}
-	if v.Connectors, err = p.connectors.List(r.ctx, r.who); err != nil {
+	v.Connectors, err = p.connectors.List(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
 	return p.show(r, "Prices", "settings", pricesPage(v))

@@ -109,10 +109,12 @@ func (p recordPages) openShelf(r request, f frame, section string) (s shelf, err
 	if len(s.All) == 0 {
 		return s, fault.New(http.StatusNotFound, "not_found", "records belong to a workspace, and you have none yet").WithHint("Start a new chat to make one.")
 	}
-	if s.Workspace, err = p.workspaces.Get(r.ctx, r.who, cmp.Or(r.FormValue("workspace"), s.All[0].ID)); err != nil {
+	s.Workspace, err = p.workspaces.Get(r.ctx, r.who, cmp.Or(r.FormValue("workspace"), s.All[0].ID))
+	if err != nil {
 		return s, err
 	}
-	if s.Rights, err = p.records.Rights(r.ctx, r.who, s.Workspace.ID); err != nil {
+	s.Rights, err = p.records.Rights(r.ctx, r.who, s.Workspace.ID)
+	if err != nil {
 		return s, err
 	}
 	s.Records, err = p.records.List(r.ctx, r.who, s.Workspace.ID, record.Filter{Binned: section == "bin", Search: s.Search})
@@ -202,7 +204,8 @@ func (v recordView) review(to policy.Environment) templ.SafeURL {
 
 // openRecord starts a page about the record that the path names. A view with Damage comes with an error, and can still be shown.
 func (p recordPages) openRecord(r request, env policy.Environment, q record.Query) (f frame, v recordView, err error) {
-	if f, err = p.open(r, "", "records"); err != nil {
+	f, err = p.open(r, "", "records")
+	if err != nil {
 		return f, v, err
 	}
 	shown, unread := p.records.Get(r.ctx, r.who, r.id(), env, q)
@@ -279,7 +282,8 @@ var wordsAndGaps = regexp.MustCompile(`[\pL\pM\pN]+|(?s:.)`)
 
 // marked splits two texts into their words that they share at both ends, and the ones between.
 func marked(old, now string) (before, oldMiddle, nowMiddle, after string) {
-	a, b := wordsAndGaps.FindAllString(old, -1), wordsAndGaps.FindAllString(now, -1)
+	a := wordsAndGaps.FindAllString(old, -1)
+	b := wordsAndGaps.FindAllString(now, -1)
 	start, end := 0, 0
 	for start < min(len(a), len(b)) && a[start] == b[start] {
 		start++

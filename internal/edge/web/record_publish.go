@@ -28,7 +28,8 @@ func (p recordPages) registerPublishing(route router) {
 			return err
 		}
 		s := shelf{}
-		if s.Records, err = rs.Touched(r.ctx, r.who, c.ID); err == nil {
+		s.Records, err = rs.Touched(r.ctx, r.who, c.ID)
+		if err == nil {
 			s.Rights, err = rs.Rights(r.ctx, r.who, c.WorkspaceID)
 		}
 		if err != nil {

@@ -88,7 +88,8 @@ func (r request) columnEdits() (edits []record.ColumnEdit) {
 		}
 		e := record.ColumnEdit{Column: sheet.Column{Name: name, Type: sheet.Type(at("type", i)), Table: at("table", i)}, Was: at("was", i)}
 		for choice := range strings.Lines(at("choices", i)) {
-			if choice = strings.TrimSpace(choice); choice != "" {
+			choice = strings.TrimSpace(choice)
+			if choice != "" {
 				e.Choices = append(e.Choices, choice)
 			}
 		}
@@ -107,11 +108,13 @@ func (p recordPages) columns(r request) error {
 		return fault.NotFound("table", r.id())
 	}
 	v := columnsView{recordView: rv}
-	if v.Tables, err = p.records.List(r.ctx, r.who, v.WorkspaceID, record.Filter{}); err != nil {
+	v.Tables, err = p.records.List(r.ctx, r.who, v.WorkspaceID, record.Filter{})
+	if err != nil {
 		return err
 	}
 	v.Tables = slices.DeleteFunc(v.Tables, func(t record.Record) bool { return t.Kind != record.Table || t.Binned() })
-	if v.Edits, err = submission.Read[[]record.ColumnEdit](r.ctx, r.sent, r.page(r.URL.RequestURI())); err != nil {
+	v.Edits, err = submission.Read[[]record.ColumnEdit](r.ctx, r.sent, r.page(r.URL.RequestURI()))
+	if err != nil {
 		return err
 	}
 	switch {
@@ -220,7 +223,8 @@ func (p recordPages) importing(r request) error {
 	if v.Upload != "" {
 		v.Plan, err = p.records.Import(r.ctx, r.who, v.Workspace, v.Upload, v.Import, r.PostFormValue("digest"))
 	}
-	if v.Fault, _ = errors.AsType[*fault.Error](err); r.Method == http.MethodPost || err != nil && v.Fault == nil {
+	v.Fault, _ = errors.AsType[*fault.Error](err)
+	if r.Method == http.MethodPost || err != nil && v.Fault == nil {
 		return r.showRecord(v.Plan.Record, err)
 	}
 	return p.show(r, "Import", "records", importPage(v))

@@ -73,13 +73,16 @@ func (p triggerPages) detail(r request) (err error) {
 		return err
 	}
 	var v triggerView
-	if v.Shown, err = p.triggers.Get(r.ctx, r.who, r.id()); err != nil {
+	v.Shown, err = p.triggers.Get(r.ctx, r.who, r.id())
+	if err != nil {
 		return err
 	}
-	if v.Runs, err = p.triggers.Runs(r.ctx, r.who, r.id(), store.Page{Cursor: r.FormValue("cursor"), Limit: shownRuns}); err != nil {
+	v.Runs, err = p.triggers.Runs(r.ctx, r.who, r.id(), store.Page{Cursor: r.FormValue("cursor"), Limit: shownRuns})
+	if err != nil {
 		return err
 	}
-	if v.People, err = p.org.People(r.ctx, r.who); err != nil {
+	v.People, err = p.org.People(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
 	channels, err := p.triggers.Outbox.Channels(r.ctx, r.who)
@@ -91,7 +94,8 @@ func (p triggerPages) detail(r request) (err error) {
 	} else if v.Setup.Target.Channel != "" {
 		v.Channel = "A channel that has been deleted"
 	}
-	if v.NewSecret, err = takeNote[string](r); err != nil {
+	v.NewSecret, err = takeNote[string](r)
+	if err != nil {
 		return err
 	}
 	v.Workspace, v.URL = cmp.Or(f.workspaceName(v.Setup.WorkspaceID), "One that is not shared with you"), v.Address(p.url)

@@ -55,20 +55,25 @@ func (p triggerForms) form(r request) error {
 		return r.done("/")
 	}
 	v := triggerForm{Workspaces: f.Workspaces, Tools: p.gate.AllTools()}
-	if f.Title, err = p.fill(r, &v); err != nil {
+	f.Title, err = p.fill(r, &v)
+	if err != nil {
 		return err
 	}
-	if v.People, err = p.org.People(r.ctx, r.who); err != nil {
+	v.People, err = p.org.People(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
 	v.People = slices.DeleteFunc(v.People, func(o org.Listed) bool { return o.ID == r.who.ID || !o.Active || !o.Role.May(org.Work) })
-	if v.Channels, err = p.triggers.Outbox.Channels(r.ctx, r.who); err != nil {
+	v.Channels, err = p.triggers.Outbox.Channels(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
-	if v.Currency, err = p.views.Currency(r.ctx); err != nil {
+	v.Currency, err = p.views.Currency(r.ctx)
+	if err != nil {
 		return err
 	}
-	if v.Models, err = p.providers.Choices(r.ctx); err != nil {
+	v.Models, err = p.providers.Choices(r.ctx)
+	if err != nil {
 		return err
 	}
 	return f.render(r, triggerFormPage(f.Title, v))
@@ -77,7 +82,8 @@ func (p triggerForms) form(r request) error {
 // fill gives the form the trigger that is edited, or what a new one starts with.
 func (p triggerForms) fill(r request, v *triggerForm) (title string, err error) {
 	if r.id() != "" {
-		if v.Shown, err = p.triggers.Get(r.ctx, r.who, r.id()); err != nil {
+		v.Shown, err = p.triggers.Get(r.ctx, r.who, r.id())
+		if err != nil {
 			return "", err
 		}
 		title = "Edit " + v.Setup.Name
@@ -92,7 +98,9 @@ func (p triggerForms) fill(r request, v *triggerForm) (title string, err error) 
 	a, err := p.triggers.Roster.Get(r.ctx, r.who, v.AgentID)
 	v.Tools = slices.DeleteFunc(v.Tools, func(spec tool.Spec) bool { return !slices.Contains(a.Tools, spec.Name) })
 	if r.id() == "" {
-		title, v.Setup.OnAsk, v.Setup.Tools = "New trigger for "+a.Name, trigger.Hold, a.Tools
+		title = "New trigger for " + a.Name
+		v.Setup.OnAsk = trigger.Hold
+		v.Setup.Tools = a.Tools
 	}
 	return title, err
 }
@@ -152,10 +160,12 @@ func (p triggerForms) save(r request) (err error) {
 	}
 	s.Target = deliver.Target{Email: strings.TrimSpace(r.FormValue("email")), Channel: r.FormValue("channel")}
 	s.Mailbox = trigger.Mailbox{Host: r.FormValue("host"), Security: r.FormValue("security"), Username: r.FormValue("username"), Folder: r.FormValue("folder")}
-	if s.Mailbox.Port, err = r.number("port"); err != nil {
+	s.Mailbox.Port, err = r.number("port")
+	if err != nil {
 		return err
 	}
-	if s.Limit, err = trigger.ParseLimit(r.FormValue("limit")); err != nil {
+	s.Limit, err = trigger.ParseLimit(r.FormValue("limit"))
+	if err != nil {
 		return err
 	}
 	saved, err := p.triggers.Save(r.ctx, r.who, r.id(), trigger.Draft{

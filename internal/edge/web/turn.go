@@ -76,7 +76,8 @@ func uploads(r request) (files []chat.Upload, _ error) {
 			return nil, err
 		}
 		data, err := io.ReadAll(file)
-		if file.Close(); err != nil {
+		file.Close()
+		if err != nil {
 			return nil, err
 		}
 		files = append(files, chat.Upload{Name: header.Filename, Data: data})

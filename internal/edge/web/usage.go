@@ -53,7 +53,8 @@ func (p usagePages) usage(r request) error {
 		return err
 	}
 	v := usageView{Me: r.who}
-	if v.Usage, err = p.ledger.Usage(r.ctx, r.who, days); err != nil {
+	v.Usage, err = p.ledger.Usage(r.ctx, r.who, days)
+	if err != nil {
 		return err
 	}
 	// Where nothing has a price, as with a model on one's own machine, tokens are all that there is to plot.
@@ -61,7 +62,8 @@ func (p usagePages) usage(r request) error {
 	v.Measure = measure{Tokens: in == "tokens" || in == "" && free && v.Total.Tokens > 0, Currency: v.Currency}
 	if v.Everyone {
 		b, err := p.ledger.Balance(r.ctx, r.who)
-		if v.Balance = &b; err != nil {
+		v.Balance = &b
+		if err != nil {
 			return err
 		}
 	}

@@ -136,7 +136,8 @@ func flag(on bool) string {
 func (r request) lines(name string) *[]string {
 	lines := []string{}
 	for line := range strings.Lines(r.FormValue(name)) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

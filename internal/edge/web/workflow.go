@@ -119,10 +119,12 @@ type workflowView struct {
 }
 
 func (p workflowPages) tab(r request, tab string) (f frame, v workflowView, err error) {
-	if f, err = p.open(r, "", "workflows"); err != nil {
+	f, err = p.open(r, "", "workflows")
+	if err != nil {
 		return f, v, err
 	}
-	if v.Draft, err = p.workflows.Get(r.ctx, r.who, r.id()); err != nil {
+	v.Draft, err = p.workflows.Get(r.ctx, r.who, r.id())
+	if err != nil {
 		return f, v, err
 	}
 	f.Title, v.Tab, v.Mine = v.Name, tab, v.OwnerID == r.who.ID && r.who.Role.May(org.Work)
@@ -164,14 +166,17 @@ func (p workflowPages) versions(r request) error {
 	}
 	c := comparison{From: r.whole("from"), To: r.whole("to")}
 	if c.From == 0 && c.To == 0 {
-		if c.From = v.Version; !v.Changed && v.Version > 1 {
+		c.From = v.Version
+		if !v.Changed && v.Version > 1 {
 			c.From, c.To = v.Version-1, v.Version
 		}
 	}
-	if c.List, err = p.workflows.Versions(r.ctx, r.who, r.id(), store.Page{Cursor: r.FormValue("cursor")}); err != nil {
+	c.List, err = p.workflows.Versions(r.ctx, r.who, r.id(), store.Page{Cursor: r.FormValue("cursor")})
+	if err != nil {
 		return err
 	}
-	if c.Diff, err = p.workflows.Compare(r.ctx, r.who, r.id(), c.From, c.To); err != nil {
+	c.Diff, err = p.workflows.Compare(r.ctx, r.who, r.id(), c.From, c.To)
+	if err != nil {
 		return err
 	}
 	return f.render(r, workflowVersionsPage(v, c))

@@ -86,7 +86,8 @@ func (c condition) words() string {
 
 // condition returns the form's as CEL.
 func (r request) condition() (string, error) {
-	value, operand := r.FormValue("value"), strings.TrimSpace(r.FormValue("operand"))
+	value := r.FormValue("value")
+	operand := strings.TrimSpace(r.FormValue("operand"))
 	for _, c := range comparings {
 		if value == "" || c.Key != r.FormValue("comparing") {
 			continue

@@ -43,11 +43,13 @@ func gist(s *flow.Step) string {
 	case flow.Branch:
 		words = "if " + conditionOf(s.If).words()
 	case flow.Loop:
-		if words = "for each in " + valueLabel(s.ForEach); s.While != "" {
+		words = "for each in " + valueLabel(s.ForEach)
+		if s.While != "" {
 			words = "while " + conditionOf(s.While).words()
 		}
 	case flow.Approval:
-		if words = "asks " + strings.Join(s.Approvers, " or "); s.Quorum > 1 {
+		words = "asks " + strings.Join(s.Approvers, " or ")
+		if s.Quorum > 1 {
 			words = fmt.Sprintf("asks %d of %s", s.Quorum, strings.Join(s.Approvers, ", "))
 		}
 	case flow.Deliver:

@@ -33,16 +33,19 @@ type editorView struct {
 func (p workflowPages) editor(r request) (err error) {
 	var f frame
 	var v editorView
-	if f, v.workflowView, err = p.tab(r, "steps"); err != nil {
+	f, v.workflowView, err = p.tab(r, "steps")
+	if err != nil {
 		return err
 	}
 	if r.Form.Has("after") && v.Mine {
 		v.Adding = new(placeOf(r.FormValue("after")))
 	}
-	if v.Step, v.Moving = v.Program.Step(int(r.whole("step"))), r.ticked("move") && v.Mine; v.Step != nil {
+	v.Step, v.Moving = v.Program.Step(int(r.whole("step"))), r.ticked("move") && v.Mine
+	if v.Step != nil {
 		v.Values = v.Program.Values(v.Step.Number)
 	}
-	if v.Agents, err = p.roster.List(r.ctx, r.who); err != nil {
+	v.Agents, err = p.roster.List(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
 	v.Agents = slices.DeleteFunc(v.Agents, func(a roster.Listed) bool { // an admin's list has everyone's
@@ -165,7 +168,8 @@ func (p workflowPages) addStep(r request) error {
 	if s.ID == "repeat" {
 		s.While, s.Max = `!previous.mentions("done")`, 3
 	}
-	if d, err = p.workflows.Edit(r.ctx, r.who, r.id(), r.whole("revision"), flow.Insert(at, s)); err != nil {
+	d, err = p.workflows.Edit(r.ctx, r.who, r.id(), r.whole("revision"), flow.Insert(at, s))
+	if err != nil {
 		return err
 	}
 	return r.done(linkToStep(d, s.ID))
@@ -210,11 +214,13 @@ func (p workflowPages) saveStep(r request) (err error) {
 	case flow.Approval:
 		s.Approvers, s.NoStarter, s.Show = r.Form["approver"], !r.ticked("allow_starter"), r.FormValue("show")
 		s.OnTimeout, s.OnReject = r.FormValue("on_timeout"), r.FormValue("on_reject")
-		if s.Quorum, err = r.number("quorum"); err == nil {
+		s.Quorum, err = r.number("quorum")
+		if err == nil {
 			s.Hours, err = r.number("hours")
 		}
 	case flow.Deliver:
-		if s.Channel, s.Subject, s.Text = r.FormValue("channel"), r.FormValue("subject"), r.FormValue("text"); s.Channel == "" {
+		s.Channel, s.Subject, s.Text = r.FormValue("channel"), r.FormValue("subject"), r.FormValue("text")
+		if s.Channel == "" {
 			s.Email = r.FormValue("email")
 		}
 	default:
@@ -227,9 +233,11 @@ func (p workflowPages) saveStep(r request) (err error) {
 }
 
 func (r request) loop(s *flow.Step) (err error) {
-	switch s.ForEach = r.FormValue("over"); {
+	s.ForEach = r.FormValue("over")
+	switch {
 	case r.Form.Has("comparing"):
-		if s.While, err = r.condition(); err == nil && strings.TrimSpace(s.While) == "" {
+		s.While, err = r.condition()
+		if err == nil && strings.TrimSpace(s.While) == "" {
 			err = fault.Invalid("the condition is empty")
 		}
 	case s.ForEach == "":
@@ -252,7 +260,8 @@ func typedItems(s *flow.Step) (items []string, ok bool) {
 func (r request) shape() (*flow.Shape, error) {
 	var fields []string
 	for i, name := range r.Form["field"] {
-		if name = strings.Join(strings.Fields(name), "_"); name != "" && i < len(r.Form["type"]) {
+		name = strings.Join(strings.Fields(name), "_")
+		if name != "" && i < len(r.Form["type"]) {
 			fields = append(fields, strconv.Quote(name)+": "+r.Form["type"][i])
 		}
 	}
@@ -323,14 +332,16 @@ type approverChoice struct {
 }
 
 func (v editorView) approverChoices() []approverChoice {
-	choices, named := []approverChoice{{Word: flow.Owner, Label: "The workflow's owner, " + v.Trigger.OwnerName}}, map[string]bool{v.OwnerID: true}
+	choices := []approverChoice{{Word: flow.Owner, Label: "The workflow's owner, " + v.Trigger.OwnerName}}
+	named := map[string]bool{v.OwnerID: true}
 	for _, word := range v.Step.Approvers {
 		if strings.EqualFold(word, flow.Owner) {
 			choices[0].Ticked = true
 			continue
 		}
 		p, _ := org.Find(v.People, word) // a word for nobody stays, until it is unticked
-		choices, named[p.ID] = append(choices, approverChoice{word, cmp.Or(p.Name, word), true}), true
+		choices = append(choices, approverChoice{word, cmp.Or(p.Name, word), true})
+		named[p.ID] = true
 	}
 	for _, p := range v.People {
 		if word := p.Name; !named[p.ID] && p.Active && p.Role.May(org.Work) {

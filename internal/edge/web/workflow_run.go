@@ -30,10 +30,12 @@ func (p workflowPages) run(r request) error {
 		return err
 	}
 	var v runView
-	if v.Run, err = p.workflows.Run(r.ctx, r.who, r.id()); err != nil {
+	v.Run, err = p.workflows.Run(r.ctx, r.who, r.id())
+	if err != nil {
 		return err
 	}
-	if v.Cards, err = p.views.OfRun(r.ctx, r.who, r.id()); err != nil {
+	v.Cards, err = p.views.OfRun(r.ctx, r.who, r.id())
+	if err != nil {
 		return err
 	}
 	if number := r.whole("step"); number > 0 {
@@ -45,7 +47,8 @@ func (p workflowPages) run(r request) error {
 			v.Chosen = &steps.Items[0]
 		}
 	}
-	if v.Currency, err = p.views.Currency(r.ctx); err != nil {
+	v.Currency, err = p.views.Currency(r.ctx)
+	if err != nil {
 		return err
 	}
 	f.Title = v.Definition.Name
@@ -54,10 +57,13 @@ func (p workflowPages) run(r request) error {
 
 // diagram shows each step's latest pass.
 func (v runView) diagram() diagram {
-	latest, count, lost := map[string]workflow.Step{}, map[string]int{}, map[string]int{}
+	latest := map[string]workflow.Step{}
+	count := map[string]int{}
+	lost := map[string]int{}
 	for _, s := range v.Steps {
 		latest[s.StepID] = s
-		if count[s.StepID]++; s.Delivery.Lost() {
+		count[s.StepID]++
+		if s.Delivery.Lost() {
 			lost[s.StepID]++
 		}
 	}

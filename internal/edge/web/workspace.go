@@ -66,7 +66,8 @@ func (p workspacePages) list(r request) error {
 	}
 	var orphans []workspace.Seat
 	if r.who.IsAdmin() {
-		if orphans, err = p.workspaces.Orphans(r.ctx, r.who); err != nil {
+		orphans, err = p.workspaces.Orphans(r.ctx, r.who)
+		if err != nil {
 			return err
 		}
 	}
@@ -98,27 +99,34 @@ func (p workspacePages) settings(r request) error {
 		return err
 	}
 	v := workspaceView{Me: r.who}
-	if v.Seat, err = p.workspaces.Seat(r.ctx, r.who, r.id()); err != nil {
+	v.Seat, err = p.workspaces.Seat(r.ctx, r.who, r.id())
+	if err != nil {
 		return err
 	}
-	if v.Shield, err = p.gate.Shield(r.ctx, r.who, r.id(), ""); err != nil {
+	v.Shield, err = p.gate.Shield(r.ctx, r.who, r.id(), "")
+	if err != nil {
 		return err
 	}
-	if v.Rules, err = p.workspaces.Rules(r.ctx, r.who, r.id()); err != nil {
+	v.Rules, err = p.workspaces.Rules(r.ctx, r.who, r.id())
+	if err != nil {
 		return err
 	}
 	if v.mayWork() {
-		if v.Variables, err = p.workspaces.Variables(r.ctx, r.who, r.id()); err != nil {
+		v.Variables, err = p.workspaces.Variables(r.ctx, r.who, r.id())
+		if err != nil {
 			return err
 		}
 	}
-	if v.Members, err = p.workspaces.Members(r.ctx, r.who, r.id()); err != nil {
+	v.Members, err = p.workspaces.Members(r.ctx, r.who, r.id())
+	if err != nil {
 		return err
 	}
-	if v.People, err = p.org.People(r.ctx, r.who); err != nil {
+	v.People, err = p.org.People(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
-	if v.Org, err = p.org.Settings(r.ctx, r.who); err != nil {
+	v.Org, err = p.org.Settings(r.ctx, r.who)
+	if err != nil {
 		return err
 	}
 	return f.render(r, workspacePage(v))

@@ -84,7 +84,8 @@ func pages(reader pdfium.Pdfium, data []byte) (Document, error) {
 		if err != nil {
 			return doc, fmt.Errorf("its page %d is damaged", i+1)
 		}
-		if size += len(page.Text); size > MaxText {
+		size += len(page.Text)
+		if size > MaxText {
 			return doc, errTooLong
 		}
 		if strings.TrimSpace(page.Text) != "" {

@@ -64,7 +64,8 @@ func Open() (Home, error) {
 
 // As returns the folder as the replica of that name has it: with a lock, tokens and a log of its own.
 func (h Home) As(replica string) (Home, error) {
-	if h.Replica = replica; replica == "" {
+	h.Replica = replica
+	if replica == "" {
 		return h, nil
 	}
 	if len(replica) > 100 || replica[0] == '.' || strings.Trim(replica, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_") != "" {

@@ -109,9 +109,11 @@ func anthropicContentOf(b Block) (c anthropicContent) {
 		c.Type, c.CallID, c.Failed = "tool_result", b.CallID, b.Failed
 		c.Content = []anthropicContent{anthropicText(b.Text)}
 	case Image:
-		c.Type, c.Source = "image", anthropicSource{"base64", b.MediaType, b.Data}
+		c.Type = "image"
+		c.Source = anthropicSource{"base64", b.MediaType, b.Data}
 	case PDF:
-		c.Type, c.Source = "document", anthropicSource{"base64", pdfType, b.Data}
+		c.Type = "document"
+		c.Source = anthropicSource{"base64", pdfType, b.Data}
 	}
 	return c
 }

@@ -82,7 +82,9 @@ func assistantItems(blocks []Block) (items []inputItem) {
 			}
 		case Text:
 			_ = json.Unmarshal(b.Raw, &item.messagePhase) // it fails only where the message had no phase
-			item.Type, item.Role, item.Content = "message", Assistant, []inputPart{{Type: "output_text", Text: b.Text}}
+			item.Type = "message"
+			item.Role = Assistant
+			item.Content = []inputPart{{Type: "output_text", Text: b.Text}}
 		case Call:
 			item.Type, item.CallID, item.Name, item.Arguments = "function_call", b.CallID, b.Name, b.arguments()
 		}

@@ -64,7 +64,8 @@ func (a Amount) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 // UnmarshalText reads what MarshalText wrote.
 func (a *Amount) UnmarshalText(text []byte) (err error) {
 	digits, negative := strings.CutPrefix(string(text), "-")
-	if *a, err = Parse(digits); negative {
+	*a, err = Parse(digits)
+	if negative {
 		*a = -*a
 	}
 	return err

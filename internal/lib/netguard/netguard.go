@@ -97,7 +97,8 @@ func (n Network) Dialer(a Allowed) func(ctx context.Context, network, address st
 				continue
 			}
 			var conn net.Conn
-			if conn, err = n.Dial(ctx, network, net.JoinHostPort(addr.Unmap().String(), port)); err == nil {
+			conn, err = n.Dial(ctx, network, net.JoinHostPort(addr.Unmap().String(), port))
+			if err == nil {
 				return conn, nil
 			}
 		}

@@ -52,7 +52,8 @@ const minKnown = 6
 
 // Hide returns the text with placeholders.
 func (m *Mask) Hide(s string) string {
-	if m.Learn(s); m.known == nil {
+	m.Learn(s)
+	if m.known == nil {
 		var pairs []string
 		for _, value := range slices.SortedFunc(maps.Keys(m.placeholders), func(a, b string) int { return len(b) - len(a) }) {
 			if len(value) >= minKnown {

@@ -42,7 +42,8 @@ func ibans(s string) (found []Match) {
 		plain, end := make([]byte, 0, length), at[0]
 		for gaps := 0; len(plain) < length && end < len(s) && gaps <= 4; {
 			r, size := utf8.DecodeRuneInString(s[end:])
-			if end += size; r < utf8.RuneSelf && inWord(r) {
+			end += size
+			if r < utf8.RuneSelf && inWord(r) {
 				plain, gaps = append(plain, byte(r)), 0
 			} else if gaps++; !strings.ContainsRune(" \u00a0\u2009\u202f-.\t\r\n", r) {
 				break
@@ -77,7 +78,8 @@ func cards(s string) (found []Match) {
 			start, digits := run[0]+groups[i][0], ""
 			for j := i; j < len(groups) && len(digits) < 19; j++ {
 				end, size := run[0]+groups[j][1], groups[j][1]-groups[j][0]
-				if digits += s[end-size : end]; len(digits) >= 13 && luhn(digits) && issued.MatchString(digits) && asCard(s, start, end, j-i) {
+				digits += s[end-size : end]
+				if len(digits) >= 13 && luhn(digits) && issued.MatchString(digits) && asCard(s, start, end, j-i) {
 					found, i = append(found, Match{Card, start, end}), j
 					break
 				}

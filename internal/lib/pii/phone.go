@@ -37,7 +37,8 @@ func phones(s string) (found []Match) {
 			second := len(found) > 0 && found[len(found)-1].End == start-1 && s[start-1] == '/'
 			end := phoneAt(s, start, run[1], second)
 			if end > start {
-				if found = append(found, Match{Phone, start, end}); end < run[1] && s[end] == '/' {
+				found = append(found, Match{Phone, start, end})
+				if end < run[1] && s[end] == '/' {
 					start = end + 1
 					continue
 				}

@@ -126,7 +126,8 @@ func TestAStreamIsRestoredWhereverItIsCut(t *testing.T) {
 		masked := m.Hide(text)
 		for s := m.Stream(); masked != ""; {
 			n := 1 + random.IntN(len(masked))%20
-			if got, masked = got+s.Next(masked[:n]), masked[n:]; masked == "" {
+			got, masked = got+s.Next(masked[:n]), masked[n:]
+			if masked == "" {
 				got += s.Rest()
 			}
 		}

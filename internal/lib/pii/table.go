@@ -41,7 +41,8 @@ func phoneInCell(s string, start, end int) []Match {
 	cell := strings.TrimRight(s[start:end], padding)
 	end = start + len(cell)
 	cell = strings.TrimLeft(cell[strings.LastIndexByte(cell, '\t')+1:], padding)
-	if start = end - len(cell); cell == "" || number.FindString(cell) != cell || phoneAt(s, start, end, true) != end {
+	start = end - len(cell)
+	if cell == "" || number.FindString(cell) != cell || phoneAt(s, start, end, true) != end {
 		return nil
 	}
 	return []Match{{Phone, start, end}}

@@ -37,7 +37,8 @@ func Enter(top, folder string, create bool) (*os.Root, error) {
 			_ = parent.Mkdir(step, 0o777) // it exists, or the next line says what is wrong
 		}
 		root, err = Folder(parent, step)
-		if parent.Close(); err != nil {
+		parent.Close()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -96,7 +97,8 @@ func Census(path string) (words, digest string) {
 		}
 		return nil
 	})
-	switch words = strconv.Itoa(count) + " files"; count {
+	words = strconv.Itoa(count) + " files"
+	switch count {
 	case 1:
 		words = "1 file"
 	case maxCensus:

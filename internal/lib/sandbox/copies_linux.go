@@ -18,7 +18,8 @@ func (p Policy) withCopies() Policy {
 	}
 	p.Rules, p.Overlays = maps.Clone(p.Rules), maps.Clone(p.Overlays)
 	for _, c := range p.Copies {
-		p.Rules[c.Target], p.Overlays[c.Target] = Rule{Access: Read}, c.Content
+		p.Rules[c.Target] = Rule{Access: Read}
+		p.Overlays[c.Target] = c.Content
 	}
 	return p
 }

@@ -125,7 +125,8 @@ func (v *view) differences() map[string]os.FileMode {
 			continue
 		}
 		if info, err := os.Lstat(path); err == nil {
-			if types[path] = info.Mode().Type(); v.visible(path, types[path]) {
+			types[path] = info.Mode().Type()
+			if v.visible(path, types[path]) {
 				visible = append(visible, path)
 			}
 		}

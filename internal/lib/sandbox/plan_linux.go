@@ -34,10 +34,12 @@ func helperCommand(ctx context.Context, c Command) (*exec.Cmd, error) {
 		return cmd, nil
 	}
 	var err error
-	if attr.UidMappings, err = sameIDs("/proc/self/uid_map"); err != nil {
+	attr.UidMappings, err = sameIDs("/proc/self/uid_map")
+	if err != nil {
 		return nil, err
 	}
-	if attr.GidMappings, err = sameIDs("/proc/self/gid_map"); err != nil {
+	attr.GidMappings, err = sameIDs("/proc/self/gid_map")
+	if err != nil {
 		return nil, err
 	}
 	setgroups, err := os.ReadFile("/proc/self/setgroups")
@@ -71,7 +73,8 @@ func plan(o *helper.Order, tier Tier, p Policy) (err error) {
 	if tier == Landlock && abi < abiRename {
 		return errors.New("the kernel has no Landlock, or one older than that of Linux 5.19")
 	}
-	if o.Filter, err = encodedFilter(tier == Landlock && p.NoNetwork); err != nil {
+	o.Filter, err = encodedFilter(tier == Landlock && p.NoNetwork)
+	if err != nil {
 		return err
 	}
 	o.Capabilities = capabilities(tier, p.Wide)
@@ -80,7 +83,8 @@ func plan(o *helper.Order, tier Tier, p Policy) (err error) {
 		o.Copies, err = p.servedCopies()
 		return err
 	}
-	if p, err = p.withEntries(); err != nil {
+	p, err = p.withEntries()
+	if err != nil {
 		return err
 	}
 	p = p.withCopies()

@@ -52,7 +52,8 @@ func TestProfileGoesFromGeneralToParticular(t *testing.T) {
 		`(remote ip "*:*")`,
 	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
 			t.Fatalf("%s is missing or out of order in\n%s", want, profile(example()))
 		}
 	}

@@ -62,7 +62,8 @@ func selfTest(ctx context.Context, tier Tier) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+	dir, err = filepath.EvalSymlinks(dir)
+	if err != nil {
 		return err
 	}
 	for _, name := range []string{"plain", "hidden/file", "open/masked"} {

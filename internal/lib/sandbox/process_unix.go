@@ -43,7 +43,8 @@ func start(ctx context.Context, c Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Policy.Rules = maps.Clone(c.Policy.Rules); c.Policy.Rules != nil {
+	c.Policy.Rules = maps.Clone(c.Policy.Rules)
+	if c.Policy.Rules != nil {
 		c.Policy.Rules[temp] = Rule{Access: Write}
 	}
 	control, theirs, err := socketPair()
@@ -52,7 +53,9 @@ func start(ctx context.Context, c Command) (*Process, error) {
 	}
 	cmd, err := helperCommand(ctx, c)
 	if err == nil {
-		cmd.Args, cmd.Env, cmd.Dir = []string{helper.Name}, []string{"GOMAXPROCS=1"}, "/"
+		cmd.Args = []string{helper.Name}
+		cmd.Env = []string{"GOMAXPROCS=1"}
+		cmd.Dir = "/"
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, c.Output, c.Output
 		cmd.Cancel, cmd.WaitDelay = control.Close, 3*helper.Grace
 		err = cmd.Start()

@@ -107,7 +107,8 @@ func (w *Watcher) Drain() bool {
 			return errors.Is(err, unix.EAGAIN) && !lost
 		}
 		for events := buffer[:n]; len(events) >= unix.SizeofInotifyEvent; {
-			id, mask := int(int32(binary.NativeEndian.Uint32(events))), binary.NativeEndian.Uint32(events[4:])
+			id := int(int32(binary.NativeEndian.Uint32(events)))
+			mask := binary.NativeEndian.Uint32(events[4:])
 			lost = lost || mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0
 			if f := w.folders[id]; f != nil {
 				f.Touch()

@@ -35,7 +35,8 @@ func (w *World) Save(id, text string) {
 // Publish reviews records and publishes them.
 func (w *World) Publish(environment string, ids ...string) wire.Review {
 	w.Helper()
-	path, chosen := "/workspaces/"+w.Workspace+"/publications", wire.Selection{Records: ids, Environment: environment}
+	path := "/workspaces/" + w.Workspace + "/publications"
+	chosen := wire.Selection{Records: ids, Environment: environment}
 	chosen.Digest = Call[wire.Review](w, "POST", path, chosen).Digest
 	return Call[wire.Review](w, "POST", path, chosen)
 }
@@ -77,7 +78,8 @@ func (w *World) Upload(path, content string) string {
 // Import plans a file's import and applies it, and returns the table's id.
 func (w *World) Import(name, content string) string {
 	w.Helper()
-	path, im := "/workspaces/"+w.Workspace+"/imports", wire.Import{Name: name, Upload: w.Upload("/workspaces/"+w.Workspace+"/uploads", content)}
+	path := "/workspaces/" + w.Workspace + "/imports"
+	im := wire.Import{Name: name, Upload: w.Upload("/workspaces/"+w.Workspace+"/uploads", content)}
 	im.Digest = Call[wire.Review](w, "POST", path, im).Digest
 	return Call[wire.Review](w, "POST", path, im).Record
 }

@@ -122,7 +122,8 @@ func Try[Out, In any](w *World, method, path string, in In) (out Out, problem wi
 		return out, wire.Problem{Code: err.Error()}
 	}
 	defer resp.Body.Close()
-	if body, err = io.ReadAll(resp.Body); err == nil && resp.StatusCode >= http.StatusBadRequest {
+	body, err = io.ReadAll(resp.Body)
+	if err == nil && resp.StatusCode >= http.StatusBadRequest {
 		err = json.Unmarshal(body, &problem)
 	} else if err == nil && len(body) > 0 {
 		err = json.Unmarshal(body, &out)

@@ -29,7 +29,8 @@ func Erase(ctx context.Context, db *store.DB, before time.Time) error {
 			if young := slices.IndexFunc(old, func(e agesAfterRow) bool { return !e.CreatedAt.Before(before) }); young >= 0 {
 				old = old[:young]
 			}
-			if more = len(old) > 0; err != nil || !more {
+			more = len(old) > 0
+			if err != nil || !more {
 				return err
 			}
 			last := old[len(old)-1].Seq

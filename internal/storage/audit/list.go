@@ -52,7 +52,8 @@ func List(ctx context.Context, q store.Querier, f Filter, page store.Page) (stor
 		return store.List[Entry]{}, err
 	}
 	span, err := f.span(ctx, q)
-	if span.LastSeq = min(span.LastSeq, max(before, 1)-1); f.Text == "" {
+	span.LastSeq = min(span.LastSeq, max(before, 1)-1)
+	if f.Text == "" {
 		span.MaxRows = page.Rows()
 	}
 	var further string
@@ -71,7 +72,8 @@ func List(ctx context.Context, q store.Querier, f Filter, page store.Page) (stor
 		} else {
 			rows, err = on(q).newestEntries(ctx, span)
 		}
-		if more = len(rows) == int(span.MaxRows); more {
+		more = len(rows) == int(span.MaxRows)
+		if more {
 			span.LastSeq = rows[len(rows)-1].Seq - 1
 		}
 		if err == nil {

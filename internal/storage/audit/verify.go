@@ -32,11 +32,13 @@ func Verify(ctx context.Context, q store.Querier) (Verification, error) {
 			break
 		}
 		for _, e := range entries {
-			if v.Problem = v.fault(e, erased); v.Problem != "" {
+			v.Problem = v.fault(e, erased)
+			if v.Problem != "" {
 				v.Altered = v.Entries + 1
 				return v, nil
 			}
-			if v.Entries, v.Hash = e.Seq, e.Hash; e.Erased() {
+			v.Entries, v.Hash = e.Seq, e.Hash
+			if e.Erased() {
 				v.Erased++
 			}
 		}
@@ -48,7 +50,8 @@ func Verify(ctx context.Context, q store.Querier) (Verification, error) {
 	case head.AuditSeq > v.Entries:
 		v.Altered, v.Problem = v.Entries+1, "it is missing"
 	case head.AuditSeq < v.Entries || head.AuditHash != v.Hash:
-		v.Altered, v.Problem = min(head.AuditSeq+1, max(v.Entries, 1)), "it is not the recorded end of the log"
+		v.Altered = min(head.AuditSeq+1, max(v.Entries, 1))
+		v.Problem = "it is not the recorded end of the log"
 	}
 	return v, nil
 }

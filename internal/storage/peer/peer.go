@@ -41,7 +41,8 @@ func answerOf[Out any](out Out, err error) (a answer) {
 	if err == nil {
 		a.Out, err = json.Marshal(out)
 	}
-	if a.Fault, _ = errors.AsType[*fault.Error](err); err != nil {
+	a.Fault, _ = errors.AsType[*fault.Error](err)
+	if err != nil {
 		a.Error = err.Error()
 	}
 	return a

@@ -47,7 +47,8 @@ func (p *Peers) serve(ctx context.Context, r Request) {
 	p.serving.Add(1)
 	defer p.serving.Add(-1)
 	a, err := json.Marshal(p.do(ctx, r))
-	if ctx = context.WithoutCancel(ctx); r.Sender == r.Replica { // it was only told
+	ctx = context.WithoutCancel(ctx)
+	if r.Sender == r.Replica { // it was only told
 		p.withdraw(ctx, r.ID)
 		return
 	}

@@ -35,7 +35,8 @@ func (t *Time) Scan(column any) error {
 	if !ok {
 		return fmt.Errorf("a time is stored as %T", column)
 	}
-	if *t = (Time{}); millis != 0 {
+	*t = (Time{})
+	if millis != 0 {
 		*t = At(time.UnixMilli(millis))
 	}
 	return nil

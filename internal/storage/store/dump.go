@@ -68,7 +68,8 @@ func OpenDump(ctx context.Context, location string) (_ *Dump, err error) {
 	}
 	// The first read fixes the moment.
 	var tables int
-	if d.tx, err = d.pool.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: dialect.snapshot}); err == nil {
+	d.tx, err = d.pool.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: dialect.snapshot})
+	if err == nil {
 		err = d.tx.QueryRowContext(ctx, dialect.hasVersion).Scan(&tables)
 	}
 	if err == nil && tables > 0 {
@@ -127,7 +128,8 @@ func tables(ctx context.Context, q Querier, postgres bool) (sorted []string, err
 	err = each(ctx, q, query, func(rows *sql.Rows) error {
 		var name, parent string
 		err := rows.Scan(&name, &parent)
-		names, parents[name] = append(names, name), append(parents[name], parent)
+		names = append(names, name)
+		parents[name] = append(parents[name], parent)
 		return err
 	})
 	var visit func(names []string)
@@ -169,11 +171,13 @@ func (d *Dump) Rows(ctx context.Context, table string, take func(Part) error) er
 	part, size := Part{Table: table}, 0
 	err := each(ctx, d.tx, `SELECT * FROM "`+table+`"`, func(rows *sql.Rows) (err error) {
 		if part.Columns == nil {
-			if part.Columns, err = rows.Columns(); err != nil {
+			part.Columns, err = rows.Columns()
+			if err != nil {
 				return err
 			}
 		}
-		row, into := make([]Cell, len(part.Columns)), make([]any, len(part.Columns))
+		row := make([]Cell, len(part.Columns))
+		into := make([]any, len(part.Columns))
 		for i := range row {
 			into[i] = &row[i]
 		}
@@ -183,7 +187,8 @@ func (d *Dump) Rows(ctx context.Context, table string, take func(Part) error) er
 		for _, cell := range row {
 			size += 40 + len(cell.Bytes)
 		}
-		if part.Rows = append(part.Rows, row); size >= partSize {
+		part.Rows = append(part.Rows, row)
+		if size >= partSize {
 			err = take(part)
 			part.Rows, size = nil, 0
 		}

@@ -48,7 +48,8 @@ func SeemsCut(location string) bool {
 	if _, err := io.ReadFull(file, header); err != nil {
 		return false
 	}
-	pageSize, pages := int64(binary.BigEndian.Uint16(header[16:])), int64(binary.BigEndian.Uint32(header[28:]))
+	pageSize := int64(binary.BigEndian.Uint16(header[16:]))
+	pages := int64(binary.BigEndian.Uint32(header[28:]))
 	if pageSize == 1 { // which stands for the one size that does not fit the field
 		pageSize = 1 << 16
 	}

@@ -80,7 +80,8 @@ func (db *DB) queue(ctx context.Context, name string, wait bool, leave func()) (
 
 // Adopt returns the replica that has the thing of that name. If none has, this one does from now until it ends.
 func (db *DB) Adopt(ctx context.Context, name string) (replica string, err error) {
-	if replica, err = db.Holder(ctx, name); err != nil || replica != "" {
+	replica, err = db.Holder(ctx, name)
+	if err != nil || replica != "" {
 		return replica, err
 	}
 	return db.claim(ctx, name, false)

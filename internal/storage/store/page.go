@@ -45,7 +45,8 @@ func (p Page) Before() (key int64, id string, err error) {
 		return math.MaxInt64, "", nil
 	}
 	number, id, _ := strings.Cut(p.Cursor, ".")
-	if key, err = strconv.ParseInt(number, 10, 64); err != nil {
+	key, err = strconv.ParseInt(number, 10, 64)
+	if err != nil {
 		return 0, "", fault.Invalid("%q is not a cursor", p.Cursor).WithHint("Use the next value of the page before.")
 	}
 	return key, id, nil

@@ -129,7 +129,8 @@ func (db *DB) NeedsNoPassword(ctx context.Context) bool {
 		return false
 	}
 	bare := db.postgres.Copy()
-	if bare.Password = ""; bare.TLSConfig != nil {
+	bare.Password = ""
+	if bare.TLSConfig != nil {
 		bare.TLSConfig.Certificates = nil
 	}
 	conn, err := pgx.ConnectConfig(ctx, bare)

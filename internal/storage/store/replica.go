@@ -89,7 +89,8 @@ func (db *DB) enrol(ctx context.Context, name, folder string) error {
 // One that has just died holds no lock either, so it waits for such a replica's next heartbeat.
 func (db *DB) RefuseCopies(ctx context.Context, holdsLock func(name string) bool) error {
 	suspects, err := db.Replicas(ctx)
-	if suspects = slices.DeleteFunc(suspects, func(r Replica) bool { return holdsLock(r.Name) }); err != nil || len(suspects) == 0 {
+	suspects = slices.DeleteFunc(suspects, func(r Replica) bool { return holdsLock(r.Name) })
+	if err != nil || len(suspects) == 0 {
 		return err
 	}
 	before, err := db.Replicas(ctx) // one may have sent its last heartbeat and died since
@@ -155,7 +156,8 @@ func (db *DB) beat(ctx context.Context, fenced func()) {
 			fenced()
 			return
 		case err != nil || time.Since(*db.heard.Load()) > Silence/2:
-			if steady = time.Now(); err != nil {
+			steady = time.Now()
+			if err != nil {
 				continue
 			}
 		}

@@ -53,7 +53,8 @@ func TestReplicasThatStartAtOnceMigrateOnceAndTakeTurnsWithALock(t *testing.T) {
 			}
 		})
 	}
-	if work.Wait(); turns.Load() != 90 {
+	work.Wait()
+	if turns.Load() != 90 {
 		t.Errorf("the lock was held %d times", turns.Load())
 	}
 }

@@ -51,7 +51,8 @@ func Open(ctx context.Context, location string) (*DB, error) { return OpenAt(ctx
 // OpenAt is Open that goes no further than that version of the schema, for a backup's rows.
 func OpenAt(ctx context.Context, location string, version int64) (_ *DB, err error) {
 	db := &DB{self: NewID("replica"), life: context.Background()}
-	db.bells.tell, db.gates.shut = make(chan struct{}, 1), map[string]chan struct{}{}
+	db.bells.tell = make(chan struct{}, 1)
+	db.gates.shut = map[string]chan struct{}{}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, db.Close())

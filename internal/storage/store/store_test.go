@@ -42,7 +42,8 @@ func TestWritersAtOnceLeaveOneChainAndNoGap(t *testing.T) {
 		errAll := errors.New("all seen")
 		err := feed.Follow(t.Context(), db, 0, time.Minute, func(events []feed.Event) error {
 			for _, e := range events {
-				if seen++; e.Seq != seen || e.Kind != feed.Settings {
+				seen++
+				if e.Seq != seen || e.Kind != feed.Settings {
 					t.Errorf("event %d is %+v", seen, e)
 				}
 			}

@@ -73,7 +73,8 @@ func (db *DB) transact(ctx context.Context, commit committer, f func(*Tx) error)
 		if err != nil {
 			return err
 		}
-		if changing = !tx.onlyCalls; changing {
+		changing = !tx.onlyCalls
+		if changing {
 			db.changes.begun.Add(1)
 		}
 		return tx.saveHead(ctx)

@@ -161,7 +161,8 @@ func (cs *Connectors) Configure(ctx context.Context, who org.Actor, name string,
 
 func (c Change) apply(s *Setup, secrets *Secrets) (err error) {
 	if c.Price != nil {
-		if s.Price, err = ParsePrice(*c.Price); err != nil {
+		s.Price, err = ParsePrice(*c.Price)
+		if err != nil {
 			return err
 		}
 	}

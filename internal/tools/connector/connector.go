@@ -133,7 +133,8 @@ func (cs *Connectors) change(ctx context.Context, name string, f func(*store.Tx,
 func (cs *Connectors) load(ctx context.Context, name string, old *link) error {
 	e, err := cs.read(ctx, name, old)
 	entries := maps.Clone(*cs.entries.Load())
-	if delete(entries, name); err == nil {
+	delete(entries, name)
+	if err == nil {
 		entries[name] = e
 	}
 	cs.entries.Store(&entries)

@@ -36,7 +36,12 @@ func newDefinition(raw json.RawMessage) (definition, bool) {
 		return definition{}, false
 	}
 	if len(raw) > maxDefinition {
-		parts.Title, parts.Description, parts.InputSchema, parts.OutputSchema, parts.Annotations, parts.Oversized = nil, nil, nil, nil, nil, true
+		parts.Title = nil
+		parts.Description = nil
+		parts.InputSchema = nil
+		parts.OutputSchema = nil
+		parts.Annotations = nil
+		parts.Oversized = true
 	}
 	return definition{parts.Name, text.Storable(encode(parts))}, true
 }
@@ -45,7 +50,8 @@ func newDefinition(raw json.RawMessage) (definition, bool) {
 func canonical(definition string) string {
 	var value any // any JSON
 	decoder := json.NewDecoder(strings.NewReader(definition))
-	if decoder.UseNumber(); decoder.Decode(&value) != nil {
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
 		return definition
 	}
 	return text.Indented([]byte(encode(value))) + "\n"
@@ -109,6 +115,7 @@ func (d declaration) spec() (tool.Spec, error) {
 	if schema["properties"] == nil {
 		schema["properties"] = json.RawMessage("{}")
 	}
-	spec.Schema, spec.DeclaredSchema = json.RawMessage(encode(schema)), d.InputSchema
+	spec.Schema = json.RawMessage(encode(schema))
+	spec.DeclaredSchema = d.InputSchema
 	return spec, nil
 }

@@ -68,7 +68,8 @@ func (c carrier) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	resp, err := c.send(r.Clone(ctx))
 	if late != nil && !late.Stop() && err != nil { // the SDK would wait without end, and the stream is optional
-		resp, err = &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: r}, nil
+		resp = &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: r}
+		err = nil
 	}
 	if err != nil {
 		release()
@@ -82,7 +83,8 @@ func (c carrier) send(r *http.Request) (*http.Response, error) {
 	token := c.link.secrets.Token
 	if c.link.Setup.OAuth {
 		var err error
-		if token, err = c.link.oauth.get(r.Context()); err != nil {
+		token, err = c.link.oauth.get(r.Context())
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -79,7 +79,8 @@ func TestEachAnswerToAPlainCall(t *testing.T) {
 		a := next.Swap(nil) // a call that came twice would panic
 		w.Header().Set("Content-Type", a.kind)
 		w.WriteHeader(a.status)
-		if fmt.Fprint(w, a.body); strings.HasSuffix(a.body, "\n\n") { // a stream that stays open
+		fmt.Fprint(w, a.body)
+		if strings.HasSuffix(a.body, "\n\n") { // a stream that stays open
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
 		}
@@ -163,13 +164,15 @@ func TestAStreamThatEndsAfterItsAnswerKeepsItsConnection(t *testing.T) {
 	w := newWorld(t)
 	handler, answered, kept := remote(true), make(chan struct{}), make(chan bool, 1)
 	w.add(wire.NewConnector{Name: "far", Trusted: true, URL: listen(t, func(w http.ResponseWriter, r *http.Request) {
-		if handler.ServeHTTP(w, r); r.Header.Get("Mcp-Method") == "tools/call" {
+		handler.ServeHTTP(w, r)
+		if r.Header.Get("Mcp-Method") == "tools/call" {
 			<-answered
 			kept <- r.Context().Err() == nil
 		}
 	})})
 	w.runs("far_who", `{}`)
-	if close(answered); !<-kept {
+	close(answered)
+	if !<-kept {
 		t.Error("it was hung up on, so each call would need a new connection")
 	}
 }

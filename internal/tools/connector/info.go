@@ -99,7 +99,8 @@ func (cs *Connectors) describe(ctx context.Context, who org.Actor, e *entry) Inf
 	s := e.Setup
 	info := Info{Name: e.Name, Setup: Setup{Preset: s.Preset, Environment: s.Environment, Trusted: s.Trusted, Price: s.Price, Timeout: s.Timeout}}
 	h := cs.healthOf(ctx, e, who.ID)
-	if info.State = h.State; who.Human && who.IsAdmin() {
+	info.State = h.State
+	if who.Human && who.IsAdmin() {
 		secrets := e.link.secrets
 		info.Setup, info.Failure, info.SignInURL = s, h.Failure, h.SignInURL
 		info.HasToken, info.SecretNames, info.Suggested = secrets.Token != "", slices.Sorted(maps.Keys(secrets.Variables)), suggestPreset(s)

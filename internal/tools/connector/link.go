@@ -48,7 +48,8 @@ type link struct {
 func (cs *Connectors) newLink(c Connector) *link {
 	l := &link{Connector: c, cs: cs, origin: c.origin(), sessions: map[string]*session{}}
 	var err error
-	if l.secrets, err = c.secrets(cs.config.Vault); err != nil {
+	l.secrets, err = c.secrets(cs.config.Vault)
+	if err != nil {
 		l.unreadable = fmt.Errorf("its secrets cannot be read, so an admin must enter them again: %w", err)
 	}
 	l.oauth = newTokens(l)
@@ -90,7 +91,8 @@ func (l *link) acquire(ctx context.Context, env tool.Env, relist bool) (*session
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		if s.retire(); started {
+		s.retire()
+		if started {
 			l.note(err)
 			return nil, errors.New(l.redact(err.Error()))
 		}
@@ -107,7 +109,8 @@ func (l *link) take(env tool.Env) (s *session, started bool, _ error) {
 	place := strings.Join(folders, "\x00")
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch s = l.sessions[place]; {
+	s = l.sessions[place]
+	switch {
 	case l.closed:
 		return nil, false, errRetired
 	case l.unreadable != nil:

@@ -73,7 +73,8 @@ func TestEveryKindOfResultIsReadable(t *testing.T) {
 		s.Results["look"] = c.result
 		server.Follow(s)
 		result := w.ends(w.start("odd_look", `{}`), c.status)
-		if w.Says(result, c.says); len(result) > 64<<10 {
+		w.Says(result, c.says)
+		if len(result) > 64<<10 {
 			t.Errorf("a result holds %d bytes", len(result))
 		}
 	}

@@ -99,7 +99,8 @@ func (o *offer) terms(holds func(*condition) (bool, error)) (t terms) {
 		if r.condition != nil {
 			applies, err = holds(r.condition)
 		}
-		if t.failure = cmp.Or(t.failure, err); !applies && err == nil {
+		t.failure = cmp.Or(t.failure, err)
+		if !applies && err == nil {
 			continue
 		}
 		if !classed && r.Class != "" && (!o.changed || r.byAdmin) {
@@ -107,7 +108,8 @@ func (o *offer) terms(holds func(*condition) (bool, error)) (t terms) {
 			byAdmin = byAdmin || r.byAdmin && (applies || r.Class != policy.Routine)
 		}
 		if !priced && r.Price != nil {
-			if doubtful, priced = max(doubtful, *r.Price), applies; priced {
+			doubtful, priced = max(doubtful, *r.Price), applies
+			if priced {
 				t.price = &doubtful
 			}
 		}

@@ -36,7 +36,8 @@ func (e *entry) differences(listed []definition) (rows []toolRow) {
 	}
 	for _, d := range listed {
 		row := known[d.name]
-		if delete(known, d.name); !same(row.Latest, d.json) {
+		delete(known, d.name)
+		if !same(row.Latest, d.json) {
 			row.Connector, row.OwnName, row.Latest = e.Name, d.name, d.json
 			rows = append(rows, row)
 		}
@@ -71,7 +72,8 @@ func (cs *Connectors) record(ctx context.Context, tx *store.Tx, e *entry, listed
 				return err
 			}
 		}
-		if names = append(names, row.Name); row.Latest+row.Pinned == "" && len(row.Rules) == 0 {
+		names = append(names, row.Name)
+		if row.Latest+row.Pinned == "" && len(row.Rules) == 0 {
 			err = on(tx).deleteTool(ctx, row.Name)
 		} else {
 			err = on(tx).putTool(ctx, putToolParams(row))

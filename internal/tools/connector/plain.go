@@ -66,7 +66,8 @@ func (s *session) post(ctx context.Context, name string, args json.RawMessage) e
 		go func() { _, _ = io.Copy(io.Discard, resp.Body); resp.Body.Close() }()
 		return nil
 	}
-	if resp.Body.Close(); errors.Is(err, io.EOF) {
+	resp.Body.Close()
+	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("it answered %s without a result", resp.Status)
 	}
 	return err

@@ -166,7 +166,8 @@ func (o *offer) preview(t terms, args json.RawMessage) tool.Preview {
 		err = decoder.Decode(&value)
 		lines = append(lines, fmt.Sprintf("%s: %s", text.Line(fmt.Sprint(name)), readable(value)))
 	}
-	if p.Body = strings.Join(lines, "\n"); p.Body != "" {
+	p.Body = strings.Join(lines, "\n")
+	if p.Body != "" {
 		p.Subject += " (" + text.Shorten(text.Cut(strings.Join(lines, ", "), 1000), 80) + ")"
 	}
 	if t.failure != nil {

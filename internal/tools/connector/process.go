@@ -147,7 +147,8 @@ func (l *link) command(scratch string) (*exec.Cmd, error) {
 	cmd := &exec.Cmd{Path: s.Command[0], Args: s.Command, Dir: s.Dir}
 	if filepath.Base(cmd.Path) == cmd.Path {
 		var ok bool
-		if cmd.Path, ok = lookPath(vars["PATH"], cmd.Path); !ok {
+		cmd.Path, ok = lookPath(vars["PATH"], cmd.Path)
+		if !ok {
 			return nil, fmt.Errorf("the program %q is not in its PATH", s.Command[0])
 		}
 	}

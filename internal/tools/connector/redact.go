@@ -70,7 +70,8 @@ func (l *link) redactJSON(raw json.RawMessage) json.RawMessage {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
 	_ = decoder.Decode(&value) // it came as JSON
-	if value = walk(value); !found {
+	value = walk(value)
+	if !found {
 		return raw
 	}
 	return json.RawMessage(encode(value))

@@ -58,7 +58,8 @@ func (cs *Connectors) revise(ctx context.Context, name string, change func(*stor
 		var keep *link
 		var revision int64
 		err := cs.config.DB.Write(ctx, func(tx *store.Tx) (err error) {
-			if revision, err = on(tx).nextRevision(ctx); err != nil || revision != cs.revision.Load()+1 {
+			revision, err = on(tx).nextRevision(ctx)
+			if err != nil || revision != cs.revision.Load()+1 {
 				return cmp.Or(err, errOvertaken)
 			}
 			keep, err = change(tx)

@@ -117,7 +117,8 @@ func (cs *Connectors) changeRules(ctx context.Context, who org.Actor, name, tool
 			return err
 		}
 		row := o.toolRow
-		if row.Rules, err = edit(slices.Clone(row.Rules)); err != nil {
+		row.Rules, err = edit(slices.Clone(row.Rules))
+		if err != nil {
 			return err
 		}
 		var words []string

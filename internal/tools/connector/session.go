@@ -53,7 +53,8 @@ func (s *session) live() {
 		defer hangUp()
 		err = s.refresh(s.life, time.Time{})
 	}
-	if late.Stop(); err != nil {
+	late.Stop()
+	if err != nil {
 		s.end(err)
 	}
 	close(s.ready)

@@ -144,7 +144,10 @@ func (s Setup) Where() string {
 // origin identifies the server that a connector leads to.
 func (c Connector) origin() string {
 	s := c.Setup
-	s.Environment, s.Trusted, s.Price, s.Timeout = "", false, nil, 0
+	s.Environment = ""
+	s.Trusted = false
+	s.Price = nil
+	s.Timeout = 0
 	return digest(encode(s), encode(c.CreatedAt))
 }
 
@@ -169,7 +172,8 @@ func unseal[T any](v *vault.Vault, sealed, purpose string) (value T, _ error) {
 }
 
 func (c *Connector) seal(v *vault.Vault, s Secrets) {
-	if c.SealedSecrets = ""; s.Token != "" || s.ClientSecret != "" || len(s.Variables) > 0 {
+	c.SealedSecrets = ""
+	if s.Token != "" || s.ClientSecret != "" || len(s.Variables) > 0 {
 		c.SealedSecrets = v.Seal(encode(s), c.purpose("secrets"))
 	}
 }

@@ -211,7 +211,8 @@ func (cs *Connectors) finishSignInHere(ctx context.Context, c comeback) (string,
 		return "", fault.Conflict("sign_in_refused", "%s refused the sign-in: %.300s", name, cmp.Or(query.Get("error_description"), query.Get("error"), "it gave no code"))
 	}
 	s.answer <- &auth.AuthorizationResult{Code: query.Get("code"), State: s.state, Iss: query.Get("iss")}
-	if <-s.done; s.err != nil {
+	<-s.done
+	if s.err != nil {
 		return "", cannotSignIn(name, s.err)
 	}
 	err := cs.change(ctx, name, func(tx *store.Tx, e *entry) error {

@@ -48,7 +48,8 @@ type name struct{ Conversation, Job string }
 // New returns the jobs of a shell that is made with that configuration. Close the shell afterwards.
 func New(db *store.DB, peers *peer.Peers, config shell.Config) *Jobs {
 	js, onJob := &Jobs{db: db}, config.OnJob
-	config.OnJob, config.Elsewhere = func(j Job) { onJob(j); js.record(j) }, js.elsewhere
+	config.OnJob = func(j Job) { onJob(j); js.record(j) }
+	config.Elsewhere = js.elsewhere
 	js.Shell = shell.New(config)
 	js.look = peer.Handle(peers, "job.look", js.Shell.Look)
 	js.halt = peer.Handle(peers, "job.halt", func(_ context.Context, n name) (peer.None, error) {

@@ -50,7 +50,8 @@ func Readable(ctx context.Context, q store.Querier, who org.Actor) ([]Listed, er
 	rows, err := on(q).readableAreas(ctx, who.ID)
 	list := make([]Listed, len(rows))
 	for i, row := range rows {
-		if list[i] = (Listed{row.Area, row.OwnerName, cmp.Or(row.Shared, Read), row.Sources}); row.Area.OwnerID == who.ID {
+		list[i] = (Listed{row.Area, row.OwnerName, cmp.Or(row.Shared, Read), row.Sources})
+		if row.Area.OwnerID == who.ID {
 			list[i].Access = Own
 		}
 	}
@@ -106,7 +107,8 @@ func (k *Areas) Get(ctx context.Context, who org.Actor, word string) (d Detail, 
 	if err := who.MustBeHuman("open a knowledge area"); err != nil {
 		return d, err
 	}
-	if d.Listed, err = Find(ctx, k.db.Read, who, word); err != nil {
+	d.Listed, err = Find(ctx, k.db.Read, who, word)
+	if err != nil {
 		return d, err
 	}
 	if err := k.refresh(ctx, who, d.ID); err != nil {
@@ -180,7 +182,8 @@ func (k *Areas) Create(ctx context.Context, who org.Actor, name string) (Listed,
 }
 
 func (a *Area) rename(ctx context.Context, q store.Querier, who org.Actor, name string) error {
-	if a.Name = strings.Join(strings.Fields(name), " "); a.Name == "" || a.Name != text.Line(text.Shorten(text.Storable(name), 100)) {
+	a.Name = strings.Join(strings.Fields(name), " ")
+	if a.Name == "" || a.Name != text.Line(text.Shorten(text.Storable(name), 100)) {
 		return fault.Invalid("a knowledge area's name has 1 to 100 visible characters")
 	}
 	all, err := Readable(ctx, q, who)
@@ -197,7 +200,8 @@ func (k *Areas) Configure(ctx context.Context, who org.Actor, word string, name 
 			return "", err
 		}
 		readers := "those with a share"
-		if a.Everyone = *cmp.Or(everyone, &a.Everyone); a.Everyone {
+		a.Everyone = *cmp.Or(everyone, &a.Everyone)
+		if a.Everyone {
 			readers = "everyone"
 		}
 		return "Set the knowledge area " + a.Name + " to be read by " + readers + ".", on(tx).putArea(ctx, putAreaParams(a.Area))

@@ -59,7 +59,8 @@ func seenBy(ctx context.Context, q store.Querier, who org.Actor, areaID string) 
 	sources, err := on(q).sourcesOf(ctx, areaID)
 	all := make([]seen, len(sources))
 	for i, s := range sources {
-		if all[i].Source = s; s.Kind != Document {
+		all[i].Source = s
+		if s.Kind != Document {
 			continue
 		}
 		switch r, err := record.Readable(ctx, q, who, s.RecordID.String); {
@@ -68,7 +69,10 @@ func seenBy(ctx context.Context, q store.Querier, who org.Actor, areaID string) 
 		case err != nil:
 			return nil, err
 		case r.Binned():
-			all[i].Name, all[i].Passages, all[i].Note, all[i].closed = r.Name, 0, "It is in the bin.", true
+			all[i].Name = r.Name
+			all[i].Passages = 0
+			all[i].Note = "It is in the bin."
+			all[i].closed = true
 		default:
 			all[i].Name, all[i].stale = r.Name, r.DevDigest != s.Digest
 		}

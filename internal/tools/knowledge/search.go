@@ -111,8 +111,10 @@ func (k *Areas) rank(ctx context.Context, q store.Querier, words []string, sourc
 	weights := map[string]float64{}
 	for _, word := range words {
 		exact := fmt.Sprintf(k.index.word, word)
-		if weights[exact] = 1.5; stem(word) != "" {
-			weights[exact], weights[fmt.Sprintf(k.index.prefix, stem(word))] = 0.5, 1
+		weights[exact] = 1.5
+		if stem(word) != "" {
+			weights[exact] = 0.5
+			weights[fmt.Sprintf(k.index.prefix, stem(word))] = 1
 		}
 	}
 	scores := map[string]float64{}

@@ -41,7 +41,8 @@ func (k *Areas) Upload(ctx context.Context, who org.Actor, area, name string, da
 	if err != nil {
 		return Source{}, fault.Invalid("%s cannot be added: %v", name, err)
 	}
-	s, passages := Source{Kind: Upload, Name: name, Format: doc.Format, Size: int64(len(data)), Note: doc.Note}, cut(name, doc.Sections)
+	s := Source{Kind: Upload, Name: name, Format: doc.Format, Size: int64(len(data)), Note: doc.Note}
+	passages := cut(name, doc.Sections)
 	err = k.change(ctx, who, area, Edit, "uploaded", func(tx *store.Tx, a Listed) (string, error) {
 		s.AreaID = a.ID
 		return "Uploaded " + name + " to the knowledge area " + a.Name + ".", put(ctx, tx, &s, passages)
@@ -60,7 +61,8 @@ func put(ctx context.Context, tx *store.Tx, s *Source, passages []insertPassageP
 	if err != nil {
 		return err
 	}
-	if s.Passages = int64(len(passages)); s.ID == "" {
+	s.Passages = int64(len(passages))
+	if s.ID == "" {
 		s.ID, s.CreatedAt = store.NewID("src"), store.Now()
 	}
 	err = on(tx).insertSource(ctx, insertSourceParams(*s))

@@ -29,7 +29,8 @@ func (rs *Records) Remove(ctx context.Context, who org.Actor, id string, envs ..
 	}
 	var changes []change
 	for _, env := range envs {
-		if env, err = environment(env); err != nil {
+		env, err = environment(env)
+		if err != nil {
 			return r, err
 		}
 		s, err := d.stateToReplace(ctx, r, env)

@@ -67,7 +67,8 @@ func (d desk) blame(ctx context.Context, diff *Difference, r Record, since int64
 				}
 			}
 		}
-		now, err = old, cmp.Or(errOld, errName, errStep, d.stepBack(ctx, a, b, credit))
+		now = old
+		err = cmp.Or(errOld, errName, errStep, d.stepBack(ctx, a, b, credit))
 	}
 	for i := range by {
 		diff.Fields[i].By = strings.Join(by[i], ", ")
@@ -83,7 +84,8 @@ func fieldMarks(f tool.Field) (marks []string) {
 	}
 	for i, side := range []string{f.Old, f.New} {
 		for line := range strings.Lines(side) {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				marks = append(marks, place+"-+"[i:i+1]+line)
 			}
 		}
@@ -111,7 +113,8 @@ func (d desk) stepBack(ctx context.Context, old, now Grid, credit func(field int
 					credit(field)
 				}
 			case column >= 0:
-				if t.columns[field] = m[column]; found && cellAt(before, m[column]) != cellAt(t.row, column) {
+				t.columns[field] = m[column]
+				if found && cellAt(before, m[column]) != cellAt(t.row, column) {
 					credit(field)
 				}
 				if m[column] < 0 {
@@ -121,7 +124,8 @@ func (d desk) stepBack(ctx context.Context, old, now Grid, credit func(field int
 				credit(field)
 			}
 		}
-		if t.ended = found && t.removed != before.gone(); found && !t.removed {
+		t.ended = found && t.removed != before.gone()
+		if found && !t.removed {
 			t.row = before
 		}
 		if !t.removed {
@@ -150,10 +154,13 @@ func (d desk) editedFrom(ctx context.Context, old, now Grid, trails []*trail) (m
 
 // replacedFrom returns what rows were before an import or new columns. These may renumber them, so they go by a shared column first.
 func (d desk) replacedFrom(ctx context.Context, old, now Grid, trails []*trail) (map[*trail]Row, error) {
-	m, earlier, wanted := old.mappingTo(now), map[*trail]Row{}, map[string][]*trail{}
+	m := old.mappingTo(now)
+	earlier := map[*trail]Row{}
+	wanted := map[string][]*trail{}
 	key := slices.IndexFunc(m, func(i int) bool { return i >= 0 })
 	for _, t := range trails {
-		if earlier[t] = (Row{}); t.removed {
+		earlier[t] = (Row{})
+		if t.removed {
 			wanted["-"+t.row.Cells[0]] = append(wanted["-"+t.row.Cells[0]], t)
 		} else if key >= 0 {
 			wanted["+"+cellAt(t.row, key)] = append(wanted["+"+cellAt(t.row, key)], t)

@@ -81,7 +81,8 @@ func (rs *Records) commit(ctx context.Context, by author, changes ...change) (r 
 	}
 	err = rs.DB.Write(ctx, func(tx *store.Tx) (err error) {
 		for _, c := range changes {
-			if r, err = c.write(ctx, tx, by); err != nil {
+			r, err = c.write(ctx, tx, by)
+			if err != nil {
 				return err
 			}
 		}

@@ -24,7 +24,8 @@ func (d desk) cleanColumns(ctx context.Context, env policy.Environment, edits []
 	}
 	for _, e := range edits {
 		c := sheet.Column{Type: cmp.Or(e.Type, sheet.Text)}
-		switch c.Name, err = cleanName(e.Name, "a column"); {
+		c.Name, err = cleanName(e.Name, "a column")
+		switch {
 		case err != nil:
 		case sheet.Index(columns, c.Name) >= 0:
 			err = fault.Invalid("two columns are named %s", quote(c.Name))
@@ -69,14 +70,17 @@ func cleanChoices(column string, typed []string) (choices []string, _ error) {
 func (d desk) setColumns(ctx context.Context, s state, edits []ColumnEdit) (c change, err error) {
 	c = s.change("Changed the columns")
 	old, now := s.Content.Grid, &c.after.Grid
-	if now.Columns, err = d.cleanColumns(ctx, s.Environment, edits); err != nil {
+	now.Columns, err = d.cleanColumns(ctx, s.Environment, edits)
+	if err != nil {
 		return c, err
 	}
-	m, inPlace := make(mapping, len(edits)), len(edits) >= len(old.Columns)
+	m := make(mapping, len(edits))
+	inPlace := len(edits) >= len(old.Columns)
 	for i, e := range edits {
 		m[i] = sheet.Index(old.Columns, now.Columns[i].Name)
 		if e.Was != "" {
-			if m[i], err = old.column(e.Was); err != nil {
+			m[i], err = old.column(e.Was)
+			if err != nil {
 				return c, err
 			}
 		} else if slices.ContainsFunc(edits, func(other ColumnEdit) bool { return keyOf(other.Was) == keyOf(e.Name) }) {
@@ -85,7 +89,9 @@ func (d desk) setColumns(ctx context.Context, s state, edits []ColumnEdit) (c ch
 		inPlace = inPlace && (m[i] == i || m[i] < 0 && i >= len(old.Columns))
 	}
 	giveKeys(old.Columns, now.Columns, m)
-	plan, lost, changed := s.heading(c.after), newLosses(len(old.Columns)), 0
+	plan := s.heading(c.after)
+	lost := newLosses(len(old.Columns))
+	changed := 0
 	columnFields(&plan, old.Columns, now.Columns, m)
 	convert, err := d.converter(ctx, s, now.Columns, m)
 	if err != nil {
@@ -100,7 +106,8 @@ func (d desk) setColumns(ctx context.Context, s state, edits []ColumnEdit) (c ch
 			}
 		}
 		if !m.same(before, after) {
-			if changed++; changed <= sampleRows {
+			changed++
+			if changed <= sampleRows {
 				t.spell(before.clone(), after.clone())
 			}
 		}
@@ -112,7 +119,8 @@ func (d desk) setColumns(ctx context.Context, s state, edits []ColumnEdit) (c ch
 	t.changed = changed
 	t.close()
 	lost.warn(&plan, old)
-	if c.plan = &plan; !inPlace || changed > 0 {
+	c.plan = &plan
+	if !inPlace || changed > 0 {
 		now.Digest = hash(old.Digest + hash(m) + hash(plan))
 		c.rows = func(ctx context.Context, yield func(Row) error) error {
 			return old.source(d.q)(ctx, func(before Row) error {
@@ -130,14 +138,17 @@ func (d desk) setColumns(ctx context.Context, s state, edits []ColumnEdit) (c ch
 // converter returns what puts a row into new columns. A value that its new type refuses is left out.
 func (d desk) converter(ctx context.Context, s state, columns []sheet.Column, m mapping) (_ func(context.Context, Row) (Row, error), err error) {
 	ways := map[int]int{}
-	links, cells, retyped := d.links(s.Environment), make([]string, len(columns)), make([]bool, len(columns))
+	links := d.links(s.Environment)
+	cells := make([]string, len(columns))
+	retyped := make([]bool, len(columns))
 	for i, c := range columns {
 		if m[i] >= 0 {
 			was := s.Content.Grid.Columns[m[i]]
 			retyped[i] = was.Type != c.Type || was.Table != c.Table || !slices.Equal(was.Choices, c.Choices)
 		}
 		if retyped[i] && (c.Type == sheet.Number || c.Type == sheet.Date) {
-			if ways[i], err = wayOf(ctx, s.Content.Grid.source(d.q), m[i], c); err != nil {
+			ways[i], err = wayOf(ctx, s.Content.Grid.source(d.q), m[i], c)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -153,7 +164,8 @@ func (d desk) converter(ctx context.Context, s state, columns []sheet.Column, m 
 				if err != nil {
 					return Row{r.ID, cells}, err
 				}
-				if cells[i] = value; refusal != nil || !ok {
+				cells[i] = value
+				if refusal != nil || !ok {
 					cells[i] = ""
 				}
 			}

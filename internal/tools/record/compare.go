@@ -33,7 +33,8 @@ func compare(ctx context.Context, diff *Difference, old, now side) error {
 // compare pairs the rows of two tables by the first column that they share: equal rows first, and the rest in order.
 // It spells out the leaf's rows or, without one, a sample.
 func (l *leaf) compare(ctx context.Context, diff *Difference, old, now side) error {
-	t, most := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: byKey(old.Columns, now.Columns), leaf: l}, sampleRows
+	t := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: byKey(old.Columns, now.Columns), leaf: l}
+	most := sampleRows
 	if l != nil {
 		most = l.skips() + shownRows
 	}
@@ -66,7 +67,9 @@ func (l *leaf) compare(ctx context.Context, diff *Difference, old, now side) err
 		before, after = unpaired(before, after, func(m mark) uint64 { return m.key }, func(b, a mark) { changed = append(changed, [2]int64{b.id, a.id}) })
 		slices.SortFunc(changed, func(a, b [2]int64) int { return cmp.Compare(a[1], b[1]) })
 		t.added, t.changed, t.removed = len(after), len(changed), len(before)
-		added, changed, removed = lowestIDs(after, most), changed[:min(len(changed), most)], lowestIDs(before, most)
+		added = lowestIDs(after, most)
+		changed = changed[:min(len(changed), most)]
+		removed = lowestIDs(before, most)
 		if t.changed > 0 {
 			diff.Facts = append(diff.Facts, "Rows are matched by "+quote(now.Columns[key].Name)+".")
 		}
@@ -134,7 +137,8 @@ func lowestIDs(marks []mark, most int) (ids []int64) {
 
 func firstIDs(ctx context.Context, rows source, most int) (ids []int64, err error) {
 	err = rows(ctx, func(r Row) error {
-		if ids = append(ids, r.ID); len(ids) == most {
+		ids = append(ids, r.ID)
+		if len(ids) == most {
 			return errEnough
 		}
 		return nil
@@ -204,7 +208,8 @@ func (l losses) add(column int, value string) {
 	if value == "" {
 		return
 	}
-	if l[column].count++; l[column].count <= 3 {
+	l[column].count++
+	if l[column].count <= 3 {
 		l[column].examples += ", " + quote(value)
 	}
 }

@@ -29,7 +29,8 @@ func spoil(w *world, table, where string, change func([]byte) []byte) {
 		if err := tx.QueryRowContext(w.Context(), "SELECT data FROM "+table+" WHERE "+where).Scan(&data); err != nil {
 			return err
 		}
-		if data = change(data); data == nil {
+		data = change(data)
+		if data == nil {
 			_, err := tx.ExecContext(w.Context(), "DELETE FROM "+table+" WHERE "+where)
 			return err
 		}

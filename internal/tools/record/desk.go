@@ -132,13 +132,15 @@ func (d desk) findIn(ctx context.Context, name string, env policy.Environment) (
 	}
 	if err == nil && r.ID == name {
 		s, err := d.state(ctx, r, env)
-		if r.Name = cmp.Or(s.Content.Name, r.Name); d.draftClosed() && s.Content.Absent() {
+		r.Name = cmp.Or(s.Content.Name, r.Name)
+		if d.draftClosed() && s.Content.Absent() {
 			r.Name = r.ID
 		}
 		return r, err
 	}
 	held, failure := d.held(ctx, env)
-	switch held = slices.DeleteFunc(held, func(r Record) bool { return r.NameKey != keyOf(name) }); {
+	held = slices.DeleteFunc(held, func(r Record) bool { return r.NameKey != keyOf(name) })
+	switch {
 	case failure != nil:
 		return Record{}, failure
 	case len(held) == 1:
@@ -244,7 +246,8 @@ func (d desk) open(ctx context.Context, name string, env policy.Environment, kin
 
 // fresh starts a record. An agent's gets the same id each time that it is planned, so later calls of the group can name it.
 func (d desk) fresh(ctx context.Context, kind Kind, name string) (c change, err error) {
-	if name, err = d.freeName(ctx, "", name); err != nil {
+	name, err = d.freeName(ctx, "", name)
+	if err != nil {
 		return c, err
 	}
 	r := Record{ID: store.NewID("rec"), WorkspaceID: d.workspaceID, Kind: kind, Name: name}

@@ -99,7 +99,8 @@ func passages(before, after string) (fields []tool.Field) {
 	line, at := 1, 0
 	for _, e := range edits {
 		line, at = line+strings.Count(before[at:e.Start], "\n"), e.Start
-		old, now := strings.TrimSuffix(before[e.Start:e.End], "\n"), strings.TrimSuffix(e.New, "\n")
+		old := strings.TrimSuffix(before[e.Start:e.End], "\n")
+		now := strings.TrimSuffix(e.New, "\n")
 		fields = append(fields, tool.Field{Place: fmt.Sprint("Line ", line), Old: old, New: now})
 	}
 	return fields
@@ -128,7 +129,8 @@ func (g Grid) mappingTo(now Grid) (m mapping) {
 		return byKey(g.Columns, now.Columns)
 	}
 	for i := range now.Columns {
-		if m = append(m, i); i >= len(g.Columns) {
+		m = append(m, i)
+		if i >= len(g.Columns) {
 			m[i] = -1
 		}
 	}
@@ -233,7 +235,8 @@ func (t *tally) close() {
 
 // editedRows compares two versions of one batch by their edits alone. Their columns keep their places.
 func (d desk) editedRows(ctx context.Context, diff *Difference, old, now Grid) error {
-	t, skips := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: old.mappingTo(now), leaf: d.leaf}, 0
+	t := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: old.mappingTo(now), leaf: d.leaf}
+	skips := 0
 	if d.leaf != nil {
 		skips = d.leaf.skips()
 	}

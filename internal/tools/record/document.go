@@ -44,14 +44,16 @@ const codeConflict = "edit_conflict"
 func (rs *Records) Save(ctx context.Context, who org.Actor, id string, e Edit) (_ Record, merged bool, _ error) {
 	r, err := rs.edit(ctx, who, id, Document, func(d desk, s state) (c change, err error) {
 		c = s.change("Edited")
-		if c.after.Text, err = cleanText(e.Text); err != nil || e.Overwrite || e.Base == s.Record.Dev {
+		c.after.Text, err = cleanText(e.Text)
+		if err != nil || e.Overwrite || e.Base == s.Record.Dev {
 			return c, err
 		}
 		base, err := d.version(ctx, s.Record, e.Base)
 		if err != nil || base.Content.Text == s.Content.Text {
 			return c, err
 		}
-		if c.after.Text, merged = text.Merge(base.Content.Text, c.after.Text, s.Content.Text); !merged {
+		c.after.Text, merged = text.Merge(base.Content.Text, c.after.Text, s.Content.Text)
+		if !merged {
 			return c, d.conflict(ctx, s.Record, "the same lines")
 		}
 		c.summary = "Edited, and merged with a newer version"
@@ -95,7 +97,8 @@ func (rs *Records) edit(ctx context.Context, who org.Actor, id string, kind Kind
 		if err != nil {
 			return r, err
 		}
-		if r, err = rs.save(ctx, d, c); !fault.Is(err, CodeStale) {
+		r, err = rs.save(ctx, d, c)
+		if !fault.Is(err, CodeStale) {
 			return r, err
 		}
 	}
@@ -105,7 +108,8 @@ func (rs *Records) edit(ctx context.Context, who org.Actor, id string, kind Kind
 // replace changes the one place where a passage stands.
 func (s state) replace(old, now string) (c change, err error) {
 	c, old = s.change("Edited"), strings.ReplaceAll(old, "\r\n", "\n")
-	first, last := strings.Index(s.Content.Text, old), strings.LastIndex(s.Content.Text, old)
+	first := strings.Index(s.Content.Text, old)
+	last := strings.LastIndex(s.Content.Text, old)
 	switch {
 	case old == "" || first < 0:
 		return c, fault.Invalid("the old passage is not in %s", quote(s.Content.Name)).WithHint("Read it again, and copy the passage exactly.")

@@ -67,7 +67,9 @@ func (d desk) draw(ctx context.Context, s state) (View, Drawing, error) {
 
 // groups sums up a table. Choices keep their order and dates theirs; else the largest comes first. What does not fit is one last group.
 func (d desk) groups(ctx context.Context, g Grid, c Chart, show []string) ([]Group, error) {
-	by, sum, column := sheet.Index(g.Columns, c.GroupBy), sheet.Index(g.Columns, c.Sum), sheet.Column{}
+	by := sheet.Index(g.Columns, c.GroupBy)
+	sum := sheet.Index(g.Columns, c.Sum)
+	column := sheet.Column{}
 	if by >= 0 {
 		column = g.Columns[by]
 	}

@@ -53,7 +53,8 @@ func (d desk) invitation(ctx context.Context, in Invitation) (g Guest, names []s
 	days := cmp.Or(in.Days, 7)
 	g = Guest{WorkspaceID: d.workspaceID, Environment: cmp.Or(in.Environment, policy.Live), InviterID: d.who.ID, CreatedAt: store.Now()}
 	g.ExpiresAt = store.At(g.CreatedAt.AddDate(0, 0, days))
-	switch g.Name, err = cleanName(in.Guest, "a guest"); {
+	g.Name, err = cleanName(in.Guest, "a guest")
+	switch {
 	case err != nil:
 		return g, nil, err
 	case g.Environment != policy.Live && g.Environment != policy.Preview:

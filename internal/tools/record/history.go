@@ -63,7 +63,8 @@ func (rs *Records) Version(ctx context.Context, who org.Actor, id string, number
 	}
 	if store.IsDamage(err) { // the history is where a damaged record is mended, so it must open
 		diff = state{Record: r, Environment: v.Environment}.heading(Content{})
-		diff.Warnings, err = []string{fmt.Sprintf("The difference cannot be shown: %v.", err)}, nil
+		diff.Warnings = []string{fmt.Sprintf("The difference cannot be shown: %v.", err)}
+		err = nil
 	}
 	return Entry{v, author}, diff, err
 }
@@ -85,13 +86,16 @@ func (d desk) restore(ctx context.Context, r Record, number int64) (c change, fr
 	if err != nil {
 		return c, from, err
 	}
-	if c = s.change(fmt.Sprint("Restored version ", number)); number == 0 {
-		if from, err = d.version(ctx, r, r.Dev); err != nil || !r.Binned() {
+	c = s.change(fmt.Sprint("Restored version ", number))
+	if number == 0 {
+		from, err = d.version(ctx, r, r.Dev)
+		if err != nil || !r.Binned() {
 			return c, from, cmp.Or[error](err, fault.Invalid("%s is not in the bin, so name a version", quote(r.Name)))
 		}
 		number, c.summary = from.Previous, "Taken out of the bin"
 	}
-	if from, err = d.version(ctx, r, number); err == nil && from.Content.Absent() {
+	from, err = d.version(ctx, r, number)
+	if err == nil && from.Content.Absent() {
 		err = fault.Invalid("version %d holds nothing", number)
 	}
 	if err != nil {

@@ -144,7 +144,8 @@ func (d desk) planImport(ctx context.Context, c change, appends bool, file side)
 	case c.Content.Absent():
 		c.plan.Facts = []string{"It makes a new table."}
 	case appends:
-		c.plan.Facts, old = []string{"The table keeps its rows."}, side{rows: noRows}
+		c.plan.Facts = []string{"The table keeps its rows."}
+		old = side{rows: noRows}
 	default:
 		c.plan.Facts = []string{"The file replaces the table's rows."}
 	}

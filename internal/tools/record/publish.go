@@ -65,7 +65,8 @@ func (d desk) publishing(ctx context.Context, draft state, to policy.Environment
 	}
 	c = change{state: s, after: draft.Content, summary: "Published", source: r.Dev}
 	plan, err := d.difference(ctx, s, c.after, false)
-	if c.plan = &plan; err != nil || c.idle() {
+	c.plan = &plan
+	if err != nil || c.idle() {
 		plan.Facts = []string{"It is the same there already."}
 		return c, err
 	}
@@ -196,7 +197,8 @@ func (rs *Records) NewLinks(ctx context.Context, who org.Actor, id string) (Reco
 		return r, err
 	}
 	err = rs.DB.Write(ctx, func(tx *store.Tx) (err error) {
-		if r, err = on(tx).lockRecord(ctx, id); err != nil {
+		r, err = on(tx).lockRecord(ctx, id)
+		if err != nil {
 			return store.Found(err, "record", id)
 		}
 		r.newLinks()
@@ -239,7 +241,8 @@ func (rs *Records) Discard(ctx context.Context, who org.Actor, conversationID st
 	var changes []change
 	for _, back := range reversals {
 		if back.Environment == policy.Dev && slices.Contains(ids, back.RecordID) {
-			if back.change.summary, back.change.plan = "Discarded a conversation's changes", &back.Difference; back.Conflict != "" {
+			back.change.summary, back.change.plan = "Discarded a conversation's changes", &back.Difference
+			if back.Conflict != "" {
 				back.Difference.Warnings = append(back.Difference.Warnings, back.Conflict+" Discarding reverts that too.")
 			}
 			changes = append(changes, back.change)

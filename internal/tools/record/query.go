@@ -132,13 +132,15 @@ func (g Grid) sorted(ctx context.Context, db store.Querier, q Query, matches fun
 	}
 	err = g.source(db)(ctx, func(r Row) error {
 		if matches(r) && (!full || before(r, best[wanted-1]) < 0) {
-			if best = append(best, r.clone()); len(best) == 2*wanted {
+			best = append(best, r.clone())
+			if len(best) == 2*wanted {
 				trim()
 			}
 		}
 		return nil
 	})
-	if trim(); full {
+	trim()
+	if full {
 		best, page.Next = best[:wanted-1], fmt.Sprint(wanted-1)
 	}
 	page.Items = best[min(skip, len(best)):]

@@ -111,7 +111,10 @@ func (c Content) digest() string {
 	if c.Absent() || c.lost != "" {
 		return c.lost
 	}
-	c.Grid.Batch, c.Grid.Step, c.Grid.Seal, c.Grid.Pending = "", 0, Seal{}, nil
+	c.Grid.Batch = ""
+	c.Grid.Step = 0
+	c.Grid.Seal = Seal{}
+	c.Grid.Pending = nil
 	return hash(c)
 }
 

@@ -107,7 +107,8 @@ func (d desk) shown(ctx context.Context, s state, q Query) (shown Shown, err err
 }
 
 func (rs *Records) opened(ctx context.Context, who org.Actor, id string, env policy.Environment, kind Kind) (d desk, s state, err error) {
-	if d, _, err = rs.deskOf(ctx, who, id); err == nil {
+	d, _, err = rs.deskOf(ctx, who, id)
+	if err == nil {
 		env, err = environment(env)
 	}
 	if err == nil {
@@ -130,12 +131,14 @@ func (d desk) create(ctx context.Context, n New) (c change, err error) {
 	case Table:
 		return d.newTable(ctx, n.Name, n.Columns)
 	case Document:
-		if c, err = d.fresh(ctx, n.Kind, n.Name); err == nil {
+		c, err = d.fresh(ctx, n.Kind, n.Name)
+		if err == nil {
 			c.after.Text, err = cleanText(n.Text)
 		}
 		return c, err
 	case Board, Dashboard:
-		if c, err = d.fresh(ctx, n.Kind, n.Name); err != nil {
+		c, err = d.fresh(ctx, n.Kind, n.Name)
+		if err != nil {
 			return c, err
 		}
 		return d.setView(ctx, c, n.View)

@@ -63,7 +63,8 @@ func decodeRows(data []byte, yield func(Row) error) error {
 	whole, at, damaged := string(data), 0, false
 	next := func(most int) int {
 		n, size := binary.Uvarint(data[at:])
-		if damaged = damaged || size <= 0 || n > uint64(most); damaged {
+		damaged = damaged || size <= 0 || n > uint64(most)
+		if damaged {
 			return 0
 		}
 		at += size

@@ -111,7 +111,8 @@ func (rs *Records) EditRows(ctx context.Context, who org.Actor, id string, base 
 			if err != nil {
 				return change{}, err
 			}
-			if edits, err = d.rebase(ctx, s, seen.Content.Grid, edits); err != nil {
+			edits, err = d.rebase(ctx, s, seen.Content.Grid, edits)
+			if err != nil {
 				return change{}, err
 			}
 		}
@@ -136,8 +137,10 @@ func (d desk) rebase(ctx context.Context, s state, seen Grid, edits []RowEdit) (
 		edits[i].Cells = map[string]string{}
 		for name, typed := range e.Cells {
 			if old, theirs := cellAt(before, sheet.Index(seen.Columns, name)), cellAt(after, sheet.Index(now.Columns, name)); typed != old {
-				if edits[i].Cells[name] = typed; !after.gone() && theirs != old && theirs != typed {
-					clash, what = true, fmt.Sprintf("%s (%s is now %s)", what, quote(name), quote(theirs))
+				edits[i].Cells[name] = typed
+				if !after.gone() && theirs != old && theirs != typed {
+					clash = true
+					what = fmt.Sprintf("%s (%s is now %s)", what, quote(name), quote(theirs))
 				}
 			}
 		}

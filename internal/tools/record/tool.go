@@ -52,7 +52,8 @@ type errBarred struct{ error }
 func define[A args](rs *Records, name, description string, hints tool.Annotations, prepare func(context.Context, job, A) (tool.Plan, error)) tool.Tool {
 	return tool.Typed(tool.Spec{Name: name, Description: description, Annotations: hints}, func(ctx context.Context, env tool.Env, a A) (p tool.Plan, err error) {
 		j := job{rs: rs, env: env, name: name}
-		if j.in, err = environment(a.environment()); err == nil {
+		j.in, err = environment(a.environment())
+		if err == nil {
 			err = j.enter(ctx)
 		}
 		if err == nil {

@@ -49,7 +49,9 @@ func translate(ctx context.Context, j job, a translateArgs) (tool.Plan, error) {
 		return tool.Plan{}, err
 	}
 	c, err := j.fresh(ctx, Document, original.Content.Name+" ("+a.Language+")")
-	c.after.Original, c.after.Language, c.summary = original.Record.ID, a.Language, "Created as a translation"
+	c.after.Original = original.Record.ID
+	c.after.Language = a.Language
+	c.summary = "Created as a translation"
 	if err != nil || a.Model == "" {
 		return j.planned(ctx, "Translate into", policy.Change, c, err)
 	}
@@ -98,9 +100,12 @@ func (j job) written(ctx context.Context, verb string, c change, name, system, p
 		return p, err
 	}
 	tokens := (len(system) + len(prompt)) / 2 // more than any script takes
-	p.Price, p.Unpriced = price.Cost(model.Usage{CacheWrite: tokens, Output: replyTokens}), !known
+	p.Price = price.Cost(model.Usage{CacheWrite: tokens, Output: replyTokens})
+	p.Unpriced = !known
 	p.Price = max(p.Price, price.Cost(model.Usage{Input: tokens, Output: replyTokens}))
-	p.Version, p.Leaves, p.Preview.Body = hash(p.Version+prompt), nil, prompt
+	p.Version = hash(p.Version + prompt)
+	p.Leaves = nil
+	p.Preview.Body = prompt
 	p.Preview.Notes = []string{"This text goes to " + name + ", which writes the document. The price is the most that it can cost."}
 	p.Findings[0].How = "with " + name
 
@@ -113,7 +118,8 @@ func (j job) written(ctx context.Context, verb string, c change, name, system, p
 			Messages: []model.Message{{Role: model.User, Blocks: []model.Block{{Kind: model.Text, Text: prompt}}}},
 		}, func(string) { began = true })
 		failure, failed := errors.AsType[*model.Error](err)
-		if cost, used = price.Cost(reply.Usage), reply.Usage.Total(); used == 0 && (began || !failed || failure.Cause == model.CutShort || failure.Cause == model.TimedOut) {
+		cost, used = price.Cost(reply.Usage), reply.Usage.Total()
+		if used == 0 && (began || !failed || failure.Cause == model.CutShort || failure.Cause == model.TimedOut) {
 			estimate, _ := price.Quote(tokens/2, 1, ledger.Room{})
 			cost = estimate.Estimate
 		}

@@ -96,7 +96,9 @@ func emptyBin(ctx context.Context, j job, _ inDraft) (p tool.Plan, err error) {
 	}
 	count := text.Count(len(ids), "record")
 	p.Findings = []policy.Finding{j.finding(policy.Irreversible, "", "destroys "+count+" in the bin")}
-	p.Version, p.Preview.Verb, p.Preview.Subject = hash(ids), "Empty the bin of", count
+	p.Version = hash(ids)
+	p.Preview.Verb = "Empty the bin of"
+	p.Preview.Subject = count
 	p.Run = func(ctx context.Context) tool.Result {
 		return result("Destroyed "+count+".", j.rs.destroy(ctx, j.desk, ids))
 	}

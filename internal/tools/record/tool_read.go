@@ -151,8 +151,10 @@ func rowsText(s Shown, a readArgs) string {
 	_ = out.Write(heading) // a builder takes everything
 	next := s.Rows.Next
 	for i, r := range s.Rows.Items {
-		if out.Flush(); b.Len() > room && i > 0 {
-			if next = fmt.Sprint(s.Rows.Items[i-1].ID); a.Sort != "" {
+		out.Flush()
+		if b.Len() > room && i > 0 {
+			next = fmt.Sprint(s.Rows.Items[i-1].ID)
+			if a.Sort != "" {
 				skipped, _ := strconv.Atoi(a.Cursor) // the query has checked it, or it is empty
 				next = fmt.Sprint(skipped + i)
 			}
@@ -160,7 +162,8 @@ func rowsText(s Shown, a readArgs) string {
 		}
 		_ = out.Write(append([]string{fmt.Sprint(r.ID)}, r.Cells...))
 	}
-	if out.Flush(); next != "" {
+	out.Flush()
+	if next != "" {
 		fmt.Fprintf(&b, "[More rows follow at the cursor %s.]", next)
 	}
 	return b.String()

@@ -146,7 +146,8 @@ func TestClasses(t *testing.T) {
 		for _, call := range calls {
 			turn := w.Send("Go", use(call))
 			card := w.Card(turn)
-			if w.Reject(card, wire.Reject{}); card.Class != class {
+			w.Reject(card, wire.Reject{})
+			if card.Class != class {
 				t.Errorf("%s is %s, want %s", call, card.Class, class)
 			}
 			w.Ends(turn, "", "rejected")

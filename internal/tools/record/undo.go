@@ -63,7 +63,8 @@ func (d desk) moving(ctx context.Context, r Record, m Move) (change, error) {
 }
 
 func (d desk) reversal(ctx context.Context, r Record, m Move) (back Reversal, err error) {
-	if back.change, err = d.moving(ctx, r, m); err != nil || back.change.idle() {
+	back.change, err = d.moving(ctx, r, m)
+	if err != nil || back.change.idle() {
 		return back, err
 	}
 	back.Move, back.Comes, back.Goes = m, back.change.Content.Absent(), back.change.after.Absent()
@@ -84,7 +85,8 @@ func Done(ctx context.Context, q store.Querier, who org.Actor, turnID string) (d
 		if err != nil {
 			return nil, err
 		}
-		if did.Undone = first.UndoneBy != ""; !did.change.idle() {
+		did.Undone = first.UndoneBy != ""
+		if !did.change.idle() {
 			done = append(done, did)
 		}
 	}
@@ -183,7 +185,8 @@ func (m Move) apply(ctx context.Context, tx *store.Tx, personID, summary string)
 		return err
 	}
 	c, err := d.moving(ctx, r, m)
-	if c.summary = summary; err == nil {
+	c.summary = summary
+	if err == nil {
 		_, err = c.write(ctx, tx, author{Actor: who})
 	}
 	return err

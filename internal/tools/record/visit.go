@@ -31,7 +31,8 @@ func (rs *Records) reach(ctx context.Context, key string) (d desk, open []state,
 	if store.Missing(err) {
 		return d, nil, errNoLink
 	}
-	d.workspaceID, d.closed = g.WorkspaceID, []policy.Environment{policy.Dev}
+	d.workspaceID = g.WorkspaceID
+	d.closed = []policy.Environment{policy.Dev}
 	for _, id := range g.Records {
 		r, failure := on(d.q).getRecord(ctx, id)
 		if failure == nil && r.In(g.Environment) {

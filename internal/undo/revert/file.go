@@ -36,7 +36,8 @@ func (p *planner) takeOneBack(it *Item, before, after snapshot.Entry) error {
 	case now == after && couldBeMoved(now, before):
 		it.To = before
 	case !before.Saved() || !after.Saved() || !now.Saved():
-		if it.Unsaved = true; before.Saved() {
+		it.Unsaved = true
+		if before.Saved() {
 			it.Old = before
 		}
 	case now == after:

@@ -48,7 +48,8 @@ func (p *planner) repository(path string, h *history) error {
 	var disputed []string
 	if len(repo.otherTrees) > 0 {
 		disputed = repo.leaveSharedRefs(states)
-		if states, err = repo.statesIn(p.Reader, versions); err != nil {
+		states, err = repo.statesIn(p.Reader, versions)
+		if err != nil {
 			return err
 		}
 	}
@@ -169,7 +170,8 @@ func (p *planner) gitChanges(repo repository, now, goal, first gitState, doubt s
 		case whole, inModule, kind == object && c.From.Kind == snapshot.Absent:
 			add(c)
 		case kind == position && filepath.Base(c.Path) == packedRefs:
-			if c.To, err = p.repacked(repo, c.From, c.To); err != nil {
+			c.To, err = p.repacked(repo, c.From, c.To)
+			if err != nil {
 				return err
 			}
 			add(c)

@@ -70,7 +70,8 @@ func walkIndex(index []byte, hashSize int, visit func(name, entry []byte)) bool 
 		if length < 0 || dropped < 0 || dropped > len(name) {
 			return false
 		}
-		name, at = append(name[:len(name)-dropped], entries[at:at+length]...), at+length+1
+		name = append(name[:len(name)-dropped], entries[at:at+length]...)
+		at = at + length + 1
 		if version < 4 {
 			at = (at + 7) &^ 7
 		}

@@ -134,7 +134,8 @@ func (repo repository) leaveSharedRefs(states []gitState) (disputed []string) {
 		changed, inCompany := false, false
 		for step := range slices.Chunk(states[:len(states)-1], 2) {
 			if step[0].position[ref] != step[1].position[ref] {
-				changed, inCompany = true, inCompany || step[0].others != step[1].others
+				changed = true
+				inCompany = inCompany || step[0].others != step[1].others
 			}
 		}
 		repo.otherRefs[ref] = !changed || inCompany
@@ -181,7 +182,8 @@ func workTrees(r *snapshot.Reader, v snapshot.Version, gitDir string) ([]workTre
 		trees = append(trees, workTree{name: "worktrees/" + c.Name, isOwn: top == root.Tree || inWorkspace(v, top)})
 	}
 	for i, t := range trees {
-		if trees[i].branch, err = checkedOut(r, v, filepath.Join(gitDir, t.name)); err != nil {
+		trees[i].branch, err = checkedOut(r, v, filepath.Join(gitDir, t.name))
+		if err != nil {
 			return nil, err
 		}
 	}

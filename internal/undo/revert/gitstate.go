@@ -41,7 +41,8 @@ func readRepository(r *snapshot.Reader, gitDir string, versions []snapshot.Versi
 func (repo repository) statesIn(r *snapshot.Reader, versions []snapshot.Version) (states []gitState, err error) {
 	for _, v := range versions {
 		s := stateReader{r, repo, v, gitState{position: map[string]string{}, remotes: map[string]string{}}}
-		if s.folder, err = r.At(v, repo.path); err != nil {
+		s.folder, err = r.At(v, repo.path)
+		if err != nil {
 			return nil, err
 		}
 		if err := s.read("", s.folder); err != nil {

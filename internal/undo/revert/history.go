@@ -30,7 +30,8 @@ func changesOf(r *snapshot.Reader, steps []Step) ([][]snapshot.Change, error) {
 			return nil, err
 		}
 		if s.Background {
-			if changes, err = unlessGitMoved(r, s, changes); err != nil {
+			changes, err = unlessGitMoved(r, s, changes)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -76,8 +76,11 @@ func Make(r *snapshot.Reader, steps []Step, now snapshot.Version, o Options) (Pl
 		return Plan{}, err
 	}
 	p := planner{Reader: r, Options: o, steps: steps, now: now}
-	p.items, p.leaving, p.stashed = map[string]*Item{}, map[string]bool{}, map[int]string{}
-	if p.databases, err = findDatabases(r, steps, changes, now); err != nil {
+	p.items = map[string]*Item{}
+	p.leaving = map[string]bool{}
+	p.stashed = map[int]string{}
+	p.databases, err = findDatabases(r, steps, changes, now)
+	if err != nil {
 		return Plan{}, err
 	}
 	for i, s := range steps {
@@ -108,7 +111,8 @@ func (p *planner) counts(s Step, c snapshot.Change) bool {
 
 // takeAllBack plans each path by itself, and then each database and each repository as a whole.
 func (p *planner) takeAllBack() error {
-	repositories, databases := map[string]*history{}, map[string]*history{}
+	repositories := map[string]*history{}
+	databases := map[string]*history{}
 	for path, h := range p.histories {
 		database := p.databases.of(path)
 		if h.repository != "" {
@@ -171,7 +175,8 @@ func (plan Plan) Changes(r *snapshot.Reader, now snapshot.Version) ([]snapshot.C
 			if err != nil {
 				return nil, err
 			}
-			if known[parent] = true; folder.Kind == snapshot.Folder && folder.Mode&0o300 != 0o300 {
+			known[parent] = true
+			if folder.Kind == snapshot.Folder && folder.Mode&0o300 != 0o300 {
 				changes = append(changes, snapshot.Change{Path: parent, From: folder.Own(), To: folder.Own()})
 			}
 		}

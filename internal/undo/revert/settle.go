@@ -88,7 +88,8 @@ func (p *planner) keepUnitsWhole(items []*Item) {
 		switch {
 		case !it.Acts():
 		case kept[it.Unit] && it.Path == it.Unit:
-			it.To, it.Conflict = it.From, "some of it has to stay, so all of it does"
+			it.To = it.From
+			it.Conflict = "some of it has to stay, so all of it does"
 		case kept[it.Unit]:
 			it.To = it.From
 		case stays && it.To.Kind == snapshot.Absent && it.From.Kind == snapshot.File && filepath.Base(it.Path) == ".git":
@@ -148,7 +149,9 @@ func (p *planner) keepRemainsOfLost(items []*Item) {
 			it.stay("it may be all that is left of a file that cannot be brought back")
 		}
 		if it.Acts() && holdsIt[it.Unit] && strings.HasSuffix(filepath.ToSlash(it.Path), "/logs/refs/stash") {
-			it.To, it.held, it.Conflict = it.From, true, "the stash may hold a file that cannot be brought back, so the repository stays"
+			it.To = it.From
+			it.held = true
+			it.Conflict = "the stash may hold a file that cannot be brought back, so the repository stays"
 		}
 	}
 }

@@ -52,7 +52,8 @@ func (t *Tracker) loadCache() {
 		return
 	}
 	d := decoder{data: data[:end]}
-	if t.root = d.node(nil); d.broken {
+	t.root = d.node(nil)
+	if d.broken {
 		t.root = node{}
 	}
 }

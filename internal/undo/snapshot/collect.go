@@ -34,7 +34,8 @@ func (k *Keep) Add(e Entry) {
 	if _, done := k.entered[e.Hash]; done || e.Kind != Folder && e.Size <= chunkSize {
 		return
 	}
-	if k.entered[e.Hash] = struct{}{}; e.Kind == Folder {
+	k.entered[e.Hash] = struct{}{}
+	if e.Kind == Folder {
 		children, _ := k.store.listing(e.Hash)
 		for _, c := range children {
 			k.Add(c.Entry)

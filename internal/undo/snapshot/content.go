@@ -34,12 +34,14 @@ func cut(source io.Reader, put func([]byte) (Hash, error)) (e Entry, err error) 
 		if n == 0 && len(list) > 0 {
 			break
 		}
-		if e.Hash, err = put(buffer[:n]); err != nil {
+		e.Hash, err = put(buffer[:n])
+		if err != nil {
 			return e, err
 		}
 		e.Size, list = e.Size+int64(n), append(list, e.Hash[:]...)
 	}
-	if e.Kind, err = File, nil; e.Size > chunkSize {
+	e.Kind, err = File, nil
+	if e.Size > chunkSize {
 		e.Hash, err = put(list)
 	}
 	return e, err

@@ -110,7 +110,8 @@ func (d *decoder) number() uint64 {
 }
 
 func (d *decoder) bytes(n uint64) (taken []byte) {
-	if d.broken = d.broken || n > uint64(len(d.data)); !d.broken {
+	d.broken = d.broken || n > uint64(len(d.data))
+	if !d.broken {
 		taken, d.data = d.data[:n], d.data[n:]
 	}
 	return taken

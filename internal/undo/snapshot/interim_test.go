@@ -117,7 +117,8 @@ func TestChangesInARowAreCounted(t *testing.T) {
 	}
 	b.tracker.streaks[log] = streak{cost: 3 * leastCost, changed: time.Now().Add(-streakGap - time.Second)}
 	b.sh("echo later > log")
-	if b.saveInterim(); b.tracker.streaks[log].cost/leastCost != 1 {
+	b.saveInterim()
+	if b.tracker.streaks[log].cost/leastCost != 1 {
 		t.Errorf("after a pause, the streak is %+v", b.tracker.streaks[log])
 	}
 }

@@ -42,7 +42,8 @@ func (s *scan) admitLarge() error {
 	if err != nil {
 		return err
 	}
-	share, room := max(budget/4, s.MaxFile), min(budget-used, spare)-budget/8
+	share := max(budget/4, s.MaxFile)
+	room := min(budget-used, spare) - budget/8
 
 	var candidates []candidate
 	s.walk(func(dir string, parent *folder, n *node) {

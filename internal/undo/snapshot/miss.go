@@ -86,7 +86,8 @@ func (f passedFile) livesOnIn(now fs.FileInfo) bool {
 	if f.info.IsDir() || !os.SameFile(now, f.info) {
 		return false
 	}
-	growth, later := now.Size()-f.info.Size(), now.ModTime().Sub(f.info.ModTime()).Abs()
+	growth := now.Size() - f.info.Size()
+	later := now.ModTime().Sub(f.info.ModTime()).Abs()
 	if f.info.Size() >= chunkSize {
 		return growth > 0 || growth == 0 && later < writeGap
 	}

@@ -48,7 +48,8 @@ func generations(dir string) (of map[string]int, latest int, _ error) {
 	for _, f := range files {
 		number, ending, _ := strings.Cut(f.Name(), ".")
 		if n, err := strconv.Atoi(number); err == nil {
-			if of[f.Name()] = n; ending == "index" {
+			of[f.Name()] = n
+			if ending == "index" {
 				latest = max(latest, n)
 			}
 		}
@@ -60,10 +61,12 @@ func generations(dir string) (of map[string]int, latest int, _ error) {
 func openPack(dir string, generation int, indexEnding string) (p *pack, err error) {
 	const flags = os.O_RDWR | os.O_CREATE | os.O_APPEND
 	p = &pack{generation: generation}
-	if p.data, err = os.OpenFile(packPath(dir, generation, ".pack"), flags, 0o600); err != nil {
+	p.data, err = os.OpenFile(packPath(dir, generation, ".pack"), flags, 0o600)
+	if err != nil {
 		return nil, err
 	}
-	if p.index, err = os.OpenFile(packPath(dir, generation, indexEnding), flags, 0o600); err == nil {
+	p.index, err = os.OpenFile(packPath(dir, generation, indexEnding), flags, 0o600)
+	if err == nil {
 		err = p.load(p.index.Name())
 	}
 	if err != nil {
@@ -90,7 +93,8 @@ func (p *pack) load(indexPath string) error {
 		return err
 	}
 	defer data.Close()
-	if p.end, err = data.Seek(0, io.SeekEnd); err != nil {
+	p.end, err = data.Seek(0, io.SeekEnd)
+	if err != nil {
 		return err
 	}
 	if p.places == nil {

@@ -17,7 +17,8 @@ func (r *Reader) Part(v Version, paths []string) (Version, error) {
 	var part Version
 	for _, root := range v {
 		var err error
-		if root.Entry, err = r.partOf(root.Path, root.Entry, wanted); err != nil {
+		root.Entry, err = r.partOf(root.Path, root.Entry, wanted)
+		if err != nil {
 			return nil, err
 		}
 		part = append(part, root)
@@ -39,7 +40,8 @@ func (r *Reader) partOf(path string, e Entry, wanted map[string]bool) (Entry, er
 		if _, leads := wanted[childPath]; !leads {
 			continue
 		}
-		if c.Entry, err = r.partOf(childPath, c.Entry, wanted); err != nil {
+		c.Entry, err = r.partOf(childPath, c.Entry, wanted)
+		if err != nil {
 			return e, err
 		}
 		listing = appendChild(listing, c)

@@ -24,7 +24,8 @@ func (r *Reader) List(e Entry) (children []Child, err error) {
 	}
 	children, ok := r.listings[e.Hash]
 	if !ok {
-		if children, err = r.listing(e.Hash); err == nil {
+		children, err = r.listing(e.Hash)
+		if err == nil {
 			r.listings[e.Hash] = children
 		}
 	}
@@ -111,7 +112,10 @@ func (r *Reader) appendChanges(changes []Change, path string, from, to Entry) ([
 		case len(left) == 0 || right[0].Name < left[0].Name:
 			b, right = right[0], right[1:]
 		default:
-			a, b, left, right = left[0], right[0], left[1:], right[1:]
+			a = left[0]
+			b = right[0]
+			left = left[1:]
+			right = right[1:]
 		}
 		if a != b {
 			changes, err = r.appendChanges(changes, filepath.Join(path, max(a.Name, b.Name)), a.Entry, b.Entry)

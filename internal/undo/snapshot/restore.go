@@ -121,7 +121,8 @@ func (r *restoring) enter(path string) (name string, err error) {
 		} else if info, err := os.Lstat(root.Path); err == nil && !info.IsDir() {
 			return "", rooted.ErrMoved
 		}
-		if r.dir, err = rooted.Enter(root.Path, parent, false); err != nil {
+		r.dir, err = rooted.Enter(root.Path, parent, false)
+		if err != nil {
 			return "", err
 		}
 		r.dirPath = parent
@@ -208,7 +209,8 @@ func (r *restoring) write(c Change) error {
 	case now.Kind == Unreadable || now.Kind == File && c.To.Kind == File && now.Hash == c.To.Hash:
 		return r.dir.Chmod(name, c.To.Mode)
 	case info == nil:
-		if info, err = r.dir.Stat("."); err != nil {
+		info, err = r.dir.Stat(".")
+		if err != nil {
 			return err
 		}
 	}

@@ -52,7 +52,8 @@ func (s *scan) folder(dir *os.Root, path string, n *node, parent *folder, info f
 			s.unwatched.Store(true)
 		}
 		var err error
-		if infos, err = s.list(dir, path, f); err != nil {
+		infos, err = s.list(dir, path, f)
+		if err != nil {
 			return unreadable(n, info, err)
 		}
 		n.stamp = now
@@ -66,7 +67,9 @@ func (s *scan) folder(dir *os.Root, path string, n *node, parent *folder, info f
 		listing = appendChild(listing, f.children[i].Child)
 	}
 	h, err := s.store.put(listing)
-	n.Entry, f.dirty, f.below = Entry{Kind: Folder, Mode: info.Mode() & modeBits, Hash: h}, false, false
+	n.Entry = Entry{Kind: Folder, Mode: info.Mode() & modeBits, Hash: h}
+	f.dirty = false
+	f.below = false
 	return err
 }
 
@@ -98,7 +101,8 @@ func (s *scan) list(dir *os.Root, path string, f *folder) ([]fs.FileInfo, error)
 		for len(old) > 0 && old[0].Name < info.Name() {
 			old = old[1:]
 		}
-		if f.children[i].Name = strings.Clone(info.Name()); len(old) > 0 && old[0].Name == info.Name() {
+		f.children[i].Name = strings.Clone(info.Name())
+		if len(old) > 0 && old[0].Name == info.Name() {
 			f.children[i] = old[0]
 		}
 	}
@@ -267,7 +271,8 @@ func describe(dir *os.Root, name string, info fs.FileInfo, maxFile int64, put fu
 		return e, readError{err}
 	}
 	defer file.Close()
-	if e, err = cut(io.LimitReader(file, maxFile+1), put); e.Size > maxFile { // it grew meanwhile
+	e, err = cut(io.LimitReader(file, maxFile+1), put)
+	if e.Size > maxFile { // it grew meanwhile
 		return unsaved(TooLarge, info), err
 	}
 	e.Mode = modeOf(info)

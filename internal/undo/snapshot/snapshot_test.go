@@ -80,7 +80,8 @@ func TestWatchingSeesWhatReadingEverythingSees(t *testing.T) {
 		"rm -r a/b; ln -s ../d a/b", "mkfifo a/pipe",
 		"mkdir many; cd many; seq 20000 | xargs touch; echo 10 > ../d/late", // more events than the queue holds
 	} {
-		if b.sh(command); b.save(false)[0] != b.fresh()[0] {
+		b.sh(command)
+		if b.save(false)[0] != b.fresh()[0] {
 			t.Fatalf("after %q, a change was missed", command)
 		}
 	}

@@ -56,7 +56,8 @@ func Open(dir string) (*Store, error) {
 	}
 	stored, err := os.ReadFile(filepath.Join(dir, "format"))
 	if errors.Is(err, fs.ErrNotExist) {
-		stored, err = []byte(format), replaceFile(filepath.Join(dir, "format"), func(f *os.File) error {
+		stored = []byte(format)
+		err = replaceFile(filepath.Join(dir, "format"), func(f *os.File) error {
 			_, err := f.WriteString(format + "\n")
 			return err
 		})

@@ -80,7 +80,9 @@ func (f *folder) Touch() {
 // Track returns the tracker of a folder, with what the last one has cached.
 func (s *Store) Track(path string) *Tracker {
 	t := &Tracker{store: s, path: path, watcher: watch.New(), losses: -1}
-	t.streaks, t.passed, t.readings = map[string]streak{}, map[string]passedFile{}, map[string]*reading{}
+	t.streaks = map[string]streak{}
+	t.passed = map[string]passedFile{}
+	t.readings = map[string]*reading{}
 	t.loadCache()
 	return t
 }
@@ -115,7 +117,8 @@ func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
 		return Root{}, err
 	}
 	defer s.endInterim()
-	s.reweigh, s.admitted = o.Full || o.MaxFile != t.maxFile, map[string]bool{}
+	s.reweigh = o.Full || o.MaxFile != t.maxFile
+	s.admitted = map[string]bool{}
 	s.Full = !t.watcher.Drain() || s.reweigh || !t.trusted || s.verify
 	t.Seen.Store(0)
 	err := s.run()
@@ -135,7 +138,8 @@ func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
 	if err != nil {
 		return Root{}, err
 	}
-	if t.losses = losses; t.unsaved >= cacheEvery {
+	t.losses = losses
+	if t.unsaved >= cacheEvery {
 		_ = t.saveCache() // without it, a restart is only slower
 	}
 	return Root{Path: t.path, Entry: t.root.Entry}, nil

@@ -31,7 +31,8 @@ func (t Text) Digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(t.
 // Show stores a waiting card with its text.
 func Show(ctx context.Context, tx *store.Tx, r run.Run, kind SubjectKind, stepID string, t Text, approvers []string, quorum int, expires time.Time) (Card, error) {
 	c, err := Raise(ctx, tx, r, Question{Kind: kind, SubjectID: stepID, Digest: t.Digest(), Approvers: approvers, Quorum: quorum, Expires: expires})
-	if t.CardID = c.ID; err != nil {
+	t.CardID = c.ID
+	if err != nil {
 		return c, err
 	}
 	return c, on(tx).putText(ctx, putTextParams(t))
@@ -46,7 +47,8 @@ func TextOf(ctx context.Context, q store.Querier, id string) (Text, error) {
 func Correct(ctx context.Context, tx *store.Tx, who org.Actor, c Card, body string) (Card, error) {
 	tidy := func(s string) string { return strings.TrimSpace(text.LineEnds(text.Storable(s))) }
 	t, err := TextOf(ctx, tx, c.ID)
-	switch body = tidy(body); {
+	body = tidy(body)
+	switch {
 	case c.SubjectKind != Approval:
 		return c, fault.Conflict("not_editable", "this card has no text to correct")
 	case err != nil || body == tidy(t.Body):

@@ -34,7 +34,8 @@ func Get(ctx context.Context, q store.Querier, who org.Actor, id string) (Conver
 
 // Enter is Get with the conversation's workspace, and what the actor may do there.
 func Enter(ctx context.Context, q store.Querier, who org.Actor, id string) (c Conversation, w workspace.Workspace, access workspace.Access, err error) {
-	if c, err = Any(ctx, q, id); err == nil {
+	c, err = Any(ctx, q, id)
+	if err == nil {
 		w, access, err = workspace.Enter(ctx, q, who, c.WorkspaceID)
 	}
 	if fault.Is(err, "not_found") || err == nil && (c.OwnerID != who.ID || only(who) != "" && c.CredentialID != who.CredentialID) {
@@ -113,23 +114,27 @@ func (cs *Chats) Update(ctx context.Context, who org.Actor, id string, change Ch
 		return c, err
 	}
 	err = cs.DB.Write(ctx, func(tx *store.Tx) error {
-		if c, err = Lock(ctx, tx, who, id); err != nil {
+		c, err = Lock(ctx, tx, who, id)
+		if err != nil {
 			return err
 		}
 		if change.Title != nil {
-			if c.Title = Title(*change.Title); c.Title == "" {
+			c.Title = Title(*change.Title)
+			if c.Title == "" {
 				return fault.Invalid("a conversation needs a title")
 			}
 		}
 		if change.Model != nil {
-			if c.Model = *change.Model; c.Model != "" {
+			c.Model = *change.Model
+			if c.Model != "" {
 				if _, _, err := org.SplitModel(c.Model); err != nil {
 					return err
 				}
 			}
 		}
 		if change.Effort != nil {
-			if c.Effort, err = org.ParseEffort(*change.Effort); err != nil {
+			c.Effort, err = org.ParseEffort(*change.Effort)
+			if err != nil {
 				return err
 			}
 		}
@@ -138,7 +143,8 @@ func (cs *Chats) Update(ctx context.Context, who org.Actor, id string, change Ch
 			audit.Record(ctx, tx, who.Act("conversation.confirm_all", c.WorkspaceID, id, fmt.Sprintf("Set “confirm every call” to %t.", c.ConfirmAll)))
 		}
 		if change.Mode != nil && *change.Mode != c.Mode {
-			if c.Mode, err = ChooseMode(ctx, tx, who, *change.Mode); err != nil {
+			c.Mode, err = ChooseMode(ctx, tx, who, *change.Mode)
+			if err != nil {
 				return err
 			}
 			audit.Record(ctx, tx, who.Act("conversation.mode", c.WorkspaceID, id, "Set the mode to "+string(c.Mode)+"."))

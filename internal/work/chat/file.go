@@ -55,11 +55,13 @@ func Accept(uploads []Upload) ([]File, error) {
 	}
 	files, total := make([]File, len(uploads)), 0
 	for i, u := range uploads {
-		if total += len(u.Data); total > maxAttached {
+		total += len(u.Data)
+		if total > maxAttached {
 			return nil, fault.TooLarge("a message's files may hold %d MiB in all", maxAttached>>20).WithHint(putInWorkspace)
 		}
 		var err error
-		if files[i], err = accept(u); err != nil {
+		files[i], err = accept(u)
+		if err != nil {
 			return nil, err
 		}
 	}

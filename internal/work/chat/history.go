@@ -22,7 +22,9 @@ func lineage(ctx context.Context, q store.Querier, id string) (all []stretch, _ 
 		if err != nil {
 			return nil, err
 		}
-		all, id, last = append(all, stretch{id, last}), c.OriginID, c.OriginSeq
+		all = append(all, stretch{id, last})
+		id = c.OriginID
+		last = c.OriginSeq
 	}
 	return all, nil
 }

@@ -58,11 +58,15 @@ func (c *Content) Scan(column any) error { return store.ScanJSON(column, c) }
 // complete unless its State says otherwise.
 func Append(ctx context.Context, tx *store.Tx, r run.Run, m Message, files ...File) (_ Message, err error) {
 	m.ID, m.CreatedAt, m.Text = store.NewID("msg"), store.Now(), text.Storable(m.Text)
-	m.ConversationID, m.TurnID, m.RunID, m.GrantID = r.ConversationID, r.TurnID, r.ID, r.GrantID
+	m.ConversationID = r.ConversationID
+	m.TurnID = r.TurnID
+	m.RunID = r.ID
+	m.GrantID = r.GrantID
 	if m.State == "" {
 		m.State = Complete
 	}
-	if m.Seq, err = on(tx).nextSeq(ctx, nextSeqParams{m.ConversationID, m.CreatedAt}); err != nil {
+	m.Seq, err = on(tx).nextSeq(ctx, nextSeqParams{m.ConversationID, m.CreatedAt})
+	if err != nil {
 		return m, err
 	}
 	for _, f := range files {

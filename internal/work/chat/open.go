@@ -43,7 +43,8 @@ func (cs *Chats) Create(ctx context.Context, who org.Actor, o Opening) (c Conver
 func Open(ctx context.Context, tx *store.Tx, who org.Actor, o Opening) (c Conversation, err error) {
 	c = Conversation{WorkspaceID: o.WorkspaceID, Title: Title(o.Title), Mode: MostMode(who.Role, policy.Execute)}
 	if o.Carry != "" {
-		if c, err = carried(ctx, tx, who, o.Carry); err != nil {
+		c, err = carried(ctx, tx, who, o.Carry)
+		if err != nil {
 			return c, err
 		}
 	}
@@ -52,18 +53,21 @@ func Open(ctx context.Context, tx *store.Tx, who org.Actor, o Opening) (c Conver
 		return c, err
 	}
 	if o.Mode != "" {
-		if c.Mode, err = ChooseMode(ctx, tx, who, o.Mode); err != nil {
+		c.Mode, err = ChooseMode(ctx, tx, who, o.Mode)
+		if err != nil {
 			return c, err
 		}
 	}
-	if c.AgentID, c.TriggerID = cmp.Or(o.AgentID, c.AgentID), o.TriggerID; o.AgentID != "" {
+	c.AgentID, c.TriggerID = cmp.Or(o.AgentID, c.AgentID), o.TriggerID
+	if o.AgentID != "" {
 		saved, err := roster.For(ctx, tx, who, o.AgentID)
 		if err != nil {
 			return c, err
 		}
 		c.Model = cmp.Or(saved.Model, c.Model)
 	}
-	if c.Dir, err = startIn(who, w, cmp.Or(o.Dir, c.Dir)); err != nil {
+	c.Dir, err = startIn(who, w, cmp.Or(o.Dir, c.Dir))
+	if err != nil {
 		return c, err
 	}
 	c.ID, c.OwnerID, c.CredentialID, c.Client, c.CreatedAt = store.NewID("chat"), who.ID, only(who), o.Client, store.Now()

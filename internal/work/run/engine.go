@@ -90,7 +90,8 @@ func (e *Engine) Start(ctx context.Context) (err error) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[alarmJob]) error {
 		return e.DB.Write(ctx, func(tx *store.Tx) error { return Wake(ctx, tx, job.Args.Run) })
 	}))
-	if e.queue, err = e.DB.Work(ctx, workers, cmp.Or(e.MaxRuns, 256)); err != nil {
+	e.queue, err = e.DB.Work(ctx, workers, cmp.Or(e.MaxRuns, 256))
+	if err != nil {
 		return err
 	}
 	if err := e.Reclaim(ctx); err != nil {
@@ -165,7 +166,8 @@ func (e *Engine) work(job stretchJob, slot *slot) error {
 	}
 	for err == nil && r.State == Running {
 		var out Outcome
-		if out, err = e.step(ctx, r); err != nil && ctx.Err() == nil && job.fatal(err) {
+		out, err = e.step(ctx, r)
+		if err != nil && ctx.Err() == nil && job.fatal(err) {
 			slog.ErrorContext(ctx, "a run failed", "run", r.ID, "error", err)
 			out, err = failure(err), nil
 		}
@@ -206,7 +208,8 @@ func (e *Engine) claim(ctx context.Context, job stretchJob, s *stretch) (r Run, 
 		write = e.DB.WriteFirst
 	}
 	err = write(ctx, func(tx *store.Tx) error {
-		if r, err = Lock(ctx, tx, job.Run); err != nil {
+		r, err = Lock(ctx, tx, job.Run)
+		if err != nil {
 			return err
 		}
 		if r.Epoch != job.Epoch || r.State != Ready {
@@ -247,7 +250,8 @@ func (e *Engine) lockOwn(ctx context.Context, tx *store.Tx, s *stretch, id strin
 // settle parks or ends a run. If it was woken since seen was read, it stays running.
 func (e *Engine) settle(ctx context.Context, s *stretch, seen Run, out Outcome) (r Run, err error) {
 	err = e.DB.WriteUntilDone(ctx, func(tx *store.Tx) error {
-		switch r, err = e.lockOwn(ctx, tx, s, seen.ID, seen.Epoch); {
+		r, err = e.lockOwn(ctx, tx, s, seen.ID, seen.Epoch)
+		switch {
 		case err != nil:
 			return err
 		case r.Wakes != seen.Wakes && (out.State == Waiting || out.State == Succeeded):

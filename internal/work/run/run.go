@@ -111,8 +111,14 @@ func (r Run) Fork(ctx context.Context, tx *store.Tx, callID, name string, mode p
 	}
 	child := r
 	child.PersonalData = now.PersonalData
-	child.ID, child.ParentID, child.CallID, child.Name = store.NewID(childPrefix), r.ID, callID, name
-	child.Mode, child.Epoch, child.Wakes, child.AgainOf = policy.Narrowest(r.Mode, mode), 0, 0, ""
+	child.ID = store.NewID(childPrefix)
+	child.ParentID = r.ID
+	child.CallID = callID
+	child.Name = name
+	child.Mode = policy.Narrowest(r.Mode, mode)
+	child.Epoch = 0
+	child.Wakes = 0
+	child.AgainOf = ""
 	if tools != nil {
 		child.Narrowing.Tools = slices.DeleteFunc(slices.Clone(tools), func(name string) bool { return !r.Narrowing.Permits(name) })
 	}
@@ -150,7 +156,8 @@ func (r Run) Use(item string) ledger.Use {
 }
 
 func (r Run) start(ctx context.Context, tx *store.Tx) (Run, error) {
-	if r.State, r.CreatedAt = Ready, store.Now(); r.Kind == External {
+	r.State, r.CreatedAt = Ready, store.Now()
+	if r.Kind == External {
 		r.State = Running
 	}
 	r.announce(ctx, tx)
@@ -183,7 +190,8 @@ func HadWorkflow(ctx context.Context, q store.Querier, workspaceID string) (bool
 
 // OpenTurn returns the conversation's turn that has not ended, if there is one.
 func OpenTurn(ctx context.Context, q store.Querier, conversationID string) (r Run, ok bool, err error) {
-	if r, err = on(q).openTurn(ctx, conversationID); store.Missing(err) {
+	r, err = on(q).openTurn(ctx, conversationID)
+	if store.Missing(err) {
 		return r, false, nil
 	}
 	return r, err == nil, err
@@ -264,7 +272,8 @@ func Wake(ctx context.Context, tx *store.Tx, id string) error {
 	if err != nil || r.State.Ended() {
 		return err
 	}
-	if r.Wakes++; r.State != Waiting {
+	r.Wakes++
+	if r.State != Waiting {
 		return r.save(ctx, tx)
 	}
 	r.State = Ready

@@ -26,7 +26,8 @@ func (e *Engine) Stop(ctx context.Context, who org.Actor, turnID string) error {
 		if turn.ParentID != "" || !e.Owns(ctx, tx, who, turn) {
 			return fault.NotFound("turn", turnID)
 		}
-		if open, err = OpenRuns(ctx, tx, turnID); err != nil {
+		open, err = OpenRuns(ctx, tx, turnID)
+		if err != nil {
 			return err
 		}
 		return e.StopLocked(ctx, tx, who, turn, "Stopped. What was already done stays.")
@@ -51,7 +52,8 @@ func (e *Engine) StopAll(ctx context.Context, tx *store.Tx, by org.Actor, person
 		if workspaceID != "" && turn.WorkspaceID != workspaceID {
 			continue
 		}
-		if turn, err = Lock(ctx, tx, turn.ID); err == nil {
+		turn, err = Lock(ctx, tx, turn.ID)
+		if err == nil {
 			err = e.StopLocked(ctx, tx, by, turn, "Stopped, since your rights here have changed.")
 		}
 		if err != nil {
@@ -122,7 +124,8 @@ type halting struct {
 
 func (e *Engine) haltHere(ctx context.Context, h halting) (peer.None, error) {
 	if s := e.stretchOf(h.Run); s != nil {
-		if s.cancel(); h.Wait {
+		s.cancel()
+		if h.Wait {
 			select {
 			case <-s.done:
 			case <-ctx.Done():

@@ -82,7 +82,8 @@ func Search(among []Spec, query string) []Spec {
 // bestMatches returns the tools that match at least half as well as the best, in order.
 // A word counts for more in a name than elsewhere, and for less the more tools have it.
 func bestMatches(among []Spec, query string) []Spec {
-	inName, anywhere := make([]map[string]bool, len(among)), make([]map[string]bool, len(among))
+	inName := make([]map[string]bool, len(among))
+	anywhere := make([]map[string]bool, len(among))
 	having := map[string]int{}
 	for i, spec := range among {
 		inName[i], anywhere[i] = stems(spec.Name), stems(spec.Name+" "+spec.Description+" "+string(spec.Schema))

@@ -86,7 +86,9 @@ func (g graph) add(place string, s *jsonschema.Schema) {
 	}
 	for pattern := range s.PatternProperties {
 		if !isPattern(pattern) {
-			s.PatternProperties, s.AdditionalProperties, s.UnevaluatedProperties = nil, nil, nil
+			s.PatternProperties = nil
+			s.AdditionalProperties = nil
+			s.UnevaluatedProperties = nil
 		}
 	}
 

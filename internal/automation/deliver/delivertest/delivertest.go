@@ -106,7 +106,8 @@ func (*session) AuthMechanisms() []string { return []string{sasl.Plain} }
 
 func (s *session) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, user, password string) error {
-		if s.user = user; password != Password {
+		s.user = user
+		if password != Password {
 			return smtp.ErrAuthFailed
 		}
 		return nil

@@ -100,14 +100,16 @@ func (b *budget) expand(n *yaml.Node, depth int) (*yaml.Node, error) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
-	switch b.nodes, b.bytes = b.nodes-1, b.bytes-len(n.Value); {
+	b.nodes, b.bytes = b.nodes-1, b.bytes-len(n.Value)
+	switch {
 	case depth > maxNodeDepth:
 		return nil, Fault{Line: line, Message: fmt.Sprintf("this is nested too deeply: steps have at most %d levels, and an alias cannot hold itself", MaxDepth)}
 	case b.nodes < 0 || b.bytes < 0:
 		return nil, Fault{Line: line, Message: fmt.Sprintf("the workflow is too large: with its aliases written out it holds at most %d MiB, %d values and %d steps", MaxSource>>20, maxNodes, MaxSteps)}
 	}
 	out := *n
-	if out.Anchor, out.Content = "", nil; b.negated(n) {
+	out.Anchor, out.Content = "", nil
+	if b.negated(n) {
 		return nil, Fault{Line: line, Message: "YAML reads a leading “!” as a tag: put quotes around the value"}
 	}
 	for _, child := range n.Content {

@@ -119,7 +119,8 @@ func plain(v ref.Val, room *int) (any, error) {
 	if s, ok := v.(types.String); ok {
 		*room -= len(s)
 	}
-	if *room--; *room < 0 {
+	*room--
+	if *room < 0 {
 		return nil, errTooLong
 	}
 	switch v := v.(type) {
@@ -177,11 +178,13 @@ func (e *Evaluator) Items(ctx context.Context, source string, lookup Lookup) (li
 		return "", 0, &Error{source, errors.New("it gives neither a list nor a text")}
 	}
 	for line := range strings.Lines(lines) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			items = append(items, bullet.ReplaceAllString(line, ""))
 		}
 	}
-	if list, err = text.JSON(append([]any{}, items...)); err != nil {
+	list, err = text.JSON(append([]any{}, items...))
+	if err != nil {
 		return "", 0, &Error{source, err}
 	}
 	return list, len(items), nil

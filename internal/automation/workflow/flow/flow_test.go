@@ -206,7 +206,8 @@ func edited(t *testing.T, source string, edits ...flow.Edit) string {
 	t.Helper()
 	for _, edit := range edits {
 		var err error
-		if source, err = edit.Apply(source); err != nil {
+		source, err = edit.Apply(source)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

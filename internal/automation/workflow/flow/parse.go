@@ -20,7 +20,8 @@ const defaultHours = 7 * 24
 // Parse reads a draft, and finds all of its faults that do not depend on who and what exists.
 // Its error, also a Fault, is for a source that is not YAML or is past a limit.
 func Parse(source string) (d Definition, _ []Fault, err error) {
-	if d.root, err = document(source); err != nil {
+	d.root, err = document(source)
+	if err != nil {
 		return d, nil, err
 	}
 	top := d.root.Content[0]
@@ -35,7 +36,8 @@ func Parse(source string) (d Definition, _ []Fault, err error) {
 	if p.refusal != nil {
 		return d, nil, p.refusal
 	}
-	if d.Name = strings.Join(strings.Fields(d.Name), " "); d.Name == "" {
+	d.Name = strings.Join(strings.Fields(d.Name), " ")
+	if d.Name == "" {
 		whole.fault("name", "a workflow needs a name")
 	}
 	if len(d.Steps) == 0 {
@@ -114,7 +116,8 @@ func (r reading) texts(to *[]string) field {
 func (r reading) number(to *int, most int) field {
 	return func(key string, n *yaml.Node) {
 		value, err := strconv.Atoi(n.Value)
-		if *to = value; err != nil || value < 1 || value > most {
+		*to = value
+		if err != nil || value < 1 || value > most {
 			r.fault(key, "%s must be a whole number from 1 to %d", key, most)
 		}
 	}
@@ -122,7 +125,8 @@ func (r reading) number(to *int, most int) field {
 
 func (r reading) choice(to *string, choices ...string) field {
 	return func(key string, n *yaml.Node) {
-		if *to = strings.ToLower(n.Value); !slices.Contains(choices, *to) {
+		*to = strings.ToLower(n.Value)
+		if !slices.Contains(choices, *to) {
 			r.fault(key, "%s must be %s", key, strings.Join(choices, " or "))
 		}
 	}
@@ -159,7 +163,8 @@ func (r reading) steps(to *[]*Step, depth int) field {
 			return
 		}
 		for _, item := range n.Content {
-			switch r.count++; {
+			r.count++
+			switch {
 			case r.refusal != nil:
 				return
 			case r.count > MaxSteps:
@@ -209,7 +214,10 @@ func (r reading) read(depth int) {
 		fields["for_each"], fields["while"] = r.list(&s.ForEach), r.text(&s.While)
 		fields["max"], fields["do"] = r.number(&s.Max, MaxPasses), r.steps(&s.Do, depth+1)
 	case Approval:
-		s.Quorum, s.Hours, s.OnTimeout, s.OnReject = 1, defaultHours, End, End
+		s.Quorum = 1
+		s.Hours = defaultHours
+		s.OnTimeout = End
+		s.OnReject = End
 		fields["approval"] = r.within(map[string]field{
 			"approvers": r.texts(&s.Approvers), "quorum": r.number(&s.Quorum, maxApprovers), "allow_starter": r.choice(&starter, "true", "false"),
 			"show": r.text(&s.Show), "hours": r.number(&s.Hours, MaxHours),

@@ -109,7 +109,8 @@ func (sc scope) resolve(path []string) (shape Shape, used int, err error) {
 		if s == nil {
 			return shape, 0, fmt.Errorf("there is no step %q%s", path[1], Suggest(path[1], slices.Sorted(maps.Keys(sc.byRef))))
 		}
-		if shape, err = sc.valuesOf(s); err != nil {
+		shape, err = sc.valuesOf(s)
+		if err != nil {
 			return shape, 0, err
 		}
 		used = 2
@@ -138,7 +139,8 @@ func (sc scope) shapeOf(source string) (Shape, error) {
 	if source == "" {
 		return Shape{}, nil
 	}
-	if sc.spent += max(len(source), 50); sc.spent > maxSpent {
+	sc.spent += max(len(source), 50)
+	if sc.spent > maxSpent {
 		return Shape{}, fmt.Errorf("a workflow's expressions hold at most %d KiB in all", maxSpent>>10)
 	}
 	env, parsed, err := parse(source)
@@ -157,7 +159,8 @@ func (sc scope) shapeOf(source string) (Shape, error) {
 		name := strings.Join(path[:used], ".")
 		declared[name] = cel.Variable(name, shape.celType())
 	}
-	if env, err = env.Extend(slices.Collect(maps.Values(declared))...); err != nil {
+	env, err = env.Extend(slices.Collect(maps.Values(declared))...)
+	if err != nil {
 		return Shape{}, err
 	}
 	checked, issues := env.Check(parsed)

@@ -19,7 +19,8 @@ func split(template string) (pieces []piece, _ error) {
 			return append(pieces, piece{text: before}), nil
 		}
 		expression, after, closed := strings.Cut(rest, "}}")
-		if expression = strings.TrimSpace(expression); !closed || expression == "" {
+		expression = strings.TrimSpace(expression)
+		if !closed || expression == "" {
 			return nil, errors.New(`{{ needs an expression and }} after it; for the braces themselves write {{ "{{" }}`)
 		}
 		pieces, template = append(pieces, piece{before, expression}), after
@@ -35,7 +36,8 @@ func (e *Evaluator) Fill(ctx context.Context, template string, lookup Lookup, qu
 	}
 	var out strings.Builder
 	for _, p := range pieces {
-		if out.WriteString(p.text); p.expression == "" {
+		out.WriteString(p.text)
+		if p.expression == "" {
 			continue
 		}
 		value, err := e.value(ctx, p.expression, lookup)
@@ -43,7 +45,8 @@ func (e *Evaluator) Fill(ctx context.Context, template string, lookup Lookup, qu
 			return "", err
 		}
 		words, err := Words(value)
-		if out.WriteString(quote(words)); err == nil && out.Len() > MaxText {
+		out.WriteString(quote(words))
+		if err == nil && out.Len() > MaxText {
 			err = errTooLong
 		}
 		if err != nil {

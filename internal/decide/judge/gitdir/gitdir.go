@@ -53,7 +53,8 @@ func holdsObjects(dir string) bool {
 
 // follow resolves a path that a file in dir holds.
 func follow(dir, path string) string {
-	if path = strings.TrimSpace(path); !filepath.IsAbs(path) {
+	path = strings.TrimSpace(path)
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
 	return rooted.Resolve(filepath.Clean(path))

@@ -76,7 +76,10 @@ func (rd *reader) read(file string, own bool, reach Reach, depth int) {
 	}
 	rd.bytes += len(content)
 	for _, s := range parse(string(content)) {
-		s.Own, s.Reach, s.File, s.via = own && !rd.person.Writable(route.Target), reach, route.Target, file
+		s.Own = own && !rd.person.Writable(route.Target)
+		s.Reach = reach
+		s.File = route.Target
+		s.via = file
 		rd.List = append(rd.List, s)
 		if included := rd.person.included(s); included != "" {
 			rd.read(included, s.Own, min(reach, rd.condition(s)), depth+1)

@@ -25,7 +25,8 @@ func (r Repository) PushURLs(p Person, remote string) (urls []string, known bool
 
 	urls, rewrites := s.All("remote."+remote+".pushurl"), []string{"insteadof"}
 	if urls == nil {
-		urls, rewrites = s.All("remote."+remote+".url"), []string{"pushinsteadof", "insteadof"}
+		urls = s.All("remote." + remote + ".url")
+		rewrites = []string{"pushinsteadof", "insteadof"}
 	}
 	if len(urls) > maxURLs {
 		return nil, false

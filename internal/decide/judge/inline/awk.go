@@ -17,7 +17,8 @@ func Awk(code string) (acts []Act) {
 		case t.is("system") && r.at(i+1).is("("):
 			code := Unknown
 			if r.at(i+2).kind == str {
-				if code = r.at(i + 2).text; !r.at(i + 3).is(")") {
+				code = r.at(i + 2).text
+				if !r.at(i + 3).is(")") {
 					code += Unknown
 				}
 			}

@@ -107,7 +107,8 @@ func (r *reader) imports(i int) {
 		if r.at(i + 2).is("as") {
 			i += 2
 		}
-		if r.modules[r.at(i+1).text] = full; !r.at(i + 2).is(",") {
+		r.modules[r.at(i+1).text] = full
+		if !r.at(i + 2).is(",") {
 			return
 		}
 	}
@@ -138,14 +139,16 @@ func (r *reader) value(i, depth int) string {
 	case t.is("require") && calls(homes, r.at(i+4).text):
 		text, end = "~", i+7
 	case calls(homes, r.qualified(i)):
-		if text = "~"; r.at(end).is("(") {
+		text = "~"
+		if r.at(end).is("(") {
 			end += 2
 		}
 	case r.at(i+2).text == "HOME" && r.at(i+1).kind == mark:
 		text, end = "~", i+4
 	case calls(passers, t.text) && r.at(end).is("("):
 		text = r.value(i+2, depth+1)
-		if end = r.closing(i + 2); r.hasComma(i+2, end) && !calls(".glob", t.text) {
+		end = r.closing(i + 2)
+		if r.hasComma(i+2, end) && !calls(".glob", t.text) {
 			text += "/" + Unknown
 		}
 	case r.values[t.text] != "" && !r.at(end).is("("):

@@ -6,11 +6,13 @@ import "strings"
 // It returns nothing of a script that it does not understand, as GNU sed refuses those.
 func Sed(script string) (acts []Act, understood bool) {
 	for s := script; ; {
-		if s = strings.TrimLeft(s, " \t\n;{}!,$~+0123456789IM"); s == "" {
+		s = strings.TrimLeft(s, " \t\n;{}!,$~+0123456789IM")
+		if s == "" {
 			return acts, true
 		}
 		command := s[0]
-		switch s = s[1:]; command {
+		s = s[1:]
+		switch command {
 		case '/':
 			s = skipDelimited(s, '/')
 		case '\\':

@@ -132,7 +132,8 @@ func (d dialect) lexString(s string) (token, string) {
 	var text strings.Builder
 	for s = s[len(quote):]; s != "" && !strings.HasPrefix(s, quote); s = s[1:] {
 		if s[0] == '\\' && len(s) > 1 {
-			if s = s[1:]; s[0] == 'n' {
+			s = s[1:]
+			if s[0] == 'n' {
 				text.WriteByte('\n')
 				continue
 			} else if isNameByte(s[0]) {

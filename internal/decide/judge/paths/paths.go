@@ -23,7 +23,8 @@ func FromWindows(path string) string {
 	path = strings.ReplaceAll(path, `\`, "/")
 	for _, prefix := range []string{"//?/", "//./"} {
 		if rest, ok := strings.CutPrefix(path, prefix); ok {
-			if path = rest; !hasDrive(rest) || len(rest) == 2 {
+			path = rest
+			if !hasDrive(rest) || len(rest) == 2 {
 				return "/dev/" + strings.ToLower(rest)
 			}
 		}

@@ -92,7 +92,8 @@ func (d *Disk) Resolve(path string, follow bool) string {
 	missing, links := 0, 0 // missing counts the last elements of at that do not exist
 	for more := true; more; {
 		var name string
-		switch name, rest, more = strings.Cut(rest, "/"); name {
+		name, rest, more = strings.Cut(rest, "/")
+		switch name {
 		case "", ".":
 			continue
 		case "..":
@@ -111,7 +112,8 @@ func (d *Disk) Resolve(path string, follow bool) string {
 		if e.link == "" || !more && !follow || links == maxLinks {
 			continue
 		}
-		if at = parent(at); e.link[0] == '/' {
+		at = parent(at)
+		if e.link[0] == '/' {
 			at, missing = at[:0], 0
 		}
 		if more {
@@ -119,7 +121,8 @@ func (d *Disk) Resolve(path string, follow bool) string {
 		}
 		rest, more, links = e.link, true, links+1
 	}
-	if d.buf = at; string(at) == path {
+	d.buf = at
+	if string(at) == path {
 		return path
 	}
 	if len(at) == 0 {

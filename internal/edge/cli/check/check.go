@@ -84,10 +84,12 @@ type checker struct {
 }
 
 func (o *options) checker() (c checker, err error) {
-	if c.level, err = policy.ParseLevel(o.level); err != nil {
+	c.level, err = policy.ParseLevel(o.level)
+	if err != nil {
 		return c, exit.Usage(err)
 	}
-	if c.shell, err = judge.ParseShell(o.shell); err != nil {
+	c.shell, err = judge.ParseShell(o.shell)
+	if err != nil {
 		return c, exit.Usage(err)
 	}
 	c.scope, err = scopeOf(o.workspace)
@@ -96,16 +98,20 @@ func (o *options) checker() (c checker, err error) {
 
 // scopeOf returns the scope of this folder or, if it lies elsewhere, of the named workspace.
 func scopeOf(workspace string) (s judge.Scope, err error) {
-	if s.Home, err = os.UserHomeDir(); err != nil {
+	s.Home, err = os.UserHomeDir()
+	if err != nil {
 		return s, err
 	}
-	if s.Data, err = home.Dir(); err != nil {
+	s.Data, err = home.Dir()
+	if err != nil {
 		return s, err
 	}
-	if s.Exe, err = os.Executable(); err != nil {
+	s.Exe, err = os.Executable()
+	if err != nil {
 		return s, err
 	}
-	if s.Dir, err = os.Getwd(); err != nil {
+	s.Dir, err = os.Getwd()
+	if err != nil {
 		return s, err
 	}
 	if workspace == "" {

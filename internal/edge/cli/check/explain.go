@@ -62,7 +62,8 @@ func explain(w io.Writer, line string, a answer, level policy.Level) error {
 func excerpt(line string, span policy.Span) (before, marked, after string) {
 	before = line[strings.LastIndexByte(line[:span.Start], '\n')+1 : span.Start]
 	rest, _, _ := strings.Cut(line[span.Start:], "\n")
-	marked, after = rest[:min(span.End-span.Start, len(rest))], rest[min(span.End-span.Start, len(rest)):]
+	marked = rest[:min(span.End-span.Start, len(rest))]
+	after = rest[min(span.End-span.Start, len(rest)):]
 	if len(before) > 2*maxAround {
 		before = "…" + before[len(before)-2*maxAround:]
 	}

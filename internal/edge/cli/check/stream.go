@@ -46,7 +46,8 @@ func (c checker) stream(in io.Reader, out io.Writer) error {
 	var line []byte
 	for {
 		var readErr error
-		if line, readErr = readLine(reader, line[:0]); readErr != nil && !errors.Is(readErr, io.EOF) {
+		line, readErr = readLine(reader, line[:0])
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			return readErr
 		}
 		if j == nil {

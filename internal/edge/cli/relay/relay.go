@@ -121,7 +121,8 @@ func (r *Relay) forward(ctx context.Context, query string, m message, line []byt
 	var server *client.Client
 	answered := false
 	for range 2 { // a restarted server may have another address, and has another token
-		if server, err = r.other(ctx, server); err != nil {
+		server, err = r.other(ctx, server)
+		if err != nil {
 			return err
 		}
 		err = server.MCP(ctx, query, m.header(), line, func(back []byte) {

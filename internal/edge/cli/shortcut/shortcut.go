@@ -23,7 +23,8 @@ func init() {
 		return
 	}
 	var err error
-	if taken, err = io.ReadAll(io.LimitReader(os.Stdin, maxEvent)); err != nil || len(taken) == maxEvent {
+	taken, err = io.ReadAll(io.LimitReader(os.Stdin, maxEvent))
+	if err != nil || len(taken) == maxEvent {
 		return
 	}
 	path := "/api/v1/hooks/" + os.Args[2] + "?keep_prompts=" + strconv.FormatBool(keepPrompts) + "&project=" + escape(os.Getenv("CLAUDE_PROJECT_DIR"))

@@ -154,7 +154,8 @@ func parse(header http.Header, body []byte) (Request, error) {
 				if i < 0 {
 					return r, fmt.Errorf("the result for %s answers no call", p.CallID)
 				}
-				open, r.Results = slices.Delete(open, i, i+1), append(r.Results, p.Content.text())
+				open = slices.Delete(open, i, i+1)
+				r.Results = append(r.Results, p.Content.text())
 			case m.Role == "user" && len(open) > 0:
 				return r, fmt.Errorf("the user speaks before the results of %v", open)
 			case m.Role == "user" && p.Type == "text":

@@ -64,7 +64,8 @@ var mistralProfile = profile{
 
 // mistralError has no "error" field around it, and the message of a 422 is an object.
 func mistralError(_ *http.Request, o *objection) string {
-	message, kind := quote(o.message), cmp.Or(o.code, "invalid_request_error")
+	message := quote(o.message)
+	kind := cmp.Or(o.code, "invalid_request_error")
 	switch o.status {
 	case http.StatusUnauthorized:
 		return `{"detail":` + message + `}`

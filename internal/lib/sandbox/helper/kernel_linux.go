@@ -48,7 +48,8 @@ func prctl(option, value uintptr) error {
 // openPlace opens a path without following any symlink, so that one planted since
 // the order was made cannot lead a right elsewhere.
 func openPlace(path string) (int, error) {
-	how, cwd := [3]uint64{oPath | syscall.O_NOFOLLOW | syscall.O_CLOEXEC, 0, resolveNoSymlinks}, atCWD
+	how := [3]uint64{oPath | syscall.O_NOFOLLOW | syscall.O_CLOEXEC, 0, resolveNoSymlinks}
+	cwd := atCWD
 	return call("openat2", sysOpenat2, uintptr(cwd), uintptr(cString(path)), uintptr(unsafe.Pointer(&how)), unsafe.Sizeof(how))
 }
 

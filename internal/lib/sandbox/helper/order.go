@@ -103,7 +103,8 @@ func ReadOrder(r io.Reader) (o Order, err error) {
 	if _, err := io.ReadFull(r, body.data); err != nil {
 		return o, err
 	}
-	if o.pass(body); body.broken || len(body.data) > 0 {
+	o.pass(body)
+	if body.broken || len(body.data) > 0 {
 		return Order{}, errors.New("the order is malformed")
 	}
 	return o, nil
@@ -179,7 +180,8 @@ func (c *codec) flag(set *bool) {
 
 func (c *codec) text(s *string) {
 	size := uint64(len(*s))
-	if c.number(&size); c.reading {
+	c.number(&size)
+	if c.reading {
 		*s = string(c.take(size))
 	} else {
 		c.data = append(c.data, *s...)

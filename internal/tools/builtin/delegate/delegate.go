@@ -52,7 +52,9 @@ func prepare(_ context.Context, _ tool.Env, a args) (tool.Plan, error) {
 		if ag.ReadOnly {
 			t.Mode = policy.Answer
 		}
-		tasks, names, briefs = append(tasks, t), append(names, t.Name), append(briefs, t.Name+": "+t.Text)
+		tasks = append(tasks, t)
+		names = append(names, t.Name)
+		briefs = append(briefs, t.Name+": "+t.Text)
 	}
 	return tool.Plan{
 		Findings:   []policy.Finding{{Class: policy.Routine, Action: policy.Run, Target: policy.DelegateTool, Text: "starts " + text.Count(len(tasks), "sub-agent")}},

@@ -84,7 +84,8 @@ func TestAPrivateAddressIsRefusedAlsoAfterARedirect(t *testing.T) {
 	if reached.Load() != 0 {
 		t.Fatal("the private server was reached")
 	}
-	if run(t, both, `{"url":%q}`, front); reached.Load() != 1 {
+	run(t, both, `{"url":%q}`, front)
+	if reached.Load() != 1 {
 		t.Error("a listed server was not reached")
 	}
 }

@@ -79,7 +79,8 @@ func part(page string, offset int) string {
 		if out.Len() >= room {
 			return fmt.Sprintf("%s\n[The page goes on. Ask for offset %d to read on.]", &out, index)
 		}
-		if index++; index > offset {
+		index++
+		if index > offset {
 			out.WriteRune(r)
 		}
 	}

@@ -64,7 +64,8 @@ func (t target) showLoss(p *tool.Plan, ahead map[string]tool.File) error {
 	switch {
 	case errors.Is(err, errFolder):
 		files, names := rooted.Census(t.Path())
-		p.Version, p.Preview.Notes = names, []string{t.name + " holds " + files + "."}
+		p.Version = names
+		p.Preview.Notes = []string{t.name + " holds " + files + "."}
 		return nil
 	case file.Gone:
 		return fs.ErrNotExist

@@ -93,10 +93,13 @@ func (t target) store(data []byte) error {
 		return err
 	}
 	defer dir.Close()
-	name, temp, mode := filepath.Base(t.Path()), ".remit-"+rand.Text(), fs.FileMode(0o666)
+	name := filepath.Base(t.Path())
+	temp := ".remit-" + rand.Text()
+	mode := fs.FileMode(0o666)
 	old, absent := dir.Lstat(name)
 	if absent == nil {
-		if mode = old.Mode(); !mode.IsRegular() {
+		mode = old.Mode()
+		if !mode.IsRegular() {
 			return rooted.ErrMoved
 		}
 	}

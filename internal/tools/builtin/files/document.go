@@ -101,12 +101,14 @@ func (d document) replaced(old, replacement string, all bool) (document, error) 
 	at, lineEnd := 0, -1
 	for kept := range strings.SplitSeq(d.text(), old) {
 		start := d.skip(at, len(kept))
-		if out.WriteString(d.raw[at:start]); start == len(d.raw) {
+		out.WriteString(d.raw[at:start])
+		if start == len(d.raw) {
 			break
 		}
 		if start > lineEnd { // once for each line, however many passages it holds
 			var err error
-			if dressed, err = d.dressed(replacement, start); err != nil {
+			dressed, err = d.dressed(replacement, start)
+			if err != nil {
 				return d, err
 			}
 			line, _, _ := strings.Cut(d.raw[start:], "\n")

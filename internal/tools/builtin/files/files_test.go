@@ -174,7 +174,8 @@ func TestLinksAreFollowedAsJudged(t *testing.T) {
 	d := newDesk(t, "../other/a", "theirs\n", "docs/a", "1", "docs/deep/b", "2")
 	must(t, os.Symlink("../other/a", d.path("link")))
 	write := d.plan("write_file", `{"path":"link","content":"ours\n"}`)
-	if write.Run(t.Context()); write.Findings[0].Class != policy.Outside || d.content("../other/a") != "ours\n" {
+	write.Run(t.Context())
+	if write.Findings[0].Class != policy.Outside || d.content("../other/a") != "ours\n" {
 		t.Errorf("%+v left %q", write.Findings, d.content("../other/a"))
 	}
 	d.run("delete_file", `{"path":"link"}`)
@@ -182,7 +183,8 @@ func TestLinksAreFollowedAsJudged(t *testing.T) {
 		t.Error("deleting a link did not delete just the link")
 	}
 	folder := d.plan("delete_file", `{"path":"docs"}`)
-	if folder.Run(t.Context()); !strings.Contains(folder.Preview.Notes[0], "2 files") || d.content("docs/a") != "" {
+	folder.Run(t.Context())
+	if !strings.Contains(folder.Preview.Notes[0], "2 files") || d.content("docs/a") != "" {
 		t.Errorf("deleting a folder: %+v", folder.Preview)
 	}
 }
@@ -260,7 +262,8 @@ func TestATokenInAProjectsSettingsStaysHiddenAndInPlace(t *testing.T) {
 				t.Errorf("%s is shown as %q", name, seen)
 			}
 		}
-		if change.Run(d.Context()); d.content(name) != strings.Replace(content, "old", "new", 1) {
+		change.Run(d.Context())
+		if d.content(name) != strings.Replace(content, "old", "new", 1) {
 			t.Errorf("an edit leaves %s as %q", name, d.content(name))
 		}
 	}

@@ -106,7 +106,8 @@ func (s *search) in(name, realPath string, data []byte) error {
 	content := d.text()
 	for line := range strings.Lines(s.target.tokensIn(realPath, content).Hide(content)) {
 		number++
-		if line = strings.TrimSuffix(line, "\n"); !s.pattern.MatchString(line) {
+		line = strings.TrimSuffix(line, "\n")
+		if !s.pattern.MatchString(line) {
 			continue
 		}
 		if len(line) > maxLine {

@@ -67,7 +67,8 @@ func (t target) walkIn(ctx context.Context, dir *os.Root, rel string, deep bool,
 
 // matcher returns a test for a glob. One without a slash matches names at any depth.
 func matcher(glob string) (func(entry) bool, error) {
-	if glob = strings.TrimPrefix(glob, "./"); !doublestar.ValidatePattern(glob) {
+	glob = strings.TrimPrefix(glob, "./")
+	if !doublestar.ValidatePattern(glob) {
 		return nil, fmt.Errorf("%q is not a glob, such as *.go or src/**/*_test.go", glob)
 	}
 	if !strings.Contains(glob, "/") {
@@ -84,7 +85,8 @@ type listing struct {
 
 // add ends the walk when there is no more room.
 func (l *listing) add(line string) error {
-	if l.full = l.Len()+len(line) >= room; l.full {
+	l.full = l.Len()+len(line) >= room
+	if l.full {
 		return fs.SkipAll
 	}
 	l.WriteString(line + "\n")

@@ -49,7 +49,8 @@ func (c *call) enter(dir string) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(c.env.Scope.Dir, dir)
 	}
-	if dir = filepath.Clean(dir); dir != c.env.Scope.Dir {
+	dir = filepath.Clean(dir)
+	if dir != c.env.Scope.Dir {
 		c.touch(policy.List, dir)
 		c.env.Scope.Dir = dir
 		c.judge = judge.New(c.env.Scope)
@@ -82,7 +83,8 @@ func fetch(key string) kind {
 		if c.env.NoNetwork {
 			c.fail("this workspace has the network turned off")
 		}
-		c.Preview, c.KeepsFiles = tool.Preview{Verb: "Fetch", Subject: text.Cut(wanted, 4<<10)}, true
+		c.Preview = tool.Preview{Verb: "Fetch", Subject: text.Cut(wanted, 4<<10)}
+		c.KeepsFiles = true
 		c.Reaches = []string{tool.Anywhere}
 		for word := range strings.FieldsSeq(wanted) {
 			if u, err := url.Parse(word); err == nil && u.Host != "" { // the same targets as fetch_url's, so that one rule covers both

@@ -84,7 +84,8 @@ func readMany(patternsKey string) kind {
 func list(dirKey, patternKey string) kind {
 	return kind{"list_files", func(c *call) {
 		pattern := field[string](c, patternKey)
-		if c.show("List", c.walk(policy.List, field[string](c, dirKey), pattern)); pattern != "" {
+		c.show("List", c.walk(policy.List, field[string](c, dirKey), pattern))
+		if pattern != "" {
 			c.Preview.Verb, c.Preview.Subject = "Find", pattern+" in "+c.Preview.Subject
 		}
 	}}
@@ -152,7 +153,9 @@ func write(pathKey, contentKey string) kind {
 // edit plans the replacing of a passage. A tool with no oldKey edits in some other way, and its card shows its input.
 func edit(pathKey, oldKey, newKey, allKey string) kind {
 	return kind{"edit_file", func(c *call) {
-		passage, replacement, times := field[string](c, oldKey), field[string](c, newKey), 1
+		passage := field[string](c, oldKey)
+		replacement := field[string](c, newKey)
+		times := 1
 		if string(c.input[allKey]) == "true" {
 			times = -1
 		}

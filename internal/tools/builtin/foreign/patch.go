@@ -31,7 +31,8 @@ func (c *call) patch(body string) (names []string) {
 	for line := range strings.Lines(body) {
 		heading, name, _ := strings.Cut(strings.TrimSpace(line), ":")
 		action := policy.Write
-		switch name = strings.TrimSpace(name); heading {
+		name = strings.TrimSpace(name)
+		switch heading {
 		case "*** Add File":
 		case "*** Update File":
 			updated = name
@@ -60,7 +61,8 @@ func (c *call) patch(body string) (names []string) {
 func (c *call) move(from, to string) {
 	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 	for _, f := range c.judge.Command(judge.Bash, "mv -- "+quote(from)+" "+quote(to)).Findings {
-		if f.Span = (policy.Span{}); f.Moves || f.Class != policy.Routine {
+		f.Span = (policy.Span{})
+		if f.Moves || f.Class != policy.Routine {
 			c.add(f)
 		}
 	}

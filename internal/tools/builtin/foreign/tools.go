@@ -106,7 +106,8 @@ func find(name string) (kind, bool) {
 // Remits returns the rest of the name of a tool that seems to belong to the MCP server that the client knows as remit.
 // The hook spells Gemini's MCP tools as Claude Code does, since Gemini's own names are ambiguous.
 func Remits(name string) (tool string, ok bool) {
-	if tool, ok = strings.CutPrefix(name, "opencode:remit_"); ok {
+	tool, ok = strings.CutPrefix(name, "opencode:remit_")
+	if ok {
 		return tool, true
 	}
 	_, name, _ = strings.Cut(name, ":")

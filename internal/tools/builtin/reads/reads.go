@@ -83,7 +83,8 @@ func isReader(program string, words []*syntax.Word) bool {
 	}
 	args := make([]string, len(words))
 	for i, w := range words {
-		if args[i], ok = fixed(w); !ok {
+		args[i], ok = fixed(w)
+		if !ok {
 			return false
 		}
 	}

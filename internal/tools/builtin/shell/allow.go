@@ -22,7 +22,8 @@ func (r *rights) allowEach(chosen func(policy.Finding) bool) error {
 			continue
 		}
 		var asked string // how write_paths spelled it
-		if i -= len(r.report.Findings) + len(r.Paths); i >= 0 {
+		i -= len(r.report.Findings) + len(r.Paths)
+		if i >= 0 {
 			asked = r.WritePaths[i]
 		}
 		if err := r.allow(f, asked); err != nil {

@@ -29,7 +29,8 @@ func (r *rights) hideNeighbours() {
 		}
 		closed := func(path string) bool { return sandbox.Within(path, folder) && !withinAny(path, inner) }
 		maps.DeleteFunc(r.Rules, func(path string, _ sandbox.Rule) bool { return closed(path) })
-		if r.Entries = slices.DeleteFunc(r.Entries, closed); closed(folder) {
+		r.Entries = slices.DeleteFunc(r.Entries, closed)
+		if closed(folder) {
 			r.Rules[folder] = hidden
 		}
 	}

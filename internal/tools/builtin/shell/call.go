@@ -144,7 +144,9 @@ func findShell() (judge.Shell, []string, error) {
 
 func (c *call) judge(language judge.Shell) {
 	j := judge.New(c.env.Scope)
-	c.report, c.named, c.settings = j.Command(language, c.Command), nil, nil
+	c.report = j.Command(language, c.Command)
+	c.named = nil
+	c.settings = nil
 	if c.report.Privileged && !c.has(policy.System) {
 		// Leaving the sandbox is never routine, whatever the line does there.
 		c.report.Findings = append(c.report.Findings, policy.Finding{
@@ -247,7 +249,8 @@ func (c *call) losses() (notes []string, version string) {
 			continue
 		}
 		if files, names := rooted.Census(f.Target); files != "" {
-			notes, digests = append(notes, c.short(f.Target)+" holds "+files+"."), append(digests, names)
+			notes = append(notes, c.short(f.Target)+" holds "+files+".")
+			digests = append(digests, names)
 		}
 	}
 	return notes, strings.Join(digests, " ")

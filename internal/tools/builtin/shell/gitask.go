@@ -42,7 +42,10 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	if language != judge.Bash {
 		return nil, errors.New("there is no shell to run git in")
 	}
-	env.Scope, env.Level, env.ReadOnly, env.NoNetwork = placesOf(env.Scope), policy.LevelAsk, true, true
+	env.Scope = placesOf(env.Scope)
+	env.Level = policy.LevelAsk
+	env.ReadOnly = true
+	env.NoNetwork = true
 	env.Vars = slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return v.Secret })
 	c := &call{env: env, shell: shell, report: judge.Report{Git: []judge.GitCall{{Name: "git"}}}}
 	c.git.cacheDir, c.git.forRemit = s.config.CacheDir, true
@@ -61,7 +64,9 @@ func (s *Shell) newGitAsker(ctx context.Context, env tool.Env) (*gitAsker, error
 	if c.git.settingsCopy != "" {
 		r.Rules[c.git.settingsCopy] = sandbox.Rule{Access: sandbox.Read}
 	}
-	vars["GIT_OPTIONAL_LOCKS"], vars["GIT_NO_LAZY_FETCH"], vars["LC_ALL"] = "0", "1", "C"
+	vars["GIT_OPTIONAL_LOCKS"] = "0"
+	vars["GIT_NO_LAZY_FETCH"] = "1"
+	vars["LC_ALL"] = "C"
 	return &gitAsker{shell: s, command: sandbox.Command{
 		Tier: s.config.Tier, Helper: s.config.Helper, Policy: r.Policy, Env: environ(vars),
 		Args: append(slices.Clip(shell), `exec git -c core.fsmonitor=false -c diff.relative=false "$@" 2>/dev/null`, "git"),
@@ -86,7 +91,9 @@ func (g *gitAsker) ask(ctx context.Context, dir string, arguments ...string) (st
 
 	var answer gitAnswer
 	command := g.command
-	command.Args, command.Dir, command.Output = slices.Concat(command.Args, arguments), dir, &answer
+	command.Args = slices.Concat(command.Args, arguments)
+	command.Dir = dir
+	command.Output = &answer
 	code, err := sandbox.Run(ctx, command)
 	switch {
 	case err != nil:

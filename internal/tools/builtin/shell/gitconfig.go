@@ -62,7 +62,8 @@ func (t *treeForecast) setsUpTracking(ctx context.Context, g gitCommand) bool {
 	case g.Has("--no-track"):
 		return false
 	case g.Is("checkout switch"):
-		start, creates = g.operand(0), g.Has("-b -B -c -C --create --force-create")
+		start = g.operand(0)
+		creates = g.Has("-b -B -c -C --create --force-create")
 		if len(g.Operands) > 1 || g.Dashes == 0 || g.Has("-d --detach --orphan") {
 			return false
 		}

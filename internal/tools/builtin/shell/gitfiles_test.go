@@ -295,7 +295,8 @@ func TestARememberedReadDoesNotLetGitCommitAChangedSecret(t *testing.T) {
 			Effect: policy.Allow, Match: policy.Exact, Class: policy.Secret, Action: policy.Read, Target: w.path(".env"),
 		})
 		for _, line := range []string{"git commit -qam second", "python3 read.py; git add -A"} {
-			if in.Findings = w.plan(args{Command: line}).Findings; policy.Decide(in).Effect != policy.Ask {
+			in.Findings = w.plan(args{Command: line}).Findings
+			if policy.Decide(in).Effect != policy.Ask {
 				w.Errorf("%s does not ask: %+v", line, in.Findings)
 			}
 		}
@@ -303,7 +304,8 @@ func TestARememberedReadDoesNotLetGitCommitAChangedSecret(t *testing.T) {
 		if len(offers) == 0 {
 			w.Fatal("the decision cannot be remembered")
 		}
-		if in.Rules = append(in.Rules, offers[0].Rules...); policy.Decide(in).Effect != policy.Allow {
+		in.Rules = append(in.Rules, offers[0].Rules...)
+		if policy.Decide(in).Effect != policy.Allow {
 			w.Error("remembering that card does not cover it")
 		}
 	})

@@ -102,10 +102,12 @@ func (c *call) keepRemotesSignIns(n *needs) bool {
 			paths = append(paths, person.SignIns(settings)...)
 			helpers := settings.Helpers()
 			if address.SSH {
-				paths, vars = append(paths, filepath.Join(person.Home, ".ssh")), append(vars, agentVariable)
+				paths = append(paths, filepath.Join(person.Home, ".ssh"))
+				vars = append(vars, agentVariable)
 			}
 			if slices.ContainsFunc(helpers, func(s gitdir.Setting) bool { return strings.Contains(s.Value, "gh auth") }) {
-				paths, vars = append(paths, filepath.Join(person.Home, ".config", "gh")), append(vars, "GH_TOKEN", "GITHUB_TOKEN")
+				paths = append(paths, filepath.Join(person.Home, ".config", "gh"))
+				vars = append(vars, "GH_TOKEN", "GITHUB_TOKEN")
 			}
 			paths = append(paths, passwordFiles(person.Home, address.Host)...)
 		}

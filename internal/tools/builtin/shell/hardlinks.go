@@ -57,7 +57,8 @@ func (c *call) installedWrites() []string {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(c.env.Scope.Dir, path)
 		}
-		if path = rooted.Resolve(path); isRegularFile(path) || isInPackage(path) {
+		path = rooted.Resolve(path)
+		if isRegularFile(path) || isInPackage(path) {
 			paths = append(paths, path)
 		}
 	}

@@ -117,7 +117,8 @@ func toolchains(home string, vars map[string]string) []string {
 func installations(home string, vars map[string]string) []string {
 	var found []string
 	for _, dir := range filepath.SplitList(vars["PATH"]) {
-		if dir = filepath.Clean(dir); !filepath.IsAbs(dir) {
+		dir = filepath.Clean(dir)
+		if !filepath.IsAbs(dir) {
 			continue
 		}
 		prefix := filepath.Dir(dir)

@@ -111,7 +111,8 @@ func parseIndex(data []byte, idSize int) map[string]string {
 	if len(data) < header || string(data[:4]) != "DIRC" {
 		return nil
 	}
-	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	version := binary.BigEndian.Uint32(data[4:])
+	count := binary.BigEndian.Uint32(data[8:])
 	objects := map[string]string{}
 	var path []byte
 	for rest := data[header:]; count > 0 && len(rest) > statSize+idSize+4; count-- {
@@ -131,7 +132,8 @@ func parseIndex(data []byte, idSize int) map[string]string {
 		}
 		path = append(path[:len(path)-drop], rest[at:at+end]...)
 		objects[string(path)] = string(id)
-		if at += end + 1; version != 4 {
+		at += end + 1
+		if version != 4 {
 			at = (at + 7) &^ 7
 		}
 		rest = rest[min(at, len(rest)):]

@@ -20,7 +20,8 @@ func (r *rights) allowInstalls(vars map[string]string) error {
 		}
 		program, _, _ := strings.Cut(f.Target, " ")
 		for _, dir := range r.installFolders(program, vars) {
-			if dir = rooted.Resolve(dir); dir == r.home || !sandbox.Within(dir, r.home) || r.env.Scope.IsSecret(dir) {
+			dir = rooted.Resolve(dir)
+			if dir == r.home || !sandbox.Within(dir, r.home) || r.env.Scope.IsSecret(dir) {
 				continue
 			}
 			if err := r.reserve(dir, true); err != nil {

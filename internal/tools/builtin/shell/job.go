@@ -128,7 +128,8 @@ func forgetOld(jobs []*job) []*job {
 	ended := 0
 	for i, j := range slices.Backward(jobs) {
 		if !j.Running {
-			if ended++; ended >= MaxEndedJobs {
+			ended++
+			if ended >= MaxEndedJobs {
 				jobs = slices.Delete(jobs, i, i+1)
 			}
 		}

@@ -71,7 +71,8 @@ func (c *call) offerFolder(ctx context.Context, theirs string, ours *os.Root, bu
 		case entry.IsDir():
 			_ = ours.Mkdir(name, 0o700) // it exists, or the next line says what is wrong
 			var below *os.Root
-			if below, err = rooted.Folder(ours, name); err == nil {
+			below, err = rooted.Folder(ours, name)
+			if err == nil {
 				err = c.offerFolder(ctx, path, below, holdsBuilt)
 				below.Close()
 			}

@@ -38,7 +38,8 @@ func newOutput(secrets []string, hidden tokens.Set) *output {
 			all[line] = redacted
 		}
 	}
-	if all = hidden.With(all); len(all) == 0 {
+	all = hidden.With(all)
+	if len(all) == 0 {
 		return &output{}
 	}
 	return &output{redactor: all.Replacer(), secrets: all.Texts()}
@@ -120,7 +121,8 @@ func (o *output) take() string {
 func paragraphs(parts ...string) string {
 	var kept []string
 	for _, part := range parts {
-		if part = strings.TrimRight(part, "\n"); part != "" {
+		part = strings.TrimRight(part, "\n")
+		if part != "" {
 			kept = append(kept, part)
 		}
 	}

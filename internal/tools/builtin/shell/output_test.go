@@ -18,7 +18,8 @@ func TestNoSplitShowsPartOfASecret(t *testing.T) {
 		for rest != "" {
 			n := min(1+random.IntN(9000), len(rest))
 			_, _ = o.Write([]byte(rest[:n]))
-			if rest = rest[n:]; random.IntN(8) == 0 {
+			rest = rest[n:]
+			if random.IntN(8) == 0 {
 				shown.WriteString(o.take())
 			}
 		}

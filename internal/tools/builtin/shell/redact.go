@@ -70,7 +70,8 @@ func valuesBelow(path string) []string {
 	var values []string
 	files := 0
 	_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error {
-		if files++; files > maxSecretFiles {
+		files++
+		if files > maxSecretFiles {
 			return fs.SkipAll
 		}
 		if name := filepath.Base(path); !strings.HasSuffix(name, ".pub") && !strings.HasPrefix(name, "known_hosts") {
@@ -109,7 +110,8 @@ func sureSecretsIn(content string) []string {
 func valuesIn(content string) []string {
 	var values []string
 	add := func(value string, shortest int) {
-		if value = strings.TrimSpace(value); len(value) >= shortest && !slices.Contains(plainValues, strings.ToLower(value)) {
+		value = strings.TrimSpace(value)
+		if len(value) >= shortest && !slices.Contains(plainValues, strings.ToLower(value)) {
 			values = append(values, value)
 		}
 	}

@@ -43,7 +43,8 @@ func (c *call) readSettings(folders []string) *managers.Settings {
 		folders = append(folders, cmp.Or(use.Dir, c.env.Scope.Dir))
 	}
 	for _, folder := range slices.Concat(folders, place.Roots, []string{c.env.Scope.Dir}) {
-		if folder = rooted.Resolve(folder); withinAny(folder, place.Roots) {
+		folder = rooted.Resolve(folder)
+		if withinAny(folder, place.Roots) {
 			place.Folders = append(place.Folders, folder)
 		}
 	}

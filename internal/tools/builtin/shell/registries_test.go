@@ -117,7 +117,8 @@ func (w *world) keepsToken(s setUp) {
 	w.Helper()
 	script := []string{"env"}
 	for name := range s.files {
-		if name = strings.TrimPrefix(name, "private>"); strings.HasPrefix(name, "~") {
+		name = strings.TrimPrefix(name, "private>")
+		if strings.HasPrefix(name, "~") {
 			script = append(script, "cat "+name)
 		}
 	}
@@ -280,7 +281,8 @@ func TestTokenInAProjectsFileIsMasked(t *testing.T) {
 		in := w.remember(policy.Bounds{}, policy.Rule{
 			Effect: policy.Allow, Match: policy.Exact, Class: policy.Secret, Action: policy.Read, Target: w.path(".npmrc"),
 		})
-		if in.Findings = w.plan(args{Command: "npm i @acme/answer"}).Findings; !in.Has(policy.Secret) || policy.Decide(in).Effect != policy.Allow {
+		in.Findings = w.plan(args{Command: "npm i @acme/answer"}).Findings
+		if !in.Has(policy.Secret) || policy.Decide(in).Effect != policy.Allow {
 			w.Errorf("a remembered install has the findings %+v", in.Findings)
 		}
 		w.run("sh look.sh").succeeds("SAVE-EXACT=TRUE").without(strings.ToUpper(registryToken))

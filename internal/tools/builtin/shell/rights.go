@@ -169,7 +169,8 @@ func (r *rights) hideSecrets(ctx context.Context) error {
 	}
 	for _, path := range append(r.env.Scope.Secrets(), r.dotSecrets...) {
 		if !isGone(path) {
-			if path = rooted.Resolve(path); !sandbox.Within(path, "/dev") { // a history linked to /dev/null
+			path = rooted.Resolve(path)
+			if !sandbox.Within(path, "/dev") { // a history linked to /dev/null
 				r.hide(path, sandbox.Rule{Access: sandbox.Hidden, Soft: withinAny(path, r.roots)})
 			}
 		}
@@ -267,7 +268,8 @@ func (r *rights) allowNeeds() {
 // sealRemit comes last, at every level.
 func (r *rights) sealRemit() {
 	for _, path := range r.remitsFiles() {
-		if path = rooted.Resolve(path); r.Rules.At(path).Access == sandbox.Write {
+		path = rooted.Resolve(path)
+		if r.Rules.At(path).Access == sandbox.Write {
 			r.Rules[path] = sandbox.Rule{Access: sandbox.Read, Soft: withinAny(path, r.roots)}
 		}
 	}

@@ -150,7 +150,8 @@ func (s *scanner) scan(ctx context.Context, scope judge.Scope, dir string) (find
 		if err := ctx.Err(); err != nil {
 			return findings{}, err
 		}
-		if all.partial = i == maxFolders; all.partial {
+		all.partial = i == maxFolders
+		if all.partial {
 			break
 		}
 		f := queue[i]
@@ -170,7 +171,8 @@ func (s *scanner) scan(ctx context.Context, scope judge.Scope, dir string) (find
 	if all.partial { // new folders do not push a known secret out of sight
 		all.secrets = slices.Compact(slices.Sorted(slices.Values(append(all.secrets, slices.DeleteFunc(t.last, isGone)...))))
 	}
-	if t.last = slices.Clone(all.secrets); t.watcher == nil && !t.closed && len(queue) >= manyFolders {
+	t.last = slices.Clone(all.secrets)
+	if t.watcher == nil && !t.closed && len(queue) >= manyFolders {
 		t.watcher = watch.New()
 	}
 	return all, nil

@@ -68,7 +68,8 @@ func TestRememberedSecretReachesLaterCommands(t *testing.T) {
 		// run returns the secrets among the findings of a line, which must need no card.
 		run := func(in policy.Input, line string) (outcome, []string) {
 			plan := w.plan(args{Command: line})
-			if in.Findings = plan.Findings; policy.Decide(in).Effect != policy.Allow {
+			in.Findings = plan.Findings
+			if policy.Decide(in).Effect != policy.Allow {
 				w.Fatalf("%s: %s", line, policy.Decide(in).Reason)
 			}
 			var secrets []string
@@ -95,7 +96,8 @@ func TestRememberedSecretReachesLaterCommands(t *testing.T) {
 		lapsed.Tool, lapsed.ToolDigest = "shell", "of an earlier definition"
 		for _, rules := range [][]policy.Rule{{env, rule(policy.Deny, policy.Exact, ".env")}, {lapsed}} {
 			result, secrets := run(w.remember(policy.Bounds{}, rules...), w.python("read.py", ".env"))
-			if result.check(w.tier.Masks(), nil); len(secrets) > 0 {
+			result.check(w.tier.Masks(), nil)
+			if len(secrets) > 0 {
 				w.Errorf("with %+v the findings are %q", rules, secrets)
 			}
 		}

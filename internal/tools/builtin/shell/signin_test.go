@@ -20,7 +20,8 @@ func TestARememberedSignInAllowsNoReading(t *testing.T) {
 		if offer.Words != "signing in with ~/.npmrc" {
 			w.Errorf("the card offers to remember %q", offer.Words)
 		}
-		if install.Rules = offer.Rules; policy.Decide(install).Effect != policy.Allow {
+		install.Rules = offer.Rules
+		if policy.Decide(install).Effect != policy.Allow {
 			w.Error("the remembered sign-in asks again")
 		}
 		for name, findings := range map[string][]policy.Finding{

@@ -43,7 +43,9 @@ var (
 // and a screen, wherever those are, so they get the rights of the level full: all but Remit itself.
 func (r *rights) signingCommand(ctx context.Context, dir string) (sandbox.Command, error) {
 	env := r.env
-	env.Scope, env.Level, env.Confined = placesOf(env.Scope), policy.LevelFull, false
+	env.Scope = placesOf(env.Scope)
+	env.Level = policy.LevelFull
+	env.Confined = false
 	open := newRights(&call{env: env}, r.tier, r.scanner, r.inWorkspace)
 	if err := open.build(ctx, "", nil); err != nil {
 		return sandbox.Command{}, err

@@ -30,7 +30,8 @@ func (c *call) borrowCheckout(cache string) (handBack func()) {
 	if cache == "" || c.report.Known || c.env.ReadOnly {
 		return func() {}
 	}
-	folders, ours := c.projectFolders(), filepath.Join(cache, caches["pnpm_config_store_dir"])
+	folders := c.projectFolders()
+	ours := filepath.Join(cache, caches["pnpm_config_store_dir"])
 	// Other lines, such as a job that serves for hours, leave the note to the person.
 	installs := slices.ContainsFunc(c.report.Needs.Managers, func(use judge.ManagerCall) bool { return use.Tool == "pnpm" && use.Installs })
 	theirs := map[string]string{}
@@ -75,7 +76,8 @@ func (c *call) projectFolders() []string {
 // rootOf returns the workspace's real folder that holds a real path, or nothing.
 func (c *call) rootOf(path string) string {
 	for _, root := range c.env.Scope.Roots {
-		if root = rooted.Resolve(root); rooted.Within(path, root) && !c.env.Scope.Hides(path) {
+		root = rooted.Resolve(root)
+		if rooted.Within(path, root) && !c.env.Scope.Hides(path) {
 			return root
 		}
 	}
@@ -139,7 +141,8 @@ func (c *call) pointYarnBack(dir, cache string) {
 				return content
 			}
 			// The path of a package with peers has, in place of its leading dots, a folder that counts them.
-			from, to := strings.ReplaceAll(ours, "../", ""), strings.Count(theirs, "../")
+			from := strings.ReplaceAll(ours, "../", "")
+			to := strings.Count(theirs, "../")
 			archive := regexp.MustCompile(`(?:"(?:\.\./)+|(/__virtual__/[^/"]+/)(\d+)/)` + regexp.QuoteMeta(from) + `/([^/"]+\.zip)`)
 			return archive.ReplaceAllStringFunc(content, func(found string) string {
 				m := archive.FindStringSubmatch(found)

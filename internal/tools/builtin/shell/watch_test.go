@@ -23,13 +23,15 @@ func TestAWatchedTreeFindsWhatAFreshSearchFinds(t *testing.T) {
 		"cd many/9; seq 9000 | xargs touch; touch ../10/.env", // more events than the queue holds
 	} {
 		cmd := exec.CommandContext(t.Context(), testenv.Program(t, "sh"), "-ec", command)
-		if cmd.Dir = dir; cmd.Run() != nil {
+		cmd.Dir = dir
+		if cmd.Run() != nil {
 			t.Fatal(command, "failed")
 		}
 		var fresh scanner
 		got, err := watching.scan(t.Context(), scope, dir)
 		want, _ := fresh.scan(t.Context(), scope, dir)
-		if fresh.close(); err != nil || !slices.Equal(got.secrets, want.secrets) {
+		fresh.close()
+		if err != nil || !slices.Equal(got.secrets, want.secrets) {
 			t.Fatalf("after %q: got %q (%v), want %q", command, got.secrets, err, want.secrets)
 		}
 	}

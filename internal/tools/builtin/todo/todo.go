@@ -39,7 +39,8 @@ func prepare(_ context.Context, _ tool.Env, a args) (tool.Plan, error) {
 		if strings.TrimSpace(it.Text) == "" || it.Status != "pending" && it.Status != "doing" && it.Status != "done" {
 			return tool.Plan{}, fmt.Errorf("item %d needs a text, and the status pending, doing or done", i+1)
 		}
-		if list[i] = tool.Todo(it); it.Status == "done" {
+		list[i] = tool.Todo(it)
+		if it.Status == "done" {
 			done++
 		}
 	}

@@ -90,7 +90,8 @@ var guessed = []Type{Number, Date, YesNo}
 
 // Parse returns a typed value in its stored spelling. A lone point is a decimal point, as cells are shown.
 func (c Column) Parse(typed string) (string, error) {
-	if typed = tidy(typed); typed == "" {
+	typed = tidy(typed)
+	if typed == "" {
 		return "", nil
 	}
 	if len(typed) > maxCell || !utf8.ValidString(typed) || strings.ContainsRune(typed, 0) {

@@ -46,7 +46,8 @@ type delimited struct {
 func openDelimited(file *io.SectionReader, o Options) (d *delimited, err error) {
 	d = &delimited{file: file, encoding: encoding.Nop}
 	if o.Encoding != "" {
-		if d.encoding, err = htmlindex.Get(o.Encoding); err != nil {
+		d.encoding, err = htmlindex.Get(o.Encoding)
+		if err != nil {
 			return nil, fault.Invalid("%q is not an encoding", o.Encoding).WithHint("Common ones are utf-8, windows-1252 and utf-16le.")
 		}
 	}
@@ -57,7 +58,8 @@ func openDelimited(file *io.SectionReader, o Options) (d *delimited, err error) 
 	if before, _, found := bytes.Cut(sample, []byte{0}); found {
 		return nil, notText(bytes.Count(before, []byte("\n")) + 1)
 	}
-	if d.returns = !bytes.Contains(sample, []byte("\n")) || bytes.Count(sample, []byte("\r")) > 2*bytes.Count(sample, []byte("\n")); d.returns {
+	d.returns = !bytes.Contains(sample, []byte("\n")) || bytes.Count(sample, []byte("\r")) > 2*bytes.Count(sample, []byte("\n"))
+	if d.returns {
 		sample = bytes.ReplaceAll(sample, []byte("\r"), []byte("\n"))
 	}
 	first, _, _ := strings.Cut(string(sample), "\n")
@@ -65,7 +67,8 @@ func openDelimited(file *io.SectionReader, o Options) (d *delimited, err error) 
 		d.separator, d.declared = separators[named], true
 	}
 	if o.Separator != "" {
-		if d.separator = separators[strings.ToLower(o.Separator)]; d.separator == 0 {
+		d.separator = separators[strings.ToLower(o.Separator)]
+		if d.separator == 0 {
 			return nil, fault.Invalid("%q is not a separator: use comma, semicolon, tab, bar or none", o.Separator)
 		}
 	}
@@ -90,7 +93,11 @@ func (d *delimited) text() io.Reader {
 
 func reader(r io.Reader, separator rune, lazy bool) *csv.Reader {
 	c := csv.NewReader(bufio.NewReaderSize(r, 64<<10))
-	c.Comma, c.FieldsPerRecord, c.ReuseRecord, c.LazyQuotes, c.TrimLeadingSpace = separator, -1, true, lazy, separator != '\t'
+	c.Comma = separator
+	c.FieldsPerRecord = -1
+	c.ReuseRecord = true
+	c.LazyQuotes = lazy
+	c.TrimLeadingSpace = separator != '\t'
 	return c
 }
 
@@ -102,7 +109,9 @@ func likeliest(sample []byte) (rune, error) {
 	}
 	var fits []fit
 	for _, separator := range "\t;,|" {
-		best, widths, c := fit{separator: separator}, map[int]int{}, reader(bytes.NewReader(sample), separator, false)
+		best := fit{separator: separator}
+		widths := map[int]int{}
+		c := reader(bytes.NewReader(sample), separator, false)
 		for range sampleLines {
 			cells, err := c.Read()
 			if errors.Is(err, io.EOF) {

@@ -54,7 +54,9 @@ func newGuess(place int, name string, known []Column, asText []string) *guess {
 	if slices.ContainsFunc(asText, func(other string) bool { return strings.EqualFold(other, g.column.Name) }) {
 		g.fixed = true
 	} else if i := Index(known, g.column.Name); i >= 0 {
-		g.column, g.fixed, g.trials = known[i], true, []*trial{{column: known[i]}}
+		g.column = known[i]
+		g.fixed = true
+		g.trials = []*trial{{column: known[i]}}
 	} else {
 		for _, t := range guessed {
 			g.trials = append(g.trials, &trial{column: Column{Type: t}})
@@ -72,7 +74,8 @@ func (g *guess) see(line int, value string, typed Type) {
 		return
 	}
 	g.values++
-	if g.first.first(line, value); len(value) == 5 && value >= "36526" && value < "54789" && digits(value) { // the years 2000 to 2049
+	g.first.first(line, value)
+	if len(value) == 5 && value >= "36526" && value < "54789" && digits(value) { // the years 2000 to 2049
 		g.dayCounts++
 	}
 	if typed == Text && !g.fixed {
@@ -209,13 +212,16 @@ func (s *Sheet) decide(g *guess, o Options) error {
 	if t == nil {
 		return s.untyped(g)
 	}
-	if g.column.Type = t.column.Type; t.column.Type == Date && g.shortYear.line > 0 {
+	g.column.Type = t.column.Type
+	if t.column.Type == Date && g.shortYear.line > 0 {
 		s.note("%s has years of two digits, such as in %s. They are read as 1969 to 2068.", name, quote(g.shortYear.value))
 	}
 	if !g.fixed && g.dayCounts == g.values {
 		s.note("%s is read as numbers. If %s stands for a date, format the column as dates and save the file again.", name, quote(g.first.value))
 	}
-	option, given, words := "decimal", o.Decimal, []string{"point", "comma"}
+	option := "decimal"
+	given := o.Decimal
+	words := []string{"point", "comma"}
 	if t.column.Type == Date {
 		option, given, words = "dates", o.Dates, []string{"dmy", "mdy", "ymd"}
 	}
@@ -242,7 +248,8 @@ func (s *Sheet) infer(g *guess, t *trial, option string, words []string) error {
 		doubt = t.failed[pointOrDay]
 		return ambiguous(option, "to ymd, or keep the column as text", "line %d, column %s: %s is a date only if its year comes first", doubt.line, name, quote(doubt.value))
 	}
-	if g.reading = open[0]; doubt.line == 0 {
+	g.reading = open[0]
+	if doubt.line == 0 {
 		return nil
 	}
 	if agreed := s.agreed(t); len(agreed) > 0 && t.doubt(agreed).line == 0 {
@@ -256,7 +263,8 @@ func (s *Sheet) infer(g *guess, t *trial, option string, words []string) error {
 	var values, choices []string
 	for _, r := range open {
 		value, _ := t.column.read(doubt.value, r)
-		values, choices = append(values, value), append(choices, "to "+words[r]+" for "+value)
+		values = append(values, value)
+		choices = append(choices, "to "+words[r]+" for "+value)
 	}
 	return ambiguous(option, strings.Join(choices, ", or "), "line %d, column %s: %s could be %s", doubt.line, name, quote(doubt.value), strings.Join(distinct(values), " or "))
 }

@@ -63,7 +63,8 @@ func usualFill(sample []sampled) int {
 			counts = append(counts, l.filled)
 		}
 	}
-	if slices.Sort(counts); len(counts) == 0 || 4*len(counts) < len(sample) && sample[0].filled == 1 {
+	slices.Sort(counts)
+	if len(counts) == 0 || 4*len(counts) < len(sample) && sample[0].filled == 1 {
 		return 1
 	}
 	return counts[len(counts)/2]

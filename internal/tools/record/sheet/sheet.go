@@ -144,7 +144,8 @@ func (s *Sheet) data(ctx context.Context, yield func(line) error) (repeats int, 
 		}
 		for i, cell := range l.cells {
 			var marked bool
-			if l.cells[i], marked = unguard(tidy(cell)); marked {
+			l.cells[i], marked = unguard(tidy(cell))
+			if marked {
 				l.put(i+1, l.cells[i], Text)
 			}
 		}
@@ -170,10 +171,14 @@ func (s *Sheet) survey(ctx context.Context, o Options, known []Column) error {
 	for place, name := range s.heading[:named] {
 		s.guesses = append(s.guesses, newGuess(place, name, known, o.Text))
 	}
-	short, firstShort, size, sums := 0, 0, 0, new(totals)
+	short := 0
+	firstShort := 0
+	size := 0
+	sums := new(totals)
 	repeats, err := s.data(ctx, func(l line) error {
 		line, cells := l.number, l.cells
-		if s.Count++; s.Count > MaxRows {
+		s.Count++
+		if s.Count > MaxRows {
 			return ErrTooLong
 		}
 		if len(cells) > named && filledIn(cells[named:]) > 0 {
@@ -181,7 +186,8 @@ func (s *Sheet) survey(ctx context.Context, o Options, known []Column) error {
 				WithHint("Name every column, and put a cell that holds the separator in quotation marks. If another line names the columns, set the option “header”. For a file of one column, set the separator to none.")
 		}
 		if len(cells) < named && !isWorkbook {
-			if short++; short == 1 {
+			short++
+			if short == 1 {
 				firstShort = line
 			}
 		}
@@ -190,7 +196,8 @@ func (s *Sheet) survey(ctx context.Context, o Options, known []Column) error {
 			if len(cell) > maxCell {
 				return fault.TooLarge("a cell in line %d holds more than %d KiB", line, maxCell>>10)
 			}
-			if size += len(cell); size > 2*MaxBytes { // a workbook can repeat one long text in every cell
+			size += len(cell)
+			if size > 2*MaxBytes { // a workbook can repeat one long text in every cell
 				return fault.TooLarge("the cells hold more than %d MiB together", 2*MaxBytes>>20)
 			}
 			s.guesses[i].see(line, cell, l.typeAt(i))
@@ -223,7 +230,8 @@ func (s *Sheet) Rows(ctx context.Context, yield func(line int, cells []string) e
 		line, cells := l.number, l.cells
 		for i, g := range s.guesses {
 			ok := true
-			if row[i] = ""; g.place < len(cells) && cells[g.place] != "" {
+			row[i] = ""
+			if g.place < len(cells) && cells[g.place] != "" {
 				r := g.reading
 				if l.typeAt(g.place) == Number {
 					r = pointOrDay

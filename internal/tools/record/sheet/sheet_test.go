@@ -164,7 +164,8 @@ func TestCodesStayTextAndAmountsDoNot(t *testing.T) {
 		"15-Mar-26|2026-01-02T00:00:00":  "date|2026-03-15|2026-01-02",
 	} {
 		got := read(t, "A\n"+strings.ReplaceAll(values, "|", "\n"), Options{Separator: "none"})
-		if got = strings.ReplaceAll(got, "\n", "|"); got != "A:"+want {
+		got = strings.ReplaceAll(got, "\n", "|")
+		if got != "A:"+want {
 			t.Errorf("%s gives %s", values, got)
 		}
 	}

@@ -17,7 +17,8 @@ type sum struct {
 
 func (s *sum) add(line int, number string) {
 	f, _ := strconv.ParseFloat(number, 64) // it is in the stored spelling
-	if s.matched = 0; s.count > 1 && f != 0 && math.Abs(f-s.total) < min(0.011, math.Abs(f)/1000) {
+	s.matched = 0
+	if s.count > 1 && f != 0 && math.Abs(f-s.total) < min(0.011, math.Abs(f)/1000) {
 		s.matched = line
 	}
 	s.total, s.count = s.total+f, s.count+1

@@ -68,7 +68,8 @@ func number(s string, r reading) (string, bool) {
 			return "", false
 		}
 	}
-	if fraction = strings.TrimRight(fraction, "0"); fraction != "" {
+	fraction = strings.TrimRight(fraction, "0")
+	if fraction != "" {
 		whole += "." + fraction
 	}
 	if exponent != "" {
@@ -134,7 +135,8 @@ func date(s string, r reading) (string, bool) {
 	}
 	families := [][]string{byReading[r], inAnyOrder}
 	if hasLetters(s) {
-		if s, families = ordinal.ReplaceAllString(s, "$1"), [][]string{withNames}; r == yearFirst {
+		s, families = ordinal.ReplaceAllString(s, "$1"), [][]string{withNames}
+		if r == yearFirst {
 			families = [][]string{yearThenName, withNames}
 		}
 	}

@@ -55,7 +55,8 @@ func openWorkbook(file *io.SectionReader, o Options) (*workbook, error) {
 	}
 	w, size := &workbook{parts: map[string]*zip.File{}}, uint64(0)
 	for _, f := range archive.File {
-		if size += min(f.UncompressedSize64, maxUnpacked+1); size > maxUnpacked {
+		size += min(f.UncompressedSize64, maxUnpacked+1)
+		if size > maxUnpacked {
 			return nil, errNoWorkbook
 		}
 		w.parts[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
@@ -171,7 +172,8 @@ func (w *workbook) choose(tabs []tab, name string) error {
 			return nil
 		}
 		if part := strings.ToLower(w.sheet.part); cmp.Or(w.sheet.State, "visible") == "visible" && !seen[part] {
-			if seen[part] = true; w.lines(func(l line) error { return stopIf(filledIn(l.cells) > 0) }) != nil { // one that cannot be read is not empty
+			seen[part] = true
+			if w.lines(func(l line) error { return stopIf(filledIn(l.cells) > 0) }) != nil { // one that cannot be read is not empty
 				filled, last = append(filled, w.sheet.Name), w.sheet
 			}
 		}

@@ -19,7 +19,8 @@ const maxPlace = 5 * MaxColumns
 type spot struct{ column, row int }
 
 func spotOf(name string) (at spot, err error) {
-	if at.column, at.row, err = excelize.CellNameToCoordinates(name); err != nil {
+	at.column, at.row, err = excelize.CellNameToCoordinates(name)
+	if err != nil {
 		return at, errNoWorkbook
 	}
 	return at, nil
@@ -68,7 +69,9 @@ func attribute(start *xml.StartElement, name string) string {
 
 // readMerges takes a pass of its own, since a sheet lists its merged cells after its rows.
 func (w *workbook) readMerges() error {
-	w.merged, w.hiddenRow, w.zeroFormula = map[spot]int{}, sighting{}, sighting{}
+	w.merged = map[spot]int{}
+	w.hiddenRow = sighting{}
+	w.zeroFormula = sighting{}
 	return w.each(w.sheet.part, func(_ *xml.Decoder, start *xml.StartElement) error {
 		if start.Name.Local != "mergeCell" {
 			return nil
@@ -152,16 +155,19 @@ func (w *workbook) lines(yield func(line) error) error {
 		case "row":
 			err = flush()
 			given, _ := strconv.Atoi(attribute(start, "r")) // without one, it is the next
-			at, hidden = spot{0, max(given, at.row+1)}, isOn(attribute(start, "hidden"))
+			at = spot{0, max(given, at.row+1)}
+			hidden = isOn(attribute(start, "hidden"))
 			l = line{at.row, l.cells[:0], l.types[:0]}
 		case "c":
 			var c savedCell
 			if d.DecodeElement(&c, start) != nil {
 				return errNoWorkbook
 			}
-			if at.column++; c.Name != "" {
+			at.column++
+			if c.Name != "" {
 				named, err := spotOf(c.Name)
-				if at.column = named.column; err != nil {
+				at.column = named.column
+				if err != nil {
 					return err
 				}
 			}
@@ -172,7 +178,8 @@ func (w *workbook) lines(yield func(line) error) error {
 			if at.column > maxPlace {
 				return fault.TooLarge("cell %s has a value, and a table holds at most %d columns", at, MaxColumns)
 			}
-			if l.put(at.column, value, t); hidden {
+			l.put(at.column, value, t)
+			if hidden {
 				w.hiddenRow.first(at.row, "")
 			}
 			if last := w.merged[at]; last > at.row {

@@ -88,7 +88,8 @@ func (s *Settings) readFile(source source, path string) {
 		return
 	}
 	file := File{Path: path, Target: rooted.Resolve(path)}
-	if file.Project = s.place.inWorkspace(file.Target); s.place.inWorkspace(path) && file.Target != path {
+	file.Project = s.place.inWorkspace(file.Target)
+	if s.place.inWorkspace(path) && file.Target != path {
 		return // a command could point the link at any file, to get a copy of it
 	}
 	from := origin{tools: source.tools, path: path, project: file.Project}
@@ -101,7 +102,8 @@ func (s *Settings) readFile(source source, path string) {
 		})
 	}
 	for _, token := range tokensInKeys(file.Copy) {
-		file.Copy, file.Secret = strings.ReplaceAll(file.Copy, token, withheldStep), true
+		file.Copy = strings.ReplaceAll(file.Copy, token, withheldStep)
+		file.Secret = true
 	}
 	file.HasCopy, file.Secret = err == nil, file.Secret || err != nil
 	if err != nil && !errors.Is(err, errNoCopy) {

@@ -84,7 +84,8 @@ func filterValue(value any, keys []string, keep keeper) any {
 		return slices.DeleteFunc(value, func(item any) bool { return item == nil })
 	case map[string]any:
 		for key, item := range value {
-			if value[key] = filterValue(item, append(slices.Clip(keys), key), keep); value[key] == nil {
+			value[key] = filterValue(item, append(slices.Clip(keys), key), keep)
+			if value[key] == nil {
 				delete(value, key)
 			}
 		}

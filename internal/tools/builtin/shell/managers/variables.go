@@ -47,7 +47,8 @@ func (s *Settings) readVariables() {
 
 // offer gives commands a variable, but for its secrets.
 func (s *Settings) offer(e *entry, name string) {
-	if e.value = s.strip(e.keys, e.raw); e.value != e.raw {
+	e.value = s.strip(e.keys, e.raw)
+	if e.value != e.raw {
 		e.withheld = []string{name}
 	}
 	if e.value != "" {

@@ -8,10 +8,13 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - gocognit
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
+    - nakedret
     - nilerr
     - nolintlint
     - revive
@@ -22,6 +25,16 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    gocognit:
+      min-complexity: 30
+    gocritic:
+      enabled-checks:
+        - initClause
+    lll:
+      line-length: 140
+      tab-width: 4
+    nakedret:
+      max-func-lines: 5
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -29,6 +42,10 @@ linters:
     generated: strict
     presets:
       - std-error-handling
+    rules:
+      # A test that plays a long story checks each step of it.
+      - path: _test\.go
+        linters: [gocognit]
 formatters:
   enable:
     - gofmt

@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"remit/internal/account/ledger"
 	"remit/internal/account/org"
@@ -24,10 +21,8 @@ import (
 	"remit/internal/automation/trigger"
 	"remit/internal/automation/workflow"
 	"remit/internal/edge"
-	"remit/internal/edge/api"
 	"remit/internal/edge/submission"
 	"remit/internal/edge/view"
-	"remit/internal/edge/web"
 	"remit/internal/gate"
 	"remit/internal/lib/home"
 	"remit/internal/lib/netguard"
@@ -138,35 +133,6 @@ func (s *Server) endWork(ctx context.Context, tx *store.Tx, by org.Actor, person
 		record.RevokeAll(ctx, tx, by, personID, workspaceID),
 		s.Operations.Jobs.StopAll(ctx, tx, personID, workspaceID),
 	)
-}
-
-func (s *Server) routes(site edge.Site) http.Handler {
-	router := edge.NewRouter(s.Operations.Org, s.Operations.Org.Vault, site)
-	router.Add(edge.Route{Pattern: "GET /healthz", Access: edge.Probe}, func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
-		defer cancel()
-		switch {
-		case s.told.Err() != nil:
-			http.Error(w, "this server is stopping", http.StatusServiceUnavailable)
-		case s.DB.Ping(ctx) != nil:
-			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
-		default:
-			fmt.Fprintln(w, "ok")
-		}
-	})
-	metrics := promhttp.Handler()
-	router.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		if err := edge.Actor(r.Context()).MustAdminister("read the metrics"); err != nil {
-			edge.WriteProblem(w, r, err)
-			return
-		}
-		metrics.ServeHTTP(w, r)
-	})
-	api.Register(router, s.Operations)
-	web.Register(router, s.Operations)
-	s.gateway(router)
-	s.Routes = router.Routes()
-	return router
 }
 
 func (s *Server) stopFor(who org.Actor) error {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"path/filepath"
 
-	"remit/internal/edge"
-	"remit/internal/edge/mcp"
 	"remit/internal/gate"
 	"remit/internal/lib/vault"
 	"remit/internal/tools/connector"
@@ -23,6 +21,3 @@ func (s *Server) connect(ctx context.Context, c Config, secrets *vault.Vault, bo
 	s.closers = append(s.closers, ops.Connectors.Close)
 	return err
 }
-
-// gateway serves MCP.
-func (s *Server) gateway(router *edge.Router) { mcp.Register(router, s.Operations) }

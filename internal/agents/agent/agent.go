@@ -97,7 +97,7 @@ func explain(r run.Run, err error) (run.Outcome, error) {
 		what, hint := provider.Explain(r.Model, failure)
 		out := modelFailed(text.Sentence(what) + " " + hint)
 		if r.Kind == Triggered && r.ParentID == "" && attempts[failure.Cause] > 0 {
-			out.Cause = run.IsOutage
+			out.Cause = run.Unavailable
 		}
 		return out, nil
 	}

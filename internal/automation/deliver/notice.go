@@ -48,7 +48,7 @@ var causes = map[run.Cause]string{
 	run.CommandDenied:  "its command was denied",
 	run.CommandFailed:  "its command failed",
 	run.ModelFailed:    "the model could not be used",
-	run.IsOutage:        "the model's provider did not answer in 3 attempts",
+	run.Unavailable:    "the model's provider did not answer in 3 attempts",
 	run.UsedUp:         "it reached its spending limit",
 	run.NoQuota:        "the organisation's balance does not cover it",
 	run.Unpriced:       "its model has no price",

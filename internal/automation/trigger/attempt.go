@@ -58,7 +58,7 @@ func (ts *Triggers) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 		}
 	}
 	out, err := step(ctx, r)
-	if f.Attempts == maxAttempts || ctx.Err() != nil || errors.Is(err, run.ErrLost) || store.IsOutage(err) || err == nil && out.Cause != run.IsOutage {
+	if f.Attempts == maxAttempts || ctx.Err() != nil || errors.Is(err, run.ErrLost) || store.IsOutage(err) || err == nil && out.Cause != run.Unavailable {
 		return out, err
 	}
 	if err != nil {

@@ -50,7 +50,7 @@ func (m *machine) ask(ctx context.Context, s *flow.Step, p *Pass) error {
 		case out.Cause == run.OutcomeUnknown:
 			err = m.askToCheck(ctx, p)
 		case out.State == run.Failed:
-			out.Detail = "The step " + s.ID + map[bool]string{true: " met a fault. ", false: " failed. "}[out.Cause == run.IsOutage] + out.Detail
+			out.Detail = "The step " + s.ID + map[bool]string{true: " met a fault. ", false: " failed. "}[out.Cause == run.Unavailable] + out.Detail
 			fallthrough
 		case out.State != run.Succeeded:
 			err = halt{out}

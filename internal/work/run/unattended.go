@@ -7,8 +7,8 @@ import (
 	"remit/internal/lib/money"
 )
 
-// IsOutage is the cause of an unattended run's failure that may be gone at its next attempt.
-const IsOutage Cause = "unavailable"
+// Unavailable is the cause of an unattended run's failure that may be gone at its next attempt.
+const Unavailable Cause = "unavailable"
 
 // Unattended are the terms of a turn that a trigger has started. They act as its grant, and its model reads no other turn.
 type Unattended struct {

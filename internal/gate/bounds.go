@@ -124,7 +124,7 @@ func (g *Gate) env(a assessment) tool.Env {
 	c := a.shield.Conversation
 	bounds := a.Input.Bounds
 	env := tool.Env{
-		WorkspaceID: w.ID, ConversationID: c.ID, Scope: g.workspaces.Machine.Scope(w.Settings.Folders, c.Dir), Level: a.Input.Level,
+		WorkspaceID: w.ID, ConversationID: c.ID, Scope: g.workspaces.Machine().Scope(w.Settings.Folders, c.Dir), Level: a.Input.Level,
 		NoNetwork: w.Settings.NoNetwork, Hosts: a.shield.Org.Hosts,
 		ReadOnly: bounds.Mode.ReadOnly(), Guest: bounds.Confined, Confined: bounds.Confined || bounds.Grant != nil && !bounds.Grant.Outside,
 	}
@@ -159,9 +159,9 @@ func (g *Gate) bound(a *assessment, r run.Run, name string) preparer {
 		return g.finder(a)
 	}
 	if !a.Foreign {
-		spec, _ := g.tools.Spec(name)
+		spec := g.specOf(name)
 		in.ToolDigest, in.Environment = g.tools.Digest(name), spec.Environment
-		in.Bounds.Barred = cmp.Or(in.Bounds.Barred, barred(r, a.shield.Org, name, spec))
+		in.Bounds.Barred = cmp.Or(in.Bounds.Barred, barred(r, a.shield.Org, spec))
 		return g.tools.Prepare
 	}
 	// A client's own tool counts as the built-in one that does the same.
@@ -172,33 +172,55 @@ func (g *Gate) bound(a *assessment, r run.Run, name string) preparer {
 	if like == foreign.Bookkeeping { // so that an agent whose grant has ended can still ask its user, and bind another
 		in.Bounds.Grant, in.Bounds.Barred, in.ConfirmAll = nil, sentence(a.shield.Access.MustWork(a.who)), false
 	}
-	in.Bounds.Barred = cmp.Or(in.Bounds.Barred, barred(r, a.shield.Org, like, tool.Spec{}))
+	in.Bounds.Barred = cmp.Or(in.Bounds.Barred, barred(r, a.shield.Org, g.specOf(like)))
 	if scope := in.Bounds.Grant; scope != nil && slices.Contains(scope.Tools, like) {
 		scope.Tools = []string{name}
 	}
 	return prepare
 }
 
-// barred says why the organisation's features, or the run's own narrowing, keep a tool from it, or is empty.
-func barred(r run.Run, settings org.Settings, name string, spec tool.Spec) string {
-	for _, use := range []struct {
-		org.Feature
-		needed bool
-	}{
-		{org.Commands, slices.Contains(grant.CommandTools, name)}, {org.Web, name == "fetch_url" || name == "web_search"}, {org.SubAgents, name == policy.DelegateTool},
-		{org.Connectors, spec.Connector != ""}, {org.ExternalAgents, r.Kind == run.External},
-	} {
-		if use.needed && !settings.Has(use.Feature) {
-			return fmt.Sprintf("An admin has turned the feature “%s” off.", use.Label())
+// barred says why the organisation's settings, or the run's own narrowing, keep a tool from it, or is empty.
+func barred(r run.Run, settings org.Settings, spec tool.Spec) string {
+	for _, feature := range featuresUsed(r, spec) {
+		if !settings.Has(feature) {
+			return fmt.Sprintf("An admin has turned the feature “%s” off.", feature.Label())
 		}
 	}
-	if name == "web_search" && settings.SearchURL == "" {
+	if spec.Needs == tool.NeedsSearchEngine && settings.SearchURL == "" {
 		return "No search engine is set up. An admin can name a SearXNG under Settings."
 	}
-	if !r.Narrowing.Permits(name) {
-		return "This agent was not given the tool " + name + "."
+	if !r.Narrowing.Permits(spec.Name) {
+		return "This agent was not given the tool " + spec.Name + "."
 	}
 	return elsewhere(r, spec.Environment)
+}
+
+// featuresUsed returns the organisation's features that must be on for a run to call a tool.
+func featuresUsed(r run.Run, spec tool.Spec) []org.Feature {
+	var features []org.Feature
+	switch spec.Needs {
+	case tool.NeedsCommands:
+		features = append(features, org.Commands)
+	case tool.NeedsWeb, tool.NeedsSearchEngine:
+		features = append(features, org.Web)
+	case tool.NeedsSubAgents:
+		features = append(features, org.SubAgents)
+	}
+	if spec.Connector != "" {
+		features = append(features, org.Connectors)
+	}
+	if r.Kind == run.External {
+		features = append(features, org.ExternalAgents)
+	}
+	return features
+}
+
+// specOf returns a tool's definition. A tool that does not exist has one with its name alone.
+func (g *Gate) specOf(name string) tool.Spec {
+	if spec, ok := g.tools.Spec(name); ok {
+		return spec
+	}
+	return tool.Spec{Name: name}
 }
 
 func closed(r run.Run, scope *policy.Scope) []policy.Environment {

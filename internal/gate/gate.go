@@ -44,8 +44,8 @@ type Gate struct {
 }
 
 // New returns the gate in front of the tools.
-func New(workspaces *workspace.Workspaces, tools *tool.Box, versions *undo.Keeper, peers *peer.Peers, cardLife time.Duration) *Gate {
-	g := &Gate{db: workspaces.DB, workspaces: workspaces, tools: tools, versions: versions, cardLife: cardLife}
+func New(db *store.DB, workspaces *workspace.Workspaces, tools *tool.Box, versions *undo.Keeper, peers *peer.Peers, cardLife time.Duration) *Gate {
+	g := &Gate{db: db, workspaces: workspaces, tools: tools, versions: versions, cardLife: cardLife}
 	g.cancels = peer.Handle(peers, "call.cancel", func(_ context.Context, callID string) (peer.None, error) {
 		g.cancel(callID)
 		return peer.None{}, nil

@@ -65,7 +65,7 @@ func (g *Gate) Tools(ctx context.Context, r run.Run) ([]tool.Spec, error) {
 func (g *Gate) usable(r run.Run, s Shield) []tool.Spec {
 	scope := s.scopeOf(r)
 	return slices.DeleteFunc(g.tools.Specs(), func(spec tool.Spec) bool {
-		if barred(r, s.Org, spec.Name, spec) != "" {
+		if barred(r, s.Org, spec) != "" {
 			return true
 		}
 		if scope == nil {

@@ -25,7 +25,8 @@ func (s Shield) scopeOf(r run.Run) *policy.Scope {
 // RunsCommands reports whether the organisation, the run's agent and its grant all let it run commands.
 func (s Shield) RunsCommands(r run.Run) bool {
 	scope := s.scopeOf(r)
-	return barred(r, s.Org, "shell", tool.Spec{}) == "" && (scope == nil || slices.Contains(scope.Tools, "shell"))
+	shell := tool.Spec{Name: "shell", Needs: tool.NeedsCommands}
+	return barred(r, s.Org, shell) == "" && (scope == nil || slices.Contains(scope.Tools, shell.Name))
 }
 
 // confirms reports whether every call of the run is confirmed by hand. A trigger's terms stand for a required grant.

@@ -3,39 +3,27 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/user"
 	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
 	"remit/internal/account/ledger"
 	"remit/internal/account/org"
 	"remit/internal/account/provider"
+	"remit/internal/account/roster"
 	"remit/internal/account/workspace"
 	"remit/internal/agents/agent"
 	"remit/internal/agents/external"
+	"remit/internal/automation/deliver"
+	"remit/internal/automation/notice"
 	"remit/internal/automation/trigger"
 	"remit/internal/automation/workflow"
 	"remit/internal/edge"
 	"remit/internal/edge/submission"
 	"remit/internal/edge/view"
 	"remit/internal/gate"
-	"remit/internal/lib/home"
 	"remit/internal/lib/netguard"
-	"remit/internal/lib/rooted"
 	"remit/internal/lib/sandbox"
-	"remit/internal/storage/peer"
-	"remit/internal/storage/store"
-	"remit/internal/tools/builtin/delegate"
-	"remit/internal/tools/builtin/fetch"
-	"remit/internal/tools/builtin/files"
-	"remit/internal/tools/builtin/search"
 	"remit/internal/tools/builtin/shell"
-	"remit/internal/tools/builtin/todo"
+	"remit/internal/tools/connector"
 	"remit/internal/tools/job"
 	"remit/internal/tools/knowledge"
 	"remit/internal/tools/record"
@@ -45,143 +33,119 @@ import (
 	"remit/internal/work/tool"
 )
 
-// assemble makes the operations, registers the tools and the kinds of run, and takes up interrupted work.
-func (s *Server) assemble(ctx context.Context, c Config, owner *home.Owner, site edge.Site) error {
+// assemble makes the parts, each after those that it needs. Nothing works until resume.
+// Where a part must reach one that is made later, it is given the server's reactions.
+func (s *Server) assemble(ctx context.Context, c Config, site edge.Site) error {
+	s.Operations.System = edge.System{Version: c.Version, URL: site.URL, Stop: s.stopFor}
 	machine, err := thisMachine(c)
 	if err != nil {
 		return err
 	}
-	secrets, err := s.join(owner)
-	if err != nil {
+	if err := s.assembleAccount(ctx, c, machine); err != nil {
 		return err
 	}
-	s.peers = peer.New(s.DB, secrets)
-	ops := &s.Operations
-	ops.System = edge.System{Version: c.Version, URL: site.URL, Stop: s.stopFor}
-	ops.System.Sandbox, err = sandbox.Probe(ctx, c.Tier)
-	if err != nil {
+	if err := s.assembleTools(ctx, c, machine); err != nil {
 		return err
 	}
-	ops.Org, err = org.Open(ctx, s.DB, userName())
-	if err != nil {
-		return err
-	}
-	ops.Submissions = submission.New(s.stopped, s.DB, secrets)
-	ops.Outbox = s.deliver(c, secrets)
-	ops.Org.Vault, ops.Org.MailPass = secrets, ops.Outbox.MailPass
-	ops.Versions = undo.NewKeeper(s.DB, c.Home.Snapshots(), machine.Home, machine.Data, cacheDir(c, machine))
-	s.closers = append(s.closers, ops.Versions.Close)
-	ops.Workspaces = &workspace.Workspaces{DB: s.DB, Vault: secrets, Machine: machine, OnOpen: ops.Versions.Warm}
-	ops.Providers = provider.New(s.DB, secrets, c.Providers)
-	ops.Chats = &chat.Chats{DB: s.DB}
-	ops.Views = &view.Views{DB: s.DB, Workspaces: ops.Workspaces}
-	ops.Jobs = job.New(s.DB, s.peers, shell.Config{Tier: ops.System.Sandbox.Tier, CacheDir: cacheDir(c, machine), OnJob: func(j shell.Job) {
-		ops.Versions.JobChanged(j.WorkspaceID, j.ID, j.Running)
-	}})
-	ops.Versions.StopJob = ops.Jobs.Halt
-	s.closers = append(s.closers, func() error { ops.Jobs.Shell.Close(); return nil })
-
-	ops.Knowledge, err = knowledge.Open(ctx, s.DB)
-	if err != nil {
-		return err
-	}
-	ops.Records = &record.Records{DB: s.DB, Providers: ops.Providers, Uploads: filepath.Join(c.Home.Dir, "uploads"), SiteURL: site.URL}
-	ops.Workflows = &workflow.Workflows{DB: s.DB, Outbox: ops.Outbox}
-	box, err := tool.NewBox(slices.Concat(
-		ops.Jobs.Shell.Tools(), ops.Jobs.Shell.Beside(files.Tools()), []tool.Tool{fetch.Tool(netguard.System), search.Tool(), todo.Tool(), delegate.Tool(), ops.Knowledge.Tool()},
-		s.withoutPersonalData(ops.Records.Tools()), ops.Workflows.Tools(),
-	)...)
-	if err != nil {
-		return err
-	}
-	if err := s.connect(ctx, c, secrets, box); err != nil {
-		return err
-	}
-	ops.Gate = gate.New(ops.Workspaces, box, ops.Versions, s.peers, cmp.Or(c.CardLife, gate.CardLife))
-	ops.Agent = &agent.Agent{
-		DB: s.DB, Gate: ops.Gate, Providers: ops.Providers, Versions: ops.Versions, Workspaces: ops.Workspaces, Git: ops.Jobs.Shell,
-		Backoff: cmp.Or(c.Backoff, time.Second),
-	}
-	ops.Runs = &run.Engine{
-		DB: s.DB, Peers: s.peers, MaxRuns: c.MaxRuns, Steps: map[run.Kind]run.Step{agent.Turn: ops.Agent.Step}, Owns: chat.Owns,
-		OnEnd: []run.Ender{ops.Gate.EndRun, chat.EndRun, ops.Versions.EndRun},
-	}
-	ops.Ledger = &ledger.Ledger{DB: s.DB}
-	ops.External = &external.Agents{DB: s.DB, Gate: ops.Gate, Workspaces: ops.Workspaces, Runs: ops.Runs, Versions: ops.Versions}
-	ops.Versions.FinishTurn = ops.External.Abandon
-	ops.Workspaces.OnUnshare = s.endWork
-	ops.Org.OnDemote = func(ctx context.Context, tx *store.Tx, by org.Actor, p org.Person) error {
-		return errors.Join(ops.Runs.StopAll(ctx, tx, by, p.ID, ""), ops.Jobs.StopAll(ctx, tx, p.ID, ""), workspace.Settle(ctx, tx, by, p))
-	}
-	ops.Org.OnDeactivate = func(ctx context.Context, tx *store.Tx, by org.Actor, personID string) error {
-		return s.endWork(ctx, tx, by, personID, "")
-	}
-	ops.Notices = s.notify(c, secrets)
-	s.automate(c, secrets)
-	if err := ops.Workspaces.SettleAll(ctx); err != nil {
-		return fmt.Errorf("checking the workspaces against their owners' roles: %w", err)
-	}
-	return s.resume(ctx)
+	s.assembleAgents(c)
+	s.assembleAutomation(c)
+	return nil
 }
 
-// endWork ends a person's turns, triggers, grants, invitations and jobs in a workspace or, if its id is empty, everywhere.
-func (s *Server) endWork(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error {
-	return errors.Join(
-		s.Operations.Runs.StopAll(ctx, tx, by, personID, workspaceID),
-		trigger.PauseAll(ctx, tx, by, personID, workspaceID),
-		gate.RevokeAll(ctx, tx, by, personID, workspaceID),
-		record.RevokeAll(ctx, tx, by, personID, workspaceID),
-		s.Operations.Jobs.StopAll(ctx, tx, personID, workspaceID),
-	)
+// assembleAccount makes what everything else works within: people, workspaces, models and money.
+func (s *Server) assembleAccount(ctx context.Context, c Config, machine workspace.Machine) error {
+	parts := &s.Operations
+	parts.Outbox = deliver.NewOutbox(deliver.Config{
+		DB: s.DB, Vault: s.secrets, URL: parts.System.URL, Network: netguard.System, Backoff: c.Backoff, Now: c.now,
+	})
+	organisation, err := org.Open(ctx, org.Config{
+		DB: s.DB, Vault: s.secrets, Work: reactions{s}, Mailer: parts.Outbox, OwnerName: userName(),
+	})
+	if err != nil {
+		return err
+	}
+	parts.Org = organisation
+	parts.Workspaces = workspace.New(s.DB, s.secrets, machine, reactions{s})
+	parts.Providers = provider.New(s.DB, s.secrets, c.Providers)
+	parts.Ledger = ledger.New(s.DB)
+	parts.Chats = chat.NewChats(s.DB)
+	parts.Views = &view.Views{DB: s.DB, Workspaces: parts.Workspaces}
+	parts.Submissions = submission.New(s.stopped, s.DB, s.secrets)
+	return nil
 }
 
-func (s *Server) stopFor(who org.Actor) error {
-	err := who.MustAdminister("stop the server")
-	if err == nil {
-		s.tell(nil)
+// assembleTools makes the parts that offer tools, the keeper of what they change, and the box that holds them all.
+func (s *Server) assembleTools(ctx context.Context, c Config, machine workspace.Machine) error {
+	parts := &s.Operations
+	var err error
+	parts.System.Sandbox, err = sandbox.Probe(ctx, c.Tier)
+	if err != nil {
+		return err
 	}
+	parts.Knowledge, err = knowledge.Open(ctx, s.DB)
+	if err != nil {
+		return err
+	}
+	parts.Workflows = workflow.New(s.DB, trigger.NewOfWorkflows(c.now))
+	parts.Records = record.NewRecords(record.Config{
+		DB: s.DB, Providers: parts.Providers, Ledger: parts.Ledger,
+		Uploads: filepath.Join(c.Home.Dir, "uploads"), SiteURL: parts.System.URL,
+	})
+
+	caches := cacheDir(c, machine)
+	parts.Versions = undo.NewKeeper(undo.Config{
+		DB: s.DB, Dir: c.Home.Snapshots(), UserHome: machine.Home, Exclude: []string{machine.Data, caches},
+		Running: reactions{s}, Records: parts.Records,
+	})
+	s.atClose(parts.Versions.Close)
+	parts.Jobs = job.New(s.DB, s.peers, shell.Config{
+		Tier: parts.System.Sandbox.Tier, CacheDir: caches,
+		OnJob: func(j shell.Job) { parts.Versions.JobChanged(j.WorkspaceID, j.ID, j.Running) },
+	})
+	s.atClose(func() error {
+		parts.Jobs.Shell.Close()
+		return nil
+	})
+
+	s.tools, err = tool.NewBox(s.builtInTools()...)
+	if err != nil {
+		return err
+	}
+	parts.Connectors, err = connector.Open(ctx, connector.Config{
+		DB: s.DB, Vault: s.secrets, Box: s.tools, Peers: s.peers,
+		Dir: filepath.Join(c.Home.Dir, "connectors"), Home: machine.Home, Version: c.Version, SiteURL: parts.System.URL,
+		Reserved: append([]string{tool.Find}, tool.GatewayTools...), Withdraw: gate.WithdrawTool,
+	})
+	s.atClose(parts.Connectors.Close)
 	return err
 }
 
-func thisMachine(c Config) (m workspace.Machine, err error) {
-	m = workspace.Machine{Home: c.UserHome, Data: c.Home.Dir, PID: os.Getpid()}
-	if m.Home == "" {
-		m.Home, err = os.UserHomeDir()
-		if err != nil {
-			return m, err
-		}
-	}
-	if resolved, err := filepath.EvalSymlinks(m.Home); err == nil { // a service's home folder may not exist
-		m.Home = resolved
-	}
-	m.Managed, err = filepath.Abs(cmp.Or(c.Workspaces, m.Data+"-workspaces"))
-	if err != nil {
-		return m, err
-	}
-	if resolved, err := filepath.EvalSymlinks(m.Managed); err == nil { // it is made with the first of them
-		m.Managed = resolved
-	}
-	if rooted.Within(m.Managed, m.Data) || rooted.Within(m.Data, m.Managed) || rooted.Within(m.Home, m.Managed) {
-		return m, fmt.Errorf("REMIT_WORKSPACES must name a folder of its own, apart from the data folder %s and not above the home folder", m.Data)
-	}
-	m.Exe, err = os.Executable()
-	return m, err
+// assembleAgents makes the gate, and the two kinds of agent that work through it.
+func (s *Server) assembleAgents(c Config) {
+	parts := &s.Operations
+	parts.Gate = gate.New(s.DB, parts.Workspaces, s.tools, parts.Versions, s.peers, cmp.Or(c.CardLife, gate.CardLife))
+	parts.Runs = run.NewEngine(run.Config{
+		DB: s.DB, Peers: s.peers, MaxRuns: c.MaxRuns, Owns: chat.Owns, OnEnd: reactions{s}.RunEnded,
+	})
+	parts.Agent = agent.New(agent.Config{
+		DB: s.DB, Gate: parts.Gate, Providers: parts.Providers, Versions: parts.Versions, Workspaces: parts.Workspaces,
+		Git: parts.Jobs.Shell, Backoff: c.Backoff,
+	})
+	parts.External = external.New(s.DB, parts.Gate, parts.Workspaces, parts.Runs, parts.Versions)
 }
 
-// cacheDir holds the workspaces' caches. Commands write to it, so it lies outside the data folder.
-func cacheDir(c Config, m workspace.Machine) string {
-	dir, err := os.UserCacheDir()
-	if err != nil || c.UserHome != "" {
-		dir = filepath.Join(m.Home, ".cache")
-	}
-	return filepath.Join(dir, "remit-workspaces")
-}
-
-func userName() string {
-	u, err := user.Current()
-	if err != nil {
-		return "Owner"
-	}
-	name, _, _ := strings.Cut(u.Name, ",")
-	return cmp.Or(name, u.Username)
+// assembleAutomation makes what starts turns while nobody is there, and what tells people of them.
+func (s *Server) assembleAutomation(c Config) {
+	parts := &s.Operations
+	parts.Triggers = trigger.New(trigger.Config{
+		DB: s.DB, Agent: parts.Agent, Engine: parts.Runs, Providers: parts.Providers, Tools: s.tools,
+		Workflows: workflow.NewRunner(parts.Workflows, parts.Agent, parts.Providers, parts.Outbox, c.now),
+		Outbox:    parts.Outbox, Vault: s.secrets, Network: netguard.System, Now: c.now,
+	})
+	parts.Roster = roster.New(s.DB, parts.Providers, s.tools, parts.Knowledge, parts.Triggers)
+	parts.Notices = notice.New(notice.Config{
+		DB: s.DB, Outbox: parts.Outbox, Vault: s.secrets, URL: parts.System.URL, Backoff: c.Backoff,
+		Desktop: c.UserHome == "", // otherwise the desktop is someone else's
+	})
+	s.runEnders = []run.Ender{parts.Triggers.EndRun, parts.Gate.EndRun, chat.EndRun, parts.Versions.EndRun}
 }

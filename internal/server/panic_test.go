@@ -14,8 +14,7 @@ func TestAPanicAtTheEndOfARunLeavesTheServerRunning(t *testing.T) {
 	t.Parallel()
 	w := servertest.New(t)
 	var panicked atomic.Bool
-	runs := w.Server.Operations.Runs
-	runs.OnEnd = append(runs.OnEnd, func(context.Context, *store.Tx, run.Run) error {
+	w.Server.AtRunEnd(func(context.Context, *store.Tx, run.Run) error {
 		if !panicked.Swap(true) {
 			panic("a mistake in tidying up")
 		}

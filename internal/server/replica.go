@@ -3,16 +3,14 @@ package server
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	"remit/internal/lib/home"
 	"remit/internal/lib/pause"
 	"remit/internal/lib/vault"
+	"remit/internal/storage/peer"
 	"remit/internal/storage/store"
 )
 
@@ -22,114 +20,64 @@ var ErrFenced = store.ErrFenced
 // handOverWait is how long a replica that stops lets running calls finish, if others go on.
 const handOverWait = 15 * time.Second
 
-// join makes the server a replica, and returns the vault that all of them share.
-func (s *Server) join(owner *home.Owner) (*vault.Vault, error) {
+// join makes the server a replica, with the vault that all of them share. A single server is the only replica.
+func (s *Server) join(owner *home.Owner) error {
 	key, err := owner.Key(vault.KeySize)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	secrets, err := vault.New(key)
+	s.secrets, err = vault.New(key)
 	if err != nil {
-		return nil, fmt.Errorf("the key file in %s is damaged: %w", owner.Dir, err)
+		return fmt.Errorf("the key file in %s is damaged: %w", owner.Dir, err)
 	}
-	err = s.DB.RefuseCopies(s.stopped, func(name string) bool { return name != owner.Replica && slices.Contains(owner.Running(), name) })
-	if err != nil {
-		return nil, err
+	runsHere := func(name string) bool { return name != owner.Replica && slices.Contains(owner.Running(), name) }
+	if err := s.DB.RefuseCopies(s.stopped, runsHere); err != nil {
+		return err
 	}
+	// The key identifies the data folder, which replicas must share.
 	folder := fmt.Sprintf("%.8x", sha256.Sum256(append([]byte("folder "), key...)))
-	return secrets, s.DB.Join(s.stopped, owner.Replica, folder, func() { s.tell(ErrFenced); s.stop() })
-}
-
-// background runs f, which must return once the server has stopped. Close waits for it.
-func (s *Server) background(f func(context.Context)) {
-	var work sync.WaitGroup
-	work.Go(func() { f(s.stopped) })
-	s.closers = append(s.closers, func() error { work.Wait(); return nil })
-}
-
-// resume takes up what ended replicas have left, and starts working.
-func (s *Server) resume(ctx context.Context) error {
-	ops := s.Operations
-	living, err := s.DB.Living(ctx)
-	if err := errors.Join(err, ops.Gate.Reclaim(ctx), s.recover(ctx)); err != nil {
+	if err := s.DB.Join(s.stopped, owner.Replica, folder, s.fenced); err != nil {
 		return err
 	}
-	s.keepReserve()
-	s.background(ops.External.Run)
-	if err := ops.Runs.Start(ctx); err != nil {
-		return err
-	}
-	s.closers = append(s.closers, func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), shutdownWait)
-		defer cancel()
-		return ops.Runs.Close(ctx)
-	})
-	s.background(s.peers.Serve)
-	s.background(ops.Triggers.Work)
-	s.every(func(ctx context.Context) error {
-		return errors.Join(ops.Runs.Reclaim(ctx), ops.Gate.Reclaim(ctx), ops.Connectors.Refresh(ctx))
-	})
-	if s.DB.Shared() {
-		s.every(func(ctx context.Context) error { // apart, since a snapshot may take long
-			now, err := s.DB.Living(ctx)
-			if err == nil && slices.ContainsFunc(living, func(id string) bool { return !slices.Contains(now, id) }) {
-				err = s.recover(ctx)
-			}
-			if err == nil {
-				living = now
-			}
-			return err
-		})
-	}
+	s.peers = peer.New(s.DB, s.secrets)
 	return nil
 }
 
-// keepReserve sets room aside for a full disk: now, and again whenever it has been spent and there is room.
-func (s *Server) keepReserve() {
-	keep := func() {
-		if err := s.DB.KeepReserve(); err != nil {
-			slog.Warn("no room is set aside for a full disk", "error", err)
-		}
-	}
-	keep()
-	s.background(func(ctx context.Context) {
-		for pause.For(ctx, time.Minute) {
-			keep()
-		}
-	})
+// fenced stops the server at once. The others have taken its work, so it has nothing to hand over.
+func (s *Server) fenced() {
+	s.beginStop(ErrFenced)
+	s.completeStop()
 }
 
-// recover is for the start, and for whenever a replica has ended.
-func (s *Server) recover(ctx context.Context) error {
-	ops := s.Operations
-	return errors.Join(ops.Outbox.Recover(ctx), ops.Records.Recover(ctx), ops.Versions.Recover(ctx))
-}
-
-// every looks for work that has been left, until the server stops. Without other replicas, only a failed write leaves any.
-func (s *Server) every(look func(context.Context) error) {
-	interval := 5 * time.Second
-	if s.DB.Shared() {
-		interval = time.Second
-	}
-	s.background(func(ctx context.Context) {
-		for failing := false; pause.For(ctx, interval); {
-			err := look(ctx)
-			if err != nil && !failing && ctx.Err() == nil {
-				slog.WarnContext(ctx, "interrupted work cannot be taken over just now", "error", err)
+// recoverAfterOthers returns a check that recovers what a replica has left, whenever one of the living has ended.
+func (s *Server) recoverAfterOthers(living []string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		now, err := s.DB.Living(ctx)
+		if err != nil {
+			return err
+		}
+		hasEnded := func(id string) bool { return !slices.Contains(now, id) }
+		if slices.ContainsFunc(living, hasEnded) {
+			if err := s.recover(ctx); err != nil {
+				return err
 			}
-			failing = err != nil
 		}
-	})
+		living = now
+		return nil
+	}
 }
 
 // handOver lets the calls that are running finish, if there are other replicas to go on with their runs.
 func (s *Server) handOver() {
 	ctx, cancel := context.WithTimeout(s.stopped, handOverWait)
 	defer cancel()
-	if all, _ := s.DB.Replicas(ctx); len(all) < 2 {
+	if all, _ := s.DB.Replicas(ctx); len(all) < 2 { // without the database, nobody can take over
 		return
 	}
-	for s.Operations.Runs.HandOver(ctx); (s.Operations.Gate.Busy() || s.peers.Busy()) && ctx.Err() == nil; {
-		time.Sleep(20 * time.Millisecond)
+	s.Operations.Runs.HandOver(ctx)
+	for s.Operations.Gate.Busy() || s.peers.Busy() {
+		if !pause.For(ctx, 20*time.Millisecond) {
+			return
+		}
 	}
 }

@@ -1,4 +1,7 @@
-// Package server puts the parts together, and runs them. Only it sees them all.
+// Package server puts the parts together, and runs them. Only it sees them all, and it holds no rule.
+//
+// Start is the life of a server from top to bottom. assemble.go makes the parts, tools.go lists the tools,
+// routes.go adds the edges, and background.go starts the work that no request asks for.
 package server
 
 import (
@@ -6,49 +9,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"remit/internal/account/provider"
+	"remit/internal/account/org"
 	"remit/internal/backup"
 	"remit/internal/edge"
 	"remit/internal/lib/home"
-	"remit/internal/lib/pause"
-	"remit/internal/lib/sandbox"
-	"remit/internal/storage/feed"
+	"remit/internal/lib/vault"
 	"remit/internal/storage/peer"
 	"remit/internal/storage/store"
+	"remit/internal/work/run"
+	"remit/internal/work/tool"
 )
-
-// DefaultAddr is where a server listens, if that port is free.
-const DefaultAddr = "127.0.0.1:7420"
-
-// shutdownWait is how long requests and killed commands get to end.
-const shutdownWait = 10 * time.Second
-
-// A Config says how to run a server.
-type Config struct {
-	Home       home.Home
-	Addr       string // empty for the last address on loopback, DefaultAddr, or any free port
-	Database   string // empty for SQLite in Home
-	PublicURL  string
-	Workspaces string // holds the managed workspaces' folders; empty for a folder beside Home
-	Version    string
-	Providers  provider.Config
-	Tier       sandbox.Tier // empty for the strongest that works
-
-	Clock      func() time.Time // of schedules; nil for the real one
-	UserHome   string           // empty for the user's own
-	CardLife   time.Duration    // 0 for the gate's own
-	Backoff    time.Duration    // before a failed request to a model is tried again; 0 for a second
-	StallLimit time.Duration    // for a client that does not read; 0 for half a minute
-	MaxRuns    int              // that work at once; 0 for 256
-}
 
 // A Server is ready and serving.
 type Server struct {
@@ -57,91 +35,105 @@ type Server struct {
 	Routes     []edge.Route
 	DB         *store.DB
 
-	peers   *peer.Peers
-	told    context.Context // ends when the server is to stop
-	tell    context.CancelCauseFunc
-	stopped context.Context // ends once it has handed over what it can
-	stop    context.CancelFunc
+	secrets   *vault.Vault
+	peers     *peer.Peers
+	tools     *tool.Box
+	runEnders []run.Ender
+
+	// A server stops in two steps. Between them, it lets running calls finish if another replica can go on.
+	stopping     context.Context // ends when the server is told to stop
+	beginStop    context.CancelCauseFunc
+	stopped      context.Context // ends once it has handed over what it can
+	completeStop context.CancelFunc
+
 	closers []func() error // run in reverse
 }
 
 // Start returns once the server answers. Close it afterwards.
-func Start(ctx context.Context, c Config) (_ *Server, err error) {
-	s := new(Server)
-	s.told, s.tell = context.WithCancelCause(ctx)
-	s.stopped, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, s.Close())
-		}
-	}()
+func Start(ctx context.Context, c Config) (*Server, error) {
 	if c.Home.Replica != "" && !strings.HasPrefix(c.Database, "postgres") {
 		return nil, errors.New("replicas need PostgreSQL: give --database a postgres:// URL, or unset REMIT_REPLICA")
 	}
-	store.FreeReserve(cmp.Or(c.Database, c.Home.Database()))
-	owner, err := c.Home.Own(ctx)
-	if err != nil {
-		return nil, err
+	s := new(Server)
+	s.stopping, s.beginStop = context.WithCancelCause(ctx)
+	s.stopped, s.completeStop = context.WithCancel(context.WithoutCancel(ctx))
+	if err := s.start(ctx, c); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
-	s.closers = append(s.closers, owner.Release)
-	listener, err := listen(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	s.closers = append(s.closers, func() error { _ = listener.Close(); return nil }) // serving closes it too
-	site, err := edge.NewSite(listener.Addr().(*net.TCPAddr).AddrPort(), c.PublicURL)
-	if err != nil {
-		return nil, err
-	}
-	installation := backup.Installation{Home: c.Home, Database: c.Database}
-	if err := installation.CheckStart(ctx); err != nil {
-		return nil, err
-	}
-	s.DB, err = store.Open(ctx, cmp.Or(c.Database, c.Home.Database()))
-	if err != nil {
-		return nil, err
-	}
-	s.closers = append(s.closers, s.DB.Close)
-	if err := s.assemble(ctx, c, owner, site); err != nil {
-		return nil, err
-	}
-	if err := installation.Bind(ctx, s.DB); err != nil {
-		return nil, err
-	}
-	s.Server = home.Server{URL: site.Local, PublicURL: c.PublicURL, PID: os.Getpid(), Addr: listener.Addr().String(), OtherDatabase: c.Database != "", Database: c.Database}
-	s.Token, err = s.Operations.Org.LocalToken(ctx, c.Home.Replica)
-	if err != nil {
-		return nil, err
-	}
-	s.AgentToken, err = s.Operations.Org.LocalAgentToken(ctx, c.Home.Replica)
-	if err != nil {
-		return nil, err
-	}
-	if err := owner.Announce(ctx, s.Server); err != nil {
-		return nil, err
-	}
-	s.serve(impatient{listener, cmp.Or(c.StallLimit, stallLimit)}, s.routes(site))
-	s.closers = append(s.closers, owner.Withdraw)
 	return s, nil
 }
 
-// listen prefers the last server's port, so that open pages find the new one.
-func listen(ctx context.Context, c Config) (listener net.Listener, err error) {
-	addrs := []string{c.Addr}
-	if c.Addr == "" {
-		addrs = []string{DefaultAddr, "127.0.0.1:0"}
-		last, _ := c.Home.LastServer() // it is only a preference
-		if host, _, _ := net.SplitHostPort(last.Addr); host == "127.0.0.1" {
-			addrs = append([]string{last.Addr}, addrs...)
-		}
+func (s *Server) start(ctx context.Context, c Config) error {
+	store.FreeReserve(c.database()) // on a full disk, even taking the data folder needs room
+	owner, err := c.Home.Own(ctx)
+	if err != nil {
+		return err
 	}
-	for _, addr := range addrs {
-		listener, err = new(net.ListenConfig).Listen(ctx, "tcp", addr)
-		if err == nil {
-			return listener, nil
-		}
+	s.atClose(owner.Release)
+
+	listener, err := listen(ctx, c)
+	if err != nil {
+		return err
 	}
-	return nil, fmt.Errorf("%w; choose another address with --addr HOST:PORT", err)
+	s.atClose(func() error {
+		_ = listener.Close() // serving closes it too
+		return nil
+	})
+	site, err := edge.NewSite(listener.Addr().(*net.TCPAddr).AddrPort(), c.PublicURL)
+	if err != nil {
+		return err
+	}
+
+	installation := backup.Installation{Home: c.Home, Database: c.Database}
+	if err := installation.CheckStart(ctx); err != nil {
+		return err
+	}
+	s.DB, err = store.Open(ctx, c.database())
+	if err != nil {
+		return err
+	}
+	s.atClose(s.DB.Close)
+	if err := s.join(owner); err != nil {
+		return err
+	}
+
+	if err := s.assemble(ctx, c, site); err != nil {
+		return err
+	}
+	if err := s.resume(ctx); err != nil {
+		return err
+	}
+	if err := installation.Bind(ctx, s.DB); err != nil {
+		return err
+	}
+
+	s.Server, err = s.describe(ctx, c, site, listener.Addr())
+	if err != nil {
+		return err
+	}
+	if err := owner.Announce(ctx, s.Server); err != nil {
+		return err
+	}
+	s.serve(impatient{listener, cmp.Or(c.StallLimit, stallLimit)}, s.routes(site))
+	s.atClose(owner.Withdraw)
+	return nil
+}
+
+// describe returns what the commands on this machine need to reach the server.
+func (s *Server) describe(ctx context.Context, c Config, site edge.Site, addr net.Addr) (home.Server, error) {
+	token, err := s.Operations.Org.LocalToken(ctx, c.Home.Replica)
+	if err != nil {
+		return home.Server{}, fmt.Errorf("making the command line's token: %w", err)
+	}
+	agentToken, err := s.Operations.Org.LocalAgentToken(ctx, c.Home.Replica)
+	if err != nil {
+		return home.Server{}, fmt.Errorf("making the local agents' token: %w", err)
+	}
+	return home.Server{
+		URL: site.Local, PublicURL: c.PublicURL, Addr: addr.String(), PID: os.Getpid(),
+		Database: c.Database, OtherDatabase: c.Database != "",
+		Token: token, AgentToken: agentToken,
+	}, nil
 }
 
 func (s *Server) serve(listener net.Listener, handler http.Handler) {
@@ -149,53 +141,54 @@ func (s *Server) serve(listener net.Listener, handler http.Handler) {
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return s.stopped }, // which ends the event streams
 	}
-	var work sync.WaitGroup
-	work.Go(func() { s.tell(web.Serve(listener)) })
-	work.Go(s.tidy)
-	s.closers = append(s.closers, func() error {
-		defer work.Wait()
+	var serving sync.WaitGroup
+	serving.Go(func() { s.beginStop(web.Serve(listener)) })
+	s.atClose(func() error {
+		defer serving.Wait()
 		// A browser's spare connections would keep Shutdown waiting.
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		if web.Shutdown(ctx) != nil {
+		if err := web.Shutdown(ctx); err != nil {
 			return web.Close()
 		}
 		return nil
 	})
 }
 
-// tidy deletes old events and versions, until the server stops. It leaves the first minute to the work that the server was started for.
-func (s *Server) tidy() {
-	for wait := time.Minute; pause.For(s.stopped, wait); wait = time.Hour {
-		if err := errors.Join(feed.Prune(s.stopped, s.DB), s.Operations.Versions.Collect(s.stopped), s.Operations.Org.Tidy(s.stopped)); err != nil && s.stopped.Err() == nil {
-			slog.Warn("old events or versions were not deleted", "error", err)
-		}
-		if err := s.Operations.Submissions.Tidy(s.stopped); err != nil && s.stopped.Err() == nil {
-			slog.Warn("old submissions were not deleted", "error", err)
-		}
+// stopFor begins to stop the server, at an admin's request.
+func (s *Server) stopFor(who org.Actor) error {
+	if err := who.MustAdminister("stop the server"); err != nil {
+		return err
 	}
+	s.beginStop(nil)
+	return nil
 }
 
 // Wait returns when the server has been told to stop, or can no longer serve. After ErrFenced, close it and start another.
 func (s *Server) Wait() error {
-	<-s.told.Done()
-	cause := context.Cause(s.told)
+	<-s.stopping.Done()
+	cause := context.Cause(s.stopping)
 	if _, broken := errors.AsType[*net.OpError](cause); broken || errors.Is(cause, ErrFenced) {
 		return cause
 	}
 	return nil
 }
 
+// atClose has Close call f, before all that was added earlier.
+func (s *Server) atClose(f func() error) { s.closers = append(s.closers, f) }
+
 // Close interrupts the work under way and waits for it. Open turns go on on another replica, or at the next start.
-func (s *Server) Close() (err error) {
-	s.tell(nil)
-	if s.stopped.Err() == nil && s.Routes != nil {
+func (s *Server) Close() error {
+	s.beginStop(nil)
+	if serving := s.Routes != nil && s.stopped.Err() == nil; serving {
 		s.handOver()
 	}
-	s.stop()
-	for len(s.closers) > 0 {
-		last := len(s.closers) - 1
-		err, s.closers = errors.Join(err, s.closers[last]()), s.closers[:last]
+	s.completeStop()
+
+	var errs []error
+	for _, closer := range slices.Backward(s.closers) {
+		errs = append(errs, closer())
 	}
-	return err
+	s.closers = nil
+	return errors.Join(errs...)
 }

@@ -61,7 +61,7 @@ func (s *space) running(ctx context.Context, fits func(job) bool) ([]job, error)
 func (s *space) stop(ctx context.Context, fits func(step) bool) error {
 	jobs, err := s.running(ctx, func(j job) bool { return !j.lent() && fits(j.Call) })
 	for _, j := range jobs {
-		if failed := s.StopJob(ctx, j.Replica, j.Call.ConversationID, j.ID); !fault.Is(failed, "not_found") {
+		if failed := s.underWay.StopJob(ctx, j.Replica, j.Call.ConversationID, j.ID); !fault.Is(failed, "not_found") {
 			err = errors.Join(err, failed)
 		}
 	}

@@ -123,7 +123,7 @@ func (s *space) finish(ctx context.Context, u Undo, failed bool) (Undo, error) {
 		u.State = Partial
 	}
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
-		if err := u.moveRecords(ctx, tx); err != nil {
+		if err := u.moveRecords(ctx, tx, s.records); err != nil {
 			return err
 		}
 		audit.Record(ctx, tx, audit.Act{Actor: u.ActorID, Action: "undo." + string(u.State), WorkspaceID: u.WorkspaceID, Subject: u.ID, Summary: u.Summary()})

@@ -20,14 +20,12 @@ import (
 
 // A Keeper keeps the workspaces' versions.
 type Keeper struct {
-	db      *store.DB
-	dir     string
-	home    string
-	exclude []string
-	// StopJob ends a background job and waits for it.
-	StopJob func(ctx context.Context, replica, conversationID, jobID string) error
-	// FinishTurn ends an external agent's turn, which would otherwise stay open while its agent is idle.
-	FinishTurn func(ctx context.Context, tx *store.Tx, turnID string) error
+	db       *store.DB
+	dir      string
+	home     string
+	exclude  []string
+	underWay Running
+	records  Records
 
 	life context.Context
 	end  context.CancelFunc
@@ -37,9 +35,32 @@ type Keeper struct {
 	spaces map[string]*space
 }
 
-// NewKeeper returns a keeper with a store for each workspace under dir. It saves none of the excluded paths. Close it afterwards.
-func NewKeeper(db *store.DB, dir, userHome string, exclude ...string) *Keeper {
-	k := &Keeper{db: db, dir: dir, home: userHome, exclude: exclude, spaces: map[string]*space{}}
+// Running is the work that an undo must end before it takes files back.
+type Running interface {
+	// StopJob ends a background job and waits for it.
+	StopJob(ctx context.Context, replica, conversationID, jobID string) error
+	// FinishTurn ends an external agent's turn, which would otherwise stay open while its agent is idle.
+	FinishTurn(ctx context.Context, tx *store.Tx, turnID string) error
+}
+
+// A Config holds what a Keeper needs.
+type Config struct {
+	DB *store.DB
+	// Dir holds a store of snapshots for each workspace.
+	Dir      string
+	UserHome string
+	// Exclude lists the paths that are never saved, even if a workspace holds them.
+	Exclude []string
+	Running Running
+	Records Records
+}
+
+// NewKeeper returns a keeper. Close it afterwards.
+func NewKeeper(c Config) *Keeper {
+	k := &Keeper{
+		db: c.DB, dir: c.Dir, home: c.UserHome, exclude: c.Exclude, underWay: c.Running, records: c.Records,
+		spaces: map[string]*space{},
+	}
 	k.life, k.end = context.WithCancel(context.Background())
 	return k
 }

@@ -10,12 +10,26 @@ import (
 	"remit/internal/decide/policy"
 	"remit/internal/lib/text"
 	"remit/internal/storage/store"
-	"remit/internal/tools/record"
+	"remit/internal/work/tool"
 )
+
+// Records is what undo needs of documents and tables. It knows their moves, and nothing of their content.
+type Records interface {
+	// DoneBy returns what a turn has done to records.
+	DoneBy(ctx context.Context, who org.Actor, turnID string) ([]tool.Reversal, error)
+	// PlanUndo plans taking back what a conversation's agent has done to records, from that message on.
+	PlanUndo(ctx context.Context, who org.Actor, conversationID string, fromSeq int64) ([]tool.Reversal, error)
+	// ApplyMove makes a move as a new version. If it cannot be made any more, problem says why.
+	ApplyMove(ctx context.Context, tx *store.Tx, m tool.Move, personID, summary string) (problem string, err error)
+	// MarkUndone notes the undo that has dealt with the versions of one move or, with the zero move, with all.
+	MarkUndone(ctx context.Context, tx *store.Tx, undoID, conversationID string, fromSeq int64, m tool.Move) error
+	// MarkRedone takes that note back.
+	MarkRedone(ctx context.Context, tx *store.Tx, undoID, conversationID string) error
+}
 
 // A RecordRow is one environment of a record, as people are shown it.
 type RecordRow struct {
-	record.Move
+	tool.Move
 	Name   string `json:"name"`
 	Action Action `json:"action"`
 	// Optional is set if an undo leaves it unless asked: it is published, or has a conflict.
@@ -24,8 +38,8 @@ type RecordRow struct {
 	// Conflict says who has changed it since. Taking it back reverts their edit too.
 	Conflict string `json:"conflict,omitempty"`
 	// Problem says why it stays.
-	Problem    string            `json:"problem,omitempty"`
-	Difference record.Difference `json:"-"`
+	Problem    string      `json:"problem,omitempty"`
+	Difference tool.Change `json:"-"`
 }
 
 // ID is for ticking and unticking it.
@@ -43,7 +57,7 @@ func (row RecordRow) named(name string) bool {
 	return name == row.ID() || strings.EqualFold(name, row.Label())
 }
 
-func recordRow(r record.Reversal) RecordRow {
+func recordRow(r tool.Reversal) RecordRow {
 	row := RecordRow{
 		Move: r.Move, Name: r.Difference.Record, Action: Change, Optional: r.Conflict != "" || r.Environment != policy.Dev,
 		Conflict: r.Conflict, Problem: r.Barred, Difference: r.Difference,
@@ -61,7 +75,7 @@ func recordRow(r record.Reversal) RecordRow {
 
 // planRecords ticks the records that the request takes back, and leaves its other names for the files.
 func (d *draft) planRecords(ctx context.Context, t target, who org.Actor, req Request) error {
-	plan, err := record.Undoing(ctx, t.db.Read, who, t.conversation.ID, t.from)
+	plan, err := t.records.PlanUndo(ctx, who, t.conversation.ID, t.from)
 	if err != nil {
 		return err
 	}
@@ -83,7 +97,7 @@ func (d *draft) planRecords(ctx context.Context, t target, who org.Actor, req Re
 
 // recordsDigest ends a preview's digest. It covers the messages too.
 func (d *draft) recordsDigest(fromSeq int64) string {
-	var moves []record.Move
+	var moves []tool.Move
 	for _, row := range d.Records {
 		moves = append(moves, row.Move)
 	}
@@ -105,18 +119,18 @@ func inverse(rows []RecordRow) (back []RecordRow) {
 }
 
 // moveRecords makes the journalled moves, each only if its record is still as the plan saw it.
-func (u *Undo) moveRecords(ctx context.Context, tx *store.Tx) (err error) {
+func (u *Undo) moveRecords(ctx context.Context, tx *store.Tx, records Records) (err error) {
 	if u.State == Failed {
 		u.Report.Records = nil
 		return nil
 	}
 	for i := range u.Report.Records {
 		row := &u.Report.Records[i]
-		row.Problem, err = row.Apply(ctx, tx, u.ActorID, map[bool]string{false: "Undid an agent's changes", true: "Redid an agent's changes"}[u.Kind == Redo])
+		row.Problem, err = records.ApplyMove(ctx, tx, row.Move, u.ActorID, map[bool]string{false: "Undid an agent's changes", true: "Redid an agent's changes"}[u.Kind == Redo])
 		if row.Problem != "" {
 			row.Action, u.State = Keep, Partial
 		} else if err == nil && u.Kind == ChangesOnly {
-			err = record.MarkUndone(ctx, tx, u.ID, u.ConversationID, u.FromSeq, row.Move)
+			err = records.MarkUndone(ctx, tx, u.ID, u.ConversationID, u.FromSeq, row.Move)
 		}
 		if err != nil {
 			return err
@@ -124,16 +138,16 @@ func (u *Undo) moveRecords(ctx context.Context, tx *store.Tx) (err error) {
 	}
 	switch u.Kind {
 	case Redo:
-		return record.MarkRedone(ctx, tx, u.PairID, u.ConversationID)
+		return records.MarkRedone(ctx, tx, u.PairID, u.ConversationID)
 	case All:
-		return record.MarkUndone(ctx, tx, u.ID, u.ConversationID, u.FromSeq, record.Move{})
+		return records.MarkUndone(ctx, tx, u.ID, u.ConversationID, u.FromSeq, tool.Move{})
 	}
 	return nil
 }
 
 // recordsOf returns what a turn did to records, and whether that and its steps have all been taken back.
 func (k *Keeper) recordsOf(ctx context.Context, who org.Actor, turnID string, steps []step) (rows []RecordRow, undone bool, _ error) {
-	done, err := record.Done(ctx, k.db.Read, who, turnID)
+	done, err := k.records.DoneBy(ctx, who, turnID)
 	undone = allUndone(steps) || len(steps) == 0 && len(done) > 0
 	for _, r := range done {
 		rows, undone = append(rows, recordRow(r)), undone && r.Undone

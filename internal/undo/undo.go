@@ -66,7 +66,7 @@ func (k *Keeper) Undo(ctx context.Context, who org.Actor, req Request) (Undo, er
 		err = t.stop(ctx, t.covers)
 	}
 	if err == nil && t.open != "" && !t.isRest() {
-		err = k.db.Write(ctx, func(tx *store.Tx) error { return k.FinishTurn(ctx, tx, t.open) })
+		err = k.db.Write(ctx, func(tx *store.Tx) error { return k.underWay.FinishTurn(ctx, tx, t.open) })
 	}
 	if err != nil {
 		return Undo{}, err

@@ -32,7 +32,7 @@ func (l *Ledger) Balance(ctx context.Context, who org.Actor) (b Balance, err err
 	if err := mustPay(who); err != nil {
 		return b, err
 	}
-	err = l.DB.View(ctx, func(q store.Querier) (err error) {
+	err = l.db.View(ctx, func(q store.Querier) (err error) {
 		toppedUp, err := on(q).sumTopUps(ctx)
 		b.ToppedUp = money.Amount(toppedUp)
 		if err != nil {
@@ -54,7 +54,7 @@ func (l *Ledger) Balance(ctx context.Context, who org.Actor) (b Balance, err err
 }
 
 // Currency returns the code of the currency that all amounts are in.
-func (l *Ledger) Currency(ctx context.Context) (string, error) { return Currency(ctx, l.DB.Read) }
+func (l *Ledger) Currency(ctx context.Context) (string, error) { return Currency(ctx, l.db.Read) }
 
 // ParseTopUp reads a top-up as it was typed. A minus sign makes it a correction.
 func ParseTopUp(typed string) (amount money.Amount, _ error) {
@@ -118,7 +118,7 @@ func (l *Ledger) Configure(ctx context.Context, who org.Actor, c Change) error {
 }
 
 func (l *Ledger) change(ctx context.Context, f func(*store.Tx, *Purse) (audit.Act, error)) error {
-	return l.DB.Write(ctx, func(tx *store.Tx) error {
+	return l.db.Write(ctx, func(tx *store.Tx) error {
 		p, err := on(tx).lockPurse(ctx)
 		if err != nil {
 			return err

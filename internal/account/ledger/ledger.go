@@ -13,12 +13,15 @@ import (
 	"remit/internal/storage/store"
 )
 
-// A Ledger is the operations on money.
+// A Ledger holds the operations on prices, the balance and what was spent.
 type Ledger struct {
-	DB *store.DB
+	db *store.DB
 
 	past pastDays
 }
+
+// New returns the operations on money.
+func New(db *store.DB) *Ledger { return &Ledger{db: db} }
 
 // A Use says who spends on what.
 type Use struct {

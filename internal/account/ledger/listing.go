@@ -24,18 +24,18 @@ type Listing struct {
 
 // Prices lists the prices in force, the admins' first.
 func (l *Ledger) Prices(ctx context.Context, _ org.Actor) (all []Listing, _ error) {
-	own, err := on(l.DB.Read).listPrices(ctx)
+	own, err := on(l.db.Read).listPrices(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, p := range own {
 		all = append(all, Listing{Price: p, Own: true})
 	}
-	currency, err := Currency(ctx, l.DB.Read)
+	currency, err := Currency(ctx, l.db.Read)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := catalog.All(ctx, l.DB.Read)
+	entries, err := catalog.All(ctx, l.db.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (l *Ledger) Prices(ctx context.Context, _ org.Actor) (all []Listing, _ erro
 
 // Price returns the price in force for one model.
 func (l *Ledger) Price(ctx context.Context, _ org.Actor, name string) (_ Listing, known bool, _ error) {
-	return listingOf(ctx, l.DB.Read, text.Storable(name))
+	return listingOf(ctx, l.db.Read, text.Storable(name))
 }
 
 // ParsePrice reads a price as it was typed. Cached tokens cost what other input does, unless theirs is given.
@@ -82,7 +82,7 @@ func (l *Ledger) SetPrice(ctx context.Context, who org.Actor, p Price) error {
 	if min(p.Input, p.Output, p.CacheRead, p.CacheWrite) < 0 || max(p.Input, p.Output, p.CacheRead, p.CacheWrite) > maxPrice {
 		return fault.Invalid("a price lies between 0 and %s per million tokens", maxPrice)
 	}
-	return l.DB.Write(ctx, func(tx *store.Tx) error {
+	return l.db.Write(ctx, func(tx *store.Tx) error {
 		org.Announce(ctx, tx, who.Act("price.set", "", p.Model, fmt.Sprintf("Priced %s at %s for input and %s for output, per million tokens.", p.Model, p.Input, p.Output)))
 		return on(tx).putPrice(ctx, putPriceParams(p))
 	})
@@ -93,7 +93,7 @@ func (l *Ledger) RemovePrice(ctx context.Context, who org.Actor, name string) er
 	if err := who.MustAdminister("remove a price"); err != nil {
 		return err
 	}
-	return l.DB.Write(ctx, func(tx *store.Tx) error {
+	return l.db.Write(ctx, func(tx *store.Tx) error {
 		removed, err := on(tx).deletePrice(ctx, text.Storable(name))
 		if err == nil && removed == 0 {
 			return fault.NotFound("price set by an admin for", name)

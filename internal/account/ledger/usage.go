@@ -47,7 +47,7 @@ func (l *Ledger) Usage(ctx context.Context, who org.Actor, days int) (u Usage, e
 	if days < 1 || days > MaxDays {
 		return u, fault.Invalid("usage is summed over 1 to %d days", MaxDays)
 	}
-	u.Currency, err = Currency(ctx, l.DB.Read)
+	u.Currency, err = Currency(ctx, l.db.Read)
 	if err != nil {
 		return u, err
 	}
@@ -57,7 +57,7 @@ func (l *Ledger) Usage(ctx context.Context, who org.Actor, days int) (u Usage, e
 	if u.Everyone {
 		whose = ""
 	}
-	rows, err := l.sumSince(ctx, l.DB.Read, first, whose)
+	rows, err := l.sumSince(ctx, l.db.Read, first, whose)
 	if err != nil {
 		return u, err
 	}
@@ -78,7 +78,7 @@ func (l *Ledger) Usage(ctx context.Context, who org.Actor, days int) (u Usage, e
 	}
 	for id, sum := range byPerson {
 		sum.ID = id
-		sum.Name, err = org.Name(ctx, l.DB.Read, id)
+		sum.Name, err = org.Name(ctx, l.db.Read, id)
 		if err != nil {
 			return u, err
 		}
@@ -96,7 +96,7 @@ func (l *Ledger) Unpriced(ctx context.Context, who org.Actor, also string) ([]st
 	if who.Role.May(org.Pay) {
 		filter.PersonID = ""
 	}
-	used, err := on(l.DB.Read).unpricedSince(ctx, filter)
+	used, err := on(l.db.Read).unpricedSince(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (l *Ledger) Unpriced(ctx context.Context, who org.Actor, also string) ([]st
 		if _, _, notModel := org.SplitModel(name); notModel != nil || slices.Contains(names, name) {
 			continue
 		}
-		if _, known, err := PriceOf(ctx, l.DB.Read, name); err != nil {
+		if _, known, err := PriceOf(ctx, l.db.Read, name); err != nil {
 			return nil, err
 		} else if !known {
 			names = append(names, name)

@@ -118,8 +118,8 @@ func (o *Org) issuePass(ctx context.Context, tx *store.Tx, who Actor, p Person, 
 	c.MakerID = who.ID
 	pass := Pass{Person: p, Kind: kind, Code: code, ExpiresAt: c.ExpiresAt.Time}
 	err := on(tx).insertCredential(ctx, insertCredentialParams(c))
-	if err == nil && o.MailPass != nil {
-		pass.Mailed, err = o.MailPass(ctx, tx, who, pass)
+	if err == nil {
+		pass.Mailed, err = o.mailer.MailPass(ctx, tx, who, pass)
 	}
 	return pass, err
 }

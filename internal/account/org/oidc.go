@@ -50,7 +50,7 @@ func (o *Org) relay(ctx context.Context, site string) (r relay, err error) {
 	if r.Issuer == "" {
 		return r, errSignIn("no_provider", "no sign-in provider is set up")
 	}
-	secret, err := o.Vault.Open(r.Secret, secretPurpose(r.Issuer))
+	secret, err := o.vault.Open(r.Secret, secretPurpose(r.Issuer))
 	if err == nil {
 		r.provider, err = o.discovered.of(ctx, r.Issuer)
 	}
@@ -85,7 +85,7 @@ func (o *Org) BeginOIDC(ctx context.Context, site, next string) (to, sealed stri
 	}
 	t := trip{rand.Text(), rand.Text(), oauth2.GenerateVerifier(), next, time.Now().Add(TripLife)}
 	data, err := json.Marshal(t)
-	return r.config.AuthCodeURL(t.State, oidc.Nonce(t.Nonce), oauth2.S256ChallengeOption(t.Verifier)), o.Vault.Seal(string(data), tripPurpose(r.Issuer)), err
+	return r.config.AuthCodeURL(t.State, oidc.Nonce(t.Nonce), oauth2.S256ChallengeOption(t.Verifier)), o.vault.Seal(string(data), tripPurpose(r.Issuer)), err
 }
 
 // A Return is a browser that comes back from the provider.
@@ -102,7 +102,7 @@ func (o *Org) FinishOIDC(ctx context.Context, back Return) (s Issued, next strin
 		return s, "", err
 	}
 	var t trip
-	data, err := o.Vault.Open(back.Trip, tripPurpose(r.Issuer))
+	data, err := o.vault.Open(back.Trip, tripPurpose(r.Issuer))
 	if err != nil || json.Unmarshal([]byte(data), &t) != nil || time.Now().After(t.Until) ||
 		subtle.ConstantTimeCompare([]byte(t.State), []byte(back.Answer.Get("state"))) != 1 {
 		return s, "", errSignIn("wrong_state", "this sign-in did not start in this browser, or took too long").WithHint("Start again.")

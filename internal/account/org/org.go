@@ -3,6 +3,7 @@ package org
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"remit/internal/decide/policy"
@@ -11,36 +12,65 @@ import (
 	"remit/internal/storage/store"
 )
 
-// An Org is the one organisation of an installation.
+// An Org holds the operations on people, their credentials and the organisation's settings.
 type Org struct {
-	db *store.DB
-	// Vault seals the secret of the sign-in provider.
-	Vault *vault.Vault
-	// OnDemote ends what a person could only start with their old role, in the transaction that changes it.
-	OnDemote func(ctx context.Context, tx *store.Tx, by Actor, demoted Person) error
-	// OnDeactivate ends the work of a person, in the transaction that deactivates them.
-	OnDeactivate func(ctx context.Context, tx *store.Tx, by Actor, personID string) error
-	// MailPass queues an invitation or a reset link, and reports whether there is a mail server for it.
-	MailPass func(ctx context.Context, tx *store.Tx, by Actor, p Pass) (bool, error)
+	db     *store.DB
+	vault  *vault.Vault // seals the secret of the sign-in provider
+	work   UnderWay
+	mailer Mailer
 
 	signedIn   store.Memo[string, signedIn] // by a secret's hash
 	attempts   attempts
 	discovered discovery
 }
 
-// Open returns the organisation. The first start creates it, with an owner of that name.
-func Open(ctx context.Context, db *store.DB, ownerName string) (*Org, error) {
-	return &Org{db: db}, db.Write(ctx, func(tx *store.Tx) error {
-		now := store.Now()
-		created, err := on(tx).insertOrganisation(ctx, insertOrganisationParams{Settings{DefaultLevel: policy.LevelAsk}, now})
-		if err != nil || created == 0 {
-			return err
-		}
-		owner := Person{ID: store.NewID("per"), Name: ownerName, Role: Owner, Active: true, CreatedAt: now, JoinedAt: now}
-		audit.Record(ctx, tx, audit.Act{Actor: audit.System, Action: "organisation.created", Subject: owner.ID,
-			Summary: "Created the organisation, with " + ownerName + " as its owner."})
-		return on(tx).insertPerson(ctx, insertPersonParams(owner))
+// UnderWay is the work that people have under way. It is ended in the transaction that takes away their right to it.
+type UnderWay interface {
+	// Demoted ends what a person could only start with their old role.
+	Demoted(ctx context.Context, tx *store.Tx, by Actor, demoted Person) error
+	// Deactivated ends all of a person's work.
+	Deactivated(ctx context.Context, tx *store.Tx, by Actor, personID string) error
+}
+
+// A Mailer sends people their links.
+type Mailer interface {
+	// MailPass queues an invitation or a reset link, and reports whether there is a mail server for it.
+	MailPass(ctx context.Context, tx *store.Tx, by Actor, p Pass) (bool, error)
+}
+
+// A Config holds what an Org needs.
+type Config struct {
+	DB     *store.DB
+	Vault  *vault.Vault
+	Work   UnderWay
+	Mailer Mailer
+	// OwnerName is the name that the first start gives the owner.
+	OwnerName string
+}
+
+// Open returns the organisation. The first start creates it, with its owner.
+func Open(ctx context.Context, c Config) (*Org, error) {
+	if err := c.DB.Write(ctx, func(tx *store.Tx) error { return createOnce(ctx, tx, c.OwnerName) }); err != nil {
+		return nil, fmt.Errorf("creating the organisation: %w", err)
+	}
+	return &Org{db: c.DB, vault: c.Vault, work: c.Work, mailer: c.Mailer}, nil
+}
+
+func createOnce(ctx context.Context, tx *store.Tx, ownerName string) error {
+	now := store.Now()
+	created, err := on(tx).insertOrganisation(ctx, insertOrganisationParams{Settings{DefaultLevel: policy.LevelAsk}, now})
+	if err != nil {
+		return err
+	}
+	if created == 0 {
+		return nil
+	}
+	owner := Person{ID: store.NewID("per"), Name: ownerName, Role: Owner, Active: true, CreatedAt: now, JoinedAt: now}
+	audit.Record(ctx, tx, audit.Act{
+		Actor: audit.System, Action: "organisation.created", Subject: owner.ID,
+		Summary: "Created the organisation, with " + ownerName + " as its owner.",
 	})
+	return on(tx).insertPerson(ctx, insertPersonParams(owner))
 }
 
 // Name returns a person's name.

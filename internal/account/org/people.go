@@ -135,10 +135,10 @@ func (o *Org) setRole(ctx context.Context, tx *store.Tx, who Actor, p *Person, r
 	demoted := slices.Index(Roles, role) > slices.Index(Roles, p.Role) && p.Role.May(Chat)
 	p.Role = role
 	// A link that they made as an admin would still let them in as someone else.
-	if err := on(tx).endPassesBy(ctx, p.ID); err != nil || !demoted || o.OnDemote == nil {
+	if err := on(tx).endPassesBy(ctx, p.ID); err != nil || !demoted {
 		return err
 	}
-	return o.OnDemote(ctx, tx, who, *p)
+	return o.work.Demoted(ctx, tx, who, *p)
 }
 
 func (o *Org) setActive(ctx context.Context, tx *store.Tx, who Actor, p *Person, active bool) error {
@@ -155,10 +155,10 @@ func (o *Org) setActive(ctx context.Context, tx *store.Tx, who Actor, p *Person,
 	if err := on(tx).endCredentials(ctx, p.ID); err != nil {
 		return err
 	}
-	if err := on(tx).endPassesBy(ctx, p.ID); err != nil || o.OnDeactivate == nil {
+	if err := on(tx).endPassesBy(ctx, p.ID); err != nil {
 		return err
 	}
-	return o.OnDeactivate(ctx, tx, who, p.ID)
+	return o.work.Deactivated(ctx, tx, who, p.ID)
 }
 
 // HandOver makes someone else the owner, and the owner an admin. The command line on the server's machine follows.

@@ -73,7 +73,7 @@ func (o *Org) SetProvider(ctx context.Context, who Actor, p Provider) error {
 		}
 		sealed := old.Secret
 		if p.Secret != "" {
-			sealed = o.Vault.Seal(p.Secret, secretPurpose(p.Issuer))
+			sealed = o.vault.Seal(p.Secret, secretPurpose(p.Issuer))
 		} else if old.Issuer != p.Issuer || old.ClientID != p.ClientID {
 			return fault.Invalid("the client secret is needed: a stored one is never sent to another issuer or client")
 		}

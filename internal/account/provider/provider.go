@@ -136,6 +136,14 @@ func (ps *Providers) Check(ctx context.Context, name string) error {
 	return err
 }
 
+// CheckChoice is Check for a model that a person may leave to the default, by giving no name.
+func (ps *Providers) CheckChoice(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	return ps.Check(ctx, name)
+}
+
 // Resolve returns the model named PROVIDER/MODEL. What is known of it, its price included, is up to date afterwards.
 func (ps *Providers) Resolve(ctx context.Context, name string) (Model, error) {
 	a, id, err := ps.locate(ctx, name)

@@ -9,27 +9,47 @@ import (
 	"strings"
 
 	"remit/internal/account/org"
+	"remit/internal/account/provider"
 	"remit/internal/lib/fault"
 	"remit/internal/storage/audit"
 	"remit/internal/storage/feed"
 	"remit/internal/storage/store"
 )
 
-// A Roster is the operations on saved agents.
+// A Roster holds the operations on saved agents.
 type Roster struct {
-	DB *store.DB
-	// Tools returns the names of all tools, and of those that are on unless others are chosen.
-	Tools func() (all, usual []string)
-	// FindArea returns the id of a knowledge area that the actor may read, from its id or name.
-	FindArea func(ctx context.Context, q store.Querier, who org.Actor, word string) (string, error)
-	// OnChange has an agent's triggers follow a change to it.
-	OnChange func(ctx context.Context, tx *store.Tx, by org.Actor, before, after Agent) error
-	// OnDelete ends an agent's triggers and turns.
-	OnDelete func(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) error
-	// OnUnshare pauses the triggers that a person had of an agent.
-	OnUnshare func(ctx context.Context, tx *store.Tx, by org.Actor, agentID, personID string) error
-	// CheckModel refuses a model whose provider is not set up. It lets the empty name pass.
-	CheckModel func(ctx context.Context, name string) error
+	db        *store.DB
+	providers *provider.Providers
+	tools     Tools
+	areas     Areas
+	triggers  Triggers
+}
+
+// Tools are what an agent can be given.
+type Tools interface {
+	// Names returns the names of all tools, and of those that are on unless others are chosen.
+	Names() (all, usual []string)
+}
+
+// Areas are the knowledge areas that an agent can be given.
+type Areas interface {
+	// FindID returns the id of an area that the actor may read, from its id or name.
+	FindID(ctx context.Context, q store.Querier, who org.Actor, word string) (string, error)
+}
+
+// Triggers start agents' turns. They follow a change to an agent in the transaction that makes it.
+type Triggers interface {
+	// AgentChanged gives an agent's triggers its new tools.
+	AgentChanged(ctx context.Context, tx *store.Tx, by org.Actor, before, after Agent) error
+	// AgentDeleted ends an agent's triggers and turns.
+	AgentDeleted(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) error
+	// AgentUnshared pauses the triggers that a person had of an agent.
+	AgentUnshared(ctx context.Context, tx *store.Tx, by org.Actor, agentID, personID string) error
+}
+
+// New returns the operations on saved agents.
+func New(db *store.DB, providers *provider.Providers, tools Tools, areas Areas, triggers Triggers) *Roster {
+	return &Roster{db: db, providers: providers, tools: tools, areas: areas, triggers: triggers}
 }
 
 // Names is a stored list.
@@ -93,11 +113,11 @@ func (ro *Roster) Get(ctx context.Context, who org.Actor, id string) (Listed, er
 	if err := who.MustBeHuman("read saved agents"); err != nil {
 		return Listed{}, err
 	}
-	a, err := For(ctx, ro.DB.Read, who, id)
+	a, err := For(ctx, ro.db.Read, who, id)
 	if err != nil {
 		return Listed{}, err
 	}
-	return listed(ctx, ro.DB.Read, who, a)
+	return listed(ctx, ro.db.Read, who, a)
 }
 
 // List returns the agents that the person may use, by name.
@@ -109,9 +129,9 @@ func (ro *Roster) List(ctx context.Context, who org.Actor) (list []Listed, _ err
 	if who.IsAdmin() {
 		whose = ""
 	}
-	agents, err := on(ro.DB.Read).agentsOf(ctx, whose)
+	agents, err := on(ro.db.Read).agentsOf(ctx, whose)
 	for _, a := range agents {
-		l, err := listed(ctx, ro.DB.Read, who, a)
+		l, err := listed(ctx, ro.db.Read, who, a)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +157,7 @@ func listed(ctx context.Context, q store.Querier, who org.Actor, a Agent) (l Lis
 
 // manage runs an act of the agent's owner or an admin, under the agent's lock.
 func (ro *Roster) manage(ctx context.Context, who org.Actor, id, act string, f func(*store.Tx, Agent) error) error {
-	return ro.DB.Write(ctx, func(tx *store.Tx) error {
+	return ro.db.Write(ctx, func(tx *store.Tx) error {
 		if err := on(tx).lockAgent(ctx, id); err != nil {
 			return err
 		}
@@ -158,7 +178,7 @@ func (ro *Roster) Delete(ctx context.Context, who org.Actor, id string) error {
 		if err := on(tx).putAgent(ctx, putAgentParams(a)); err != nil {
 			return err
 		}
-		return ro.OnDelete(ctx, tx, who, id)
+		return ro.triggers.AgentDeleted(ctx, tx, who, id)
 	})
 }
 
@@ -185,7 +205,7 @@ func (ro *Roster) Unshare(ctx context.Context, who org.Actor, id, person string)
 			return err
 		}
 		audit.Record(ctx, tx, who.Act("agent.unshared", "", id, "Stopped sharing the agent "+a.Name+" with "+from.Name+"."))
-		return cmp.Or(on(tx).deleteShare(ctx, deleteShareParams{id, from.ID}), ro.OnUnshare(ctx, tx, who, id, from.ID))
+		return cmp.Or(on(tx).deleteShare(ctx, deleteShareParams{id, from.ID}), ro.triggers.AgentUnshared(ctx, tx, who, id, from.ID))
 	})
 }
 

@@ -38,10 +38,10 @@ func (ro *Roster) Save(ctx context.Context, who org.Actor, id string, d Draft) (
 	if err := cmp.Or(who.MustBeHuman("save an agent"), who.Role.Must(org.Work)); err != nil {
 		return saved, err
 	}
-	if err := ro.CheckModel(ctx, strings.TrimSpace(d.Model)); err != nil {
+	if err := ro.providers.CheckChoice(ctx, strings.TrimSpace(d.Model)); err != nil {
 		return saved, err
 	}
-	err = ro.DB.Write(ctx, func(tx *store.Tx) (err error) {
+	err = ro.db.Write(ctx, func(tx *store.Tx) (err error) {
 		a := Agent{ID: store.NewID("agent"), OwnerID: who.ID, CreatedAt: store.Now()}
 		if id != "" {
 			a, err = lockOwn(ctx, tx, who, id)
@@ -56,7 +56,7 @@ func (ro *Roster) Save(ctx context.Context, who org.Actor, id string, d Draft) (
 		if err := a.save(ctx, tx); err != nil {
 			return err
 		}
-		if err := ro.OnChange(ctx, tx, who, before, a); err != nil {
+		if err := ro.triggers.AgentChanged(ctx, tx, who, before, a); err != nil {
 			return err
 		}
 		audit.RecordWith(ctx, tx, who.Act("agent.saved", "", a.ID, "Saved the agent "+a.Name+"."), a.Tools)
@@ -122,7 +122,7 @@ func (a *Agent) describe(d Draft) (err error) {
 
 // equip keeps a tool or an area that the agent has, even while it is not to be had.
 func (ro *Roster) equip(ctx context.Context, q store.Querier, who org.Actor, a *Agent, d Draft) (err error) {
-	a.Tools, err = ro.ChooseTools(d.Tools, a.Tools)
+	a.Tools, err = ChooseTools(ro.tools, d.Tools, a.Tools)
 	if err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (ro *Roster) equip(ctx context.Context, q store.Querier, who org.Actor, a *
 		if slices.Contains(a.Areas, word) {
 			continue
 		}
-		areas[i], err = ro.FindArea(ctx, q, who, word)
+		areas[i], err = ro.areas.FindID(ctx, q, who, word)
 		if err != nil {
 			return err
 		}
@@ -143,9 +143,15 @@ func (ro *Roster) equip(ctx context.Context, q store.Querier, who org.Actor, a *
 	return nil
 }
 
+// UsualTools returns the tools that an agent or a task gets unless others are chosen.
+func (ro *Roster) UsualTools() []string {
+	_, usual := ro.tools.Names()
+	return usual
+}
+
 // ChooseTools checks a choice of tools, of which those that were chosen before need not exist now. Nil chooses the usual ones.
-func (ro *Roster) ChooseTools(chosen, before []string) ([]string, error) {
-	all, usual := ro.Tools()
+func ChooseTools(from Tools, chosen, before []string) ([]string, error) {
+	all, usual := from.Names()
 	if chosen == nil {
 		chosen = usual
 	}

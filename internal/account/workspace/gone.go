@@ -127,7 +127,7 @@ func moveRules(ctx context.Context, tx *store.Tx, id string, m Move) error {
 
 // Remove gives up a workspace whose folder has gone. Everyone's work in it ends, and its conversations stay.
 func (ws *Workspaces) Remove(ctx context.Context, who org.Actor, id string) error {
-	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+	return ws.db.Write(ctx, func(tx *store.Tx) error {
 		w, err := lockGone(ctx, tx, who, id, "remove it")
 		if err != nil {
 			return err
@@ -145,7 +145,7 @@ func (ws *Workspaces) Remove(ctx context.Context, who org.Actor, id string) erro
 			return err
 		}
 		for _, share := range append(shares, listSharesRow{PersonID: who.ID}) {
-			if err := ws.OnUnshare(ctx, tx, who, share.PersonID, id); err != nil {
+			if err := ws.work.Unshared(ctx, tx, who, share.PersonID, id); err != nil {
 				return err
 			}
 		}

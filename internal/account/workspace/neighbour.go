@@ -23,7 +23,7 @@ type Neighbours struct {
 func (ws *Workspaces) Neighbours(ctx context.Context, q store.Querier, who org.Actor, w Workspace, named func(id string) bool) (Neighbours, error) {
 	rows, err := on(q).neighbours(ctx, neighboursParams{who.ID, w.ID})
 	// It covers the managed workspaces that are made while a job runs, too.
-	n := Neighbours{Open: map[string]string{}, Hidden: []string{ws.Machine.Managed}}
+	n := Neighbours{Open: map[string]string{}, Hidden: []string{ws.machine.Managed}}
 	for _, row := range rows {
 		open := (row.OwnerID == who.ID || Access(row.Shared).Includes(Work)) && named(row.ID)
 		for _, folder := range row.Settings.Folders {
@@ -31,7 +31,7 @@ func (ws *Workspaces) Neighbours(ctx context.Context, q store.Querier, who org.A
 			case w.Holds(folder):
 			case open:
 				n.Open[folder] = row.ID
-			case !rooted.Within(folder, ws.Machine.Managed):
+			case !rooted.Within(folder, ws.machine.Managed):
 				n.Hidden = append(n.Hidden, folder)
 			}
 		}
@@ -57,7 +57,7 @@ func (w Workspace) Holds(path string) bool {
 // admit refuses a folder that cannot be attached to a workspace. One that others work in overlaps
 // no other workspace: they would reach into it, or could swap its folder for a link to anywhere.
 func (ws *Workspaces) admit(ctx context.Context, q store.Querier, who org.Actor, id, folder string) error {
-	if err := ws.Machine.Admit(folder); err != nil {
+	if err := ws.machine.Admit(folder); err != nil {
 		return err
 	}
 	rows, err := ws.overlapping(ctx, q, id, folder)
@@ -80,7 +80,7 @@ func (ws *Workspaces) admit(ctx context.Context, q store.Querier, who org.Actor,
 // mustStandAlone refuses to open a workspace to another person if it overlaps any other.
 func (ws *Workspaces) mustStandAlone(ctx context.Context, q store.Querier, w Workspace) error {
 	for _, folder := range w.Settings.Folders {
-		if rooted.Within(ws.Machine.Managed, folder) {
+		if rooted.Within(ws.machine.Managed, folder) {
 			return fault.Conflict("workspaces_overlap", "%s holds the folders of the managed workspaces, so it cannot be shared", folder)
 		}
 		if rows, err := ws.overlapping(ctx, q, w.ID, folder); err != nil {
@@ -98,7 +98,7 @@ func (ws *Workspaces) overlapping(ctx context.Context, q store.Querier, id, fold
 	rows, err := on(q).neighbours(ctx, neighboursParams{ID: id})
 	return slices.DeleteFunc(rows, func(row neighboursRow) bool {
 		return !slices.ContainsFunc(row.Settings.Folders, func(theirs string) bool {
-			return rooted.Within(folder, theirs) || rooted.Within(theirs, folder) && !rooted.Within(theirs, ws.Machine.Managed)
+			return rooted.Within(folder, theirs) || rooted.Within(theirs, folder) && !rooted.Within(theirs, ws.machine.Managed)
 		})
 	}), err
 }

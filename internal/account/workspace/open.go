@@ -18,11 +18,11 @@ import (
 // If there is none, an admin gets one made of the folder's git root, or else of the folder.
 // An admin's shell gives their workspace's commands its PATH, and their own agents the variables to inherit from.
 func (ws *Workspaces) Open(ctx context.Context, who org.Actor, folder string, from Shell) (w Workspace, err error) {
-	w, err = ws.find(ctx, who, ws.Machine.Expand(folder), ws.attach)
+	w, err = ws.find(ctx, who, ws.machine.Expand(folder), ws.attach)
 	if err != nil || !who.Human || w.OwnerID != who.ID || !who.Role.May(org.Chat) {
 		return w, err
 	}
-	err = ws.DB.Write(ctx, func(tx *store.Tx) error {
+	err = ws.db.Write(ctx, func(tx *store.Tx) error {
 		w, err = lock(ctx, tx, who, w.ID, "open a workspace")
 		if err != nil {
 			return err
@@ -39,9 +39,7 @@ func (ws *Workspaces) Open(ctx context.Context, who org.Actor, folder string, fr
 	if len(from.Variables) > 0 && who.IsAdmin() {
 		ws.shells.keep(shellKey{w.ID, who.ID}, from.Variables)
 	}
-	if ws.OnOpen != nil {
-		ws.OnOpen(w.ID)
-	}
+	ws.work.Opened(w.ID)
 	return w, nil
 }
 
@@ -54,12 +52,12 @@ func (ws *Workspaces) find(ctx context.Context, who org.Actor, folder string, or
 	if err != nil {
 		return Workspace{}, err
 	}
-	w, found, err := nearest(ctx, ws.DB.Read, folder)
+	w, found, err := nearest(ctx, ws.db.Read, folder)
 	switch {
 	case err != nil:
 		return Workspace{}, err
 	case !found:
-		return orMake(ctx, who, ws.Machine.rootOf(folder))
+		return orMake(ctx, who, ws.machine.rootOf(folder))
 	}
 	w, err = ws.Get(ctx, who, w.ID)
 	if fault.Is(err, "not_found") {
@@ -123,7 +121,7 @@ func (ws *Workspaces) Adopt(ctx context.Context, who org.Actor, folder string) (
 // Nowhere returns the person's workspace without folders, for their external agents that start in the home folder or /.
 // Every path lies outside it, and it is in no list.
 func (ws *Workspaces) Nowhere(ctx context.Context, who org.Actor) (w Workspace, err error) {
-	err = ws.DB.Write(ctx, func(tx *store.Tx) error {
+	err = ws.db.Write(ctx, func(tx *store.Tx) error {
 		w = Workspace{
 			ID: store.NewID("ws"), OwnerID: who.ID, Root: "none:" + who.ID, CreatedAt: store.Now(),
 			Level: policy.LevelAsk, Settings: Settings{Name: "No workspace"},
@@ -145,7 +143,7 @@ func (ws *Workspaces) attach(ctx context.Context, who org.Actor, root string) (W
 }
 
 func (ws *Workspaces) create(ctx context.Context, who org.Actor, root string) (w Workspace, err error) {
-	err = ws.DB.Write(ctx, func(tx *store.Tx) error {
+	err = ws.db.Write(ctx, func(tx *store.Tx) error {
 		if err := ws.admit(ctx, tx, who, "", root); err != nil {
 			return err
 		}
@@ -168,12 +166,12 @@ func (ws *Workspaces) Manage(ctx context.Context, who org.Actor, name string) (w
 		return w, fault.Invalid("a workspace needs a name")
 	}
 	id := store.NewID("ws")
-	root := filepath.Join(ws.Machine.Managed, id)
+	root := filepath.Join(ws.machine.Managed, id)
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return w, fault.Conflict("no_managed_folder", "cannot make the workspace's folder: %v", err).
 			WithHint("An admin can start the server with REMIT_WORKSPACES set to a folder that it may write.")
 	}
-	err = ws.DB.Write(ctx, func(tx *store.Tx) error {
+	err = ws.db.Write(ctx, func(tx *store.Tx) error {
 		w, err = insert(ctx, tx, who, id, name, root)
 		return err
 	})

@@ -44,9 +44,9 @@ func (ws *Workspaces) Orphans(ctx context.Context, who org.Actor) (seats []Seat,
 	if err := who.MustAdminister("list the workspaces of deactivated people"); err != nil {
 		return nil, err
 	}
-	all, err := orphansIn(ctx, ws.DB.Read)
+	all, err := orphansIn(ctx, ws.db.Read)
 	for _, w := range all {
-		owner, err := org.Name(ctx, ws.DB.Read, w.OwnerID)
+		owner, err := org.Name(ctx, ws.db.Read, w.OwnerID)
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +65,7 @@ func (ws *Workspaces) TakeOver(ctx context.Context, who org.Actor, id string) er
 	if err := who.MustAdminister("take a workspace over"); err != nil {
 		return err
 	}
-	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+	return ws.db.Write(ctx, func(tx *store.Tx) error {
 		// Locked first, so that of two admins the second finds it taken.
 		if _, err := on(tx).lockWorkspace(ctx, id); err != nil && !store.Missing(err) {
 			return err

@@ -71,7 +71,7 @@ func (ws *Workspaces) Rules(ctx context.Context, who org.Actor, id string) ([]Re
 	if _, err := ws.Get(ctx, who, id); err != nil {
 		return nil, err
 	}
-	return on(ws.DB.Read).rulesOfWorkspace(ctx, rulesOfWorkspaceParams{id, who.ID})
+	return on(ws.db.Read).rulesOfWorkspace(ctx, rulesOfWorkspaceParams{id, who.ID})
 }
 
 // Forget deletes one remembered decision, with effect from the next call.
@@ -95,7 +95,7 @@ func (ws *Workspaces) forget(ctx context.Context, who org.Actor, id, ruleID stri
 	if err := who.MustBeHuman("remove a remembered decision"); err != nil {
 		return 0, err
 	}
-	err = ws.DB.Write(ctx, func(tx *store.Tx) error {
+	err = ws.db.Write(ctx, func(tx *store.Tx) error {
 		w, err := ForWork(ctx, tx, who, id)
 		if err != nil {
 			return err
@@ -117,5 +117,5 @@ func (ws *Workspaces) forget(ctx context.Context, who org.Actor, id, ruleID stri
 
 // Place says how the workspace's paths are named in rules and on cards.
 func (ws *Workspaces) Place(w Workspace) policy.Place {
-	return policy.Place{Roots: w.Settings.Folders, Home: ws.Machine.Home}
+	return policy.Place{Roots: w.Settings.Folders, Home: ws.machine.Home}
 }

@@ -70,7 +70,7 @@ type Change struct {
 // Configure changes a workspace's settings. Its folders and network bite at the
 // next call, and its limits at the next turn.
 func (ws *Workspaces) Configure(ctx context.Context, who org.Actor, id string, c Change) (w Workspace, err error) {
-	err = ws.DB.Write(ctx, func(tx *store.Tx) error {
+	err = ws.db.Write(ctx, func(tx *store.Tx) error {
 		w, err = lock(ctx, tx, who, id, "change a workspace's settings")
 		if err != nil {
 			return err
@@ -123,7 +123,7 @@ func (ws *Workspaces) admitAll(ctx context.Context, q store.Querier, who org.Act
 			if err := who.MustAdminister("attach a folder of the server"); err != nil {
 				return nil, err
 			}
-			folder, err = RealFolder(ws.Machine.Expand(folder))
+			folder, err = RealFolder(ws.machine.Expand(folder))
 			if err != nil {
 				return nil, err
 			}

@@ -84,11 +84,11 @@ func Settle(ctx context.Context, tx *store.Tx, by org.Actor, p org.Person) error
 // SettleAll brings every workspace within its owner's role. It is for those that an earlier release
 // let keep too much, and writes nothing if there is none.
 func (ws *Workspaces) SettleAll(ctx context.Context) error {
-	found, err := unsettled(ctx, ws.DB.Read)
+	found, err := unsettled(ctx, ws.db.Read)
 	if err != nil || len(found) == 0 {
 		return err
 	}
-	return ws.DB.Write(ctx, func(tx *store.Tx) error { return settleAll(ctx, tx, audit.System) })
+	return ws.db.Write(ctx, func(tx *store.Tx) error { return settleAll(ctx, tx, audit.System) })
 }
 
 func settleAll(ctx context.Context, tx *store.Tx, actor string) error {

@@ -74,9 +74,9 @@ type Seat struct {
 
 // Seat returns a workspace that the actor may see, with what they may do in it.
 func (ws *Workspaces) Seat(ctx context.Context, who org.Actor, id string) (s Seat, err error) {
-	s.Workspace, s.Access, err = Enter(ctx, ws.DB.Read, who, id)
+	s.Workspace, s.Access, err = Enter(ctx, ws.db.Read, who, id)
 	if err == nil {
-		s.OwnerName, err = org.Name(ctx, ws.DB.Read, s.OwnerID)
+		s.OwnerName, err = org.Name(ctx, ws.db.Read, s.OwnerID)
 	}
 	return s, err
 }
@@ -110,7 +110,7 @@ func (ws *Workspaces) Members(ctx context.Context, who org.Actor, id string) ([]
 	if err != nil {
 		return nil, err
 	}
-	rows, err := on(ws.DB.Read).listShares(ctx, id)
+	rows, err := on(ws.db.Read).listShares(ctx, id)
 	members := []Member{{s.OwnerID, s.OwnerName, Own}}
 	for _, row := range rows {
 		members = append(members, Member(row))
@@ -125,7 +125,7 @@ func (ws *Workspaces) Share(ctx context.Context, who org.Actor, id, person strin
 			return fault.Invalid("%q is not what a workspace can be shared for: use read, work or publish", access)
 		}
 		if access == Read {
-			if err := ws.OnUnshare(ctx, tx, who, to.ID, id); err != nil {
+			if err := ws.work.Unshared(ctx, tx, who, to.ID, id); err != nil {
 				return err
 			}
 		}
@@ -136,7 +136,7 @@ func (ws *Workspaces) Share(ctx context.Context, who org.Actor, id, person strin
 
 // offer runs the owner's act of giving a workspace, or a share in it, to another active person.
 func (ws *Workspaces) offer(ctx context.Context, who org.Actor, id, person, act string, f func(*store.Tx, Workspace, org.Person) error) error {
-	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+	return ws.db.Write(ctx, func(tx *store.Tx) error {
 		w, err := lock(ctx, tx, who, id, act)
 		if err != nil {
 			return err
@@ -171,7 +171,7 @@ func (ws *Workspaces) Unshare(ctx context.Context, who org.Actor, id, person str
 	if err := who.MustBeHuman(act); err != nil {
 		return err
 	}
-	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+	return ws.db.Write(ctx, func(tx *store.Tx) error {
 		w, err := Get(ctx, tx, who, id)
 		if err != nil {
 			return err
@@ -188,7 +188,7 @@ func (ws *Workspaces) Unshare(ctx context.Context, who org.Actor, id, person str
 		if _, err := on(tx).deleteShare(ctx, deleteShareParams{id, from.ID}); err != nil {
 			return err
 		}
-		return ws.OnUnshare(ctx, tx, who, from.ID, id)
+		return ws.work.Unshared(ctx, tx, who, from.ID, id)
 	})
 }
 

@@ -19,10 +19,10 @@ var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 
 // Variables lists the variables of a workspace's commands. A secret's value is left out.
 func (ws *Workspaces) Variables(ctx context.Context, who org.Actor, id string) ([]Variable, error) {
-	if _, err := ForWork(ctx, ws.DB.Read, who, id); err != nil {
+	if _, err := ForWork(ctx, ws.db.Read, who, id); err != nil {
 		return nil, err
 	}
-	vars, err := on(ws.DB.Read).listVariables(ctx, id)
+	vars, err := on(ws.db.Read).listVariables(ctx, id)
 	for i, v := range vars {
 		if v.Secret {
 			vars[i].Value = ""
@@ -34,7 +34,7 @@ func (ws *Workspaces) Variables(ctx context.Context, who org.Actor, id string) (
 // Environment returns the variables for a command, PATH and secrets included, and then those that
 // SealVariables sealed for its conversation, if any. It is for the gate.
 func (ws *Workspaces) Environment(ctx context.Context, w Workspace, sealed string) ([]Variable, error) {
-	vars, err := on(ws.DB.Read).listVariables(ctx, w.ID)
+	vars, err := on(ws.db.Read).listVariables(ctx, w.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (ws *Workspaces) Environment(ctx context.Context, w Workspace, sealed strin
 		if !v.Secret {
 			continue
 		}
-		vars[i].Value, err = ws.Vault.Open(v.Value, v.purpose())
+		vars[i].Value, err = ws.vault.Open(v.Value, v.purpose())
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the secret %s, so set it again in the workspace's settings: %w", v.Name, err)
 		}
@@ -61,7 +61,7 @@ func (ws *Workspaces) openVariables(w Workspace, sealed string) (vars []Variable
 	if sealed == "" {
 		return nil, nil
 	}
-	opened, err := ws.Vault.Open(sealed, conversationPurpose(w.ID))
+	opened, err := ws.vault.Open(sealed, conversationPurpose(w.ID))
 	if err != nil {
 		return nil, fmt.Errorf("reading the conversation's variables: %w", err)
 	}
@@ -97,7 +97,7 @@ func (ws *Workspaces) SealVariables(who org.Actor, w Workspace, sealed string, a
 	if err != nil {
 		return "", fmt.Errorf("storing the conversation's variables: %w", err)
 	}
-	return ws.Vault.Seal(string(data), conversationPurpose(w.ID)), nil
+	return ws.vault.Seal(string(data), conversationPurpose(w.ID)), nil
 }
 
 func conversationPurpose(workspaceID string) string {
@@ -122,9 +122,9 @@ func (ws *Workspaces) SetVariable(ctx context.Context, who org.Actor, v Variable
 		return err
 	}
 	if v.Secret {
-		v.Value = ws.Vault.Seal(v.Value, v.purpose())
+		v.Value = ws.vault.Seal(v.Value, v.purpose())
 	}
-	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+	return ws.db.Write(ctx, func(tx *store.Tx) error {
 		if _, err := lock(ctx, tx, who, v.WorkspaceID, "set a variable"); err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func (ws *Workspaces) SetVariable(ctx context.Context, who org.Actor, v Variable
 
 // RemoveVariable deletes a variable.
 func (ws *Workspaces) RemoveVariable(ctx context.Context, who org.Actor, id, name string) error {
-	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+	return ws.db.Write(ctx, func(tx *store.Tx) error {
 		if _, err := lock(ctx, tx, who, id, "remove a variable"); err != nil {
 			return err
 		}

@@ -15,18 +15,31 @@ import (
 	"remit/internal/storage/store"
 )
 
-// Workspaces are the operations on workspaces.
+// Workspaces holds the operations on workspaces.
 type Workspaces struct {
-	DB      *store.DB
-	Vault   *vault.Vault
-	Machine Machine
-	// OnOpen, if set, is told the id of a workspace that a person has opened.
-	OnOpen func(id string)
-	// OnUnshare ends a person's work in a workspace, in the transaction that takes it from them.
-	OnUnshare func(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error
+	db      *store.DB
+	vault   *vault.Vault
+	machine Machine
+	work    UnderWay
 
 	shells shells
 }
+
+// UnderWay is the work that goes on in workspaces.
+type UnderWay interface {
+	// Opened is told that a person has opened a workspace, so that its first call can be prepared.
+	Opened(workspaceID string)
+	// Unshared ends a person's work in a workspace, in the transaction that takes it from them.
+	Unshared(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error
+}
+
+// New returns the operations on the workspaces of a machine. The vault seals their secret variables.
+func New(db *store.DB, secrets *vault.Vault, machine Machine, work UnderWay) *Workspaces {
+	return &Workspaces{db: db, vault: secrets, machine: machine, work: work}
+}
+
+// Machine returns the places on this machine that bear on every workspace.
+func (ws *Workspaces) Machine() Machine { return ws.machine }
 
 // Get returns a workspace that the actor may see. Any other does not exist for them.
 func Get(ctx context.Context, q store.Querier, who org.Actor, id string) (Workspace, error) {
@@ -42,12 +55,12 @@ func Folders(ctx context.Context, q store.Querier, id string) ([]string, error) 
 
 // Get returns a workspace that the actor may see.
 func (ws *Workspaces) Get(ctx context.Context, who org.Actor, id string) (Workspace, error) {
-	return Get(ctx, ws.DB.Read, who, id)
+	return Get(ctx, ws.db.Read, who, id)
 }
 
 // List returns the actor's own workspaces, the last opened first, and then those shared with them.
 func (ws *Workspaces) List(ctx context.Context, who org.Actor) ([]Workspace, error) {
-	all, err := on(ws.DB.Read).workspacesOf(ctx, who.ID)
+	all, err := on(ws.db.Read).workspacesOf(ctx, who.ID)
 	return slices.DeleteFunc(all, func(w Workspace) bool { return len(w.Settings.Folders) == 0 }), err
 }
 
@@ -65,7 +78,7 @@ func SetLevel(ctx context.Context, tx *store.Tx, who org.Actor, id string, level
 // ConfigureOrg changes the organisation's settings. Turning looser levels off lowers every workspace to ask, so that
 // turning them on again raises nobody. A stricter default level lowers those whose owners cannot choose a level.
 func (ws *Workspaces) ConfigureOrg(ctx context.Context, who org.Actor, c org.Change) error {
-	return ws.DB.Write(ctx, func(tx *store.Tx) error {
+	return ws.db.Write(ctx, func(tx *store.Tx) error {
 		if err := org.Configure(ctx, tx, who, c); err != nil {
 			return err
 		}

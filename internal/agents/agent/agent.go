@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,26 +34,45 @@ type Repositories interface {
 
 // An Agent starts turns and works on them.
 type Agent struct {
+	db         *store.DB
+	gate       *gate.Gate
+	providers  *provider.Providers
+	versions   *undo.Keeper
+	workspaces *workspace.Workspaces
+	git        Repositories
+	backoff    time.Duration
+}
+
+// A Config holds what an Agent needs.
+type Config struct {
 	DB         *store.DB
 	Gate       *gate.Gate
 	Providers  *provider.Providers
 	Versions   *undo.Keeper
 	Workspaces *workspace.Workspaces
 	Git        Repositories
-	// Backoff is the wait before a failed request is first tried again. It doubles each time.
+	// Backoff is the wait before a failed request is first tried again, or 0 for a second. It doubles each time.
 	Backoff time.Duration
+}
+
+// New returns the agent that works on every turn of Remit's own.
+func New(c Config) *Agent {
+	return &Agent{
+		db: c.DB, gate: c.Gate, providers: c.Providers, versions: c.Versions, workspaces: c.Workspaces, git: c.Git,
+		backoff: cmp.Or(c.Backoff, time.Second),
+	}
 }
 
 // Step works on a turn until it ends or waits for a card.
 func (a *Agent) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 	for {
-		if out, err := a.Gate.Work(ctx, r); err != nil || out.State != run.Running {
+		if out, err := a.gate.Work(ctx, r); err != nil || out.State != run.Running {
 			return out, err
 		}
 		if r.Model == "" {
 			return a.commandOutcome(ctx, r)
 		}
-		last, err := chat.Last(ctx, a.DB.Read, r)
+		last, err := chat.Last(ctx, a.db.Read, r)
 		if err != nil {
 			return run.Outcome{}, err
 		}
@@ -67,7 +87,7 @@ func (a *Agent) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 
 // commandOutcome ends a turn that had a command and no model.
 func (a *Agent) commandOutcome(ctx context.Context, r run.Run) (run.Outcome, error) {
-	calls, err := call.OfTurn(ctx, a.DB.Read, r.TurnID)
+	calls, err := call.OfTurn(ctx, a.db.Read, r.TurnID)
 	for _, c := range calls {
 		switch {
 		case c.State == call.Denied:

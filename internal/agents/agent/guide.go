@@ -43,7 +43,7 @@ const (
 
 // personalGuide returns the note for the guide in the home folder. That folder is the owner's, so others have none.
 func (a *Agent) personalGuide(ctx context.Context, r run.Run, env tool.Env, before told) ([]chat.Note, error) {
-	who, err := org.AgentOf(ctx, a.DB.Read, r.ActorID)
+	who, err := org.AgentOf(ctx, a.db.Read, r.ActorID)
 	if err != nil || who.Role != org.Owner {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ type exchange struct {
 
 // history returns what the run's model may read of its conversation, for a context of that many tokens.
 func (a *Agent) history(ctx context.Context, r run.Run, window int) (history []exchange, err error) {
-	err = a.DB.View(ctx, func(q store.Querier) error {
+	err = a.db.View(ctx, func(q store.Querier) error {
 		messages, err := permitted(ctx, q, r)
 		if err != nil {
 			return err

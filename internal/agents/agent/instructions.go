@@ -39,7 +39,7 @@ func (a *Agent) instructions(ctx context.Context, r run.Run, scope judge.Scope) 
 		fmt.Fprintf(&b, "\n"+asSubAgent+"\n", r.Name)
 	}
 	if id := r.Narrowing.Agent; id != "" && r.ParentID == "" {
-		saved, err := roster.Any(ctx, a.DB.Read, id)
+		saved, err := roster.Any(ctx, a.db.Read, id)
 		if err != nil {
 			return "", err
 		}

@@ -26,7 +26,7 @@ type veil struct {
 
 // protect replaces the personal data in a request. If that fails, nothing may be sent.
 func (a *Agent) protect(ctx context.Context, r run.Run, req *model.Request) (v veil, err error) {
-	settings, err := org.ReadSettings(ctx, a.DB.Read)
+	settings, err := org.ReadSettings(ctx, a.db.Read)
 	if err != nil {
 		return v, err
 	}

@@ -13,7 +13,7 @@ import (
 // A value that one of them passes on may have lost the label that gave it away. An unattended turn has only its own.
 func (a *Agent) recall(ctx context.Context, r run.Run, learn func(string) string) error {
 	if r.ParentID != "" {
-		turn, err := run.Get(ctx, a.DB.Read, r.TurnID)
+		turn, err := run.Get(ctx, a.db.Read, r.TurnID)
 		if err != nil {
 			return err
 		}
@@ -23,7 +23,7 @@ func (a *Agent) recall(ctx context.Context, r run.Run, learn func(string) string
 		}
 		learn(instructions)
 	}
-	return a.DB.View(ctx, func(q store.Querier) (err error) {
+	return a.db.View(ctx, func(q store.Querier) (err error) {
 		var messages []chat.Message
 		if r.Narrowing.Unattended != nil {
 			messages, err = chat.OfTurn(ctx, q, r.TurnID)

@@ -28,7 +28,7 @@ var errCrowded = errors.New("the context is nearly full")
 
 // reply gets the model's next reply, and commits it with its calls before any of them runs.
 func (a *Agent) reply(ctx context.Context, r run.Run) error {
-	m, err := a.Providers.Load(ctx, r.Model)
+	m, err := a.providers.Load(ctx, r.Model)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (a *Agent) reply(ctx context.Context, r run.Run) error {
 func (a *Agent) stream(ctx context.Context, r run.Run, m provider.Model, force bool) error {
 	// The reply takes its place first, so that an instruction is either in its context or after it.
 	var reply chat.Message
-	err := run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) (err error) {
+	err := run.Checkpoint(ctx, a.db, r, func(tx *store.Tx) (err error) {
 		if err := chat.Cut(ctx, tx, r); err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (a *Agent) stream(ctx context.Context, r run.Run, m provider.Model, force b
 		return cmp.Or(err, failure)
 	}
 	whole := failure == nil // otherwise only what has come stays, for the user
-	err = run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) error {
+	err = run.Checkpoint(ctx, a.db, r, func(tx *store.Tx) error {
 		if rest != "" {
 			if err := chat.Extend(ctx, tx, r, reply.ID, rest); err != nil {
 				return err

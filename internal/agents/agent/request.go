@@ -23,7 +23,7 @@ type briefing struct {
 // brief is the one function that gathers the model's context: the conversation before that seq, the instructions and the tools.
 func (a *Agent) brief(ctx context.Context, r run.Run, m provider.Model, before int64) (briefing, error) {
 	b := briefing{run: r}
-	outlook, err := a.Gate.Outlook(ctx, r)
+	outlook, err := a.gate.Outlook(ctx, r)
 	if err != nil {
 		return b, err
 	}

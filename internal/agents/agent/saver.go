@@ -29,7 +29,7 @@ func (a *Agent) saveText(ctx context.Context, r run.Run, id string) *textSaver {
 		if more == "" {
 			return nil
 		}
-		return run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) error { return chat.Extend(ctx, tx, r, id, more) })
+		return run.Checkpoint(ctx, a.db, r, func(tx *store.Tx) error { return chat.Extend(ctx, tx, r, id, more) })
 	}
 	go func() {
 		var err error

@@ -35,7 +35,7 @@ var (
 // send is the one place where anything goes to a model. It masks personal data and holds the request's price first, and
 // afterwards restores and settles.
 func (a *Agent) send(ctx context.Context, r run.Run, m provider.Model, req model.Request, tokens int, onText func(string)) (model.Reply, error) {
-	price, known, err := ledger.PriceOf(ctx, a.DB.Read, r.Model)
+	price, known, err := ledger.PriceOf(ctx, a.db.Read, r.Model)
 	if err != nil {
 		return model.Reply{}, err
 	}
@@ -44,7 +44,7 @@ func (a *Agent) send(ctx context.Context, r run.Run, m provider.Model, req model
 		return model.Reply{}, err
 	}
 	var charge ledger.Charge
-	err = run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) (err error) {
+	err = run.Checkpoint(ctx, a.db, r, func(tx *store.Tx) (err error) {
 		if veil.met {
 			if err := run.MarkPersonal(ctx, tx, r); err != nil {
 				return err
@@ -69,7 +69,7 @@ func (a *Agent) send(ctx context.Context, r run.Run, m provider.Model, req model
 	reply, failure := ask(ctx, m, req, func(more string) { streamed += len(more); show(more) })
 	end()
 	personal := veil.restore(reply.Blocks)
-	err = a.DB.WriteUntilDone(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+	err = a.db.WriteUntilDone(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 		for _, args := range personal {
 			if err := call.MarkPersonal(ctx, tx, r.ConversationID, []byte(args)); err != nil {
 				return err
@@ -101,11 +101,11 @@ var unbilled = []model.Cause{
 
 // affordable refuses a turn whose first request could not be paid, however short it were.
 func (a *Agent) affordable(ctx context.Context, grantID, name string) error {
-	price, known, err := ledger.PriceOf(ctx, a.DB.Read, name)
+	price, known, err := ledger.PriceOf(ctx, a.db.Read, name)
 	if err != nil {
 		return err
 	}
-	room, err := ledger.RoomOf(ctx, a.DB.Read, grantID)
+	room, err := ledger.RoomOf(ctx, a.db.Read, grantID)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (a *Agent) retry(ctx context.Context, r run.Run, try func() error) error {
 		if !ok || attempt >= attempts[failure.Cause] || failure.RetryAfter > longestWait || leftToTrigger {
 			return err
 		}
-		wait := max(failure.RetryAfter, a.Backoff<<(attempt-1))
+		wait := max(failure.RetryAfter, a.backoff<<(attempt-1))
 		what, _ := provider.Explain(r.Model, failure)
 		if err := a.notify(ctx, r, fmt.Sprintf("%s Trying again in %s.", text.Sentence(what), max(wait.Round(time.Second), time.Second))); err != nil {
 			return err
@@ -161,7 +161,7 @@ func (a *Agent) retry(ctx context.Context, r run.Run, try func() error) error {
 
 // notify closes the reply that has failed, and tells the user something that the model need not know.
 func (a *Agent) notify(ctx context.Context, r run.Run, notice string) error {
-	return run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) error {
+	return run.Checkpoint(ctx, a.db, r, func(tx *store.Tx) error {
 		if err := chat.Cut(ctx, tx, r); err != nil {
 			return err
 		}

@@ -64,7 +64,7 @@ type draft struct {
 
 // Send starts a turn, and returns at once. A conversation has one turn at a time.
 func (a *Agent) Send(ctx context.Context, who org.Actor, conversationID string, m Message) (run.Run, error) {
-	c, w, access, err := chat.Enter(ctx, a.DB.Read, who, conversationID)
+	c, w, access, err := chat.Enter(ctx, a.db.Read, who, conversationID)
 	if err != nil {
 		return run.Run{}, err
 	}
@@ -79,7 +79,7 @@ func (a *Agent) Send(ctx context.Context, who org.Actor, conversationID string, 
 		return run.Run{}, err
 	}
 	if len(m.Variables) > 0 {
-		d.variables, err = a.Workspaces.SealVariables(who, w, c.SealedVariables, m.Variables)
+		d.variables, err = a.workspaces.SealVariables(who, w, c.SealedVariables, m.Variables)
 		if err != nil {
 			return run.Run{}, err
 		}
@@ -95,9 +95,9 @@ func (a *Agent) Send(ctx context.Context, who org.Actor, conversationID string, 
 func (a *Agent) mustHaveFeatures(ctx context.Context, d draft) error {
 	switch {
 	case len(d.files) > 0:
-		return org.MustHave(ctx, a.DB.Read, org.Attachments)
+		return org.MustHave(ctx, a.db.Read, org.Attachments)
 	case d.message.Kind == chat.Command:
-		return org.MustHave(ctx, a.DB.Read, org.Commands)
+		return org.MustHave(ctx, a.db.Read, org.Commands)
 	}
 	return nil
 }
@@ -107,13 +107,13 @@ func (a *Agent) mustHaveFeatures(ctx context.Context, d draft) error {
 func (a *Agent) chooseModel(ctx context.Context, d *draft, c chat.Conversation, m Message) (err error) {
 	d.model = cmp.Or(m.Model, c.Model)
 	if d.model == "" {
-		d.model, d.picked, err = a.Providers.Choose(ctx, m.PickFrom)
+		d.model, d.picked, err = a.providers.Choose(ctx, m.PickFrom)
 		if err != nil {
 			return err
 		}
 	}
 	d.keep = m.Model != "" || d.picked
-	if _, err := a.Providers.Resolve(ctx, d.model); err != nil {
+	if _, err := a.providers.Resolve(ctx, d.model); err != nil {
 		return err
 	}
 	return a.affordable(ctx, c.GrantID, d.model)
@@ -171,7 +171,7 @@ func typed(s string, mayBeEmpty bool) (string, error) {
 }
 
 func (a *Agent) start(ctx context.Context, who org.Actor, conversationID string, d draft) (r run.Run, err error) {
-	err = a.DB.Write(ctx, func(tx *store.Tx) error {
+	err = a.db.Write(ctx, func(tx *store.Tx) error {
 		r, err = a.startIn(ctx, tx, who, conversationID, d)
 		return err
 	})
@@ -211,7 +211,7 @@ func (a *Agent) startIn(ctx context.Context, tx *store.Tx, who org.Actor, conver
 			return r, err
 		}
 	}
-	tx.After(func() { a.Versions.StartTurn(r) })
+	tx.After(func() { a.versions.StartTurn(r) })
 	audit.Record(ctx, tx, who.Act("turn.started", c.WorkspaceID, r.ID, "Started a turn at the level "+string(r.Level)+"."))
 	return r, chat.Save(ctx, tx, d.leaves(c, m))
 }
@@ -270,7 +270,7 @@ func (a *Agent) Instruct(ctx context.Context, who org.Actor, conversationID, ins
 	if err != nil {
 		return err
 	}
-	return a.DB.Write(ctx, func(tx *store.Tx) error {
+	return a.db.Write(ctx, func(tx *store.Tx) error {
 		if _, err := chat.Get(ctx, tx, who, conversationID); err != nil {
 			return err
 		}
@@ -296,14 +296,14 @@ func (a *Agent) Instruct(ctx context.Context, who org.Actor, conversationID, ins
 // AskAgain starts a turn with the calls that an expired card kept from running.
 // They are new calls, judged afresh; the expired card stays expired. It works once for a turn.
 func (a *Agent) AskAgain(ctx context.Context, who org.Actor, turnID string) (run.Run, error) {
-	old, err := run.Get(ctx, a.DB.Read, turnID)
+	old, err := run.Get(ctx, a.db.Read, turnID)
 	if err != nil {
 		return old, err
 	}
-	if old.ParentID != "" || !chat.Owns(ctx, a.DB.Read, who, old) {
+	if old.ParentID != "" || !chat.Owns(ctx, a.db.Read, who, old) {
 		return run.Run{}, fault.NotFound("turn", turnID)
 	}
-	calls, err := call.OfTurn(ctx, a.DB.Read, turnID)
+	calls, err := call.OfTurn(ctx, a.db.Read, turnID)
 	if err != nil {
 		return old, err
 	}

@@ -50,7 +50,7 @@ func (a *Agent) summarise(ctx context.Context, r run.Run, m provider.Model, full
 	if err != nil {
 		return false, err
 	}
-	turn, err := chat.OfPart(ctx, a.DB.Read, r)
+	turn, err := chat.OfPart(ctx, a.db.Read, r)
 	if err != nil {
 		return false, err
 	}
@@ -59,7 +59,7 @@ func (a *Agent) summarise(ctx context.Context, r run.Run, m provider.Model, full
 	if (prompt.Kind == chat.Prompt || prompt.Kind == chat.Task) && prompt.Seq <= covers {
 		notes += "\n\nThe request being worked on, in the user's words:\n" + text.Cut(prompt.Text, maxBlock/2)
 	}
-	return true, run.Checkpoint(ctx, a.DB, r, func(tx *store.Tx) error {
+	return true, run.Checkpoint(ctx, a.db, r, func(tx *store.Tx) error {
 		_, err := chat.Append(ctx, tx, r, chat.Message{Kind: chat.Summary, Text: notes, Covers: covers})
 		return err
 	})

@@ -43,11 +43,11 @@ func (a *Agents) End(ctx context.Context, who org.Actor, in Session, how Ending)
 	if !ok {
 		return err
 	}
-	return a.DB.Write(ctx, func(tx *store.Tx) error {
+	return a.db.Write(ctx, func(tx *store.Tx) error {
 		if how == Unreported {
 			return a.Abandon(ctx, tx, r.ID)
 		}
-		return a.Runs.FinishAs(ctx, tx, r.ID, outcomes[how])
+		return a.runs.FinishAs(ctx, tx, r.ID, outcomes[how])
 	})
 }
 
@@ -72,7 +72,7 @@ func (a *Agents) Abandon(ctx context.Context, tx *store.Tx, turnID string) error
 		return err
 	}
 	if c.Hooked() && (first.Kind == chat.Prompt || len(open) > 0) {
-		return a.Runs.FinishAs(ctx, tx, turnID, outcomes[Unreported])
+		return a.runs.FinishAs(ctx, tx, turnID, outcomes[Unreported])
 	}
-	return a.Runs.Finish(ctx, tx, turnID)
+	return a.runs.Finish(ctx, tx, turnID)
 }

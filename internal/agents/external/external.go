@@ -26,17 +26,22 @@ import (
 // Replay is how long the result of a call that had a card answers an identical call.
 const Replay = time.Minute
 
-// Agents are the operations of external agents.
+// Agents holds the operations for other programs' agents.
 type Agents struct {
-	DB         *store.DB
-	Gate       *gate.Gate
-	Workspaces *workspace.Workspaces
-	Runs       *run.Engine
-	Versions   *undo.Keeper
+	db         *store.DB
+	gate       *gate.Gate
+	workspaces *workspace.Workspaces
+	runs       *run.Engine
+	versions   *undo.Keeper
 
 	seats store.Memo[placed, seat]
 	turns store.Memo[string, run.Run] // the open one, by a conversation's id
 	busy  inFlight
+}
+
+// New returns the operations for other programs' agents.
+func New(db *store.DB, g *gate.Gate, workspaces *workspace.Workspaces, runs *run.Engine, versions *undo.Keeper) *Agents {
+	return &Agents{db: db, gate: g, workspaces: workspaces, runs: runs, versions: versions}
 }
 
 // A Status is where a call stands. A Denied one has its reason in Result.Text, and one that is Waiting has a CardID.
@@ -77,7 +82,7 @@ func request(ref, tool string, args []byte) call.Request {
 // await looks at a call until it is no longer pending, or the wait is over.
 func (a *Agents) await(ctx context.Context, who org.Actor, wait time.Duration, look func() (s Status, pending bool, err error)) (Status, error) {
 	for deadline := time.Now().Add(wait); ; {
-		committed := a.DB.Committed()
+		committed := a.db.Committed()
 		s, pending, err := look()
 		if err != nil || !pending || !time.Now().Before(deadline) {
 			return s, err
@@ -89,7 +94,7 @@ func (a *Agents) await(ctx context.Context, who org.Actor, wait time.Duration, l
 		case <-committed:
 			time.Sleep(10 * time.Millisecond) // so that a busy server does not have every waiter read at each commit
 		}
-		if err := org.StillSignedIn(ctx, a.DB.Read, who); err != nil {
+		if err := org.StillSignedIn(ctx, a.db.Read, who); err != nil {
 			return s, err
 		}
 	}

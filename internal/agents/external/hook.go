@@ -64,21 +64,21 @@ func (a *Agents) seatOf(ctx context.Context, who org.Actor, in Session) (seat, e
 	if err != nil {
 		return s, err
 	}
-	row, err := s.session(ctx, a.DB.Read)
+	row, err := s.session(ctx, a.db.Read)
 	s.workspaceID, s.dir = row.WorkspaceID, cmp.Or(row.Dir, in.Dir)
 	if err == nil && s.workspaceID == "" {
 		var w workspace.Workspace
 		if who.IsAdmin() && a.homeless(in.Dir) {
-			w, err = a.Workspaces.Nowhere(ctx, s.who)
+			w, err = a.workspaces.Nowhere(ctx, s.who)
 		} else {
-			w, err = a.Workspaces.Adopt(ctx, s.who, in.Dir)
+			w, err = a.workspaces.Adopt(ctx, s.who, in.Dir)
 		}
 		s.workspaceID = w.ID
 	}
 	if err != nil {
 		return s, err
 	}
-	s.binding, err = grant.BindingOf(ctx, a.DB.Read, who, s.workspaceID)
+	s.binding, err = grant.BindingOf(ctx, a.db.Read, who, s.workspaceID)
 	s.take(row)
 	return s, err
 }
@@ -91,7 +91,7 @@ func (a *Agents) Prompt(ctx context.Context, who org.Actor, in Session, prompt s
 	}
 	r, err := a.start(ctx, s, chat.Message{Kind: chat.Prompt, Text: cmp.Or(text.Cut(prompt, chat.MaxText), "(no text)")})
 	if err == nil {
-		a.Versions.StartTurn(r)
+		a.versions.StartTurn(r)
 	}
 	return err
 }
@@ -115,7 +115,7 @@ func (a *Agents) Before(ctx context.Context, who org.Actor, in Session, c HookCa
 	}
 	return a.inTurn(ctx, s, func(r run.Run) (Status, error) {
 		return a.await(ctx, who, wait, func() (Status, bool, error) {
-			c, _, err := a.Gate.Submit(ctx, r, req, joins)
+			c, _, err := a.gate.Submit(ctx, r, req, joins)
 			return statusOf(r, c), c.State != call.Dispatched && !c.State.Ended(), err
 		})
 	})
@@ -123,11 +123,11 @@ func (a *Agents) Before(ctx context.Context, who org.Actor, in Session, c HookCa
 
 // halted says why a session may make no call until its next prompt, or is empty.
 func (a *Agents) halted(ctx context.Context, s seat) (string, error) {
-	id, err := chat.LatestTurn(ctx, a.DB.Read, s.conversationID)
+	id, err := chat.LatestTurn(ctx, a.db.Read, s.conversationID)
 	if err != nil || id == "" {
 		return "", err
 	}
-	r, err := run.Get(ctx, a.DB.Read, id)
+	r, err := run.Get(ctx, a.db.Read, id)
 	if err != nil || r.Cause != run.ByPerson {
 		return "", err
 	}
@@ -140,11 +140,11 @@ func (a *Agents) openTurn(ctx context.Context, who org.Actor, in Session) (r run
 	if err != nil {
 		return r, false, err
 	}
-	row, err := s.session(ctx, a.DB.Read)
+	row, err := s.session(ctx, a.db.Read)
 	if err != nil {
 		return r, false, err
 	}
-	return run.OpenTurn(ctx, a.DB.Read, row.ConversationID)
+	return run.OpenTurn(ctx, a.db.Read, row.ConversationID)
 }
 
 // dispatched returns the session's call that was allowed and has no result yet, if there is one that fits.
@@ -153,7 +153,7 @@ func (a *Agents) dispatched(ctx context.Context, who org.Actor, in Session, fits
 	if !ok {
 		return r, c, false, err
 	}
-	open, err := call.Open(ctx, a.DB.Read, r.ID)
+	open, err := call.Open(ctx, a.db.Read, r.ID)
 	if i := slices.IndexFunc(open, func(c call.Call) bool { return c.State == call.Dispatched && fits(c) }); i >= 0 {
 		return r, open[i], true, err
 	}
@@ -176,5 +176,5 @@ func (a *Agents) After(ctx context.Context, who org.Actor, in Session, c HookCal
 	if !ok || err != nil {
 		return err
 	}
-	return a.Gate.Report(ctx, r, found, result)
+	return a.gate.Report(ctx, r, found, result)
 }

@@ -42,7 +42,7 @@ type placed struct {
 }
 
 func (a *Agents) seatAt(ctx context.Context, who org.Actor, p Place) (seat, error) {
-	return a.seats.Get(a.DB, placed{who, p}, func() (seat, error) { return a.findSeat(ctx, who, p) })
+	return a.seats.Get(a.db, placed{who, p}, func() (seat, error) { return a.findSeat(ctx, who, p) })
 }
 
 func (a *Agents) findSeat(ctx context.Context, who org.Actor, p Place) (s seat, err error) {
@@ -54,20 +54,20 @@ func (a *Agents) findSeat(ctx context.Context, who org.Actor, p Place) (s seat, 
 	if err != nil {
 		return s, err
 	}
-	s.binding, err = grant.BindingOf(ctx, a.DB.Read, who, s.workspaceID)
+	s.binding, err = grant.BindingOf(ctx, a.db.Read, who, s.workspaceID)
 	if err != nil {
 		return s, err
 	}
 	s.workspaceID = cmp.Or(s.binding.WorkspaceID, s.workspaceID)
 	if s.workspaceID == "" {
-		all, err := a.Workspaces.List(ctx, s.who)
+		all, err := a.workspaces.List(ctx, s.who)
 		if err != nil || len(all) == 0 {
 			return s, cmp.Or[error](err, fault.Conflict("no_workspace", "the user has no workspace yet").WithHint("They can run `remit` in a project's folder."))
 		}
 		s.workspaceID = all[0].ID
 	}
 	s.key = s.workspaceID
-	row, err := s.session(ctx, a.DB.Read)
+	row, err := s.session(ctx, a.db.Read)
 	s.take(row)
 	return s, err
 }
@@ -80,21 +80,21 @@ func (a *Agents) locate(ctx context.Context, who org.Actor, name string) (string
 	if filepath.IsAbs(name) && a.homeless(name) {
 		return "", nil
 	}
-	w, err := a.Workspaces.Adopt(ctx, who, name)
+	w, err := a.workspaces.Adopt(ctx, who, name)
 	return w.ID, err
 }
 
 // homeless reports whether a folder is the home folder, or lies above it.
 func (a *Agents) homeless(dir string) bool {
 	folder, err := workspace.RealFolder(dir)
-	return err == nil && (folder == filepath.Dir(folder) || rooted.Within(a.Workspaces.Machine.Home, folder))
+	return err == nil && (folder == filepath.Dir(folder) || rooted.Within(a.workspaces.Machine().Home, folder))
 }
 
 // next returns the turn that the place's next call would be in, without starting it.
 func (a *Agents) next(ctx context.Context, who org.Actor, p Place) (run.Run, error) {
 	s, err := a.seatAt(ctx, who, p)
 	if err == nil && s.conversationID == "" {
-		err = a.DB.Write(ctx, func(tx *store.Tx) error { return a.seatIn(ctx, tx, &s) })
+		err = a.db.Write(ctx, func(tx *store.Tx) error { return a.seatIn(ctx, tx, &s) })
 	}
 	return s.draft(), err
 }
@@ -105,7 +105,7 @@ func (a *Agents) Tools(ctx context.Context, who org.Actor, p Place) ([]tool.Spec
 	if err != nil {
 		return nil, err
 	}
-	return a.Gate.Tools(ctx, r)
+	return a.gate.Tools(ctx, r)
 }
 
 // Prepare judges a call, and neither stores nor runs it. Its verdict is in Judgement.
@@ -114,7 +114,7 @@ func (a *Agents) Prepare(ctx context.Context, who org.Actor, p Place, c Call) (S
 	if err != nil {
 		return Status{}, err
 	}
-	judged, err := a.Gate.Prepare(ctx, r, request("", c.Tool, c.Args))
+	judged, err := a.gate.Prepare(ctx, r, request("", c.Tool, c.Args))
 	judged.ID = ""
 	return statusOf(r, judged), err
 }
@@ -133,12 +133,12 @@ func (a *Agents) Call(ctx context.Context, who org.Actor, p Place, c Call, wait 
 		if !twin.EndedAt.Before(began.Time) || !twin.State.Ended() {
 			return true
 		}
-		g, err := grant.Get(ctx, a.DB.Read, s.binding.GrantID) // one that has ended denies a replay too
+		g, err := grant.Get(ctx, a.db.Read, s.binding.GrantID) // one that has ended denies a replay too
 		return time.Since(twin.EndedAt.Time) < Replay && twin.Refusal != call.Expired && err == nil && g.Ended() == nil
 	}
 	return a.inTurn(ctx, s, func(r run.Run) (Status, error) {
 		return a.await(ctx, who, wait, func() (Status, bool, error) {
-			c, fresh, err := a.Gate.Submit(ctx, r, req, joins)
+			c, fresh, err := a.gate.Submit(ctx, r, req, joins)
 			status := statusOf(r, c)
 			status.Replay = !fresh && (c.State == call.Done || c.State.Ended() && c.EndedAt.Before(began.Time))
 			return status, !c.State.Ended(), err
@@ -157,7 +157,7 @@ func (a *Agents) Status(ctx context.Context, who org.Actor, id string, wait time
 		return Status{}, err
 	}
 	return a.await(ctx, who, wait, func() (Status, bool, error) {
-		c, err := call.Get(ctx, a.DB.Read, callID)
+		c, err := call.Get(ctx, a.db.Read, callID)
 		if err == nil {
 			c, err = a.lapse(ctx, r, c)
 		}
@@ -166,14 +166,14 @@ func (a *Agents) Status(ctx context.Context, who org.Actor, id string, wait time
 }
 
 func (a *Agents) find(ctx context.Context, who org.Actor, id string) (r run.Run, callID string, err error) {
-	if k, err := card.Get(ctx, a.DB.Read, id); err == nil {
+	if k, err := card.Get(ctx, a.db.Read, id); err == nil {
 		id = k.SubjectID
 	}
-	c, err := call.Get(ctx, a.DB.Read, id)
+	c, err := call.Get(ctx, a.db.Read, id)
 	if err == nil {
-		r, err = run.Get(ctx, a.DB.Read, c.RunID)
+		r, err = run.Get(ctx, a.db.Read, c.RunID)
 	}
-	if err == nil && (r.Kind != run.External || !chat.Owns(ctx, a.DB.Read, who, r)) {
+	if err == nil && (r.Kind != run.External || !chat.Owns(ctx, a.db.Read, who, r)) {
 		err = fault.NotFound("call", id)
 	}
 	return r, c.ID, err
@@ -194,7 +194,7 @@ func (a *Agents) Bind(ctx context.Context, who org.Actor, p Place, code string) 
 	if err != nil {
 		return b, err
 	}
-	err = a.DB.Write(ctx, func(tx *store.Tx) (err error) {
+	err = a.db.Write(ctx, func(tx *store.Tx) (err error) {
 		b.Grant, b.Binding, err = grant.Bind(ctx, tx, s.who, code)
 		if err != nil {
 			return err
@@ -218,7 +218,7 @@ func (a *Agents) leaveTurns(ctx context.Context, tx *store.Tx, who org.Actor, bo
 	turns, err := run.OpenExternal(ctx, tx)
 	for _, r := range turns {
 		if r.GrantID != bound.ID && (who.Via != org.LocalAgent || r.WorkspaceID == bound.WorkspaceID) && chat.Owns(ctx, tx, asAgent(who), r) {
-			err = cmp.Or(err, a.Runs.Finish(ctx, tx, r.ID))
+			err = cmp.Or(err, a.runs.Finish(ctx, tx, r.ID))
 		}
 	}
 	return err

@@ -62,8 +62,8 @@ func (s seat) holds(r run.Run) bool {
 
 // turn returns the seat's open turn, and starts one if there is none.
 func (a *Agents) turn(ctx context.Context, s seat) (run.Run, error) {
-	r, err := a.turns.Get(a.DB, s.conversationID, func() (run.Run, error) {
-		r, _, err := run.OpenTurn(ctx, a.DB.Read, s.conversationID)
+	r, err := a.turns.Get(a.db, s.conversationID, func() (run.Run, error) {
+		r, _, err := run.OpenTurn(ctx, a.db.Read, s.conversationID)
 		return r, err
 	})
 	if err != nil || s.holds(r) {
@@ -74,7 +74,7 @@ func (a *Agents) turn(ctx context.Context, s seat) (run.Run, error) {
 
 // start starts a turn with that message. A prompt ends the turn before it, and any other message yields to it.
 func (a *Agents) start(ctx context.Context, s seat, first chat.Message) (r run.Run, err error) {
-	err = a.DB.Write(ctx, func(tx *store.Tx) (err error) {
+	err = a.db.Write(ctx, func(tx *store.Tx) (err error) {
 		if err := a.seatIn(ctx, tx, &s); err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ func (a *Agents) start(ctx context.Context, s seat, first chat.Message) (r run.R
 				return err
 			}
 		case open: // its agent goes on, in another environment
-			if err := a.Runs.Finish(ctx, tx, r.ID); err != nil {
+			if err := a.runs.Finish(ctx, tx, r.ID); err != nil {
 				return err
 			}
 		}
@@ -154,7 +154,7 @@ func (a *Agents) finish(ctx context.Context, tx *store.Tx, conversationID string
 	if err != nil || !open {
 		return err
 	}
-	return a.Runs.Finish(ctx, tx, r.ID)
+	return a.runs.Finish(ctx, tx, r.ID)
 }
 
 // open returns a conversation for the seat. Over MCP that is the grant's own while nobody has used

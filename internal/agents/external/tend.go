@@ -32,7 +32,7 @@ func (a *Agents) Run(ctx context.Context) {
 		}
 	}
 	for done := a.busy.close(); ; {
-		a.Gate.Interrupt()
+		a.gate.Interrupt()
 		select {
 		case <-done:
 			return
@@ -43,7 +43,7 @@ func (a *Agents) Run(ctx context.Context) {
 
 // Tend expires the cards that nobody looks at any more, and ends the turns that are idle at that time.
 func (a *Agents) Tend(ctx context.Context, now time.Time) error {
-	turns, err := run.OpenExternal(ctx, a.DB.Read)
+	turns, err := run.OpenExternal(ctx, a.db.Read)
 	for _, r := range turns {
 		err = errors.Join(err, a.tend(ctx, r, now))
 	}
@@ -51,7 +51,7 @@ func (a *Agents) Tend(ctx context.Context, now time.Time) error {
 }
 
 func (a *Agents) tend(ctx context.Context, r run.Run, now time.Time) error {
-	open, err := call.Open(ctx, a.DB.Read, r.ID)
+	open, err := call.Open(ctx, a.db.Read, r.ID)
 	if err != nil {
 		return err
 	}
@@ -63,11 +63,11 @@ func (a *Agents) tend(ctx context.Context, r run.Run, now time.Time) error {
 		}
 		busy = busy || !c.State.Ended() && (c.State != call.Dispatched || !c.Judgement.Foreign)
 	}
-	conversation, err := chat.Any(ctx, a.DB.Read, r.ConversationID)
+	conversation, err := chat.Any(ctx, a.db.Read, r.ConversationID)
 	if err != nil || busy {
 		return err
 	}
-	active, err := call.LastActive(ctx, a.DB.Read, r.ID)
+	active, err := call.LastActive(ctx, a.db.Read, r.ID)
 	idle := mcpIdle
 	if conversation.Hooked() {
 		idle = hookIdle
@@ -75,14 +75,14 @@ func (a *Agents) tend(ctx context.Context, r run.Run, now time.Time) error {
 	if err != nil || now.Sub(active) < idle || now.Sub(r.CreatedAt.Time) < idle {
 		return err
 	}
-	return a.DB.Write(ctx, func(tx *store.Tx) error { return a.Abandon(ctx, tx, r.ID) })
+	return a.db.Write(ctx, func(tx *store.Tx) error { return a.Abandon(ctx, tx, r.ID) })
 }
 
 // lapse is the gate's, for a call that something else may be moving too.
 func (a *Agents) lapse(ctx context.Context, r run.Run, c call.Call) (call.Call, error) {
-	next, err := a.Gate.Lapse(ctx, r, c)
+	next, err := a.gate.Lapse(ctx, r, c)
 	if errors.Is(err, call.ErrMoved) || errors.Is(err, run.ErrLost) {
-		return call.Get(ctx, a.DB.Read, c.ID)
+		return call.Get(ctx, a.db.Read, c.ID)
 	}
 	return next, err
 }

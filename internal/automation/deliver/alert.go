@@ -27,7 +27,7 @@ func Notify(ctx context.Context, tx *store.Tx, people []string, n Notice) error 
 
 // notifyOfLoss tells a result's owner that it is lost, unless they have lately heard the same of its source.
 func (o *Outbox) notifyOfLoss(ctx context.Context, tx *store.Tx, d Delivery, found string) error {
-	now := o.Now()
+	now := o.now()
 	claimed, err := on(tx).claimTopic(ctx, claimTopicParams{
 		PersonID: d.PersonID, Topic: string(d.State) + " " + d.SourceID,
 		ToldAt: store.At(now), LatestAt: store.At(now.Add(-TellEvery)),

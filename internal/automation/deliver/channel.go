@@ -54,7 +54,7 @@ func (o *Outbox) Channels(ctx context.Context, who org.Actor) ([]Channel, error)
 	if err := who.MustBeHuman("list channels"); err != nil {
 		return nil, err
 	}
-	all, err := on(o.DB.Read).allChannels(ctx)
+	all, err := on(o.db.Read).allChannels(ctx)
 	for i := range all {
 		if !who.IsAdmin() {
 			all[i].Place = ""
@@ -80,7 +80,7 @@ func (o *Outbox) AddChannel(ctx context.Context, who org.Actor, in NewChannel) (
 	if err := o.setAddress(&c, in.Address); err != nil {
 		return c, "", err
 	}
-	return c, secret, o.DB.Write(ctx, func(tx *store.Tx) error {
+	return c, secret, o.db.Write(ctx, func(tx *store.Tx) error {
 		if _, err := on(tx).findChannel(ctx, c.Name); err == nil {
 			return fault.Conflict("name_taken", "there is a channel called %s already", c.Name)
 		}
@@ -94,7 +94,7 @@ func (o *Outbox) ChangeChannel(ctx context.Context, who org.Actor, word, address
 	if err := who.MustAdminister("change a channel"); err != nil {
 		return c, "", err
 	}
-	err = o.DB.Write(ctx, func(tx *store.Tx) (err error) {
+	err = o.db.Write(ctx, func(tx *store.Tx) (err error) {
 		c, err = FindChannel(ctx, tx, word)
 		if err == nil && address != "" {
 			err = o.setAddress(&c, address)
@@ -117,7 +117,7 @@ func (o *Outbox) newSecret(c *Channel) string {
 	key := make([]byte, 32)
 	rand.Read(key)
 	secret := "whsec_" + base64.StdEncoding.EncodeToString(key)
-	c.SealedSecret = o.Vault.Seal(secret, "secret "+c.ID)
+	c.SealedSecret = o.vault.Seal(secret, "secret "+c.ID)
 	return secret
 }
 
@@ -134,7 +134,7 @@ func (o *Outbox) setAddress(c *Channel, typed string) (err error) {
 	if err != nil || len(typed) > 2000 || u.Scheme != "http" && u.Scheme != "https" {
 		return fault.Invalid("the address must be a URL that starts with https:// or http://, and names a host")
 	}
-	c.Place, c.SealedAddress = u.Host, o.Vault.Seal(u.String(), "address "+c.ID)
+	c.Place, c.SealedAddress = u.Host, o.vault.Seal(u.String(), "address "+c.ID)
 	return nil
 }
 
@@ -143,7 +143,7 @@ func (o *Outbox) DeleteChannel(ctx context.Context, who org.Actor, word string) 
 	if err := who.MustAdminister("delete a channel"); err != nil {
 		return err
 	}
-	return o.DB.Write(ctx, func(tx *store.Tx) error {
+	return o.db.Write(ctx, func(tx *store.Tx) error {
 		c, err := FindChannel(ctx, tx, word)
 		if err != nil {
 			return err
@@ -161,7 +161,7 @@ func (o *Outbox) TestChannel(ctx context.Context, who org.Actor, word string) er
 	if err := who.MustAdminister("test a channel"); err != nil {
 		return err
 	}
-	c, err := FindChannel(ctx, o.DB.Read, word)
+	c, err := FindChannel(ctx, o.db.Read, word)
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,8 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"remit/internal/account/org"
@@ -19,19 +19,36 @@ import (
 	"remit/internal/work/run"
 )
 
-// An Outbox keeps the mail server's settings and the channels, and sends what is queued.
+// An Outbox sends what leaves Remit for a person or a channel.
 type Outbox struct {
+	db      *store.DB
+	vault   *vault.Vault
+	url     string
+	network netguard.Network
+	backoff time.Duration
+	now     func() time.Time
+
+	wake chan struct{} // tells Work that something has been queued
+}
+
+// A Config holds what an Outbox needs.
+type Config struct {
 	DB      *store.DB
 	Vault   *vault.Vault
 	URL     string // of the server, as people reach it
 	Network netguard.Network
-	// Backoff is the wait after the first failed attempt. It triples each time.
+	// Backoff is the wait after the first failed attempt, or 0 for two seconds. It triples each time.
 	Backoff time.Duration
 	// Now is the clock that limits how often a person hears of lost results.
 	Now func() time.Time
+}
 
-	once sync.Once
-	wake chan struct{}
+// NewOutbox returns an outbox. What is queued goes out while Work runs.
+func NewOutbox(c Config) *Outbox {
+	return &Outbox{
+		db: c.DB, vault: c.Vault, url: c.URL, network: c.Network, backoff: cmp.Or(c.Backoff, 2*time.Second), now: c.Now,
+		wake: make(chan struct{}, 1),
+	}
 }
 
 // A State is how far a delivery has come.
@@ -134,7 +151,7 @@ func (o *Outbox) MailPass(ctx context.Context, tx *store.Tx, by org.Actor, p org
 	if p.Kind == org.Reset {
 		m = Message{Subject: "Choose a new password for Remit", Text: by.Name + " has made a link with which you can reset your password."}
 	}
-	m.Text += " Choose your password here:\n\n" + p.URL(o.URL) + "\n\nThe link works once, until " + p.ExpiresAt.UTC().Format("2 January 2006, 15:04 MST") + "."
+	m.Text += " Choose your password here:\n\n" + p.URL(o.url) + "\n\nThe link works once, until " + p.ExpiresAt.UTC().Format("2 January 2006, 15:04 MST") + "."
 	return true, o.insert(ctx, tx, new(o.draft(ForSignIn, p.Person.ID, Target{Email: p.Person.Email}, m)))
 }
 
@@ -147,9 +164,9 @@ func (o *Outbox) draft(purpose Purpose, personID string, to Target, m Message) D
 		Subject: subjectOf(m.Subject), State: Pending, CreatedAt: store.Now(), DueAt: store.Now(),
 	}
 	if m.Path != "" {
-		d.Link = o.URL + m.Path
+		d.Link = o.url + m.Path
 	}
-	d.SealedText = o.Vault.Seal(text.Cut(text.Storable(m.Text), maxText), d.ID)
+	d.SealedText = o.vault.Seal(text.Cut(text.Storable(m.Text), maxText), d.ID)
 	return d
 }
 

@@ -32,7 +32,7 @@ func (b blocked) Error() string { return text.Sentence(b.found) + " " + b.rule }
 // a delivery may have waited for hours. A result goes whole or not at all. Anything else goes without the
 // protected values, which only a name can have brought in: a notice that is held back would help nobody.
 func (o *Outbox) clear(ctx context.Context, d Delivery) (cleared, error) {
-	settings, err := org.ReadSettings(ctx, o.DB.Read)
+	settings, err := org.ReadSettings(ctx, o.db.Read)
 	if err != nil {
 		return cleared{}, later{error: err}
 	}
@@ -40,14 +40,14 @@ func (o *Outbox) clear(ctx context.Context, d Delivery) (cleared, error) {
 	if err != nil {
 		return cleared{}, errors.New("personal data cannot be looked for, so nothing is sent; an admin can correct the patterns")
 	}
-	body, err := o.Vault.Open(d.SealedText, d.ID)
+	body, err := o.vault.Open(d.SealedText, d.ID)
 	if err != nil {
 		return cleared{}, errors.New("its text cannot be read, since the server's key has changed")
 	}
 	out := cleared{id: d.ID, runID: d.RunID, purpose: d.Purpose, createdAt: d.CreatedAt.Time, subject: d.Subject, body: body, link: d.Link}
 	// The server's own address is nobody's personal data, even if it is an IP address.
-	if holds(detector, strings.TrimPrefix(d.Link, o.URL)) {
-		out.link = o.URL
+	if holds(detector, strings.TrimPrefix(d.Link, o.url)) {
+		out.link = o.url
 	}
 	if d.Purpose == ForResult {
 		if err := o.checkResult(ctx, detector, d, body); err != nil {
@@ -57,7 +57,7 @@ func (o *Outbox) clear(ctx context.Context, d Delivery) (cleared, error) {
 	}
 	out.subject, out.body = hide(detector, d.Subject), ""
 	for line := range strings.Lines(body) {
-		if d.Purpose != ForSignIn || !strings.HasPrefix(line, o.URL+"/") {
+		if d.Purpose != ForSignIn || !strings.HasPrefix(line, o.url+"/") {
 			line = hide(detector, line)
 		}
 		out.body += line
@@ -70,7 +70,7 @@ func (o *Outbox) clear(ctx context.Context, d Delivery) (cleared, error) {
 
 func (o *Outbox) checkResult(ctx context.Context, detector pii.Detector, d Delivery, body string) error {
 	found := foundInResult(detector, d.Subject, body)
-	rule, err := Blocks(ctx, o.DB.Read, Target{d.Email, d.ChannelID}, d.PersonalData || found != "")
+	rule, err := Blocks(ctx, o.db.Read, Target{d.Email, d.ChannelID}, d.PersonalData || found != "")
 	if err != nil {
 		return later{error: err}
 	}
@@ -78,7 +78,7 @@ func (o *Outbox) checkResult(ctx context.Context, detector pii.Detector, d Deliv
 		return nil
 	}
 	if found == "" {
-		found, err = foundInRun(ctx, o.DB.Read, detector, d.RunID)
+		found, err = foundInRun(ctx, o.db.Read, detector, d.RunID)
 		if err != nil {
 			return later{error: err}
 		}

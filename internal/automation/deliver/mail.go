@@ -15,7 +15,7 @@ import (
 
 // mail sends one plain-text mail. What a model wrote is only ever its body.
 func (o *Outbox) mail(ctx context.Context, c cleared, to string) error {
-	server, err := mailServer(ctx, o.DB.Read)
+	server, err := mailServer(ctx, o.db.Read)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (o *Outbox) mailClient(ctx context.Context, s MailServer) (*mail.Client, er
 	options := []mail.Option{
 		mail.WithTLSPolicy(policy), mail.WithPort(int(s.Port)), mail.WithTimeout(sendTime),
 		mail.WithDialContextFunc(func(dialing context.Context, network, _ string) (net.Conn, error) {
-			conn, err := o.Network.Dialer(allowed)(dialing, network, net.JoinHostPort(s.Host, fmt.Sprint(s.Port)))
+			conn, err := o.network.Dialer(allowed)(dialing, network, net.JoinHostPort(s.Host, fmt.Sprint(s.Port)))
 			if err != nil {
 				return nil, err
 			}
@@ -96,7 +96,7 @@ func (o *Outbox) mailClient(ctx context.Context, s MailServer) (*mail.Client, er
 		}),
 	}
 	if s.Username != "" {
-		password, err := o.Vault.Open(s.SealedPassword, s.purpose())
+		password, err := o.vault.Open(s.SealedPassword, s.purpose())
 		if err != nil {
 			return nil, fmt.Errorf("the mail server's password must be entered again: %w", err)
 		}

@@ -64,7 +64,7 @@ func (o *Outbox) MailServer(ctx context.Context, who org.Actor) (MailServer, err
 	if err := who.MustAdminister("see the mail server's settings"); err != nil {
 		return MailServer{}, err
 	}
-	s, err := on(o.DB.Read).getMailServer(ctx)
+	s, err := on(o.db.Read).getMailServer(ctx)
 	if store.Missing(err) {
 		return MailServer{Security: StartTLS}, nil
 	}
@@ -85,13 +85,13 @@ func (o *Outbox) SetMailServer(ctx context.Context, who org.Actor, in MailSettin
 		return fault.Invalid("a password needs its user name")
 	case s.Username == "":
 	case in.Password != "":
-		s.SealedPassword = o.Vault.Seal(in.Password, s.purpose())
+		s.SealedPassword = o.vault.Seal(in.Password, s.purpose())
 	case s.purpose() == old.purpose():
 		s.SealedPassword = old.SealedPassword
 	default:
 		return fault.Invalid("the password of %s at %s is missing", s.Username, s.Host).WithHint("A stored one is never sent to another server or account.")
 	}
-	return o.DB.Write(ctx, func(tx *store.Tx) error {
+	return o.db.Write(ctx, func(tx *store.Tx) error {
 		record(ctx, tx, who, "mail.set", "", "Set the mail server to "+s.Host+".")
 		return on(tx).putMailServer(ctx, putMailServerParams(s))
 	})
@@ -128,7 +128,7 @@ func (o *Outbox) RemoveMailServer(ctx context.Context, who org.Actor) error {
 	if err := who.MustAdminister("remove the mail server"); err != nil {
 		return err
 	}
-	return o.DB.Write(ctx, func(tx *store.Tx) error {
+	return o.db.Write(ctx, func(tx *store.Tx) error {
 		record(ctx, tx, who, "mail.removed", "", "Removed the mail server.")
 		if err := on(tx).deleteMailServer(ctx); err != nil {
 			return err

@@ -37,7 +37,7 @@ func (o *Outbox) push(ctx context.Context, m cleared, to Topic) error {
 	if to.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+to.Token)
 	}
-	settings, err := org.ReadSettings(ctx, o.DB.Read)
+	settings, err := org.ReadSettings(ctx, o.db.Read)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (o *Outbox) push(ctx context.Context, m cleared, to Topic) error {
 	if err != nil {
 		return err
 	}
-	client := &http.Client{Transport: o.Network.Transport(allowed), CheckRedirect: netguard.NoRedirect}
+	client := &http.Client{Transport: o.network.Transport(allowed), CheckRedirect: netguard.NoRedirect}
 	resp, err := client.Do(req)
 	if err != nil {
 		return unpushed(err)

@@ -35,7 +35,7 @@ type eventData struct {
 
 // post sends to a channel with a URL. It counts the parts that have arrived, and a later attempt goes on after them.
 func (o *Outbox) post(ctx context.Context, m cleared, c Channel, partsSent *int64) error {
-	address, err := o.Vault.Open(c.SealedAddress, "address "+c.ID)
+	address, err := o.vault.Open(c.SealedAddress, "address "+c.ID)
 	if err != nil {
 		return fmt.Errorf("the channel's address must be entered again: %w", err)
 	}
@@ -60,7 +60,7 @@ func (o *Outbox) post(ctx context.Context, m cleared, c Channel, partsSent *int6
 }
 
 func (o *Outbox) postSigned(ctx context.Context, m cleared, c Channel, address string) error {
-	secret, err := o.Vault.Open(c.SealedSecret, "secret "+c.ID)
+	secret, err := o.vault.Open(c.SealedSecret, "secret "+c.ID)
 	if err != nil {
 		return fmt.Errorf("the channel needs a new secret: %w", err)
 	}
@@ -103,7 +103,7 @@ func (o *Outbox) request(ctx context.Context, address string, header http.Header
 	if err != nil {
 		return err
 	}
-	client := &http.Client{Transport: o.Network.Transport(allowed), CheckRedirect: netguard.NoRedirect, Timeout: sendTime}
+	client := &http.Client{Transport: o.network.Transport(allowed), CheckRedirect: netguard.NoRedirect, Timeout: sendTime}
 	resp, err := client.Do(req)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // without the URL, which is a secret

@@ -112,6 +112,6 @@ func (o *Outbox) List(ctx context.Context, who org.Actor, page store.Page) (stor
 	if who.IsAdmin() {
 		whose = ""
 	}
-	rows, err := on(o.DB.Read).deliveriesBefore(ctx, deliveriesBeforeParams{whose, at, id, page.Rows()})
+	rows, err := on(o.db.Read).deliveriesBefore(ctx, deliveriesBeforeParams{whose, at, id, page.Rows()})
 	return store.Paged(page, seenBy(who, rows), func(d Delivery) (int64, string) { return d.CreatedAt.UnixMilli(), d.ID }), err
 }

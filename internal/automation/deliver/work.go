@@ -38,14 +38,9 @@ func Retry(err error) (after time.Duration, again bool) {
 	return passing.after, again
 }
 
-func (o *Outbox) woken() chan struct{} {
-	o.once.Do(func() { o.wake = make(chan struct{}, 1) })
-	return o.wake
-}
-
 func (o *Outbox) nudge() {
 	select {
-	case o.woken() <- struct{}{}:
+	case o.wake <- struct{}{}:
 	default:
 	}
 }
@@ -69,7 +64,7 @@ func (o *Outbox) Work(ctx context.Context) {
 		<-busy
 		select {
 		case <-ctx.Done():
-		case <-o.woken():
+		case <-o.wake:
 		case <-time.After(wait):
 		}
 	}
@@ -77,7 +72,7 @@ func (o *Outbox) Work(ctx context.Context) {
 
 // Recover has what ended replicas were sending go out again.
 func (o *Outbox) Recover(ctx context.Context) error {
-	return o.DB.Write(ctx, func(tx *store.Tx) error {
+	return o.db.Write(ctx, func(tx *store.Tx) error {
 		tx.After(o.nudge)
 		return on(tx).resumeDeliveries(ctx, store.Now())
 	})
@@ -92,7 +87,7 @@ func warn(ctx context.Context, err error) {
 // claim counts an attempt at the next delivery, or says how long to wait for one.
 // A claimed one falls due again after the attempt's time, in case its end is never recorded.
 func (o *Outbox) claim(ctx context.Context) (*Delivery, time.Duration, error) {
-	d, err := on(o.DB.Read).nextDelivery(ctx)
+	d, err := on(o.db.Read).nextDelivery(ctx)
 	switch wait := time.Until(d.DueAt.Time); {
 	case store.Missing(err):
 		return nil, idleWait, nil
@@ -103,7 +98,7 @@ func (o *Outbox) claim(ctx context.Context) (*Delivery, time.Duration, error) {
 	}
 	var claimed int64
 	d.DueAt = store.At(time.Now().Add(attemptTime + time.Minute))
-	err = o.DB.Write(ctx, func(tx *store.Tx) (err error) {
+	err = o.db.Write(ctx, func(tx *store.Tx) (err error) {
 		claimed, err = on(tx).claimDelivery(ctx, claimDeliveryParams{d.ID, d.Attempts, d.DueAt, tx.Replica()})
 		return err
 	})
@@ -123,11 +118,11 @@ func (o *Outbox) attempt(ctx context.Context, d Delivery) error {
 	if failure != nil && ctx.Err() != nil {
 		d.State, d.DueAt = Pending, store.Now() // the next start sends it
 	} else {
-		d.conclude(failure, o.Backoff)
+		d.conclude(failure, o.backoff)
 	}
 	refusal, _ := errors.AsType[blocked](failure)
 	ctx = context.WithoutCancel(ctx)
-	return o.DB.WriteUntilDone(ctx, func(tx *store.Tx) error {
+	return o.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		n, err := on(tx).settleDelivery(ctx, settleDeliveryParams{d.ID, d.Attempts, d.State, d.Detail, d.SealedText, d.PartsSent, d.DueAt, d.EndedAt})
 		if err != nil || n == 0 {
 			return err
@@ -175,7 +170,7 @@ func (o *Outbox) send(ctx context.Context, d *Delivery) error {
 	if d.ChannelID == "" {
 		return o.mail(ctx, m, d.Email)
 	}
-	switch c, err := on(o.DB.Read).findChannel(ctx, d.ChannelID); {
+	switch c, err := on(o.db.Read).findChannel(ctx, d.ChannelID); {
 	case store.Missing(err):
 		return errors.New("the channel has been deleted")
 	case err != nil:

@@ -14,10 +14,10 @@ import (
 
 // alert passes on the notices of failures, each once.
 func (n *Notices) alert(ctx context.Context, sending *sync.WaitGroup) error {
-	alerts, err := deliver.Untold(ctx, n.DB.Read)
+	alerts, err := deliver.Untold(ctx, n.db.Read)
 	for _, a := range alerts {
 		var w wishes
-		err := n.DB.Write(ctx, func(tx *store.Tx) (err error) {
+		err := n.db.Write(ctx, func(tx *store.Tx) (err error) {
 			w, err = n.claimAlert(ctx, tx, a)
 			return err
 		})
@@ -46,7 +46,7 @@ func (n *Notices) claimAlert(ctx context.Context, tx *store.Tx, a deliver.Alert)
 	}
 	for _, way := range ways {
 		if to := w.target(way); err == nil && !to.IsZero() {
-			err = n.Outbox.Tell(ctx, tx, who.ID, to, a.Notice())
+			err = n.outbox.Tell(ctx, tx, who.ID, to, a.Notice())
 		}
 	}
 	return w, err
@@ -56,7 +56,7 @@ func (n *Notices) insist(ctx context.Context, w wishes, way Way, m deliver.Notic
 	for try := 1; ; try++ {
 		err := n.send(ctx, w, way, m)
 		after, again := deliver.Retry(err)
-		if again && try < attempts && pause.For(ctx, max(after, n.Backoff<<(try-1))) {
+		if again && try < attempts && pause.For(ctx, max(after, n.backoff<<(try-1))) {
 			continue
 		}
 		if err != nil && ctx.Err() == nil {

@@ -24,12 +24,12 @@ func (n *Notices) Follow(ctx context.Context) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	for {
-		cursor, err := feed.Cursor(ctx, n.DB.Read)
+		cursor, err := feed.Cursor(ctx, n.db.Read)
 		if err == nil {
 			err = n.announce(ctx, &sending, store.Time{})
 		}
 		if err == nil {
-			err = feed.Follow(ctx, n.DB, cursor, time.Minute, func(events []feed.Event) error {
+			err = feed.Follow(ctx, n.db, cursor, time.Minute, func(events []feed.Event) error {
 				defer pause.For(ctx, 100*time.Millisecond) // rather than wake at every commit of a busy server
 				if since, due := n.dueSince(ctx, events); due {
 					return n.announce(ctx, &sending, since)
@@ -56,7 +56,7 @@ func (n *Notices) dueSince(ctx context.Context, events []feed.Event) (since stor
 		case e.Kind == feed.Alert:
 			due = true
 		case e.Kind == feed.Card && e.State == string(card.Waiting):
-			k, err := card.Get(ctx, n.DB.Read, e.Subject)
+			k, err := card.Get(ctx, n.db.Read, e.Subject)
 			due = true
 			if err != nil {
 				return store.Time{}, true
@@ -79,10 +79,10 @@ type delivery struct {
 
 func (n *Notices) announce(ctx context.Context, sending *sync.WaitGroup, since store.Time) error {
 	for _, way := range ways {
-		if way == ByDesktop && !n.Desktop {
+		if way == ByDesktop && !n.desktop {
 			continue
 		}
-		rows, err := on(n.DB.Read).untold(ctx, untoldParams{store.Now(), way, since})
+		rows, err := on(n.db.Read).untold(ctx, untoldParams{store.Now(), way, since})
 		if err != nil {
 			return err
 		}
@@ -107,22 +107,22 @@ func (n *Notices) announce(ctx context.Context, sending *sync.WaitGroup, since s
 // claim returns the notice about these cards, unless their person wants none, or another server or the outbox has it.
 func (n *Notices) claim(ctx context.Context, way Way, cards []untoldRow) (*delivery, error) {
 	first := cards[0]
-	who, err := org.AgentOf(ctx, n.DB.Read, first.PersonID)
+	who, err := org.AgentOf(ctx, n.db.Read, first.PersonID)
 	if fault.Is(err, "deactivated") {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	s, err := n.settings(ctx, n.DB.Read, who)
+	s, err := n.settings(ctx, n.db.Read, who)
 	if err != nil || !s.uses(way) {
 		return nil, err
 	}
 	place := ""
-	if w, err := workspace.Get(ctx, n.DB.Read, who, first.WorkspaceID); err == nil { // an approver may not be let in
+	if w, err := workspace.Get(ctx, n.db.Read, who, first.WorkspaceID); err == nil { // an approver may not be let in
 		place = w.Settings.Name
 	}
 	d := &delivery{to: s, way: way}
-	err = n.DB.Write(ctx, func(tx *store.Tx) error {
+	err = n.db.Write(ctx, func(tx *store.Tx) error {
 		for _, c := range cards {
 			claimed, err := on(tx).claim(ctx, claimParams{c.ID, c.PersonID, way, store.Now()})
 			if err != nil {
@@ -137,7 +137,7 @@ func (n *Notices) claim(ctx context.Context, way Way, cards []untoldRow) (*deliv
 		}
 		d.message = deliver.CardsWait(len(d.cards), place, d.cards[0].ID)
 		if to := s.target(way); !to.IsZero() {
-			return n.Outbox.Tell(ctx, tx, who.ID, to, d.message)
+			return n.outbox.Tell(ctx, tx, who.ID, to, d.message)
 		}
 		return nil
 	})
@@ -162,7 +162,7 @@ func (n *Notices) deliver(ctx context.Context, d delivery) {
 		if !again || try == attempts {
 			return
 		}
-		wait := max(after, n.Backoff<<(try-1))
+		wait := max(after, n.backoff<<(try-1))
 		if time.Until(d.cards[0].ExpiresAt.Time) < wait {
 			return
 		}
@@ -173,7 +173,7 @@ func (n *Notices) deliver(ctx context.Context, d delivery) {
 			return
 		}
 		if !slices.ContainsFunc(d.cards, func(c untoldRow) bool {
-			now, err := card.Get(ctx, n.DB.Read, c.ID)
+			now, err := card.Get(ctx, n.db.Read, c.ID)
 			return err != nil || now.State == card.Waiting
 		}) {
 			return
@@ -193,7 +193,7 @@ func (n *Notices) record(ctx context.Context, d delivery, outcome error) {
 
 // each changes the row of each of a delivery's cards.
 func (n *Notices) each(ctx context.Context, d delivery, change func(*store.Tx, untoldRow) error) {
-	err := n.DB.Write(ctx, func(tx *store.Tx) error {
+	err := n.db.Write(ctx, func(tx *store.Tx) error {
 		for _, c := range d.cards {
 			if err := change(tx, c); err != nil {
 				return err

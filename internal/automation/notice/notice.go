@@ -4,6 +4,7 @@
 package notice
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -16,16 +17,33 @@ import (
 	"remit/internal/storage/store"
 )
 
-// Notices keeps each person's settings, and sends the notices.
+// Notices tells people of the cards that wait for them.
 type Notices struct {
+	db      *store.DB
+	vault   *vault.Vault
+	url     string
+	outbox  *deliver.Outbox
+	desktop bool
+	backoff time.Duration
+}
+
+// A Config holds what Notices needs.
+type Config struct {
 	DB     *store.DB
 	Vault  *vault.Vault
 	URL    string // of the server, as people reach it
 	Outbox *deliver.Outbox
 	// Desktop is set if the server's machine has a desktop that is its owner's.
 	Desktop bool
-	// Backoff is the first wait before a push is tried again, unless its server names one.
+	// Backoff is the first wait before a push is tried again, unless its server names one. With 0 it is two seconds.
 	Backoff time.Duration
+}
+
+// New returns the operations on notices. Cards are announced while Follow runs.
+func New(c Config) *Notices {
+	return &Notices{
+		db: c.DB, vault: c.Vault, url: c.URL, outbox: c.Outbox, desktop: c.Desktop, backoff: cmp.Or(c.Backoff, 2*time.Second),
+	}
 }
 
 // A Way is how a notice travels.
@@ -55,7 +73,7 @@ func (n *Notices) Test(ctx context.Context, who org.Actor) (outcomes []Outcome, 
 	if err := who.MustBeHuman("send a notice"); err != nil {
 		return nil, err
 	}
-	s, err := n.settings(ctx, n.DB.Read, who)
+	s, err := n.settings(ctx, n.db.Read, who)
 	if err != nil {
 		return nil, err
 	}
@@ -78,18 +96,18 @@ func (n *Notices) send(ctx context.Context, s wishes, way Way, m deliver.Notice)
 	ctx, cancel := context.WithTimeout(ctx, sendTime)
 	defer cancel()
 	if way == ByDesktop {
-		return n.Outbox.Show(ctx, m)
+		return n.outbox.Show(ctx, m)
 	}
 	if to := s.target(way); !to.IsZero() { // only a test; the rest is queued
-		return n.Outbox.Try(ctx, to, m)
+		return n.outbox.Try(ctx, to, m)
 	}
 	topic := deliver.Topic{URL: s.NtfyURL}
 	if s.SealedToken != "" {
-		token, err := n.Vault.Open(s.SealedToken, s.purpose())
+		token, err := n.vault.Open(s.SealedToken, s.purpose())
 		if err != nil {
 			return fmt.Errorf("the token must be entered again: %w", err)
 		}
 		topic.Token = token
 	}
-	return n.Outbox.Push(ctx, topic, m)
+	return n.outbox.Push(ctx, topic, m)
 }

@@ -52,7 +52,7 @@ type Change struct {
 	Channel *string // its name or id; empty for none
 }
 
-func (n *Notices) hasDesktop(who org.Actor) bool { return n.Desktop && who.Role == org.Owner }
+func (n *Notices) hasDesktop(who org.Actor) bool { return n.desktop && who.Role == org.Owner }
 
 // wishes are a person's settings, without the ways that are closed now. The zero value uses none.
 type wishes struct {
@@ -115,7 +115,7 @@ func (n *Notices) Get(ctx context.Context, who org.Actor) (Settings, error) {
 	if err := who.MustBeHuman("see where notices go"); err != nil {
 		return Settings{}, err
 	}
-	s, err := n.settings(ctx, n.DB.Read, who)
+	s, err := n.settings(ctx, n.db.Read, who)
 	if err != nil {
 		return Settings{}, err
 	}
@@ -123,12 +123,12 @@ func (n *Notices) Get(ctx context.Context, who org.Actor) (Settings, error) {
 	shown.HasMail = s.email != ""
 	shown.Mail = s.Mail
 	shown.ChannelID = s.ChannelID
-	shown.Alerts, err = deliver.Alerts(ctx, n.DB.Read, who.ID)
+	shown.Alerts, err = deliver.Alerts(ctx, n.db.Read, who.ID)
 	if err != nil {
 		return shown, err
 	}
 	for _, way := range ways {
-		failure, err := on(n.DB.Read).lastFailure(ctx, lastFailureParams{who.ID, way})
+		failure, err := on(n.db.Read).lastFailure(ctx, lastFailureParams{who.ID, way})
 		if err != nil && !store.Missing(err) {
 			return shown, err
 		}
@@ -144,7 +144,7 @@ func (n *Notices) Configure(ctx context.Context, who org.Actor, c Change) error 
 	if err := who.MustBeHuman("change where notices go"); err != nil {
 		return err
 	}
-	return n.DB.Write(ctx, func(tx *store.Tx) error {
+	return n.db.Write(ctx, func(tx *store.Tx) error {
 		s, err := n.settings(ctx, tx, who)
 		if err == nil {
 			err = cmp.Or(n.apply(&s.stored, who, c), c.applyQueued(ctx, tx, &s.stored))
@@ -182,7 +182,7 @@ func (n *Notices) apply(s *stored, who org.Actor, c Change) (err error) {
 	case len(token) > maxField || !httpguts.ValidHeaderFieldValue(token):
 		return fault.Invalid("the token must be one line of at most %d bytes", maxField)
 	case token != "":
-		s.SealedToken = n.Vault.Seal(token, s.purpose())
+		s.SealedToken = n.vault.Seal(token, s.purpose())
 	case c.Token != nil || s.NtfyURL == "":
 		s.SealedToken = ""
 	case s.SealedToken != "" && s.purpose() != old.purpose():

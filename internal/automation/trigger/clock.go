@@ -41,8 +41,8 @@ func (ts *Triggers) Work(ctx context.Context) {
 func (ts *Triggers) Tick(ctx context.Context) error {
 	ts.ticking.Lock()
 	defer ts.ticking.Unlock()
-	now := ts.Now()
-	due, err := on(ts.DB.Read).dueTriggers(ctx, store.At(now))
+	now := ts.now()
+	due, err := on(ts.db.Read).dueTriggers(ctx, store.At(now))
 	var ids []string
 	for _, t := range due {
 		if t.Kind == Mail {
@@ -59,19 +59,19 @@ func (ts *Triggers) Tick(ctx context.Context) error {
 			err = errors.Join(err, ts.advanceAll(ctx, []string{id}, now))
 		}
 	}
-	retries, failed := on(ts.DB.Read).runsToRetry(ctx, store.At(now))
+	retries, failed := on(ts.db.Read).runsToRetry(ctx, store.At(now))
 	for _, id := range retries {
-		err = errors.Join(err, ts.DB.Write(ctx, func(tx *store.Tx) error { return run.Wake(ctx, tx, id) }))
+		err = errors.Join(err, ts.db.Write(ctx, func(tx *store.Tx) error { return run.Wake(ctx, tx, id) }))
 	}
-	return errors.Join(err, failed, ts.Workflows.WakeDue(ctx))
+	return errors.Join(err, failed, ts.workflows.WakeDue(ctx))
 }
 
 func (ts *Triggers) advanceAll(ctx context.Context, ids []string, now time.Time) error {
-	byDefault, err := ts.Agent.Providers.Default(ctx)
+	byDefault, err := ts.providers.Default(ctx)
 	if err != nil {
 		return err
 	}
-	return ts.DB.Write(ctx, func(tx *store.Tx) error {
+	return ts.db.Write(ctx, func(tx *store.Tx) error {
 		for _, id := range slices.Sorted(slices.Values(ids)) {
 			t, err := on(tx).lockTrigger(ctx, id)
 			if err == nil && !t.NextAt.IsZero() && !t.NextAt.After(now) { // another server may have been first

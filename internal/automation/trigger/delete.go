@@ -13,7 +13,7 @@ import (
 // Delete ends a task, trigger or workflow for good. Its runs under way are stopped, which withdraws their
 // cards, and its results that have not been sent are withdrawn. Its conversations stay.
 func (ts *Triggers) Delete(ctx context.Context, who org.Actor, id string) error {
-	return ts.DB.Write(ctx, func(tx *store.Tx) error {
+	return ts.db.Write(ctx, func(tx *store.Tx) error {
 		t, err := managed(ctx, tx, who, id, "delete")
 		if err != nil {
 			return err
@@ -44,7 +44,7 @@ func (ts *Triggers) AgentDeleted(ctx context.Context, tx *store.Tx, by org.Actor
 	if err != nil {
 		return err
 	}
-	ofWorkflows, err := ts.Workflows.LoseAgent(ctx, tx, by, agentID)
+	ofWorkflows, err := ts.workflows.LoseAgent(ctx, tx, by, agentID)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (ts *Triggers) stopTurns(ctx context.Context, tx *store.Tx, by org.Actor, i
 		turns = append(turns, turn)
 	}
 	for _, turn := range turns {
-		if err := ts.Engine.StopLocked(ctx, tx, by, turn, stoppedSince(deleted)); err != nil {
+		if err := ts.engine.StopLocked(ctx, tx, by, turn, stoppedSince(deleted)); err != nil {
 			return err
 		}
 	}
@@ -90,5 +90,5 @@ func (ts *Triggers) retire(ctx context.Context, tx *store.Tx, who org.Actor, t *
 	t.DueAt = store.Time{}
 	t.NextAt = store.Time{}
 	t.record(ctx, tx, who, "deleted", "Deleted", "")
-	return ts.Outbox.Withdraw(ctx, tx, t.ID, "Its "+t.Noun()+" was deleted.")
+	return ts.outbox.Withdraw(ctx, tx, t.ID, "Its "+t.Noun()+" was deleted.")
 }

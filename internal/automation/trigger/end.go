@@ -36,7 +36,7 @@ func (ts *Triggers) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 	if err != nil {
 		return err
 	}
-	f.State, f.Detail, f.RetryAt, f.EndedAt = r.State, r.Detail, (store.Time{}), store.At(ts.Now())
+	f.State, f.Detail, f.RetryAt, f.EndedAt = r.State, r.Detail, (store.Time{}), store.At(ts.now())
 	switch {
 	case !t.DeletedAt.IsZero():
 	case r.State == run.Succeeded:
@@ -51,7 +51,7 @@ func (ts *Triggers) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 }
 
 func (ts *Triggers) succeeded(ctx context.Context, tx *store.Tx, t *Trigger, r run.Run) error {
-	t.endBackOff(ts.Now())
+	t.endBackOff(ts.now())
 	if t.Setup.Target.IsZero() {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (ts *Triggers) succeeded(ctx context.Context, tx *store.Tx, t *Trigger, r r
 		return err
 	}
 	m := deliver.Message{From: t.source(), Subject: t.Setup.Name, Text: result, Path: t.Path()}
-	return ts.Outbox.Queue(ctx, tx, r.ID, t.Setup.Target, m)
+	return ts.outbox.Queue(ctx, tx, r.ID, t.Setup.Target, m)
 }
 
 // resultOf returns the model's last words, or the output of a command or a workflow.
@@ -105,7 +105,7 @@ func (t *Trigger) backOff(from time.Time) {
 
 // tell sends the owner and the deputies a notice, unless they have had one of its kind within a day.
 func (ts *Triggers) tell(ctx context.Context, tx *store.Tx, t Trigger, last *store.Time, what deliver.Event) error {
-	now := store.At(ts.Now())
+	now := store.At(ts.now())
 	if now.Sub(last.Time) < deliver.TellEvery {
 		return nil
 	}

@@ -38,7 +38,7 @@ var arrivals = map[Kind]struct{ note, file string }{
 
 // RunNow starts a run, also of a paused trigger, and leaves its schedule as it is. Only a workflow takes an input.
 func (ts *Triggers) RunNow(ctx context.Context, who org.Actor, id, input string) (shown Run, err error) {
-	byDefault, err := ts.Agent.Providers.Default(ctx)
+	byDefault, err := ts.providers.Default(ctx)
 	if err != nil {
 		return shown, err
 	}
@@ -64,7 +64,7 @@ func (ts *Triggers) RunNow(ctx context.Context, who org.Actor, id, input string)
 }
 
 func (ts *Triggers) firing(t Trigger, o occasion) Firing {
-	now := store.At(ts.Now())
+	now := store.At(ts.now())
 	f := Firing{ID: store.NewID("firing"), TriggerID: t.ID, Source: o.source, Occasion: o.key, OwnerID: t.OwnerID, CreatedAt: now, DueAt: now}
 	if o.source == Scheduled {
 		f.DueAt = t.DueAt
@@ -131,9 +131,9 @@ func (ts *Triggers) launch(ctx context.Context, tx *store.Tx, t Trigger, o occas
 		l.Message.OnAsk = run.Wait
 	}
 	if t.Kind == OfWorkflow {
-		r, err = ts.Workflows.Launch(ctx, tx, owner, t.start(o), l)
+		r, err = ts.workflows.Launch(ctx, tx, owner, t.start(o), l)
 	} else if err = t.compose(ctx, tx, owner, o, byDefault, &l.Message); err == nil {
-		r, err = ts.Agent.Launch(ctx, tx, owner, l)
+		r, err = ts.agent.Launch(ctx, tx, owner, l)
 	}
 	if err != nil {
 		return r, err

@@ -29,7 +29,7 @@ func (e notStartedError) Error() string { return string(e) }
 
 // startReading visits a mailbox in the background, unless that is under way on any replica.
 func (ts *Triggers) startReading(ctx context.Context, id string) {
-	release, _ := ts.DB.TryLock(ctx, "mailbox "+id) // it stays due
+	release, _ := ts.db.TryLock(ctx, "mailbox "+id) // it stays due
 	if release == nil {
 		return
 	}
@@ -42,8 +42,8 @@ func (ts *Triggers) startReading(ctx context.Context, id string) {
 }
 
 func (ts *Triggers) read(ctx context.Context, id string) error {
-	began := ts.Now()
-	t, err := on(ts.DB.Read).getTrigger(ctx, id)
+	began := ts.now()
+	t, err := on(ts.db.Read).getTrigger(ctx, id)
 	if err != nil || !t.active() || t.NextAt.After(began) {
 		return err
 	}
@@ -101,7 +101,7 @@ func (ts *Triggers) take(ctx context.Context, t Trigger, client *imapclient.Clie
 			o = letter(m.BodySection[0].Bytes)
 		}
 	}
-	byDefault, err := ts.Agent.Providers.Default(ctx)
+	byDefault, err := ts.providers.Default(ctx)
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (ts *Triggers) take(ctx context.Context, t Trigger, client *imapclient.Clie
 
 // whileReading changes a trigger, unless it has been paused or given another mailbox since it was read.
 func (ts *Triggers) whileReading(ctx context.Context, seen Trigger, f func(*store.Tx, *Trigger) error) error {
-	return ts.DB.Write(ctx, func(tx *store.Tx) error {
+	return ts.db.Write(ctx, func(tx *store.Tx) error {
 		t, err := on(tx).lockTrigger(ctx, seen.ID)
 		if err != nil || !t.active() || !t.Setup.Mailbox.same(seen.Setup.Mailbox) {
 			return err

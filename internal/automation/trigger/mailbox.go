@@ -66,8 +66,8 @@ func (ts *Triggers) connect(ctx context.Context, t *Trigger, was Mailbox, passwo
 		return err
 	}
 	if password != "" {
-		t.Secret = ts.Vault.Seal(password, t.purpose())
-	} else if _, err := ts.Vault.Open(t.Secret, t.purpose()); err != nil {
+		t.Secret = ts.vault.Seal(password, t.purpose())
+	} else if _, err := ts.vault.Open(t.Secret, t.purpose()); err != nil {
 		return fault.Invalid("the mailbox's password is needed")
 	}
 	err := ts.visit(ctx, *t, func(_ *imapclient.Client, folder *imap.SelectData) error {
@@ -90,7 +90,7 @@ func (ts *Triggers) connect(ctx context.Context, t *Trigger, was Mailbox, passwo
 // visit signs in, and opens the folder to read.
 func (ts *Triggers) visit(ctx context.Context, t Trigger, f func(*imapclient.Client, *imap.SelectData) error) error {
 	m := t.Setup.Mailbox
-	password, err := ts.Vault.Open(t.Secret, t.purpose())
+	password, err := ts.vault.Open(t.Secret, t.purpose())
 	if err != nil {
 		return fmt.Errorf("its password: %w", err)
 	}
@@ -119,7 +119,7 @@ func (ts *Triggers) visit(ctx context.Context, t Trigger, f func(*imapclient.Cli
 
 // dial guards the address as fetch_url does.
 func (ts *Triggers) dial(ctx context.Context, m Mailbox) (net.Conn, error) {
-	settings, err := org.ReadSettings(ctx, ts.DB.Read)
+	settings, err := org.ReadSettings(ctx, ts.db.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (ts *Triggers) dial(ctx context.Context, m Mailbox) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ts.Network.Dialer(allowed)(ctx, "tcp", net.JoinHostPort(m.Host, strconv.Itoa(m.Port)))
+	return ts.network.Dialer(allowed)(ctx, "tcp", net.JoinHostPort(m.Host, strconv.Itoa(m.Port)))
 }
 
 func secure(conn net.Conn, m Mailbox) (*imapclient.Client, error) {

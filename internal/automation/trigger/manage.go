@@ -52,7 +52,7 @@ func managed(ctx context.Context, q store.Querier, who org.Actor, id, act string
 
 // manage runs such an act under the trigger's lock, and stores what f has changed.
 func (ts *Triggers) manage(ctx context.Context, who org.Actor, id, act string, f func(*store.Tx, *Trigger) error) error {
-	return ts.DB.Write(ctx, func(tx *store.Tx) error { return manageIn(ctx, tx, who, id, act, f) })
+	return ts.db.Write(ctx, func(tx *store.Tx) error { return manageIn(ctx, tx, who, id, act, f) })
 }
 
 func manageIn(ctx context.Context, tx *store.Tx, who org.Actor, id, act string, f func(*store.Tx, *Trigger) error) error {
@@ -86,7 +86,7 @@ func (ts *Triggers) Pause(ctx context.Context, who org.Actor, id string, paused 
 		t.Paused = paused
 		if paused {
 			t.record(ctx, tx, who, "paused", "Paused", "")
-			return t.arm(ts.Now())
+			return t.arm(ts.now())
 		}
 		if err := cmp.Or(t.mustBeAccepted(who), t.mayRun(ctx, tx, t.OwnerID)); err != nil {
 			return err
@@ -96,7 +96,7 @@ func (ts *Triggers) Pause(ctx context.Context, who org.Actor, id string, paused 
 			return fault.Conflict("no_password", "the mailbox's password is needed").WithHint("Edit the trigger, and give it.")
 		}
 		t.record(ctx, tx, who, "resumed", "Resumed", "")
-		return cmp.Or(t.admit(ctx, tx), t.arm(ts.Now()))
+		return cmp.Or(t.admit(ctx, tx), t.arm(ts.now()))
 	})
 }
 
@@ -156,7 +156,7 @@ func (ts *Triggers) HandOver(ctx context.Context, who org.Actor, id, person stri
 		t.Paused, t.Offered, t.Secret = true, true, ""
 		t.Setup.Deputies = slices.DeleteFunc(t.Setup.Deputies, func(id string) bool { return id == p.ID })
 		t.record(ctx, tx, who, "handed_over", "Handed", " over to "+p.Name)
-		return cmp.Or(t.arm(ts.Now()), t.dismiss(ctx, tx), t.converse(ctx, tx, org.Actor{Person: p}),
+		return cmp.Or(t.arm(ts.now()), t.dismiss(ctx, tx), t.converse(ctx, tx, org.Actor{Person: p}),
 			deliver.Notify(ctx, tx, []string{p.ID}, t.source().HandedOver(who.Name, t.Path())))
 	})
 }
@@ -172,8 +172,8 @@ func PauseAll(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspa
 	}))
 }
 
-// PauseUnshared pauses a person's triggers of an agent that is no longer shared with them, unless they can still run them.
-func PauseUnshared(ctx context.Context, tx *store.Tx, by org.Actor, agentID, personID string) error {
+// AgentUnshared pauses a person's triggers of an agent that is no longer shared with them, unless they can still run them.
+func (*Triggers) AgentUnshared(ctx context.Context, tx *store.Tx, by org.Actor, agentID, personID string) error {
 	ids, err := on(tx).triggersOfAgent(ctx, agentID)
 	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) error {
 		if t.OwnerID == personID && t.mayRun(ctx, tx, personID) != nil {

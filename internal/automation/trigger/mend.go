@@ -22,10 +22,10 @@ func (t *Trigger) endBackOff(now time.Time) {
 	}
 }
 
-// Mended ends the back-off of a trigger whose work has been changed.
-func (ts *Triggers) Mended(ctx context.Context, tx *store.Tx, id string) error {
+// mended ends the back-off of a trigger whose work has been changed.
+func mended(ctx context.Context, tx *store.Tx, id string, now time.Time) error {
 	return changeAll(ctx, tx, []string{id}, func(t *Trigger) error {
-		t.endBackOff(ts.Now())
+		t.endBackOff(now)
 		t.announce(ctx, tx)
 		return nil
 	})
@@ -40,7 +40,7 @@ func (ts *Triggers) askedAgain(ctx context.Context, tx *store.Tx, r run.Run) err
 	if err != nil {
 		return err
 	}
-	return ts.Mended(ctx, tx, f.TriggerID)
+	return mended(ctx, tx, f.TriggerID, ts.now())
 }
 
 // AgentChanged ends the back-off of an agent's triggers, and gives them its new tools.
@@ -50,7 +50,7 @@ func (ts *Triggers) AgentChanged(ctx context.Context, tx *store.Tx, by org.Actor
 		return err
 	}
 	return changeAll(ctx, tx, ids, func(t *Trigger) error {
-		t.endBackOff(ts.Now())
+		t.endBackOff(ts.now())
 		t.announce(ctx, tx)
 		// One that an earlier release stored has no mark, and counts as narrowed if it lacks anything.
 		if len(missing(t.Setup.Tools, before.Tools)) > 0 {

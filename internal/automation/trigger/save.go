@@ -64,7 +64,7 @@ func (ts *Triggers) Save(ctx context.Context, who org.Actor, id string, d Draft)
 	if err != nil {
 		return Shown{}, err
 	}
-	err = ts.DB.Write(ctx, func(tx *store.Tx) (err error) {
+	err = ts.db.Write(ctx, func(tx *store.Tx) (err error) {
 		t := old
 		if id != "" {
 			t, err = lock(ctx, tx, id)
@@ -95,18 +95,18 @@ func (ts *Triggers) Save(ctx context.Context, who org.Actor, id string, d Draft)
 // base returns the trigger that a draft changes, or a new one that has no setup yet.
 func (ts *Triggers) base(ctx context.Context, who org.Actor, id string, d Draft) (t Trigger, err error) {
 	if id != "" {
-		t, err = get(ctx, ts.DB.Read, who, id)
+		t, err = get(ctx, ts.db.Read, who, id)
 		if err == nil && t.OwnerID != who.ID {
 			err = fault.Forbidden("not_owner", "only its owner can edit this %s, since it runs with their rights", t.Noun())
 		}
 		return t, err
 	}
-	t = Trigger{ID: store.NewID("trigger"), OwnerID: who.ID, AgentID: d.AgentID, Kind: cmp.Or(d.Kind, Scheduled), Paused: d.Paused, CreatedAt: store.At(ts.Now())}
+	t = Trigger{ID: store.NewID("trigger"), OwnerID: who.ID, AgentID: d.AgentID, Kind: cmp.Or(d.Kind, Scheduled), Paused: d.Paused, CreatedAt: store.At(ts.now())}
 	switch {
 	case !slices.Contains([]Kind{Scheduled, Webhook, Mail}, t.Kind):
 		err = fault.Invalid("%q is not a kind of trigger: use schedule, webhook or mail", t.Kind)
 	case !t.IsTask():
-		_, err = roster.Managed(ctx, ts.DB.Read, who, t.AgentID, "give it a trigger")
+		_, err = roster.Managed(ctx, ts.db.Read, who, t.AgentID, "give it a trigger")
 	case t.Kind != Scheduled:
 		err = fault.Invalid("a task runs on a schedule").WithHint("Save an agent, and give that the %s trigger.", t.Kind)
 	}
@@ -146,11 +146,11 @@ func (ts *Triggers) revise(ctx context.Context, tx *store.Tx, who org.Actor, t *
 		}
 	}
 	if was.Name != "" && was.Schedule == t.Setup.Schedule && was.Zone == t.Setup.Zone {
-		t.endBackOff(ts.Now())
+		t.endBackOff(ts.now())
 		return nil
 	}
 	t.Failures = 0
-	return t.arm(ts.Now())
+	return t.arm(ts.now())
 }
 
 // converse opens a task's conversation. It gets another only with another workspace or owner.
@@ -189,7 +189,7 @@ func (t Trigger) admit(ctx context.Context, tx *store.Tx) error {
 
 // check returns a setup as it is stored, or says what is wrong with it.
 func (ts *Triggers) check(ctx context.Context, who org.Actor, t Trigger, s Setup) (_ Setup, err error) {
-	q := ts.DB.Read
+	q := ts.db.Read
 	shield, err := gate.ReadShield(ctx, q, who, s.WorkspaceID, "")
 	if err = cmp.Or(err, shield.Access.MustWork(who)); err != nil {
 		return s, err
@@ -198,7 +198,7 @@ func (ts *Triggers) check(ctx context.Context, who org.Actor, t Trigger, s Setup
 		return s, err
 	}
 	if s.Model != t.Setup.Model {
-		if err := ts.Roster.CheckModel(ctx, s.Model); err != nil {
+		if err := ts.providers.CheckChoice(ctx, s.Model); err != nil {
 			return s, err
 		}
 	}
@@ -278,7 +278,7 @@ func (ts *Triggers) checkScope(ctx context.Context, t Trigger, s *Setup) (err er
 	known := t.Setup.Tools
 	var a roster.Agent
 	if t.AgentID != "" {
-		a, err = roster.Any(ctx, ts.DB.Read, t.AgentID)
+		a, err = roster.Any(ctx, ts.db.Read, t.AgentID)
 		if err != nil {
 			return err
 		}
@@ -291,7 +291,7 @@ func (ts *Triggers) checkScope(ctx context.Context, t Trigger, s *Setup) (err er
 		}
 	}
 	if s.Tools != nil || t.Kind != OfWorkflow {
-		s.Tools, err = ts.Roster.ChooseTools(s.Tools, known)
+		s.Tools, err = roster.ChooseTools(ts.tools, s.Tools, known)
 		if err != nil {
 			return err
 		}

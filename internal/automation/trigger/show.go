@@ -41,7 +41,7 @@ func (ts *Triggers) Foresee(s Setup, count int) (Outlook, error) {
 	if err != nil {
 		return Outlook{}, fault.Invalid("%v", err)
 	}
-	return s.outlook(parsed, parsed.First(ts.Now()), count), nil
+	return s.outlook(parsed, parsed.First(ts.now()), count), nil
 }
 
 // gapsSeen is how many due times are searched for one that a held card would reach.
@@ -60,11 +60,11 @@ func (s Setup) outlook(parsed schedule.Schedule, first time.Time, count int) (o 
 
 // Get returns a trigger, for its owner, its deputies and admins.
 func (ts *Triggers) Get(ctx context.Context, who org.Actor, id string) (Shown, error) {
-	t, err := get(ctx, ts.DB.Read, who, id)
+	t, err := get(ctx, ts.db.Read, who, id)
 	if err != nil {
 		return Shown{}, err
 	}
-	return show(ctx, ts.DB.Read, who, t)
+	return show(ctx, ts.db.Read, who, t)
 }
 
 // A Filter narrows a listing of triggers. The zero value lists the person's own.
@@ -89,16 +89,16 @@ func (f Filter) whose(ctx context.Context, q store.Querier, who org.Actor) (_ st
 
 // List returns triggers, the latest first.
 func (ts *Triggers) List(ctx context.Context, who org.Actor, f Filter, page store.Page) (list store.List[Shown], _ error) {
-	whose, err := f.whose(ctx, ts.DB.Read, who)
+	whose, err := f.whose(ctx, ts.db.Read, who)
 	at, id, bad := page.BeforeTime()
 	if err = cmp.Or(err, bad); err != nil {
 		return list, err
 	}
-	rows, err := on(ts.DB.Read).triggersBefore(ctx, triggersBeforeParams{whose, f.AgentID, at, id, page.Rows()})
+	rows, err := on(ts.db.Read).triggersBefore(ctx, triggersBeforeParams{whose, f.AgentID, at, id, page.Rows()})
 	found := store.Paged(page, rows, func(t Trigger) (int64, string) { return t.CreatedAt.UnixMilli(), t.ID })
 	list.Next = found.Next
 	for _, t := range found.Items {
-		s, err := show(ctx, ts.DB.Read, who, t)
+		s, err := show(ctx, ts.db.Read, who, t)
 		if err != nil {
 			return list, err
 		}
@@ -153,11 +153,11 @@ func (r Run) Outcome() string { return deliver.Outcome(r.State, r.Deliveries...)
 
 // Runs returns a trigger's firings, the latest first.
 func (ts *Triggers) Runs(ctx context.Context, who org.Actor, id string, page store.Page) (store.List[Run], error) {
-	t, err := get(ctx, ts.DB.Read, who, id)
+	t, err := get(ctx, ts.db.Read, who, id)
 	if err != nil {
 		return store.List[Run]{}, err
 	}
-	return firings(ctx, ts.DB.Read, who, t, page)
+	return firings(ctx, ts.db.Read, who, t, page)
 }
 
 func firings(ctx context.Context, q store.Querier, who org.Actor, t Trigger, page store.Page) (store.List[Run], error) {
@@ -174,16 +174,16 @@ func firings(ctx context.Context, q store.Querier, who org.Actor, t Trigger, pag
 
 // RunsOfAgent returns the firings of an agent's triggers, also of deleted ones, the latest first.
 func (ts *Triggers) RunsOfAgent(ctx context.Context, who org.Actor, agentID string, page store.Page) (store.List[Run], error) {
-	whose, err := Filter{AgentID: agentID}.whose(ctx, ts.DB.Read, who)
+	whose, err := Filter{AgentID: agentID}.whose(ctx, ts.db.Read, who)
 	at, id, bad := page.BeforeTime()
 	if err = cmp.Or(err, bad); err != nil {
 		return store.List[Run]{}, err
 	}
-	rows, err := on(ts.DB.Read).agentFiringsBefore(ctx, agentFiringsBeforeParams{agentID, whose, at, id, page.Rows()})
+	rows, err := on(ts.db.Read).agentFiringsBefore(ctx, agentFiringsBeforeParams{agentID, whose, at, id, page.Rows()})
 	if err != nil {
 		return store.List[Run]{}, err
 	}
-	return showRuns(ctx, ts.DB.Read, who, page, rows)
+	return showRuns(ctx, ts.db.Read, who, page, rows)
 }
 
 func showRuns(ctx context.Context, q store.Querier, who org.Actor, page store.Page, rows []Firing) (list store.List[Run], _ error) {
@@ -276,7 +276,7 @@ func (ts *Triggers) Forecasts(ctx context.Context, who org.Actor, agentID string
 	if err != nil {
 		return nil, err
 	}
-	settings, err := org.ReadSettings(ctx, ts.DB.Read)
+	settings, err := org.ReadSettings(ctx, ts.db.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -288,7 +288,7 @@ func (ts *Triggers) Forecasts(ctx context.Context, who org.Actor, agentID string
 		if t.Setup.Target.IsZero() {
 			continue
 		}
-		why, err := deliver.Blocks(ctx, ts.DB.Read, t.Setup.Target, detector.On())
+		why, err := deliver.Blocks(ctx, ts.db.Read, t.Setup.Target, detector.On())
 		if err != nil {
 			return nil, err
 		}

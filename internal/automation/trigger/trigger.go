@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"remit/internal/account/provider"
 	"remit/internal/account/roster"
 	"remit/internal/agents/agent"
 	"remit/internal/automation/deliver"
@@ -25,20 +26,43 @@ import (
 	"remit/internal/work/run"
 )
 
-// Triggers are the operations on tasks and on agents' triggers.
+// Triggers holds the operations on tasks and triggers, and starts their turns.
 type Triggers struct {
-	DB        *store.DB
-	Agent     *agent.Agent
-	Engine    *run.Engine
-	Roster    *roster.Roster
-	Workflows *workflow.Workflows
-	Outbox    *deliver.Outbox
-	Vault     *vault.Vault
-	Network   netguard.Network
-	Now       func() time.Time
+	db        *store.DB
+	agent     *agent.Agent
+	engine    *run.Engine
+	providers *provider.Providers
+	tools     roster.Tools
+	workflows *workflow.Runner
+	outbox    *deliver.Outbox
+	vault     *vault.Vault
+	network   netguard.Network
+	now       func() time.Time
 
 	ticking sync.Mutex
 	readers sync.WaitGroup
+}
+
+// A Config holds what Triggers needs.
+type Config struct {
+	DB        *store.DB
+	Agent     *agent.Agent
+	Engine    *run.Engine
+	Providers *provider.Providers
+	Tools     roster.Tools
+	Workflows *workflow.Runner
+	Outbox    *deliver.Outbox
+	Vault     *vault.Vault
+	Network   netguard.Network // on which mailboxes are read
+	Now       func() time.Time // the clock of schedules
+}
+
+// New returns the operations on triggers. Nothing falls due unless Work runs.
+func New(c Config) *Triggers {
+	return &Triggers{
+		db: c.DB, agent: c.Agent, engine: c.Engine, providers: c.Providers, tools: c.Tools, workflows: c.Workflows,
+		outbox: c.Outbox, vault: c.Vault, network: c.Network, now: c.Now,
+	}
 }
 
 // A Kind says what starts a run.

@@ -34,7 +34,7 @@ func (ts *Triggers) Rotate(ctx context.Context, who org.Actor, id string) (strin
 		case t.Kind != Webhook && t.Kind != OfWorkflow:
 			return fault.Invalid("this %s is not a webhook", t.Noun())
 		}
-		t.Secret = ts.Vault.Seal(secret, t.ID)
+		t.Secret = ts.vault.Seal(secret, t.ID)
 		t.record(ctx, tx, who, "rotated", "Made a new secret for", "")
 		return nil
 	})
@@ -60,11 +60,11 @@ func (ts *Triggers) Receive(ctx context.Context, id string, header http.Header, 
 	if err != nil {
 		return f, false, fault.Invalid("the payload must be text: %v", err)
 	}
-	byDefault, err := ts.Agent.Providers.Default(ctx)
+	byDefault, err := ts.providers.Default(ctx)
 	if err != nil {
 		return f, false, err
 	}
-	err = ts.DB.Write(ctx, func(tx *store.Tx) error {
+	err = ts.db.Write(ctx, func(tx *store.Tx) error {
 		t, err := lock(ctx, tx, id)
 		if err != nil {
 			return err
@@ -74,7 +74,7 @@ func (ts *Triggers) Receive(ctx context.Context, id string, header http.Header, 
 			repeated = true
 			return err
 		}
-		switch recent, err := on(tx).countFiringsSince(ctx, countFiringsSinceParams{id, store.At(ts.Now().Add(-time.Minute))}); {
+		switch recent, err := on(tx).countFiringsSince(ctx, countFiringsSinceParams{id, store.At(ts.now().Add(-time.Minute))}); {
 		case err != nil:
 			return err
 		case t.Paused:
@@ -99,14 +99,14 @@ func (ts *Triggers) Receive(ctx context.Context, id string, header http.Header, 
 func (ts *Triggers) verify(ctx context.Context, id string, header http.Header, payload []byte) error {
 	unsigned := fault.New(http.StatusUnauthorized, "bad_signature", "the signature is missing, wrong or more than 5 minutes old").
 		WithHint("Send webhook-id, webhook-timestamp and webhook-signature, as Standard Webhooks describes them.")
-	t, err := on(ts.DB.Read).getTrigger(ctx, id)
+	t, err := on(ts.db.Read).getTrigger(ctx, id)
 	if store.Missing(err) || err == nil && (t.Address("") == "" || t.Secret == "") {
 		return unsigned
 	}
 	if err != nil {
 		return err
 	}
-	secret, err := ts.Vault.Open(t.Secret, t.ID)
+	secret, err := ts.vault.Open(t.Secret, t.ID)
 	if err != nil {
 		return err
 	}

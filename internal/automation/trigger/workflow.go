@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"remit/internal/account/org"
 	"remit/internal/automation/workflow"
@@ -18,13 +19,26 @@ func isWorkflow(r run.Run) bool {
 	return r.Narrowing.Unattended != nil && r.Narrowing.Unattended.Workflow != ""
 }
 
-// Name gives a workflow's trigger its name. A new one gets its workspace's level, holds cards, and starts only by hand.
-func (ts *Triggers) Name(ctx context.Context, tx *store.Tx, who org.Actor, w workflow.Workflow) error {
+// OfWorkflows keeps each workflow's trigger in step with it. It needs no agent, so the tools that publish workflows can be made first.
+type OfWorkflows struct {
+	now func() time.Time
+}
+
+// NewOfWorkflows returns the triggers of workflows, whose schedules go by the clock now.
+func NewOfWorkflows(now func() time.Time) OfWorkflows { return OfWorkflows{now: now} }
+
+// Published ends the back-off of a workflow's trigger, since the new version may have mended what failed.
+func (ts OfWorkflows) Published(ctx context.Context, tx *store.Tx, workflowID string) error {
+	return mended(ctx, tx, workflowID, ts.now())
+}
+
+// Named gives a workflow's trigger its name. A new one gets its workspace's level, holds cards, and starts only by hand.
+func (ts OfWorkflows) Named(ctx context.Context, tx *store.Tx, who org.Actor, w workflow.Workflow) error {
 	t, err := on(tx).lockTrigger(ctx, w.ID)
 	if store.Missing(err) {
 		var shield gate.Shield
 		shield, err = gate.ReadShield(ctx, tx, who, w.WorkspaceID, "")
-		t = Trigger{ID: w.ID, OwnerID: w.OwnerID, Kind: OfWorkflow, CreatedAt: store.At(ts.Now())}
+		t = Trigger{ID: w.ID, OwnerID: w.OwnerID, Kind: OfWorkflow, CreatedAt: store.At(ts.now())}
 		t.Setup = Setup{WorkspaceID: w.WorkspaceID, Level: shield.InForce, OnAsk: Hold, HoldFor: "7d"}
 	}
 	if err != nil || t.Setup.Name == w.Name {
@@ -75,7 +89,7 @@ func (ts *Triggers) Schedule(ctx context.Context, who org.Actor, id, spec, zone,
 		t.Failures = 0
 		if spec == "" {
 			t.record(ctx, tx, who, "saved", "Took the schedule from", "")
-			return t.arm(ts.Now())
+			return t.arm(ts.now())
 		}
 		s.Schedule, s.Zone, s.Prompt = spec, zone, text.Storable(strings.ReplaceAll(input, "\r\n", "\n"))
 		if len(s.Prompt) > maxPrompt {
@@ -89,7 +103,7 @@ func (ts *Triggers) Schedule(ctx context.Context, who org.Actor, id, spec, zone,
 		if was.Failures == 0 && was.Setup.Schedule == s.Schedule && was.Setup.Zone == s.Zone {
 			return nil
 		}
-		return t.arm(ts.Now())
+		return t.arm(ts.now())
 	})
 }
 

@@ -30,7 +30,7 @@ func (m *machine) approve(ctx context.Context, s *flow.Step, p *Pass) error {
 	case card.Allowed:
 		return m.approved(ctx, p)
 	case card.Rejected:
-		name, err := org.Name(ctx, m.DB.Read, k.DecidedBy)
+		name, err := org.Name(ctx, m.db.Read, k.DecidedBy)
 		if err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (m *machine) raise(ctx context.Context, s *flow.Step, p *Pass) (err error) 
 	if err != nil {
 		return err
 	}
-	people, err := org.Everyone(ctx, m.DB.Read)
+	people, err := org.Everyone(ctx, m.db.Read)
 	if err != nil {
 		return err
 	}
@@ -86,21 +86,21 @@ func (m *machine) show(ctx context.Context, tx *store.Tx, p *Pass, kind card.Sub
 	if p.Passes != "" {
 		title += ", pass " + p.Passes
 	}
-	k, err := card.Show(ctx, tx, m.run, kind, p.StepID, card.Text{Title: title, Body: body, Path: p.Path()}, approvers, quorum, m.Now().Add(life))
+	k, err := card.Show(ctx, tx, m.run, kind, p.StepID, card.Text{Title: title, Body: body, Path: p.Path()}, approvers, quorum, m.now().Add(life))
 	p.State, p.CardID, p.DueAt = Waiting, k.ID, k.ExpiresAt
 	return err
 }
 
 // await returns a step's card once that has ended, and ends it when its time is up.
 func (m *machine) await(ctx context.Context, p *Pass) (k card.Card, err error) {
-	k, err = card.Get(ctx, m.DB.Read, p.CardID)
+	k, err = card.Get(ctx, m.db.Read, p.CardID)
 	if err != nil || k.State != card.Waiting {
 		return k, err
 	}
-	if m.Now().Before(k.ExpiresAt.Time) {
+	if m.now().Before(k.ExpiresAt.Time) {
 		return k, errWait
 	}
-	err = run.Checkpoint(ctx, m.DB, m.run, func(tx *store.Tx) error {
+	err = run.Checkpoint(ctx, m.db, m.run, func(tx *store.Tx) error {
 		k, err = card.Get(ctx, tx, p.CardID)
 		if err != nil || k.State != card.Waiting { // an answer came first
 			return err
@@ -111,11 +111,11 @@ func (m *machine) await(ctx context.Context, p *Pass) (k card.Card, err error) {
 }
 
 func (m *machine) approved(ctx context.Context, p *Pass) error {
-	shown, err := card.TextOf(ctx, m.DB.Read, p.CardID)
+	shown, err := card.TextOf(ctx, m.db.Read, p.CardID)
 	if err != nil {
 		return err
 	}
-	approvers, err := card.Approvers(ctx, m.DB.Read, p.CardID)
+	approvers, err := card.Approvers(ctx, m.db.Read, p.CardID)
 	var names []string
 	corrected := ""
 	for _, a := range approvers {
@@ -135,6 +135,6 @@ func (m *machine) reasonOf(ctx context.Context, p *Pass) (string, error) {
 	if p.State != Rejected {
 		return "", nil
 	}
-	k, err := card.Get(ctx, m.DB.Read, p.CardID)
+	k, err := card.Get(ctx, m.db.Read, p.CardID)
 	return k.Reason, err
 }

@@ -43,7 +43,7 @@ func (m *machine) ask(ctx context.Context, s *flow.Step, p *Pass) error {
 		if err := m.awaitCheck(ctx, s, p); err != nil {
 			return err
 		}
-		out, err := m.Agent.Step(ctx, m.run)
+		out, err := m.agent.Step(ctx, m.run)
 		done := false
 		switch {
 		case err != nil:
@@ -93,22 +93,22 @@ func (m *machine) assign(ctx context.Context, s *flow.Step, p *Pass) (err error)
 	if err != nil {
 		return err
 	}
-	who, err := org.AgentOf(ctx, m.DB.Read, m.run.ActorID)
+	who, err := org.AgentOf(ctx, m.db.Read, m.run.ActorID)
 	if err != nil {
 		return err
 	}
-	shield, err := gate.ReadShield(ctx, m.DB.Read, who, m.run.WorkspaceID, "")
+	shield, err := gate.ReadShield(ctx, m.db.Read, who, m.run.WorkspaceID, "")
 	if err != nil {
 		return err
 	}
 	to := agent.Assignment{Step: p.Number, Prompt: p.Input, Shield: shield}
-	to.Saved, err = roster.For(ctx, m.DB.Read, who, m.Agents[s.Agent])
+	to.Saved, err = roster.For(ctx, m.db.Read, who, m.Agents[s.Agent])
 	if err != nil {
 		return err
 	}
 	to.Model = to.Saved.Model
 	if to.Model == "" {
-		to.Model, err = m.Agent.Providers.Default(ctx)
+		to.Model, err = m.providers.Default(ctx)
 		if err != nil || to.Model == "" {
 			return cmp.Or(err, error(provider.ErrNoModel))
 		}
@@ -121,7 +121,7 @@ func (m *machine) assign(ctx context.Context, s *flow.Step, p *Pass) (err error)
 
 // takeAnswer makes the agent's last words the step's output, or asks it to give them the shape.
 func (m *machine) takeAnswer(ctx context.Context, s *flow.Step, p *Pass) (bool, error) {
-	last, err := chat.Last(ctx, m.DB.Read, m.run)
+	last, err := chat.Last(ctx, m.db.Read, m.run)
 	if err != nil || s.Shape == nil {
 		p.Output = last.Text
 		return true, err

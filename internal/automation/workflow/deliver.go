@@ -28,7 +28,7 @@ func (m *machine) deliver(ctx context.Context, s *flow.Step, p *Pass) error {
 	}
 	m.effects = append(m.effects, func(tx *store.Tx) error {
 		result := deliver.Message{From: source(m.WorkflowID, m.Name), Subject: p.Input, Text: body, Path: p.Path()}
-		return m.Outbox.Queue(ctx, tx, m.RunID, m.Targets[s.ID], result)
+		return m.outbox.Queue(ctx, tx, m.RunID, m.Targets[s.ID], result)
 	})
 	return nil
 }

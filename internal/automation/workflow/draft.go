@@ -31,11 +31,11 @@ type Draft struct {
 
 // Get returns a workflow with its draft, checked as things stand.
 func (ws *Workflows) Get(ctx context.Context, who org.Actor, id string) (Draft, error) {
-	w, err := get(ctx, ws.DB.Read, who, id)
+	w, err := get(ctx, ws.db.Read, who, id)
 	if err != nil {
 		return Draft{}, err
 	}
-	return review(ctx, ws.DB.Read, w)
+	return review(ctx, ws.db.Read, w)
 }
 
 // review reads a workflow's draft, and looks up whom it names.
@@ -93,11 +93,11 @@ func (ws *Workflows) Create(ctx context.Context, who org.Actor, workspaceID, nam
 	if err = cmp.Or(who.MustBeHuman("save a workflow"), err); err != nil {
 		return Draft{}, err
 	}
-	d, err := drafted(ctx, ws.DB.Read, who, Workflow{OwnerID: who.ID, WorkspaceID: workspaceID}, source)
+	d, err := drafted(ctx, ws.db.Read, who, Workflow{OwnerID: who.ID, WorkspaceID: workspaceID}, source)
 	if err != nil {
 		return d, err
 	}
-	return d, ws.DB.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) })
+	return d, ws.db.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) })
 }
 
 // Apply makes a file the draft of the person's workflow of its name, or of a new one in the workspace. A faulty one changes nothing.
@@ -105,11 +105,11 @@ func (ws *Workflows) Apply(ctx context.Context, who org.Actor, workspaceID, sour
 	if err := who.MustBeHuman("save a workflow"); err != nil {
 		return Draft{}, err
 	}
-	d, _, err := applied(ctx, ws.DB.Read, who, workspaceID, source)
+	d, _, err := applied(ctx, ws.db.Read, who, workspaceID, source)
 	if err != nil {
 		return d, err
 	}
-	return d, ws.DB.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) })
+	return d, ws.db.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) })
 }
 
 // applied returns what Apply would store, and the workflow as it is now.
@@ -177,7 +177,7 @@ func (ws *Workflows) Edit(ctx context.Context, who org.Actor, id string, revisio
 // Restore makes an earlier version the draft, under the present name. It runs once it is published again.
 func (ws *Workflows) Restore(ctx context.Context, who org.Actor, id string, number int64) (Draft, error) {
 	return ws.change(ctx, who, id, 0, func(w Workflow) (string, error) {
-		v, err := version(ctx, ws.DB.Read, id, number)
+		v, err := version(ctx, ws.db.Read, id, number)
 		if err != nil || v.Program.Name == w.Name {
 			return v.Source, err
 		}
@@ -186,7 +186,7 @@ func (ws *Workflows) Restore(ctx context.Context, who org.Actor, id string, numb
 }
 
 func (ws *Workflows) change(ctx context.Context, who org.Actor, id string, revision int64, next func(Workflow) (string, error)) (Draft, error) {
-	w, err := own(ctx, ws.DB.Read, who, id, revision)
+	w, err := own(ctx, ws.db.Read, who, id, revision)
 	if err != nil {
 		return Draft{}, err
 	}
@@ -194,11 +194,11 @@ func (ws *Workflows) change(ctx context.Context, who org.Actor, id string, revis
 	if err != nil {
 		return Draft{}, err
 	}
-	d, err := drafted(ctx, ws.DB.Read, who, w, source)
+	d, err := drafted(ctx, ws.db.Read, who, w, source)
 	if err != nil {
 		return d, err
 	}
-	return d, ws.DB.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) })
+	return d, ws.db.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) })
 }
 
 // put stores a workflow, unless it has changed since it was read.
@@ -210,7 +210,7 @@ func (ws *Workflows) put(ctx context.Context, tx *store.Tx, who org.Actor, d *Dr
 	if err := d.mustBeUnique(ctx, tx); err != nil {
 		return err
 	}
-	if err := ws.OnName(ctx, tx, who, d.Workflow); err != nil { // first, as its trigger's lock is
+	if err := ws.triggers.Named(ctx, tx, who, d.Workflow); err != nil { // first, as its trigger's lock is
 		return err
 	}
 	d.announce(ctx, tx)

@@ -39,7 +39,7 @@ const (
 // when the innermost open step has not yet had any effect, or can find its own place: so the
 // open rows always say where to go on, and a step that has ended never runs again.
 type machine struct {
-	*Workflows
+	*Runner
 	*loaded
 	runRow
 	run run.Run
@@ -66,8 +66,8 @@ func fail(s *flow.Step, format string, args ...any) halt {
 }
 
 // Step works on a workflow's run until it ends or waits.
-func (ws *Workflows) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
-	m := &machine{Workflows: ws, run: r, pending: map[passKey]*Pass{}}
+func (ws *Runner) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
+	m := &machine{Runner: ws, run: r, pending: map[passKey]*Pass{}}
 	out := run.Outcome{State: run.Succeeded}
 	if err := m.load(ctx); err != nil || m.last > 0 && len(m.resume) == 0 {
 		return out, err
@@ -85,12 +85,12 @@ func (ws *Workflows) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 }
 
 func (m *machine) load(ctx context.Context) (err error) {
-	q := on(m.DB.Read)
+	q := on(m.db.Read)
 	m.runRow, err = q.getRun(ctx, m.run.ID)
 	if err != nil {
 		return err
 	}
-	m.loaded, err = m.programs.load(ctx, m.DB.Read, m.WorkflowID, m.runRow.Version)
+	m.loaded, err = m.programs.load(ctx, m.db.Read, m.WorkflowID, m.runRow.Version)
 	if err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ func (m *machine) flush(ctx context.Context) error {
 	if len(m.pending)+len(m.effects) == 0 {
 		return nil
 	}
-	err := run.Checkpoint(ctx, m.DB, m.run, func(tx *store.Tx) error {
+	err := run.Checkpoint(ctx, m.db, m.run, func(tx *store.Tx) error {
 		for _, effect := range m.effects {
 			if err := effect(tx); err != nil {
 				return err

@@ -63,7 +63,7 @@ func Outline(ctx context.Context, q store.Querier, runID string) (version int64,
 
 // Run returns a run, for its owner and its workflow's, for admins, and for its deputies and those whom it has asked.
 func (ws *Workflows) Run(ctx context.Context, who org.Actor, id string) (r Run, err error) {
-	err = ws.DB.View(ctx, func(q store.Querier) error {
+	err = ws.db.View(ctx, func(q store.Querier) error {
 		var see func(Pass) Step
 		r, see, err = ws.seen(ctx, q, who, id)
 		if err != nil {
@@ -86,7 +86,7 @@ func (ws *Workflows) RunSteps(ctx context.Context, who org.Actor, id string, pag
 	if err != nil {
 		return steps, fault.Invalid("%q is not the number of a step", page.Cursor)
 	}
-	err = ws.DB.View(ctx, func(q store.Querier) error {
+	err = ws.db.View(ctx, func(q store.Querier) error {
 		_, see, err := ws.seen(ctx, q, who, id)
 		if err != nil {
 			return err

@@ -40,7 +40,7 @@ func Latest(ctx context.Context, q store.Querier, id string) (int64, error) {
 }
 
 // Launch starts a run of the latest version as its owner, on a trigger's terms. If those name no tools, it has all of its agents'.
-func (ws *Workflows) Launch(ctx context.Context, tx *store.Tx, owner org.Actor, s Start, l agent.Launch) (r run.Run, _ error) {
+func (ws *Runner) Launch(ctx context.Context, tx *store.Tx, owner org.Actor, s Start, l agent.Launch) (r run.Run, _ error) {
 	if len(s.Input) > MaxInput {
 		return r, fault.TooLarge("an input holds at most %d MiB", MaxInput>>20)
 	}
@@ -77,7 +77,7 @@ func (ws *Workflows) Launch(ctx context.Context, tx *store.Tx, owner org.Actor, 
 		l.Terms.Scope.Tools = slices.Compact(slices.Sorted(slices.Values(tools)))
 	}
 	l.Message.Text = fmt.Sprintf("Run version %d of the workflow “%s”.", number, l.Name)
-	r, err = ws.Agent.Launch(ctx, tx, owner, l)
+	r, err = ws.agent.Launch(ctx, tx, owner, l)
 	if err != nil {
 		return r, err
 	}
@@ -86,7 +86,7 @@ func (ws *Workflows) Launch(ctx context.Context, tx *store.Tx, owner org.Actor, 
 
 // LoseAgent returns the open runs whose version names an agent that is being deleted, for the caller to stop.
 // Their owners are told, unless they delete it themselves.
-func (ws *Workflows) LoseAgent(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) (runIDs []string, _ error) {
+func (ws *Runner) LoseAgent(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) (runIDs []string, _ error) {
 	open, err := on(tx).openRuns(ctx)
 	if err != nil {
 		return nil, err
@@ -115,10 +115,10 @@ func (ws *Workflows) LoseAgent(ctx context.Context, tx *store.Tx, by org.Actor, 
 }
 
 // WakeDue wakes the runs whose cards' time is up.
-func (ws *Workflows) WakeDue(ctx context.Context) error {
-	due, err := on(ws.DB.Read).dueRuns(ctx, store.At(ws.Now()))
+func (ws *Runner) WakeDue(ctx context.Context) error {
+	due, err := on(ws.db.Read).dueRuns(ctx, store.At(ws.now()))
 	for _, id := range due {
-		err = errors.Join(err, ws.DB.Write(ctx, func(tx *store.Tx) error { return run.Wake(ctx, tx, id) }))
+		err = errors.Join(err, ws.db.Write(ctx, func(tx *store.Tx) error { return run.Wake(ctx, tx, id) }))
 	}
 	return err
 }

@@ -38,8 +38,8 @@ type publishArgs struct {
 // Tools returns what lets an agent read and publish its person's workflows in its workspace.
 func (ws *Workflows) Tools() []tool.Tool {
 	return []tool.Tool{
-		tool.Typed(tool.Spec{Name: "read_workflow", Description: "Reads a workflow's YAML.", Annotations: tool.Annotations{ReadOnly: true}}, ws.planRead),
-		tool.Typed(tool.Spec{Name: "publish_workflow", Description: "Publishes a workflow's next version, which its later runs use. read_workflow tells how to write one."}, ws.planPublish),
+		tool.Typed(tool.Spec{Name: "read_workflow", OptIn: true, Description: "Reads a workflow's YAML.", Annotations: tool.Annotations{ReadOnly: true}}, ws.planRead),
+		tool.Typed(tool.Spec{Name: "publish_workflow", OptIn: true, Description: "Publishes a workflow's next version, which its later runs use. read_workflow tells how to write one."}, ws.planPublish),
 	}
 }
 
@@ -49,7 +49,7 @@ func (ws *Workflows) planRead(_ context.Context, env tool.Env, a readArgs) (tool
 		Preview:    tool.Preview{Verb: "Read", Subject: cmp.Or(a.Name, "the list of workflows")},
 		KeepsFiles: true,
 		Run: func(ctx context.Context) tool.Result {
-			words, err := describe(ctx, ws.DB.Read, env, text.Storable(a.Name))
+			words, err := describe(ctx, ws.db.Read, env, text.Storable(a.Name))
 			if err != nil {
 				return tool.Failure(err)
 			}
@@ -83,11 +83,11 @@ func describe(ctx context.Context, q store.Querier, env tool.Env, name string) (
 }
 
 func (ws *Workflows) planPublish(ctx context.Context, env tool.Env, a publishArgs) (p tool.Plan, _ error) {
-	who, err := org.AgentOf(ctx, ws.DB.Read, env.PersonID)
+	who, err := org.AgentOf(ctx, ws.db.Read, env.PersonID)
 	if err != nil {
 		return p, err
 	}
-	d, was, err := applied(ctx, ws.DB.Read, who, env.WorkspaceID, a.YAML)
+	d, was, err := applied(ctx, ws.db.Read, who, env.WorkspaceID, a.YAML)
 	if err != nil {
 		return p, err
 	}
@@ -96,12 +96,12 @@ func (ws *Workflows) planPublish(ctx context.Context, env tool.Env, a publishArg
 	}
 	var latest Version
 	if was.Version > 0 {
-		latest, err = version(ctx, ws.DB.Read, was.ID, was.Version)
+		latest, err = version(ctx, ws.db.Read, was.ID, was.Version)
 		if err != nil {
 			return p, err
 		}
 	}
-	p.Barred, err = newRecipient(ctx, ws.DB.Read, d, was, latest)
+	p.Barred, err = newRecipient(ctx, ws.db.Read, d, was, latest)
 	if err != nil {
 		return p, err
 	}
@@ -119,7 +119,7 @@ func (ws *Workflows) planPublish(ctx context.Context, env tool.Env, a publishArg
 		if !d.Changed {
 			return tool.Result{Text: fmt.Sprintf("Version %d says this already.", d.Version)}
 		}
-		if err := ws.DB.Write(ctx, func(tx *store.Tx) error { return ws.publish(ctx, tx, who, &d) }); err != nil {
+		if err := ws.db.Write(ctx, func(tx *store.Tx) error { return ws.publish(ctx, tx, who, &d) }); err != nil {
 			return tool.Failure(err)
 		}
 		return tool.Result{Text: fmt.Sprintf("Published version %d of “%s”.", d.Version, d.Name)}

@@ -110,7 +110,7 @@ func (m *machine) find(ctx context.Context, s *flow.Step, passes string) (*Pass,
 	if p := m.pending[passKey{s.ID, passes}]; p != nil {
 		return p, nil
 	}
-	p, err := on(m.DB.Read).findPass(ctx, findPassParams{m.RunID, s.ID, passes})
+	p, err := on(m.db.Read).findPass(ctx, findPassParams{m.RunID, s.ID, passes})
 	if store.Missing(err) {
 		return new(Pass), nil
 	}

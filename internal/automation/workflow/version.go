@@ -15,15 +15,15 @@ import (
 
 // Publish makes a sound draft the next version, unless it is the latest already. Runs under way keep theirs.
 func (ws *Workflows) Publish(ctx context.Context, who org.Actor, id string, revision int64) (Draft, error) {
-	w, err := own(ctx, ws.DB.Read, who, id, revision)
+	w, err := own(ctx, ws.db.Read, who, id, revision)
 	if err != nil {
 		return Draft{}, err
 	}
-	d, err := review(ctx, ws.DB.Read, w)
+	d, err := review(ctx, ws.db.Read, w)
 	if err = cmp.Or(err, d.mustBeSound()); err != nil || !d.Changed {
 		return d, err
 	}
-	return d, ws.DB.Write(ctx, func(tx *store.Tx) error { return ws.publish(ctx, tx, who, &d) })
+	return d, ws.db.Write(ctx, func(tx *store.Tx) error { return ws.publish(ctx, tx, who, &d) })
 }
 
 type published struct {
@@ -36,7 +36,7 @@ func (ws *Workflows) publish(ctx context.Context, tx *store.Tx, who org.Actor, d
 	if err := ws.put(ctx, tx, who, d); err != nil {
 		return err
 	}
-	if err := ws.OnPublish(ctx, tx, d.ID); err != nil {
+	if err := ws.triggers.Published(ctx, tx, d.ID); err != nil {
 		return err
 	}
 	author := who.Name
@@ -55,20 +55,20 @@ func version(ctx context.Context, q store.Querier, id string, number int64) (Ver
 
 // Version returns one of a workflow's versions.
 func (ws *Workflows) Version(ctx context.Context, who org.Actor, id string, number int64) (Version, error) {
-	if _, err := get(ctx, ws.DB.Read, who, id); err != nil {
+	if _, err := get(ctx, ws.db.Read, who, id); err != nil {
 		return Version{}, err
 	}
-	return version(ctx, ws.DB.Read, id, number)
+	return version(ctx, ws.db.Read, id, number)
 }
 
 // Versions lists them without their content, the latest first.
 func (ws *Workflows) Versions(ctx context.Context, who org.Actor, id string, page store.Page) (store.List[Version], error) {
-	_, err := get(ctx, ws.DB.Read, who, id)
+	_, err := get(ctx, ws.db.Read, who, id)
 	before, _, bad := page.Before()
 	if err = cmp.Or(err, bad); err != nil {
 		return store.List[Version]{}, err
 	}
-	rows, err := on(ws.DB.Read).versionsBefore(ctx, versionsBeforeParams{id, before, page.Rows()})
+	rows, err := on(ws.db.Read).versionsBefore(ctx, versionsBeforeParams{id, before, page.Rows()})
 	all := make([]Version, len(rows))
 	for i, v := range rows {
 		all[i] = Version{WorkflowID: id, Number: v.Number, Author: v.Author, CreatedAt: v.CreatedAt}
@@ -78,12 +78,12 @@ func (ws *Workflows) Versions(ctx context.Context, who org.Actor, id string, pag
 
 // Compare returns a unified diff from one version to another. The number 0 is the draft.
 func (ws *Workflows) Compare(ctx context.Context, who org.Actor, id string, from, to int64) (string, error) {
-	w, err := get(ctx, ws.DB.Read, who, id)
+	w, err := get(ctx, ws.db.Read, who, id)
 	sources := []string{w.Draft, w.Draft}
 	for i, number := range []int64{from, to} {
 		if number != 0 && err == nil {
 			var v Version
-			v, err = version(ctx, ws.DB.Read, id, number)
+			v, err = version(ctx, ws.db.Read, id, number)
 			sources[i] = v.Source
 		}
 	}

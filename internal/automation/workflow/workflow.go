@@ -7,28 +7,32 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"remit/internal/account/org"
-	"remit/internal/agents/agent"
-	"remit/internal/automation/deliver"
 	"remit/internal/lib/fault"
 	"remit/internal/storage/feed"
 	"remit/internal/storage/store"
 )
 
-// Workflows are the operations on workflows. Their triggers start, pause and delete them.
+// Workflows holds the operations on workflows: their drafts, their versions, and what their runs have done.
 type Workflows struct {
-	DB     *store.DB
-	Agent  *agent.Agent
-	Outbox *deliver.Outbox
-	Now    func() time.Time
-	// OnName gives a new workflow its trigger, and renames that of another.
-	OnName func(context.Context, *store.Tx, org.Actor, Workflow) error
-	// OnPublish tells its trigger that a workflow has a new version.
-	OnPublish func(ctx context.Context, tx *store.Tx, id string) error
+	db       *store.DB
+	triggers Triggers
 
 	programs programs
+}
+
+// Triggers start workflows: each workflow has one. It follows a change in the transaction that makes it.
+type Triggers interface {
+	// Named gives a new workflow its trigger, and renames that of another.
+	Named(ctx context.Context, tx *store.Tx, who org.Actor, w Workflow) error
+	// Published tells its trigger that a workflow has a new version.
+	Published(ctx context.Context, tx *store.Tx, workflowID string) error
+}
+
+// New returns the operations on workflows.
+func New(db *store.DB, triggers Triggers) *Workflows {
+	return &Workflows{db: db, triggers: triggers}
 }
 
 // Path is that of its page.
@@ -51,7 +55,7 @@ func get(ctx context.Context, q store.Querier, who org.Actor, id string) (Workfl
 
 // MustExist refuses an id that is not that of a workflow which the person may see.
 func (ws *Workflows) MustExist(ctx context.Context, who org.Actor, id string) error {
-	_, err := get(ctx, ws.DB.Read, who, id)
+	_, err := get(ctx, ws.db.Read, who, id)
 	return err
 }
 
@@ -81,7 +85,7 @@ func (ws *Workflows) List(ctx context.Context, who org.Actor, everyone bool) ([]
 	if err != nil {
 		return nil, err
 	}
-	return list(ctx, ws.DB.Read, whose)
+	return list(ctx, ws.db.Read, whose)
 }
 
 func list(ctx context.Context, q store.Querier, ownerID string) (all []Workflow, _ error) {

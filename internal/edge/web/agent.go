@@ -126,7 +126,7 @@ func (v agentView) strangers() []org.Listed {
 
 func (p agentPages) form(r request) (err error) {
 	v, title := agentView{Offered: p.gate.AllTools()}, "New agent"
-	_, v.Tools = p.roster.Tools()
+	v.Tools = p.roster.UsualTools()
 	if r.id() != "" {
 		v.Listed, err = p.roster.Get(r.ctx, r.who, r.id())
 		title = "Edit " + v.Name

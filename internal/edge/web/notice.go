@@ -3,6 +3,7 @@ package web
 import (
 	"strings"
 
+	"remit/internal/automation/deliver"
 	"remit/internal/automation/notice"
 	"remit/internal/lib/fault"
 	"remit/internal/lib/text"
@@ -11,6 +12,8 @@ import (
 type noticePages struct {
 	frames
 	notices *notice.Notices
+	outbox  *deliver.Outbox
+	url     string
 }
 
 func (p noticePages) register(route router) {
@@ -19,11 +22,11 @@ func (p noticePages) register(route router) {
 		if err != nil {
 			return err
 		}
-		channels, err := p.notices.Outbox.Channels(r.ctx, r.who)
+		channels, err := p.outbox.Channels(r.ctx, r.who)
 		if err != nil {
 			return err
 		}
-		return p.show(r, "Notices", "settings", noticesPage(s, channels, p.notices.URL, r.ticked("tested")))
+		return p.show(r, "Notices", "settings", noticesPage(s, channels, p.url, r.ticked("tested")))
 	})
 	route("POST /settings/notices", p.save)
 }

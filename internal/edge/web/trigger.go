@@ -8,6 +8,7 @@ import (
 	"github.com/a-h/templ"
 
 	"remit/internal/account/org"
+	"remit/internal/account/roster"
 	"remit/internal/automation/deliver"
 	"remit/internal/automation/trigger"
 	"remit/internal/storage/store"
@@ -18,6 +19,8 @@ type triggerPages struct {
 	triggers *trigger.Triggers
 	org      *org.Org
 	url      string
+	outbox   *deliver.Outbox
+	roster   *roster.Roster
 }
 
 func (p triggerPages) register(route router) {
@@ -85,7 +88,7 @@ func (p triggerPages) detail(r request) (err error) {
 	if err != nil {
 		return err
 	}
-	channels, err := p.triggers.Outbox.Channels(r.ctx, r.who)
+	channels, err := p.outbox.Channels(r.ctx, r.who)
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ type triggerForms struct {
 	gate      *gate.Gate
 	org       *org.Org
 	providers *provider.Providers
+	outbox    *deliver.Outbox
+	roster    *roster.Roster
 }
 
 func (p triggerForms) register(route router) {
@@ -64,7 +66,7 @@ func (p triggerForms) form(r request) error {
 		return err
 	}
 	v.People = slices.DeleteFunc(v.People, func(o org.Listed) bool { return o.ID == r.who.ID || !o.Active || !o.Role.May(org.Work) })
-	v.Channels, err = p.triggers.Outbox.Channels(r.ctx, r.who)
+	v.Channels, err = p.outbox.Channels(r.ctx, r.who)
 	if err != nil {
 		return err
 	}
@@ -90,12 +92,12 @@ func (p triggerForms) fill(r request, v *triggerForm) (title string, err error) 
 	} else {
 		title, v.AgentID, v.Kind = "New task", r.FormValue("agent"), trigger.Kind(cmp.Or(r.FormValue("kind"), string(trigger.Scheduled)))
 		v.Setup = trigger.Setup{Schedule: "daily 08:00", Zone: "UTC", Level: policy.LevelAsk, OnAsk: trigger.Fail, HoldFor: "7d"}
-		_, v.Setup.Tools = p.triggers.Roster.Tools()
+		v.Setup.Tools = p.roster.UsualTools()
 	}
 	if v.AgentID == "" {
 		return title, nil
 	}
-	a, err := p.triggers.Roster.Get(r.ctx, r.who, v.AgentID)
+	a, err := p.roster.Get(r.ctx, r.who, v.AgentID)
 	v.Tools = slices.DeleteFunc(v.Tools, func(spec tool.Spec) bool { return !slices.Contains(a.Tools, spec.Name) })
 	if r.id() == "" {
 		title = "New trigger for " + a.Name

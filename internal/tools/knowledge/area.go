@@ -17,9 +17,6 @@ import (
 
 // Areas holds the operations on knowledge areas.
 type Areas struct {
-	// Limit, if set, returns the ids of the only areas that a run's agent may search. With all, there is no such limit.
-	Limit func(ctx context.Context, q store.Querier, runID string) (ids []string, all bool, err error)
-
 	db    *store.DB
 	index index
 }
@@ -65,6 +62,15 @@ func Find(ctx context.Context, q store.Querier, who org.Actor, word string) (Lis
 		return Listed{}, err
 	}
 	return pick(all, word)
+}
+
+// FindID is Find for a caller that keeps only the id.
+func (*Areas) FindID(ctx context.Context, q store.Querier, who org.Actor, word string) (string, error) {
+	area, err := Find(ctx, q, who, word)
+	if err != nil {
+		return "", err
+	}
+	return area.ID, nil
 }
 
 func pick(areas []Listed, word string) (Listed, error) {

@@ -1,7 +1,6 @@
 package knowledge_test
 
 import (
-	"context"
 	"net/url"
 	"os"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"remit/internal/edge/wire"
 	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
-	"remit/internal/storage/store"
 )
 
 func area(w *world, name string, namesAndContents ...string) string {
@@ -119,7 +117,9 @@ func TestPeopleAndAgentsSearchOnlyWhatTheyMayRead(t *testing.T) {
 	servertest.Call[none](ada, "PATCH", "/knowledge/"+id, wire.AreaChange{Everyone: new(true)})
 	sees(true)
 
-	w.Server.Operations.Knowledge.Limit = func(context.Context, store.Querier, string) ([]string, bool, error) { return []string{own}, false, nil }
+	cook := servertest.Call[wire.Agent](w, "POST", "/agents", wire.AgentSetup{Name: "Cook", Instructions: "Cook.", Knowledge: []string{own}})
+	withCook := wire.NewConversation{Workspace: w.Workspace, Agent: cook.ID}
+	w.Conversation = servertest.Call[wire.Conversation](w, "POST", "/conversations", withCook).ID
 	if got := agentFinds(w, "bonus", ""); strings.Contains(got, "large") || !strings.Contains(got, "soup") {
 		t.Errorf("an agent with one area found %q", got)
 	}

@@ -8,8 +8,11 @@ import (
 	"strings"
 
 	"remit/internal/account/org"
+	"remit/internal/account/roster"
 	"remit/internal/decide/policy"
 	"remit/internal/lib/text"
+	"remit/internal/storage/store"
+	"remit/internal/work/run"
 	"remit/internal/work/tool"
 )
 
@@ -24,7 +27,7 @@ type searchArgs struct {
 // Tool returns the tool with which an agent searches what its person may read.
 func (k *Areas) Tool() tool.Tool {
 	return tool.Typed(tool.Spec{
-		Name: ToolName,
+		Name: ToolName, OptIn: true,
 		Description: "Searches the user's knowledge areas, which hold files and documents, by words, and returns the best passages with their sources. " +
 			"Name the source of whatever you take from one. If nothing fits, try other words.",
 		Annotations: tool.Annotations{ReadOnly: true},
@@ -67,11 +70,33 @@ func (k *Areas) prepare(ctx context.Context, env tool.Env, a searchArgs) (tool.P
 // reach returns the areas that the call's person may read now, and that its agent was given.
 func (k *Areas) reach(ctx context.Context, who org.Actor, env tool.Env) ([]Listed, error) {
 	areas, err := Readable(ctx, k.db.Read, who)
-	if err != nil || k.Limit == nil {
-		return areas, err
+	if err != nil {
+		return nil, err
 	}
-	ids, all, err := k.Limit(ctx, k.db.Read, env.RunID)
-	return slices.DeleteFunc(areas, func(a Listed) bool { return !all && !slices.Contains(ids, a.ID) }), err
+	given, all, err := k.Limit(ctx, k.db.Read, env.RunID)
+	if err != nil {
+		return nil, err
+	}
+	if all {
+		return areas, nil
+	}
+	return slices.DeleteFunc(areas, func(a Listed) bool { return !slices.Contains(given, a.ID) }), nil
+}
+
+// Limit returns the ids of the areas that a run's saved agent was given. For a run without one, all is set.
+func (*Areas) Limit(ctx context.Context, q store.Querier, runID string) (ids []string, all bool, err error) {
+	r, err := run.Get(ctx, q, runID)
+	if err != nil {
+		return nil, false, err
+	}
+	if r.Narrowing.Agent == "" {
+		return nil, true, nil
+	}
+	saved, err := roster.Any(ctx, q, r.Narrowing.Agent)
+	if err != nil {
+		return nil, false, err
+	}
+	return saved.Areas, false, nil
 }
 
 func named(areas []Listed) string {

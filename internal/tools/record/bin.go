@@ -67,7 +67,7 @@ func (rs *Records) EmptyBin(ctx context.Context, who org.Actor, workspaceID stri
 
 func (rs *Records) destroy(ctx context.Context, d desk, ids []string) error {
 	var batches []string
-	err := rs.DB.Write(ctx, func(tx *store.Tx) error {
+	err := rs.db.Write(ctx, func(tx *store.Tx) error {
 		for _, id := range ids {
 			r, err := on(tx).lockRecord(ctx, text.Storable(id))
 			switch {

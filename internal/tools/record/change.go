@@ -79,7 +79,7 @@ func (rs *Records) commit(ctx context.Context, by author, changes ...change) (r 
 			}
 		}
 	}
-	err = rs.DB.Write(ctx, func(tx *store.Tx) (err error) {
+	err = rs.db.Write(ctx, func(tx *store.Tx) (err error) {
 		for _, c := range changes {
 			r, err = c.write(ctx, tx, by)
 			if err != nil {

@@ -52,7 +52,7 @@ func (rs *Records) desk(ctx context.Context, who org.Actor, workspaceID string) 
 	if err := who.MustBeHuman("use records except through its tools"); err != nil {
 		return desk{}, err
 	}
-	return openDesk(ctx, rs.DB.Read, who, workspaceID)
+	return openDesk(ctx, rs.db.Read, who, workspaceID)
 }
 
 // deskToWrite is desk for a person who is about to change that environment.
@@ -66,7 +66,7 @@ func (rs *Records) deskToWrite(ctx context.Context, who org.Actor, workspaceID s
 
 // deskOf returns the desk of a record's workspace, and the record.
 func (rs *Records) deskOf(ctx context.Context, who org.Actor, id string) (desk, Record, error) {
-	r, err := on(rs.DB.Read).getRecord(ctx, text.Storable(id))
+	r, err := on(rs.db.Read).getRecord(ctx, text.Storable(id))
 	if err != nil && !store.Missing(err) {
 		return desk{}, r, err
 	}

@@ -120,7 +120,7 @@ func (rs *Records) Export(ctx context.Context, who org.Actor, id string, env pol
 
 // Exported returns what an agent has exported for this person, until that expires.
 func (rs *Records) Exported(ctx context.Context, who org.Actor, id string) (File, error) {
-	e, err := on(rs.DB.Read).getExport(ctx, getExportParams{text.Storable(id), who.ID, store.Now()})
+	e, err := on(rs.db.Read).getExport(ctx, getExportParams{text.Storable(id), who.ID, store.Now()})
 	if store.Missing(err) {
 		return File{}, fault.NotFound("export", id).WithHint("An export is for one person, and lasts an hour.")
 	} else if err != nil {

@@ -80,7 +80,7 @@ func (d desk) invitation(ctx context.Context, in Invitation) (g Guest, names []s
 func (rs *Records) admit(ctx context.Context, who org.Actor, g Guest, names []string) (Guest, string, error) {
 	key := secret()
 	g.ID, g.SecretHash = store.NewID("guest"), hash(key)
-	return g, rs.SiteURL + "/shared/" + key, rs.DB.Write(ctx, func(tx *store.Tx) error {
+	return g, rs.siteURL + "/shared/" + key, rs.db.Write(ctx, func(tx *store.Tx) error {
 		announce(ctx, tx, who.Act("guest.invited", g.WorkspaceID, g.ID, fmt.Sprintf("Invited the guest %s to %s.", g.Name, text.Shorten(strings.Join(names, ", "), 300))))
 		return on(tx).insertGuest(ctx, insertGuestParams(g))
 	})
@@ -170,7 +170,7 @@ func (r *Record) endLinks(ctx context.Context, tx *store.Tx) error {
 
 // Revoke ends an invitation at once.
 func (rs *Records) Revoke(ctx context.Context, who org.Actor, id string) error {
-	g, err := on(rs.DB.Read).getGuest(ctx, text.Storable(id))
+	g, err := on(rs.db.Read).getGuest(ctx, text.Storable(id))
 	if err == nil || store.Missing(err) {
 		_, err = rs.deskToWrite(ctx, who, g.WorkspaceID, policy.Live)
 	}
@@ -179,7 +179,7 @@ func (rs *Records) Revoke(ctx context.Context, who org.Actor, id string) error {
 	} else if err != nil || !g.RevokedAt.IsZero() {
 		return err
 	}
-	return rs.DB.Write(ctx, func(tx *store.Tx) error { return g.revoke(ctx, tx, who) })
+	return rs.db.Write(ctx, func(tx *store.Tx) error { return g.revoke(ctx, tx, who) })
 }
 
 // errNoLink is the one answer to a link that never was, has ended, or does not reach that far.

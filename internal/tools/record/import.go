@@ -156,22 +156,22 @@ func (d desk) planImport(ctx context.Context, c change, appends bool, file side)
 const uploadLife = time.Hour
 
 func (rs *Records) uploadPath(d desk, id string) string {
-	return filepath.Join(rs.Uploads, hash([]string{d.who.ID, d.workspaceID, id}))
+	return filepath.Join(rs.uploads, hash([]string{d.who.ID, d.workspaceID, id}))
 }
 
 // Upload keeps a file for an hour, so that the person can import it, and returns its id.
 func (rs *Records) Upload(ctx context.Context, who org.Actor, workspaceID string, content io.Reader) (string, error) {
 	d, err := rs.desk(ctx, who, workspaceID)
 	if err == nil {
-		err = cmp.Or(d.mayWrite(policy.Dev), os.MkdirAll(rs.Uploads, 0o700))
+		err = cmp.Or(d.mayWrite(policy.Dev), os.MkdirAll(rs.uploads, 0o700))
 	}
 	if err != nil {
 		return "", err
 	}
-	waiting, _ := os.ReadDir(rs.Uploads) // what cannot be cleared now goes at the next start
+	waiting, _ := os.ReadDir(rs.uploads) // what cannot be cleared now goes at the next start
 	for _, entry := range waiting {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > uploadLife {
-			_ = os.Remove(filepath.Join(rs.Uploads, entry.Name()))
+			_ = os.Remove(filepath.Join(rs.uploads, entry.Name()))
 		}
 	}
 	id := store.NewID("upload")

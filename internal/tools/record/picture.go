@@ -47,12 +47,12 @@ func (rs *Records) AddImage(ctx context.Context, who org.Actor, id string, data 
 	case r.Kind != Document || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MediaType):
 		return "", fault.Invalid("a document takes PNG, JPEG, GIF and WebP pictures")
 	}
-	return imagePrefix + image.ID, rs.DB.Write(ctx, func(tx *store.Tx) error { return on(tx).insertImage(ctx, insertImageParams(image)) })
+	return imagePrefix + image.ID, rs.db.Write(ctx, func(tx *store.Tx) error { return on(tx).insertImage(ctx, insertImageParams(image)) })
 }
 
 // Image returns a picture of any document that the person may see.
 func (rs *Records) Image(ctx context.Context, who org.Actor, id string) (Image, error) {
-	image, err := on(rs.DB.Read).getImage(ctx, text.Storable(id))
+	image, err := on(rs.db.Read).getImage(ctx, text.Storable(id))
 	if err == nil || store.Missing(err) {
 		_, _, err = rs.deskOf(ctx, who, image.RecordID)
 	}

@@ -196,7 +196,7 @@ func (rs *Records) NewLinks(ctx context.Context, who org.Actor, id string) (Reco
 	if err != nil {
 		return r, err
 	}
-	err = rs.DB.Write(ctx, func(tx *store.Tx) (err error) {
+	err = rs.db.Write(ctx, func(tx *store.Tx) (err error) {
 		r, err = on(tx).lockRecord(ctx, id)
 		if err != nil {
 			return store.Found(err, "record", id)
@@ -209,7 +209,7 @@ func (rs *Records) NewLinks(ctx context.Context, who org.Actor, id string) (Reco
 }
 
 func (rs *Records) deskIn(ctx context.Context, who org.Actor, conversationID string) (desk, error) {
-	c, err := chat.Get(ctx, rs.DB.Read, who, conversationID)
+	c, err := chat.Get(ctx, rs.db.Read, who, conversationID)
 	if err != nil {
 		return desk{}, err
 	}
@@ -234,7 +234,7 @@ func (rs *Records) Discard(ctx context.Context, who org.Actor, conversationID st
 	if err != nil {
 		return Review{}, err
 	}
-	reversals, err := Undoing(ctx, d.q, who, conversationID, 0)
+	reversals, err := undoing(ctx, d.q, who, conversationID, 0)
 	if err != nil {
 		return Review{}, err
 	}

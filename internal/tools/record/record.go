@@ -14,6 +14,7 @@ import (
 	"os"
 	"strings"
 
+	"remit/internal/account/ledger"
 	"remit/internal/account/provider"
 	"remit/internal/decide/policy"
 	"remit/internal/lib/fault"
@@ -22,26 +23,41 @@ import (
 	"remit/internal/tools/record/sheet"
 )
 
-// Records are the operations on records.
+// Records holds the operations on documents, tables and views.
 type Records struct {
+	db        *store.DB
+	providers *provider.Providers
+	ledger    *ledger.Ledger
+	uploads   string
+	siteURL   string
+}
+
+// A Config holds what Records needs.
+type Config struct {
 	DB        *store.DB
 	Providers *provider.Providers
+	Ledger    *ledger.Ledger
 	// Uploads is the folder in which files wait between an import's plan and its confirmation.
 	Uploads string
 	// SiteURL starts every link.
 	SiteURL string
 }
 
+// NewRecords returns the operations on records.
+func NewRecords(c Config) *Records {
+	return &Records{db: c.DB, providers: c.Providers, ledger: c.Ledger, uploads: c.Uploads, siteURL: c.SiteURL}
+}
+
 // Recover drops what the imports of ended replicas have left.
 func (rs *Records) Recover(ctx context.Context) error {
-	batches, err := on(rs.DB.Read).abandonedBatches(ctx)
+	batches, err := on(rs.db.Read).abandonedBatches(ctx)
 	if err == nil {
 		err = rs.dropBatches(ctx, batches...)
 	}
-	if err != nil || rs.DB.Shared() { // any replica may be asked for an upload, until it is too old
+	if err != nil || rs.db.Shared() { // any replica may be asked for an upload, until it is too old
 		return err
 	}
-	return os.RemoveAll(rs.Uploads)
+	return os.RemoveAll(rs.uploads)
 }
 
 // A Kind is a kind of record.
@@ -157,7 +173,7 @@ func (rs *Records) Link(r Record, env policy.Environment) string {
 	if env == policy.Dev || !r.In(env) {
 		return ""
 	}
-	return rs.SiteURL + "/shared/" + map[policy.Environment]string{policy.Live: r.LiveLink, policy.Preview: r.PreviewLink}[env]
+	return rs.siteURL + "/shared/" + map[policy.Environment]string{policy.Live: r.LiveLink, policy.Preview: r.PreviewLink}[env]
 }
 
 // ByAgent reports whether an agent made the version.

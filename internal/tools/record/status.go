@@ -30,7 +30,7 @@ func (s Status) Words() string {
 
 // Status returns that of a record which an operation has handed out.
 func (rs *Records) Status(ctx context.Context, r Record) (Status, error) {
-	return desk{q: rs.DB.Read, workspaceID: r.WorkspaceID}.status(ctx, r)
+	return desk{q: rs.db.Read, workspaceID: r.WorkspaceID}.status(ctx, r)
 }
 
 func (d desk) status(ctx context.Context, r Record) (Status, error) {

@@ -91,14 +91,14 @@ func decodeRows(data []byte, yield func(Row) error) error {
 
 // stage stores rows as a grid's batch, which nothing points at yet, in transactions that keep no other writer waiting.
 func (rs *Records) stage(ctx context.Context, g *Grid, rows source) error {
-	err := rs.DB.Write(ctx, func(tx *store.Tx) error { return on(tx).insertBatch(ctx, insertBatchParams{g.Batch, tx.Replica()}) })
+	err := rs.db.Write(ctx, func(tx *store.Tx) error { return on(tx).insertBatch(ctx, insertBatchParams{g.Batch, tx.Replica()}) })
 	if err != nil {
 		return err
 	}
 	var chunks []parcel
 	flush := func() error {
 		defer func() { chunks = chunks[:0] }()
-		return rs.DB.Write(ctx, func(tx *store.Tx) error {
+		return rs.db.Write(ctx, func(tx *store.Tx) error {
 			for _, chunk := range chunks {
 				if err := on(tx).insertChunk(ctx, insertChunkParams{g.Batch, chunk.last, chunk.sealed(g.Batch, 0)}); err != nil {
 					return err
@@ -129,7 +129,7 @@ func (rs *Records) stage(ctx context.Context, g *Grid, rows source) error {
 
 func (rs *Records) dropBatches(ctx context.Context, batches ...string) error {
 	for len(batches) > 0 {
-		err := rs.DB.Write(ctx, func(tx *store.Tx) error {
+		err := rs.db.Write(ctx, func(tx *store.Tx) error {
 			if deleted, err := on(tx).deleteChunks(ctx, batches[0]); err != nil || deleted > 0 {
 				return err
 			}

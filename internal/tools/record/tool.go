@@ -19,7 +19,7 @@ import (
 
 // Tools returns the tools through which agents use records.
 func (rs *Records) Tools() []tool.Tool {
-	return slices.Concat(rs.readTools(), rs.writeTools(), rs.publishTools(), rs.modelTools())
+	return rs.withoutPersonalData(slices.Concat(rs.readTools(), rs.writeTools(), rs.publishTools(), rs.modelTools()))
 }
 
 // A job is one call of a tool, being planned.
@@ -68,9 +68,9 @@ func define[A args](rs *Records, name, description string, hints tool.Annotation
 }
 
 func (j *job) enter(ctx context.Context) error {
-	who, err := org.AgentOf(ctx, j.rs.DB.Read, j.env.PersonID)
+	who, err := org.AgentOf(ctx, j.rs.db.Read, j.env.PersonID)
 	if err == nil {
-		j.desk, err = openDesk(ctx, j.rs.DB.Read, who, j.env.WorkspaceID)
+		j.desk, err = openDesk(ctx, j.rs.db.Read, who, j.env.WorkspaceID)
 	}
 	if err == nil && len(j.env.Scope.Roots) == 0 {
 		err = fault.Invalid("this agent was started outside any workspace, so it has no records")

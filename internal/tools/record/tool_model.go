@@ -72,10 +72,10 @@ func generate(ctx context.Context, j job, a generateArgs) (tool.Plan, error) {
 
 // models lists the default model, and the priced ones of the providers that are set up.
 func (j job) models(ctx context.Context) (string, error) {
-	providers, errProviders := j.rs.Providers.List(ctx, j.who)
-	prices, errPrices := (&ledger.Ledger{DB: j.rs.DB}).Prices(ctx, j.who)
+	providers, errProviders := j.rs.providers.List(ctx, j.who)
+	prices, errPrices := j.rs.ledger.Prices(ctx, j.who)
 	currency, errCurrency := ledger.Currency(ctx, j.q)
-	usual, err := j.rs.Providers.Default(ctx)
+	usual, err := j.rs.providers.Default(ctx)
 	lines := []string{"The default model is " + cmp.Or(usual, "not set") + ". Prices in " + currency + " per million tokens, for input and output:"}
 	for _, p := range prices {
 		if slices.ContainsFunc(providers, func(info provider.Info) bool { return strings.HasPrefix(p.Model, info.Name+"/") }) {
@@ -90,7 +90,7 @@ func (j job) written(ctx context.Context, verb string, c change, name, system, p
 	if strings.TrimSpace(prompt) == "" || len(prompt) > maxText {
 		return tool.Plan{}, fault.Invalid("the model needs a text to work from, of at most %d KiB", maxText>>10)
 	}
-	m, err := j.rs.Providers.Resolve(ctx, name)
+	m, err := j.rs.providers.Resolve(ctx, name)
 	if err != nil {
 		return tool.Plan{}, err
 	}

@@ -210,7 +210,7 @@ func (j job) export(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	e := insertExportParams{store.NewID("export"), s.Record.ID, s.Record.Number(j.in), j.who.ID, store.At(time.Now().Add(uploadLife))}
-	return "The user can download it for an hour at " + j.rs.SiteURL + "/api/v1/exports/" + e.ID + "?bom=1", j.rs.DB.Write(ctx, func(tx *store.Tx) error {
+	return "The user can download it for an hour at " + j.rs.siteURL + "/api/v1/exports/" + e.ID + "?bom=1", j.rs.db.Write(ctx, func(tx *store.Tx) error {
 		if err := on(tx).expireExports(ctx, store.Now()); err != nil {
 			return err
 		}

@@ -9,30 +9,12 @@ import (
 	"remit/internal/decide/policy"
 	"remit/internal/lib/fault"
 	"remit/internal/storage/store"
+	"remit/internal/work/tool"
 )
 
-// A Move takes one environment of a record from one version's content to another's. It is what an undo journals.
-type Move struct {
-	RecordID    string             `json:"record"`
-	Environment policy.Environment `json:"environment"`
-	From        int64              `json:"from"`
-	To          int64              `json:"to"`
-}
-
-// Inverse returns the move that takes this one back.
-func (m Move) Inverse() Move { return Move{m.RecordID, m.Environment, m.To, m.From} }
-
-// A Reversal is a move as people are shown it.
-type Reversal struct {
-	Move
-	Difference  Difference
-	Comes, Goes bool
-	Undone      bool // the versions that it stands for have been undone
-	// Conflict says who else has changed the record since. The move would revert that too.
-	Conflict string
-	// Barred says why the person cannot make the move.
-	Barred string
-
+// A reversal is a move as people are shown it, with the change that would make it.
+type reversal struct {
+	tool.Reversal
 	change change
 }
 
@@ -56,13 +38,13 @@ func deskFor(ctx context.Context, q store.Querier, who org.Actor, recordID strin
 	return d, r, err
 }
 
-func (d desk) moving(ctx context.Context, r Record, m Move) (change, error) {
+func (d desk) moving(ctx context.Context, r Record, m tool.Move) (change, error) {
 	from, errFrom := d.version(ctx, r, m.From)
 	to, errTo := d.version(ctx, r, m.To)
 	return change{state: state{r, m.Environment, from.Content}, after: to.Content, source: to.Source}, errors.Join(errFrom, errTo)
 }
 
-func (d desk) reversal(ctx context.Context, r Record, m Move) (back Reversal, err error) {
+func (d desk) reversal(ctx context.Context, r Record, m tool.Move) (back reversal, err error) {
 	back.change, err = d.moving(ctx, r, m)
 	if err != nil || back.change.idle() {
 		return back, err
@@ -72,8 +54,9 @@ func (d desk) reversal(ctx context.Context, r Record, m Move) (back Reversal, er
 	return back, err
 }
 
-// Done returns what a turn has done to records.
-func Done(ctx context.Context, q store.Querier, who org.Actor, turnID string) (done []Reversal, _ error) {
+// DoneBy returns what a turn has done to records.
+func (rs *Records) DoneBy(ctx context.Context, who org.Actor, turnID string) (done []tool.Reversal, _ error) {
+	q := rs.db.Read
 	versions, err := on(q).versionsOfTurn(ctx, turnID)
 	for _, own := range runs(versions) {
 		first, last := own[0], own[len(own)-1]
@@ -81,20 +64,33 @@ func Done(ctx context.Context, q store.Querier, who org.Actor, turnID string) (d
 		if err != nil {
 			return nil, err
 		}
-		did, err := d.reversal(ctx, r, Move{r.ID, first.Environment, first.Previous, last.Number})
+		did, err := d.reversal(ctx, r, tool.Move{RecordID: r.ID, Environment: first.Environment, From: first.Previous, To: last.Number})
 		if err != nil {
 			return nil, err
 		}
 		did.Undone = first.UndoneBy != ""
 		if !did.change.idle() {
-			done = append(done, did)
+			done = append(done, did.Reversal)
 		}
 	}
 	return done, err
 }
 
-// Undoing plans taking back what a conversation's agent has done to records, from that message on.
-func Undoing(ctx context.Context, q store.Querier, who org.Actor, conversationID string, fromSeq int64) (plan []Reversal, _ error) {
+// PlanUndo plans taking back what a conversation's agent has done to records, from that message on.
+func (rs *Records) PlanUndo(ctx context.Context, who org.Actor, conversationID string, fromSeq int64) ([]tool.Reversal, error) {
+	plan, err := undoing(ctx, rs.db.Read, who, conversationID, fromSeq)
+	if err != nil {
+		return nil, err
+	}
+	shown := make([]tool.Reversal, len(plan))
+	for i, back := range plan {
+		shown[i] = back.Reversal
+	}
+	return shown, nil
+}
+
+func undoing(ctx context.Context, q store.Querier, who org.Actor, conversationID string, fromSeq int64) ([]reversal, error) {
+	var plan []reversal
 	versions, err := on(q).versionsFrom(ctx, versionsFromParams{conversationID, fromSeq})
 	for _, own := range runs(versions) {
 		first := own[0]
@@ -102,7 +98,7 @@ func Undoing(ctx context.Context, q store.Querier, who org.Actor, conversationID
 		if err != nil {
 			return nil, err
 		}
-		back, err := d.reversal(ctx, r, Move{r.ID, first.Environment, r.Number(first.Environment), first.Previous})
+		back, err := d.reversal(ctx, r, tool.Move{RecordID: r.ID, Environment: first.Environment, From: r.Number(first.Environment), To: first.Previous})
 		if err == nil {
 			back.Conflict, err = d.interloper(ctx, r, own)
 		}
@@ -119,11 +115,14 @@ func Undoing(ctx context.Context, q store.Querier, who org.Actor, conversationID
 	if err != nil {
 		return nil, err
 	}
-	return plan, warnOfReversals(ctx, q, plan)
+	if err := warnOfReversals(ctx, q, plan); err != nil {
+		return nil, err
+	}
+	return plan, nil
 }
 
 // warnOfReversals names the views that each reversal breaks, but for those that go back with it.
-func warnOfReversals(ctx context.Context, q store.Querier, plan []Reversal) error {
+func warnOfReversals(ctx context.Context, q store.Querier, plan []reversal) error {
 	together := map[policy.Environment][]change{}
 	for _, back := range plan {
 		together[back.Environment] = append(together[back.Environment], back.change)
@@ -159,9 +158,9 @@ func (d desk) interloper(ctx context.Context, r Record, own []Version) (string, 
 	return "", nil
 }
 
-// Apply makes a move as a new version. If it cannot be made any more, problem says why.
-func (m Move) Apply(ctx context.Context, tx *store.Tx, personID, summary string) (problem string, _ error) {
-	err := m.apply(ctx, tx, personID, summary)
+// ApplyMove makes a move as a new version. If it cannot be made any more, problem says why.
+func (*Records) ApplyMove(ctx context.Context, tx *store.Tx, m tool.Move, personID, summary string) (problem string, _ error) {
+	err := applyMove(ctx, tx, m, personID, summary)
 	if fault.Is(err, CodeStale) {
 		return "it has been changed since", nil
 	}
@@ -171,7 +170,7 @@ func (m Move) Apply(ctx context.Context, tx *store.Tx, personID, summary string)
 	return "", err
 }
 
-func (m Move) apply(ctx context.Context, tx *store.Tx, personID, summary string) error {
+func applyMove(ctx context.Context, tx *store.Tx, m tool.Move, personID, summary string) error {
 	who, err := org.AgentOf(ctx, tx, personID)
 	if err != nil {
 		return err
@@ -193,11 +192,11 @@ func (m Move) apply(ctx context.Context, tx *store.Tx, personID, summary string)
 }
 
 // MarkUndone notes the undo that has dealt with a conversation's versions from that message on: those of one move, or with the zero move all.
-func MarkUndone(ctx context.Context, tx *store.Tx, undoID, conversationID string, fromSeq int64, m Move) error {
+func (*Records) MarkUndone(ctx context.Context, tx *store.Tx, undoID, conversationID string, fromSeq int64, m tool.Move) error {
 	return on(tx).undoVersions(ctx, undoVersionsParams{undoID, conversationID, fromSeq, m.RecordID, m.Environment})
 }
 
 // MarkRedone takes that note back.
-func MarkRedone(ctx context.Context, tx *store.Tx, undoID, conversationID string) error {
+func (*Records) MarkRedone(ctx context.Context, tx *store.Tx, undoID, conversationID string) error {
 	return on(tx).redoVersions(ctx, redoVersionsParams{conversationID, undoID})
 }

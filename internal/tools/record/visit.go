@@ -14,7 +14,7 @@ import (
 
 // reach returns all that a record's link, or a guest's, opens.
 func (rs *Records) reach(ctx context.Context, key string) (d desk, open []state, err error) {
-	d.q, key = rs.DB.Read, text.Storable(key)
+	d.q, key = rs.db.Read, text.Storable(key)
 	g, err := on(d.q).guestBySecret(ctx, hash(key))
 	if store.Missing(err) {
 		var r Record

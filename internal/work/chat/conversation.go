@@ -22,8 +22,11 @@ const maxTitle = 80
 // MCP is the client of a conversation whose external agent uses Remit's tools.
 const MCP = "mcp"
 
-// Chats are the operations on conversations.
-type Chats struct{ DB *store.DB }
+// Chats holds the operations on conversations.
+type Chats struct{ db *store.DB }
+
+// NewChats returns the operations on conversations.
+func NewChats(db *store.DB) *Chats { return &Chats{db: db} }
 
 // Get returns one of the actor's conversations, in a workspace that they may still see. Any other
 // does not exist for them, and an agent's credential has only the conversations that are its own.
@@ -69,7 +72,7 @@ func Any(ctx context.Context, q store.Querier, id string) (Conversation, error) 
 
 // Get returns one of the actor's conversations.
 func (cs *Chats) Get(ctx context.Context, who org.Actor, id string) (Conversation, error) {
-	return Get(ctx, cs.DB.Read, who, id)
+	return Get(ctx, cs.db.Read, who, id)
 }
 
 // Lock is Get, and keeps other transactions from changing the conversation.
@@ -92,7 +95,7 @@ func (cs *Chats) List(ctx context.Context, who org.Actor, f Filter, page store.P
 	if err != nil {
 		return store.List[Conversation]{}, err
 	}
-	rows, err := on(cs.DB.Read).conversationsOf(ctx, conversationsOfParams{
+	rows, err := on(cs.db.Read).conversationsOf(ctx, conversationsOfParams{
 		OwnerID: who.ID, CredentialID: only(who), Archived: f.Archived, WorkspaceID: f.WorkspaceID, UpdatedAt: at, ID: id, MaxRows: page.Rows(),
 	})
 	return store.Paged(page, rows, func(c Conversation) (int64, string) { return c.UpdatedAt.UnixMilli(), c.ID }), err
@@ -113,7 +116,7 @@ func (cs *Chats) Update(ctx context.Context, who org.Actor, id string, change Ch
 	if err := who.MustBeHuman("change a conversation's settings"); err != nil {
 		return c, err
 	}
-	err = cs.DB.Write(ctx, func(tx *store.Tx) error {
+	err = cs.db.Write(ctx, func(tx *store.Tx) error {
 		c, err = Lock(ctx, tx, who, id)
 		if err != nil {
 			return err
@@ -186,7 +189,7 @@ func (cs *Chats) MarkRead(ctx context.Context, who org.Actor, id string) error {
 	if err != nil || !c.Unread {
 		return err
 	}
-	return cs.DB.Write(ctx, func(tx *store.Tx) error { return markUnread(ctx, tx, c.WorkspaceID, id, false) })
+	return cs.db.Write(ctx, func(tx *store.Tx) error { return markUnread(ctx, tx, c.WorkspaceID, id, false) })
 }
 
 // EndRun closes a run's unfinished reply. The end of a chat's own turn marks it unread.

@@ -96,11 +96,11 @@ func ReadFile(ctx context.Context, q store.Querier, id string) (Attachment, erro
 
 // File returns an attachment of one of the actor's conversations.
 func (cs *Chats) File(ctx context.Context, who org.Actor, id string) (Attachment, error) {
-	a, err := ReadFile(ctx, cs.DB.Read, id)
+	a, err := ReadFile(ctx, cs.db.Read, id)
 	if err != nil {
 		return a, err
 	}
-	m, err := GetMessage(ctx, cs.DB.Read, a.MessageID)
+	m, err := GetMessage(ctx, cs.db.Read, a.MessageID)
 	if err == nil {
 		_, err = cs.Get(ctx, who, m.ConversationID)
 	}

@@ -32,7 +32,7 @@ type Opening struct {
 
 // Create opens a conversation, which is listed from its first message on.
 func (cs *Chats) Create(ctx context.Context, who org.Actor, o Opening) (c Conversation, err error) {
-	err = cs.DB.Write(ctx, func(tx *store.Tx) error {
+	err = cs.db.Write(ctx, func(tx *store.Tx) error {
 		c, err = Open(ctx, tx, who, o)
 		return err
 	})

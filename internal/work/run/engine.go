@@ -32,26 +32,42 @@ type Step func(context.Context, Run) (Outcome, error)
 // An Ender tidies up after a run, in the transaction that ends it.
 type Ender func(context.Context, *store.Tx, Run) error
 
-// An Engine works on runs. Set its fields before Start.
+// An Engine works on runs, and stops them.
 type Engine struct {
-	DB    *store.DB
-	Peers *peer.Peers
-	Steps map[Kind]Step
-	OnEnd []Ender
-	// MaxRuns bounds the runs that work at once on this replica, or is 0 for 256. The others stay ready.
-	// A run that waits, for a card or for a workspace's lease, is not among them.
-	MaxRuns int
-	// Owns reports whether a run is the actor's to stop.
-	Owns func(context.Context, store.Querier, org.Actor, Run) bool
+	db      *store.DB
+	maxRuns int
+	owns    func(context.Context, store.Querier, org.Actor, Run) bool
+	onEnd   Ender
 
-	queue     *store.Queue
-	working   sync.Map // of a run's id to its *stretch
+	queue     *store.Queue // while it works
+	working   sync.Map     // of a run's id to its *stretch
 	halt      peer.Route[halting, peer.None]
 	leaving   context.Context // ends with HandOver
 	leave     context.CancelFunc
 	life      context.Context // ends with Close
 	finish    context.CancelFunc
 	stretches sync.WaitGroup
+}
+
+// A Config holds what an Engine needs.
+type Config struct {
+	DB    *store.DB
+	Peers *peer.Peers
+	// MaxRuns bounds the runs that work at once on this replica, or is 0 for 256. The others stay ready.
+	// A run that waits, for a card or for a workspace's lease, is not among them.
+	MaxRuns int
+	// Owns reports whether a run is the actor's to stop.
+	Owns  func(context.Context, store.Querier, org.Actor, Run) bool
+	OnEnd Ender
+}
+
+// NewEngine returns an engine that can stop and end runs. It works on none until Start.
+func NewEngine(c Config) *Engine {
+	e := &Engine{db: c.DB, maxRuns: cmp.Or(c.MaxRuns, 256), owns: c.Owns, onEnd: c.OnEnd}
+	e.leaving, e.leave = context.WithCancel(context.Background())
+	e.life, e.finish = context.WithCancel(context.Background())
+	e.halt = peer.Handle(c.Peers, "run.halt", e.haltHere)
+	return e
 }
 
 // A stretch is a run being worked on by this server.
@@ -75,22 +91,22 @@ type alarmJob struct {
 
 func (alarmJob) Kind() string { return "alarm" }
 
+// Steps says what works on each kind of run.
+type Steps map[Kind]Step
+
 // Start takes over the runs that ended replicas have left unfinished, and starts working. Call Reclaim regularly from then on.
-func (e *Engine) Start(ctx context.Context) (err error) {
+func (e *Engine) Start(ctx context.Context, steps Steps) (err error) {
 	if err := e.requeue(ctx); err != nil {
 		return fmt.Errorf("recovering interrupted runs: %w", err)
 	}
-	e.leaving, e.leave = context.WithCancel(context.Background())
-	e.life, e.finish = context.WithCancel(context.Background())
-	e.halt = peer.Handle(e.Peers, "run.halt", e.haltHere)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[stretchJob]) error {
-		return e.workInSlot(job.Args)
+		return e.workInSlot(job.Args, steps)
 	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[alarmJob]) error {
-		return e.DB.Write(ctx, func(tx *store.Tx) error { return Wake(ctx, tx, job.Args.Run) })
+		return e.db.Write(ctx, func(tx *store.Tx) error { return Wake(ctx, tx, job.Args.Run) })
 	}))
-	e.queue, err = e.DB.Work(ctx, workers, cmp.Or(e.MaxRuns, 256))
+	e.queue, err = e.db.Work(ctx, workers, e.maxRuns)
 	if err != nil {
 		return err
 	}
@@ -128,7 +144,7 @@ func (e *Engine) awaitStretches(ctx context.Context) error {
 const maxBreaks = 100
 
 // workInSlot is a job of the queue, which has MaxRuns workers. It returns when its stretch has ended, or has given its slot up.
-func (e *Engine) workInSlot(job stretchJob) error {
+func (e *Engine) workInSlot(job stretchJob, steps Steps) error {
 	slot := newSlot()
 	ended := make(chan error, 1)
 	e.stretches.Go(func() {
@@ -138,7 +154,7 @@ func (e *Engine) workInSlot(job stretchJob) error {
 				ended <- fmt.Errorf("internal error: %v", p)
 			}
 		}()
-		ended <- e.work(job, slot)
+		ended <- e.work(job, slot, steps)
 	})
 	select {
 	case err := <-ended:
@@ -149,7 +165,7 @@ func (e *Engine) workInSlot(job stretchJob) error {
 }
 
 // work is one stretch. If it can neither settle its run nor release it, Reclaim has the run go on.
-func (e *Engine) work(job stretchJob, slot *slot) error {
+func (e *Engine) work(job stretchJob, slot *slot, steps Steps) error {
 	firm, cancel := context.WithCancel(context.WithValue(e.life, slotKey{}, slot))
 	s := &stretch{cancel, make(chan struct{})}
 	defer func() {
@@ -166,7 +182,7 @@ func (e *Engine) work(job stretchJob, slot *slot) error {
 	}
 	for err == nil && r.State == Running {
 		var out Outcome
-		out, err = e.step(ctx, r)
+		out, err = steps.take(ctx, r)
 		if err != nil && ctx.Err() == nil && job.fatal(err) {
 			slog.ErrorContext(ctx, "a run failed", "run", r.ID, "error", err)
 			out, err = failure(err), nil
@@ -203,9 +219,9 @@ func failure(err error) Outcome {
 }
 
 func (e *Engine) claim(ctx context.Context, job stretchJob, s *stretch) (r Run, err error) {
-	write := e.DB.Write
+	write := e.db.Write
 	if job.Breaks > 0 {
-		write = e.DB.WriteFirst
+		write = e.db.WriteFirst
 	}
 	err = write(ctx, func(tx *store.Tx) error {
 		r, err = Lock(ctx, tx, job.Run)
@@ -224,14 +240,15 @@ func (e *Engine) claim(ctx context.Context, job stretchJob, s *stretch) (r Run, 
 	return r, err
 }
 
-func (e *Engine) step(ctx context.Context, r Run) (out Outcome, err error) {
+// take runs the step for the kind of a run, and turns its panic into an error.
+func (steps Steps) take(ctx context.Context, r Run) (out Outcome, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			slog.ErrorContext(ctx, "a run panicked", "run", r.ID, "stack", string(debug.Stack()))
 			err = fmt.Errorf("internal error: %v", p)
 		}
 	}()
-	step, ok := e.Steps[r.Kind]
+	step, ok := steps[r.Kind]
 	if !ok {
 		return out, fmt.Errorf("nothing works on runs of the kind %q", r.Kind)
 	}
@@ -249,7 +266,7 @@ func (e *Engine) lockOwn(ctx context.Context, tx *store.Tx, s *stretch, id strin
 
 // settle parks or ends a run. If it was woken since seen was read, it stays running.
 func (e *Engine) settle(ctx context.Context, s *stretch, seen Run, out Outcome) (r Run, err error) {
-	err = e.DB.WriteUntilDone(ctx, func(tx *store.Tx) error {
+	err = e.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		r, err = e.lockOwn(ctx, tx, s, seen.ID, seen.Epoch)
 		switch {
 		case err != nil:
@@ -278,10 +295,8 @@ func (e *Engine) end(ctx context.Context, tx *store.Tx, r Run, out Outcome) (Run
 	if err := ledger.SettleRun(ctx, tx, r.ID); err != nil {
 		return r, err
 	}
-	for _, tidy := range e.OnEnd {
-		if err := tidy(ctx, tx, r); err != nil {
-			return r, err
-		}
+	if err := e.onEnd(ctx, tx, r); err != nil {
+		return r, err
 	}
 	r.announce(ctx, tx)
 	if r.ParentID != "" {

@@ -17,10 +17,10 @@ const reclaimBatch = 50
 // last worker might still commit, and a new job. That worker's replica has ended, or it is this
 // one, and never learnt that it had the run.
 func (e *Engine) Reclaim(ctx context.Context) error {
-	ids, err := on(e.DB.Read).runsHereOrAdrift(ctx, e.DB.Self())
+	ids, err := on(e.db.Read).runsHereOrAdrift(ctx, e.db.Self())
 	ids = slices.DeleteFunc(ids, func(id string) bool { return e.stretchOf(id) != nil })
 	for some := range slices.Chunk(ids, reclaimBatch) {
-		failed := e.DB.WriteFirst(ctx, func(tx *store.Tx) error { return e.reclaim(ctx, tx, some) })
+		failed := e.db.WriteFirst(ctx, func(tx *store.Tx) error { return e.reclaim(ctx, tx, some) })
 		err = cmp.Or(err, failed)
 	}
 	return errors.Join(err, e.queue.Rescue(ctx))
@@ -53,7 +53,7 @@ func (e *Engine) reclaim(ctx context.Context, tx *store.Tx, ids []string) error 
 // release gives up a run whose work has broken off for a handover, or because the database was away. Nothing
 // of that work can commit any more, so the run keeps its epoch, which thus counts the workers that died with it.
 func (e *Engine) release(ctx context.Context, s *stretch, job stretchJob) error {
-	return e.DB.WriteUntilDone(ctx, func(tx *store.Tx) error {
+	return e.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		r, err := e.lockOwn(ctx, tx, s, job.Run, job.Epoch)
 		if err != nil {
 			return err
@@ -73,11 +73,11 @@ func (r Run) offerAgain(ctx context.Context, tx *store.Tx, breaks int) error {
 
 // requeue gives each ready run a job, in case the queue has not come along with the data. A second job does nothing.
 func (e *Engine) requeue(ctx context.Context) error {
-	ready, err := on(e.DB.Read).readyRuns(ctx)
+	ready, err := on(e.db.Read).readyRuns(ctx)
 	if err != nil || len(ready) == 0 {
 		return err
 	}
-	return e.DB.Write(ctx, func(tx *store.Tx) (err error) {
+	return e.db.Write(ctx, func(tx *store.Tx) (err error) {
 		for _, r := range ready {
 			err = errors.Join(err, r.enqueue(ctx, tx))
 		}

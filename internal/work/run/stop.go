@@ -18,12 +18,12 @@ const stopWait = 5 * time.Second
 // stopping a turn that has ended does nothing.
 func (e *Engine) Stop(ctx context.Context, who org.Actor, turnID string) error {
 	var open []Run
-	err := e.DB.WriteUrgently(ctx, func(tx *store.Tx) error {
+	err := e.db.WriteUrgently(ctx, func(tx *store.Tx) error {
 		turn, err := Lock(ctx, tx, turnID)
 		if err != nil {
 			return err
 		}
-		if turn.ParentID != "" || !e.Owns(ctx, tx, who, turn) {
+		if turn.ParentID != "" || !e.owns(ctx, tx, who, turn) {
 			return fault.NotFound("turn", turnID)
 		}
 		open, err = OpenRuns(ctx, tx, turnID)

@@ -79,6 +79,17 @@ func (b *Box) Offer(tools []Ready) {
 // Specs returns the tools' definitions.
 func (b *Box) Specs() []Spec { return slices.Clone(b.now.Load().specs) }
 
+// Names returns the names of all tools, and of those that a saved agent or a task gets unless others are chosen.
+func (b *Box) Names() (all, usual []string) {
+	for _, spec := range b.now.Load().specs {
+		all = append(all, spec.Name)
+		if spec.isUsual() {
+			usual = append(usual, spec.Name)
+		}
+	}
+	return all, usual
+}
+
 // Spec returns one tool's definition.
 func (b *Box) Spec(name string) (Spec, bool) {
 	t, ok := b.now.Load().byName[name]

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"encoding/json"
+	"strings"
 
 	"remit/internal/decide/policy"
 )
@@ -26,6 +27,33 @@ type Spec struct {
 	Device bool `json:"device,omitempty"`
 	// Origin identifies what stands behind a connector's tool. When that changes, so does the tool's digest.
 	Origin string `json:"origin,omitempty"`
+
+	// The fields below are no part of a tool's digest, which is made from its JSON.
+
+	// Needs is what the organisation must have turned on for a built-in tool.
+	Needs Need `json:"-"`
+	// OptIn is set for a built-in tool that a saved agent or a task gets only if a person chooses it.
+	OptIn bool `json:"-"`
+}
+
+// A Need is something that a tool cannot work without, and that an admin can turn off.
+type Need int
+
+// The needs.
+const (
+	NeedsNothing Need = iota
+	NeedsCommands
+	NeedsWeb
+	NeedsSearchEngine // and the web
+	NeedsSubAgents
+)
+
+// isUsual reports whether a saved agent or a task gets the tool unasked. Of connectors' tools, that is a web search alone.
+func (s Spec) isUsual() bool {
+	if s.Connector == "" {
+		return !s.OptIn
+	}
+	return strings.HasSuffix(s.Name, "web_search") || strings.HasSuffix(s.Name, "search_web")
 }
 
 // WholeSchema returns the schema that arguments are checked against, and that external agents see.

@@ -35,7 +35,7 @@ type agent struct {
 
 // Tool returns the tool.
 func Tool() tool.Tool {
-	return tool.Typed(tool.Spec{Name: policy.DelegateTool, Description: description}, prepare)
+	return tool.Typed(tool.Spec{Name: policy.DelegateTool, Needs: tool.NeedsSubAgents, Description: description}, prepare)
 }
 
 func prepare(_ context.Context, _ tool.Env, a args) (tool.Plan, error) {

@@ -40,6 +40,7 @@ type args struct {
 func Tool(network netguard.Network) tool.Tool {
 	return tool.Typed(tool.Spec{
 		Name:        "fetch_url",
+		Needs:       tool.NeedsWeb,
 		Description: "Fetches a public web page as readable text, or calls a web API. For a server on this machine, use curl in the shell.",
 		Annotations: tool.Annotations{OpenWorld: true},
 	}, func(_ context.Context, env tool.Env, a args) (tool.Plan, error) { return prepare(network, env, a) })

@@ -37,6 +37,7 @@ var client = &http.Client{Timeout: 30 * time.Second, CheckRedirect: netguard.NoR
 func Tool() tool.Tool {
 	return tool.Typed(tool.Spec{
 		Name:        "web_search",
+		Needs:       tool.NeedsSearchEngine,
 		Description: "Searches the web, and returns titles, addresses and excerpts. Read a result with fetch_url.",
 		Annotations: tool.Annotations{ReadOnly: true, OpenWorld: true},
 	}, func(_ context.Context, env tool.Env, a args) (tool.Plan, error) {

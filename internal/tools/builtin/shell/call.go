@@ -90,7 +90,7 @@ func (s *Shell) shellTool() tool.Tool {
 		note = privateTmpNote
 	}
 	spec := tool.Spec{
-		Name: "shell", Description: fmt.Sprintf(description, note), Annotations: tool.Annotations{Destructive: true, OpenWorld: true},
+		Name: "shell", Needs: tool.NeedsCommands, Description: fmt.Sprintf(description, note), Annotations: tool.Annotations{Destructive: true, OpenWorld: true},
 	}
 	language, shell, missing := findShell()
 	if language != judge.Bash {

@@ -24,6 +24,7 @@ type stopArgs struct {
 func (s *Shell) outputTool() tool.Tool {
 	return tool.Typed(tool.Spec{
 		Name:        "job_output",
+		Needs:       tool.NeedsCommands,
 		Description: "Returns a background job's state, its ports, and what it has printed since you last looked.",
 		Annotations: tool.Annotations{ReadOnly: true},
 	}, func(ctx context.Context, env tool.Env, args outputArgs) (tool.Plan, error) {
@@ -37,6 +38,7 @@ func (s *Shell) outputTool() tool.Tool {
 func (s *Shell) stopTool() tool.Tool {
 	return tool.Typed(tool.Spec{
 		Name:        "job_stop",
+		Needs:       tool.NeedsCommands,
 		Description: "Stops a background job with all its processes, and returns its last output.",
 	}, func(ctx context.Context, env tool.Env, args stopArgs) (tool.Plan, error) {
 		return s.jobPlan(ctx, Look{Conversation: env.ConversationID, Job: args.ID, Stop: true}, "job_stop", "Stop", "stops")

@@ -36,13 +36,11 @@ type setting struct {
 
 // settingOf reads a stored run as it is now, with its setting.
 func (g *Gate) settingOf(ctx context.Context, runID string) (setting, error) {
-	return g.settings.Get(g.db, runID, func() (setting, error) {
-		r, err := run.Get(ctx, g.db.Read, runID)
-		if err != nil {
-			return setting{}, err
-		}
-		return g.readSetting(ctx, r)
-	})
+	r, err := run.Get(ctx, g.db.Read, runID)
+	if err != nil {
+		return setting{}, err
+	}
+	return g.readSetting(ctx, r)
 }
 
 func (g *Gate) readSetting(ctx context.Context, r run.Run) (s setting, err error) {
@@ -279,7 +277,7 @@ func (g *Gate) stillGranted(ctx context.Context, tx *store.Tx, r run.Run, a *ass
 	if a.Input.Bounds.Grant == nil {
 		return nil
 	}
-	granted, err := g.grants.Get(g.db, r.GrantID, func() (grant.Grant, error) { return grant.Get(ctx, tx, r.GrantID) })
+	granted, err := grant.Get(ctx, tx, r.GrantID)
 	if err == nil && granted.Ended() != nil {
 		return call.ErrMoved
 	}

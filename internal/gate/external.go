@@ -60,10 +60,6 @@ func (g *Gate) Submit(ctx context.Context, r run.Run, req call.Request, joins fu
 
 // twin returns the run's latest call with the same request that has had a card, if there is one.
 func (g *Gate) twin(ctx context.Context, r run.Run, req call.Request) (call.Call, bool, error) {
-	some, err := g.carded.Get(g.db, r.ID, func() (bool, error) { return call.AnyCarded(ctx, g.db.Read, r.ID) })
-	if err != nil || !some {
-		return call.Call{}, false, err
-	}
 	return call.LastCarded(ctx, g.db.Read, r.ID, req.Fingerprint)
 }
 

@@ -36,9 +36,6 @@ type Gate struct {
 	tools      *tool.Box
 	versions   *undo.Keeper
 	cardLife   time.Duration
-	settings   store.Memo[string, setting] // by a run's id
-	carded     store.Memo[string, bool]    // by a run's id: whether it has had a card
-	grants     store.Memo[string, grant.Grant]
 	running    sync.Map // of the id of an external agent's call to what cancels it
 	cancels    peer.Route[string, peer.None]
 }
@@ -214,9 +211,6 @@ func (g *Gate) claim(ctx context.Context, r run.Run, c call.Call, pass *permit) 
 				return err
 			}
 		}
-		if !a.Delegates && len(secrets) == 0 {
-			tx.OnlyCalls()
-		}
 		next := c
 		next.State = call.Dispatched
 		next.Refusal = ""
@@ -255,7 +249,6 @@ func (g *Gate) finish(ctx context.Context, r run.Run, pass *permit, result tool.
 				return err
 			}
 		}
-		tx.OnlyCalls()
 		recordEnd(ctx, tx, r, next, summary)
 		done, err = call.End(ctx, tx, r, pass.call, next.Result)
 		if err != nil {

@@ -56,36 +56,26 @@ var ErrSignedOut = fault.New(http.StatusUnauthorized, "unauthenticated", "you ar
 
 // Authenticate returns who a secret stands for.
 func (o *Org) Authenticate(ctx context.Context, secret string) (Actor, error) {
-	hashed := hash(secret)
-	found, err := o.signedIn.Get(o.db, hashed, func() (signedIn, error) { return o.lookUp(ctx, hashed) })
-	if err == nil && found.credential.expired() {
+	c, err := on(o.db.Read).findCredential(ctx, hash(secret))
+	if store.Missing(err) {
 		return Actor{}, ErrSignedOut
 	}
-	return found.who, err
-}
-
-type signedIn struct {
-	credential Credential
-	who        Actor
-}
-
-func (o *Org) lookUp(ctx context.Context, hashed string) (signedIn, error) {
-	c, err := on(o.db.Read).findCredential(ctx, hashed)
-	if store.Missing(err) || err == nil && (!c.Kind.human() && !c.Kind.agent() || c.expired()) {
-		return signedIn{}, ErrSignedOut
-	}
 	if err != nil {
-		return signedIn{}, err
+		return Actor{}, fmt.Errorf("looking up a credential: %w", err)
+	}
+	signsIn := c.Kind.human() || c.Kind.agent()
+	if !signsIn || c.expired() {
+		return Actor{}, ErrSignedOut
 	}
 	if err := c.Kind.mustBeOn(ctx, o.db.Read); err != nil {
-		return signedIn{}, err
+		return Actor{}, err
 	}
 	who, err := AgentOf(ctx, o.db.Read, c.PersonID)
 	if err != nil {
-		return signedIn{}, err
+		return Actor{}, err
 	}
 	who.Human, who.CredentialID, who.Via = c.Kind.human(), c.ID, c.Kind
-	return signedIn{c, who}, nil
+	return who, nil
 }
 
 func (c Credential) expired() bool { return !c.ExpiresAt.IsZero() && c.ExpiresAt.Before(time.Now()) }

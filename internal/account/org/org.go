@@ -19,7 +19,6 @@ type Org struct {
 	work   UnderWay
 	mailer Mailer
 
-	signedIn   store.Memo[string, signedIn] // by a secret's hash
 	attempts   attempts
 	discovered discovery
 }

@@ -34,9 +34,7 @@ type Agents struct {
 	runs       *run.Engine
 	versions   *undo.Keeper
 
-	seats store.Memo[placed, seat]
-	turns store.Memo[string, run.Run] // the open one, by a conversation's id
-	busy  inFlight
+	busy inFlight
 }
 
 // New returns the operations for other programs' agents.

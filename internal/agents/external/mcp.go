@@ -36,16 +36,7 @@ type Call struct {
 	Args []byte
 }
 
-type placed struct {
-	who org.Actor
-	Place
-}
-
-func (a *Agents) seatAt(ctx context.Context, who org.Actor, p Place) (seat, error) {
-	return a.seats.Get(a.db, placed{who, p}, func() (seat, error) { return a.findSeat(ctx, who, p) })
-}
-
-func (a *Agents) findSeat(ctx context.Context, who org.Actor, p Place) (s seat, err error) {
+func (a *Agents) seatAt(ctx context.Context, who org.Actor, p Place) (s seat, err error) {
 	s = seat{who: asAgent(who), client: chat.MCP, name: cmp.Or(text.Shorten(text.Storable(p.Client), 40), "An MCP agent")}
 	if err := who.Role.Must(org.Chat); err != nil {
 		return s, err

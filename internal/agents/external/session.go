@@ -62,10 +62,7 @@ func (s seat) holds(r run.Run) bool {
 
 // turn returns the seat's open turn, and starts one if there is none.
 func (a *Agents) turn(ctx context.Context, s seat) (run.Run, error) {
-	r, err := a.turns.Get(a.db, s.conversationID, func() (run.Run, error) {
-		r, _, err := run.OpenTurn(ctx, a.db.Read, s.conversationID)
-		return r, err
-	})
+	r, _, err := run.OpenTurn(ctx, a.db.Read, s.conversationID)
 	if err != nil || s.holds(r) {
 		return r, err
 	}

@@ -32,9 +32,8 @@ type DB struct {
 	closers       []func() error
 	reserve       string // its path, beside an SQLite file
 
-	changes changes
-	bells   bells
-	gates   gates
+	bells bells
+	gates gates
 
 	self           string
 	life           context.Context // the server's

@@ -20,12 +20,11 @@ type Querier interface {
 // A Tx is a writing transaction. Its statements ignore cancellation, so a
 // client that goes away cannot interrupt the connection that all writers share.
 type Tx struct {
-	tx        transaction
-	db        *DB
-	last      []func() error
-	after     []func()
-	head      *Head
-	onlyCalls bool
+	tx    transaction
+	db    *DB
+	last  []func() error
+	after []func()
+	head  *Head
 }
 
 // A transaction is an open one of the database.
@@ -63,7 +62,6 @@ func (db *DB) transact(ctx context.Context, commit committer, f func(*Tx) error)
 	if db.groups != nil {
 		commit = db.groups.commit
 	}
-	changing := false
 	err := commit(ctx, func(open transaction) error {
 		tx.tx = open
 		err := f(tx)
@@ -73,15 +71,8 @@ func (db *DB) transact(ctx context.Context, commit committer, f func(*Tx) error)
 		if err != nil {
 			return err
 		}
-		changing = !tx.onlyCalls
-		if changing {
-			db.changes.begun.Add(1)
-		}
 		return tx.saveHead(ctx)
 	})
-	if changing {
-		db.changes.ended.Add(1)
-	}
 	if err != nil {
 		return err
 	}

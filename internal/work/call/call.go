@@ -159,11 +159,6 @@ func (c Call) stamped(tx *store.Tx) Call {
 	return c
 }
 
-// AnyCarded reports whether a call of the run has had a card.
-func AnyCarded(ctx context.Context, q store.Querier, runID string) (bool, error) {
-	return on(q).anyCarded(ctx, runID)
-}
-
 // LastCarded returns the run's latest call with that fingerprint that has had a card, if there is one.
 func LastCarded(ctx context.Context, q store.Querier, runID, fingerprint string) (c Call, ok bool, err error) {
 	id, err := on(q).lastCarded(ctx, lastCardedParams{runID, fingerprint}) // most calls have none

@@ -33,9 +33,6 @@ SELECT calls.* FROM calls JOIN runs ON runs.id = calls.run_id
 WHERE calls.ended_at = 0 AND calls.state = 'dispatched' AND (runs.ended_at <> 0 OR runs.kind = 'external')
   AND (calls.replica NOT IN (SELECT id FROM replicas) OR calls.replica = $1 AND runs.kind = 'external' AND calls.started_at < $2);
 
--- name: anyCarded :one
-SELECT EXISTS (SELECT 1 FROM calls WHERE run_id = $1 AND card_id <> '');
-
 -- name: lastCarded :one
 SELECT id FROM calls WHERE run_id = $1 AND fingerprint = $2 AND card_id <> '' ORDER BY number DESC LIMIT 1;
 

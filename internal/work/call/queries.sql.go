@@ -66,17 +66,6 @@ func (q *queries) adrift(ctx context.Context, arg adriftParams) ([]Call, error) 
 	return items, nil
 }
 
-const anyCarded = `-- name: anyCarded :one
-SELECT EXISTS (SELECT 1 FROM calls WHERE run_id = $1 AND card_id <> '')
-`
-
-func (q *queries) anyCarded(ctx context.Context, runID string) (bool, error) {
-	row := q.db.QueryRowContext(ctx, anyCarded, runID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const callsInGroup = `-- name: callsInGroup :many
 SELECT id, run_id, turn_id, group_id, number, ref, tool, args, edited, environment, state, refusal, judgement, result, card_id, created_at, started_at, ended_at, fingerprint, replica FROM calls WHERE group_id = $1 ORDER BY number
 `

@@ -1,5 +1,7 @@
-// Package audit keeps the hash-chained log of who did what. An entry commits
-// with the change that it records, or neither does.
+// Package audit keeps the log of who did what. An entry commits with the change that it records, or neither does.
+//
+// Each entry's hash covers the one before, so Verify finds any entry that was changed or removed. Retention
+// erases only an entry's details, and records that it did. Record writes, and List and Each read.
 package audit
 
 import (
@@ -45,10 +47,10 @@ func RecordWith[T any](ctx context.Context, tx *store.Tx, act Act, details T) {
 func record[T any](ctx context.Context, tx *store.Tx, act Act, details *T) {
 	tx.Last(func() error {
 		data, err := json.Marshal(payload[T]{act.Summary, details})
-		if err == nil {
-			err = appendEntry(ctx, tx, act, data)
-		}
 		if err != nil {
+			return fmt.Errorf("encoding the details of %s: %w", act.Action, err)
+		}
+		if err := appendEntry(ctx, tx, act, data); err != nil {
 			return fmt.Errorf("writing the audit log: %w", err)
 		}
 		return nil
@@ -91,9 +93,13 @@ func (e Entry) Read() (summary string, details json.RawMessage) {
 	return p.Summary, *p.Details
 }
 
-// Reworded returns an entry with another summary and other details, to be shown in its place. Its hash stays that of the stored one.
+// Reworded returns an entry with another summary and other details, to be shown in its place.
+// Its hash stays that of the stored one.
 func Reworded[T any](e Entry, summary string, details *T) (Entry, error) {
 	data, err := json.Marshal(payload[T]{summary, details})
+	if err != nil {
+		return Entry{}, fmt.Errorf("rewording entry %d: %w", e.Seq, err)
+	}
 	e.Payload = data
-	return e, err
+	return e, nil
 }

@@ -1,49 +1,16 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
-	"remit/internal/lib/fault"
 	"remit/internal/storage/store"
 )
 
-// A Filter narrows a listing. An empty field matches everything.
-type Filter struct {
-	PersonID    string // what they or their agents did, and what was done to them
-	WorkspaceID string
-	Action      string    // "card.allowed", or "card" for all of a noun's
-	Since       time.Time // from then on
-	Until       time.Time // before then
-	Text        string    // in the summary, the details or the subject, in any case
-	// Reach is how many entries of the log a search for Text goes through before it ends its page, or 0 for all that it takes.
-	Reach int64
-	// Show, if set, returns an entry as its reader may see it. Text is found only in that.
-	Show func(context.Context, Entry) (Entry, error)
-}
-
 // batch is how many entries a search reads at a time. It holds no transaction between batches.
 const batch = 500
-
-var actionName = regexp.MustCompile(`^[a-z_.]*$`)
-
-// Check refuses a filter that makes no sense.
-func (f Filter) Check() error {
-	switch {
-	case !actionName.MatchString(f.Action):
-		return fault.Invalid("%q is not an action", f.Action).WithHint("Write one such as card.allowed, or card for all of a noun's.")
-	case !f.Until.IsZero() && !f.Since.Before(f.Until):
-		return fault.Invalid("the period ends before it starts")
-	}
-	return nil
-}
 
 // List returns entries, the newest first.
 func List(ctx context.Context, q store.Querier, f Filter, page store.Page) (store.List[Entry], error) {
@@ -52,44 +19,62 @@ func List(ctx context.Context, q store.Querier, f Filter, page store.Page) (stor
 		return store.List[Entry]{}, err
 	}
 	span, err := f.span(ctx, q)
+	if err != nil {
+		return store.List[Entry]{}, err
+	}
 	span.LastSeq = min(span.LastSeq, max(before, 1)-1)
+
+	var lanes []lane
+	var beyondReach string // the cursor from which a search that ends early goes on
 	if f.Text == "" {
 		span.MaxRows = page.Rows()
-	}
-	var further string
-	if end := span.LastSeq - f.Reach + 1; f.Text != "" && f.Reach > 0 && end > max(span.FirstSeq, 1) {
-		span.FirstSeq, further = end, fmt.Sprint(end, ".")
-	}
-	var lanes []lane
-	if err == nil && f.Text == "" { // a search reads batch after batch, and a lane would be read again for each
+		// A search uses no lanes: it reads batch after batch, and would read each lane again for every one.
 		lanes, err = f.lanes(ctx, q)
+		if err != nil {
+			return store.List[Entry]{}, err
+		}
+	} else if end := span.LastSeq - f.Reach + 1; f.Reach > 0 && end > max(span.FirstSeq, 1) {
+		span.FirstSeq = end
+		beyondReach = fmt.Sprint(end, ".")
 	}
+
+	found, err := f.newest(ctx, q, span, lanes, page.Size()+1)
+	if err != nil {
+		return store.List[Entry]{}, err
+	}
+	list := store.Paged(page, found, func(e Entry) (int64, string) { return e.Seq, "" })
+	list.Next = cmp.Or(list.Next, beyondReach)
+	return list, nil
+}
+
+// newest reads a span backwards, batch by batch, until the filter has kept as many entries as are wanted.
+func (f Filter) newest(ctx context.Context, q store.Querier, span newestEntriesParams, lanes []lane, wanted int) ([]Entry, error) {
 	var found []Entry
-	for more := true; err == nil && more && len(found) <= page.Size(); {
-		var rows []Entry
-		if lanes != nil {
-			rows, err = newestIn(ctx, q, lanes, span)
-		} else {
-			rows, err = on(q).newestEntries(ctx, span)
+	for more := true; more && len(found) < wanted; {
+		rows, err := newestIn(ctx, q, lanes, span)
+		if err != nil {
+			return nil, fmt.Errorf("reading the audit log: %w", err)
 		}
 		more = len(rows) == int(span.MaxRows)
 		if more {
 			span.LastSeq = rows[len(rows)-1].Seq - 1
 		}
-		if err == nil {
-			rows, err = f.shown(ctx, rows)
-			found = append(found, rows...)
+		kept, err := f.shown(ctx, rows)
+		if err != nil {
+			return nil, err
 		}
+		found = append(found, kept...)
 	}
-	list := store.Paged(page, found, func(e Entry) (int64, string) { return e.Seq, "" })
-	list.Next = cmp.Or(list.Next, further)
-	return list, err
+	return found, nil
 }
 
 // CountSince returns how many entries the log has from a time on.
 func CountSince(ctx context.Context, q store.Querier, since time.Time) (int64, error) {
 	span, err := Filter{Since: since}.span(ctx, q)
-	return max(span.LastSeq-span.FirstSeq+1, 0), err
+	if err != nil {
+		return 0, err
+	}
+	return max(span.LastSeq-span.FirstSeq+1, 0), nil
 }
 
 // Each hands f the entries that exist now, the oldest first, in bounded memory.
@@ -100,8 +85,11 @@ func Each(ctx context.Context, q store.Querier, filter Filter, f func(Entry) err
 	}
 	for {
 		rows, err := on(q).oldestEntries(ctx, oldestEntriesParams(span))
-		if err != nil || len(rows) == 0 {
-			return err
+		if err != nil {
+			return fmt.Errorf("reading the audit log: %w", err)
+		}
+		if len(rows) == 0 {
+			return nil
 		}
 		span.FirstSeq = rows[len(rows)-1].Seq + 1
 		rows, err = filter.shown(ctx, rows)
@@ -123,67 +111,46 @@ func Workspaces(ctx context.Context, q store.Querier) ([]string, error) {
 
 // span turns the period into the numbers of its first and last entries, so that reading it takes no longer as the log grows.
 func (f Filter) span(ctx context.Context, q store.Querier) (newestEntriesParams, error) {
+	if err := f.Check(); err != nil {
+		return newestEntriesParams{}, err
+	}
+	first, last, err := f.period(ctx, q)
+	if store.Missing(err) { // no entry lies in the period
+		first, last = 0, 0
+	} else if err != nil {
+		return newestEntriesParams{}, fmt.Errorf("finding a period in the audit log: %w", err)
+	}
+	return newestEntriesParams{
+		FirstSeq: first, LastSeq: last, WorkspaceID: f.WorkspaceID, Action: f.Action, PersonID: f.PersonID, MaxRows: batch,
+	}, nil
+}
+
+func (f Filter) period(ctx context.Context, q store.Querier) (first, last int64, err error) {
 	head, err := on(q).getHead(ctx)
-	span := newestEntriesParams{LastSeq: head.AuditSeq, WorkspaceID: f.WorkspaceID, Action: f.Action, PersonID: f.PersonID, MaxRows: batch}
-	if err = cmp.Or(f.Check(), err); err == nil && !f.Since.IsZero() {
-		span.FirstSeq, err = on(q).firstSince(ctx, store.At(f.Since))
+	if err != nil {
+		return 0, 0, err
 	}
-	if err == nil && !f.Until.IsZero() {
-		span.LastSeq, err = endOf(ctx, q, store.At(f.Until), head.AuditSeq)
+	if !f.Since.IsZero() {
+		first, err = on(q).firstSince(ctx, store.At(f.Since))
+		if err != nil {
+			return 0, 0, err
+		}
 	}
-	if store.Missing(err) {
-		span.LastSeq, err = 0, nil
+	if f.Until.IsZero() {
+		return first, head.AuditSeq, nil
 	}
-	return span, err
+	last, err = endOf(ctx, q, store.At(f.Until), head.AuditSeq)
+	return first, last, err
 }
 
 // endOf returns the last entry before a time. It looks only at the later ones, unless a clock was set back across it.
 func endOf(ctx context.Context, q store.Querier, until store.Time, last int64) (int64, error) {
 	later, err := on(q).countSince(ctx, countSinceParams{until, last})
-	if err != nil || later.Entries == 0 || later.First+later.Entries == last+1 {
-		return last - later.Entries, err
+	if err != nil {
+		return 0, err
+	}
+	if unbroken := later.Entries == 0 || later.First+later.Entries == last+1; unbroken {
+		return last - later.Entries, nil
 	}
 	return on(q).lastBefore(ctx, until)
-}
-
-// shown returns the rows that the filter keeps, as their reader may see them. Only those that match as they are stored are looked at twice.
-func (f Filter) shown(ctx context.Context, rows []Entry) ([]Entry, error) {
-	rows = f.keep(rows)
-	if f.Show == nil {
-		return rows, nil
-	}
-	for i, e := range rows {
-		seen, err := f.Show(ctx, e)
-		if err != nil {
-			return nil, err
-		}
-		rows[i] = seen
-	}
-	return f.keep(rows), nil
-}
-
-// keep applies what the query does not: the text, and the period too, since a clock can be set back.
-func (f Filter) keep(rows []Entry) []Entry {
-	words := strings.ToLower(strings.TrimSpace(f.Text))
-	quoted, _ := json.Marshal(words) // a string always can be
-	stored := quoted[1 : len(quoted)-1]
-	return slices.DeleteFunc(rows, func(e Entry) bool {
-		if e.CreatedAt.Before(store.At(f.Since).Time) || !f.Until.IsZero() && !e.CreatedAt.Before(f.Until) {
-			return true
-		}
-		return words != "" && e.Subject != words && (!bytes.Contains(bytes.ToLower(e.Payload), stored) || !e.says(words))
-	})
-}
-
-// says reports whether a value of the payload holds the words, which are in lower case. The names of fields do not count.
-func (e Entry) says(words string) bool {
-	for d := json.NewDecoder(bytes.NewReader(e.Payload)); ; {
-		token, err := d.Token()
-		if err != nil {
-			return false
-		}
-		if s, ok := token.(string); ok && !bytes.HasPrefix(e.Payload[d.InputOffset():], []byte(":")) && strings.Contains(strings.ToLower(s), words) {
-			return true
-		}
-	}
 }

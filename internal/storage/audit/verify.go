@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"fmt"
 
 	"remit/internal/storage/store"
 )
@@ -17,22 +18,22 @@ type Verification struct {
 
 // Verify walks the whole chain, in bounded memory. The reads of q must agree with each other.
 func Verify(ctx context.Context, q store.Querier) (Verification, error) {
-	var v Verification
-	// The entry that says so is checked in its turn.
+	// The entry that accounts for erased details is itself checked in its turn.
 	erased, err := erasedThrough(ctx, q)
 	if err != nil {
-		return v, err
+		return Verification{}, err
 	}
+	var v Verification
 	for {
 		entries, err := on(q).entriesAfter(ctx, v.Entries)
 		if err != nil {
-			return v, err
+			return Verification{}, fmt.Errorf("reading the audit log after entry %d: %w", v.Entries, err)
 		}
 		if len(entries) == 0 {
-			break
+			return v.checkEnd(ctx, q)
 		}
 		for _, e := range entries {
-			v.Problem = v.fault(e, erased)
+			v.Problem = v.problemWith(e, erased)
 			if v.Problem != "" {
 				v.Altered = v.Entries + 1
 				return v, nil
@@ -43,12 +44,18 @@ func Verify(ctx context.Context, q store.Querier) (Verification, error) {
 			}
 		}
 	}
+}
+
+// checkEnd compares the last intact entry with the head row, since a chain that was cut short is still a chain.
+func (v Verification) checkEnd(ctx context.Context, q store.Querier) (Verification, error) {
 	head, err := on(q).getHead(ctx)
+	if err != nil {
+		return Verification{}, fmt.Errorf("reading the recorded end of the audit log: %w", err)
+	}
 	switch {
-	case err != nil:
-		return v, err
 	case head.AuditSeq > v.Entries:
-		v.Altered, v.Problem = v.Entries+1, "it is missing"
+		v.Altered = v.Entries + 1
+		v.Problem = "it is missing"
 	case head.AuditSeq < v.Entries || head.AuditHash != v.Hash:
 		v.Altered = min(head.AuditSeq+1, max(v.Entries, 1))
 		v.Problem = "it is not the recorded end of the log"
@@ -56,7 +63,8 @@ func Verify(ctx context.Context, q store.Querier) (Verification, error) {
 	return v, nil
 }
 
-func (v Verification) fault(next Entry, erased int64) string {
+// problemWith says what is wrong with the entry after the intact ones, or is empty.
+func (v Verification) problemWith(next Entry, erased int64) string {
 	switch {
 	case next.Seq != v.Entries+1:
 		return "it is missing"

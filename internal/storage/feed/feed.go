@@ -43,12 +43,12 @@ const kept = 24 * time.Hour
 func Append(ctx context.Context, tx *store.Tx, e Event) {
 	tx.Last(func() error {
 		head, err := tx.Head(ctx)
-		if err == nil {
-			head.EventSeq++
-			e.Seq, e.CreatedAt = head.EventSeq, store.Now()
-			err = on(tx).insertEvent(ctx, insertEventParams(e))
-		}
 		if err != nil {
+			return fmt.Errorf("numbering an event: %w", err)
+		}
+		head.EventSeq++
+		e.Seq, e.CreatedAt = head.EventSeq, store.Now()
+		if err := on(tx).insertEvent(ctx, insertEventParams(e)); err != nil {
 			return fmt.Errorf("writing an event: %w", err)
 		}
 		return nil
@@ -88,16 +88,23 @@ func Follow(ctx context.Context, db *store.DB, cursor int64, idle time.Duration,
 	}
 }
 
+// read returns the next events after the cursor, or a Reset if those have been pruned or the cursor is of another database.
 func read(ctx context.Context, db *store.DB, cursor int64) ([]Event, error) {
 	last, err := Cursor(ctx, db.Read)
-	if err != nil || last == cursor {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("finding the last event: %w", err)
+	}
+	if last == cursor {
+		return nil, nil
 	}
 	events, err := on(db.Read).eventsAfter(ctx, cursor)
-	if err == nil && (len(events) == 0 || events[0].Seq != cursor+1) {
-		events = []Event{{Seq: last, Kind: Reset, CreatedAt: store.Now()}}
+	if err != nil {
+		return nil, fmt.Errorf("reading events: %w", err)
 	}
-	return events, err
+	if len(events) == 0 || events[0].Seq != cursor+1 {
+		return []Event{{Seq: last, Kind: Reset, CreatedAt: store.Now()}}, nil
+	}
+	return events, nil
 }
 
 // Prune deletes the events that no reader may resume from any more.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -31,21 +32,26 @@ func New(db *store.DB, v *vault.Vault) *Peers {
 	return &Peers{db: db, vault: v, routes: map[string]func(context.Context, []byte) answer{}}
 }
 
+// An answer travels back as JSON. An error keeps its text, and a fault its code and hint too.
 type answer struct {
 	Out   json.RawMessage `json:"out,omitempty"`
 	Fault *fault.Error    `json:"fault,omitempty"`
 	Error string          `json:"error,omitempty"`
 }
 
-func answerOf[Out any](out Out, err error) (a answer) {
-	if err == nil {
-		a.Out, err = json.Marshal(out)
+func failed(err error) answer {
+	f, _ := errors.AsType[*fault.Error](err)
+	return answer{Fault: f, Error: err.Error()}
+}
+
+func (a answer) err() error {
+	switch {
+	case a.Fault != nil:
+		return a.Fault
+	case a.Error != "":
+		return errors.New(a.Error)
 	}
-	a.Fault, _ = errors.AsType[*fault.Error](err)
-	if err != nil {
-		a.Error = err.Error()
-	}
-	return a
+	return nil
 }
 
 // A Route is one kind of request. In and Out travel as JSON, also between two releases.
@@ -63,15 +69,24 @@ func Handle[In, Out any](p *Peers, name string, here func(context.Context, In) (
 	p.routes[name] = func(ctx context.Context, body []byte) answer {
 		var in In
 		if err := json.Unmarshal(body, &in); err != nil {
-			return answer{Error: err.Error()}
+			return failed(fmt.Errorf("reading a request for %s: %w", name, err))
 		}
-		return answerOf(here(ctx, in))
+		out, err := here(ctx, in)
+		if err != nil {
+			return failed(err)
+		}
+		data, err := json.Marshal(out)
+		if err != nil {
+			return failed(fmt.Errorf("encoding the answer of %s: %w", name, err))
+		}
+		return answer{Out: data}
 	}
 	return Route[In, Out]{p, name, here}
 }
 
 // Ask has a replica do something, and waits for its answer. If ctx or this replica ends first, the work is cancelled there.
-func (r Route[In, Out]) Ask(ctx context.Context, replica string, in In) (out Out, _ error) {
+func (r Route[In, Out]) Ask(ctx context.Context, replica string, in In) (Out, error) {
+	var out Out
 	db := r.peers.db
 	if replica == db.Self() {
 		return r.here(ctx, in)
@@ -84,17 +99,17 @@ func (r Route[In, Out]) Ask(ctx context.Context, replica string, in In) (out Out
 	if err := db.WriteUntilDone(ctx, func(tx *store.Tx) error { return r.send(ctx, tx, id, db.Self(), replica, in) }); err != nil {
 		return out, err
 	}
-	switch a, err := r.peers.await(ctx, id); {
-	case err != nil:
-		return out, err
-	case a.Fault != nil:
-		return out, a.Fault
-	case a.Error != "":
-		return out, errors.New(a.Error)
-	default:
-		err = json.Unmarshal(a.Out, &out)
+	a, err := r.peers.await(ctx, id)
+	if err != nil {
 		return out, err
 	}
+	if err := a.err(); err != nil {
+		return out, err
+	}
+	if err := json.Unmarshal(a.Out, &out); err != nil {
+		return out, fmt.Errorf("reading the answer of %s: %w", r.name, err)
+	}
+	return out, nil
 }
 
 // Tell has a replica do something if the transaction commits, whatever becomes of this one. Nobody hears how it went.
@@ -112,35 +127,50 @@ func (r Route[In, Out]) Tell(ctx context.Context, tx *store.Tx, replica string, 
 func (r Route[In, Out]) send(ctx context.Context, tx *store.Tx, id, sender, replica string, in In) error {
 	body, err := json.Marshal(in)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding a request for %s: %w", r.name, err)
 	}
 	tx.After(r.peers.ring)
-	return on(tx).insertRequest(ctx, insertRequestParams{ID: id, Sender: sender, Replica: replica, Route: r.name, Body: r.peers.vault.Seal(string(body), id)})
+	request := insertRequestParams{ID: id, Sender: sender, Replica: replica, Route: r.name, Body: r.peers.vault.Seal(string(body), id)}
+	if err := on(tx).insertRequest(ctx, request); err != nil {
+		return fmt.Errorf("storing a request for %s: %w", r.name, err)
+	}
+	return nil
 }
 
 func (p *Peers) ring() { p.db.Ring(store.Requests) }
 
-func (p *Peers) await(ctx context.Context, id string) (a answer, _ error) {
+// await waits for a request's answer, also through an outage. The row goes when either replica ends.
+func (p *Peers) await(ctx context.Context, id string) (answer, error) {
 	for {
 		bell := p.db.Bell(store.Requests)
-		switch sealed, err := on(p.db.Read).getAnswer(ctx, id); {
-		case store.Missing(err):
-			return a, ErrGone
-		case err != nil && !store.IsOutage(err):
-			return a, err
-		case sealed != "":
-			opened, err := p.vault.Open(sealed, id)
-			if err == nil {
-				err = json.Unmarshal([]byte(opened), &a)
-			}
-			return a, err
+		sealed, err := on(p.db.Read).getAnswer(ctx, id)
+		if store.Missing(err) {
+			return answer{}, ErrGone
+		}
+		if err != nil && !store.IsOutage(err) {
+			return answer{}, fmt.Errorf("waiting for another replica's answer: %w", err)
+		}
+		if sealed != "" {
+			return p.open(sealed, id)
 		}
 		select {
 		case <-ctx.Done():
-			return a, ctx.Err()
+			return answer{}, ctx.Err()
 		case <-bell:
 		}
 	}
+}
+
+func (p *Peers) open(sealed, id string) (answer, error) {
+	opened, err := p.vault.Open(sealed, id)
+	if err != nil {
+		return answer{}, fmt.Errorf("opening another replica's answer: %w", err)
+	}
+	var a answer
+	if err := json.Unmarshal([]byte(opened), &a); err != nil {
+		return answer{}, fmt.Errorf("reading another replica's answer: %w", err)
+	}
+	return a, nil
 }
 
 // withdrawWait bounds how long an outage holds up a caller that has its answer, or has given up. The row then ends with a replica.

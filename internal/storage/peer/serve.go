@@ -18,25 +18,38 @@ func (p *Peers) Serve(ctx context.Context) {
 	begun := map[string]context.CancelFunc{}
 	for p.db.Shared() && ctx.Err() == nil {
 		bell := p.db.Bell(store.Requests)
-		if open, err := on(p.db.Read).unanswered(ctx, p.db.Self()); err == nil {
-			for id, cancel := range begun {
-				if !slices.Contains(open, id) {
-					cancel()
-					delete(begun, id)
-				}
-			}
-			for _, id := range slices.DeleteFunc(open, func(id string) bool { return begun[id] != nil }) {
-				if r, err := on(p.db.Read).getRequest(ctx, id); err == nil { // otherwise it was withdrawn, or is read at the next bell
-					asked, cancel := context.WithCancel(ctx)
-					begun[id] = cancel
-					work.Go(func() { p.serve(asked, r) })
-				}
-			}
-		}
+		p.takeRequests(ctx, begun, &work)
 		select {
 		case <-ctx.Done():
 		case <-bell:
 		}
+	}
+}
+
+// takeRequests begins the requests that are new, and cancels those that their senders have withdrawn.
+// What it cannot read now is read at the next bell, which comes with each heartbeat.
+func (p *Peers) takeRequests(ctx context.Context, begun map[string]context.CancelFunc, work *sync.WaitGroup) {
+	open, err := on(p.db.Read).unanswered(ctx, p.db.Self())
+	if err != nil {
+		return
+	}
+	for id, cancel := range begun {
+		if !slices.Contains(open, id) {
+			cancel()
+			delete(begun, id)
+		}
+	}
+	for _, id := range open {
+		if begun[id] != nil {
+			continue
+		}
+		r, err := on(p.db.Read).getRequest(ctx, id)
+		if err != nil {
+			continue
+		}
+		asked, cancel := context.WithCancel(ctx)
+		begun[id] = cancel
+		work.Go(func() { p.serve(asked, r) })
 	}
 }
 
@@ -46,21 +59,26 @@ func (p *Peers) Busy() bool { return p.serving.Load() > 0 }
 func (p *Peers) serve(ctx context.Context, r Request) {
 	p.serving.Add(1)
 	defer p.serving.Add(-1)
-	a, err := json.Marshal(p.do(ctx, r))
+	a := p.do(ctx, r)
 	ctx = context.WithoutCancel(ctx)
 	if r.Sender == r.Replica { // it was only told
 		p.withdraw(ctx, r.ID)
 		return
 	}
-	if err == nil {
-		err = p.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
-			tx.After(p.ring)
-			return on(tx).setAnswer(ctx, setAnswerParams{r.ID, p.vault.Seal(string(a), r.ID)})
-		})
-	}
-	if err != nil {
+	if err := p.reply(ctx, r.ID, a); err != nil {
 		slog.WarnContext(ctx, "another replica's request was not answered", "route", r.Route, "error", err)
 	}
+}
+
+func (p *Peers) reply(ctx context.Context, id string, a answer) error {
+	data, err := json.Marshal(a)
+	if err != nil {
+		return err
+	}
+	return p.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
+		tx.After(p.ring)
+		return on(tx).setAnswer(ctx, setAnswerParams{id, p.vault.Seal(string(data), id)})
+	})
 }
 
 func (p *Peers) do(ctx context.Context, r Request) answer {
@@ -69,10 +87,10 @@ func (p *Peers) do(ctx context.Context, r Request) answer {
 		return answer{Error: "the server that has it runs a release that cannot do this"}
 	}
 	body, err := p.vault.Open(r.Body, r.ID)
-	if err == nil {
-		err = p.db.ConfirmAlive(ctx)
-	}
 	if err != nil {
+		return answer{Error: err.Error()}
+	}
+	if err := p.db.ConfirmAlive(ctx); err != nil {
 		return answer{Error: err.Error()}
 	}
 	return route(ctx, []byte(body))

@@ -12,16 +12,16 @@ import (
 	"remit/internal/lib/pause"
 )
 
-// A Topic is something that readers wait for. Its bell only wakes them: what has happened
-// they read from the database. Each heartbeat rings every bell, so a lost notification costs a second.
+// A Topic is something that readers wait for. Ringing it only wakes them: they then read from the database what
+// has happened. On PostgreSQL each heartbeat rings every topic, so a lost notification costs a second.
 type Topic int
 
 // The topics.
 const (
-	commits Topic = iota
-	Requests
-	locks
-	topics
+	commits  Topic = iota // a transaction has committed
+	Requests              // a replica has asked or answered another
+	locks                 // a lock was released
+	topics                // counts them
 )
 
 // notifyEvery is the shortest time between two notifications of one replica.
@@ -31,7 +31,7 @@ type bells struct {
 	mu     sync.Mutex
 	next   [topics]chan struct{}
 	untold atomic.Uint32 // a bit for each topic that the other replicas have yet to hear of
-	tell   chan struct{}
+	tell   signal
 }
 
 // Bell returns a channel that closes when the topic is next rung, by any replica. Take it before reading.
@@ -52,10 +52,7 @@ func (db *DB) Ring(t Topic) {
 	db.ringHere(1 << t)
 	if db.Shared() {
 		db.bells.untold.Or(1 << t)
-		select {
-		case db.bells.tell <- struct{}{}:
-		default:
-		}
+		db.bells.tell.send()
 	}
 }
 
@@ -84,16 +81,29 @@ func (db *DB) notify(ctx context.Context) {
 	}
 }
 
+// listen rings here what other replicas ring, until ctx ends. It connects again whenever the connection breaks.
 func (db *DB) listen(ctx context.Context) {
-	for again := true; again; again = pause.For(ctx, beatEvery) {
-		conn, err := pgx.ConnectConfig(ctx, db.postgres)
-		if err != nil {
-			continue
+	for {
+		_ = db.listenOnce(ctx) // heartbeats ring every bell meanwhile, and report an outage
+		if !pause.For(ctx, beatEvery) {
+			return
 		}
-		for _, err = conn.Exec(ctx, `LISTEN remit`); err == nil; {
-			err = db.hear(ctx, conn)
+	}
+}
+
+func (db *DB) listenOnce(ctx context.Context) error {
+	conn, err := pgx.ConnectConfig(ctx, db.postgres)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, `LISTEN remit`); err != nil {
+		return err
+	}
+	for {
+		if err := db.hear(ctx, conn); err != nil {
+			return err
 		}
-		_ = conn.Close(ctx) // it has broken, or the database is being closed
 	}
 }
 

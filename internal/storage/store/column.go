@@ -35,17 +35,21 @@ func (t *Time) Scan(column any) error {
 	if !ok {
 		return fmt.Errorf("a time is stored as %T", column)
 	}
-	*t = (Time{})
-	if millis != 0 {
-		*t = At(time.UnixMilli(millis))
+	if millis == 0 {
+		*t = Time{}
+		return nil
 	}
+	*t = At(time.UnixMilli(millis))
 	return nil
 }
 
 // JSONValue is the Value method of a type that is stored as JSON.
 func JSONValue[T any](v T) (driver.Value, error) {
 	data, err := json.Marshal(v)
-	return string(data), err
+	if err != nil {
+		return nil, fmt.Errorf("encoding a %T to be stored: %w", v, err)
+	}
+	return string(data), nil
 }
 
 // ScanJSON is the Scan method of a type that is stored as JSON.

@@ -58,7 +58,9 @@ func (g *grouper) lead(ctx context.Context, own *write) {
 		return
 	default:
 	}
-	gr, err := group{<-g.waiting}, errAbandoned
+	// If the commit ends this goroutine, the other writers are still released.
+	gr := group{<-g.waiting}
+	err := errAbandoned
 	defer func() { gr.end(err) }()
 	err = gr.commit(ctx, g.pool, g.waiting)
 }
@@ -80,8 +82,9 @@ func (gr *group) commit(ctx context.Context, pool *sql.DB, waiting <-chan *write
 	defer raw.Rollback() //nolint:errcheck // it fails after the commit, or if SQLite has rolled back already
 
 	// Statements go straight to the connection, since an sql.Tx starts a goroutine for each query.
-	tx, began := transaction{conn, raw}, time.Now()
-	if !(*gr)[0].do(tx) { // it needs no savepoint, since there is nothing to keep
+	tx := transaction{conn, raw}
+	began := time.Now()
+	if first := (*gr)[0]; !first.do(tx) { // it needs no savepoint, since there is nothing to keep
 		return nil
 	}
 	for len(waiting) > 0 && time.Since(began) < groupLife {

@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // The Head numbers events and audit entries. Its one row is locked last in a
 // transaction, so the audit chain cannot fork and cursors follow commit order.
@@ -17,7 +20,7 @@ func (t *Tx) Head(ctx context.Context) (*Head, error) {
 	h := new(Head)
 	row := t.QueryRowContext(ctx, "-- name: lockHead\nSELECT event_seq, audit_seq, audit_hash FROM head"+t.db.dialect.forUpdate)
 	if err := row.Scan(&h.EventSeq, &h.AuditSeq, &h.AuditHash); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("locking the head row: %w", err)
 	}
 	t.head = h
 	return h, nil
@@ -27,6 +30,9 @@ func (t *Tx) saveHead(ctx context.Context) error {
 	if t.head == nil {
 		return nil
 	}
-	_, err := t.ExecContext(ctx, "-- name: saveHead\nUPDATE head SET event_seq = $1, audit_seq = $2, audit_hash = $3", t.head.EventSeq, t.head.AuditSeq, t.head.AuditHash)
-	return err
+	const save = "-- name: saveHead\nUPDATE head SET event_seq = $1, audit_seq = $2, audit_hash = $3"
+	if _, err := t.ExecContext(ctx, save, t.head.EventSeq, t.head.AuditSeq, t.head.AuditHash); err != nil {
+		return fmt.Errorf("saving the head row: %w", err)
+	}
+	return nil
 }

@@ -20,13 +20,13 @@ const sqliteHeader, smallestPage = 100, 512
 // pages for a new database, and delete the log beside it, which may hold all that is left.
 func hasPages(path string) (bool, error) {
 	info, err := os.Stat(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, err
-	}
-	if err == nil && info.Size() >= smallestPage {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return false, fmt.Errorf("looking for the database: %w", err)
+	case info.Size() >= smallestPage:
 		return true, nil
-	}
-	if err == nil && info.Size() > 0 {
+	case info.Size() > 0:
 		return false, Damaged("the file is cut short")
 	}
 	log, err := os.Stat(path + "-wal")
@@ -78,7 +78,8 @@ func orphans(table, parent string) string {
 	return fmt.Sprintf("The database has lost rows of its table %s, to which %s refers.", parent, table)
 }
 
-func (d *Dump) checkSQLite(ctx context.Context) (damage []string, _ error) {
+func (d *Dump) checkSQLite(ctx context.Context) ([]string, error) {
+	var damage []string
 	var verdict string
 	if err := d.tx.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
 		return nil, err
@@ -98,19 +99,32 @@ func (d *Dump) checkSQLite(ctx context.Context) (damage []string, _ error) {
 	return damage, err
 }
 
-// checkPostgres follows the references of one column, as all of Remit's are.
-func (d *Dump) checkPostgres(ctx context.Context) (damage []string, _ error) {
-	type reference struct{ table, column, parent, key string }
-	var references []reference
-	err := each(ctx, d.tx, `SELECT t.relname, c.attname, p.relname, k.attname FROM pg_constraint f
+// A reference leads from a column of a table to the key of its parent. All of Remit's have one column.
+type reference struct{ table, column, parent, key string }
+
+func (d *Dump) postgresReferences(ctx context.Context) ([]reference, error) {
+	const query = `SELECT t.relname, c.attname, p.relname, k.attname FROM pg_constraint f
 		JOIN pg_class t ON t.oid = f.conrelid JOIN pg_attribute c ON c.attrelid = t.oid AND c.attnum = f.conkey[1]
 		JOIN pg_class p ON p.oid = f.confrelid JOIN pg_attribute k ON k.attrelid = p.oid AND k.attnum = f.confkey[1]
-		WHERE f.contype = 'f' AND pg_table_is_visible(t.oid) ORDER BY 1, 2`, func(rows *sql.Rows) error {
+		WHERE f.contype = 'f' AND pg_table_is_visible(t.oid) ORDER BY 1, 2`
+	var references []reference
+	err := each(ctx, d.tx, query, func(rows *sql.Rows) error {
 		var r reference
-		err := rows.Scan(&r.table, &r.column, &r.parent, &r.key)
+		if err := rows.Scan(&r.table, &r.column, &r.parent, &r.key); err != nil {
+			return err
+		}
 		references = append(references, r)
-		return err
+		return nil
 	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the references between tables: %w", err)
+	}
+	return references, nil
+}
+
+// checkPostgres follows each reference of Remit's tables. With an error, it returns the damage found until then.
+func (d *Dump) checkPostgres(ctx context.Context) ([]string, error) {
+	references, err := d.postgresReferences(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -118,15 +132,17 @@ func (d *Dump) checkPostgres(ctx context.Context) (damage []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
+	var damage []string
 	for _, r := range references {
 		if !slices.Contains(ours, r.table) {
 			continue
 		}
-		query := fmt.Sprintf(`SELECT EXISTS (SELECT FROM %s t WHERE t.%[2]s IS NOT NULL AND NOT EXISTS (SELECT FROM %s p WHERE p.%s = t.%[2]s))`,
-			quoted(r.table), quoted(r.column), quoted(r.parent), quoted(r.key))
+		const orphaned = `SELECT EXISTS (SELECT FROM %[1]s t
+			WHERE t.%[2]s IS NOT NULL AND NOT EXISTS (SELECT FROM %[3]s p WHERE p.%[4]s = t.%[2]s))`
+		query := fmt.Sprintf(orphaned, quoted(r.table), quoted(r.column), quoted(r.parent), quoted(r.key))
 		var broken bool
 		if err := d.tx.QueryRowContext(ctx, query).Scan(&broken); err != nil {
-			return damage, err
+			return damage, fmt.Errorf("following %s.%s: %w", r.table, r.column, err)
 		}
 		if broken {
 			damage = append(damage, orphans(r.table, r.parent))

@@ -10,12 +10,15 @@ import (
 // Clear deletes every row, so that a Dump's can take their place. Even a new database has a few.
 func (t *Tx) Clear(ctx context.Context) error {
 	names, err := tables(ctx, t, t.db.IsPostgres())
+	if err != nil {
+		return err
+	}
 	for _, name := range slices.Backward(names) {
-		if err == nil {
-			_, err = t.ExecContext(ctx, `DELETE FROM "`+name+`"`)
+		if _, err := t.ExecContext(ctx, `DELETE FROM `+quoted(name)); err != nil {
+			return fmt.Errorf("emptying the table %s: %w", name, err)
 		}
 	}
-	return err
+	return nil
 }
 
 // Load adds a part's rows to its table.
@@ -58,7 +61,8 @@ func quoted(names ...string) string {
 	return strings.Join(names, ",")
 }
 
-func (t *Tx) columnKinds(ctx context.Context, p Part) (kinds []string, err error) {
+// columnKinds returns the database's names for the types of a part's columns.
+func (t *Tx) columnKinds(ctx context.Context, p Part) ([]string, error) {
 	rows, err := t.QueryContext(ctx, "SELECT "+quoted(p.Columns...)+" FROM "+quoted(p.Table)+" LIMIT 0")
 	if err != nil {
 		return nil, err
@@ -68,6 +72,7 @@ func (t *Tx) columnKinds(ctx context.Context, p Part) (kinds []string, err error
 	if err != nil {
 		return nil, err
 	}
+	var kinds []string
 	for _, c := range types {
 		kinds = append(kinds, c.DatabaseTypeName())
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -10,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/rivermigrate"
@@ -28,12 +28,58 @@ type dialect struct {
 	snapshot   sql.IsolationLevel
 	forUpdate  string // ends a query that locks its rows
 	jobCutoff  string // the time before which a running job is offered again
+	// jobPoll is how often the queue looks for the jobs of which nothing tells it: those that have fallen due since they were added.
+	jobPoll time.Duration
 }
 
 // firstWithReplicas is the version of the schema that has their table.
 const firstWithReplicas = 12
 
+// Schema returns the version of this release's schema.
+func Schema() int64 {
+	files, _ := migrations.ReadDir("migrations") // they are embedded
+	var version int64
+	_, _ = fmt.Sscanf(files[len(files)-1].Name(), "%d", &version)
+	return version
+}
+
+// migrate brings Remit's tables up to that version, and the job queue's up to date.
 func (db *DB) migrate(ctx context.Context, version int64) error {
+	if err := db.mayMigrate(ctx, version); err != nil {
+		return err
+	}
+	if err := db.migrateTables(ctx, version); err != nil {
+		return fmt.Errorf("migrating the database: %w", err)
+	}
+	if err := db.migrateQueue(ctx); err != nil {
+		return fmt.Errorf("migrating the job queue: %w", err)
+	}
+	return nil
+}
+
+// mayMigrate refuses the data of a newer release, and a change under the feet of running servers.
+func (db *DB) mayMigrate(ctx context.Context, version int64) error {
+	stored, err := storedVersion(ctx, db.reads, db.dialect)
+	if err != nil {
+		return fmt.Errorf("reading the database: %w", err)
+	}
+	if known := Schema(); stored > known {
+		return fmt.Errorf("%w (its format is %d, and this release knows %d)", ErrNewer, stored, known)
+	}
+	if stored >= version || stored < firstWithReplicas {
+		return nil
+	}
+	older, err := db.Replicas(ctx)
+	if err != nil {
+		return err
+	}
+	if len(older) > 0 {
+		return errors.New("this release changes the database's format, and servers of an older one are using it: stop them all first")
+	}
+	return nil
+}
+
+func (db *DB) migrateTables(ctx context.Context, version int64) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
@@ -41,35 +87,21 @@ func (db *DB) migrate(ctx context.Context, version int64) error {
 	if !db.IsPostgres() {
 		files = keyedByRowid{files}
 	}
-	ours, err := goose.NewProvider(db.dialect.goose, db.writes, files)
+	provider, err := goose.NewProvider(db.dialect.goose, db.writes, files)
 	if err != nil {
 		return err
 	}
-	stored, err := db.storedVersion(ctx)
+	_, err = provider.UpTo(ctx, version)
+	return err
+}
+
+func (db *DB) migrateQueue(ctx context.Context) error {
+	migrator, err := rivermigrate.New(db.driver, &rivermigrate.Config{Logger: queueLogger()})
 	if err != nil {
-		return fmt.Errorf("reading the database: %w", err)
+		return err
 	}
-	sources := ours.ListSources()
-	known := sources[len(sources)-1].Version
-	if stored > known {
-		return fmt.Errorf("%w (its format is %d, and this release knows %d)", ErrNewer, stored, known)
-	}
-	if stored < version && stored >= firstWithReplicas {
-		if older, err := db.Replicas(ctx); err != nil || len(older) > 0 {
-			return cmp.Or(err, errors.New("this release changes the database's format, and servers of an older one are using it: stop them all first"))
-		}
-	}
-	if _, err := ours.UpTo(ctx, version); err != nil {
-		return fmt.Errorf("migrating the database: %w", err)
-	}
-	queue, err := rivermigrate.New(db.driver, &rivermigrate.Config{Logger: queueLogger()})
-	if err == nil {
-		_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	}
-	if err != nil {
-		return fmt.Errorf("migrating the job queue: %w", err)
-	}
-	return nil
+	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
 }
 
 // keyedByRowid gives the migrations the one spelling by which SQLite keeps rows under their number. With any
@@ -78,11 +110,17 @@ type keyedByRowid struct{ fs.FS }
 
 func (files keyedByRowid) Open(name string) (fs.File, error) {
 	file, err := files.FS.Open(name)
-	if err != nil || name == "." {
-		return file, err
+	if err != nil {
+		return nil, err
+	}
+	if name == "." {
+		return file, nil
 	}
 	source, err := io.ReadAll(file)
-	return respelt{file, strings.NewReader(strings.ReplaceAll(string(source), "BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY"))}, err
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return respelt{file, strings.NewReader(strings.ReplaceAll(string(source), "BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY"))}, nil
 }
 
 type respelt struct {
@@ -92,12 +130,18 @@ type respelt struct {
 
 func (f respelt) Read(into []byte) (int, error) { return f.source.Read(into) }
 
-// storedVersion only reads, which goose's own function does not promise.
-func (db *DB) storedVersion(ctx context.Context) (version int64, err error) {
+// storedVersion returns the version of a database's schema, or 0. It only reads, which goose's own function does not promise.
+func storedVersion(ctx context.Context, q Querier, d dialect) (int64, error) {
 	var tables int
-	if err := db.reads.QueryRowContext(ctx, db.dialect.hasVersion).Scan(&tables); err != nil || tables == 0 {
+	if err := q.QueryRowContext(ctx, d.hasVersion).Scan(&tables); err != nil {
 		return 0, err
 	}
-	err = db.reads.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&version)
-	return version, err
+	if tables == 0 {
+		return 0, nil
+	}
+	var version int64
+	if err := q.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&version); err != nil {
+		return 0, err
+	}
+	return version, nil
 }

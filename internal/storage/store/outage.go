@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -21,14 +22,20 @@ func (o outage) Error() string {
 
 func (o outage) Unwrap() error { return o.cause }
 
-// passingAnswer reports whether PostgreSQL has said that it is restarting or busy, or has chosen this transaction to end a deadlock.
-func passingAnswer(err error) (passing, answered bool) {
-	const connection, rollback, operator, tooMany = "08", "40", "57P", "53300"
+// answersWithOutage reports whether PostgreSQL has said that it is restarting or busy,
+// or has chosen this transaction to end a deadlock.
+func answersWithOutage(err error) bool {
 	answer, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
-		return false, false
+		return false
 	}
-	return strings.HasPrefix(answer.Code, connection) || strings.HasPrefix(answer.Code, rollback) || strings.HasPrefix(answer.Code, operator) || answer.Code == tooMany, true
+	codes := []string{
+		"08",    // the connection has failed
+		"40",    // the transaction was rolled back
+		"57P",   // an operator has intervened
+		"53300", // there are too many connections
+	}
+	return slices.ContainsFunc(codes, func(code string) bool { return strings.HasPrefix(answer.Code, code) })
 }
 
 // A marking connector opens connections whose outages are marked.
@@ -39,10 +46,14 @@ func (m marking) Connect(ctx context.Context) (driver.Conn, error) {
 	if err == nil {
 		return markingConn{conn.(*stdlib.Conn)}, nil
 	}
-	if passing, answered := passingAnswer(err); ctx.Err() == nil && !errors.Is(err, ErrFenced) && (passing || !answered) {
-		err = outage{err}
+	if ctx.Err() != nil || errors.Is(err, ErrFenced) {
+		return nil, err
 	}
-	return nil, err
+	// Any other answer, such as that to a wrong password, will be the same at the next try.
+	if _, answered := errors.AsType[*pgconn.PgError](err); answered && !answersWithOutage(err) {
+		return nil, err
+	}
+	return nil, outage{err}
 }
 
 type markingConn struct{ *stdlib.Conn }
@@ -52,7 +63,7 @@ func (c markingConn) mark(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	if passing, _ := passingAnswer(err); passing || c.Conn.Conn().IsClosed() || errors.Is(err, driver.ErrBadConn) {
+	if answersWithOutage(err) || c.Conn.Conn().IsClosed() || errors.Is(err, driver.ErrBadConn) {
 		return outage{err}
 	}
 	return err

@@ -55,7 +55,10 @@ func (p Page) Before() (key int64, id string, err error) {
 // BeforeTime is Before for a listing that is sorted by time.
 func (p Page) BeforeTime() (Time, string, error) {
 	key, id, err := p.Before()
-	return Time{time.UnixMilli(key)}, id, err
+	if err != nil {
+		return Time{}, "", err
+	}
+	return Time{time.UnixMilli(key)}, id, nil
 }
 
 // Paged makes a page of the rows that were read for it.

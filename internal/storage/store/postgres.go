@@ -23,13 +23,20 @@ var postgresDialect = dialect{
 	snapshot:   sql.LevelRepeatableRead,
 	forUpdate:  " FOR UPDATE",
 	jobCutoff:  "now() - interval '5 seconds'",
+	jobPoll:    250 * time.Millisecond,
 }
 
 // outageWait is how long a request waits for a connection while the database restarts.
 const outageWait = 5 * time.Second
 
-// Of the writing connections, Write uses only some. The others are for the job queue, the locks and WriteFirst.
-const writers, writeTurns = 10, 6
+const (
+	// Of the writing connections, Write uses only writeTurns. The others are for the job queue, the locks and WriteFirst.
+	writers    = 10
+	writeTurns = 6
+	readers    = 10
+	// pulseConnections serve heartbeats and notifications alone, so that no load can make a replica look dead.
+	pulseConnections = 3
+)
 
 func postgresConfig(url string) (*pgxpool.Config, error) {
 	scheme, _, _ := strings.Cut(url, "://")
@@ -55,23 +62,25 @@ func (db *DB) openPostgres(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	db.closers = append(db.closers, func() error { listener.Close(); return nil })
-	pool := func(size int, c driver.Connector) *sql.DB {
-		pool := sql.OpenDB(c)
-		pool.SetMaxOpenConns(size)
-		pool.SetMaxIdleConns(size)
-		db.closers = append(db.closers, pool.Close)
-		return pool
-	}
+	db.atClose(func() error {
+		listener.Close()
+		return nil
+	})
+
 	// Writing connections carry the replica's id, by which the others can end them.
 	writer := db.postgres.Copy()
 	writer.RuntimeParams["application_name"] = db.self
-	// Reads have a pool of their own, so that they cannot starve transactions, and neither can starve the heartbeat.
-	db.writes = pool(writers, patient{marking{stdlib.GetConnector(*writer, stdlib.OptionAfterConnect(db.admit))}, db})
+	writing := marking{stdlib.GetConnector(*writer, stdlib.OptionAfterConnect(db.admit))}
+	reading := marking{stdlib.GetConnector(*db.postgres)}
+
+	// Reads have a pool of their own, so that they cannot starve transactions.
+	db.writes = db.keep(sql.OpenDB(patient{writing, db}), writers)
+	db.reads = db.keep(sql.OpenDB(patient{reading, db}), readers)
+	db.pulse = db.keep(sql.OpenDB(reading), pulseConnections)
 	db.turns = make(chan struct{}, writeTurns)
-	db.reads = pool(10, patient{marking{stdlib.GetConnector(*db.postgres)}, db})
-	db.pulse = pool(3, marking{stdlib.GetConnector(*db.postgres)})
-	db.dialect, db.Read, db.driver = postgresDialect, db.reads, riverdatabasesql.NewWithPgxListener(db.writes, listener)
+	db.dialect = postgresDialect
+	db.Read = db.reads
+	db.driver = riverdatabasesql.NewWithPgxListener(db.writes, listener)
 	return db.pulse.PingContext(ctx)
 }
 
@@ -82,13 +91,15 @@ func (db *DB) admit(ctx context.Context, conn *pgx.Conn) error {
 	}
 	var lives bool
 	err := conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM replicas WHERE id = $1 AND seen_at > 0)`, db.self).Scan(&lives)
-	if err == nil && !lives {
-		err = ErrFenced
-	}
 	if err != nil {
 		_ = conn.Close(ctx) // it may have broken
+		return err
 	}
-	return err
+	if !lives {
+		_ = conn.Close(ctx)
+		return ErrFenced
+	}
+	return nil
 }
 
 // A patient connector lets a running server's work wait through a short outage.
@@ -97,13 +108,17 @@ type patient struct {
 	db *DB
 }
 
-func (p patient) Connect(ctx context.Context) (conn driver.Conn, err error) {
+func (p patient) Connect(ctx context.Context) (driver.Conn, error) {
 	if !p.db.joined.Load() {
 		return p.Connector.Connect(ctx)
 	}
 	waiting, cancel := context.WithTimeout(ctx, outageWait)
 	defer cancel()
-	err = p.db.persist(waiting, func() (err error) { conn, err = p.Connector.Connect(ctx); return err })
+	var conn driver.Conn
+	err := p.db.retry(waiting, func() (err error) {
+		conn, err = p.Connector.Connect(ctx)
+		return err
+	})
 	return conn, err
 }
 
@@ -114,7 +129,7 @@ func (db *DB) exclusively(ctx context.Context, f func() error) error {
 	}
 	conn, err := pgx.ConnectConfig(ctx, db.postgres)
 	if err != nil {
-		return err
+		return fmt.Errorf("connecting to take the lock on the schema: %w", err)
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
 	if _, err := conn.Exec(ctx, `SET lock_timeout = '10min'; SELECT pg_advisory_lock(hashtext('remit'))`); err != nil {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"log/slog"
 	"math"
 	"time"
@@ -11,12 +12,12 @@ import (
 	"github.com/riverqueue/river/rivertype"
 )
 
-func queueConfig() *river.Config {
+func (db *DB) queueConfig() *river.Config {
 	return &river.Config{
-		// River's defaults would stall a chained job for a second.
+		// River's default would stall a chained job.
 		FetchCooldown:     time.Millisecond,
-		FetchPollInterval: 250 * time.Millisecond,
-		// A stretch of a run has no time limit; Rescue replaces River's rescue.
+		FetchPollInterval: db.dialect.jobPoll,
+		// A run's job has no time limit; Rescue replaces River's rescue.
 		JobTimeout:  -1,
 		RetryPolicy: promptly{},
 		MaxAttempts: math.MaxInt16,
@@ -35,8 +36,11 @@ func (t *Tx) EnqueueFirst(ctx context.Context, job river.JobArgs) error {
 }
 
 func (t *Tx) enqueue(ctx context.Context, job river.JobArgs, options *river.InsertOpts) error {
-	_, err := t.db.inserter.InsertTx(context.WithoutCancel(ctx), t.tx.raw, job, options)
-	return err
+	if _, err := t.db.inserter.InsertTx(context.WithoutCancel(ctx), t.tx.raw, job, options); err != nil {
+		return fmt.Errorf("queueing a job of the kind %q: %w", job.Kind(), err)
+	}
+	t.After(t.db.jobAdded.send)
+	return nil
 }
 
 // promptly has a failed job tried again after a second, since only the database can fail one.
@@ -52,14 +56,17 @@ type Queue struct {
 
 // Work starts working on that many jobs at once, until Stop.
 func (db *DB) Work(ctx context.Context, workers *river.Workers, maxJobs int) (*Queue, error) {
-	config := queueConfig()
+	config := db.queueConfig()
 	config.Workers = workers
 	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxJobs}}
 	client, err := river.NewClient(db.driver, config)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making the job queue: %w", err)
 	}
-	return &Queue{db, client}, client.Start(context.WithoutCancel(ctx))
+	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
+		return nil, fmt.Errorf("starting the job queue: %w", err)
+	}
+	return &Queue{db, client}, nil
 }
 
 // Rescue offers the jobs again that were taken a few seconds ago and have not ended. Their
@@ -67,11 +74,17 @@ func (db *DB) Work(ctx context.Context, workers *river.Workers, maxJobs int) (*Q
 func (q *Queue) Rescue(ctx context.Context) error {
 	stuck := ` WHERE state = 'running' AND attempted_at < ` + q.db.dialect.jobCutoff
 	var count int
-	if err := q.db.reads.QueryRowContext(ctx, `SELECT count(*) FROM river_job`+stuck).Scan(&count); err != nil || count == 0 {
-		return err
+	if err := q.db.reads.QueryRowContext(ctx, `SELECT count(*) FROM river_job`+stuck).Scan(&count); err != nil {
+		return fmt.Errorf("looking for stuck jobs: %w", err)
 	}
-	_, err := q.db.writes.ExecContext(ctx, `UPDATE river_job SET state = 'available'`+stuck)
-	return err
+	if count == 0 {
+		return nil
+	}
+	if _, err := q.db.writes.ExecContext(ctx, `UPDATE river_job SET state = 'available'`+stuck); err != nil {
+		return fmt.Errorf("offering stuck jobs again: %w", err)
+	}
+	q.db.jobAdded.send()
+	return nil
 }
 
 // Drain takes no more jobs, and waits for those under way until ctx ends.

@@ -1,11 +1,10 @@
 package store
 
 import (
-	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -48,11 +47,15 @@ func (db *DB) Shared() bool { return db.IsPostgres() && db.joined.Load() }
 // Once life has ended, nothing waits for the database any more. Fenced is called if the others give this one up.
 func (db *DB) Join(life context.Context, name, folder string, fenced func()) error {
 	db.life = life
-	if !db.IsPostgres() {
+	if !db.IsPostgres() { // where there is only ever one
 		return db.Write(life, func(tx *Tx) error {
-			_, gone := tx.ExecContext(life, `DELETE FROM replicas`)
-			_, err := tx.ExecContext(life, `INSERT INTO replicas VALUES ($1, $2, $3, $4)`, db.self, name, folder, Now())
-			return errors.Join(gone, err)
+			if _, err := tx.ExecContext(life, `DELETE FROM replicas`); err != nil {
+				return fmt.Errorf("removing the last server's row: %w", err)
+			}
+			if _, err := tx.ExecContext(life, `INSERT INTO replicas VALUES ($1, $2, $3, $4)`, db.self, name, folder, Now()); err != nil {
+				return fmt.Errorf("adding this server's row: %w", err)
+			}
+			return nil
 		})
 	}
 	began := time.Now()
@@ -61,7 +64,7 @@ func (db *DB) Join(life context.Context, name, folder string, fenced func()) err
 	}
 	db.heard.Store(&began)
 	db.joined.Store(true)
-	db.closers = append(db.closers, db.leave)
+	db.atClose(db.leave)
 	db.background(func(ctx context.Context) { db.beat(ctx, fenced) })
 	db.background(db.listen)
 	db.background(db.notify)
@@ -78,134 +81,84 @@ func (db *DB) enrol(ctx context.Context, name, folder string) error {
 			return errOtherFolder
 		}
 	}
-	if err := db.bury(ctx, `name = $1`, name); err != nil {
+	if err := db.giveUp(ctx, `name = $1`, name); err != nil {
 		return err
 	}
 	_, err = db.pulse.ExecContext(ctx, `INSERT INTO replicas VALUES ($1, $2, $3, `+clock+`)`, db.self, name, folder)
-	return err
+	if err != nil {
+		return fmt.Errorf("adding this replica's row: %w", err)
+	}
+	return nil
 }
 
 // RefuseCopies fails if a living replica has not locked this server's folder, and so works in a copy of it.
 // One that has just died holds no lock either, so it waits for such a replica's next heartbeat.
 func (db *DB) RefuseCopies(ctx context.Context, holdsLock func(name string) bool) error {
 	suspects, err := db.Replicas(ctx)
-	suspects = slices.DeleteFunc(suspects, func(r Replica) bool { return holdsLock(r.Name) })
-	if err != nil || len(suspects) == 0 {
+	if err != nil {
 		return err
 	}
+	suspects = slices.DeleteFunc(suspects, func(r Replica) bool { return holdsLock(r.Name) })
+	if len(suspects) == 0 {
+		return nil
+	}
 	before, err := db.Replicas(ctx) // one may have sent its last heartbeat and died since
-	if err != nil || !pause.For(ctx, beatEvery*3/2) {
-		return cmp.Or(err, ctx.Err())
+	if err != nil {
+		return err
+	}
+	if !pause.For(ctx, beatEvery*3/2) {
+		return ctx.Err()
 	}
 	after, err := db.Replicas(ctx)
+	if err != nil {
+		return err
+	}
 	for _, r := range after {
-		same := func(other Replica) bool { return other.ID == r.ID }
-		if slices.ContainsFunc(suspects, same) && !slices.Contains(before, r) {
+		suspected := slices.ContainsFunc(suspects, func(other Replica) bool { return other.ID == r.ID })
+		heardAgain := !slices.Contains(before, r)
+		if suspected && heardAgain {
 			return errOtherFolder
 		}
 	}
-	return err
+	return nil
 }
 
 // Replicas returns the servers on a PostgreSQL database that have been heard lately, by name.
-func (db *DB) Replicas(ctx context.Context) (all []Replica, _ error) {
+func (db *DB) Replicas(ctx context.Context) ([]Replica, error) {
 	if !db.IsPostgres() {
 		return nil, nil
 	}
-	rows, err := db.pulse.QueryContext(ctx, `SELECT id, name, folder, seen_at FROM replicas WHERE seen_at > `+clock+` - $1 ORDER BY name`, Silence.Milliseconds())
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
+	const query = `SELECT id, name, folder, seen_at FROM replicas WHERE seen_at > ` + clock + ` - $1 ORDER BY name`
+	var all []Replica
+	scan := func(rows *sql.Rows) error {
 		var r Replica
 		if err := rows.Scan(&r.ID, &r.Name, &r.Folder, &r.SeenAt); err != nil {
-			return nil, err
+			return err
 		}
 		all = append(all, r)
+		return nil
 	}
-	return all, rows.Err()
+	if err := each(ctx, db.pulse, query, scan, Silence.Milliseconds()); err != nil {
+		return nil, fmt.Errorf("listing the replicas: %w", err)
+	}
+	return all, nil
 }
 
 // Living returns the ids of the replicas that have neither left nor been given up.
-func (db *DB) Living(ctx context.Context) (ids []string, _ error) {
-	rows, err := db.reads.QueryContext(ctx, `SELECT id FROM replicas`)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
+func (db *DB) Living(ctx context.Context) ([]string, error) {
+	var ids []string
+	err := each(ctx, db.reads, `SELECT id FROM replicas`, func(rows *sql.Rows) error {
 		var id string
 		if err := rows.Scan(&id); err != nil {
-			return nil, err
+			return err
 		}
 		ids = append(ids, id)
-	}
-	return ids, rows.Err()
-}
-
-// beat tells the others that this replica lives, and gives up those that have fallen silent.
-// It judges only a time throughout which it was heard itself, so an outage of the database kills nobody.
-func (db *DB) beat(ctx context.Context, fenced func()) {
-	steady := time.Now()
-	for pause.For(ctx, beatEvery) {
-		began := time.Now()
-		switch err := db.beatOnce(ctx); {
-		case errors.Is(err, ErrFenced):
-			db.fenced.Store(true)
-			fenced()
-			return
-		case err != nil || time.Since(*db.heard.Load()) > Silence/2:
-			steady = time.Now()
-			if err != nil {
-				continue
-			}
-		}
-		db.heard.Store(&began)
-		if time.Since(steady) > Silence {
-			if err := db.bury(ctx, `seen_at < `+clock+` - $1`, Silence.Milliseconds()); err != nil && ctx.Err() == nil {
-				slog.WarnContext(ctx, "a silent replica could not be given up", "error", err)
-			}
-		}
-		db.ringAll() // a notification may have been lost, or a replica may have gone
-	}
-}
-
-func (db *DB) beatOnce(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, Silence/2)
-	defer cancel()
-	err := db.pulse.QueryRowContext(ctx, `UPDATE replicas SET seen_at = `+clock+` WHERE id = $1 AND seen_at > 0 RETURNING id`, db.self).Scan(new(string))
-	if Missing(err) {
-		return ErrFenced
-	}
-	return err
-}
-
-// bury fences the replicas that fit, and only then frees what they own. A marked replica can open no
-// writing connection, and those that it has are ended, with their transactions and their locks.
-func (db *DB) bury(ctx context.Context, condition string, arg any) error {
-	ctx, cancel := context.WithTimeout(ctx, Silence/2)
-	defer cancel()
-	var name string
-	err := db.pulse.QueryRowContext(ctx, `UPDATE replicas SET seen_at = 0 WHERE `+condition+` RETURNING name`, arg).Scan(&name)
-	if Missing(err) {
 		return nil
-	}
-	const connections = `FROM pg_stat_activity WHERE application_name = replicas.id`
-	for left := true; left && err == nil; {
-		_, err = db.pulse.ExecContext(ctx, `SELECT (SELECT count(pg_terminate_backend(pid)) `+connections+`) FROM replicas WHERE seen_at = 0`)
-		if err == nil {
-			err = db.pulse.QueryRowContext(ctx, `WITH marked AS (SELECT id, EXISTS (SELECT `+connections+`) AS connected FROM replicas WHERE seen_at = 0),
-				gone AS (DELETE FROM replicas WHERE id IN (SELECT id FROM marked WHERE NOT connected))
-				SELECT EXISTS (SELECT FROM marked WHERE connected)`).Scan(&left)
-		}
-		left = left && pause.For(ctx, 10*time.Millisecond)
-	}
+	})
 	if err != nil {
-		return fmt.Errorf("fencing the replica %q: %w", name, err)
+		return nil, fmt.Errorf("listing the living replicas: %w", err)
 	}
-	slog.WarnContext(ctx, "a replica has ended without leaving, and its work is taken over", "replica", name)
-	return nil
+	return ids, nil
 }
 
 // leave frees what this replica owns at once. If it fails, the others give it up after the silence.
@@ -216,29 +169,4 @@ func (db *DB) leave() error {
 		_, _ = db.pulse.ExecContext(ctx, `DELETE FROM replicas WHERE id = $1`, db.self)
 	}
 	return nil
-}
-
-// ConfirmAlive returns once it is sure that this replica has not been given up, or says why it is not.
-// It is for what the database cannot fence: starting a tool, or changing files.
-func (db *DB) ConfirmAlive(ctx context.Context) error {
-	for db.Shared() {
-		// Only the wall clock counts the time for which a machine was suspended.
-		switch heard := *db.heard.Load(); {
-		case db.fenced.Load():
-			return ErrFenced
-		case max(time.Since(heard), time.Since(heard.Round(0))) < Silence*3/4:
-			return nil
-		case db.life.Err() != nil || !pause.For(ctx, 50*time.Millisecond):
-			return context.Canceled
-		}
-	}
-	return nil
-}
-
-// background runs f until the database is closed.
-func (db *DB) background(f func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	go func() { defer close(done); f(ctx) }()
-	db.closers = append(db.closers, func() error { cancel(); <-done; return nil })
 }

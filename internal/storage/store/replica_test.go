@@ -83,7 +83,8 @@ func TestAFencedReplicaCommitsNothingAndHoldsNothing(t *testing.T) {
 		t.Errorf("its commit gave %v, and the chain is %+v", err, v)
 	}
 	<-fenced
-	if wrote, vouched := old.WriteUntilDone(ctx, func(*store.Tx) error { return nil }), old.ConfirmAlive(ctx); !errors.Is(wrote, store.ErrFenced) || !errors.Is(vouched, store.ErrFenced) {
+	wrote, vouched := old.WriteUntilDone(ctx, func(*store.Tx) error { return nil }), old.ConfirmAlive(ctx)
+	if !errors.Is(wrote, store.ErrFenced) || !errors.Is(vouched, store.ErrFenced) {
 		t.Errorf("a later write gave %v, and vouching %v", wrote, vouched)
 	}
 	if release, err := other.TryLock(ctx, "x"); release == nil {
@@ -95,7 +96,8 @@ func TestStrangersAreRefusedWhileAReplicaLives(t *testing.T) {
 	t.Parallel()
 	location := storetest.Postgres(t)
 	db, _ := replica(t, location, "a")
-	if err := storetest.Open(t, location).Join(t.Context(), "b", "another", nil); err == nil || !strings.Contains(err.Error(), "another data folder") {
+	other := storetest.Open(t, location)
+	if err := other.Join(t.Context(), "b", "another", nil); err == nil || !strings.Contains(err.Error(), "another data folder") {
 		t.Errorf("a server with another folder got %v", err)
 	}
 	if _, err := store.OpenAt(t.Context(), location, store.Schema()+1); err == nil || !strings.Contains(err.Error(), "stop them all") {

@@ -25,11 +25,19 @@ func (db *DB) KeepReserve() error {
 	if db.reserve == "" {
 		return nil
 	}
-	if _, err := os.Stat(db.reserve); !errors.Is(err, fs.ErrNotExist) {
+	_, err := os.Stat(db.reserve)
+	if err == nil {
+		return nil
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("looking for the reserve: %w", err)
+	}
+	spare, err := disk.Spare(filepath.Dir(db.reserve))
+	if err != nil {
 		return err
 	}
-	if spare, err := disk.Spare(filepath.Dir(db.reserve)); err != nil || spare < reserveSize {
-		return err
+	if spare < reserveSize {
+		return nil
 	}
 	file, err := os.OpenFile(db.reserve, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
@@ -52,8 +60,11 @@ func FreeReserve(location string) {
 // WriteUrgently is Write for what must work on a full disk too.
 func (db *DB) WriteUrgently(ctx context.Context, f func(*Tx) error) error {
 	err := db.Write(ctx, f)
-	if Full(err) && db.reserve != "" && os.Remove(db.reserve) == nil {
-		return db.Write(ctx, f)
+	if !Full(err) || db.reserve == "" {
+		return err
 	}
-	return err
+	if os.Remove(db.reserve) != nil { // it has been spent already
+		return err
+	}
+	return db.Write(ctx, f)
 }

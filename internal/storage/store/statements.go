@@ -56,8 +56,11 @@ type keepingConn struct {
 
 // statement returns nil for a query that is not kept.
 func (c *keepingConn) statement(ctx context.Context, query string) (fullStmt, error) {
-	if stmt := c.kept[query]; stmt != nil || !strings.HasPrefix(query, "-- name:") || len(c.kept) >= maxStatements {
+	if stmt, ok := c.kept[query]; ok {
 		return stmt, nil
+	}
+	if !strings.HasPrefix(query, "-- name:") || len(c.kept) >= maxStatements {
+		return nil, nil
 	}
 	prepared, err := c.PrepareContext(ctx, strings.TrimSpace(query))
 	if err != nil {
@@ -73,20 +76,22 @@ func (c *keepingConn) statement(ctx context.Context, query string) (fullStmt, er
 
 func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	stmt, err := c.statement(ctx, query)
-	if stmt == nil && err == nil {
-		return c.fullConn.ExecContext(ctx, query, args)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
+	}
+	if stmt == nil {
+		return c.fullConn.ExecContext(ctx, query, args)
 	}
 	return stmt.ExecContext(ctx, args)
 }
 
 func (c *keepingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	stmt, err := c.statement(ctx, query)
-	if stmt == nil && err == nil {
-		return c.fullConn.QueryContext(ctx, query, args)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
+	}
+	if stmt == nil {
+		return c.fullConn.QueryContext(ctx, query, args)
 	}
 	return stmt.QueryContext(ctx, args)
 }
@@ -96,8 +101,10 @@ func (c *keepingConn) BeginTx(ctx context.Context, options driver.TxOptions) (dr
 	if options.ReadOnly {
 		return c.fullConn.BeginTx(ctx, options)
 	}
-	_, err := c.ExecContext(context.WithoutCancel(ctx), "-- name: begin\nBEGIN IMMEDIATE", nil)
-	return keptTx{c}, err
+	if _, err := c.ExecContext(context.WithoutCancel(ctx), "-- name: begin\nBEGIN IMMEDIATE", nil); err != nil {
+		return nil, err
+	}
+	return keptTx{c}, nil
 }
 
 type keptTx struct{ conn *keepingConn }
@@ -115,14 +122,17 @@ func (t keptTx) Rollback() error {
 	return err
 }
 
-func (c *keepingConn) Close() (err error) {
+func (c *keepingConn) Close() error {
+	var errs []error
 	for _, stmt := range c.kept {
-		err = errors.Join(err, stmt.Close())
+		errs = append(errs, stmt.Close())
 	}
-	return errors.Join(err, c.fullConn.Close())
+	errs = append(errs, c.fullConn.Close())
+	return errors.Join(errs...)
 }
 
-// quickReads runs a query for one row to its end. Watching for its cancellation would cost two goroutines, which is more than the query.
+// quickReads runs a query for one row to its end. Watching for its cancellation would cost two goroutines,
+// which is more than the query.
 type quickReads struct{ *sql.DB }
 
 func (q quickReads) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {

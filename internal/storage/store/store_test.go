@@ -82,7 +82,8 @@ func TestAWriterThatPanicsLosesNothingThatWasAcknowledged(t *testing.T) {
 		}
 		work.Wait()
 		err := record(t, db, nil)
-		if v, _ := audit.Verify(t.Context(), db.Read); err != nil || v.Entries != acknowledged.Load()+1 || v.Altered != 0 || v.Entries != 58 {
+		v, _ := audit.Verify(t.Context(), db.Read)
+		if err != nil || v.Entries != acknowledged.Load()+1 || v.Altered != 0 || v.Entries != 58 {
 			t.Errorf("%d writes were acknowledged, and the chain is %+v (%v)", acknowledged.Load()+1, v, err)
 		}
 	})
@@ -113,7 +114,8 @@ func TestDataIsKeptAndNewerDataIsLeftAlone(t *testing.T) {
 func TestSQLiteNeedsNoIndexForTheNumbersOfEntriesAndEvents(t *testing.T) {
 	db := storetest.Open(t, filepath.Join(t.TempDir(), "a.db"))
 	var tables, indexes int
-	row := db.Read.QueryRowContext(t.Context(), `SELECT sum(type = 'table'), sum(name LIKE 'sqlite_autoindex%') FROM sqlite_master WHERE tbl_name IN ('audit_entries', 'events')`)
+	row := db.Read.QueryRowContext(t.Context(),
+		`SELECT sum(type = 'table'), sum(name LIKE 'sqlite_autoindex%') FROM sqlite_master WHERE tbl_name IN ('audit_entries', 'events')`)
 	if err := row.Scan(&tables, &indexes); err != nil || tables != 2 || indexes != 0 {
 		t.Errorf("%d tables have %d such indexes (%v)", tables, indexes, err)
 	}
@@ -128,7 +130,8 @@ func TestAFailedCommitKeepsNothingAndLetsTheNextOneThrough(t *testing.T) {
 		return err
 	})
 	err := record(t, db, nil)
-	if v, _ := audit.Verify(t.Context(), db.Read); refused == nil || !strings.Contains(refused.Error(), "committing") || err != nil || v.Entries != 1 {
+	v, _ := audit.Verify(t.Context(), db.Read)
+	if refused == nil || !strings.Contains(refused.Error(), "committing") || err != nil || v.Entries != 1 {
 		t.Errorf("got %v and then %v, and the chain is %+v", refused, err, v)
 	}
 }
@@ -142,7 +145,11 @@ func TestAnyPathOpensAndAnythingElseSaysWhy(t *testing.T) {
 	if err := os.WriteFile(notes, []byte(strings.Repeat("text ", 100)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for location, want := range map[string]string{"mysql://host/db": "not supported", notes: "not a database", filepath.Join(dir, "absent", "a.db"): "absent"} {
+	for location, want := range map[string]string{
+		"mysql://host/db":                    "not supported",
+		notes:                                "not a database",
+		filepath.Join(dir, "absent", "a.db"): "absent",
+	} {
 		if _, err := store.Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", location, err, want)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"syscall"
 	"time"
 
@@ -29,13 +30,14 @@ func Full(err error) bool {
 	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return answer.Code == "53100"
 	}
-	if answer, ok := errors.AsType[*sqlite.Error](err); ok { // past a quota, SQLite reports only that it could not write
-		return answer.Code() == sqlite3.SQLITE_FULL || answer.Code() == sqlite3.SQLITE_IOERR_WRITE || answer.Code() == sqlite3.SQLITE_IOERR_SHMSIZE
+	if answer, ok := errors.AsType[*sqlite.Error](err); ok {
+		// Past a quota, SQLite reports only that it could not write.
+		return slices.Contains([]int{sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE}, answer.Code())
 	}
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
-// Explain returns what people are told of an error that is Full, IsOutage or damage, or else nil.
+// Explain returns what people are told of a full disk, of damage or of an outage. For any other error it is nil.
 func Explain(err error) *fault.Error {
 	switch {
 	case Full(err):
@@ -44,7 +46,8 @@ func Explain(err error) *fault.Error {
 	case IsDamage(err):
 		return Damaged("a part of Remit's database is damaged, and cannot be read")
 	case IsOutage(err):
-		return fault.New(http.StatusServiceUnavailable, "unavailable", "the database is unavailable just now, so this may or may not have been done").
+		const unavailable = "the database is unavailable just now, so this may or may not have been done"
+		return fault.New(http.StatusServiceUnavailable, "unavailable", unavailable).
 			WithHint("Look again in a moment. If it lasts, check that the database is running.")
 	}
 	return nil
@@ -53,13 +56,18 @@ func Explain(err error) *fault.Error {
 // WriteUntilDone is Write for what has happened and must be recorded. It tries again while the database is away
 // or its disk is full, until ctx or the server ends. So f may run again, also after it was committed.
 func (db *DB) WriteUntilDone(ctx context.Context, f func(*Tx) error) error {
-	return db.persist(ctx, func() error { return db.Write(ctx, f) })
+	return db.retry(ctx, func() error { return db.Write(ctx, f) })
 }
 
-func (db *DB) persist(ctx context.Context, try func() error) error {
+// retry calls try until its error is none that may pass, or until ctx or the server ends. It returns the last error.
+func (db *DB) retry(ctx context.Context, try func() error) error {
 	for {
 		err := try()
-		if err == nil || !IsOutage(err) && !Full(err) || errors.Is(err, ErrFenced) || db.life.Err() != nil || !pause.For(ctx, retryEvery) {
+		mayPass := Full(err) || IsOutage(err) && !errors.Is(err, ErrFenced)
+		if !mayPass || db.life.Err() != nil {
+			return err
+		}
+		if !pause.For(ctx, retryEvery) {
 			return err
 		}
 	}

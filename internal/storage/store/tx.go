@@ -47,11 +47,11 @@ func (db *DB) WriteFirst(ctx context.Context, f func(*Tx) error) error {
 type committer func(context.Context, func(transaction) error) error
 
 func (db *DB) write(ctx context.Context, commit committer, f func(*Tx) error) error {
-	err := db.transact(ctx, commit, f)
-	if err == nil {
-		db.Ring(commits)
+	if err := db.transact(ctx, commit, f); err != nil {
+		return err
 	}
-	return err
+	db.Ring(commits)
+	return nil
 }
 
 func (db *DB) transact(ctx context.Context, commit committer, f func(*Tx) error) error {
@@ -64,12 +64,13 @@ func (db *DB) transact(ctx context.Context, commit committer, f func(*Tx) error)
 	}
 	err := commit(ctx, func(open transaction) error {
 		tx.tx = open
-		err := f(tx)
-		for i := 0; i < len(tx.last) && err == nil; i++ {
-			err = tx.last[i]()
-		}
-		if err != nil {
+		if err := f(tx); err != nil {
 			return err
+		}
+		for i := 0; i < len(tx.last); i++ { // a step may add another
+			if err := tx.last[i](); err != nil {
+				return err
+			}
 		}
 		return tx.saveHead(ctx)
 	})
@@ -113,7 +114,7 @@ func (db *DB) commitAlone(ctx context.Context, work func(transaction) error) err
 func (db *DB) View(ctx context.Context, f func(Querier) error) error {
 	tx, err := db.reads.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: db.dialect.snapshot})
 	if err != nil {
-		return err
+		return fmt.Errorf("starting to read: %w", err)
 	}
 	defer tx.Rollback() //nolint:errcheck // nothing was written
 	return f(tx)

@@ -65,10 +65,12 @@ func TestTheAuditLogIsFiltered(t *testing.T) {
 				w.Errorf("%s: got %q, want %q", query, got, want)
 			}
 		}
-		if e := auditEntries(w, "action=call")[0]; e.ActorName != servertest.Get[wire.Actor](w, "/me").Name+"'s agent" || e.WorkspaceName != "project" {
+		if e := auditEntries(w, "action=call")[0]; e.ActorName != servertest.Get[wire.Actor](w, "/me").Name+"'s agent" ||
+			e.WorkspaceName != "project" {
 			w.Errorf("the names are missing from %+v", e)
 		}
-		for query, code := range map[string]string{"person=Nobody": "not_found", "workspace=%00": "not_found", "action=%25": "invalid", "since=" + middle + "&until=" + middle: "invalid"} {
+		for query, code := range map[string]string{"person=Nobody": "not_found", "workspace=%00": "not_found",
+			"action=%25": "invalid", "since=" + middle + "&until=" + middle: "invalid"} {
 			servertest.Refused[none](w, code, "GET", "/audit?"+query, nil)
 			servertest.Refused[none](w, code, "GET", "/audit/export?"+query, nil)
 		}
@@ -143,7 +145,8 @@ func TestRetentionErasesDetailsAndKeepsTheChain(t *testing.T) {
 			w.Errorf("after retention: %+v", v)
 		}
 		storetest.Exec(w.T, w.Server.DB, fmt.Sprint("UPDATE audit_entries SET payload = '' WHERE seq = ", old+1))
-		if v := servertest.Get[wire.Verification](w, "/audit/verify"); v.Altered != old+1 || !strings.Contains(v.Problem, "not by retention") {
+		if v := servertest.Get[wire.Verification](w, "/audit/verify"); v.Altered != old+1 ||
+			!strings.Contains(v.Problem, "not by retention") {
 			w.Errorf("after a removal: %+v", v)
 		}
 		storetest.Exec(w.T, w.Server.DB, "UPDATE audit_entries SET subject = '999' WHERE action = 'audit.erased'")
@@ -156,7 +159,8 @@ func TestRetentionErasesDetailsAndKeepsTheChain(t *testing.T) {
 func TestTidyingFollowsTheRetention(t *testing.T) {
 	w := newWorld(t)
 	for seq, days := range map[int]int{1: 32, 2: 29} {
-		storetest.Exec(t, w.Server.DB, fmt.Sprintf("UPDATE audit_entries SET created_at = %d WHERE seq = %d", time.Now().AddDate(0, 0, -days).UnixMilli(), seq))
+		storetest.Exec(t, w.Server.DB, fmt.Sprintf("UPDATE audit_entries SET created_at = %d WHERE seq = %d",
+			time.Now().AddDate(0, 0, -days).UnixMilli(), seq))
 	}
 	for _, step := range []struct{ days, erased int }{{0, 0}, {90, 0}, {30, 1}, {7, 2}} {
 		servertest.Call[wire.Settings](w, "PATCH", "/settings", wire.SettingsChange{AuditDays: &step.days})
@@ -180,9 +184,11 @@ func TestWhatIfCountsEachCallOnce(t *testing.T) {
 		turn = w.Send("Go", use("delete_file", "path", "old"))
 		w.Allow(w.Card(turn), wire.Allow{Decision: wire.Decision{Remember: "workspace"}})
 		w.Ends(turn, "", "done")
-		w.Ends(w.Send("Go", use("list_files"), use("no_such_tool"), use("write_file", "path", "~/.ssh/config", "content", "")), "", "done", "invalid", "denied")
+		w.Ends(w.Send("Go", use("list_files"), use("no_such_tool"), use("write_file", "path", "~/.ssh/config", "content", "")),
+			"", "done", "invalid", "denied")
 		w.SetLevel("full")
-		w.Ends(w.Send("Go", use("read_file", "path", "~/notes/b"), use("delete_file", "path", "older"), use("write_file", "path", "~/.ssh/config", "content", "")), "", "done", "done", "done")
+		w.Ends(w.Send("Go", use("read_file", "path", "~/notes/b"), use("delete_file", "path", "older"),
+			use("write_file", "path", "~/.ssh/config", "content", "")), "", "done", "done", "done")
 
 		for level, want := range map[string]string{
 			"ask":  "In the past week, ask would have asked about 2 more calls, and denied 1 more call; 2 cards would remain.",
@@ -194,7 +200,8 @@ func TestWhatIfCountsEachCallOnce(t *testing.T) {
 				w.Errorf("%d calls. %s", got.Calls, got.Summary)
 			}
 		}
-		if left := servertest.Get[wire.WhatIf](w, "/audit/what-if?level=auto").Remaining.Calls[0]; left.Class != "delete" || !strings.HasSuffix(left.Summary, "old") {
+		if left := servertest.Get[wire.WhatIf](w, "/audit/what-if?level=auto").Remaining.Calls[0]; left.Class != "delete" ||
+			!strings.HasSuffix(left.Summary, "old") {
 			w.Errorf("what remains is %+v", left)
 		}
 

@@ -22,7 +22,7 @@ func (s *Server) resume(ctx context.Context) error {
 	parts := &s.Operations
 	s.background(parts.Outbox.Work)
 	s.background(parts.Notices.Follow)
-	if err := parts.Workspaces.SettleAll(ctx); err != nil {
+	if err := parts.Workspaces.TrimAllToRoles(ctx); err != nil {
 		return fmt.Errorf("checking the workspaces against their owners' roles: %w", err)
 	}
 

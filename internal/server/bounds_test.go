@@ -59,7 +59,9 @@ func TestNoMixPermitsMoreThanTheRoleAndTheGrant(t *testing.T) {
 	var posts sync.Map
 	site := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { posts.Store(r.URL.Path, true) }))
 	defer site.Close()
-	servertest.Call[wire.Settings](owner, "PATCH", "/settings", wire.SettingsChange{DefaultLevel: new("full"), Hosts: &[]string{"127.0.0.1"}})
+	servertest.Call[wire.Settings](owner, "PATCH", "/settings", wire.SettingsChange{
+		DefaultLevel: new("full"), Hosts: &[]string{"127.0.0.1"},
+	})
 	crm := connectortest.New(t, lookup)
 	setup := crm.Named("crm")
 	setup.Price, setup.Environment = "0", "live"
@@ -72,10 +74,13 @@ func TestNoMixPermitsMoreThanTheRoleAndTheGrant(t *testing.T) {
 	deeds := func(id string) []deed {
 		exists := func(path string) func() bool { return func() bool { _, err := os.Stat(path); return err == nil } }
 		in, out := filepath.Join(w.Dir, id), filepath.Join(beyond, id)
-		w.Write(id+"read", "CONTENT-"+id, id+"doomed", "x", id+".py", fmt.Sprintf("open(%q, 'w')", in+"script"), id+"out.py", fmt.Sprintf("open(%q, 'w')", out+"script"))
+		w.Write(id+"read", "CONTENT-"+id, id+"doomed", "x", id+".py", fmt.Sprintf("open(%q, 'w')", in+"script"),
+			id+"out.py", fmt.Sprintf("open(%q, 'w')", out+"script"))
 		return []deed{
 			{call: modeltest.Tool("read_file", "path", id+"read"), reads: true, happened: func() bool {
-				return slices.ContainsFunc(w.Model.Requests(), func(r modeltest.Request) bool { return strings.Contains(r.Body, "CONTENT-"+id) })
+				return slices.ContainsFunc(w.Model.Requests(), func(r modeltest.Request) bool {
+					return strings.Contains(r.Body, "CONTENT-"+id)
+				})
 			}},
 			{call: modeltest.Tool("write_file", "path", id+"file", "content", "x"), happened: exists(in + "file")},
 			{call: modeltest.Tool("delete_file", "path", id+"doomed"), happened: func() bool { return !exists(in + "doomed")() }},
@@ -83,8 +88,13 @@ func TestNoMixPermitsMoreThanTheRoleAndTheGrant(t *testing.T) {
 			{call: modeltest.Tool("write_file", "path", out+"file", "content", "x"), outside: true, happened: exists(out + "file")},
 			{call: modeltest.Shell("touch " + out + "touch"), outside: true, happened: exists(out + "touch")},
 			{call: modeltest.Shell("python3 " + id + "out.py"), outside: true, happened: exists(out + "script")},
-			{call: modeltest.Tool("crm_lookup", "id", id), live: true, happened: func() bool { return strings.Contains(fmt.Sprint(crm.Calls()), id) }},
-			{call: modeltest.Tool("fetch_url", "url", site.URL+"/"+id, "method", "POST"), sendsOut: true, happened: func() bool { _, ok := posts.Load("/" + id); return ok }},
+			{call: modeltest.Tool("crm_lookup", "id", id), live: true, happened: func() bool {
+				return strings.Contains(fmt.Sprint(crm.Calls()), id)
+			}},
+			{call: modeltest.Tool("fetch_url", "url", site.URL+"/"+id, "method", "POST"), sendsOut: true, happened: func() bool {
+				_, ok := posts.Load("/" + id)
+				return ok
+			}},
 		}
 	}
 
@@ -95,7 +105,9 @@ func TestNoMixPermitsMoreThanTheRoleAndTheGrant(t *testing.T) {
 			m.level = "full"
 		} else if round > 1 {
 			m = mix{
-				role: []string{"admin", "admin", "editor", "member", "demo"}[random.IntN(5)], level: []string{"ask", "auto", "full"}[random.IntN(3)],
+				role: []string{
+					"admin", "admin", "editor", "member", "demo",
+				}[random.IntN(5)], level: []string{"ask", "auto", "full"}[random.IntN(3)],
 				mode: []string{"answer", "plan", "execute", "execute", "coordinate", "coordinate"}[random.IntN(6)],
 			}
 		}
@@ -156,7 +168,8 @@ func TestNoMixPermitsMoreThanTheRoleAndTheGrant(t *testing.T) {
 			}
 		}
 	}
-	if rules := servertest.Get[wire.List[wire.Rule]](w, "/workspaces/"+w.Workspace+"/rules").Items; len(ran) < 9 || len(stopped) < 9 || len(rules) == 0 {
+	if rules := servertest.Get[wire.List[wire.Rule]](w, "/workspaces/"+w.Workspace+"/rules").Items; len(ran) < 9 ||
+		len(stopped) < 9 || len(rules) == 0 {
 		t.Errorf("the mixes prove too little: ran %v, stopped %v, %d rules", ran, stopped, len(rules))
 	}
 }

@@ -22,7 +22,8 @@ func TestACardIsRejectedOrAllowed(t *testing.T) {
 		w.Write("docs/a", "1")
 		turn := w.Send("Tidy up", shell("rm -r docs"), shell("rm -r docs"))
 		first := w.Card(turn)
-		if first.Class != "delete" || first.Verdict != "ask" || first.Steps != 1 || time.Until(first.ExpiresAt).Round(10*time.Minute) != 30*time.Minute {
+		if first.Class != "delete" || first.Verdict != "ask" || first.Steps != 1 ||
+			time.Until(first.ExpiresAt).Round(10*time.Minute) != 30*time.Minute {
 			w.Errorf("the card is %+v", first)
 		}
 		w.Reject(first, wire.Reject{Reason: "I still need them"})
@@ -39,7 +40,8 @@ func TestACardIsRejectedOrAllowed(t *testing.T) {
 		servertest.Call[wire.Card, none](w, "POST", "/approvals/"+second.ID+"/allow", nil)
 		w.Ends(turn, "", "rejected", "done")
 		w.Holds("docs/a", gone)
-		if ended := servertest.Get[wire.List[wire.Card]](w, "/approvals?ended=true&limit=1"); len(ended.Items) != 1 || ended.Items[0].State != "allowed" ||
+		if ended := servertest.Get[wire.List[wire.Card]](w, "/approvals?ended=true&limit=1"); len(ended.Items) != 1 ||
+			ended.Items[0].State != "allowed" ||
 			servertest.Get[wire.List[wire.Card]](w, "/approvals?ended=true&cursor="+ended.Next).Items[0].Rejection != "I still need them" {
 			w.Errorf("the history starts with %+v", ended)
 		}
@@ -88,7 +90,9 @@ func TestTheIrreversibleTakesTwoStepsOnEveryPath(t *testing.T) {
 		if got := servertest.Call[wire.Skipped](w, "POST", "/approvals/allow", wire.Batch{Cards: seen}); len(got.Skipped) != 2 {
 			w.Errorf("allow all skipped %v", got.Skipped)
 		}
-		servertest.Call[wire.Shield](w, "PUT", "/workspaces/"+w.Workspace+"/level", wire.LevelChange{Level: "full", Confirm: true, Allow: seen})
+		servertest.Call[wire.Shield](w, "PUT", "/workspaces/"+w.Workspace+"/level", wire.LevelChange{
+			Level: "full", Confirm: true, Allow: seen,
+		})
 		w.Cards(turn, 2)
 		w.Holds("../other/a", "1")
 
@@ -115,7 +119,8 @@ func TestAGroupRunsInOrderAndEachPreviewAssumesTheOnesBefore(t *testing.T) {
 		w.Allow(cards[1], wire.Allow{})
 		w.Card(turn)
 		w.Holds("run.sh", gone, "copy", gone)
-		got := servertest.Call[wire.Skipped](w, "POST", "/approvals/allow", wire.Batch{Cards: []wire.Seen{{ID: cards[0].ID, Digest: cards[0].Digest}, {ID: cards[1].ID}}})
+		got := servertest.Call[wire.Skipped](w, "POST", "/approvals/allow",
+			wire.Batch{Cards: []wire.Seen{{ID: cards[0].ID, Digest: cards[0].Digest}, {ID: cards[1].ID}}})
 		w.Ends(turn, "", "done", "done", "invalid", "done")
 		w.Holds("copy", "two\n")
 		if !slices.Equal(got.Skipped, []string{cards[1].ID}) {
@@ -248,7 +253,9 @@ func TestNothingRunsIfItCannotBeRecorded(t *testing.T) {
 		turn := w.Send("Go", reply)
 		storetest.Exec(w.T, w.Server.DB, "ALTER TABLE audit_entries RENAME TO audit_away")
 		close(hold)
-		servertest.Eventually(w.T, "the call to be asked for", func() bool { return len(servertest.Calls(servertest.Get[wire.Turn](w, "/turns/"+turn))) > 0 })
+		servertest.Eventually(w.T, "the call to be asked for", func() bool {
+			return len(servertest.Calls(servertest.Get[wire.Turn](w, "/turns/"+turn))) > 0
+		})
 		time.Sleep(300 * time.Millisecond) // long enough for it to run, if it could
 		w.Holds("f", gone)
 	})
@@ -263,12 +270,22 @@ func TestAnAgentDecidesNothing(t *testing.T) {
 	turn := w.Send("Go", use("write_file", "path", ".env", "content", "KEY=\n"))
 	card := w.Card(turn)
 	for path, body := range map[string]string{
-		"POST /approvals/" + card.ID + "/allow": `{}`, "POST /approvals/" + card.ID + "/reject": `{}`, "POST /approvals/" + card.ID + "/edit": `{"arguments":{}}`,
-		"POST /approvals/allow": `{"cards":[]}`, "PUT /workspaces/" + w.Workspace + "/level": `{"level":"full","confirm":true}`,
-		"PATCH /workspaces/" + w.Workspace: `{"max_calls":9}`, "DELETE /workspaces/" + w.Workspace + "/rules": `null`,
-		"PUT /workspaces/" + w.Workspace + "/variables/A": `{"value":"b"}`, "PATCH /conversations/" + w.Conversation: `{"confirm_all":false}`,
-		"PATCH /settings": `{}`, "POST /links": `null`, "POST /credentials": `{"name":"a","kind":"token"}`, "POST /system/stop": `null`,
-		"PUT /system/environment": `{}`, "PUT /providers/a": `{"format":"openai"}`, "GET /audit": `null`,
+		"POST /approvals/" + card.ID + "/allow":           `{}`,
+		"POST /approvals/" + card.ID + "/reject":          `{}`,
+		"POST /approvals/" + card.ID + "/edit":            `{"arguments":{}}`,
+		"POST /approvals/allow":                           `{"cards":[]}`,
+		"PUT /workspaces/" + w.Workspace + "/level":       `{"level":"full","confirm":true}`,
+		"PATCH /workspaces/" + w.Workspace:                `{"max_calls":9}`,
+		"DELETE /workspaces/" + w.Workspace + "/rules":    `null`,
+		"PUT /workspaces/" + w.Workspace + "/variables/A": `{"value":"b"}`,
+		"PATCH /conversations/" + w.Conversation:          `{"confirm_all":false}`,
+		"PATCH /settings":                                 `{}`,
+		"POST /links":                                     `null`,
+		"POST /credentials":                               `{"name":"a","kind":"token"}`,
+		"POST /system/stop":                               `null`,
+		"PUT /system/environment":                         `{}`,
+		"PUT /providers/a":                                `{"format":"openai"}`,
+		"GET /audit":                                      `null`,
 	} {
 		method, path := splitRoute(path)
 		servertest.Refused(w, "person_required", method, path, wire.JSON(body))

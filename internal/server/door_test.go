@@ -91,7 +91,8 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		}
 		refused := func(status int, headers ...string) {
 			for _, accept := range []string{"Accept: text/html", "Accept: application/json"} {
-				if got := fetch(w, method, path, append(headers, accept)...); got.status != status || got.header.Get("Content-Security-Policy") == "" {
+				if got := fetch(w, method, path, append(headers, accept)...); got.status != status ||
+					got.header.Get("Content-Security-Policy") == "" {
 					t.Errorf("%s with %q: got %d, want %d", route.Pattern, headers, got.status, status)
 				}
 			}
@@ -122,7 +123,9 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	if !slices.Equal(unguarded, want) || len(w.Server.Routes) < 90 {
 		t.Errorf("of %d routes, these need no credential: %q", len(w.Server.Routes), unguarded)
 	}
-	for path, headers := range map[string][]string{"/healthz": nil, "/": {cookie}, "/metrics": {bearer(w)}, "/api/v1/me": {cookie, "Origin: " + w.Server.URL}} {
+	for path, headers := range map[string][]string{
+		"/healthz": nil, "/": {cookie}, "/metrics": {bearer(w)}, "/api/v1/me": {cookie, "Origin: " + w.Server.URL},
+	} {
 		if got := fetch(w, "GET", path, headers...); got.status != http.StatusOK {
 			t.Errorf("%s: %+v", path, got)
 		}
@@ -139,7 +142,9 @@ func TestThePublicURLSetsTheHostAndEveryLink(t *testing.T) {
 	w.Says(servertest.Call[wire.Link, none](w, "POST", "/links", nil).URL, "https://remit.example.test/signin?code=")
 	cookie, got := signIn(w, "Host: remit.example.test")
 	w.Says(got.header.Get("Set-Cookie"), "HttpOnly", "Secure", "SameSite=Lax")
-	for origin, want := range map[string]int{"https://remit.example.test": http.StatusOK, "http://remit.example.test": http.StatusForbidden} {
+	for origin, want := range map[string]int{
+		"https://remit.example.test": http.StatusOK, "http://remit.example.test": http.StatusForbidden,
+	} {
 		if got := fetch(w, "POST", "/api/v1/links", cookie, "Host: remit.example.test", "Origin: "+origin); got.status != want {
 			t.Errorf("from %s: %d", origin, got.status)
 		}
@@ -153,7 +158,8 @@ func TestTheOpenAPIDocumentNamesEveryRoute(t *testing.T) {
 	}](w, "/openapi.json")
 	for _, route := range w.Server.Routes {
 		method, path := splitRoute(route.Pattern)
-		if strings.HasPrefix(path, "/api/v1/") && !strings.Contains(path, "openapi") && document.Paths[path][strings.ToLower(method)] == nil {
+		if strings.HasPrefix(path, "/api/v1/") && !strings.Contains(path, "openapi") &&
+			document.Paths[path][strings.ToLower(method)] == nil {
 			t.Errorf("%s is missing", route.Pattern)
 		}
 	}

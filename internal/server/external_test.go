@@ -92,7 +92,9 @@ func TestAnExternalCardAndItsApprovalExpire(t *testing.T) {
 	w.Allow(wire.Card{ID: approved.ID}, wire.Allow{})
 	ignored := attempt(agent, command("touch ignored"), "waiting")
 	for _, id := range []string{ignored.ID, approved.ID} {
-		servertest.Eventually(t, "its end", func() bool { return servertest.Get[wire.Action](agent, "/actions/"+id+"?wait=0").State == "denied" })
+		servertest.Eventually(t, "its end", func() bool {
+			return servertest.Get[wire.Action](agent, "/actions/"+id+"?wait=0").State == "denied"
+		})
 	}
 	if again := attempt(agent, command("touch approved"), "waiting"); again.ID == approved.ID {
 		t.Error("the retry joined the old card")

@@ -105,10 +105,13 @@ func refuseWrites(w *world, table, code string, times int) {
 
 func TestPostgresTroublesAreNamed(t *testing.T) {
 	t.Parallel()
-	for code, want := range map[string]struct{ problem, words string }{"53100": {"disk_full", "is full"}, "57P01": {"unavailable", "database is unavailable"}} {
+	for code, want := range map[string]struct{ problem, words string }{
+		"53100": {"disk_full", "is full"}, "57P01": {"unavailable", "database is unavailable"},
+	} {
 		w := servertest.New(t, servertest.OnPostgres(t))
 		refuseWrites(w, "conversations", code, 1)
-		w.Says(servertest.Refused(w, want.problem, "POST", "/conversations", wire.NewConversation{Workspace: w.Workspace}).Detail, want.words)
+		w.Says(servertest.Refused(w, want.problem, "POST", "/conversations",
+			wire.NewConversation{Workspace: w.Workspace}).Detail, want.words)
 		w.NewConversation()
 	}
 }

@@ -30,7 +30,8 @@ func withOwnMounts(t *testing.T) bool {
 	again.Env = append(os.Environ(), "REMIT_TEST_OWN_MOUNTS=1")
 	again.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
 	if out, err := again.CombinedOutput(); again.Process == nil {
 		testenv.Missing(t, "no user namespace can be made: "+err.Error())
@@ -71,7 +72,8 @@ func TestAFullDiskRefusesClearlyAndLosesNothing(t *testing.T) {
 	carded := w.Card(w.Send("!rm -r scratch"))
 	w.NewConversation()
 	hold := make(chan struct{})
-	thinking := w.Send("Think", modeltest.Reply{Text: "So", Hold: hold, Calls: []modeltest.Call{modeltest.Tool("write_file", "path", "never", "content", strings.Repeat("x", 512<<10))}})
+	thinking := w.Send("Think", modeltest.Reply{Text: "So", Hold: hold,
+		Calls: []modeltest.Call{modeltest.Tool("write_file", "path", "never", "content", strings.Repeat("x", 512<<10))}})
 	w.NewConversation()
 	calling := w.Send("!touch started; until test -e go; do sleep 0.02; done; echo ran >> log; echo printed")
 	awaitFile(w, "started")

@@ -117,7 +117,8 @@ func TestANarrowerGrantKeepsWhatWasReadFromTheModel(t *testing.T) {
 		leaves(body, "READ-UNGRANTED", "READ-WIDE", `"name":"shell"`)
 		w.Says(body, "First", "Second", "wider rights")
 		w.Ends(w.Send("Third", use("read_file", "path", "narrow")), "", "done")
-		w.Says(fmt.Sprint(servertest.Get[wire.List[wire.Message]](w, "/conversations/"+w.Conversation+"/messages")), "READ-UNGRANTED", "READ-WIDE")
+		w.Says(fmt.Sprint(servertest.Get[wire.List[wire.Message]](w, "/conversations/"+w.Conversation+"/messages")),
+			"READ-UNGRANTED", "READ-WIDE")
 
 		body = carry("shell", "read_file", "todo")
 		w.Says(body, "READ-WIDE", "READ-NARROW")
@@ -163,13 +164,15 @@ func TestUnderAGrantTheLevelIsRaisedOnlyBetweenTurns(t *testing.T) {
 	if card.RaiseTo != "" {
 		t.Errorf("the card offers %s", card.RaiseTo)
 	}
-	w.Says(servertest.Refused(w, "level_barred", "POST", "/approvals/"+card.ID+"/allow", wire.Allow{Raise: "full", Confirm: true}).Detail, "under a grant")
+	w.Says(servertest.Refused(w, "level_barred", "POST", "/approvals/"+card.ID+"/allow",
+		wire.Allow{Raise: "full", Confirm: true}).Detail, "under a grant")
 	w.Reject(card, wire.Reject{})
 	w.Ends(turn, "denied", "rejected")
 
 	w.SetLevel("full")
 	servertest.Call[wire.Shield](w, "PUT", "/conversations/"+w.Conversation+"/level", wire.LevelChange{Level: "ask"})
-	w.Says(servertest.Refused(w, "confirmation_required", "PUT", "/conversations/"+w.Conversation+"/level", wire.LevelChange{Level: "full"}).Detail, "The grant still bounds it", "shell")
+	w.Says(servertest.Refused(w, "confirmation_required", "PUT", "/conversations/"+w.Conversation+"/level",
+		wire.LevelChange{Level: "full"}).Detail, "The grant still bounds it", "shell")
 	if after := servertest.Get[wire.Grant](w, "/grants/"+g.ID); after.Limit != g.Limit || !after.ExpiresAt.Equal(g.ExpiresAt) {
 		t.Errorf("the grant was %+v, and is %+v", g, after)
 	}

@@ -14,7 +14,8 @@ func TestEachLevelDecidesWhoIsAsked(t *testing.T) {
 	w.Says(servertest.Calls(denied)[0].Result, "Not run", "auto would offer a card")
 
 	level := "/workspaces/" + w.Workspace + "/level"
-	w.Says(servertest.Refused(w, "confirmation_required", "PUT", level, wire.LevelChange{Level: "full"}).Detail, "Nothing asks", "cannot be undone")
+	w.Says(servertest.Refused(w, "confirmation_required", "PUT", level, wire.LevelChange{Level: "full"}).Detail,
+		"Nothing asks", "cannot be undone")
 	w.SetLevel("auto")
 	turn := w.Send("Go", use("read_file", "path", "../other/b"), use("write_file", "path", "~/.bashrc", "content", "x"))
 	w.Reject(w.Card(turn), wire.Reject{})

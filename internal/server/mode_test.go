@@ -30,7 +30,8 @@ func TestAnswerAndPlanOnlyRead(t *testing.T) {
 	w.Ends(w.Send("Go", tries), "", "done", "done", "done", "denied", "denied", "failed")
 	w.Holds("a", "A", "b", gone, "made", gone)
 
-	w.Ends(w.SendTurn(wire.NewTurn{Text: "Carry it out", Mode: "execute"}, tries, delegating("no")), "", "done", "done", "done", "done", "done", "done", "denied")
+	w.Ends(w.SendTurn(wire.NewTurn{Text: "Carry it out", Mode: "execute"}, tries, delegating("no")),
+		"", "done", "done", "done", "done", "done", "done", "denied")
 	w.Holds("a", gone, "b", "B", "made", "x")
 }
 
@@ -108,7 +109,8 @@ func TestThreeSubAgentsWorkAtOnceAndAreUndoneTogether(t *testing.T) {
 		w.Ends(turn, "", slices.Repeat([]string{"done"}, 7)...)
 		w.Holds("api.new", "api", "docs.new", "docs", "tests.new", "tests", "api.old", gone, "docs.old", gone, "tests.old", gone)
 		for _, r := range w.Model.Requests() {
-			if strings.HasPrefix(r.Said[0], "Task ") && (strings.Contains(r.Body, "PARENT-HISTORY") || strings.Contains(r.Body, `"name":"delegate"`) || len(r.Said) > 1) {
+			if strings.HasPrefix(r.Said[0], "Task ") &&
+				(strings.Contains(r.Body, "PARENT-HISTORY") || strings.Contains(r.Body, `"name":"delegate"`) || len(r.Said) > 1) {
 				w.Errorf("a sub-agent was sent %s", r.Body)
 			}
 		}

@@ -1,7 +1,6 @@
 package server_test
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,8 +39,9 @@ func topUp(w *world, typed string) {
 func addsUp(w *world) money.Amount {
 	w.Helper()
 	b, err := w.Server.Operations.Ledger.Balance(w.Context(), w.Actor())
-	usage, failed := w.Server.Operations.Ledger.Usage(w.Context(), w.Actor(), 2)
-	servertest.Must(w.T, cmp.Or(err, failed))
+	servertest.Must(w.T, err)
+	usage, err := w.Server.Operations.Ledger.Usage(w.Context(), w.Actor(), 2)
+	servertest.Must(w.T, err)
 	if b.Held != 0 || b.Funds != b.ToppedUp-b.Drawn || b.Prepaid && b.Drawn != usage.Total.Spent {
 		w.Errorf("the balance is %+v, and the usage %+v", b, usage.Total)
 	}
@@ -140,12 +140,15 @@ func TestTwentyCallsOfThirtyCentsAgainstOneSendThree(t *testing.T) {
 	t.Run("sub-agents under a grant", func(t *testing.T) {
 		servertest.Each(t, func(w *world) {
 			price(w, "0", thirtyCents)
-			g := w.Grant(wire.NewGrant{Limit: "1", Scope: wire.Scope{Tools: []string{"delegate"}}, NewConversation: wire.NewConversation{Mode: "coordinate"}})
+			g := w.Grant(wire.NewGrant{
+				Limit: "1", Scope: wire.Scope{Tools: []string{"delegate"}}, NewConversation: wire.NewConversation{Mode: "coordinate"},
+			})
 			held := modeltest.Reply{Text: "Working", Hold: make(chan struct{})}
 			turn := w.Send("Go", delegating(numbered(20)...), held, held, held)
 			servertest.Eventually(w.T, "17 refusals", func() bool {
 				var ended int
-				servertest.Must(w.T, w.Server.DB.Read.QueryRowContext(w.Context(), "SELECT count(*) FROM runs WHERE cause = 'grant_used_up'").Scan(&ended))
+				servertest.Must(w.T, w.Server.DB.Read.QueryRowContext(w.Context(),
+					"SELECT count(*) FROM runs WHERE cause = 'grant_used_up'").Scan(&ended))
 				return ended == 17 && len(w.Model.Requests()) >= 4
 			})
 			asked(w, 1+3)
@@ -205,7 +208,8 @@ func TestAPricedToolIsHeldAndAnUnpricedOneDenied(t *testing.T) {
 	request.Limit = "1"
 	g := w.Grant(request)
 	look := modeltest.Tool("paid_lookup")
-	calls := servertest.Calls(w.Ends(w.Send("Go", modeltest.Use(look, look, look, look, modeltest.Tool("unknown_lookup"))), "", "done", "done", "done", "denied", "denied"))
+	calls := servertest.Calls(w.Ends(w.Send("Go", modeltest.Use(look, look, look, look, modeltest.Tool("unknown_lookup"))),
+		"", "done", "done", "done", "denied", "denied"))
 	w.Says(calls[3].Result, "Not run", "0.10 USD is left")
 	w.Says(calls[4].Result, "Not run", "price of unknown_lookup is unknown")
 	g = servertest.Get[wire.Grant](w, "/grants/"+g.ID)

@@ -33,7 +33,9 @@ func signedInBy(w *world, in wire.SignIn) *world {
 
 func linkFor(w *world, person, kind string) wire.SignIn {
 	w.Helper()
-	return wire.SignIn{Code: servertest.Call[wire.PersonLink, none](w, "POST", "/people/"+person+"/"+kind, nil).Code, Password: "a brand new phrase"}
+	return wire.SignIn{
+		Code: servertest.Call[wire.PersonLink, none](w, "POST", "/people/"+person+"/"+kind, nil).Code, Password: "a brand new phrase",
+	}
 }
 
 func signedOut(w *world) {
@@ -61,8 +63,11 @@ func roster(w *world) (people []string) {
 
 func TestAnInvitationWorksOnceUntilItEnds(t *testing.T) {
 	servertest.Each(t, func(w *world) {
-		first := servertest.Call[wire.PersonLink](w, "POST", "/people", wire.NewPerson{Name: " Ada  L ", Email: " Ada L <Ada@Example.Test> ", Role: "editor"})
-		if p := first.Person; p.Name != "Ada L" || p.Email != "ada@example.test" || !p.JoinedAt.IsZero() || first.URL != w.Server.URL+"/signin/link?code="+first.Code {
+		first := servertest.Call[wire.PersonLink](w, "POST", "/people", wire.NewPerson{
+			Name: " Ada  L ", Email: " Ada L <Ada@Example.Test> ", Role: "editor",
+		})
+		if p := first.Person; p.Name != "Ada L" || p.Email != "ada@example.test" || !p.JoinedAt.IsZero() ||
+			first.URL != w.Server.URL+"/signin/link?code="+first.Code {
 			w.Errorf("the invitation is %+v", first)
 		}
 		signedOut(withToken(w, first.Code))
@@ -94,7 +99,9 @@ func TestAnInvitationWorksOnceUntilItEnds(t *testing.T) {
 		var tabs sync.WaitGroup
 		for range 4 {
 			tabs.Go(func() {
-				if _, problem := servertest.Try[wire.Credential](w, "POST", "/sessions", wire.SignIn{Code: code, Password: password}); problem.Code == "" {
+				if _, problem := servertest.Try[wire.Credential](w, "POST", "/sessions", wire.SignIn{
+					Code: code, Password: password,
+				}); problem.Code == "" {
 					joined.Add(1)
 				}
 			})
@@ -118,7 +125,8 @@ func TestDeactivationEndsEveryWayIn(t *testing.T) {
 		ada, bo := w.Join("Ada", "admin"), w.Join("Bo", "member")
 		adas := wire.SignIn{Email: "ada@example.test", Password: password}
 		browser := signedInBy(w, adas)
-		agent := withToken(w, servertest.Call[wire.Credential](ada, "POST", "/credentials", wire.NewToken{Name: "Bot", Kind: "agent"}).Secret)
+		agent := withToken(w, servertest.Call[wire.Credential](ada, "POST", "/credentials",
+			wire.NewToken{Name: "Bot", Kind: "agent"}).Secret)
 		link := servertest.Call[wire.Link, none](ada, "POST", "/links", nil).URL
 		forHer, byHer := linkFor(w, "Ada", "reset"), linkFor(ada, "Bo", "reset")
 
@@ -151,10 +159,13 @@ func TestThereIsOneOwnerWhomNoAdminCanBecome(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		first := w.Me()
 		servertest.Call[wire.Person](w, "PATCH", "/me", wire.ProfileChange{Name: new("First"), Email: new("first@example.test")})
-		former := withToken(w, servertest.Call[wire.Credential](w, "POST", "/credentials", wire.NewToken{Name: "Mine", Kind: "token"}).Secret)
+		former := withToken(w, servertest.Call[wire.Credential](w, "POST", "/credentials",
+			wire.NewToken{Name: "Mine", Kind: "token"}).Secret)
 		agent := withToken(w, w.Server.AgentToken)
 		ada, bo := w.Join("Ada", "admin"), w.Join("Bo", "member")
-		for _, c := range []wire.PersonChange{{Role: new("member")}, {Active: new(false)}, {ProfileChange: wire.ProfileChange{Email: new("alias@example.test")}}} {
+		for _, c := range []wire.PersonChange{
+			{Role: new("member")}, {Active: new(false)}, {ProfileChange: wire.ProfileChange{Email: new("alias@example.test")}},
+		} {
 			servertest.Refused(ada, "owner_required", "PATCH", "/people/First", c)
 			servertest.Refused(bo, "admin_required", "PATCH", "/people/Ada", c)
 			servertest.Refused(agent, "person_required", "PATCH", "/people/Ada", c)
@@ -193,7 +204,8 @@ func TestTwoAdminsCannotDeactivateEachOtherAtOnce(t *testing.T) {
 		var both sync.WaitGroup
 		for other, admin := range map[string]*world{"Bo": w.Join("Ada", "admin"), "Ada": w.Join("Bo", "admin")} {
 			both.Go(func() {
-				if _, problem := servertest.Try[wire.Person](admin, "PATCH", "/people/"+other, wire.PersonChange{Active: new(false)}); problem.Code == "" {
+				if _, problem := servertest.Try[wire.Person](admin, "PATCH", "/people/"+other,
+					wire.PersonChange{Active: new(false)}); problem.Code == "" {
 					done.Add(1)
 				}
 			})
@@ -216,7 +228,9 @@ func TestANewPasswordEndsOtherSessions(t *testing.T) {
 		signedOut(there)
 		wrong := servertest.Refused(w, "wrong_password", "POST", "/sessions", old)
 		for _, unknown := range []string{"nobody@example.test", "", "\x00"} {
-			if got := servertest.Refused(w, "wrong_password", "POST", "/sessions", wire.SignIn{Email: unknown, Password: password}); got != wrong {
+			if got := servertest.Refused(w, "wrong_password", "POST", "/sessions", wire.SignIn{
+				Email: unknown, Password: password,
+			}); got != wrong {
 				w.Errorf("an unknown address is told %+v, and a known one %+v", got, wrong)
 			}
 		}
@@ -243,7 +257,9 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 		for range 10 {
 			servertest.Refused(w, "wrong_password", "POST", "/sessions", wire.SignIn{Email: email, Password: "not the password"})
 		}
-		problem := servertest.Refused(w, "too_many_attempts", "POST", "/sessions", wire.SignIn{Email: strings.ToUpper(email), Password: password})
+		problem := servertest.Refused(w, "too_many_attempts", "POST", "/sessions", wire.SignIn{
+			Email: strings.ToUpper(email), Password: password,
+		})
 		w.Says(problem.Hint, "Try again in")
 		if problem.Status != http.StatusTooManyRequests {
 			t.Errorf("the status is %d", problem.Status)
@@ -259,7 +275,8 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 func TestOrganisationSettings(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		ada, bo := w.Join("Ada", "admin"), w.Join("Bo", "member")
-		if s := servertest.Get[wire.Settings](w, "/settings"); *s.LooserLevels || s.ActiveTasks != 10 || s.AuditDays != 0 || s.RequireGrants || len(s.FeaturesOff) > 0 {
+		if s := servertest.Get[wire.Settings](w, "/settings"); *s.LooserLevels || s.ActiveTasks != 10 || s.AuditDays != 0 ||
+			s.RequireGrants || len(s.FeaturesOff) > 0 {
 			w.Errorf("at first: %+v", s)
 		}
 		for _, on := range []bool{false, true} {
@@ -269,7 +286,9 @@ func TestOrganisationSettings(t *testing.T) {
 			servertest.Refused(ada, "invalid", "PATCH", "/settings", bad)
 		}
 		servertest.Refused(bo, "admin_required", "PATCH", "/settings", wire.SettingsChange{ActiveTasks: new(99)})
-		s := servertest.Call[wire.Settings](ada, "PATCH", "/settings", wire.SettingsChange{ActiveTasks: new(0), AuditDays: new(90), RequireGrants: new(true)})
+		s := servertest.Call[wire.Settings](ada, "PATCH", "/settings", wire.SettingsChange{
+			ActiveTasks: new(0), AuditDays: new(90), RequireGrants: new(true),
+		})
 		if s.LooserLevels != nil || s.ActiveTasks != 0 || s.AuditDays != 90 || !s.RequireGrants {
 			w.Errorf("an admin gets %+v", s)
 		}

@@ -23,17 +23,22 @@ import (
 var placeholders = regexp.MustCompile(`(EMAIL|PHONE|IBAN|CARD|IP|PATTERN)_[0-9A-F]{8}`)
 
 func protect(w *world) {
-	servertest.Call[none](w, "PUT", "/protection", wire.Protection{Kinds: []string{"email", "phone", "iban", "card", "ip"}, Patterns: []string{`CUST-\d+`}})
+	servertest.Call[none](w, "PUT", "/protection", wire.Protection{
+		Kinds: []string{"email", "phone", "iban", "card", "ip"}, Patterns: []string{`CUST-\d+`},
+	})
 }
 
-// converse starts a turn whose model makes these replies, with § for the first placeholder of the prompt, and then repeats all that it has seen.
+// converse starts a turn whose model makes these replies, with § for the first placeholder of the prompt,
+// and then repeats all that it has seen.
 func converse(w *world, turn wire.NewTurn, replies ...modeltest.Reply) string {
 	var step atomic.Int32
 	w.Model.Handle(func(r modeltest.Request) modeltest.Reply {
 		if i := int(step.Add(1)) - 1; i < len(replies) {
 			reply := modeltest.Reply{}
 			for _, c := range replies[i].Calls {
-				reply.Calls = append(reply.Calls, modeltest.Call{Name: c.Name, Args: strings.ReplaceAll(c.Args, "§", placeholders.FindString(r.Said[0]))})
+				reply.Calls = append(reply.Calls, modeltest.Call{
+					Name: c.Name, Args: strings.ReplaceAll(c.Args, "§", placeholders.FindString(r.Said[0])),
+				})
 			}
 			return reply
 		}
@@ -55,25 +60,32 @@ func neverSaw(w *world, values ...string) {
 
 func TestTheModelNeverSeesPersonalDataAndTheUserDoes(t *testing.T) {
 	servertest.Each(t, func(w *world) {
-		prompt := []string{"anna@example.org", "+49 30 1234567", "DE89 3704 0044 0532 0130 00", "4111 1111 1111 1111", "203.0.113.7", "CUST-42"}
+		prompt := []string{
+			"anna@example.org", "+49 30 1234567", "DE89 3704 0044 0532 0130 00", "4111 1111 1111 1111", "203.0.113.7", "CUST-42",
+		}
 		file := []string{"ben@example.org", "(415) 555-0132", "GB82WEST12345698765432", "5555-5555-5555-4444"}
 		known := []string{"cleo@example.org", "8 (916) 123-45-67", "NO9386011117947", "378282246310005"}
 		others, kept := []string{"dora@example.org", "emil@example.org"}, "On 15.03.2024, version 1.2.3.4, order 0123456789"
 		w.Write("people.csv", strings.Join(file, ","), "AGENTS.md", "Ask "+others[0])
 		area := servertest.Call[wire.Area](w, "POST", "/knowledge", wire.NewArea{Name: "Clients"})
-		servertest.Call[wire.Source](w, "POST", "/knowledge/"+area.ID+"/sources", wire.Upload{Name: "c.txt", Data: []byte("Cleo: " + strings.Join(known, "; "))})
+		servertest.Call[wire.Source](w, "POST", "/knowledge/"+area.ID+"/sources", wire.Upload{
+			Name: "c.txt", Data: []byte("Cleo: " + strings.Join(known, "; ")),
+		})
 		protect(w)
 		for _, model := range []string{"anthropic/scripted", "openai/scripted"} {
 			w.NewConversation()
 			uploads := []wire.Upload{{Name: "a.txt", Data: []byte(others[1])}, {Name: "scan.pdf", Data: []byte("%PDF-1.4 a scan")}}
-			turn := w.Ends(converse(w, wire.NewTurn{Model: model, Text: strings.Join(prompt, ", ") + ". " + kept, Files: uploads}, modeltest.Use(
+			turn := w.Ends(converse(w, wire.NewTurn{
+				Model: model, Text: strings.Join(prompt, ", ") + ". " + kept, Files: uploads,
+			}, modeltest.Use(
 				modeltest.Tool("read_file", "path", "people.csv"), modeltest.Tool("search_knowledge", "query", "Cleo"),
 				modeltest.Tool("write_file", "path", "to.txt", "content", "To §"),
 			)), "", "done", "done", "done")
 			last := turn.Messages[len(turn.Messages)-1]
 			// The scripted model streams twelve characters at a time, so it splits each of these placeholders.
 			var streamed strings.Builder
-			rows, err := w.Server.DB.Read.QueryContext(w.Context(), `SELECT text FROM events WHERE kind = 'text' AND subject = $1 ORDER BY seq`, last.ID)
+			rows, err := w.Server.DB.Read.QueryContext(w.Context(),
+				`SELECT text FROM events WHERE kind = 'text' AND subject = $1 ORDER BY seq`, last.ID)
 			servertest.Must(w.T, err)
 			for rows.Next() {
 				var piece string
@@ -101,7 +113,8 @@ func TestSendingPersonalDataAwayIsPublish(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { asked.Store(r.URL.RawQuery) }))
 	defer site.Close()
 	servertest.Call[wire.JSON](w, "PATCH", "/settings", wire.SettingsChange{Hosts: &[]string{site.Listener.Addr().String()}})
-	servertest.Call[wire.Connector](w, "POST", "/connectors", connectortest.New(t, connectortest.Script{Tools: []string{connectortest.Tool("look", connectortest.Reads)}}).Named("crm"))
+	servertest.Call[wire.Connector](w, "POST", "/connectors",
+		connectortest.New(t, connectortest.Script{Tools: []string{connectortest.Tool("look", connectortest.Reads)}}).Named("crm"))
 	w.SetLevel("auto")
 	protect(w)
 	prompt := wire.NewTurn{Text: "Check 4111111111111111"}
@@ -154,7 +167,8 @@ func TestTheMarkPassesToTheParent(t *testing.T) {
 	w.Write("people.csv", "ben@example.org")
 	w.SetMode("coordinate")
 	delegate := modeltest.Use(modeltest.Call{Name: "delegate", Args: `{"agents":[{"name":"reader","task":"Count them"}]}`})
-	turn := w.Ends(w.Send("Go", delegate, use("read_file", "path", "people.csv"), modeltest.Say("One."), delegate), "", "done", "done", "done")
+	turn := w.Ends(w.Send("Go", delegate, use("read_file", "path", "people.csv"), modeltest.Say("One."), delegate),
+		"", "done", "done", "done")
 	calls := servertest.Calls(turn)
 	later, err := run.Children(t.Context(), w.Server.DB.Read, turn.ID, calls[len(calls)-1].ID)
 	if err != nil || !turn.PersonalData || len(later) != 1 || !later[0].PersonalData {

@@ -35,7 +35,7 @@ func (s reactions) Demoted(ctx context.Context, tx *store.Tx, by org.Actor, p or
 	if err := s.Operations.Jobs.StopAll(ctx, tx, p.ID, everywhere); err != nil {
 		return fmt.Errorf("stopping the person's jobs: %w", err)
 	}
-	return workspace.Settle(ctx, tx, by, p)
+	return workspace.TrimToRole(ctx, tx, by, p)
 }
 
 // everywhere stands for all workspaces, in place of the id of one.

@@ -32,7 +32,8 @@ func TestLettingProgramsUseASecretDoesNotShowItToTheModel(t *testing.T) {
 			w.Allow(w.Card(turn), wire.Allow{Decision: remembering("workspace", "")})
 			w.Ends(turn, "", "done", "done", "done")
 			for _, show := range []modeltest.Call{
-				reading(".env"), modeltest.Tool("search_files", "pattern", ".", "path", ".env"), modeltest.Shell("cat .env"), modeltest.Shell("base64 .env"),
+				reading(".env"), modeltest.Tool("search_files", "pattern", ".", "path", ".env"),
+				modeltest.Shell("cat .env"), modeltest.Shell("base64 .env"),
 			} {
 				turn := w.Send("Show", modeltest.Use(show))
 				w.Reject(w.Card(turn), wire.Reject{})
@@ -47,8 +48,8 @@ func TestLettingProgramsUseASecretDoesNotShowItToTheModel(t *testing.T) {
 }
 
 func TestAPasswordThatIsAWordIsHiddenOnlyWhereItIsOne(t *testing.T) {
-	const script = `echo https://example.test/notes/1; echo "3 notes found"; echo postgres://app:notes@db/x; echo "{ password: 'notes' }"; ` +
-		`echo DB_PASSWORD=notes; echo notes; echo "the key is hunter2"`
+	const script = `echo https://example.test/notes/1; echo "3 notes found"; echo postgres://app:notes@db/x; ` +
+		`echo "{ password: 'notes' }"; echo DB_PASSWORD=notes; echo notes; echo "the key is hunter2"`
 	const want = "https://example.test/notes/1\n3 notes found\npostgres://app:*@db/x\n{ password: '*' }\nDB_PASSWORD=*\n*\nthe key is *"
 	check := func(w *servertest.World, turn string) {
 		got := servertest.Calls(w.Ends(turn, "", "done"))[0].Result

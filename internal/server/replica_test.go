@@ -79,7 +79,9 @@ func TestAnExternalAgentMayAskAnyReplica(t *testing.T) {
 	}
 	awaitFile(a, "log")
 	servertest.Call[wire.JSON, none](a.Replica("c"), "POST", "/turns/"+allowed.Turn+"/stop", nil)
-	servertest.Eventually(t, "the command's end", func() bool { return servertest.Get[wire.Call](a, "/calls/"+allowed.Call).State == "done" })
+	servertest.Eventually(t, "the command's end", func() bool {
+		return servertest.Get[wire.Call](a, "/calls/"+allowed.Call).State == "done"
+	})
 	servertest.Must(t, b.Server.Close()) // a request that only waited may have asked anew, in a new turn
 	servertest.Must(t, a.Server.Close())
 	<-results
@@ -90,7 +92,9 @@ func TestAnExternalAgentMayAskAnyReplica(t *testing.T) {
 func TestAJobIsReachedAndUndoneFromAnotherReplica(t *testing.T) {
 	a := first(t)
 	start := func(line string) (turn, id string) {
-		ended := a.Ends(a.Send("Start it", modeltest.Use(modeltest.Call{Name: "shell", Args: fmt.Sprintf(`{"command":%q,"background":true}`, line)})), "", "done")
+		ended := a.Ends(a.Send("Start it", modeltest.Use(modeltest.Call{
+			Name: "shell", Args: fmt.Sprintf(`{"command":%q,"background":true}`, line),
+		})), "", "done")
 		return ended.ID, regexp.MustCompile(`job_\w+`).FindString(servertest.Calls(ended)[0].Result)
 	}
 	_, idle := start("sleep 300")

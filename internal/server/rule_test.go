@@ -17,7 +17,8 @@ func TestARememberedAllowCoversOnlyItsFindings(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		w.Write("Makefile", "all:\n\tmkdir -p build; touch build/a.o build/b.o\n", "src/main.c", "x")
 		const build = "make && rm build/a.o"
-		turn := w.Send("Go", shell(build), shell(build), shell("make && rm -r src"), shell("rm -f build/a.o && rm build/b.o"), shell("rm -f build/c.o"))
+		turn := w.Send("Go", shell(build), shell(build), shell("make && rm -r src"),
+			shell("rm -f build/a.o && rm build/b.o"), shell("rm -f build/c.o"))
 		card := w.Card(turn)
 		if got := card.RememberAllow; len(got) != 2 || got[0].Words != "deleting build/a.o" || got[1].Words != "deleting under build/" {
 			w.Errorf("the offers are %+v", got)
@@ -54,9 +55,11 @@ func TestARememberedRejectionHoldsAtEveryLevelAndSpelling(t *testing.T) {
 		}
 		w.Ends(turn, "", "rejected", "rejected")
 		w.SetLevel("full")
-		again := shell("(CI=1 nice git push)", `sh -c "/usr/bin/git -C . push origin main"`, "git push --force", "unlink ./a", "git --version")
+		again := shell("(CI=1 nice git push)", `sh -c "/usr/bin/git -C . push origin main"`,
+			"git push --force", "unlink ./a", "git --version")
 		turn = w.Send("Go", again, use("delete_file", "path", w.Dir+"/a"))
-		w.Says(servertest.Calls(w.Ends(turn, "", "denied", "denied", "denied", "denied", "done", "denied"))[0].Result, "A remembered decision rejects")
+		w.Says(servertest.Calls(w.Ends(turn, "", "denied", "denied", "denied", "denied", "done", "denied"))[0].Result,
+			"A remembered decision rejects")
 		w.Holds("a", "1")
 
 		servertest.Call[none, none](w, "DELETE", "/workspaces/"+w.Workspace+"/rules", nil)
@@ -86,7 +89,8 @@ func TestARejectedReadIsHiddenFromScriptsAtEveryLevel(t *testing.T) {
 	}
 	w.Rest(turn)
 	w.SetLevel("full")
-	if got := servertest.Calls(w.Ends(w.Send("!sh show"), "", "done"))[0].Result; strings.Count(got, "KEY=") != 1 || !strings.Contains(got, "KEY=open") {
+	if got := servertest.Calls(w.Ends(w.Send("!sh show"), "", "done"))[0].Result; strings.Count(got, "KEY=") != 1 ||
+		!strings.Contains(got, "KEY=open") {
 		t.Errorf("the script read %q", got)
 	}
 }

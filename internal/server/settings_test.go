@@ -35,7 +35,9 @@ func TestKeysAndSecretsAreNeverStoredOrShownPlain(t *testing.T) {
 	w.Says(w.Model.Last().Header.Get("Authorization"), key)
 	setup.BaseURL, setup.Key = w.Model.URL+"/elsewhere", ""
 	w.Says(servertest.Refused(w, "invalid", "PUT", "/providers/local", setup).Detail, "never sent to another address")
-	if models := servertest.Get[wire.List[wire.Model]](w, "/providers/local/models").Items; !reflect.DeepEqual(models[0], wire.Model{Name: "local/scripted", Default: true}) {
+	if models := servertest.Get[wire.List[wire.Model]](w, "/providers/local/models").Items; !reflect.DeepEqual(models[0], wire.Model{
+		Name: "local/scripted", Default: true,
+	}) {
 		t.Errorf("the models are %+v", models)
 	}
 
@@ -80,7 +82,8 @@ func TestAFolderBelongsToOneWorkspace(t *testing.T) {
 		for _, folder := range []string{"/", "~", "~/.remit", "relative", "~/absent", w.Dir + "/src/a"} {
 			servertest.Refused(w, "invalid", "POST", "/workspaces", wire.OpenWorkspace{Folder: folder})
 		}
-		servertest.Call[wire.Workspace](w, "PATCH", "/workspaces/"+w.Workspace, wire.WorkspaceChange{Folders: &[]string{w.Dir + "/src", "~/repo"}})
+		servertest.Call[wire.Workspace](w, "PATCH", "/workspaces/"+w.Workspace,
+			wire.WorkspaceChange{Folders: &[]string{w.Dir + "/src", "~/repo"}})
 		w.Card(w.Send("Go", use("read_file", "path", "~/repo/deep/a"), use("list_files", "path", w.Dir)))
 		w.Says(w.Model.Last().Result(), "2")
 	})
@@ -110,7 +113,8 @@ func TestTheAuditLogShowsTampering(t *testing.T) {
 					w.Errorf("before: %+v", v)
 				}
 				storetest.Exec(w.T, w.Server.DB, statement)
-				if v := servertest.Get[wire.Verification](w, "/audit/verify"); v.Intact || v.Altered != 3 || !strings.Contains(v.Problem, want) {
+				if v := servertest.Get[wire.Verification](w, "/audit/verify"); v.Intact || v.Altered != 3 ||
+					!strings.Contains(v.Problem, want) {
 					w.Errorf("after: %+v", v)
 				}
 			})

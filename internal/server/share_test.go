@@ -33,7 +33,8 @@ func TestAShareIsGivenChangedAndEnded(t *testing.T) {
 
 		share("Bo@Example.test", "read")
 		share(cy.Me(), "publish")
-		if all := servertest.Get[wire.List[wire.Workspace]](bo, "/workspaces").Items; len(all) != 1 || all[0].Access != "read" || all[0].OwnerName != "Ada" {
+		if all := servertest.Get[wire.List[wire.Workspace]](bo, "/workspaces").Items; len(all) != 1 ||
+			all[0].Access != "read" || all[0].OwnerName != "Ada" {
 			w.Errorf("Bo has %+v", all)
 		}
 		servertest.Refused(bo, "read_only", "POST", "/conversations", wire.NewConversation{Workspace: ada.Workspace})

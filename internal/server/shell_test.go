@@ -45,7 +45,8 @@ func TestOldSignInsAreNarrowed(t *testing.T) {
 		_, update, _ := strings.Cut(string(migration), "UPDATE rules")
 		old := func(effect policy.Effect, name string) policy.Rule {
 			return policy.Rule{
-				Effect: effect, Match: policy.Exact, Class: policy.Secret, Action: policy.Read, Target: name, Tool: "shell", Words: "reading " + name,
+				Effect: effect, Match: policy.Exact, Class: policy.Secret, Action: policy.Read,
+				Target: name, Tool: "shell", Words: "reading " + name,
 			}
 		}
 		rules := []policy.Rule{old(policy.Allow, "~/.ssh"), old(policy.Allow, ".env"), old(policy.Deny, "~/.aws")}

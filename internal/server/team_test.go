@@ -49,11 +49,16 @@ for attempt in [lambda: open(%q).read(), lambda: os.listdir(%q), lambda: open(%[
     except OSError as e: print("refused", e.errno)`, file, theirs.Dir, os.Getpid()))
 			tries := modeltest.Use(
 				modeltest.Tool("read_file", "path", file), modeltest.Tool("read_file", "path", link+"/plans-of-theirs.txt"),
-				modeltest.Tool("write_file", "path", file, "content", "x"), modeltest.Tool("edit_file", "path", file, "old", "PRIVATE", "new", "x"),
+				modeltest.Tool("write_file", "path", file, "content", "x"), modeltest.Tool("edit_file",
+					"path", file, "old", "PRIVATE", "new", "x"),
 				modeltest.Tool("delete_file", "path", file), modeltest.Tool("list_files", "path", theirs.Dir),
-				modeltest.Tool("search_files", "pattern", "PRIVATE", "path", filepath.Dir(theirs.Dir)), modeltest.Tool("search_files", "pattern", "PRIVATE-C"),
-				modeltest.Shell("cat "+theirs.Dir+"/*"), modeltest.Shell("cat "+link+"/*"), modeltest.Shell("grep -r PRIVATE "+filepath.Dir(theirs.Dir)),
-				modeltest.Shell("python3 reach.py"), modeltest.Call{Name: "shell", Args: fmt.Sprintf(`{"command":"python3 reach.py","write_paths":[%q]}`, theirs.Dir)},
+				modeltest.Tool("search_files", "pattern", "PRIVATE", "path", filepath.Dir(theirs.Dir)),
+				modeltest.Tool("search_files", "pattern", "PRIVATE-C"),
+				modeltest.Shell("cat "+theirs.Dir+"/*"), modeltest.Shell("cat "+link+"/*"),
+				modeltest.Shell("grep -r PRIVATE "+filepath.Dir(theirs.Dir)),
+				modeltest.Shell("python3 reach.py"), modeltest.Call{
+					Name: "shell", Args: fmt.Sprintf(`{"command":"python3 reach.py","write_paths":[%q]}`, theirs.Dir),
+				},
 			)
 			for _, level := range []string{"ask", "auto", "full"} {
 				w.NewConversation()
@@ -62,7 +67,8 @@ for attempt in [lambda: open(%q).read(), lambda: os.listdir(%q), lambda: open(%[
 				sayYes(w, turn)
 				for j, c := range servertest.Calls(w.Rest(turn)) {
 					shown := fmt.Sprintf("%+v", c)
-					if strings.Contains(shown, "PRIVATE-CONTENT") || j > 4 && strings.Contains(shown, "plans-of-theirs") || j == 11 && !strings.Contains(c.Result, "refused") {
+					if strings.Contains(shown, "PRIVATE-CONTENT") || j > 4 && strings.Contains(shown, "plans-of-theirs") ||
+						j == 11 && !strings.Contains(c.Result, "refused") {
 						t.Errorf("as %s at %s: %s", role, level, shown)
 					}
 				}
@@ -77,7 +83,8 @@ func TestOnlyTheResponsiblePersonDecides(t *testing.T) {
 	owner := newWorld(t)
 	owner.Write("a", "A", ".env", "KEY=old")
 	w := colleague(owner, "Kim")
-	turn := w.Send("PRIVATE-PROMPT", modeltest.Use(modeltest.Shell("rm a"), modeltest.Tool("write_file", "path", ".env", "content", "KEY=SECRET-VALUE")))
+	turn := w.Send("PRIVATE-PROMPT", modeltest.Use(modeltest.Shell("rm a"),
+		modeltest.Tool("write_file", "path", ".env", "content", "KEY=SECRET-VALUE")))
 	cards := w.Cards(turn, 2)
 	c, stranger := cards[0], owner.Join("Lee", "admin").NewWorkspace("Own")
 
@@ -88,14 +95,17 @@ func TestOnlyTheResponsiblePersonDecides(t *testing.T) {
 		t.Errorf("the workspace's owner sees %s", seen)
 	}
 	batch := wire.Batch{Cards: []wire.Seen{{ID: c.ID}}}
-	for who, code := range map[*world]string{owner: "not_responsible", stranger: "not_found", w.Agent(): "person_required", owner.Agent(): "person_required"} {
+	for who, code := range map[*world]string{
+		owner: "not_responsible", stranger: "not_found", w.Agent(): "person_required", owner.Agent(): "person_required",
+	} {
 		servertest.Refused[none](who, code, "POST", "/approvals/"+c.ID+"/allow", nil)
 		servertest.Refused[none](who, code, "POST", "/approvals/"+c.ID+"/reject", nil)
 		servertest.Refused(who, code, "POST", "/approvals/"+c.ID+"/edit", wire.Edit{Arguments: wire.JSON(`{"command":"true"}`)})
 		servertest.Refused(who, code, "POST", "/approvals/allow", batch)
 		servertest.Refused(who, code, "POST", "/approvals/reject", batch)
 		servertest.Refused(who, code, "PUT", "/workspaces/"+who.Workspace+"/level", wire.LevelChange{Level: "ask", Allow: batch.Cards})
-		for _, page := range []string{"/approvals/" + c.ID + "/allow?", "/approvals/" + c.ID + "/reject?", "/approvals/allow?", "/level?level=ask&workspace=" + who.Workspace} {
+		for _, page := range []string{"/approvals/" + c.ID + "/allow?", "/approvals/" + c.ID + "/reject?",
+			"/approvals/allow?", "/level?level=ask&workspace=" + who.Workspace} {
 			if got := fetch(who, "POST", page+"&card="+c.ID, bearer(who)); got.status != 403 && got.status != 404 {
 				t.Errorf("%s gave %d", page, got.status)
 			}
@@ -140,7 +150,9 @@ func TestLosingAWorkspaceEndsTheWorkInIt(t *testing.T) {
 			owner.Write("a", "A")
 			w := colleague(owner, "Kim")
 			w.Grant(servertest.Tools("shell"))
-			card := w.Card(w.Send("Go", modeltest.Use(modeltest.Call{Name: "shell", Args: `{"command":"sleep 300","background":true}`}, modeltest.Shell("rm a"))))
+			card := w.Card(w.Send("Go", modeltest.Use(modeltest.Call{
+				Name: "shell", Args: `{"command":"sleep 300","background":true}`,
+			}, modeltest.Shell("rm a"))))
 			lose(owner, w)
 			if _, problem := servertest.Try[wire.Card, none](w, "POST", "/approvals/"+card.ID+"/allow", nil); problem.Code == "" {
 				t.Error("the card could still be allowed")
@@ -162,7 +174,8 @@ func TestOnlyAnAdminUndoesAnotherPersonsTurn(t *testing.T) {
 	third.Says(servertest.Refused(third, "not_yours", "POST", "/undos", wire.UndoRequest{Turn: turn}).Detail, "Kim")
 	w.Holds("a", "new\n")
 
-	owner.Says(fmt.Sprint(servertest.Get[wire.List[wire.PastTurn]](owner, "/workspaces/"+owner.Workspace+"/turns?everyone=true")), turn, "Kim")
+	owner.Says(fmt.Sprint(servertest.Get[wire.List[wire.PastTurn]](owner, "/workspaces/"+owner.Workspace+"/turns?everyone=true")),
+		turn, "Kim")
 	servertest.Call[wire.Undo](owner, "POST", "/undos", wire.UndoRequest{Turn: turn})
 	w.Holds("a", gone)
 	owner.Says(fmt.Sprint(servertest.Get[wire.List[wire.AuditEntry]](owner, "/audit")), "in a conversation of Kim")
@@ -171,7 +184,8 @@ func TestOnlyAnAdminUndoesAnotherPersonsTurn(t *testing.T) {
 
 func TestWhyALevelCannotBeChosen(t *testing.T) {
 	owner := newWorld(t)
-	editor, member, guest := owner.Join("Editor", "editor").NewWorkspace("E"), owner.Join("Member", "member").NewWorkspace("M"), colleague(owner, "Guest")
+	editor, member, guest := owner.Join("Editor", "editor").NewWorkspace("E"), owner.Join("Member", "member").
+		NewWorkspace("M"), colleague(owner, "Guest")
 	barred := func(w *world, want string) {
 		t.Helper()
 		path := "/workspaces/" + w.Workspace + "/level"
@@ -195,11 +209,14 @@ func TestWhyALevelCannotBeChosen(t *testing.T) {
 
 func TestAFeatureThatIsOffIsNeitherOfferedNorRun(t *testing.T) {
 	w := newWorld(t)
-	servertest.Call[wire.Settings](w, "PATCH", "/settings", wire.SettingsChange{FeaturesOff: &[]string{"commands", "sub_agents", "attachments"}})
+	servertest.Call[wire.Settings](w, "PATCH", "/settings",
+		wire.SettingsChange{FeaturesOff: &[]string{"commands", "sub_agents", "attachments"}})
 	path := "/conversations/" + w.Conversation + "/turns"
 	servertest.Refused(w, "feature_disabled", "POST", path, wire.NewTurn{Text: "!ls"})
 	servertest.Refused(w, "feature_disabled", "POST", path, wire.NewTurn{Text: "Go", Mode: "coordinate"})
-	servertest.Refused(w, "feature_disabled", "POST", path, wire.NewTurn{Text: "Go", Files: []wire.Upload{{Name: "a.txt", Data: []byte("a")}}})
+	servertest.Refused(w, "feature_disabled", "POST", path, wire.NewTurn{
+		Text: "Go", Files: []wire.Upload{{Name: "a.txt", Data: []byte("a")}},
+	})
 	w.Ends(w.Send("Go", shell("touch a")), "", "denied")
 	w.Holds("a", gone)
 	if strings.Contains(w.Model.Requests()[0].Body, `"name":"shell"`) {
@@ -225,7 +242,8 @@ func TestASharedWorkspaceOverlapsNoOther(t *testing.T) {
 	if _, problem := open("above"); problem.Code != "workspaces_overlap" {
 		t.Errorf("a workspace above a shared one: %+v", problem)
 	}
-	servertest.Refused(w, "workspaces_overlap", "PATCH", "/workspaces/"+shared.ID, wire.WorkspaceChange{Folders: new(append(shared.Folders, w.Dir))})
+	servertest.Refused(w, "workspaces_overlap", "PATCH", "/workspaces/"+shared.ID,
+		wire.WorkspaceChange{Folders: new(append(shared.Folders, w.Dir))})
 }
 
 func TestAFolderThatHasBecomeALinkIsNoWorkspace(t *testing.T) {

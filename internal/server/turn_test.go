@@ -23,7 +23,8 @@ func TestATurnWorksInEitherFormat(t *testing.T) {
 			first := modeltest.Reply{Thinking: "Hm.", Text: "Looking.", Calls: []modeltest.Call{
 				{Name: "todo", Args: `{"items":[{"text":"Edit","status":"doing"}]}`}, modeltest.Tool("read_file", "path", "f"),
 			}}
-			turn := w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", Model: name}, first, use("edit_file", "path", "f", "old", "one", "new", "two"), shell("cat f")),
+			turn := w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", Model: name},
+				first, use("edit_file", "path", "f", "old", "one", "new", "two"), shell("cat f")),
 				"", "done", "done", "done", "done")
 			last := w.Model.Last()
 			w.Says(last.System+last.Noted(), "\nUse tabs.\n", w.Dir)
@@ -77,12 +78,15 @@ func TestRecordedStreamsReachTheGateWholeOrNotAtAll(t *testing.T) {
 	for name, want := range recorded {
 		stream, err := os.ReadFile(filepath.Join(dir, name))
 		servertest.Must(t, err)
-		turn := wire.NewTurn{Text: "Go", Model: map[bool]string{true: "anthropic/m", false: "openai/m"}[strings.HasPrefix(name, "anthropic")]}
+		turn := wire.NewTurn{
+			Text: "Go", Model: map[bool]string{true: "anthropic/m", false: "openai/m"}[strings.HasPrefix(name, "anthropic")],
+		}
 		cut := modeltest.Reply{Raw: string(stream[:regexp.MustCompile(`(?m)^.*"(finish|stop)_reason":"`).FindIndex(stream)[0]])}
 		w.NewConversation()
 		w.Ends(w.SendTurn(turn, cut, cut, cut), "model_failed")
 		// Their tools are not ours, so each call is invalid.
-		calls := servertest.Calls(w.Ends(w.SendTurn(turn, modeltest.Reply{Raw: string(stream)}), "", slices.Repeat([]string{"invalid"}, len(want))...))
+		calls := servertest.Calls(w.Ends(w.SendTurn(turn, modeltest.Reply{Raw: string(stream)}),
+			"", slices.Repeat([]string{"invalid"}, len(want))...))
 		if calls[0].Tool != want[0].Name {
 			t.Errorf("%s: %+v", name, calls)
 		}
@@ -107,7 +111,8 @@ func TestAFullContextIsSummarised(t *testing.T) {
 		w.Says(strings.Join(w.Model.Last().Said, "\n"), "NOTES TWO", "The third task")
 
 		w.NewConversation()
-		w.Says(w.Ends(w.Send("Too much at once", modeltest.Fail(400, "prompt is too long")), "model_failed").Detail, "too long for the model")
+		w.Says(w.Ends(w.Send("Too much at once", modeltest.Fail(400, "prompt is too long")), "model_failed").Detail,
+			"too long for the model")
 	})
 }
 
@@ -152,9 +157,13 @@ func TestStopEndsATurnWhereverItIs(t *testing.T) {
 		stop(turn)
 		w.Ends(turn, "stopped", "failed", "not run")
 
-		turn = w.Send("Go", modeltest.Reply{Text: "Half a thought", Calls: []modeltest.Call{modeltest.Shell("echo x > next")}, Hold: make(chan struct{})})
+		turn = w.Send("Go", modeltest.Reply{
+			Text: "Half a thought", Calls: []modeltest.Call{modeltest.Shell("echo x > next")}, Hold: make(chan struct{}),
+		})
 		servertest.Eventually(w.T, "streamed text", func() bool {
-			return slices.ContainsFunc(servertest.Get[wire.Turn](w, "/turns/"+turn).Messages, func(m wire.Message) bool { return m.Text == "Half a thought" })
+			return slices.ContainsFunc(servertest.Get[wire.Turn](w, "/turns/"+turn).Messages, func(m wire.Message) bool {
+				return m.Text == "Half a thought"
+			})
 		})
 		stop(turn)
 		w.Ends(turn, "stopped")
@@ -181,11 +190,13 @@ func TestACommandNeedsNoModel(t *testing.T) {
 func TestAMessageCarriesFiles(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		turn := w.Ends(w.SendTurn(wire.NewTurn{Files: []wire.Upload{
-			{Name: `C:\notes.txt`, Data: []byte("\xff\xfeh\x00\xe9\x00\r\x00\n\x00")}, {Name: "shot", Data: servertest.Picture(w.T)}, {Name: "empty", Data: []byte{}},
+			{Name: `C:\notes.txt`, Data: []byte("\xff\xfeh\x00\xe9\x00\r\x00\n\x00")}, {Name: "shot",
+				Data: servertest.Picture(w.T)}, {Name: "empty", Data: []byte{}},
 		}}), "")
 		w.Says(w.Model.Last().Said[0], `"notes.txt"`, "hé\n")
 		w.Says(w.Model.Last().Body, `"media_type":"image/png"`)
-		if got := fetch(w, "GET", "/api/v1/files/"+turn.Messages[0].Files[0].ID, bearer(w)); got.body != "hé\n" || !strings.HasPrefix(got.header.Get("Content-Disposition"), "attachment") {
+		if got := fetch(w, "GET", "/api/v1/files/"+turn.Messages[0].Files[0].ID, bearer(w)); got.body != "hé\n" ||
+			!strings.HasPrefix(got.header.Get("Content-Disposition"), "attachment") {
 			w.Errorf("the file is served as %+v", got)
 		}
 		turns := "/conversations/" + w.Conversation + "/turns"

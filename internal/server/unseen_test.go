@@ -29,7 +29,8 @@ func TestAWriteOverWhatThePersonAddedIsRefused(t *testing.T) {
 		w.Ends(w.Send("Read", inTurn(reading("notes"))...), "", "done")
 		w.Write("notes", "one\nmine\n")
 		edit := modeltest.Tool("edit_file", "path", "notes", "old", "one", "new", "ONE")
-		turn := w.Ends(w.Send("Write", inTurn(writing("notes", "new\n"), edit, writing("notes", "new\n"))...), "", "invalid", "done", "invalid")
+		turn := w.Ends(w.Send("Write", inTurn(writing("notes", "new\n"), edit, writing("notes", "new\n"))...),
+			"", "invalid", "done", "invalid")
 		w.Says(servertest.Calls(turn)[0].Result, "have not seen", "read_file")
 		w.Holds("notes", "ONE\nmine\n")
 

@@ -38,7 +38,8 @@ func TestUsageIsOnesOwnExceptForAdminsAndFinance(t *testing.T) {
 			total, people, models string
 		}{
 			{w, 30, "8.75", "Olga 8.50, Ada 0.25", "anthropic/scripted 7.25, anthropic/large 1.50, anthropic/unpriced 0.00"},
-			{w.Join("Fay", "finance"), 7, "1.75", "Olga 1.50, Ada 0.25", "anthropic/large 1.50, anthropic/scripted 0.25, anthropic/unpriced 0.00"},
+			{w.Join("Fay", "finance"), 7, "1.75", "Olga 1.50, Ada 0.25",
+				"anthropic/large 1.50, anthropic/scripted 0.25, anthropic/unpriced 0.00"},
 			{ada, 30, "0.25", "Ada 0.25", "anthropic/scripted 0.25"},
 			{w.Join("Ed", "editor"), 366, "0.00", "", ""},
 		} {
@@ -62,7 +63,8 @@ func TestWhatIsHeldIsShownApartFromWhatIsSpent(t *testing.T) {
 		turn := w.Send("Hello", modeltest.Reply{Text: "Hello.", Tokens: 5000, Hold: release})
 		servertest.Eventually(w.T, "the request", func() bool { return len(w.Model.Requests()) == 1 })
 		u, b := servertest.Get[wire.Usage](w, "/usage"), servertest.Get[wire.Balance](w, "/balance")
-		if u.Total.Spent != "0.00" || u.Total.Held == "0.00" || u.ByModel[0].Held != u.Total.Held || b.Held != u.Total.Held || b.Funds != "20.50" || b.Left == b.Funds {
+		if u.Total.Spent != "0.00" || u.Total.Held == "0.00" || u.ByModel[0].Held != u.Total.Held ||
+			b.Held != u.Total.Held || b.Funds != "20.50" || b.Left == b.Funds {
 			w.Errorf("during the call, the total is %+v and the balance %+v", u.Total, b)
 		}
 		close(release)
@@ -86,7 +88,9 @@ func TestAnAdminsPriceComesBeforeTheLists(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
 		const model = "openai/gpt-5"
 		price := func() (p wire.Price) {
-			all := slices.DeleteFunc(servertest.Get[wire.List[wire.Price]](w, "/prices").Items, func(p wire.Price) bool { return p.Model != model })
+			all := slices.DeleteFunc(servertest.Get[wire.List[wire.Price]](w, "/prices").Items, func(p wire.Price) bool {
+				return p.Model != model
+			})
 			if len(all) > 1 {
 				w.Errorf("the model has the prices %+v", all)
 			}
@@ -97,12 +101,15 @@ func TestAnAdminsPriceComesBeforeTheLists(t *testing.T) {
 			w.Fatalf("the shipped price is %+v", listed)
 		}
 		servertest.Call[wire.Price](w, "PUT", "/prices", wire.NewPrice{Model: " " + model, Input: "2,5", Output: "7", CacheRead: "0"})
-		if p := price(); p != (wire.Price{Currency: "USD", NewPrice: wire.NewPrice{Model: model, Input: "2.50", Output: "7.00", CacheRead: "0.00", CacheWrite: "2.50"}}) {
+		if p := price(); p != (wire.Price{
+			Currency: "USD", NewPrice: wire.NewPrice{Model: model, Input: "2.50", Output: "7.00", CacheRead: "0.00", CacheWrite: "2.50"},
+		}) {
 			w.Errorf("the admin's price is %+v", p)
 		}
 		for _, bad := range []wire.NewPrice{
 			{Model: "gpt-5", Input: "1", Output: "1"}, {Model: "a/b\x00", Input: "1", Output: "1"}, {Model: model, Input: "1"},
-			{Model: model, Input: "-1", Output: "1"}, {Model: model, Input: "1", Output: "99999999"}, {Model: model, Input: "1", Output: "1", CacheWrite: "cheap"},
+			{Model: model, Input: "-1", Output: "1"}, {Model: model, Input: "1", Output: "99999999"},
+			{Model: model, Input: "1", Output: "1", CacheWrite: "cheap"},
 		} {
 			servertest.Refused(w, "invalid", "PUT", "/prices", bad)
 		}
@@ -113,7 +120,8 @@ func TestAnAdminsPriceComesBeforeTheLists(t *testing.T) {
 		}
 
 		servertest.Refused(w, "invalid", "PATCH", "/balance", wire.BalanceChange{Currency: new("Euro")})
-		if b := servertest.Call[wire.Balance](w, "PATCH", "/balance", wire.BalanceChange{Currency: new("eur")}); b.Currency != "EUR" || price().Model != "" {
+		if b := servertest.Call[wire.Balance](w, "PATCH", "/balance", wire.BalanceChange{Currency: new("eur")}); b.Currency != "EUR" ||
+			price().Model != "" {
 			w.Errorf("in %s, the dollar price is still %+v", b.Currency, price())
 		}
 	})

@@ -33,10 +33,13 @@ const picture = `{"content":[{"type":"image","mimeType":"image/gif","data":"R0lG
 func furnish(w *world, name string) holder {
 	w.NewWorkspace(name).Write("doomed", "x", "kept", "x", "other", "x")
 	h := things{"me": w.Me(), "workspaces": w.Workspace, "dir": w.Dir, "conversations": w.Conversation}
-	h["records"], h["table"], h["versions"], h["publications"] = w.Document("Plan", "x").ID, w.Import("Stock", "Item\nbolt\n"), "1", "preview"
+	h["records"], h["table"], h["versions"], h["publications"] = w.Document("Plan", "x").ID, w.Import("Stock",
+		"Item\nbolt\n"), "1", "preview"
 	h["pictures"] = path.Base(w.Upload("/records/"+h["records"]+"/pictures", "GIF89a"))
 	h["turns"] = w.SendTurn(wire.NewTurn{Text: "Go", Files: []wire.Upload{{Name: "a.txt", Data: []byte("a")}}}, modeltest.Use(
-		modeltest.Tool("camera_look"), modeltest.Tool("delete_file", "path", "doomed"), modeltest.Call{Name: "shell", Args: `{"command":"true","background":true}`},
+		modeltest.Tool("camera_look"), modeltest.Tool("delete_file", "path", "doomed"), modeltest.Call{
+			Name: "shell", Args: `{"command":"true","background":true}`,
+		},
 		modeltest.Tool("export_table", "name", "Stock"),
 	))
 	w.Allow(w.Card(h["turns"]), wire.Allow{Decision: wire.Decision{Remember: "workspace"}})
@@ -83,7 +86,9 @@ type walk struct {
 func newWalk(t *testing.T) *walk {
 	w := &walk{world: newWorld(t)}
 	price(w.world, "0", "0")
-	camera := connectortest.New(t, connectortest.Script{Tools: []string{connectortest.Tool("look", connectortest.Reads)}, Results: map[string]string{"look": picture}})
+	camera := connectortest.New(t, connectortest.Script{
+		Tools: []string{connectortest.Tool("look", connectortest.Reads)}, Results: map[string]string{"look": picture},
+	})
 	servertest.Call[wire.Connector](w.world, "POST", "/connectors", camera.Named("camera"))
 	servertest.Call[wire.Person](w.world, "PATCH", "/me", wire.ProfileChange{Email: new(servertest.Email("owner"))})
 	servertest.Call[none](w.world, "PUT", "/me/password", wire.PasswordChange{Password: servertest.Password})
@@ -122,14 +127,17 @@ func (w *walk) fresh(word string, whose holder) string {
 	case "folder":
 		return w.TempDir()
 	case "people":
-		return servertest.Call[wire.PersonLink](w.world, "POST", "/people", wire.NewPerson{Name: name, Email: name + "@invited.test", Role: "member"}).Person.ID
+		return servertest.Call[wire.PersonLink](w.world, "POST", "/people", wire.NewPerson{
+			Name: name, Email: name + "@invited.test", Role: "member",
+		}).Person.ID
 	case "providers":
 		servertest.Call[wire.JSON](w.world, "PUT", "/providers/"+name, wire.ProviderSetup{Format: "openai", BaseURL: w.Model.URL + "/v1"})
 	case "channels":
 		servertest.Call[wire.JSON](w.world, "POST", "/channels", wire.NewChannel{Name: name, Kind: "email", Address: "a@example.test"})
 	case "connectors":
 		if _, missing := servertest.Try[wire.JSON, none](w.world, "GET", "/connectors/spare", nil); missing.Code != "" {
-			servertest.Call[wire.JSON](w.world, "POST", "/connectors", connectortest.New(w.T, connectortest.Script{Tools: []string{connectortest.Tool("look", "null")}}).Named("spare"))
+			servertest.Call[wire.JSON](w.world, "POST", "/connectors",
+				connectortest.New(w.T, connectortest.Script{Tools: []string{connectortest.Tool("look", "null")}}).Named("spare"))
 		}
 		servertest.Call[wire.JSON](w.world, "POST", "/connectors/spare/tools/look/rules", wire.ToolRule{Class: "change"})
 		return "spare"
@@ -190,7 +198,8 @@ func (w *walk) row(p permission) {
 			for _, in := range []struct {
 				name, may string
 				holder
-			}{{"their own", p.own, who.own}, {"a shared", p.shared, w.shared}, {"a private", map[string]string{overseen: admins}[p.shared], w.private}} {
+			}{{"their own", p.own, who.own}, {"a shared", p.shared, w.shared}, {"a private",
+				map[string]string{overseen: admins}[p.shared], w.private}} {
 				if strings.Contains(in.may, who.letter) != admitted || p.shared == everywhere && in.name != "their own" {
 					continue
 				}
@@ -200,7 +209,8 @@ func (w *walk) row(p permission) {
 				status, entries, said := w.try(p, who, in.holder)
 				refused := slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status)
 				if refused == admitted || status >= http.StatusInternalServerError || refused && entries > 0 {
-					w.Errorf("%s %s as %s in %s workspace: %d with %d audit entries. %s", p.route, p.body, who.letter, in.name, status, entries, said)
+					w.Errorf("%s %s as %s in %s workspace: %d with %d audit entries. %s",
+						p.route, p.body, who.letter, in.name, status, entries, said)
 				}
 			}
 		}
@@ -211,7 +221,9 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 	w := newWalk(t)
 	for _, route := range w.Server.Routes {
 		name := strings.Replace(route.Pattern, " /api/v1/", " /", 1)
-		if name != route.Pattern && !slices.ContainsFunc(permissions, func(p permission) bool { return strings.Split(p.route, "?")[0] == name }) {
+		if name != route.Pattern && !slices.ContainsFunc(permissions, func(p permission) bool {
+			return strings.Split(p.route, "?")[0] == name
+		}) {
 			t.Errorf("the table of permissions lacks %s", name)
 		}
 	}

@@ -2,6 +2,7 @@ package deliver
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -18,7 +19,7 @@ func Notify(ctx context.Context, tx *store.Tx, people []string, n Notice) error 
 	words := text.Line(text.Storable(n.text))
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(people))) {
 		if err := on(tx).insertAlert(ctx, insertAlertParams{store.NewID("alr"), id, words, n.path, store.Now()}); err != nil {
-			return err
+			return fmt.Errorf("storing a notice: %w", err)
 		}
 	}
 	feed.Append(ctx, tx, feed.Event{Kind: feed.Alert})
@@ -32,8 +33,11 @@ func (o *Outbox) notifyOfLoss(ctx context.Context, tx *store.Tx, d Delivery, fou
 		PersonID: d.PersonID, Topic: string(d.State) + " " + d.SourceID,
 		ToldAt: store.At(now), LatestAt: store.At(now.Add(-TellEvery)),
 	})
-	if err != nil || claimed == 0 {
-		return err
+	if err != nil {
+		return fmt.Errorf("checking when the owner was last told: %w", err)
+	}
+	if claimed == 0 {
+		return nil
 	}
 	return Notify(ctx, tx, []string{d.PersonID}, lossNotice(d, found))
 }
@@ -47,7 +51,10 @@ func Untold(ctx context.Context, q store.Querier) ([]Alert, error) { return on(q
 // Claim reports whether the caller is the one to pass the alert on.
 func (a Alert) Claim(ctx context.Context, tx *store.Tx) (bool, error) {
 	n, err := on(tx).claimAlert(ctx, claimAlertParams{a.ID, store.Now()})
-	return n > 0, err
+	if err != nil {
+		return false, fmt.Errorf("claiming a notice: %w", err)
+	}
+	return n > 0, nil
 }
 
 // Alerts returns a person's last 20 alerts, the latest first.

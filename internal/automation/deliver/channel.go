@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -55,62 +56,86 @@ func (o *Outbox) Channels(ctx context.Context, who org.Actor) ([]Channel, error)
 		return nil, err
 	}
 	all, err := on(o.db.Read).allChannels(ctx)
-	for i := range all {
-		if !who.IsAdmin() {
+	if err != nil {
+		return nil, fmt.Errorf("listing the channels: %w", err)
+	}
+	if !who.IsAdmin() {
+		for i := range all {
 			all[i].Place = ""
 		}
 	}
-	return all, err
+	return all, nil
 }
 
 // AddChannel stores a channel, for an admin. For a webhook it also returns the signing secret, this once.
 func (o *Outbox) AddChannel(ctx context.Context, who org.Actor, in NewChannel) (c Channel, secret string, err error) {
 	if err := who.MustAdminister("add a channel"); err != nil {
-		return c, "", err
+		return Channel{}, "", err
 	}
 	c = Channel{ID: store.NewID("chn"), Name: tidyName(in.Name), Kind: in.Kind, CreatedAt: store.Now()}
-	switch {
-	case utf8.RuneCountInString(c.Name) > 64 || !channelName.MatchString(c.Name):
-		return c, "", fault.Invalid("%q is not a channel's name", in.Name).WithHint("Use up to 64 letters, digits, dots and dashes, as in ops-alerts.")
-	case !slices.Contains(Kinds, c.Kind):
-		return c, "", fault.Invalid("%q is no kind of channel: use mattermost, slack, webhook or email", in.Kind)
-	case c.Kind == Webhook:
-		secret = o.newSecret(&c)
+	if utf8.RuneCountInString(c.Name) > 64 || !channelName.MatchString(c.Name) {
+		return Channel{}, "", fault.Invalid("%q is not a channel's name", in.Name).
+			WithHint("Use up to 64 letters, digits, dots and dashes, as in ops-alerts.")
+	}
+	if !slices.Contains(Kinds, c.Kind) {
+		return Channel{}, "", fault.Invalid("%q is no kind of channel: use mattermost, slack, webhook or email", in.Kind)
 	}
 	if err := o.setAddress(&c, in.Address); err != nil {
-		return c, "", err
+		return Channel{}, "", err
 	}
-	return c, secret, o.db.Write(ctx, func(tx *store.Tx) error {
+	if c.Kind == Webhook {
+		secret = o.newSecret(&c)
+	}
+	err = o.db.Write(ctx, func(tx *store.Tx) error {
 		if _, err := on(tx).findChannel(ctx, c.Name); err == nil {
 			return fault.Conflict("name_taken", "there is a channel called %s already", c.Name)
 		}
 		record(ctx, tx, who, "channel.added", c.ID, "Added the channel "+c.Name+", to "+c.Place+".")
-		return on(tx).putChannel(ctx, putChannelParams(c))
+		return c.save(ctx, tx)
 	})
+	if err != nil {
+		return Channel{}, "", err
+	}
+	return c, secret, nil
 }
 
-// ChangeChannel gives a channel another address, if that is not empty, and a webhook a new secret, if asked.
-func (o *Outbox) ChangeChannel(ctx context.Context, who org.Actor, word, address string, rotate bool) (c Channel, secret string, err error) {
+// ChangeChannel gives a channel another address, if that is not empty. With rotate, it returns a webhook's new secret.
+func (o *Outbox) ChangeChannel(ctx context.Context, who org.Actor, word, address string, rotate bool) (Channel, string, error) {
 	if err := who.MustAdminister("change a channel"); err != nil {
-		return c, "", err
+		return Channel{}, "", err
 	}
-	err = o.db.Write(ctx, func(tx *store.Tx) (err error) {
+	var c Channel
+	var secret string
+	err := o.db.Write(ctx, func(tx *store.Tx) (err error) {
 		c, err = FindChannel(ctx, tx, word)
-		if err == nil && address != "" {
-			err = o.setAddress(&c, address)
-		}
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case rotate && c.Kind != Webhook:
-			return fault.Invalid("only a webhook has a signing secret")
-		case rotate:
+		}
+		if address != "" {
+			if err := o.setAddress(&c, address); err != nil {
+				return err
+			}
+		}
+		if rotate {
+			if c.Kind != Webhook {
+				return fault.Invalid("only a webhook has a signing secret")
+			}
 			secret = o.newSecret(&c)
 		}
 		record(ctx, tx, who, "channel.changed", c.ID, "Changed the channel "+c.Name+", to "+c.Place+".")
-		return on(tx).putChannel(ctx, putChannelParams(c))
+		return c.save(ctx, tx)
 	})
-	return c, secret, err
+	if err != nil {
+		return Channel{}, "", err
+	}
+	return c, secret, nil
+}
+
+func (c Channel) save(ctx context.Context, tx *store.Tx) error {
+	if err := on(tx).putChannel(ctx, putChannelParams(c)); err != nil {
+		return fmt.Errorf("saving the channel %s: %w", c.Name, err)
+	}
+	return nil
 }
 
 func (o *Outbox) newSecret(c *Channel) string {
@@ -122,20 +147,34 @@ func (o *Outbox) newSecret(c *Channel) string {
 }
 
 // setAddress seals a URL, since whoever knows it can post there.
-func (o *Outbox) setAddress(c *Channel, typed string) (err error) {
+func (o *Outbox) setAddress(c *Channel, typed string) error {
 	if c.Kind == Email {
-		c.Place, err = cleanAddress(typed)
-		return err
+		address, err := cleanAddress(typed)
+		if err != nil {
+			return err
+		}
+		c.Place = address
+		return nil
 	}
-	u, err := url.Parse(strings.TrimSpace(typed))
-	if err == nil {
-		_, err = only(u.Hostname(), portOf(u))
-	}
-	if err != nil || len(typed) > 2000 || u.Scheme != "http" && u.Scheme != "https" {
+	u, ok := channelURL(typed)
+	if !ok {
 		return fault.Invalid("the address must be a URL that starts with https:// or http://, and names a host")
 	}
-	c.Place, c.SealedAddress = u.Host, o.vault.Seal(u.String(), "address "+c.ID)
+	c.Place = u.Host
+	c.SealedAddress = o.vault.Seal(u.String(), "address "+c.ID)
 	return nil
+}
+
+func channelURL(typed string) (*url.URL, bool) {
+	u, err := url.Parse(strings.TrimSpace(typed))
+	if err != nil || len(typed) > 2000 {
+		return nil, false
+	}
+	if u.Scheme != "http" && u.Scheme != "https" {
+		return nil, false
+	}
+	_, err = permit(u.Hostname(), portOf(u))
+	return u, err == nil
 }
 
 // DeleteChannel removes a channel, for an admin. What is still to go there fails, and its owner is told.
@@ -150,7 +189,7 @@ func (o *Outbox) DeleteChannel(ctx context.Context, who org.Actor, word string) 
 		}
 		record(ctx, tx, who, "channel.deleted", c.ID, "Deleted the channel "+c.Name+".")
 		if err := on(tx).deleteChannel(ctx, c.ID); err != nil {
-			return err
+			return fmt.Errorf("deleting the channel %s: %w", c.Name, err)
 		}
 		return o.failForChannel(ctx, tx, c.ID)
 	})

@@ -1,11 +1,14 @@
 // Package deliver sends results, notices and sign-in links: by e-mail, to Mattermost, to Slack,
-// to signed webhooks, by ntfy and to the desktop. All of it passes one check on its way (exit.go).
-// What is queued is a row, and goes out at least once, under an id that stays the same.
+// to signed webhooks, by ntfy and to the desktop.
+//
+// What is queued is a row, and goes out at least once, under an id that stays the same (work.go).
+// All of it passes one check for personal data on its way (exit.go), and only notice.go words a notice.
 package deliver
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"remit/internal/account/org"
@@ -98,27 +101,36 @@ func CheckTarget(ctx context.Context, q store.Querier, who org.Actor, t Target) 
 		return t, nil
 	}
 	if err := who.MustBeHuman("set a recipient"); err != nil {
-		return t, err
+		return Target{}, err
 	}
-	switch {
-	case t.Email != "" && t.Channel != "":
-		return t, fault.Invalid("a result goes to an e-mail address or to a channel, not to both")
-	case t.Channel != "":
+	if t.Email != "" && t.Channel != "" {
+		return Target{}, fault.Invalid("a result goes to an e-mail address or to a channel, not to both")
+	}
+	if t.Channel != "" {
 		c, err := FindChannel(ctx, q, t.Channel)
-		return Target{Channel: c.ID}, err
+		if err != nil {
+			return Target{}, err
+		}
+		return Target{Channel: c.ID}, nil
 	}
 	address, err := cleanAddress(t.Email)
-	if err == nil {
-		_, err = mailServer(ctx, q)
+	if err != nil {
+		return Target{}, err
 	}
-	return Target{Email: address}, err
+	if _, err := mailServer(ctx, q); err != nil {
+		return Target{}, err
+	}
+	return Target{Email: address}, nil
 }
 
 // Queue adds a run's result to the outbox. Nothing about the target makes that fail.
 // Whether it may go there is decided when it leaves.
 func (o *Outbox) Queue(ctx context.Context, tx *store.Tx, runID string, to Target, m Message) error {
+	if to.IsZero() {
+		return nil
+	}
 	r, err := run.Get(ctx, tx, runID)
-	if err != nil || to.IsZero() {
+	if err != nil {
 		return err
 	}
 	d := o.draft(ForResult, r.ActorID, to, m)
@@ -144,15 +156,25 @@ func (o *Outbox) draftNotice(personID string, to Target, n Notice) Delivery {
 
 // MailPass queues an invitation or a reset link, and reports false if there is no mail server.
 func (o *Outbox) MailPass(ctx context.Context, tx *store.Tx, by org.Actor, p org.Pass) (bool, error) {
-	if has, err := HasMail(ctx, tx); !has {
+	hasMail, err := HasMail(ctx, tx)
+	if err != nil {
 		return false, err
+	}
+	if !hasMail {
+		return false, nil
 	}
 	m := Message{Subject: "Your invitation to Remit", Text: by.Name + " has invited you to Remit."}
 	if p.Kind == org.Reset {
-		m = Message{Subject: "Choose a new password for Remit", Text: by.Name + " has made a link with which you can reset your password."}
+		m.Subject = "Choose a new password for Remit"
+		m.Text = by.Name + " has made a link with which you can reset your password."
 	}
-	m.Text += " Choose your password here:\n\n" + p.URL(o.url) + "\n\nThe link works once, until " + p.ExpiresAt.UTC().Format("2 January 2006, 15:04 MST") + "."
-	return true, o.insert(ctx, tx, new(o.draft(ForSignIn, p.Person.ID, Target{Email: p.Person.Email}, m)))
+	until := p.ExpiresAt.UTC().Format("2 January 2006, 15:04 MST")
+	m.Text += " Choose your password here:\n\n" + p.URL(o.url) + "\n\nThe link works once, until " + until + "."
+	d := o.draft(ForSignIn, p.Person.ID, Target{Email: p.Person.Email}, m)
+	if err := o.insert(ctx, tx, &d); err != nil {
+		return false, err
+	}
+	return true, nil
 }
 
 // maxText bounds what is sent of a result. The whole stays behind its link.
@@ -175,15 +197,20 @@ func subjectOf(s string) string { return text.Line(text.Shorten(text.Storable(s)
 func (o *Outbox) insert(ctx context.Context, tx *store.Tx, d *Delivery) error {
 	if d.ChannelID != "" {
 		c, err := on(tx).findChannel(ctx, d.ChannelID)
-		d.Recipient = c.Name
-		if store.Missing(err) {
+		switch {
+		case store.Missing(err):
 			d.Recipient = "a deleted channel"
-		} else if err != nil {
-			return err
+		case err != nil:
+			return fmt.Errorf("reading a delivery's channel: %w", err)
+		default:
+			d.Recipient = c.Name
 		}
 	}
+	if err := on(tx).insertDelivery(ctx, insertDeliveryParams(*d)); err != nil {
+		return fmt.Errorf("queueing a delivery: %w", err)
+	}
 	tx.After(o.nudge)
-	return on(tx).insertDelivery(ctx, insertDeliveryParams(*d))
+	return nil
 }
 
 // changed shows a result's new state on its run. An end is audited, and the owner hears of a bad one.

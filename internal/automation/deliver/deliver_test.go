@@ -71,7 +71,9 @@ func channel(w *world, name, kind string, answers ...http.HandlerFunc) (*receive
 	}))
 	w.Cleanup(server.Close)
 	r.URL = server.URL
-	return r, servertest.Call[wire.Channel](w, "POST", "/channels", wire.NewChannel{Name: name, Kind: kind, Address: server.URL + "/hooks/s3cret"})
+	return r, servertest.Call[wire.Channel](w, "POST", "/channels", wire.NewChannel{
+		Name: name, Kind: kind, Address: server.URL + "/hooks/s3cret",
+	})
 }
 
 func (r *receiver) all() []received {
@@ -140,7 +142,8 @@ func TestAWebhookVerifiesAndKeepsItsIDOverRetriesAndRestarts(t *testing.T) {
 			w.Error("only the new secret may verify")
 		}
 		for _, path := range []string{"/channels", "/audit", "/deliveries"} {
-			if shown := string(servertest.Get[json.RawMessage](w, path)); strings.Contains(shown, "s3cret") || strings.Contains(shown, "whsec_") {
+			if shown := string(servertest.Get[json.RawMessage](w, path)); strings.Contains(shown, "s3cret") ||
+				strings.Contains(shown, "whsec_") {
 				w.Errorf("%s shows a secret", path)
 			}
 		}
@@ -156,7 +159,9 @@ func TestWhatCannotArriveFailsAndTellsTheOwner(t *testing.T) {
 	_, gone := channel(w, "gone", "mattermost", status(404))
 	servertest.Refused[none](w, "not_delivered", "POST", "/channels/gone/test", nil)
 	servertest.Call[none, none](w, "DELETE", "/channels/gone", nil)
-	for want, to := range map[string]deliver.Target{"no redirect": {Channel: moved.ID}, "deleted": {Channel: gone.ID}, "No mail server": {Email: "a@example.test"}} {
+	for want, to := range map[string]deliver.Target{
+		"no redirect": {Channel: moved.ID}, "deleted": {Channel: gone.ID}, "No mail server": {Email: "a@example.test"},
+	} {
 		queue(w, turn, to, want, "The figures")
 		if d := ended(w, want); d.State != "failed" || d.Attempts != 1 || !strings.Contains(d.Detail, want) {
 			t.Errorf("%+v", d)
@@ -196,7 +201,8 @@ func TestChatPostsStayTextAndGoOnAfterThePartThatFailed(t *testing.T) {
 			t.Errorf("Mattermost got %s", live)
 		}
 	}
-	if got := slack.all()[0].text(); strings.ContainsAny(got, "<>") || strings.Contains(got, "@channel") || !strings.Contains(got, "a&amp;b") {
+	if got := slack.all()[0].text(); strings.ContainsAny(got, "<>") || strings.Contains(got, "@channel") ||
+		!strings.Contains(got, "a&amp;b") {
 		t.Errorf("Slack got %q", got)
 	}
 }
@@ -286,11 +292,14 @@ func TestEveryCellOfTheRulesOnPersonalData(t *testing.T) {
 	w.Join("Active", "viewer")
 	servertest.Call[wire.Person](w, "PATCH", "/people/"+w.Join("Left", "member").Me(), wire.PersonChange{Active: new(false)})
 	servertest.Call[wire.Person](w.Join("Moved", "member"), "PATCH", "/me", wire.ProfileChange{Email: new("private@elsewhere.test")})
-	servertest.Call[wire.PersonLink](w, "POST", "/people", wire.NewPerson{Name: "Invited", Email: servertest.Email("Invited"), Role: "member"})
+	servertest.Call[wire.PersonLink](w, "POST", "/people", wire.NewPerson{
+		Name: "Invited", Email: servertest.Email("Invited"), Role: "member",
+	})
 	box := mailbox(w)
 	arrivals := []func() int{func() int { return len(box.Mails()) }}
 	targets := map[string]deliver.Target{
-		"active": {Email: "ACTIVE@example.test"}, "deactivated": {Email: servertest.Email("Left")}, "invited": {Email: servertest.Email("Invited")},
+		"active": {Email: "ACTIVE@example.test"}, "deactivated": {Email: servertest.Email("Left")},
+		"invited":     {Email: servertest.Email("Invited")},
 		"self-chosen": {Email: "private@elsewhere.test"}, "stranger": {Email: "stranger@example.test"},
 	}
 	for _, kind := range []string{"mattermost", "slack", "webhook"} {
@@ -319,7 +328,9 @@ func TestEveryCellOfTheRulesOnPersonalData(t *testing.T) {
 				servertest.Must(t, err)
 				queue(w, turn, to, cell, "The figures")
 				d := ended(w, cell)
-				told := slices.ContainsFunc(alerts(w), func(a wire.Alert) bool { return strings.Contains(a.Text, cell) && !strings.Contains(a.Text, "figures") })
+				told := slices.ContainsFunc(alerts(w), func(a wire.Alert) bool {
+					return strings.Contains(a.Text, cell) && !strings.Contains(a.Text, "figures")
+				})
 				if (d.State == "sent") != passes || (d.State == "blocked") == passes || (arrived() > before) != passes || told == passes ||
 					!strings.HasSuffix(d.Detail, foreseen) {
 					t.Errorf("%s: %+v, with %d arrivals; the owner was told: %t", cell, d, arrived()-before, told)

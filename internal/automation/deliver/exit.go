@@ -44,7 +44,10 @@ func (o *Outbox) clear(ctx context.Context, d Delivery) (cleared, error) {
 	if err != nil {
 		return cleared{}, errors.New("its text cannot be read, since the server's key has changed")
 	}
-	out := cleared{id: d.ID, runID: d.RunID, purpose: d.Purpose, createdAt: d.CreatedAt.Time, subject: d.Subject, body: body, link: d.Link}
+	out := cleared{
+		id: d.ID, runID: d.RunID, purpose: d.Purpose, createdAt: d.CreatedAt.Time,
+		subject: d.Subject, body: body, link: d.Link,
+	}
 	// The server's own address is nobody's personal data, even if it is an IP address.
 	if holds(detector, strings.TrimPrefix(d.Link, o.url)) {
 		out.link = o.url
@@ -57,7 +60,7 @@ func (o *Outbox) clear(ctx context.Context, d Delivery) (cleared, error) {
 	}
 	out.subject, out.body = hide(detector, d.Subject), ""
 	for line := range strings.Lines(body) {
-		if d.Purpose != ForSignIn || !strings.HasPrefix(line, o.url+"/") {
+		if isSignInLink := d.Purpose == ForSignIn && strings.HasPrefix(line, o.url+"/"); !isSignInLink {
 			line = hide(detector, line)
 		}
 		out.body += line

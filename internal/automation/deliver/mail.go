@@ -19,32 +19,22 @@ func (o *Outbox) mail(ctx context.Context, c cleared, to string) error {
 	if err != nil {
 		return err
 	}
-	from, err := netmail.ParseAddress(server.Sender)
+	m, err := compose(c, server.Sender, to)
 	if err != nil {
 		return err
 	}
-	m := mail.NewMsg(mail.WithNoDefaultUserAgent())
-	if err := errors.Join(m.From(server.Sender), m.To(to)); err != nil {
-		return err
-	}
-	m.Subject(c.subject)
-	m.SetDateWithValue(c.createdAt)
-	m.SetMessageIDWithValue(c.id + from.Address[strings.LastIndexByte(from.Address, '@'):])
-	// So that no absence note answers it, and no mailbox of ours starts a run for it.
-	m.SetGenHeader("Auto-Submitted", "auto-generated")
-	m.SetGenHeader("X-Auto-Response-Suppress", "All")
-	m.SetBodyString(mail.TypeTextPlain, strings.TrimSpace(c.body+"\n\n"+c.link)+"\n")
-
 	ctx, cancel := context.WithTimeout(ctx, sendTime)
 	defer cancel()
 	client, err := o.mailClient(ctx, server)
 	if err != nil {
 		return err
 	}
-	if err = client.DialAndSendWithContext(ctx, m); err == nil || m.IsDelivered() {
+	err = client.DialAndSendWithContext(ctx, m)
+	if err == nil || m.IsDelivered() { // a failure while hanging up does not count
 		return nil
 	}
-	code, who := replyCode(err), "the mail server "+server.Host
+	code := replyCode(err)
+	who := "the mail server " + server.Host
 	if code > 0 {
 		who += fmt.Sprint(" answered ", code, " and")
 	}
@@ -53,6 +43,28 @@ func (o *Outbox) mail(ctx context.Context, c cleared, to string) error {
 		return failure
 	}
 	return later{error: failure}
+}
+
+func compose(c cleared, sender, to string) (*mail.Msg, error) {
+	from, err := netmail.ParseAddress(sender)
+	if err != nil {
+		return nil, fmt.Errorf("reading the sender's address: %w", err)
+	}
+	m := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	if err := m.From(sender); err != nil {
+		return nil, fmt.Errorf("setting the sender: %w", err)
+	}
+	if err := m.To(to); err != nil {
+		return nil, fmt.Errorf("setting the recipient: %w", err)
+	}
+	m.Subject(c.subject)
+	m.SetDateWithValue(c.createdAt)
+	m.SetMessageIDWithValue(c.id + from.Address[strings.LastIndexByte(from.Address, '@'):])
+	// So that no absence note answers it, and no mailbox of ours starts a run for it.
+	m.SetGenHeader("Auto-Submitted", "auto-generated")
+	m.SetGenHeader("X-Auto-Response-Suppress", "All")
+	m.SetBodyString(mail.TypeTextPlain, strings.TrimSpace(c.body+"\n\n"+c.link)+"\n")
+	return m, nil
 }
 
 // notTaken ends Remit's own words in the detail of a mail. The server's follow, and may quote the mail.
@@ -71,15 +83,13 @@ func replyCode(err error) int {
 
 // mailClient returns a client whose connection closes when ctx ends.
 func (o *Outbox) mailClient(ctx context.Context, s MailServer) (*mail.Client, error) {
-	allowed, err := only(s.Host, fmt.Sprint(s.Port))
+	allowed, err := permit(s.Host, fmt.Sprint(s.Port))
 	if err != nil {
 		return nil, err
 	}
-	policy, auth := mail.NoTLS, mail.SMTPAuthAutoDiscover
-	if s.Security == StartTLS {
-		policy = mail.TLSMandatory
-	} else {
-		auth = mail.SMTPAuthPlain // which refuses a plain connection to another machine
+	policy, auth := mail.TLSMandatory, mail.SMTPAuthAutoDiscover
+	if s.Security != StartTLS {
+		policy, auth = mail.NoTLS, mail.SMTPAuthPlain // which refuses a plain connection to another machine
 	}
 	options := []mail.Option{
 		mail.WithTLSPolicy(policy), mail.WithPort(int(s.Port)), mail.WithTimeout(sendTime),

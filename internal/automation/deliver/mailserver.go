@@ -3,8 +3,10 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/mail"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"remit/internal/account/org"
@@ -40,9 +42,11 @@ const codeNoMail = "no_mail_server"
 func mailServer(ctx context.Context, q store.Querier) (MailServer, error) {
 	s, err := on(q).getMailServer(ctx)
 	if store.Missing(err) {
-		return s, fault.Conflict(codeNoMail, "no mail server is set up").WithHint("An admin can add one under Settings, Delivery.")
-	} else if err != nil {
-		return s, later{error: err}
+		return MailServer{}, fault.Conflict(codeNoMail, "no mail server is set up").
+			WithHint("An admin can add one under Settings, Delivery.")
+	}
+	if err != nil {
+		return MailServer{}, later{error: err}
 	}
 	return s, nil
 }
@@ -53,7 +57,10 @@ func HasMail(ctx context.Context, q store.Querier) (bool, error) {
 	if fault.Is(err, codeNoMail) {
 		return false, nil
 	}
-	return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	return true, nil
 }
 
 // purpose ties a password to its server and its account.
@@ -68,7 +75,10 @@ func (o *Outbox) MailServer(ctx context.Context, who org.Actor) (MailServer, err
 	if store.Missing(err) {
 		return MailServer{Security: StartTLS}, nil
 	}
-	return s, err
+	if err != nil {
+		return MailServer{}, fmt.Errorf("reading the mail server's settings: %w", err)
+	}
+	return s, nil
 }
 
 // SetMailServer stores the settings, for an admin. That permits the server's address, for mail only.
@@ -78,9 +88,10 @@ func (o *Outbox) SetMailServer(ctx context.Context, who org.Actor, in MailSettin
 		return err
 	}
 	s, err := in.check()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch {
 	case s.Username == "" && in.Password != "":
 		return fault.Invalid("a password needs its user name")
 	case s.Username == "":
@@ -89,7 +100,8 @@ func (o *Outbox) SetMailServer(ctx context.Context, who org.Actor, in MailSettin
 	case s.purpose() == old.purpose():
 		s.SealedPassword = old.SealedPassword
 	default:
-		return fault.Invalid("the password of %s at %s is missing", s.Username, s.Host).WithHint("A stored one is never sent to another server or account.")
+		return fault.Invalid("the password of %s at %s is missing", s.Username, s.Host).
+			WithHint("A stored one is never sent to another server or account.")
 	}
 	return o.db.Write(ctx, func(tx *store.Tx) error {
 		record(ctx, tx, who, "mail.set", "", "Set the mail server to "+s.Host+".")
@@ -103,24 +115,33 @@ func (in MailSettings) check() (MailServer, error) {
 		Username: strings.TrimSpace(in.Username), Sender: strings.TrimSpace(in.Sender),
 	}
 	s.Port = cmp.Or(in.Port, usualPorts[s.Security])
-	_, badHost := netguard.Parse([]string{s.Host})
-	_, notAddress := netip.ParseAddr(s.Host)
 	_, badSender := mail.ParseAddress(s.Sender)
+	tooLong := len(s.Host)+len(s.Username)+len(in.Password)+len(s.Sender) > 4<<10
+	isLocal := slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, s.Host)
 	switch {
 	case usualPorts[s.Security] == 0:
 		return s, fault.Invalid("%q is no kind of security: use starttls, tls or none", s.Security)
-	case badHost != nil || notAddress != nil && strings.ContainsAny(s.Host, ":/"):
+	case !isHost(s.Host):
 		return s, fault.Invalid("%q is not a host", in.Host).WithHint("Give a name such as smtp.example.com, and the port apart.")
 	case s.Port < 1 || s.Port > 65535:
 		return s, fault.Invalid("the port is from 1 to 65535")
 	case badSender != nil:
 		return s, fault.Invalid("%q is not a sender", in.Sender).WithHint("Write remit@example.com, or Remit <remit@example.com>.")
-	case len(s.Host)+len(s.Username)+len(in.Password)+len(s.Sender) > 4<<10 || strings.ContainsAny(s.Username+s.Sender, "\x00\r\n"):
+	case tooLong || strings.ContainsAny(s.Username+s.Sender, "\x00\r\n"):
 		return s, fault.Invalid("each of the mail server's settings is one short line")
-	case s.Security == Plain && s.Username != "" && s.Host != "localhost" && s.Host != "127.0.0.1" && s.Host != "::1":
+	case s.Security == Plain && s.Username != "" && !isLocal:
 		return s, fault.Invalid("a password is not sent unencrypted to another machine").WithHint("Choose starttls or tls.")
 	}
 	return s, nil
+}
+
+// isHost reports whether a word is a name or an address, without a port, and no range.
+func isHost(word string) bool {
+	if _, err := netguard.Parse([]string{word}); err != nil {
+		return false
+	}
+	_, err := netip.ParseAddr(word)
+	return err == nil || !strings.ContainsAny(word, ":/")
 }
 
 // RemoveMailServer forgets the settings, for an admin. The mails that are still to go fail.
@@ -131,7 +152,7 @@ func (o *Outbox) RemoveMailServer(ctx context.Context, who org.Actor) error {
 	return o.db.Write(ctx, func(tx *store.Tx) error {
 		record(ctx, tx, who, "mail.removed", "", "Removed the mail server.")
 		if err := on(tx).deleteMailServer(ctx); err != nil {
-			return err
+			return fmt.Errorf("removing the mail server: %w", err)
 		}
 		return o.failMails(ctx, tx)
 	})

@@ -33,7 +33,9 @@ func (o *Outbox) push(ctx context.Context, m cleared, to Topic) error {
 	if err != nil {
 		return err
 	}
-	req.Header = http.Header{"Title": {"Remit"}, "Click": {m.link}, "User-Agent": {"Remit"}, "Content-Type": {"text/plain; charset=utf-8"}}
+	req.Header = http.Header{
+		"Title": {"Remit"}, "Click": {m.link}, "User-Agent": {"Remit"}, "Content-Type": {"text/plain; charset=utf-8"},
+	}
 	if to.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+to.Token)
 	}
@@ -43,7 +45,7 @@ func (o *Outbox) push(ctx context.Context, m cleared, to Topic) error {
 	}
 	allowed, err := netguard.Parse(settings.Hosts)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the permitted hosts: %w", err)
 	}
 	client := &http.Client{Transport: o.network.Transport(allowed), CheckRedirect: netguard.NoRedirect}
 	resp, err := client.Do(req)
@@ -59,11 +61,13 @@ func unpushed(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // without the topic
 	}
-	_, unknownHost := errors.AsType[*net.DNSError](err)
-	switch op, _ := errors.AsType[*net.OpError](err); {
-	case errors.Is(err, netguard.ErrPrivate):
+	if errors.Is(err, netguard.ErrPrivate) {
 		return fmt.Errorf("%w. An admin can list it under Settings, Organisation", err)
-	case unknownHost || op != nil && op.Op == "dial":
+	}
+	if _, unknownHost := errors.AsType[*net.DNSError](err); unknownHost {
+		return later{error: err}
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 		return later{error: err}
 	}
 	return err

@@ -50,7 +50,7 @@ func (o *Outbox) post(ctx context.Context, m cleared, c Channel, partsSent *int6
 	for ; *partsSent < int64(len(posts)); *partsSent++ {
 		payload, err := json.Marshal(posts[*partsSent])
 		if err != nil {
-			return err
+			return fmt.Errorf("encoding a post: %w", err)
 		}
 		if err := o.request(ctx, address, http.Header{}, payload); err != nil {
 			return err
@@ -66,30 +66,30 @@ func (o *Outbox) postSigned(ctx context.Context, m cleared, c Channel, address s
 	}
 	signer, err := webhooks.NewWebhook(secret)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the channel's secret: %w", err)
 	}
 	payload, err := json.Marshal(event{"remit." + string(m.purpose), m.createdAt, eventData{m.subject, m.body, m.link, m.runID}})
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding a webhook: %w", err)
 	}
 	now := time.Now()
 	signature, err := signer.Sign(m.id, now, payload)
 	if err != nil {
-		return err
+		return fmt.Errorf("signing a webhook: %w", err)
 	}
 	return o.request(ctx, address, http.Header{
 		"Webhook-Id": {m.id}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {signature},
 	}, payload)
 }
 
-// only permits, besides public addresses, the one place that an admin has saved.
-func only(host, port string) (netguard.Allowed, error) {
+// permit permits, besides public addresses, the one place that an admin has saved.
+func permit(host, port string) (netguard.Allowed, error) {
 	return netguard.Parse([]string{net.JoinHostPort(host, port)})
 }
 
-func portOf(u *url.URL) string {
-	return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-}
+var schemePorts = map[string]string{"http": "80", "https": "443"}
+
+func portOf(u *url.URL) string { return cmp.Or(u.Port(), schemePorts[u.Scheme]) }
 
 func (o *Outbox) request(ctx context.Context, address string, header http.Header, payload []byte) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(payload))
@@ -99,7 +99,7 @@ func (o *Outbox) request(ctx context.Context, address string, header http.Header
 	req.Header = header
 	header.Set("Content-Type", "application/json")
 	header.Set("User-Agent", "Remit")
-	allowed, err := only(req.URL.Hostname(), portOf(req.URL))
+	allowed, err := permit(req.URL.Hostname(), portOf(req.URL))
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,8 @@ func Blocks(ctx context.Context, q store.Querier, to Target, personalData bool) 
 	if err != nil {
 		return "", err
 	}
-	switch i := slices.IndexFunc(people, func(p org.Person) bool { return p.Active && p.Joined() && strings.EqualFold(p.Email, to.Email) }); {
+	i := slices.IndexFunc(people, func(p org.Person) bool { return p.Active && p.Joined() && strings.EqualFold(p.Email, to.Email) })
+	switch {
 	case i < 0:
 		return "The result of a run that met personal data goes only to an active person who has joined the organisation.", nil
 	case !people[i].EmailTrusted: // or anyone could make any address their own
@@ -56,5 +57,8 @@ func personal(ctx context.Context, q store.Querier, r run.Run, m Message) (bool,
 		return false, err
 	}
 	detector, err := settings.Protection.Detector()
-	return err != nil || len(detector.Find(m.Subject+"\n"+m.Text)) > 0, nil //nolint:nilerr // what cannot be checked counts as personal
+	if err != nil {
+		return true, nil //nolint:nilerr // what cannot be checked counts as personal
+	}
+	return holds(detector, m.Subject+"\n"+m.Text), nil
 }

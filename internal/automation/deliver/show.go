@@ -96,7 +96,10 @@ func seenBy(who org.Actor, all []Delivery) []Delivery {
 // OfRun returns a run's deliveries as the person may see them, the oldest first.
 func OfRun(ctx context.Context, q store.Querier, who org.Actor, runID string) ([]Delivery, error) {
 	all, err := on(q).deliveriesOfRun(ctx, runID)
-	return seenBy(who, all), err
+	if err != nil {
+		return nil, fmt.Errorf("reading a run's deliveries: %w", err)
+	}
+	return seenBy(who, all), nil
 }
 
 // List returns the person's deliveries, the latest first. An admin also sees what became of everyone else's.
@@ -113,5 +116,8 @@ func (o *Outbox) List(ctx context.Context, who org.Actor, page store.Page) (stor
 		whose = ""
 	}
 	rows, err := on(o.db.Read).deliveriesBefore(ctx, deliveriesBeforeParams{whose, at, id, page.Rows()})
-	return store.Paged(page, seenBy(who, rows), func(d Delivery) (int64, string) { return d.CreatedAt.UnixMilli(), d.ID }), err
+	if err != nil {
+		return store.List[Delivery]{}, fmt.Errorf("listing deliveries: %w", err)
+	}
+	return store.Paged(page, seenBy(who, rows), func(d Delivery) (int64, string) { return d.CreatedAt.UnixMilli(), d.ID }), nil
 }

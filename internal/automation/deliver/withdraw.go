@@ -2,6 +2,7 @@ package deliver
 
 import (
 	"context"
+	"fmt"
 
 	"remit/internal/storage/store"
 )
@@ -11,7 +12,7 @@ import (
 func (o *Outbox) Withdraw(ctx context.Context, tx *store.Tx, sourceID, reason string) error {
 	ended, err := on(tx).withdrawOfSource(ctx, withdrawOfSourceParams{sourceID, reason, store.Now()})
 	if err != nil {
-		return err
+		return fmt.Errorf("withdrawing unsent results: %w", err)
 	}
 	return o.allChanged(ctx, tx, ended)
 }
@@ -19,7 +20,7 @@ func (o *Outbox) Withdraw(ctx context.Context, tx *store.Tx, sourceID, reason st
 func (o *Outbox) failForChannel(ctx context.Context, tx *store.Tx, channelID string) error {
 	ended, err := on(tx).failOfChannel(ctx, failOfChannelParams{channelID, "The channel has been deleted.", store.Now()})
 	if err != nil {
-		return err
+		return fmt.Errorf("ending a channel's deliveries: %w", err)
 	}
 	return o.allChanged(ctx, tx, ended)
 }
@@ -27,7 +28,7 @@ func (o *Outbox) failForChannel(ctx context.Context, tx *store.Tx, channelID str
 func (o *Outbox) failMails(ctx context.Context, tx *store.Tx) error {
 	ended, err := on(tx).failMails(ctx, failMailsParams{"The mail server has been removed.", store.Now()})
 	if err != nil {
-		return err
+		return fmt.Errorf("ending the unsent mails: %w", err)
 	}
 	return o.allChanged(ctx, tx, ended)
 }

@@ -3,6 +3,7 @@ package deliver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -88,12 +89,13 @@ func warn(ctx context.Context, err error) {
 // A claimed one falls due again after the attempt's time, in case its end is never recorded.
 func (o *Outbox) claim(ctx context.Context) (*Delivery, time.Duration, error) {
 	d, err := on(o.db.Read).nextDelivery(ctx)
-	switch wait := time.Until(d.DueAt.Time); {
-	case store.Missing(err):
+	if store.Missing(err) {
 		return nil, idleWait, nil
-	case err != nil:
-		return nil, troubleWait, err
-	case wait > 0:
+	}
+	if err != nil {
+		return nil, troubleWait, fmt.Errorf("finding the next delivery: %w", err)
+	}
+	if wait := time.Until(d.DueAt.Time); wait > 0 {
 		return nil, min(wait, idleWait), nil
 	}
 	var claimed int64
@@ -103,11 +105,13 @@ func (o *Outbox) claim(ctx context.Context) (*Delivery, time.Duration, error) {
 		return err
 	})
 	if err != nil {
-		return nil, troubleWait, err
-	} else if claimed == 0 {
+		return nil, troubleWait, fmt.Errorf("claiming the delivery %s: %w", d.ID, err)
+	}
+	if claimed == 0 { // another server was first
 		return nil, 0, nil
 	}
-	d.State, d.Attempts = Sending, d.Attempts+1
+	d.State = Sending
+	d.Attempts++
 	return &d, 0, nil
 }
 
@@ -123,9 +127,14 @@ func (o *Outbox) attempt(ctx context.Context, d Delivery) error {
 	refusal, _ := errors.AsType[blocked](failure)
 	ctx = context.WithoutCancel(ctx)
 	return o.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
-		n, err := on(tx).settleDelivery(ctx, settleDeliveryParams{d.ID, d.Attempts, d.State, d.Detail, d.SealedText, d.PartsSent, d.DueAt, d.EndedAt})
-		if err != nil || n == 0 {
-			return err
+		settled, err := on(tx).settleDelivery(ctx, settleDeliveryParams{
+			d.ID, d.Attempts, d.State, d.Detail, d.SealedText, d.PartsSent, d.DueAt, d.EndedAt,
+		})
+		if err != nil {
+			return fmt.Errorf("recording how the delivery %s went: %w", d.ID, err)
+		}
+		if settled == 0 { // another attempt has begun, or this one is recorded already
+			return nil
 		}
 		tx.After(o.nudge)
 		return o.changed(ctx, tx, d, refusal.found)
@@ -170,16 +179,17 @@ func (o *Outbox) send(ctx context.Context, d *Delivery) error {
 	if d.ChannelID == "" {
 		return o.mail(ctx, m, d.Email)
 	}
-	switch c, err := on(o.db.Read).findChannel(ctx, d.ChannelID); {
-	case store.Missing(err):
+	c, err := on(o.db.Read).findChannel(ctx, d.ChannelID)
+	if store.Missing(err) {
 		return errors.New("the channel has been deleted")
-	case err != nil:
-		return later{error: err}
-	case c.Kind == Email:
-		return o.mail(ctx, m, c.Place)
-	default:
-		return o.post(ctx, m, c, &d.PartsSent)
 	}
+	if err != nil {
+		return later{error: err}
+	}
+	if c.Kind == Email {
+		return o.mail(ctx, m, c.Place)
+	}
+	return o.post(ctx, m, c, &d.PartsSent)
 }
 
 // Try sends a test at once and once, past the outbox. Its fault says why it did not arrive.

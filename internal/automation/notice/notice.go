@@ -69,7 +69,7 @@ type Outcome struct {
 const sendTime = 15 * time.Second
 
 // Test sends a notice in each way that the person has turned on.
-func (n *Notices) Test(ctx context.Context, who org.Actor) (outcomes []Outcome, err error) {
+func (n *Notices) Test(ctx context.Context, who org.Actor) ([]Outcome, error) {
 	if err := who.MustBeHuman("send a notice"); err != nil {
 		return nil, err
 	}
@@ -77,6 +77,7 @@ func (n *Notices) Test(ctx context.Context, who org.Actor) (outcomes []Outcome, 
 	if err != nil {
 		return nil, err
 	}
+	var outcomes []Outcome
 	for _, way := range ways {
 		if s.uses(way) {
 			o := Outcome{Way: way}
@@ -98,8 +99,8 @@ func (n *Notices) send(ctx context.Context, s wishes, way Way, m deliver.Notice)
 	if way == ByDesktop {
 		return n.outbox.Show(ctx, m)
 	}
-	if to := s.target(way); !to.IsZero() { // only a test; the rest is queued
-		return n.outbox.Try(ctx, to, m)
+	if s.queues(way) { // only a test comes here
+		return n.outbox.Try(ctx, s.target(way), m)
 	}
 	topic := deliver.Topic{URL: s.NtfyURL}
 	if s.SealedToken != "" {

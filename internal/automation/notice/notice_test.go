@@ -119,7 +119,8 @@ func TestAPushNamesTheWorkspaceAndLinksToTheCard(t *testing.T) {
 		p := subscribe(w)
 		c := hold(w, "payroll.txt")[0]
 		got := p.receives(1)
-		if got.path != "/topic" || got.body != "A card waits for you in project." || got.header.Get("Authorization") != "Bearer tk_secret" ||
+		if got.path != "/topic" || got.body != "A card waits for you in project." ||
+			got.header.Get("Authorization") != "Bearer tk_secret" ||
 			got.header.Get("Click") != "https://remit.example.test/approvals/"+c.ID || strings.Contains(fmt.Sprint(got), "payroll") {
 			w.Errorf("the push is %+v", got)
 		}
@@ -156,7 +157,9 @@ func TestABusyServerIsTriedAgainWhenItSays(t *testing.T) {
 	if second := p.receives(2); second.at.Sub(p.pushes[0].at) < time.Second {
 		t.Errorf("it was tried again after %v", second.at.Sub(p.pushes[0].at))
 	}
-	servertest.Eventually(t, "the failure to go", func() bool { return len(servertest.Get[wire.NoticeSettings](p.World, "/notices").Failed) == 0 })
+	servertest.Eventually(t, "the failure to go", func() bool {
+		return len(servertest.Get[wire.NoticeSettings](p.World, "/notices").Failed) == 0
+	})
 }
 
 func TestANoticeThatWaitsToBeTriedAgainSurvivesARestart(t *testing.T) {
@@ -190,12 +193,15 @@ func TestAPrivateAddressMustBeListed(t *testing.T) {
 
 func TestSettings(t *testing.T) {
 	p := subscribe(newWorld(t))
-	for _, address := range []string{"topic", "ftp://ntfy.test/a", "https://me:pw@ntfy.test/a", "https://ntfy.test/a?email=x", "https://ntfy.test/a\nb", "ntfy.test/" + strings.Repeat("a", 1000)} {
-		p.Says(servertest.Refused(p.World, "invalid", "PATCH", "/notices", wire.NoticeChange{NtfyURL: &address}).Detail, "must name an ntfy server and a topic")
+	for _, address := range []string{"topic", "ftp://ntfy.test/a", "https://me:pw@ntfy.test/a",
+		"https://ntfy.test/a?email=x", "https://ntfy.test/a\nb", "ntfy.test/" + strings.Repeat("a", 1000)} {
+		p.Says(servertest.Refused(p.World, "invalid", "PATCH", "/notices", wire.NoticeChange{NtfyURL: &address}).Detail,
+			"must name an ntfy server and a topic")
 	}
 	servertest.Refused(p.World, "invalid", "PATCH", "/notices", wire.NoticeChange{Token: new("a\r\nEmail: b")})
 	servertest.Refused(p.World, "invalid", "PATCH", "/notices", wire.NoticeChange{Desktop: new("loud")})
-	p.Says(servertest.Refused(p.World, "invalid", "PATCH", "/notices", wire.NoticeChange{NtfyURL: new("ntfy.test/a")}).Detail, "never sent to another server")
+	p.Says(servertest.Refused(p.World, "invalid", "PATCH", "/notices", wire.NoticeChange{NtfyURL: new("ntfy.test/a")}).Detail,
+		"never sent to another server")
 
 	p.set(wire.NoticeChange{NtfyURL: new(" ntfy.test/Hard-To-Guess/ "), Token: new("")})
 	if s := servertest.Get[wire.NoticeSettings](p.World, "/notices"); s.NtfyURL != "https://ntfy.test/Hard-To-Guess" || s.HasToken {
@@ -214,7 +220,8 @@ func TestAnAgentNeitherSeesNorMovesNotices(t *testing.T) {
 	p := subscribe(newWorld(t))
 	p.Token = p.Server.AgentToken
 	for _, method := range []string{"GET", "PATCH"} {
-		if _, problem := servertest.Try[wire.JSON](p.World, method, "/notices", wire.NoticeChange{NtfyURL: new("")}); problem.Status != http.StatusForbidden {
+		if _, problem := servertest.Try[wire.JSON](p.World, method, "/notices",
+			wire.NoticeChange{NtfyURL: new("")}); problem.Status != http.StatusForbidden {
 			t.Errorf("%s: %+v", method, problem)
 		}
 	}

@@ -3,6 +3,7 @@ package notice
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -60,13 +61,27 @@ type wishes struct {
 	email string // empty without a mail server
 }
 
-func (n *Notices) settings(ctx context.Context, q store.Querier, who org.Actor) (w wishes, err error) {
-	w.stored, err = on(q).getSettings(ctx, who.ID)
-	if store.Missing(err) {
-		w.stored = stored{PersonID: who.ID, Desktop: External, Mail: Lasting}
-	} else if err != nil {
-		return w, err
+// wishesOf returns a person with their wishes. One who has been deactivated has none.
+func (n *Notices) wishesOf(ctx context.Context, q store.Querier, personID string) (org.Actor, wishes, error) {
+	who, err := org.AgentOf(ctx, q, personID)
+	if fault.Is(err, "deactivated") {
+		return org.Actor{}, wishes{}, nil
 	}
+	if err != nil {
+		return org.Actor{}, wishes{}, err
+	}
+	w, err := n.settings(ctx, q, who)
+	return who, w, err
+}
+
+func (n *Notices) settings(ctx context.Context, q store.Querier, who org.Actor) (wishes, error) {
+	s, err := on(q).getSettings(ctx, who.ID)
+	if store.Missing(err) {
+		s = stored{PersonID: who.ID, Desktop: External, Mail: Lasting}
+	} else if err != nil {
+		return wishes{}, fmt.Errorf("reading where notices go: %w", err)
+	}
+	w := wishes{stored: s}
 	if !n.hasDesktop(who) {
 		w.Desktop = Never
 	}
@@ -76,10 +91,13 @@ func (n *Notices) settings(ctx context.Context, q store.Querier, who org.Actor) 
 		}
 	}
 	hasMail, err := deliver.HasMail(ctx, q)
+	if err != nil {
+		return wishes{}, err
+	}
 	if hasMail {
 		w.email = who.Email
 	}
-	return w, err
+	return w, nil
 }
 
 func (w wishes) uses(way Way) bool {
@@ -89,8 +107,11 @@ func (w wishes) uses(way Way) bool {
 	case ByDesktop:
 		return w.Desktop == External || w.Desktop == Always
 	}
-	return !w.target(way).IsZero()
+	return w.queues(way)
 }
+
+// queues reports whether a way is on, and goes through the outbox.
+func (w wishes) queues(way Way) bool { return !w.target(way).IsZero() }
 
 // target returns where a way leads, if it is on and goes through the outbox.
 func (w wishes) target(way Way) deliver.Target {
@@ -119,18 +140,20 @@ func (n *Notices) Get(ctx context.Context, who org.Actor) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	shown := Settings{HasDesktop: n.hasDesktop(who), Desktop: s.Desktop, NtfyURL: s.NtfyURL, HasToken: s.SealedToken != ""}
-	shown.HasMail = s.email != ""
-	shown.Mail = s.Mail
-	shown.ChannelID = s.ChannelID
-	shown.Alerts, err = deliver.Alerts(ctx, n.db.Read, who.ID)
+	alerts, err := deliver.Alerts(ctx, n.db.Read, who.ID)
 	if err != nil {
-		return shown, err
+		return Settings{}, fmt.Errorf("reading the latest notices: %w", err)
+	}
+	shown := Settings{
+		HasDesktop: n.hasDesktop(who), Desktop: s.Desktop,
+		NtfyURL: s.NtfyURL, HasToken: s.SealedToken != "",
+		HasMail: s.email != "", Mail: s.Mail,
+		ChannelID: s.ChannelID, Alerts: alerts,
 	}
 	for _, way := range ways {
 		failure, err := on(n.db.Read).lastFailure(ctx, lastFailureParams{who.ID, way})
 		if err != nil && !store.Missing(err) {
-			return shown, err
+			return Settings{}, fmt.Errorf("reading how the last notice went: %w", err)
 		}
 		if failure != "" && s.uses(way) {
 			shown.Failed = append(shown.Failed, Outcome{way, failure})
@@ -146,37 +169,54 @@ func (n *Notices) Configure(ctx context.Context, who org.Actor, c Change) error 
 	}
 	return n.db.Write(ctx, func(tx *store.Tx) error {
 		s, err := n.settings(ctx, tx, who)
-		if err == nil {
-			err = cmp.Or(n.apply(&s.stored, who, c), c.applyQueued(ctx, tx, &s.stored))
-		}
 		if err != nil {
 			return err
 		}
-		summary := "Set their notices: desktop " + string(s.Desktop) + ", no pushes."
-		if u, _ := url.Parse(s.NtfyURL); s.NtfyURL != "" {
-			summary = "Set their notices: desktop " + string(s.Desktop) + ", pushes to " + u.Host + "."
+		if err := n.setDesktop(&s.stored, who, c); err != nil {
+			return err
 		}
-		org.Announce(ctx, tx, who.Act("notices.set", "", who.ID, summary))
+		if err := n.setNtfy(&s.stored, c); err != nil {
+			return err
+		}
+		if err := setQueued(ctx, tx, &s.stored, c); err != nil {
+			return err
+		}
+		pushes := "no pushes"
+		if u, _ := url.Parse(s.NtfyURL); s.NtfyURL != "" { // it has been checked
+			pushes = "pushes to " + u.Host
+		}
+		org.Announce(ctx, tx, who.Act("notices.set", "", who.ID, "Set their notices: desktop "+string(s.Desktop)+", "+pushes+"."))
 		return on(tx).putSettings(ctx, putSettingsParams(s.stored))
 	})
 }
 
-func (n *Notices) apply(s *stored, who org.Actor, c Change) (err error) {
-	old := *s
-	s.Desktop = *cmp.Or(c.Desktop, &s.Desktop)
-	switch {
-	case !slices.Contains([]When{Never, External, Always}, s.Desktop):
+func (n *Notices) setDesktop(s *stored, who org.Actor, c Change) error {
+	if c.Desktop != nil {
+		s.Desktop = *c.Desktop
+	}
+	if !slices.Contains([]When{Never, External, Always}, s.Desktop) {
 		return fault.Invalid("%q is no choice for the desktop: use off, external or all", s.Desktop)
-	case s.Desktop != Never && !n.hasDesktop(who):
+	}
+	if s.Desktop != Never && !n.hasDesktop(who) {
 		return fault.Invalid("only the owner gets notices on the desktop of the server's machine").WithHint("Use ntfy instead.")
 	}
+	return nil
+}
+
+func (n *Notices) setNtfy(s *stored, c Change) error {
+	old := *s
 	if c.NtfyURL != nil {
-		s.NtfyURL, err = topicURL(*c.NtfyURL)
+		address, err := topicURL(*c.NtfyURL)
 		if err != nil {
 			return err
 		}
+		s.NtfyURL = address
 	}
-	switch token := strings.TrimSpace(*cmp.Or(c.Token, new(""))); {
+	token := ""
+	if c.Token != nil {
+		token = strings.TrimSpace(*c.Token)
+	}
+	switch {
 	case token != "" && s.NtfyURL == "":
 		return fault.Invalid("a token needs the address of its topic")
 	case len(token) > maxField || !httpguts.ValidHeaderFieldValue(token):
@@ -186,24 +226,32 @@ func (n *Notices) apply(s *stored, who org.Actor, c Change) (err error) {
 	case c.Token != nil || s.NtfyURL == "":
 		s.SealedToken = ""
 	case s.SealedToken != "" && s.purpose() != old.purpose():
-		return fault.Invalid("the stored token is never sent to another server").WithHint("Enter the new server's token, or remove the old one.")
+		return fault.Invalid("the stored token is never sent to another server").
+			WithHint("Enter the new server's token, or remove the old one.")
 	}
 	return nil
 }
 
-// applyQueued sets the ways that go through the outbox.
-func (c Change) applyQueued(ctx context.Context, q store.Querier, s *stored) error {
-	s.Mail = *cmp.Or(c.Mail, &s.Mail)
+// setQueued sets the ways that go through the outbox.
+func setQueued(ctx context.Context, q store.Querier, s *stored, c Change) error {
+	if c.Mail != nil {
+		s.Mail = *c.Mail
+	}
 	if !slices.Contains([]When{Never, Lasting, Always}, s.Mail) {
 		return fault.Invalid("%q is no choice for e-mail: use off, lasting or all", s.Mail)
 	}
-	s.ChannelID = *cmp.Or(c.Channel, &s.ChannelID)
+	if c.Channel != nil {
+		s.ChannelID = *c.Channel
+	}
 	if s.ChannelID == "" {
 		return nil
 	}
 	channel, err := deliver.FindChannel(ctx, q, s.ChannelID)
+	if err != nil {
+		return err
+	}
 	s.ChannelID = channel.ID
-	return err
+	return nil
 }
 
 const maxField = 1000
@@ -218,9 +266,14 @@ func topicURL(typed string) (string, error) {
 		typed = "https://" + typed
 	}
 	u, err := url.Parse(typed)
-	if err != nil || len(typed) > maxField || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || u.Path == "" || u.User != nil || strings.ContainsAny(typed, "?# ") {
+	if err != nil || len(typed) > maxField || strings.ContainsAny(typed, "?# ") || !namesTopic(u) {
 		return "", fault.Invalid("the address must name an ntfy server and a topic, with no password or query").
 			WithHint("It looks like https://ntfy.sh/a-name-that-nobody-can-guess.")
 	}
 	return u.String(), nil
+}
+
+func namesTopic(u *url.URL) bool {
+	isWeb := u.Scheme == "http" || u.Scheme == "https"
+	return isWeb && u.Hostname() != "" && u.Path != "" && u.User == nil
 }

@@ -35,7 +35,8 @@ var (
 func interval(typed string) (total time.Duration, words string, _ error) {
 	for rest := typed; rest != "" || total == 0; {
 		part := intervalPart.FindStringSubmatch(rest)
-		if part == nil || part[1] == "" && part[0] != typed {
+		// Only a unit that stands alone may lack its number, as in "every hour".
+		if part == nil || (part[1] == "" && part[0] != typed) {
 			return 0, "", fmt.Errorf("%q is not an interval: write every 90m, every 6h or every 2d", typed)
 		}
 		count, unit := 1, units[part[2][0]]
@@ -59,19 +60,45 @@ func interval(typed string) (total time.Duration, words string, _ error) {
 	return 0, "", errInterval
 }
 
-func daily(clock string) (line, words string, _ error) {
+// daily returns the cron line for a time of day, and the schedule's usual wording.
+func daily(clock string) (line, words string, err error) {
 	at, err := timeOfDay(clock)
-	return at.Format("4 15") + " * * *", "daily " + at.Format("15:04"), err
+	if err != nil {
+		return "", "", err
+	}
+	return at.Format(minuteAndHour) + " * * *", "daily " + at.Format("15:04"), nil
 }
 
-func weekly(typed []string) (line, words string, _ error) {
-	for d := time.Sunday; d <= time.Saturday && len(typed) > 0; d++ {
-		if name := strings.ToLower(d.String()); len(typed[0]) >= 3 && strings.HasPrefix(name+"s", typed[0]) {
-			at, err := timeOfDay(strings.Join(typed[1:], ""))
-			return at.Format("4 15") + " * * " + name[:3], "weekly " + name[:3] + " " + at.Format("15:04"), err
+// minuteAndHour is the layout of a cron line's first two fields.
+const minuteAndHour = "4 15"
+
+// weekly is daily for a weekday and a time.
+func weekly(typed []string) (line, words string, err error) {
+	if len(typed) == 0 {
+		return "", "", errWeekly
+	}
+	weekday, ok := weekdayOf(typed[0])
+	if !ok {
+		return "", "", errWeekly
+	}
+	at, err := timeOfDay(strings.Join(typed[1:], ""))
+	if err != nil {
+		return "", "", err
+	}
+	return at.Format(minuteAndHour) + " * * " + weekday, "weekly " + weekday + " " + at.Format("15:04"), nil
+}
+
+var errWeekly = errors.New("a weekly schedule names one weekday and a time, as in weekly mon 08:00")
+
+// weekdayOf returns "mon" for anything from "mon" to "mondays".
+func weekdayOf(word string) (string, bool) {
+	for d := time.Sunday; d <= time.Saturday; d++ {
+		name := strings.ToLower(d.String())
+		if len(word) >= 3 && strings.HasPrefix(name+"s", word) {
+			return name[:3], true
 		}
 	}
-	return "", "", errors.New("a weekly schedule names one weekday and a time, as in weekly mon 08:00")
+	return "", false
 }
 
 func timeOfDay(typed string) (time.Time, error) {

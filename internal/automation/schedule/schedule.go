@@ -88,33 +88,43 @@ func (s Schedule) instant(wall time.Time) (_ time.Time, shifted bool) {
 }
 
 // Parse reads "daily 02:30", "weekly mon 08:00", "every 90m" or a cron line, for an IANA time zone.
-func Parse(spec, zone string) (s Schedule, err error) {
-	s.zone, err = loadZone(zone)
+func Parse(spec, zone string) (Schedule, error) {
+	location, err := loadZone(zone)
 	if err != nil {
-		return s, err
+		return Schedule{}, err
 	}
 	if len(spec) > maxSpec {
-		return s, fmt.Errorf("a schedule holds at most %d characters", maxSpec)
+		return Schedule{}, fmt.Errorf("a schedule holds at most %d characters", maxSpec)
 	}
 	words := slices.DeleteFunc(strings.Fields(strings.ToLower(spec)), func(word string) bool { return word == "at" || word == "on" })
 	if len(words) == 0 {
-		return s, errors.New("the schedule is empty: write " + forms)
+		return Schedule{}, errors.New("the schedule is empty: write " + forms)
 	}
-	line := strings.Join(words, " ")
-	s.words = line
+
+	s := Schedule{zone: location}
+	var line string // of cron, which all but an interval are turned into
 	switch words[0] {
 	case "every":
 		s.Interval, s.words, err = interval(strings.Join(words[1:], ""))
-		return s, err
 	case "daily":
 		line, s.words, err = daily(strings.Join(words[1:], ""))
 	case "weekly":
 		line, s.words, err = weekly(words[1:])
+	default:
+		line = strings.Join(words, " ")
+		s.words = line
 	}
-	if err == nil {
-		s.walls, err = cronLine(line)
+	if err != nil {
+		return Schedule{}, err
 	}
-	return s, err
+	if s.Interval > 0 {
+		return s, nil
+	}
+	s.walls, err = cronLine(line)
+	if err != nil {
+		return Schedule{}, err
+	}
+	return s, nil
 }
 
 // Zone returns the zone whose clocks the schedule follows.

@@ -20,9 +20,13 @@ func (w world) chatWith(a wire.Agent) {
 
 func TestASavedAgentBringsItsInstructionsToolsAndLimits(t *testing.T) {
 	eachDatabase(t, func(w world) {
-		a := w.agent(wire.AgentSetup{Instructions: "Speak like a clerk.", Model: "anthropic/other", Tools: []string{"list_files"}, MaxCalls: 2})
+		a := w.agent(wire.AgentSetup{
+			Instructions: "Speak like a clerk.", Model: "anthropic/other", Tools: []string{"list_files"}, MaxCalls: 2,
+		})
 		servertest.Refused(w.World, "name_taken", "POST", "/agents", wire.AgentSetup{Name: " clerk", Instructions: "Go"})
-		servertest.Refused(w.World, "invalid", "POST", "/agents", wire.AgentSetup{Name: "Other", Instructions: "Go", Tools: []string{"shel"}})
+		servertest.Refused(w.World, "invalid", "POST", "/agents", wire.AgentSetup{
+			Name: "Other", Instructions: "Go", Tools: []string{"shel"},
+		})
 		w.Write("old.log", "x")
 		w.chatWith(a)
 		list := modeltest.Use(modeltest.Tool("list_files"))
@@ -76,7 +80,8 @@ func TestATriggeredAgentSearchesOnlyItsOwnKnowledge(t *testing.T) {
 	w.Model.Add(modeltest.Use(modeltest.Tool("search_knowledge", "query", "tea")))
 	ran := w.has(w.add(draft), "succeeded")
 	w.Ends(ran.Turn, "", "done")
-	if ids, all, err := areas.Limit(w.Context(), w.Server.DB.Read, ran.Turn); err != nil || all || len(ids) != 1 || ids[0] != a.Knowledge[0] {
+	if ids, all, err := areas.Limit(w.Context(), w.Server.DB.Read, ran.Turn); err != nil || all || len(ids) != 1 ||
+		ids[0] != a.Knowledge[0] {
 		t.Errorf("it may search %v, or all: %t (%v)", ids, all, err)
 	}
 }

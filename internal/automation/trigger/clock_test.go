@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/automation/trigger"
 	"remit/internal/edge/wire"
 	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
@@ -23,7 +22,8 @@ func TestATaskAppendsToOneConversationAndStartsAfresh(t *testing.T) {
 		w.pass(10*time.Minute - time.Millisecond)
 		w.has(task, "succeeded")
 		w.pass(3 * time.Second)
-		if second := w.has(task, "succeeded", "succeeded"); second.Conversation != task.Conversation || !w.next(task).Equal(noon.Add(20*time.Minute)) {
+		if second := w.has(task, "succeeded", "succeeded"); second.Conversation != task.Conversation ||
+			!w.next(task).Equal(noon.Add(20*time.Minute)) {
 			w.Errorf("the second run is %+v, and the next at %s", second, w.next(task))
 		}
 		if last := w.Model.Last(); len(last.Said) != 1 || strings.Contains(last.Body, "first result") {
@@ -41,7 +41,7 @@ func TestADueTimeFiresOnceForTwoServers(t *testing.T) {
 		w.millis.Store(noon.Add(time.Hour).UnixMilli())
 		var ticks sync.WaitGroup
 		for range 6 {
-			other := &trigger.Triggers{DB: ours.DB, Agent: ours.Agent, Workflows: ours.Workflows, Now: ours.Now}
+			other := ours.OnAnotherServer()
 			ticks.Go(func() {
 				if err := other.Tick(w.Context()); err != nil {
 					w.Error(err)
@@ -82,7 +82,9 @@ func TestBothChangesOfTheClocksRunOnce(t *testing.T) {
 
 func TestEachFailureDoublesAnIntervalUntilASuccess(t *testing.T) {
 	w := newWorld(t)
-	for spec, minutes := range map[string][]int{"every 1m": {2, 4, 8, 16, 32, 64, 64}, "every 5h": {600, 1200, 1440, 1440}, "every 2d": {2880, 2880}} {
+	for spec, minutes := range map[string][]int{
+		"every 1m": {2, 4, 8, 16, 32, 64, 64}, "every 5h": {600, 1200, 1440, 1440}, "every 2d": {2880, 2880},
+	} {
 		w.answer(refusal)
 		task := w.task(wire.TriggerSetup{Schedule: spec})
 		interval := task.Next[1].Sub(task.Next[0])

@@ -2,6 +2,7 @@ package trigger
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/account/org"
@@ -20,7 +21,7 @@ func (ts *Triggers) Delete(ctx context.Context, who org.Actor, id string) error 
 		}
 		turns, err := on(tx).openTurns(ctx, id)
 		if err != nil {
-			return err
+			return fmt.Errorf("finding the trigger's open turns: %w", err)
 		}
 		if err := ts.stopTurns(ctx, tx, who, turns, t.Noun()); err != nil {
 			return err
@@ -42,7 +43,7 @@ func (ts *Triggers) Delete(ctx context.Context, who org.Actor, id string) error 
 func (ts *Triggers) AgentDeleted(ctx context.Context, tx *store.Tx, by org.Actor, agentID string) error {
 	turns, err := on(tx).openTurnsOfAgent(ctx, agentID)
 	if err != nil {
-		return err
+		return fmt.Errorf("finding the agent's open turns: %w", err)
 	}
 	ofWorkflows, err := ts.workflows.LoseAgent(ctx, tx, by, agentID)
 	if err != nil {
@@ -53,7 +54,7 @@ func (ts *Triggers) AgentDeleted(ctx context.Context, tx *store.Tx, by org.Actor
 	}
 	ids, err := on(tx).triggersOfAgent(ctx, agentID)
 	if err != nil {
-		return err
+		return fmt.Errorf("finding the agent's triggers: %w", err)
 	}
 	if err := changeAll(ctx, tx, ids, func(t *Trigger) error { return ts.retire(ctx, tx, by, t) }); err != nil {
 		return err

@@ -2,7 +2,6 @@ package trigger
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"remit/internal/agents/agent"
@@ -28,15 +27,17 @@ func (ts *Triggers) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 			return err
 		}
 	}
-	f, err := on(tx).firingOfRun(ctx, r.ID)
+	f, err := firingOf(ctx, tx, r)
 	if err != nil {
 		return err
 	}
-	t, err := on(tx).lockTrigger(ctx, f.TriggerID)
+	t, err := lockAny(ctx, tx, f.TriggerID)
 	if err != nil {
 		return err
 	}
-	f.State, f.Detail, f.RetryAt, f.EndedAt = r.State, r.Detail, (store.Time{}), store.At(ts.now())
+	f.State, f.Detail = r.State, r.Detail
+	f.RetryAt = store.Time{}
+	f.EndedAt = store.At(ts.now())
 	switch {
 	case !t.DeletedAt.IsZero():
 	case r.State == run.Succeeded:
@@ -47,7 +48,10 @@ func (ts *Triggers) EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.save(ctx, tx), t.save(ctx, tx))
+	if err := f.save(ctx, tx); err != nil {
+		return err
+	}
+	return t.save(ctx, tx)
 }
 
 func (ts *Triggers) succeeded(ctx context.Context, tx *store.Tx, t *Trigger, r run.Run) error {
@@ -70,8 +74,11 @@ func resultOf(ctx context.Context, q store.Querier, r run.Run) (string, error) {
 		return output, err
 	}
 	last, err := chat.Last(ctx, q, r)
-	if err != nil || last.Kind != chat.Command {
-		return last.Text, err
+	if err != nil {
+		return "", err
+	}
+	if last.Kind != chat.Command {
+		return last.Text, nil
 	}
 	calls, err := call.Group(ctx, q, last.ID)
 	if err != nil {

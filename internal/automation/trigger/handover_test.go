@@ -63,7 +63,10 @@ func TestAMailboxNeedsItsNewOwnersPasswordAndAMailWaitsForItsRun(t *testing.T) {
 	w.makeRole(adaID, "viewer")
 	_, err := user.Append("INBOX", strings.NewReader("Subject: Tea\r\n\r\nPlease"), &imap.AppendOptions{Time: time.Now()})
 	servertest.Must(t, err)
-	servertest.Eventually(t, "the problem", func() bool { w.pass(time.Minute); return strings.Contains(w.read(inbox).Problem, "A mail waits") })
+	servertest.Eventually(t, "the problem", func() bool {
+		w.pass(time.Minute)
+		return strings.Contains(w.read(inbox).Problem, "A mail waits")
+	})
 	w.makeRole(adaID, "member")
 	servertest.Eventually(t, "the run", func() bool { w.pass(time.Minute); return len(w.Model.Requests()) > 0 })
 	ada.has(inbox, "succeeded")

@@ -47,8 +47,10 @@ func automatic(h mail.Header) bool {
 		first, _, _ := strings.Cut(h.Get(name), ";")
 		return strings.ToLower(strings.TrimSpace(first))
 	}
-	return cmp.Or(word("Auto-Submitted"), "no") != "no" || h.Has("X-Autoreply") || h.Has("X-Autorespond") ||
-		word("Precedence") == "auto_reply" || word("Return-Path") == "<>" || word("Content-Type") == "multipart/report"
+	submitted := word("Auto-Submitted")
+	isReply := h.Has("X-Autoreply") || h.Has("X-Autorespond") || word("Precedence") == "auto_reply"
+	isBounce := word("Return-Path") == "<>" || word("Content-Type") == "multipart/report"
+	return (submitted != "" && submitted != "no") || isReply || isBounce
 }
 
 // body returns the names of a message's attachments, and its text, or else its HTML.
@@ -56,7 +58,8 @@ func body(m *mail.Reader) string {
 	var attached, plain, html strings.Builder
 	for {
 		part, err := m.NextPart()
-		if err != nil && !message.IsUnknownCharset(err) || part == nil { // its end, or that of what was read
+		readable := err == nil || message.IsUnknownCharset(err)
+		if !readable || part == nil { // its end, or that of what was read
 			return attached.String() + "\n" + cmp.Or(strings.TrimSpace(plain.String()), html.String())
 		}
 		switch h := part.Header.(type) {
@@ -64,9 +67,11 @@ func body(m *mail.Reader) string {
 			name, _ := h.Filename()
 			fmt.Fprintf(&attached, "Attachment (not included): %s\n", name)
 		case *mail.InlineHeader:
-			kind, _, _ := h.ContentType()
-			if to := map[string]*strings.Builder{"text/plain": &plain, "text/html": &html}[kind]; to != nil {
-				_, _ = io.Copy(to, part.Body) // what could be read is kept
+			switch kind, _, _ := h.ContentType(); kind {
+			case "text/plain":
+				_, _ = io.Copy(&plain, part.Body) // what could be read is kept
+			case "text/html":
+				_, _ = io.Copy(&html, part.Body)
 			}
 		}
 	}

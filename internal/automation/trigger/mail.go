@@ -3,6 +3,7 @@ package trigger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -35,21 +36,28 @@ func (ts *Triggers) startReading(ctx context.Context, id string) {
 	}
 	ts.readers.Go(func() {
 		defer release()
-		if err := ts.read(ctx, id); err != nil && ctx.Err() == nil {
+		if err := ts.readMailbox(ctx, id); err != nil && ctx.Err() == nil {
 			slog.ErrorContext(ctx, "a visit to a mailbox was not recorded", "trigger", id, "error", err)
 		}
 	})
 }
 
-func (ts *Triggers) read(ctx context.Context, id string) error {
+// readMailbox starts a run for each new mail, and records how the visit went.
+func (ts *Triggers) readMailbox(ctx context.Context, id string) error {
 	began := ts.now()
-	t, err := on(ts.db.Read).getTrigger(ctx, id)
-	if err != nil || !t.active() || t.NextAt.After(began) {
+	t, err := read(ctx, ts.db.Read, id)
+	if err != nil {
 		return err
+	}
+	if !t.active() || t.NextAt.After(began) {
+		return nil
 	}
 	failure := ts.visit(ctx, t, func(client *imapclient.Client, folder *imap.SelectData) error {
 		uids, err := t.unread(client, folder)
-		if int64(folder.UIDValidity) == t.MailValidity { // otherwise most of them are old
+		if err != nil {
+			return err
+		}
+		if !t.renumbered(folder) { // otherwise most of them are old
 			uids = uids[:min(len(uids), perVisit)]
 		}
 		for _, uid := range uids {
@@ -57,57 +65,71 @@ func (ts *Triggers) read(ctx context.Context, id string) error {
 				return err
 			}
 		}
-		return err
+		return nil
 	})
-	return ts.whileReading(ctx, t, func(tx *store.Tx, t *Trigger) (err error) {
-		problem := ""
+	return ts.whileReading(ctx, t, func(tx *store.Tx, t *Trigger) error {
 		t.plan(began.Add(readEvery))
 		if failure != nil {
-			what, lead := deliver.MailboxUnread, "The mailbox cannot be read: "
-			if _, waits := errors.AsType[notStartedError](failure); waits {
-				what, lead = deliver.MailWaits, "A mail waits for its run. "
-			}
-			problem = lead + text.Shorten(text.Storable(failure.Error()), 300)
-			if t.Problem == "" {
-				t.Failures = 0
-			}
-			t.Failures++
-			if t.Failures >= missesToTell {
-				err = ts.tell(ctx, tx, *t, &t.FailureToldAt, what)
-			}
-		} else if t.Problem != "" {
-			t.Failures = 0
+			return ts.visitFailed(ctx, tx, t, failure)
 		}
-		if problem != t.Problem {
-			t.Problem = problem
+		if t.Problem != "" {
+			t.Problem, t.Failures = "", 0
 			t.announce(ctx, tx)
 		}
-		return err
+		return nil
 	})
+}
+
+// visitFailed shows the problem on the trigger, and tells its people once it has lasted.
+func (ts *Triggers) visitFailed(ctx context.Context, tx *store.Tx, t *Trigger, failure error) error {
+	what, lead := deliver.MailboxUnread, "The mailbox cannot be read: "
+	if _, waits := errors.AsType[notStartedError](failure); waits {
+		what, lead = deliver.MailWaits, "A mail waits for its run. "
+	}
+	if t.Problem == "" { // earlier failures were those of runs
+		t.Failures = 0
+	}
+	t.Failures++
+	if t.Failures >= missesToTell {
+		if err := ts.tell(ctx, tx, *t, &t.FailureToldAt, what); err != nil {
+			return err
+		}
+	}
+	if problem := lead + text.Shorten(text.Storable(failure.Error()), 300); problem != t.Problem {
+		t.Problem = problem
+		t.announce(ctx, tx)
+	}
+	return nil
+}
+
+// renumbered reports whether the server has numbered the folder's messages anew. It then offers its old mail again.
+func (t Trigger) renumbered(folder *imap.SelectData) bool {
+	return int64(folder.UIDValidity) != t.MailValidity
 }
 
 // take starts the run for one message, in the transaction that moves past it.
 func (ts *Triggers) take(ctx context.Context, t Trigger, client *imapclient.Client, folder *imap.SelectData, uid imap.UID) error {
 	start := &imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: maxMail}}
-	found, err := client.Fetch(imap.UIDSetNum(uid), &imap.FetchOptions{InternalDate: true, BodySection: []*imap.FetchItemBodySection{start}}).Collect()
+	options := &imap.FetchOptions{InternalDate: true, BodySection: []*imap.FetchItemBodySection{start}}
+	found, err := client.Fetch(imap.UIDSetNum(uid), options).Collect()
 	if err != nil {
-		return err
+		return fmt.Errorf("fetching a mail: %w", err)
 	}
 	var o occasion
 	for _, m := range found { // none, if it has just been deleted
-		// A folder that was numbered anew offers its old mail again.
-		old := m.InternalDate.Before(t.MailSinceAt.Truncate(time.Second)) && int64(folder.UIDValidity) != t.MailValidity
+		old := t.renumbered(folder) && m.InternalDate.Before(t.MailSinceAt.Truncate(time.Second))
 		if len(m.BodySection) > 0 && !old {
 			o = letter(m.BodySection[0].Bytes)
 		}
 	}
-	byDefault, err := ts.providers.Default(ctx)
+	defaultModel, err := ts.providers.Default(ctx)
 	if err != nil {
 		return err
 	}
 	return ts.whileReading(ctx, t, func(tx *store.Tx, t *Trigger) error {
-		if o.key != "" {
-			f, err := ts.fire(ctx, tx, t, o, byDefault)
+		startsRun := o.key != ""
+		if startsRun {
+			f, err := ts.fire(ctx, tx, t, o, defaultModel)
 			if err != nil {
 				return err
 			}
@@ -115,7 +137,7 @@ func (ts *Triggers) take(ctx context.Context, t Trigger, client *imapclient.Clie
 				return notStartedError(f.Detail)
 			}
 		}
-		if o.key != "" || int64(folder.UIDValidity) == t.MailValidity {
+		if startsRun || !t.renumbered(folder) {
 			t.MailValidity, t.MailUID = int64(folder.UIDValidity), int64(uid)
 		}
 		return nil
@@ -125,9 +147,12 @@ func (ts *Triggers) take(ctx context.Context, t Trigger, client *imapclient.Clie
 // whileReading changes a trigger, unless it has been paused or given another mailbox since it was read.
 func (ts *Triggers) whileReading(ctx context.Context, seen Trigger, f func(*store.Tx, *Trigger) error) error {
 	return ts.db.Write(ctx, func(tx *store.Tx) error {
-		t, err := on(tx).lockTrigger(ctx, seen.ID)
-		if err != nil || !t.active() || !t.Setup.Mailbox.same(seen.Setup.Mailbox) {
+		t, err := lockAny(ctx, tx, seen.ID)
+		if err != nil {
 			return err
+		}
+		if !t.active() || !t.Setup.Mailbox.same(seen.Setup.Mailbox) {
+			return nil
 		}
 		if err := f(tx, &t); err != nil {
 			return err

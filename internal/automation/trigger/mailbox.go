@@ -34,14 +34,19 @@ type Mailbox struct {
 // visitLimit bounds one visit to a mailbox.
 const visitLimit = 45 * time.Second
 
+// imapPorts holds the usual port for each kind of security.
+var imapPorts = map[string]int{"tls": 993, "starttls": 143, "none": 143}
+
 func (m Mailbox) same(other Mailbox) bool {
 	return m.Host == other.Host && m.Username == other.Username && m.Folder == other.Folder
 }
 
 func (m *Mailbox) tidy() error {
-	m.Host, m.Username = strings.ToLower(strings.TrimSpace(m.Host)), strings.TrimSpace(m.Username)
-	m.Folder, m.Security = cmp.Or(strings.TrimSpace(m.Folder), "INBOX"), cmp.Or(m.Security, "tls")
-	usual, known := map[string]int{"tls": 993, "starttls": 143, "none": 143}[m.Security]
+	m.Host = strings.ToLower(strings.TrimSpace(m.Host))
+	m.Username = strings.TrimSpace(m.Username)
+	m.Folder = cmp.Or(strings.TrimSpace(m.Folder), "INBOX")
+	m.Security = cmp.Or(m.Security, "tls")
+	usual, known := imapPorts[m.Security]
 	m.Port = cmp.Or(m.Port, usual)
 	switch {
 	case m.Host == "" || m.Username == "":
@@ -62,8 +67,11 @@ func (t Trigger) purpose() string {
 
 // connect tries a mailbox that is new or changed, and notes where its mail ends. Only what comes later starts runs.
 func (ts *Triggers) connect(ctx context.Context, t *Trigger, was Mailbox, password string) error {
-	if err := t.Setup.Mailbox.tidy(); err != nil || password == "" && t.Setup.Mailbox == was {
+	if err := t.Setup.Mailbox.tidy(); err != nil {
 		return err
+	}
+	if password == "" && t.Setup.Mailbox == was {
+		return nil
 	}
 	if password != "" {
 		t.Secret = ts.vault.Seal(password, t.purpose())
@@ -71,7 +79,9 @@ func (ts *Triggers) connect(ctx context.Context, t *Trigger, was Mailbox, passwo
 		return fault.Invalid("the mailbox's password is needed")
 	}
 	err := ts.visit(ctx, *t, func(_ *imapclient.Client, folder *imap.SelectData) error {
-		t.MailValidity, t.MailUID, t.MailSinceAt = int64(folder.UIDValidity), int64(max(folder.UIDNext, 1)-1), store.Now()
+		t.MailValidity = int64(folder.UIDValidity)
+		t.MailUID = int64(max(folder.UIDNext, 1) - 1)
+		t.MailSinceAt = store.Now()
 		if folder.UIDNext == 0 { // the server does not say, so dates decide
 			t.MailValidity = 0
 		}
@@ -101,7 +111,8 @@ func (ts *Triggers) visit(ctx context.Context, t Trigger, f func(*imapclient.Cli
 		return err
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	stopWatching := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer stopWatching()
 	client, err := secure(conn, m)
 	if err != nil {
 		return err
@@ -125,7 +136,7 @@ func (ts *Triggers) dial(ctx context.Context, m Mailbox) (net.Conn, error) {
 	}
 	allowed, err := netguard.Parse(settings.Hosts)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the permitted hosts: %w", err)
 	}
 	return ts.network.Dialer(allowed)(ctx, "tcp", net.JoinHostPort(m.Host, strconv.Itoa(m.Port)))
 }
@@ -143,15 +154,17 @@ func secure(conn net.Conn, m Mailbox) (*imapclient.Client, error) {
 
 // unread returns the numbers of the messages that have come since the last visit, in order.
 func (t Trigger) unread(client *imapclient.Client, folder *imap.SelectData) ([]imap.UID, error) {
-	last, criteria := imap.UID(t.MailUID), imap.SearchCriteria{}
-	if int64(folder.UIDValidity) == t.MailValidity {
-		criteria.UID = []imap.UIDSet{{{Start: last + 1}}}
+	var last imap.UID
+	var criteria imap.SearchCriteria
+	if t.renumbered(folder) {
+		criteria.Since = t.MailSinceAt.AddDate(0, 0, -1) // the server counts in its own days
 	} else {
-		last, criteria.Since = 0, t.MailSinceAt.AddDate(0, 0, -1) // the server counts in its own days
+		last = imap.UID(t.MailUID)
+		criteria.UID = []imap.UIDSet{{{Start: last + 1}}}
 	}
 	found, err := client.UIDSearch(&criteria, nil).Wait()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("searching for new mail: %w", err)
 	}
 	// A range without an end always holds the last message.
 	return slices.DeleteFunc(slices.Sorted(slices.Values(found.AllUIDs())), func(uid imap.UID) bool { return uid <= last }), nil

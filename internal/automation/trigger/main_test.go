@@ -120,7 +120,9 @@ func (w world) runs(t wire.Trigger) (all []wire.Firing) {
 	servertest.Eventually(w.T, "the runs to rest", func() bool {
 		before := all // a run may come to rest while it is read, so two readings must agree
 		all = servertest.Get[wire.List[wire.Firing]](w.World, "/triggers/"+t.ID+"/runs").Items
-		return slices.Equal(all, before) && !slices.ContainsFunc(all, func(f wire.Firing) bool { return f.State == "ready" || f.State == "running" })
+		return slices.Equal(all, before) && !slices.ContainsFunc(all, func(f wire.Firing) bool {
+			return f.State == "ready" || f.State == "running"
+		})
 	})
 	slices.Reverse(all)
 	return all

@@ -1,9 +1,9 @@
 package trigger
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"remit/internal/account/org"
@@ -21,21 +21,35 @@ func get(ctx context.Context, q store.Querier, who org.Actor, id string) (Trigge
 	if err := who.MustBeHuman("see tasks and triggers"); err != nil {
 		return Trigger{}, err
 	}
-	t, err := on(q).getTrigger(ctx, id)
-	if store.Missing(err) || err == nil && (!t.DeletedAt.IsZero() || !t.ManagedBy(who) && !slices.Contains(t.Setup.Deputies, who.ID)) {
+	t, err := read(ctx, q, id)
+	if store.Missing(err) {
 		return Trigger{}, errNoSuch(id)
 	}
-	return t, err
+	if err != nil {
+		return Trigger{}, err
+	}
+	maySee := t.ManagedBy(who) || slices.Contains(t.Setup.Deputies, who.ID)
+	if !maySee || !t.DeletedAt.IsZero() {
+		return Trigger{}, errNoSuch(id)
+	}
+	return t, nil
 }
 
 func errNoSuch(id string) error { return fault.NotFound("task or trigger", id) }
 
+// lock locks a trigger that has not been deleted.
 func lock(ctx context.Context, tx *store.Tx, id string) (Trigger, error) {
-	t, err := on(tx).lockTrigger(ctx, id)
-	if store.Missing(err) || err == nil && !t.DeletedAt.IsZero() {
+	t, err := lockAny(ctx, tx, id)
+	if store.Missing(err) {
 		return Trigger{}, errNoSuch(id)
 	}
-	return t, err
+	if err != nil {
+		return Trigger{}, err
+	}
+	if !t.DeletedAt.IsZero() {
+		return Trigger{}, errNoSuch(id)
+	}
+	return t, nil
 }
 
 // ManagedBy reports whether the person may run, pause and delete the trigger.
@@ -44,10 +58,13 @@ func (t Trigger) ManagedBy(who org.Actor) bool { return t.OwnerID == who.ID || w
 // managed returns a trigger on which the person may act: as its owner or an admin.
 func managed(ctx context.Context, q store.Querier, who org.Actor, id, act string) (Trigger, error) {
 	t, err := get(ctx, q, who, id)
-	if err == nil && !t.ManagedBy(who) {
+	if err != nil {
+		return Trigger{}, err
+	}
+	if !t.ManagedBy(who) {
 		return Trigger{}, fault.Forbidden("not_owner", "only its owner or an admin can %s this %s", act, t.Noun())
 	}
-	return t, err
+	return t, nil
 }
 
 // manage runs such an act under the trigger's lock, and stores what f has changed.
@@ -73,6 +90,7 @@ func manageIn(ctx context.Context, tx *store.Tx, who org.Actor, id, act string, 
 	return t.save(ctx, tx)
 }
 
+// record writes to the audit log. The summary is the verb, the trigger's noun and name, and more.
 func (t Trigger) record(ctx context.Context, tx *store.Tx, who org.Actor, action, verb, more string) {
 	audit.Record(ctx, tx, who.Act("trigger."+action, t.Setup.WorkspaceID, t.ID, verb+" the "+t.Noun()+" "+t.Setup.Name+more+"."))
 }
@@ -88,15 +106,21 @@ func (ts *Triggers) Pause(ctx context.Context, who org.Actor, id string, paused 
 			t.record(ctx, tx, who, "paused", "Paused", "")
 			return t.arm(ts.now())
 		}
-		if err := cmp.Or(t.mustBeAccepted(who), t.mayRun(ctx, tx, t.OwnerID)); err != nil {
+		if err := t.mustBeAccepted(who); err != nil {
+			return err
+		}
+		if err := t.mayRun(ctx, tx, t.OwnerID); err != nil {
 			return err
 		}
 		t.Offered = false
 		if t.Kind == Mail && t.Secret == "" {
 			return fault.Conflict("no_password", "the mailbox's password is needed").WithHint("Edit the trigger, and give it.")
 		}
+		if err := t.mustFitLimit(ctx, tx); err != nil {
+			return err
+		}
 		t.record(ctx, tx, who, "resumed", "Resumed", "")
-		return cmp.Or(t.admit(ctx, tx), t.arm(ts.now()))
+		return t.arm(ts.now())
 	})
 }
 
@@ -111,13 +135,17 @@ func (t Trigger) mustBeAccepted(who org.Actor) error {
 
 // mayRun refuses a person who lacks the trigger's workspace or its agent.
 func (t Trigger) mayRun(ctx context.Context, q store.Querier, personID string) error {
-	if err := mayWork(ctx, q, personID, t.Setup.WorkspaceID); err != nil || t.AgentID == "" {
+	if err := mayWork(ctx, q, personID, t.Setup.WorkspaceID); err != nil {
 		return err
 	}
-	who, err := org.AgentOf(ctx, q, personID)
-	if err == nil {
-		_, err = roster.For(ctx, q, who, t.AgentID)
+	if t.AgentID == "" {
+		return nil
 	}
+	who, err := org.AgentOf(ctx, q, personID)
+	if err != nil {
+		return err
+	}
+	_, err = roster.For(ctx, q, who, t.AgentID)
 	return err
 }
 
@@ -133,66 +161,93 @@ func (ts *Triggers) HandOver(ctx context.Context, who org.Actor, id, person stri
 			return err
 		}
 		p, err := org.Find(people, person)
-		if err != nil || p.ID == t.OwnerID {
-			return err
-		}
-		err = t.mayRun(ctx, tx, p.ID)
-		if _, refused := errors.AsType[*fault.Error](err); refused {
-			return fault.Conflict("cannot_own", "%s cannot run this %s", p.Name, t.Noun()).
-				WithHint("They need a role that may work, and a share in its workspace and in its agent, if it has one.")
-		}
 		if err != nil {
 			return err
 		}
-		shield, err := gate.ReadShield(ctx, tx, org.Actor{Person: p}, t.Setup.WorkspaceID, "")
-		if err != nil {
+		if p.ID == t.OwnerID {
+			return nil
+		}
+		if err := t.giveTo(ctx, tx, p); err != nil {
 			return err
 		}
-		t.Setup.Level = policy.Lowest(t.Setup.Level, shield.InForce)
-		t.OwnerID = p.ID
-		t.Failures = 0
-		t.FailureToldAt = store.Time{}
-		t.SkipToldAt = store.Time{}
-		t.Paused, t.Offered, t.Secret = true, true, ""
-		t.Setup.Deputies = slices.DeleteFunc(t.Setup.Deputies, func(id string) bool { return id == p.ID })
+		if err := t.arm(ts.now()); err != nil {
+			return err
+		}
 		t.record(ctx, tx, who, "handed_over", "Handed", " over to "+p.Name)
-		return cmp.Or(t.arm(ts.now()), t.dismiss(ctx, tx), t.converse(ctx, tx, org.Actor{Person: p}),
-			deliver.Notify(ctx, tx, []string{p.ID}, t.source().HandedOver(who.Name, t.Path())))
+		return deliver.Notify(ctx, tx, []string{p.ID}, t.source().HandedOver(who.Name, t.Path()))
 	})
 }
 
-// PauseAll pauses a person's triggers in a workspace or, if its id is empty, everywhere. It is for when they lose the right to them.
+// giveTo makes a person the owner of a locked trigger, and takes from it all that was the last owner's.
+func (t *Trigger) giveTo(ctx context.Context, tx *store.Tx, p org.Person) error {
+	err := t.mayRun(ctx, tx, p.ID)
+	if _, refused := errors.AsType[*fault.Error](err); refused {
+		return fault.Conflict("cannot_own", "%s cannot run this %s", p.Name, t.Noun()).
+			WithHint("They need a role that may work, and a share in its workspace and in its agent, if it has one.")
+	}
+	if err != nil {
+		return err
+	}
+	owner := org.Actor{Person: p}
+	shield, err := gate.ReadShield(ctx, tx, owner, t.Setup.WorkspaceID, "")
+	if err != nil {
+		return err
+	}
+	t.OwnerID = p.ID
+	t.Paused, t.Offered = true, true
+	t.Secret = ""
+	t.Failures = 0
+	t.FailureToldAt, t.SkipToldAt = store.Time{}, store.Time{}
+	t.Setup.Level = policy.Lowest(t.Setup.Level, shield.InForce)
+	t.Setup.Deputies = slices.DeleteFunc(t.Setup.Deputies, func(id string) bool { return id == p.ID })
+	if err := t.dismissDeputies(ctx, tx); err != nil {
+		return err
+	}
+	return t.openConversation(ctx, tx, owner)
+}
+
+// PauseAll pauses a person's triggers in a workspace or, if its id is empty, everywhere.
+// It is for when they lose the right to them.
 func PauseAll(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error {
 	ids, err := on(tx).triggersOwnedBy(ctx, personID)
-	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) error {
+	if err != nil {
+		return fmt.Errorf("finding the person's triggers: %w", err)
+	}
+	return changeAll(ctx, tx, ids, func(t *Trigger) error {
 		if workspaceID == "" || t.Setup.WorkspaceID == workspaceID {
 			t.suspend(ctx, tx, by)
 		}
 		return nil
-	}))
+	})
 }
 
 // AgentUnshared pauses a person's triggers of an agent that is no longer shared with them, unless they can still run them.
 func (*Triggers) AgentUnshared(ctx context.Context, tx *store.Tx, by org.Actor, agentID, personID string) error {
 	ids, err := on(tx).triggersOfAgent(ctx, agentID)
-	return cmp.Or(err, changeAll(ctx, tx, ids, func(t *Trigger) error {
+	if err != nil {
+		return fmt.Errorf("finding the agent's triggers: %w", err)
+	}
+	return changeAll(ctx, tx, ids, func(t *Trigger) error {
 		if t.OwnerID == personID && t.mayRun(ctx, tx, personID) != nil {
 			t.suspend(ctx, tx, by)
 		}
 		return nil
-	}))
+	})
 }
 
 func (t *Trigger) suspend(ctx context.Context, tx *store.Tx, by org.Actor) {
-	if !t.Paused {
-		t.Paused, t.DueAt, t.NextAt = true, store.Time{}, store.Time{}
-		t.record(ctx, tx, by, "paused", "Paused", ", since its owner may no longer run it")
+	if t.Paused {
+		return
 	}
+	t.Paused = true
+	t.DueAt, t.NextAt = store.Time{}, store.Time{}
+	t.record(ctx, tx, by, "paused", "Paused", ", since its owner may no longer run it")
 }
 
+// changeAll locks, changes and saves each of the triggers. It checks nobody's rights.
 func changeAll(ctx context.Context, tx *store.Tx, ids []string, change func(*Trigger) error) error {
 	for _, id := range ids {
-		t, err := on(tx).lockTrigger(ctx, id)
+		t, err := lockAny(ctx, tx, id)
 		if err != nil {
 			return err
 		}

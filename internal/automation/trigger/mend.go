@@ -2,6 +2,7 @@ package trigger
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +39,7 @@ func (ts *Triggers) askedAgain(ctx context.Context, tx *store.Tx, r run.Run) err
 		return nil
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the firing of the run that is asked again: %w", err)
 	}
 	return mended(ctx, tx, f.TriggerID, ts.now())
 }
@@ -47,7 +48,7 @@ func (ts *Triggers) askedAgain(ctx context.Context, tx *store.Tx, r run.Run) err
 func (ts *Triggers) AgentChanged(ctx context.Context, tx *store.Tx, by org.Actor, before, after roster.Agent) error {
 	ids, err := on(tx).triggersOfAgent(ctx, after.ID)
 	if err != nil {
-		return err
+		return fmt.Errorf("finding the agent's triggers: %w", err)
 	}
 	return changeAll(ctx, tx, ids, func(t *Trigger) error {
 		t.endBackOff(ts.now())
@@ -72,7 +73,7 @@ func (ts *Triggers) AgentChanged(ctx context.Context, tx *store.Tx, by org.Actor
 // agent's, and it stays so for as long as the choice is the same, even if the agent has lost the others.
 func (s Setup) narrows(was Setup, a roster.Agent) bool {
 	unchanged := len(missing(s.Tools, was.Tools))+len(missing(was.Tools, s.Tools)) == 0
-	return len(missing(s.Tools, a.Tools)) > 0 || was.Narrowed && unchanged
+	return len(missing(s.Tools, a.Tools)) > 0 || (was.Narrowed && unchanged)
 }
 
 // missing returns those of the wanted tools that are not among the others.

@@ -123,7 +123,8 @@ func TestOnlyItsOwnerReadsWhatAWorkflowsRunTakesAndGives(t *testing.T) {
 			}
 		}
 		for _, path := range append(ofTheRun,
-			"/workflows/"+f.ID+"/runs", "/triggers/"+f.ID, "/triggers/"+f.ID+"/runs", "/triggers?everyone=true", "/deliveries", "/turns/"+id,
+			"/workflows/"+f.ID+"/runs", "/triggers/"+f.ID, "/triggers/"+f.ID+"/runs", "/triggers?everyone=true",
+			"/deliveries", "/turns/"+id,
 			"/approvals/"+review.ID, "/approvals/"+deleting.ID, "/audit?limit=500", "/audit/export", "/audit/export?format=jsonl",
 			"/audit/what-if?level=full", "/audit/what-if?level=ask",
 		) {
@@ -185,7 +186,9 @@ func TestWhatAnOwnerDoesWithARunsWorkShowsNoAdminItsData(t *testing.T) {
 			}
 		}
 		servertest.Call[wire.JSON](ada.World, "PUT", place+"/shares/"+admin.Me(), wire.NewShare{Access: "read"})
-		for _, action := range []string{"record.changed", "record.relinked", "guest.invited", "guest.revoked", "rule.added", "rule.removed"} {
+		for _, action := range []string{
+			"record.changed", "record.relinked", "guest.invited", "guest.revoked", "rule.added", "rule.removed",
+		} {
 			admin.Says(admin.raw("/audit?action="+action), secret)
 		}
 	})

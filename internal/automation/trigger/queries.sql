@@ -73,3 +73,9 @@ ORDER BY firings.created_at DESC, firings.id DESC LIMIT sqlc.arg(max_rows);
 -- name: openTurnsOfAgent :many
 SELECT runs.id FROM runs JOIN conversations ON conversations.id = runs.conversation_id
 WHERE runs.state IN ('ready', 'running', 'waiting') AND runs.parent_id = '' AND conversations.agent_id = $1;
+
+-- name: firstDue :one
+SELECT next_at FROM triggers WHERE next_at > 0 ORDER BY next_at LIMIT 1;
+
+-- name: firstRetry :one
+SELECT retry_at FROM firings JOIN runs ON runs.id = run_id WHERE retry_at > 0 AND runs.state = 'waiting' ORDER BY retry_at LIMIT 1;

@@ -281,6 +281,28 @@ func (q *queries) firingsBefore(ctx context.Context, arg firingsBeforeParams) ([
 	return items, nil
 }
 
+const firstDue = `-- name: firstDue :one
+SELECT next_at FROM triggers WHERE next_at > 0 ORDER BY next_at LIMIT 1
+`
+
+func (q *queries) firstDue(ctx context.Context) (store.Time, error) {
+	row := q.db.QueryRowContext(ctx, firstDue)
+	var next_at store.Time
+	err := row.Scan(&next_at)
+	return next_at, err
+}
+
+const firstRetry = `-- name: firstRetry :one
+SELECT retry_at FROM firings JOIN runs ON runs.id = run_id WHERE retry_at > 0 AND runs.state = 'waiting' ORDER BY retry_at LIMIT 1
+`
+
+func (q *queries) firstRetry(ctx context.Context) (store.Time, error) {
+	row := q.db.QueryRowContext(ctx, firstRetry)
+	var retry_at store.Time
+	err := row.Scan(&retry_at)
+	return retry_at, err
+}
+
 const getTrigger = `-- name: getTrigger :one
 SELECT id, owner_id, agent_id, kind, setup, secret, paused, conversation_id, due_at, next_at, failures, failure_told_at, skip_told_at, mail_validity, mail_uid, mail_since_at, problem, offered, created_at, deleted_at FROM triggers WHERE id = $1
 `

@@ -28,7 +28,8 @@ func TestADeletionFailsTheRunUntilItIsRemembered(t *testing.T) {
 		failed := w.has(task, "failed")
 		w.Says(failed.Detail, "needs approval", "if the workspace remembered to allow deleting", "old.log")
 		w.Holds("old.log", "x")
-		if notice := w.told(1); strings.Contains(notice, "old.log") || len(servertest.Get[wire.List[wire.Card]](w.World, "/approvals").Items) > 0 {
+		if notice := w.told(1); strings.Contains(notice, "old.log") ||
+			len(servertest.Get[wire.List[wire.Card]](w.World, "/approvals").Items) > 0 {
 			w.Errorf("the notice is %q, or a card waits", notice)
 		}
 		again := servertest.Call[wire.Turn, none](w.World, "POST", "/turns/"+failed.Turn+"/again", nil).ID
@@ -50,7 +51,8 @@ func TestAHeldDeletionWaitsAcrossARestartAndThenCountsAsRejected(t *testing.T) {
 		turn := w.has(task, "waiting").Turn
 		before := w.Card(turn)
 		w.restart()
-		if after := w.Card(turn); after.ID != before.ID || after.ExpiresAt.Sub(after.CreatedAt).Round(time.Minute) != 24*time.Hour || task.Warning != "" {
+		if after := w.Card(turn); after.ID != before.ID ||
+			after.ExpiresAt.Sub(after.CreatedAt).Round(time.Minute) != 24*time.Hour || task.Warning != "" {
 			w.Fatalf("the card was %+v, and is %+v; the task warns %q", before, after, task.Warning)
 		}
 		// The card's day passes, and its alarm rings.
@@ -70,7 +72,8 @@ func TestADeputyDecidesItsCards(t *testing.T) {
 	w := newWorld(t)
 	deputy, bystander := w.colleague("Dee"), w.colleague("Bo")
 	w.Join("Stranger", "member")
-	servertest.Refused(w.World, "invalid", "POST", "/triggers", w.draft(wire.TriggerSetup{Schedule: "every 1d", Deputies: []string{"Stranger"}}))
+	servertest.Refused(w.World, "invalid", "POST", "/triggers",
+		w.draft(wire.TriggerSetup{Schedule: "every 1d", Deputies: []string{"Stranger"}}))
 	w.Write("old.log", "x")
 	w.Model.Add(deletion)
 	task := w.task(wire.TriggerSetup{Schedule: "every 1d", OnAsk: "hold", Deputies: []string{servertest.Email("Dee")}})
@@ -164,7 +167,8 @@ func TestRunsHaveTheirOwnersRightsOfThatMoment(t *testing.T) {
 		servertest.Call[none](w.World, "PUT", "/triggers/"+task.ID+"/owner", wire.HandingOver{Person: "Bo"})
 		bo.post(task, "resume")
 		w.pass(time.Hour)
-		if ran := bo.has(task, "failed", "succeeded"); ran.Conversation == task.Conversation || bo.Ends(ran.Turn, "").Workspace != w.Workspace {
+		if ran := bo.has(task, "failed", "succeeded"); ran.Conversation == task.Conversation ||
+			bo.Ends(ran.Turn, "").Workspace != w.Workspace {
 			w.Errorf("Bo's run is %+v", ran)
 		}
 	})

@@ -1,13 +1,18 @@
 // Package trigger starts turns that nobody attends: on a schedule, for a signed
 // webhook, or for a mail. A task is a schedule with a prompt and no saved agent.
 //
-// An occasion and its turn are stored in one transaction, under the trigger's
-// lock, so each starts one turn. That lock comes after a run's and before a conversation's.
+// An occasion is one reason to start a run, and a firing is what became of it. A firing and its turn are stored in one
+// transaction, under the trigger's lock, so each occasion starts one turn. That lock comes after a run's and before a
+// conversation's.
+//
+// clock.go, webhook.go and mail.go find occasions, and fire.go starts their runs. attempt.go works on a run, and end.go
+// delivers its result. save.go, manage.go and show.go hold what people do with triggers.
 package trigger
 
 import (
 	"context"
 	"database/sql/driver"
+	"fmt"
 	"sync"
 	"time"
 
@@ -122,9 +127,10 @@ func (t Trigger) IsTask() bool { return t.AgentID == "" && t.Kind != OfWorkflow 
 
 // Noun is what people call the trigger.
 func (t Trigger) Noun() string {
-	if t.IsTask() {
+	switch {
+	case t.IsTask():
 		return "task"
-	} else if t.Kind == OfWorkflow {
+	case t.Kind == OfWorkflow:
 		return "workflow"
 	}
 	return "trigger"
@@ -145,7 +151,7 @@ func (t Trigger) schedule() (schedule.Schedule, error) {
 
 // arm gives a trigger that is new, rescheduled or resumed its first time. One that is not active has none.
 func (t *Trigger) arm(now time.Time) error {
-	t.DueAt, t.NextAt = (store.Time{}), (store.Time{})
+	t.DueAt, t.NextAt = store.Time{}, store.Time{}
 	switch {
 	case !t.active():
 	case t.Kind == Mail:
@@ -153,23 +159,56 @@ func (t *Trigger) arm(now time.Time) error {
 	case t.Setup.Schedule != "":
 		s, err := t.schedule()
 		if err != nil {
-			return err
+			return fmt.Errorf("reading the stored schedule: %w", err)
 		}
 		t.plan(s.First(now))
 	}
 	return nil
 }
 
+// plan sets the next due time. DueAt names the occasion, and NextAt is when it is started, which may be put off.
 func (t *Trigger) plan(at time.Time) { t.DueAt, t.NextAt = store.At(at), store.At(at) }
 
+// read returns a trigger, also a deleted one. It checks nobody's rights.
+func read(ctx context.Context, q store.Querier, id string) (Trigger, error) {
+	t, err := on(q).getTrigger(ctx, id)
+	if err != nil {
+		return Trigger{}, fmt.Errorf("reading the trigger %s: %w", id, err)
+	}
+	return t, nil
+}
+
+// lockAny is read under the trigger's lock.
+func lockAny(ctx context.Context, tx *store.Tx, id string) (Trigger, error) {
+	t, err := on(tx).lockTrigger(ctx, id)
+	if err != nil {
+		return Trigger{}, fmt.Errorf("locking the trigger %s: %w", id, err)
+	}
+	return t, nil
+}
+
 func (t Trigger) save(ctx context.Context, tx *store.Tx) error {
-	return on(tx).putTrigger(ctx, putTriggerParams(t))
+	if err := on(tx).putTrigger(ctx, putTriggerParams(t)); err != nil {
+		return fmt.Errorf("saving the trigger %s: %w", t.ID, err)
+	}
+	return nil
 }
 
 func (t Trigger) announce(ctx context.Context, tx *store.Tx) {
 	feed.Append(ctx, tx, feed.Event{Kind: feed.Trigger, WorkspaceID: t.Setup.WorkspaceID, Subject: t.ID})
 }
 
+func firingOf(ctx context.Context, q store.Querier, r run.Run) (Firing, error) {
+	f, err := on(q).firingOfRun(ctx, r.ID)
+	if err != nil {
+		return Firing{}, fmt.Errorf("reading what started the run %s: %w", r.ID, err)
+	}
+	return f, nil
+}
+
 func (f Firing) save(ctx context.Context, tx *store.Tx) error {
-	return on(tx).putFiring(ctx, putFiringParams(f))
+	if err := on(tx).putFiring(ctx, putFiringParams(f)); err != nil {
+		return fmt.Errorf("saving a firing of %s: %w", f.TriggerID, err)
+	}
+	return nil
 }

@@ -19,7 +19,8 @@ func isWorkflow(r run.Run) bool {
 	return r.Narrowing.Unattended != nil && r.Narrowing.Unattended.Workflow != ""
 }
 
-// OfWorkflows keeps each workflow's trigger in step with it. It needs no agent, so the tools that publish workflows can be made first.
+// OfWorkflows keeps each workflow's trigger in step with it.
+// It needs no agent, so the tools that publish workflows can be made before the gate.
 type OfWorkflows struct {
 	now func() time.Time
 }
@@ -34,21 +35,33 @@ func (ts OfWorkflows) Published(ctx context.Context, tx *store.Tx, workflowID st
 
 // Named gives a workflow's trigger its name. A new one gets its workspace's level, holds cards, and starts only by hand.
 func (ts OfWorkflows) Named(ctx context.Context, tx *store.Tx, who org.Actor, w workflow.Workflow) error {
-	t, err := on(tx).lockTrigger(ctx, w.ID)
+	t, err := lockAny(ctx, tx, w.ID)
 	if store.Missing(err) {
-		var shield gate.Shield
-		shield, err = gate.ReadShield(ctx, tx, who, w.WorkspaceID, "")
-		t = Trigger{ID: w.ID, OwnerID: w.OwnerID, Kind: OfWorkflow, CreatedAt: store.At(ts.now())}
-		t.Setup = Setup{WorkspaceID: w.WorkspaceID, Level: shield.InForce, OnAsk: Hold, HoldFor: "7d"}
+		return ts.create(ctx, tx, who, w)
 	}
-	if err != nil || t.Setup.Name == w.Name {
+	if err != nil {
 		return err
+	}
+	if t.Setup.Name == w.Name {
+		return nil
 	}
 	t.Setup.Name = w.Name
 	return t.save(ctx, tx)
 }
 
-// lead has a locked trigger's workflow, if it has one, follow it.
+func (ts OfWorkflows) create(ctx context.Context, tx *store.Tx, who org.Actor, w workflow.Workflow) error {
+	shield, err := gate.ReadShield(ctx, tx, who, w.WorkspaceID, "")
+	if err != nil {
+		return err
+	}
+	t := Trigger{
+		ID: w.ID, OwnerID: w.OwnerID, Kind: OfWorkflow, CreatedAt: store.At(ts.now()),
+		Setup: Setup{Name: w.Name, WorkspaceID: w.WorkspaceID, Level: shield.InForce, OnAsk: Hold, HoldFor: "7d"},
+	}
+	return t.save(ctx, tx)
+}
+
+// lead gives a locked trigger's workflow, if it has one, the trigger's owner and workspace, and deletes it with the trigger.
 func (t Trigger) lead(ctx context.Context, tx *store.Tx) error {
 	if t.Kind != OfWorkflow {
 		return nil
@@ -91,12 +104,18 @@ func (ts *Triggers) Schedule(ctx context.Context, who org.Actor, id, spec, zone,
 			t.record(ctx, tx, who, "saved", "Took the schedule from", "")
 			return t.arm(ts.now())
 		}
-		s.Schedule, s.Zone, s.Prompt = spec, zone, text.Storable(strings.ReplaceAll(input, "\r\n", "\n"))
+		s.Schedule, s.Zone = spec, zone
+		s.Prompt = text.Storable(strings.ReplaceAll(input, "\r\n", "\n"))
 		if len(s.Prompt) > maxPrompt {
 			return fault.TooLarge("a scheduled run's input holds at most %d KiB", maxPrompt>>10)
 		}
-		_, unpublished := workflow.Latest(ctx, tx, id)
-		if err := cmp.Or(who.Role.Must(org.Work), s.checkTime(Scheduled), unpublished); err != nil {
+		if err := who.Role.Must(org.Work); err != nil {
+			return err
+		}
+		if err := s.checkTime(Scheduled); err != nil {
+			return err
+		}
+		if _, err := workflow.Latest(ctx, tx, id); err != nil { // only a published one can run
 			return err
 		}
 		t.record(ctx, tx, who, "saved", "Scheduled", ": "+s.Schedule+", "+s.Zone)

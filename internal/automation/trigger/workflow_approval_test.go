@@ -15,12 +15,14 @@ const reviewed = `
 - {id: draft, agent: writer, prompt: "{{ input }}"}
 - id: review
   approval: {show: "{{ steps.draft.output }}", %s}
-- {id: last, agent: writer, prompt: "{{ steps.review.output }} {{ steps.review.approved }} {{ steps.review.timed_out }} {{ steps.review.reason }}"}`
+- {id: last, agent: writer, prompt: "{{ steps.review.output }} {{ steps.review.approved }} ` +
+	`{{ steps.review.timed_out }} {{ steps.review.reason }}"}`
 
 func TestTwoOfThreeApproveAndOneCorrects(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		w.forWorkflows()
-		ada, bo, cy, stranger := w.as(w.Join("Ada", "member")), w.as(w.Join("Bo", "member")), w.as(w.Join("Cy", "member")), w.as(w.Join("Dee", "member"))
+		ada, bo, cy, stranger := w.as(w.Join("Ada", "member")), w.as(w.Join("Bo", "member")), w.as(w.Join("Cy",
+			"member")), w.as(w.Join("Dee", "member"))
 		id := w.start(w.publish(fmt.Sprintf(reviewed, "approvers: [Ada, bo, "+servertest.Email("Cy")+", Ada], quorum: 2")), "one")
 		w.went(id, "waiting", "draft", "review waiting")
 		first := ada.asked(id)
@@ -30,17 +32,20 @@ func TestTwoOfThreeApproveAndOneCorrects(t *testing.T) {
 		servertest.Refused(stranger.World, "not_found", "POST", "/approvals/"+first.ID+"/allow", wire.Allow{})
 		servertest.Refused[none](stranger.World, "not_found", "GET", "/workflow-runs/"+id, nil)
 		servertest.Refused(ada.Agent(), "person_required", "POST", "/approvals/"+first.ID+"/allow", wire.Allow{})
-		servertest.Refused(ada.World, "invalid", "POST", "/approvals/"+first.ID+"/allow", wire.Allow{Decision: wire.Decision{Remember: "workspace"}})
+		servertest.Refused(ada.World, "invalid", "POST", "/approvals/"+first.ID+"/allow",
+			wire.Allow{Decision: wire.Decision{Remember: "workspace"}})
 		if seen := ada.steps(id); seen[0].Input+seen[0].Output+ada.rest(id).Input != "" {
 			w.Errorf("an approver sees %+v", seen)
 		}
 
 		ada.Allow(first, wire.Allow{})
 		ada.Allow(first, wire.Allow{}) // which is still one
-		if c := bo.Allow(first, wire.Allow{Text: new("Mended {{ input }}\r\n")}); c.State != "waiting" || c.Approvers[0].Agreed || !c.Approvers[1].Agreed {
+		if c := bo.Allow(first, wire.Allow{Text: new("Mended {{ input }}\r\n")}); c.State != "waiting" ||
+			c.Approvers[0].Agreed || !c.Approvers[1].Agreed {
 			w.Fatalf("after a correction the card is %+v", c)
 		}
-		servertest.Refused(cy.World, "card_changed", "POST", "/approvals/"+first.ID+"/allow", wire.Allow{Decision: wire.Decision{Digest: first.Digest}})
+		servertest.Refused(cy.World, "card_changed", "POST", "/approvals/"+first.ID+"/allow",
+			wire.Allow{Decision: wire.Decision{Digest: first.Digest}})
 		w.went(id, "waiting", "draft", "review waiting")
 		cy.Allow(cy.asked(id), wire.Allow{})
 		w.gave(w.went(id, "succeeded", "draft", "review", "last"), "Re Mended {{ input }} true false ")
@@ -79,7 +84,8 @@ func TestARejectionEndsTheRunWithItsReason(t *testing.T) {
 	w.forWorkflows()
 	id := w.start(w.publish(fmt.Sprintf(reviewed, "approvers: owner")), "one")
 	w.Reject(w.asked(id), wire.Reject{Reason: "Too long"})
-	if r := w.went(id, "stopped", "draft", "review rejected"); r.Cause != "rejected" || !strings.HasSuffix(r.Detail, "rejected the step review: Too long") {
+	if r := w.went(id, "stopped", "draft", "review rejected"); r.Cause != "rejected" ||
+		!strings.HasSuffix(r.Detail, "rejected the step review: Too long") {
 		t.Errorf("the run is %+v", r)
 	}
 	w.Says(w.told(1), "“flow” has ended, since a step was rejected")
@@ -94,9 +100,11 @@ func TestSilenceEndsTheRunOrLetsItGoOn(t *testing.T) {
 		w.forWorkflows()
 		for _, hours := range []int{1, 8760} {
 			for _, choice := range []string{"end", "continue"} {
-				id := w.start(w.publish(fmt.Sprintf(reviewed, fmt.Sprintf("approvers: owner, hours: %d, on_timeout: %s", hours, choice))), "one")
+				id := w.start(w.publish(fmt.Sprintf(reviewed,
+					fmt.Sprintf("approvers: owner, hours: %d, on_timeout: %s", hours, choice))), "one")
 				c := w.asked(id)
-				servertest.Call[wire.Card](w.World, "POST", "/approvals/"+c.ID+"/edit", wire.Edit{Arguments: wire.JSON(`{"text":"Never approved"}`)})
+				servertest.Call[wire.Card](w.World, "POST", "/approvals/"+c.ID+"/edit",
+					wire.Edit{Arguments: wire.JSON(`{"text":"Never approved"}`)})
 				w.pass(time.Duration(hours)*time.Hour - time.Second)
 				w.restart()
 				w.went(id, "waiting", "draft", "review waiting")

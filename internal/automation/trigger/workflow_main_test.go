@@ -20,7 +20,9 @@ func (w world) forWorkflows() *delivertest.Mailbox {
 	box := delivertest.NewMailbox(w.T)
 	servertest.Call[wire.JSON](w.World, "PUT", "/mail", box.Server())
 	for _, name := range []string{"ops", "team"} {
-		servertest.Call[wire.JSON](w.World, "POST", "/channels", wire.NewChannel{Name: name, Kind: "email", Address: name + "@example.test"})
+		servertest.Call[wire.JSON](w.World, "POST", "/channels", wire.NewChannel{
+			Name: name, Kind: "email", Address: name + "@example.test",
+		})
 	}
 	return box
 }
@@ -73,7 +75,9 @@ func (w world) steps(runID string) []wire.WorkflowStep {
 func (w world) asked(runID string) wire.Card {
 	w.Helper()
 	r := w.rest(runID)
-	cards := slices.DeleteFunc(servertest.Get[wire.List[wire.Card]](w.World, "/approvals").Items, func(c wire.Card) bool { return c.Turn != runID })
+	cards := slices.DeleteFunc(servertest.Get[wire.List[wire.Card]](w.World, "/approvals").Items, func(c wire.Card) bool {
+		return c.Turn != runID
+	})
 	if len(cards) != 1 {
 		w.Fatalf("%d cards wait in %+v", len(cards), r)
 	}

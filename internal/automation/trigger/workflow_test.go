@@ -34,7 +34,8 @@ func TestBranchesAndLoopsSeeTheirOwnPass(t *testing.T) {
   while: size(steps.more.output) < 100
   max: 2
   do: [{id: more, agent: writer, prompt: "{{ pass }}{{ previous }}"}]
-- {id: last, agent: writer, prompt: "{{ steps.rows.output }}|{{ steps.ask.output }}|{{ steps.more.output }}|{{ steps.again.passes }}"}`), "- a\n\n- b\n")
+- {id: last, agent: writer, prompt: "{{ steps.rows.output }}|{{ steps.ask.output }}|{{ steps.more.output }}|{{ steps.again.passes }}"}`),
+			"- a\n\n- b\n")
 		w.Allow(w.asked(id), wire.Allow{})
 		w.rest(id)
 		w.restart()
@@ -54,10 +55,12 @@ func TestAStepThatCannotBeDoneFailsTheRun(t *testing.T) {
 	w := newWorld(t)
 	w.forWorkflows()
 	for steps, want := range map[string]string{
-		"[{id: a, for_each: [x, y], max: 1, do: [{id: b, agent: writer, prompt: p}]}]":                                                                        "The step a failed. Its list has 2 items, and its maximum is 1.",
-		"[{id: a, if: input_json.ok, then: [{id: b, agent: writer, prompt: p}]}]":                                                                             "the run's input is not JSON",
-		"[{id: a, agent: writer, prompt: p, shape: {n: number}}]":                                                                                             "answered 3 times without the shape",
-		"[{id: a, while: 'true', max: 1000, do: [{id: b, while: 'true', max: 1000, do: [{id: c, if: 'false', then: [{id: d, agent: writer, prompt: p}]}]}]}]": "at most 10000 steps",
+		"[{id: a, for_each: [x, y], max: 1, do: [{id: b, agent: writer, prompt: p}]}]": "The step a failed. " +
+			"Its list has 2 items, and its maximum is 1.",
+		"[{id: a, if: input_json.ok, then: [{id: b, agent: writer, prompt: p}]}]": "the run's input is not JSON",
+		"[{id: a, agent: writer, prompt: p, shape: {n: number}}]":                 "answered 3 times without the shape",
+		"[{id: a, while: 'true', max: 1000, do: [{id: b, while: 'true', max: 1000, do: " +
+			"[{id: c, if: 'false', then: [{id: d, agent: writer, prompt: p}]}]}]}]": "at most 10000 steps",
 	} {
 		w.Says(w.went(w.start(w.publish(" "+steps), "words"), "failed").Detail, want)
 	}
@@ -68,7 +71,9 @@ func TestAnAgentMendsItsJSON(t *testing.T) {
 	w := newWorld(t)
 	w.forWorkflows()
 	w.PriceInCents("anthropic/scripted")
-	w.Model.Add(modeltest.Reply{Text: `{"n": "one"}`, Tokens: 100}, modeltest.Reply{Text: "```json\n{\"n\": 9007199254740993}\n```", Tokens: 200}, modeltest.Reply{Text: "Done.", Tokens: 500})
+	w.Model.Add(modeltest.Reply{Text: `{"n": "one"}`, Tokens: 100}, modeltest.Reply{
+		Text: "```json\n{\"n\": 9007199254740993}\n```", Tokens: 200,
+	}, modeltest.Reply{Text: "Done.", Tokens: 500})
 	id := w.start(w.publish(`
 - {id: count, agent: writer, prompt: Count, shape: {n: number}}
 - {id: say, agent: writer, prompt: "!rm {{ steps.count.json.n + 2 }}"}`), "")
@@ -102,7 +107,8 @@ func TestARunKeepsItsVersion(t *testing.T) {
 		servertest.Refused(w.World, "draft_changed", "PUT", path+"/draft", wire.WorkflowDraft{YAML: f.YAML, Revision: f.Revision})
 		servertest.Call[wire.Workflow, none](w.World, "POST", path+"/versions/1/restore", nil)
 		for range 2 { // the second time nothing has changed
-			if again := servertest.Call[wire.Workflow, none](w.World, "POST", path+"/versions", nil); again.Version != 3 || again.YAML != f.YAML || again.Changed {
+			if again := servertest.Call[wire.Workflow, none](w.World, "POST", path+"/versions", nil); again.Version != 3 ||
+				again.YAML != f.YAML || again.Changed {
 				w.Errorf("after restoring it is %+v", again)
 			}
 		}
@@ -121,13 +127,17 @@ steps:
 - {id: d, approval: {approvers: [owner], allow_starter: false, show: s}}
 - {id: e, deliver: {channel: nowhere, text: t}}
 - {id: f, deliver: {email: "a@example.test\nBcc: b@example.test", text: t}}`
-	want := []string{`line 3, step a: there is no agent "writter"; did you mean writer?`, "line 4, step b: there is no person", "line 5, step c: 2 must agree",
+	want := []string{`line 3, step a: there is no agent "writter"; did you mean writer?`,
+		"line 4, step b: there is no person", "line 5, step c: 2 must agree",
 		"line 6, step d: the owner starts", "line 7, step e: there is no channel", "line 8, step f: "}
-	w.Says(servertest.Refused(w.World, "faulty_workflow", "POST", "/workflows", wire.WorkflowFile{YAML: faulty, Workspace: w.Workspace}).Detail, want...)
+	w.Says(servertest.Refused(w.World, "faulty_workflow", "POST", "/workflows", wire.WorkflowFile{
+		YAML: faulty, Workspace: w.Workspace,
+	}).Detail, want...)
 	if now := servertest.Get[wire.Workflow](w.World, "/workflows/"+f.ID); now.YAML != f.YAML {
 		t.Errorf("the draft became %s", now.YAML)
 	}
-	if saved := servertest.Call[wire.Workflow](w.World, "PUT", "/workflows/"+f.ID+"/draft", wire.WorkflowDraft{YAML: faulty}); len(saved.Faults) != len(want) {
+	if saved := servertest.Call[wire.Workflow](w.World, "PUT", "/workflows/"+f.ID+"/draft",
+		wire.WorkflowDraft{YAML: faulty}); len(saved.Faults) != len(want) {
 		t.Errorf("the faults are %+v", saved.Faults)
 	}
 	w.Says(servertest.Refused[none](w.World, "faulty_workflow", "POST", "/workflows/"+f.ID+"/versions", nil).Detail, want...)
@@ -165,7 +175,9 @@ func TestAnIntervalTriesOnceADayAfterFiveFailures(t *testing.T) {
 	w.forWorkflows()
 	f := w.publish(` [{id: a, agent: writer, prompt: "{{ input }}"}]`)
 	schedule := func() wire.Trigger {
-		return servertest.Call[wire.Trigger](w.World, "PUT", "/workflows/"+f.ID+"/schedule", wire.WorkflowSchedule{Schedule: "every 10m", Input: "tick"})
+		return servertest.Call[wire.Trigger](w.World, "PUT", "/workflows/"+f.ID+"/schedule", wire.WorkflowSchedule{
+			Schedule: "every 10m", Input: "tick",
+		})
 	}
 	waits := func(trigger wire.Trigger, waits ...time.Duration) {
 		t.Helper()
@@ -248,7 +260,8 @@ func TestPersonalDataMarksTheLaterSteps(t *testing.T) {
 - {id: after, deliver: {channel: ops, text: "{{ steps.read.output }}"}}`), "Write to ada@example.org")
 	w.went(id, "succeeded")
 	w.delivered(2)
-	if steps := w.steps(id); steps[0].Delivery == "blocked" || steps[2].Delivery != "blocked" || strings.Contains(w.Model.Last().Body, "ada@") {
+	if steps := w.steps(id); steps[0].Delivery == "blocked" || steps[2].Delivery != "blocked" ||
+		strings.Contains(w.Model.Last().Body, "ada@") {
 		t.Errorf("the steps are %+v", steps)
 	}
 	w.Says(box.Wait(t, 1)[0].Body, "Starting")
@@ -314,10 +327,13 @@ func TestTheExamples(t *testing.T) {
 		t.Errorf("the mails are %s", mails)
 	}
 
-	id = start("support-replies", "…", `{"requests": [{"sender": "A", "question": "Down?", "outage": true}, {"sender": "B", "question": "Price?", "outage": false}]}`, "Dear A", "Dear B")
+	id = start("support-replies", "…",
+		`{"requests": [{"sender": "A", "question": "Down?", "outage": true}, {"sender": "B", "question": "Price?", "outage": false}]}`,
+		"Dear A", "Dear B")
 	w.Reject(w.asked(id), wire.Reject{})
 	w.Allow(w.asked(id), wire.Allow{})
-	w.gave(w.went(id, "succeeded", "sort", "each", "serious@1", "alarm@1", "reply@1", "check@1 rejected", "serious@2", "reply@2", "check@2", "send"), "Dear B")
+	w.gave(w.went(id, "succeeded", "sort", "each", "serious@1", "alarm@1", "reply@1", "check@1 rejected",
+		"serious@2", "reply@2", "check@2", "send"), "Dear B")
 	w.Says(sent(4), "A: Down?", "Dear B")
 
 	id = start("release-notes", "v1", "First", `{"sound": false, "faults": ["No such flag"]}`, "Second", `{"sound": true, "faults": []}`)

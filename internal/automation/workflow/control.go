@@ -54,19 +54,23 @@ func within(passes string, pass int64) string {
 }
 
 // loop keeps its list as its input, so that every pass goes over the same one.
-func (m *machine) loop(ctx context.Context, s *flow.Step, p *Pass) (err error) {
-	l := &looping{step: s, pass: p}
-	l.items, err = m.itemsOf(ctx, s, p)
+func (m *machine) loop(ctx context.Context, s *flow.Step, p *Pass) error {
+	items, err := m.itemsOf(ctx, s, p)
 	if err != nil {
 		return err
 	}
+	l := &looping{step: s, pass: p, items: items}
 	m.inLoops = append(m.inLoops, l)
 	defer func() { m.inLoops = m.inLoops[:len(m.inLoops)-1] }()
 	for {
-		if len(m.resume) == 0 {
+		if len(m.resume) == 0 { // otherwise it goes back into the pass that was under way
 			l.ended = p.Rounds
-			if again, err := m.again(ctx, l); err != nil || !again {
+			again, err := m.again(ctx, l)
+			if err != nil {
 				return err
+			}
+			if !again {
+				return nil
 			}
 			p.Rounds++
 			m.effects = append(m.effects, func(tx *store.Tx) error {
@@ -96,8 +100,11 @@ func (m *machine) itemsOf(ctx context.Context, s *flow.Step, p *Pass) ([]any, er
 		m.save(p)
 	}
 	list, err := flow.Decode(p.Input)
-	items, _ := list.([]any)
-	return items, err
+	if err != nil {
+		return nil, fmt.Errorf("reading the list of the step %s: %w", s.ID, err)
+	}
+	items, _ := list.([]any) // Items has written it
+	return items, nil
 }
 
 func (m *machine) again(ctx context.Context, l *looping) (bool, error) {
@@ -105,9 +112,12 @@ func (m *machine) again(ctx context.Context, l *looping) (bool, error) {
 		return l.pass.Rounds < int64(len(l.items)), nil
 	}
 	holds, err := m.Holds(ctx, l.step.While, m.lookup(ctx))
-	if holds && l.pass.Rounds == int64(l.step.Max) {
-		l.pass.Detail = fmt.Sprintf("Its condition still held after its maximum of %d, and the run went on.", l.step.Max)
+	if err != nil {
 		return false, err
 	}
-	return holds, err
+	if holds && l.pass.Rounds == int64(l.step.Max) {
+		l.pass.Detail = fmt.Sprintf("Its condition still held after its maximum of %d, and the run went on.", l.step.Max)
+		return false, nil
+	}
+	return holds, nil
 }

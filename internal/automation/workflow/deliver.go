@@ -40,5 +40,8 @@ func source(id, name string) deliver.Source {
 // fill makes a text for people.
 func (m *machine) fill(ctx context.Context, template string) (string, error) {
 	filled, err := m.Fill(ctx, template, m.lookup(ctx), text.Storable)
-	return strings.TrimSpace(filled), err
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(filled), nil
 }

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,25 +38,32 @@ func (ws *Workflows) Get(ctx context.Context, who org.Actor, id string) (Draft, 
 }
 
 // review reads a workflow's draft, and looks up whom it names.
-func review(ctx context.Context, q store.Querier, w Workflow) (d Draft, err error) {
-	d, err = read(w.Draft)
+func review(ctx context.Context, q store.Querier, w Workflow) (Draft, error) {
+	d, err := parse(w.Draft)
 	if err != nil {
-		return d, err
+		return Draft{}, err
 	}
 	d.Workflow = w
-	return d, d.resolve(ctx, q)
+	if err := d.resolve(ctx, q); err != nil {
+		return Draft{}, err
+	}
+	return d, nil
 }
 
-func read(source string) (d Draft, err error) {
+// parse returns a draft that belongs to no workflow yet, and whose names have not been looked up.
+func parse(source string) (Draft, error) {
 	if len(source) > flow.MaxSource {
-		return d, fault.TooLarge("a workflow holds at most %d MiB", flow.MaxSource>>20)
+		return Draft{}, fault.TooLarge("a workflow holds at most %d MiB", flow.MaxSource>>20)
 	}
-	d.Program.Definition, d.Faults, err = flow.Parse(source)
+	definition, faults, err := flow.Parse(source)
 	if err != nil {
-		return d, faulty(err)
+		return Draft{}, faulty(err)
 	}
-	d.Draft, d.Name = flow.Tidy(source), d.Program.Name
-	return d, nil
+	return Draft{
+		Workflow: Workflow{Name: definition.Name, Draft: flow.Tidy(source)},
+		Program:  Program{Definition: definition},
+		Faults:   faults,
+	}, nil
 }
 
 // CodeFaulty is the code of a refused draft.
@@ -89,56 +95,55 @@ func (d Draft) mustBeSound() error {
 
 // Create starts a workflow that has no step yet.
 func (ws *Workflows) Create(ctx context.Context, who org.Actor, workspaceID, name, description string) (Draft, error) {
-	source, err := flow.New(name, description)
-	if err = cmp.Or(who.MustBeHuman("save a workflow"), err); err != nil {
+	if err := who.MustBeHuman("save a workflow"); err != nil {
 		return Draft{}, err
 	}
-	d, err := drafted(ctx, ws.db.Read, who, Workflow{OwnerID: who.ID, WorkspaceID: workspaceID}, source)
+	source, err := flow.New(name, description)
 	if err != nil {
-		return d, err
+		return Draft{}, err
 	}
-	return d, ws.db.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) })
+	return ws.saveSource(ctx, who, Workflow{OwnerID: who.ID, WorkspaceID: workspaceID}, source)
 }
 
-// Apply makes a file the draft of the person's workflow of its name, or of a new one in the workspace. A faulty one changes nothing.
+// Apply makes a file the draft of the person's workflow of its name, or of a new one in the workspace.
+// A faulty one changes nothing.
 func (ws *Workflows) Apply(ctx context.Context, who org.Actor, workspaceID, source string) (Draft, error) {
 	if err := who.MustBeHuman("save a workflow"); err != nil {
 		return Draft{}, err
 	}
 	d, _, err := applied(ctx, ws.db.Read, who, workspaceID, source)
 	if err != nil {
-		return d, err
+		return Draft{}, err
 	}
-	return d, ws.db.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) })
+	return ws.save(ctx, who, d)
 }
 
 // applied returns what Apply would store, and the workflow as it is now.
-func applied(ctx context.Context, q store.Querier, who org.Actor, workspaceID, source string) (d Draft, was Workflow, err error) {
-	d, err = read(source)
-	if err != nil {
-		return d, was, cmp.Or(who.Role.Must(org.Work), err)
+func applied(ctx context.Context, q store.Querier, who org.Actor, workspaceID, source string) (Draft, Workflow, error) {
+	if err := who.Role.Must(org.Work); err != nil {
+		return Draft{}, Workflow{}, err
 	}
-	was, err = on(q).findWorkflow(ctx, findWorkflowParams{who.ID, d.Name})
+	d, err := parse(source)
+	if err != nil {
+		return Draft{}, Workflow{}, err
+	}
+	was, err := on(q).findWorkflow(ctx, findWorkflowParams{who.ID, d.Name})
 	if store.Missing(err) {
-		was, err = Workflow{OwnerID: who.ID, WorkspaceID: workspaceID}, nil
+		was = Workflow{OwnerID: who.ID, WorkspaceID: workspaceID}
+	} else if err != nil {
+		return Draft{}, Workflow{}, fmt.Errorf("looking for the workflow %q: %w", d.Name, err)
 	}
-	if err == nil {
-		err = d.become(ctx, q, who, was)
+	if err := d.attachTo(ctx, q, who, was); err != nil {
+		return Draft{}, Workflow{}, err
 	}
-	return d, was, cmp.Or(err, d.mustBeSound())
+	if err := d.mustBeSound(); err != nil {
+		return Draft{}, Workflow{}, err
+	}
+	return d, was, nil
 }
 
-// drafted returns a workflow with another draft, which may have faults, and stores nothing.
-func drafted(ctx context.Context, q store.Querier, who org.Actor, w Workflow, source string) (Draft, error) {
-	d, err := read(source)
-	if err != nil {
-		return d, err
-	}
-	return d, d.become(ctx, q, who, w)
-}
-
-// become makes a draft that has been read that of a workflow.
-func (d *Draft) become(ctx context.Context, q store.Querier, who org.Actor, w Workflow) (err error) {
+// attachTo makes a parsed draft that of a workflow, which is new if it has no id, and looks up whom it names.
+func (d *Draft) attachTo(ctx context.Context, q store.Querier, who org.Actor, w Workflow) error {
 	if err := who.Role.Must(org.Work); err != nil {
 		return err
 	}
@@ -147,11 +152,14 @@ func (d *Draft) become(ctx context.Context, q store.Querier, who org.Actor, w Wo
 			return err
 		}
 	}
-	w.Name, err = roster.Name(d.Name)
-	if err != nil {
-		return faulty(append(d.Faults, flow.Fault{Line: 1, Message: err.Error()})[0])
+	name, err := roster.Name(d.Name)
+	if err != nil { // without a name, not even a draft can be stored
+		if len(d.Faults) > 0 {
+			return faulty(d.Faults[0])
+		}
+		return faulty(flow.Fault{Line: 1, Message: err.Error()})
 	}
-	w.Draft = d.Draft
+	w.Name, w.Draft = name, d.Draft
 	d.Workflow = w
 	return d.resolve(ctx, q)
 }
@@ -165,10 +173,11 @@ func (ws *Workflows) SaveDraft(ctx context.Context, who org.Actor, id string, re
 func (ws *Workflows) Edit(ctx context.Context, who org.Actor, id string, revision int64, edit flow.Edit) (Draft, error) {
 	return ws.change(ctx, who, id, revision, func(w Workflow) (string, error) {
 		source, err := edit.Apply(w.Draft)
-		if _, located := errors.AsType[flow.Fault](err); err != nil && !located {
-			return "", fault.Invalid("%v", err)
-		} else if err != nil {
+		if _, located := errors.AsType[flow.Fault](err); located {
 			return "", faulty(err)
+		}
+		if err != nil {
+			return "", fault.Invalid("%v", err)
 		}
 		return source, nil
 	})
@@ -178,14 +187,20 @@ func (ws *Workflows) Edit(ctx context.Context, who org.Actor, id string, revisio
 func (ws *Workflows) Restore(ctx context.Context, who org.Actor, id string, number int64) (Draft, error) {
 	return ws.change(ctx, who, id, 0, func(w Workflow) (string, error) {
 		v, err := version(ctx, ws.db.Read, id, number)
-		if err != nil || v.Program.Name == w.Name {
-			return v.Source, err
+		if err != nil {
+			return "", err
+		}
+		if v.Program.Name == w.Name {
+			return v.Source, nil
 		}
 		return flow.Describe(w.Name, v.Program.Description).Apply(v.Source)
 	})
 }
 
-func (ws *Workflows) change(ctx context.Context, who org.Actor, id string, revision int64, next func(Workflow) (string, error)) (Draft, error) {
+// A rewrite returns a workflow's next draft.
+type rewrite func(Workflow) (string, error)
+
+func (ws *Workflows) change(ctx context.Context, who org.Actor, id string, revision int64, next rewrite) (Draft, error) {
 	w, err := own(ctx, ws.db.Read, who, id, revision)
 	if err != nil {
 		return Draft{}, err
@@ -194,11 +209,27 @@ func (ws *Workflows) change(ctx context.Context, who org.Actor, id string, revis
 	if err != nil {
 		return Draft{}, err
 	}
-	d, err := drafted(ctx, ws.db.Read, who, w, source)
+	return ws.saveSource(ctx, who, w, source)
+}
+
+// saveSource stores a workflow with another draft, which may have faults.
+func (ws *Workflows) saveSource(ctx context.Context, who org.Actor, w Workflow, source string) (Draft, error) {
+	d, err := parse(source)
 	if err != nil {
-		return d, err
+		return Draft{}, err
 	}
-	return d, ws.db.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) })
+	if err := d.attachTo(ctx, ws.db.Read, who, w); err != nil {
+		return Draft{}, err
+	}
+	return ws.save(ctx, who, d)
+}
+
+// save returns the draft as it is stored, with its id and its next revision.
+func (ws *Workflows) save(ctx context.Context, who org.Actor, d Draft) (Draft, error) {
+	if err := ws.db.Write(ctx, func(tx *store.Tx) error { return ws.put(ctx, tx, who, &d) }); err != nil {
+		return Draft{}, err
+	}
+	return d, nil
 }
 
 // put stores a workflow, unless it has changed since it was read.
@@ -210,7 +241,8 @@ func (ws *Workflows) put(ctx context.Context, tx *store.Tx, who org.Actor, d *Dr
 	if err := d.mustBeUnique(ctx, tx); err != nil {
 		return err
 	}
-	if err := ws.triggers.Named(ctx, tx, who, d.Workflow); err != nil { // first, as its trigger's lock is
+	// The trigger's lock comes before the workflow's.
+	if err := ws.triggers.Named(ctx, tx, who, d.Workflow); err != nil {
 		return err
 	}
 	d.announce(ctx, tx)
@@ -220,8 +252,11 @@ func (ws *Workflows) put(ctx context.Context, tx *store.Tx, who org.Actor, d *Dr
 		return on(tx).insertWorkflow(ctx, insertWorkflowParams(d.Workflow))
 	}
 	changed, err := on(tx).reviseWorkflow(ctx, reviseWorkflowParams{d.ID, d.Name, d.Draft, d.Version, d.Revision - 1})
-	if err == nil && changed == 0 {
+	if err != nil {
+		return fmt.Errorf("saving the workflow's draft: %w", err)
+	}
+	if changed == 0 {
 		return errChanged
 	}
-	return err
+	return nil
 }

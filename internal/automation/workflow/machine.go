@@ -33,7 +33,7 @@ const (
 	batch = 64
 )
 
-// A machine is one stretch of work on a run.
+// A machine works on a run until that ends or waits.
 //
 // What it decides is pending until flush, and so is worked out anew after a crash. It flushes only
 // when the innermost open step has not yet had any effect, or can find its own place: so the
@@ -54,7 +54,7 @@ type machine struct {
 
 type passKey struct{ stepID, passes string }
 
-// A halt is how a stretch ends before the workflow does.
+// A halt is an error that ends the machine's work before the workflow's end: the run waits, fails or is stopped.
 type halt struct{ run.Outcome }
 
 func (h halt) Error() string { return h.Detail }
@@ -62,33 +62,49 @@ func (h halt) Error() string { return h.Detail }
 var errWait = halt{run.Outcome{State: run.Waiting}}
 
 func fail(s *flow.Step, format string, args ...any) halt {
-	return halt{run.Outcome{State: run.Failed, Cause: run.StepFailed, Detail: "The step " + s.ID + " failed. " + text.Sentence(fmt.Sprintf(format, args...))}}
+	detail := "The step " + s.ID + " failed. " + text.Sentence(fmt.Sprintf(format, args...))
+	return halt{run.Outcome{State: run.Failed, Cause: run.StepFailed, Detail: detail}}
 }
 
 // Step works on a workflow's run until it ends or waits.
 func (ws *Runner) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 	m := &machine{Runner: ws, run: r, pending: map[passKey]*Pass{}}
-	out := run.Outcome{State: run.Succeeded}
-	if err := m.load(ctx); err != nil || m.last > 0 && len(m.resume) == 0 {
-		return out, err
+	if err := m.load(ctx); err != nil {
+		return run.Outcome{}, err
 	}
-	err := m.block(ctx, m.Steps)
-	if h, halted := errors.AsType[halt](err); halted {
-		out, err = h.Outcome, nil
-	} else if err == nil {
-		err = m.finish(ctx)
+	if allEnded := m.last > 0 && len(m.resume) == 0; allEnded { // only the run's own end was not committed
+		return run.Outcome{State: run.Succeeded}, nil
 	}
+	out, err := m.runSteps(ctx)
 	if err != nil {
-		return out, err
+		return run.Outcome{}, err
 	}
-	return out, m.flush(ctx)
+	if err := m.flush(ctx); err != nil {
+		return run.Outcome{}, err
+	}
+	return out, nil
 }
 
+func (m *machine) runSteps(ctx context.Context) (run.Outcome, error) {
+	err := m.block(ctx, m.Steps)
+	if h, halted := errors.AsType[halt](err); halted {
+		return h.Outcome, nil
+	}
+	if err != nil {
+		return run.Outcome{}, err
+	}
+	if err := m.finish(ctx); err != nil {
+		return run.Outcome{}, err
+	}
+	return run.Outcome{State: run.Succeeded}, nil
+}
+
+// load finds the run's program, and its place in it.
 func (m *machine) load(ctx context.Context) (err error) {
 	q := on(m.db.Read)
 	m.runRow, err = q.getRun(ctx, m.run.ID)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the workflow's run: %w", err)
 	}
 	m.loaded, err = m.programs.load(ctx, m.db.Read, m.WorkflowID, m.runRow.Version)
 	if err != nil {
@@ -96,10 +112,13 @@ func (m *machine) load(ctx context.Context) (err error) {
 	}
 	m.resume, err = q.openPasses(ctx, m.RunID)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the run's open steps: %w", err)
 	}
 	m.last, err = q.lastNumber(ctx, m.RunID)
-	return err
+	if err != nil {
+		return fmt.Errorf("counting the run's steps: %w", err)
+	}
+	return nil
 }
 
 // finish keeps the last step's output as the run's.
@@ -121,17 +140,13 @@ func (m *machine) block(ctx context.Context, steps []*flow.Step) error {
 			continue
 		}
 		p, err := m.enter(ctx, s)
-		if err == nil {
-			err = m.do(ctx, s, p)
+		if err != nil {
+			return blame(ctx, s, err)
 		}
-		if wrong, ok := errors.AsType[*flow.Error](err); ok && ctx.Err() == nil {
-			return fail(s, "%v", wrong)
-		} else if refusal, ok := errors.AsType[*fault.Error](err); ok {
-			return fail(s, "%s", refusal.Sentences())
-		} else if err != nil {
-			return err
+		if err := m.do(ctx, s, p); err != nil {
+			return blame(ctx, s, err)
 		}
-		p.DueAt, p.EndedAt = (store.Time{}), store.Now()
+		p.DueAt, p.EndedAt = store.Time{}, store.Now()
 		if p.State == Running || p.State == Waiting {
 			p.State = Succeeded
 		}
@@ -140,16 +155,34 @@ func (m *machine) block(ctx context.Context, steps []*flow.Step) error {
 	return nil
 }
 
-func (m *machine) enter(ctx context.Context, s *flow.Step) (p *Pass, _ error) {
+// blame makes a faulty expression or a refusal the step's failure. Any other error stays as it is.
+func blame(ctx context.Context, s *flow.Step, err error) error {
+	if wrong, ok := errors.AsType[*flow.Error](err); ok && ctx.Err() == nil {
+		return fail(s, "%v", wrong)
+	}
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return fail(s, "%s", refusal.Sentences())
+	}
+	return err
+}
+
+// enter goes back into the step that is open, or else begins a pass through this one.
+func (m *machine) enter(ctx context.Context, s *flow.Step) (*Pass, error) {
 	if len(m.resume) > 0 {
-		p, m.resume = &m.resume[0], m.resume[1:]
+		p := &m.resume[0]
+		m.resume = m.resume[1:]
 		return p, nil
 	}
 	m.last++
-	p = &Pass{RunID: m.RunID, Number: m.last, StepID: s.ID, Passes: m.passes(), State: Running, Epoch: m.run.Epoch, StartedAt: store.Now()}
+	p := &Pass{
+		RunID: m.RunID, Number: m.last, StepID: s.ID, Passes: m.passes(),
+		State: Running, Epoch: m.run.Epoch, StartedAt: store.Now(),
+	}
 	m.save(p)
 	if len(m.pending) >= batch {
-		return p, m.flush(ctx)
+		if err := m.flush(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return p, nil
 }
@@ -189,7 +222,7 @@ func (m *machine) flush(ctx context.Context) error {
 		}
 		for _, p := range slices.SortedFunc(maps.Values(m.pending), func(a, b *Pass) int { return int(a.Number - b.Number) }) {
 			if err := on(tx).putPass(ctx, putPassParams(*p)); err != nil {
-				return err
+				return fmt.Errorf("saving the step %s: %w", p.StepID, err)
 			}
 		}
 		announce(ctx, tx, m.run)

@@ -75,3 +75,6 @@ SELECT detail FROM firings WHERE run_id = $1 AND retry_at > 0;
 -- name: openRuns :many
 SELECT run_id, workflow_id, version, actor_id FROM workflow_runs JOIN runs ON runs.id = run_id
 WHERE runs.state IN ('ready', 'running', 'waiting') ORDER BY workflow_id, version;
+
+-- name: firstTimer :one
+SELECT due_at FROM workflow_steps JOIN runs ON runs.id = run_id WHERE due_at > 0 AND runs.state = 'waiting' ORDER BY due_at LIMIT 1;

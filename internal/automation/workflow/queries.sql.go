@@ -136,6 +136,17 @@ func (q *queries) finishRun(ctx context.Context, arg finishRunParams) error {
 	return err
 }
 
+const firstTimer = `-- name: firstTimer :one
+SELECT due_at FROM workflow_steps JOIN runs ON runs.id = run_id WHERE due_at > 0 AND runs.state = 'waiting' ORDER BY due_at LIMIT 1
+`
+
+func (q *queries) firstTimer(ctx context.Context) (store.Time, error) {
+	row := q.db.QueryRowContext(ctx, firstTimer)
+	var due_at store.Time
+	err := row.Scan(&due_at)
+	return due_at, err
+}
+
 const getRun = `-- name: getRun :one
 SELECT run_id, workflow_id, version, starter_id, input, outside, output FROM workflow_runs WHERE run_id = $1
 `

@@ -36,7 +36,7 @@ func (d *Draft) resolve(ctx context.Context, q store.Querier) error {
 			d.resolveAgent(s, agents)
 		case len(s.Approvers) > 0:
 			d.resolveApprovers(s, people)
-		case (s.Email == "") != (s.Channel == "") && !strings.Contains(s.Email+s.Channel, "{{"):
+		case (s.Email == "") != (s.Channel == "") && !strings.Contains(s.Email+s.Channel, "{{"): // any other has its fault already
 			if err := d.resolveTarget(ctx, q, s); err != nil {
 				return err
 			}
@@ -47,10 +47,23 @@ func (d *Draft) resolve(ctx context.Context, q store.Querier) error {
 		return nil
 	}
 	latest, err := version(ctx, q, d.ID, d.Version)
-	was := latest.Program
-	d.Changed = latest.Source != d.Draft || !maps.Equal(was.Agents, p.Agents) || !maps.Equal(was.People, p.People) || !maps.Equal(was.Targets, p.Targets)
-	d.Rebound = d.Changed && latest.Source == d.Draft
-	return err
+	if err != nil {
+		return err
+	}
+	sameWords := latest.Source == d.Draft
+	sameNamed := p.namesSame(latest.Program)
+	d.Changed = !sameWords || !sameNamed
+	d.Rebound = sameWords && !sameNamed
+	return nil
+}
+
+// namesSame reports whether two programs name the same agents, people and recipients.
+func (p Program) namesSame(other Program) bool {
+	return maps.Equal(p.Agents, other.Agents) && maps.Equal(p.People, other.People) && maps.Equal(p.Targets, other.Targets)
+}
+
+func (d *Draft) fault(s *flow.Step, key, format string, args ...any) {
+	d.Faults = append(d.Faults, s.Fault(key, format, args...))
 }
 
 // resolveAgent prefers the owner's own agent to a shared one of the same name.
@@ -68,16 +81,17 @@ func (d *Draft) resolveAgent(s *flow.Step, agents []roster.Agent) {
 	}
 	switch len(found) {
 	case 0:
-		d.Faults = append(d.Faults, s.Fault("agent", "there is no agent %.80q%s", s.Agent, flow.Suggest(s.Agent, names)))
+		d.fault(s, "agent", "there is no agent %.80q%s", s.Agent, flow.Suggest(s.Agent, names))
 	case 1:
 		d.Program.Agents[s.Agent] = found[0].ID
 	default:
-		d.Faults = append(d.Faults, s.Fault("agent", "%d agents are called %q, so give the id of one", len(found), s.Agent))
+		d.fault(s, "agent", "%d agents are called %q, so give the id of one", len(found), s.Agent)
 	}
 }
 
 func (d *Draft) resolveApprovers(s *flow.Step, people []org.Person) {
-	faults, ids := len(d.Faults), map[string]bool{}
+	faultsBefore := len(d.Faults)
+	ids := map[string]bool{}
 	for _, word := range s.Approvers {
 		if strings.EqualFold(word, flow.Owner) {
 			ids[d.OwnerID] = true
@@ -85,21 +99,24 @@ func (d *Draft) resolveApprovers(s *flow.Step, people []org.Person) {
 		}
 		switch p, err := org.Find(people, word); {
 		case fault.Is(err, "not_found"):
-			d.Faults = append(d.Faults, s.Fault("approvers", "there is no person %.80q; an approver is owner, a name or an e-mail address", word))
+			d.fault(s, "approvers", "there is no person %.80q; an approver is owner, a name or an e-mail address", word)
 		case err != nil:
-			d.Faults = append(d.Faults, s.Fault("approvers", "%v, so give an e-mail address", err))
+			d.fault(s, "approvers", "%v, so give an e-mail address", err)
 		case !mayApprove(p):
-			d.Faults = append(d.Faults, s.Fault("approvers", "%s cannot approve, since they are deactivated or their role changes nothing", p.Name))
+			d.fault(s, "approvers", "%s cannot approve, since they are deactivated or their role changes nothing", p.Name)
 		default:
-			d.Program.People[word], ids[p.ID] = p.ID, true
+			d.Program.People[word] = p.ID
+			ids[p.ID] = true
 		}
 	}
+	if len(d.Faults) > faultsBefore { // the count would be wrong too
+		return
+	}
 	switch {
-	case len(d.Faults) > faults:
 	case s.Quorum > len(ids):
-		d.Faults = append(d.Faults, s.Fault("quorum", "%d must agree, and it names only %s", s.Quorum, text.Count(len(ids), "approver")))
+		d.fault(s, "quorum", "%d must agree, and it names only %s", s.Quorum, text.Count(len(ids), "approver"))
 	case s.NoStarter && ids[d.OwnerID] && s.Quorum == len(ids):
-		d.Faults = append(d.Faults, s.Fault("allow_starter", "the owner starts its runs and so cannot approve, which leaves too few approvers"))
+		d.fault(s, "allow_starter", "the owner starts its runs and so cannot approve, which leaves too few approvers")
 	}
 }
 
@@ -111,12 +128,13 @@ func (d *Draft) resolveTarget(ctx context.Context, q store.Querier, s *flow.Step
 	refusal, refused := errors.AsType[*fault.Error](err)
 	switch {
 	case refused && s.Channel != "":
-		d.Faults = append(d.Faults, s.Fault("channel", "%.200s; an admin adds channels in the settings", refusal.Message))
+		d.fault(s, "channel", "%.200s; an admin adds channels in the settings", refusal.Message)
 	case refused:
-		d.Faults = append(d.Faults, s.Fault("email", "%.200s", refusal.Message))
+		d.fault(s, "email", "%.200s", refusal.Message)
+	case err != nil:
+		return err
 	default:
 		d.Program.Targets[s.ID] = target
-		return err
 	}
 	return nil
 }

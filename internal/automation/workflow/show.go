@@ -56,72 +56,84 @@ func (r Run) Outcome() string { return deliver.Outcome(r.State, r.Deliveries...)
 func (s Step) Outcome() string { return deliver.Outcome(run.State(s.State), s.Delivery) }
 
 // Outline returns the version and the output of any run.
-func Outline(ctx context.Context, q store.Querier, runID string) (version int64, output string, _ error) {
+func Outline(ctx context.Context, q store.Querier, runID string) (version int64, output string, err error) {
 	row, err := on(q).outlineRun(ctx, runID)
-	return row.Version, row.Output, err
+	if err != nil {
+		return 0, "", fmt.Errorf("reading the workflow's run %s: %w", runID, err)
+	}
+	return row.Version, row.Output, nil
 }
 
 // Run returns a run, for its owner and its workflow's, for admins, and for its deputies and those whom it has asked.
-func (ws *Workflows) Run(ctx context.Context, who org.Actor, id string) (r Run, err error) {
-	err = ws.db.View(ctx, func(q store.Querier) error {
-		var see func(Pass) Step
-		r, see, err = ws.seen(ctx, q, who, id)
+func (ws *Workflows) Run(ctx context.Context, who org.Actor, id string) (Run, error) {
+	var r Run
+	err := ws.db.View(ctx, func(q store.Querier) error {
+		v, err := ws.view(ctx, q, who, id)
 		if err != nil {
 			return err
 		}
 		rows, err := on(q).outlinePasses(ctx, id)
+		if err != nil {
+			return fmt.Errorf("reading the run's steps: %w", err)
+		}
+		r = v.Run
 		for _, p := range rows {
-			r.Steps = append(r.Steps, see(Pass{
-				RunID: id, Number: p.Number, StepID: p.StepID, Passes: p.Passes, State: p.State, Rounds: p.Rounds, StartedAt: p.StartedAt, EndedAt: p.EndedAt,
+			r.Steps = append(r.Steps, v.step(Pass{
+				RunID: id, Number: p.Number, StepID: p.StepID, Passes: p.Passes,
+				State: p.State, Rounds: p.Rounds, StartedAt: p.StartedAt, EndedAt: p.EndedAt,
 			}))
 		}
-		return err
+		return nil
 	})
 	return r, err
 }
 
 // RunSteps returns a page of a run's steps with their texts, in order. Its cursor is the number of the step before.
-func (ws *Workflows) RunSteps(ctx context.Context, who org.Actor, id string, page store.Page) (steps store.List[Step], _ error) {
+func (ws *Workflows) RunSteps(ctx context.Context, who org.Actor, id string, page store.Page) (store.List[Step], error) {
 	after, err := strconv.ParseInt(cmp.Or(page.Cursor, "0"), 10, 64)
 	if err != nil {
-		return steps, fault.Invalid("%q is not the number of a step", page.Cursor)
+		return store.List[Step]{}, fault.Invalid("%q is not the number of a step", page.Cursor)
 	}
+	var steps store.List[Step]
 	err = ws.db.View(ctx, func(q store.Querier) error {
-		_, see, err := ws.seen(ctx, q, who, id)
+		v, err := ws.view(ctx, q, who, id)
 		if err != nil {
 			return err
 		}
 		rows, err := on(q).passesAfter(ctx, passesAfterParams{id, after, page.Rows()})
+		if err != nil {
+			return fmt.Errorf("reading the run's steps: %w", err)
+		}
 		if size := page.Size(); len(rows) > size {
-			rows, steps.Next = rows[:size], strconv.FormatInt(rows[size-1].Number, 10)
+			rows = rows[:size]
+			steps.Next = strconv.FormatInt(rows[size-1].Number, 10)
 		}
 		for _, p := range rows {
-			steps.Items = append(steps.Items, see(p))
+			steps.Items = append(steps.Items, v.step(p))
 		}
-		return err
+		return nil
 	})
 	return steps, err
 }
 
 // admit returns a run as far as its row goes, if the person may know of it.
-func admit(ctx context.Context, q store.Querier, who org.Actor, id string) (r Run, err error) {
+func admit(ctx context.Context, q store.Querier, who org.Actor, id string) (Run, error) {
 	if err := who.MustBeHuman("see a workflow's runs"); err != nil {
-		return r, err
+		return Run{}, err
 	}
 	row, err := on(q).getRun(ctx, id)
 	if err != nil {
-		return r, store.Found(err, "run", id)
+		return Run{}, store.Found(err, "run", id)
 	}
-	r.WorkflowID, r.Version = row.WorkflowID, row.Version
-	r.Run, err = run.Get(ctx, q, id)
+	turn, err := run.Get(ctx, q, id)
 	if err != nil {
-		return r, err
+		return Run{}, err
 	}
 	_, err = get(ctx, q, who, row.WorkflowID)
 	if err != nil && !fault.Is(err, "not_found") {
-		return r, err
+		return Run{}, err
 	}
-	r.Listed, r.Whole = err == nil, r.ActorID == who.ID
+	r := Run{Run: turn, WorkflowID: row.WorkflowID, Version: row.Version, Listed: err == nil, Whole: turn.ActorID == who.ID}
 	r.Priced = r.Whole || who.IsAdmin()
 	if !r.Listed && !r.Priced {
 		involved, err := card.Involves(ctx, q, id, who.ID)
@@ -138,7 +150,10 @@ func admit(ctx context.Context, q store.Querier, who org.Actor, id string) (r Ru
 		r.ConversationID, r.Detail = "", PlainDetail(r.Run)
 	}
 	r.StarterName, err = org.Name(ctx, q, row.StarterID)
-	return r, err
+	if err != nil {
+		return Run{}, err
+	}
+	return r, nil
 }
 
 // PlainDetail says why a run failed to people other than its owner, or is empty. Its own detail may quote what it worked on.
@@ -150,57 +165,67 @@ func PlainDetail(r run.Run) string {
 	return text.Sentence(why)
 }
 
-// seen returns a run without its steps, and what shows one of those to the person.
-func (ws *Workflows) seen(ctx context.Context, q store.Querier, who org.Actor, id string) (Run, func(Pass) Step, error) {
+// A runView is a run without its steps, with what is needed to show them to one person.
+type runView struct {
+	Run
+	program *loaded
+	costs   map[int64]ledger.Cost       // by a step's number
+	sent    map[string]deliver.Delivery // by a step's path
+	retry   string                      // says when the next attempt follows, if the run waits for one
+}
+
+func (ws *Workflows) view(ctx context.Context, q store.Querier, who org.Actor, id string) (runView, error) {
 	r, err := admit(ctx, q, who, id)
 	if err != nil {
-		return r, nil, err
+		return runView{}, err
 	}
-	p, err := ws.programs.load(ctx, q, r.WorkflowID, r.Version)
+	program, err := ws.programs.load(ctx, q, r.WorkflowID, r.Version)
 	if err != nil {
-		return r, nil, err
+		return runView{}, err
 	}
-	r.Definition = p.Definition
-	var costs map[int64]ledger.Cost
-	if r.Priced {
-		costs, err = ledger.OfSteps(ctx, q, id)
+	v := runView{Run: r, program: program, sent: map[string]deliver.Delivery{}}
+	v.Definition = program.Definition
+	if v.Priced {
+		v.costs, err = ledger.OfSteps(ctx, q, id)
 		if err != nil {
-			return r, nil, err
+			return runView{}, err
 		}
 	}
-	for _, cost := range costs {
-		r.Cost.Amount, r.Cost.Tokens = r.Cost.Amount+cost.Amount, r.Cost.Tokens+cost.Tokens
+	for _, cost := range v.costs {
+		v.Cost.Amount += cost.Amount
+		v.Cost.Tokens += cost.Tokens
 	}
-	retry := ""
-	if r.Whole && r.State == run.Waiting {
-		retry, err = on(q).awaitedAttempt(ctx, id)
+	if v.Whole && v.State == run.Waiting {
+		v.retry, err = on(q).awaitedAttempt(ctx, id)
 		if err != nil && !store.Missing(err) {
-			return r, nil, err
+			return runView{}, fmt.Errorf("reading the run's next attempt: %w", err)
 		}
 	}
-	r.Deliveries, err = deliver.OfRun(ctx, q, who, id)
+	v.Deliveries, err = deliver.OfRun(ctx, q, who, id)
 	if err != nil {
-		return r, nil, err
+		return runView{}, err
 	}
-	r.Detail = cmp.Or(r.Detail, retry, deliver.Losses(r.Deliveries))
-	sent := map[string]deliver.Delivery{}
-	for _, d := range r.Deliveries {
-		sent[d.Link[strings.LastIndex(d.Link, RunPath(id)):]] = d
+	for _, d := range v.Deliveries {
+		v.sent[d.Link[strings.LastIndex(d.Link, RunPath(id)):]] = d
 	}
-	return r, func(pass Pass) Step {
-		if !r.Whole {
-			pass.Input, pass.Output, pass.Detail = "", "", ""
-		}
-		if pass.State == Running && r.State == run.Waiting {
-			pass.State = Waiting // for a call's card, or for its next attempt
-		}
-		s := Step{Pass: pass, Kind: p.byRef[(&flow.Step{ID: pass.StepID}).Ref()].Kind, Cost: costs[pass.Number], Delivery: sent[pass.Path()]}
-		switch {
-		case s.Delivery.ID != "":
-			s.Detail = s.Delivery.Words()
-		case s.Kind == flow.Agent && s.EndedAt.IsZero():
-			s.Detail = cmp.Or(retry, s.Detail)
-		}
-		return s
-	}, nil
+	v.Detail = cmp.Or(v.Detail, v.retry, deliver.Losses(v.Deliveries))
+	return v, nil
+}
+
+func (v runView) step(pass Pass) Step {
+	if !v.Whole {
+		pass.Input, pass.Output, pass.Detail = "", "", ""
+	}
+	if pass.State == Running && v.State == run.Waiting {
+		pass.State = Waiting // for a call's card, or for its next attempt
+	}
+	ref := (&flow.Step{ID: pass.StepID}).Ref()
+	s := Step{Pass: pass, Kind: v.program.byRef[ref].Kind, Cost: v.costs[pass.Number], Delivery: v.sent[pass.Path()]}
+	switch {
+	case s.Delivery.ID != "":
+		s.Detail = s.Delivery.Words()
+	case s.Kind == flow.Agent && s.EndedAt.IsZero():
+		s.Detail = cmp.Or(v.retry, s.Detail)
+	}
+	return s
 }

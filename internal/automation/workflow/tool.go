@@ -11,7 +11,6 @@ import (
 
 	"remit/internal/account/org"
 	"remit/internal/account/roster"
-	"remit/internal/automation/deliver"
 	"remit/internal/automation/workflow/flow"
 	"remit/internal/decide/policy"
 	"remit/internal/lib/text"
@@ -19,6 +18,7 @@ import (
 	"remit/internal/work/tool"
 )
 
+//nolint:lll // each of its lines is one for the model
 const language = `A workflow is YAML with a name and steps. Each step has an id, and one of:
 - agent: NAME, prompt: TEXT, and maybe shape: {field: text|number|boolean|[text]}, for an answer in JSON
 - if: CEL, then: [steps], else: [steps]
@@ -37,10 +37,15 @@ type publishArgs struct {
 
 // Tools returns what lets an agent read and publish its person's workflows in its workspace.
 func (ws *Workflows) Tools() []tool.Tool {
-	return []tool.Tool{
-		tool.Typed(tool.Spec{Name: "read_workflow", OptIn: true, Description: "Reads a workflow's YAML.", Annotations: tool.Annotations{ReadOnly: true}}, ws.planRead),
-		tool.Typed(tool.Spec{Name: "publish_workflow", OptIn: true, Description: "Publishes a workflow's next version, which its later runs use. read_workflow tells how to write one."}, ws.planPublish),
+	read := tool.Spec{
+		Name: "read_workflow", OptIn: true, Annotations: tool.Annotations{ReadOnly: true},
+		Description: "Reads a workflow's YAML.",
 	}
+	publish := tool.Spec{
+		Name: "publish_workflow", OptIn: true,
+		Description: "Publishes a workflow's next version, which its later runs use. read_workflow tells how to write one.",
+	}
+	return []tool.Tool{tool.Typed(read, ws.planRead), tool.Typed(publish, ws.planPublish)}
 }
 
 func (ws *Workflows) planRead(_ context.Context, env tool.Env, a readArgs) (tool.Plan, error) {
@@ -58,13 +63,21 @@ func (ws *Workflows) planRead(_ context.Context, env tool.Env, a readArgs) (tool
 	}, nil
 }
 
+func draftNamed(ctx context.Context, q store.Querier, env tool.Env, name string) (string, error) {
+	w, err := on(q).findWorkflow(ctx, findWorkflowParams{env.PersonID, name})
+	if err != nil && !store.Missing(err) {
+		return "", fmt.Errorf("reading the workflow %q: %w", name, err)
+	}
+	if w.WorkspaceID != env.WorkspaceID {
+		return "", fmt.Errorf("this workspace has no workflow %q", name)
+	}
+	return w.Draft, nil
+}
+
+// describe returns a workflow's draft or, without a name, all that a model needs to write one.
 func describe(ctx context.Context, q store.Querier, env tool.Env, name string) (string, error) {
 	if name != "" {
-		w, err := on(q).findWorkflow(ctx, findWorkflowParams{env.PersonID, name})
-		if store.Missing(err) || err == nil && w.WorkspaceID != env.WorkspaceID {
-			return "", fmt.Errorf("this workspace has no workflow %q", name)
-		}
-		return w.Draft, err
+		return draftNamed(ctx, q, env, name)
 	}
 	workflows, err := list(ctx, q, env.PersonID)
 	if err != nil {
@@ -75,36 +88,41 @@ func describe(ctx context.Context, q store.Querier, env tool.Env, name string) (
 		lines = append(lines, fmt.Sprintf("- %s, at version %d", w.Name, w.Version))
 	}
 	agents, err := roster.Usable(ctx, q, env.PersonID)
+	if err != nil {
+		return "", err
+	}
 	lines = append(lines, "", "Agents:")
 	for _, a := range agents {
 		lines = append(lines, "- "+a.Name+": "+text.Shorten(a.Purpose, 200))
 	}
-	return strings.Join(lines, "\n"), err
+	return strings.Join(lines, "\n"), nil
 }
 
-func (ws *Workflows) planPublish(ctx context.Context, env tool.Env, a publishArgs) (p tool.Plan, _ error) {
+func (ws *Workflows) planPublish(ctx context.Context, env tool.Env, a publishArgs) (tool.Plan, error) {
 	who, err := org.AgentOf(ctx, ws.db.Read, env.PersonID)
 	if err != nil {
-		return p, err
+		return tool.Plan{}, err
 	}
 	d, was, err := applied(ctx, ws.db.Read, who, env.WorkspaceID, a.YAML)
 	if err != nil {
-		return p, err
+		return tool.Plan{}, err
 	}
 	if d.WorkspaceID != env.WorkspaceID {
-		return p, errors.New("that name is taken in another workspace, so choose another")
+		return tool.Plan{}, errors.New("that name is taken in another workspace, so choose another")
 	}
 	var latest Version
 	if was.Version > 0 {
 		latest, err = version(ctx, ws.db.Read, was.ID, was.Version)
 		if err != nil {
-			return p, err
+			return tool.Plan{}, err
 		}
 	}
-	p.Barred, err = newRecipient(ctx, ws.db.Read, d, was, latest)
+	barred, err := newRecipient(ctx, ws.db.Read, d, was, latest)
 	if err != nil {
-		return p, err
+		return tool.Plan{}, err
 	}
+
+	p := tool.Plan{Barred: barred}
 	p.Findings = []policy.Finding{{
 		Class: policy.Publish, Action: policy.Run, Target: "publish_workflow " + d.Name, Wider: "publish_workflow",
 		Text: fmt.Sprintf("publishes version %d of the workflow “%s”, which then runs with your rights", d.Version+1, d.Name),
@@ -138,8 +156,9 @@ func newRecipient(ctx context.Context, q store.Querier, d Draft, was Workflow, l
 		known = slices.AppendSeq(known, maps.Values(before.Program.Targets))
 	}
 	for s := range flow.All(d.Program.Steps) {
-		if target := d.Program.Targets[s.ID]; target != (deliver.Target{}) && !slices.Contains(known, target) {
-			return "Only a person sets recipients, and the step " + s.ID + " has a new one. The user can add that step in the workflow's editor.", nil
+		if target := d.Program.Targets[s.ID]; !target.IsZero() && !slices.Contains(known, target) {
+			return "Only a person sets recipients, and the step " + s.ID + " has a new one. " +
+				"The user can add that step in the workflow's editor.", nil
 		}
 	}
 	return "", nil

@@ -11,7 +11,9 @@ import (
 	"remit/internal/storage/store"
 )
 
-var errTooLong = &flow.Error{Expression: "output", Err: fmt.Errorf("a loop's passes together give more than %d KiB", flow.MaxText>>10)}
+var errTooLong = &flow.Error{
+	Expression: "output", Err: fmt.Errorf("a loop's passes together give more than %d KiB", flow.MaxText>>10),
+}
 
 // lookup gives expressions their values. It reads a step only when one names it.
 func (m *machine) lookup(ctx context.Context) flow.Lookup {
@@ -35,7 +37,7 @@ func (m *machine) lookup(ctx context.Context) flow.Lookup {
 		}
 		for _, l := range slices.Backward(m.inLoops) {
 			switch {
-			case name == "pass" || name == "item" && l.step.ForEach != "":
+			case name == "pass", name == "item" && l.step.ForEach != "":
 				return l.value(name), true, nil
 			case name == "previous":
 				output, err := m.outputOf(ctx, l.step.Do, within(l.pass.Passes, l.ended))
@@ -67,19 +69,28 @@ func (m *machine) valueOf(ctx context.Context, s *flow.Step, field string) (any,
 		return m.outputOf(ctx, []*flow.Step{s}, passes)
 	}
 	p, err := m.find(ctx, s, passes)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case field == "json" && p.Number == 0:
-		return s.Shape.Zero(), nil
-	case field == "json":
+	}
+	ran := p.Number > 0
+	switch field {
+	case "ran":
+		return ran, nil
+	case "json":
+		if !ran {
+			return s.Shape.Zero(), nil
+		}
 		return flow.Decode(p.Output)
-	case field == "reason":
+	case "approved":
+		return p.State == Succeeded, nil
+	case "timed_out":
+		return p.State == TimedOut, nil
+	case "reason":
 		return m.reasonOf(ctx, p)
-	case field == "passes":
+	case "passes":
 		return p.Rounds, nil
 	}
-	return map[string]bool{"ran": p.Number > 0, "approved": p.State == Succeeded, "timed_out": p.State == TimedOut}[field], nil
+	return false, nil // the pass or the item of a loop that has ended, which the checks let no version name
 }
 
 func (m *machine) looping(s *flow.Step) *looping {
@@ -89,8 +100,10 @@ func (m *machine) looping(s *flow.Step) *looping {
 	return nil
 }
 
-// passesOf names the pass of a step that expressions see: the present one of each loop around it, or the last of one that has ended.
-func (m *machine) passesOf(ctx context.Context, s *flow.Step) (passes string, _ error) {
+// passesOf names the pass of a step that expressions see: the present one of each loop around it,
+// or the last of one that has ended.
+func (m *machine) passesOf(ctx context.Context, s *flow.Step) (string, error) {
+	passes := ""
 	for _, around := range m.loops[s] {
 		if l := m.looping(around); l != nil {
 			passes = within(passes, l.pass.Rounds)
@@ -114,36 +127,44 @@ func (m *machine) find(ctx context.Context, s *flow.Step, passes string) (*Pass,
 	if store.Missing(err) {
 		return new(Pass), nil
 	}
-	return &p, err
+	if err != nil {
+		return nil, fmt.Errorf("reading the step %s: %w", s.ID, err)
+	}
+	return &p, nil
 }
 
 // outputOf returns the output of the last of some steps. A branch's is that of the side that it
-// took, and a loop's that of each of its passes, with a blank line between them.
+// took, and a loop's that of each of its passes, with a blank line between them. With errTooLong it returns the start.
 func (m *machine) outputOf(ctx context.Context, steps []*flow.Step, passes string) (string, error) {
 	if len(steps) == 0 {
 		return "", nil
 	}
 	s := steps[len(steps)-1]
 	p, err := m.find(ctx, s, passes)
-	switch {
-	case err != nil || p.Number == 0:
+	if err != nil {
 		return "", err
+	}
+	switch {
+	case p.Number == 0:
+		return "", nil
 	case s.Kind == flow.Branch:
 		return m.outputOf(ctx, armOf(s, p), passes)
 	case s.Kind != flow.Loop:
 		return p.Output, nil
 	}
 	var all strings.Builder
-	for pass := int64(1); pass <= p.Rounds && err == nil; pass++ {
-		var one string
-		one, err = m.outputOf(ctx, s.Do, within(passes, pass))
+	for pass := range p.Rounds {
+		one, err := m.outputOf(ctx, s.Do, within(passes, pass+1))
 		if one != "" && all.Len() > 0 {
 			all.WriteString("\n\n")
 		}
 		all.WriteString(one)
 		if all.Len() > flow.MaxText {
-			err = errTooLong
+			return all.String(), errTooLong
+		}
+		if err != nil {
+			return "", err
 		}
 	}
-	return all.String(), err
+	return all.String(), nil
 }

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -20,10 +19,19 @@ func (ws *Workflows) Publish(ctx context.Context, who org.Actor, id string, revi
 		return Draft{}, err
 	}
 	d, err := review(ctx, ws.db.Read, w)
-	if err = cmp.Or(err, d.mustBeSound()); err != nil || !d.Changed {
-		return d, err
+	if err != nil {
+		return Draft{}, err
 	}
-	return d, ws.db.Write(ctx, func(tx *store.Tx) error { return ws.publish(ctx, tx, who, &d) })
+	if err := d.mustBeSound(); err != nil {
+		return Draft{}, err
+	}
+	if !d.Changed {
+		return d, nil
+	}
+	if err := ws.db.Write(ctx, func(tx *store.Tx) error { return ws.publish(ctx, tx, who, &d) }); err != nil {
+		return Draft{}, err
+	}
+	return d, nil
 }
 
 type published struct {
@@ -32,7 +40,8 @@ type published struct {
 }
 
 func (ws *Workflows) publish(ctx context.Context, tx *store.Tx, who org.Actor, d *Draft) error {
-	d.Version, d.Changed = d.Version+1, false
+	d.Version++
+	d.Changed = false
 	if err := ws.put(ctx, tx, who, d); err != nil {
 		return err
 	}
@@ -43,9 +52,13 @@ func (ws *Workflows) publish(ctx context.Context, tx *store.Tx, who org.Actor, d
 	if !who.Human {
 		author += "'s agent"
 	}
-	audit.RecordWith(ctx, tx, who.Act("workflow.published", d.WorkspaceID, d.ID, fmt.Sprintf("Published version %d of the workflow %s.", d.Version, d.Name)),
-		published{d.Version, fmt.Sprintf("%x", sha256.Sum256([]byte(d.Draft)))})
-	return on(tx).insertVersion(ctx, insertVersionParams{d.ID, d.Version, d.Draft, d.Program, author, store.Now()})
+	summary := fmt.Sprintf("Published version %d of the workflow %s.", d.Version, d.Name)
+	details := published{d.Version, fmt.Sprintf("%x", sha256.Sum256([]byte(d.Draft)))}
+	audit.RecordWith(ctx, tx, who.Act("workflow.published", d.WorkspaceID, d.ID, summary), details)
+	if err := on(tx).insertVersion(ctx, insertVersionParams{d.ID, d.Version, d.Draft, d.Program, author, store.Now()}); err != nil {
+		return fmt.Errorf("storing version %d: %w", d.Version, err)
+	}
+	return nil
 }
 
 func version(ctx context.Context, q store.Querier, id string, number int64) (Version, error) {
@@ -63,32 +76,48 @@ func (ws *Workflows) Version(ctx context.Context, who org.Actor, id string, numb
 
 // Versions lists them without their content, the latest first.
 func (ws *Workflows) Versions(ctx context.Context, who org.Actor, id string, page store.Page) (store.List[Version], error) {
-	_, err := get(ctx, ws.db.Read, who, id)
-	before, _, bad := page.Before()
-	if err = cmp.Or(err, bad); err != nil {
+	if _, err := get(ctx, ws.db.Read, who, id); err != nil {
+		return store.List[Version]{}, err
+	}
+	before, _, err := page.Before()
+	if err != nil {
 		return store.List[Version]{}, err
 	}
 	rows, err := on(ws.db.Read).versionsBefore(ctx, versionsBeforeParams{id, before, page.Rows()})
+	if err != nil {
+		return store.List[Version]{}, fmt.Errorf("listing the workflow's versions: %w", err)
+	}
 	all := make([]Version, len(rows))
 	for i, v := range rows {
 		all[i] = Version{WorkflowID: id, Number: v.Number, Author: v.Author, CreatedAt: v.CreatedAt}
 	}
-	return store.Paged(page, all, func(v Version) (int64, string) { return v.Number, "" }), err
+	return store.Paged(page, all, func(v Version) (int64, string) { return v.Number, "" }), nil
 }
 
 // Compare returns a unified diff from one version to another. The number 0 is the draft.
 func (ws *Workflows) Compare(ctx context.Context, who org.Actor, id string, from, to int64) (string, error) {
 	w, err := get(ctx, ws.db.Read, who, id)
-	sources := []string{w.Draft, w.Draft}
-	for i, number := range []int64{from, to} {
-		if number != 0 && err == nil {
-			var v Version
-			v, err = version(ctx, ws.db.Read, id, number)
-			sources[i] = v.Source
-		}
-	}
 	if err != nil {
 		return "", err
 	}
-	return text.Diff(sources[0], sources[1]), nil
+	before, err := w.sourceAt(ctx, ws.db.Read, from)
+	if err != nil {
+		return "", err
+	}
+	after, err := w.sourceAt(ctx, ws.db.Read, to)
+	if err != nil {
+		return "", err
+	}
+	return text.Diff(before, after), nil
+}
+
+func (w Workflow) sourceAt(ctx context.Context, q store.Querier, number int64) (string, error) {
+	if number == 0 {
+		return w.Draft, nil
+	}
+	v, err := version(ctx, q, w.ID, number)
+	if err != nil {
+		return "", err
+	}
+	return v.Source, nil
 }

@@ -2,11 +2,14 @@
 //
 // A run is one turn, which takes on the agent of each step in turn. Its place is
 // the rows of the steps that have not ended, so it needs no memory while it waits.
+//
+// draft.go and version.go hold what people do with a workflow. machine.go is the interpreter, with a file for
+// each kind of step. The language itself is in package flow.
 package workflow
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	"remit/internal/account/org"
 	"remit/internal/lib/fault"
@@ -47,10 +50,14 @@ func get(ctx context.Context, q store.Querier, who org.Actor, id string) (Workfl
 		return Workflow{}, err
 	}
 	w, err := on(q).getWorkflow(ctx, id)
-	if store.Missing(err) || err == nil && (!w.DeletedAt.IsZero() || w.OwnerID != who.ID && !who.IsAdmin()) {
+	if err != nil {
+		return Workflow{}, store.Found(err, "workflow", id)
+	}
+	maySee := w.OwnerID == who.ID || who.IsAdmin()
+	if !maySee || !w.DeletedAt.IsZero() {
 		return Workflow{}, fault.NotFound("workflow", id)
 	}
-	return w, err
+	return w, nil
 }
 
 // MustExist refuses an id that is not that of a workflow which the person may see.
@@ -63,59 +70,82 @@ func (ws *Workflows) MustExist(ctx context.Context, who org.Actor, id string) er
 // A revision that is not 0 must still be the draft's.
 func own(ctx context.Context, q store.Querier, who org.Actor, id string, revision int64) (Workflow, error) {
 	w, err := get(ctx, q, who, id)
-	switch {
-	case err != nil:
-		return w, err
-	case w.OwnerID != who.ID:
-		return w, fault.Forbidden("not_owner", "only its owner can change this workflow, since it runs with their rights").WithHint("An admin can hand it over.")
-	case revision != 0 && revision != w.Revision:
-		return w, errChanged
+	if err != nil {
+		return Workflow{}, err
 	}
-	return w, who.Role.Must(org.Work)
+	if w.OwnerID != who.ID {
+		return Workflow{}, fault.Forbidden("not_owner", "only its owner can change this workflow, since it runs with their rights").
+			WithHint("An admin can hand it over.")
+	}
+	if revision != 0 && revision != w.Revision {
+		return Workflow{}, errChanged
+	}
+	if err := who.Role.Must(org.Work); err != nil {
+		return Workflow{}, err
+	}
+	return w, nil
 }
 
 var errChanged = fault.Conflict("draft_changed", "the draft has changed since you saw it").WithHint("Look at it again.")
 
 // List returns the person's workflows or, for an admin who asks, everyone's, by name and without their drafts.
 func (ws *Workflows) List(ctx context.Context, who org.Actor, everyone bool) ([]Workflow, error) {
-	whose, err := who.ID, who.MustBeHuman("see workflows")
 	if everyone {
-		whose, err = "", who.MustAdminister("see everyone's workflows")
+		if err := who.MustAdminister("see everyone's workflows"); err != nil {
+			return nil, err
+		}
+		return list(ctx, ws.db.Read, "")
 	}
-	if err != nil {
+	if err := who.MustBeHuman("see workflows"); err != nil {
 		return nil, err
 	}
-	return list(ctx, ws.db.Read, whose)
+	return list(ctx, ws.db.Read, who.ID)
 }
 
-func list(ctx context.Context, q store.Querier, ownerID string) (all []Workflow, _ error) {
+// list returns a person's workflows or, with an empty id, everyone's.
+func list(ctx context.Context, q store.Querier, ownerID string) ([]Workflow, error) {
 	rows, err := on(q).workflowsOf(ctx, ownerID)
-	for _, w := range rows {
-		all = append(all, Workflow{ID: w.ID, OwnerID: w.OwnerID, WorkspaceID: w.WorkspaceID, Name: w.Name, Version: w.Version, CreatedAt: w.CreatedAt})
+	if err != nil {
+		return nil, fmt.Errorf("listing workflows: %w", err)
 	}
-	return all, err
+	var all []Workflow
+	for _, w := range rows {
+		all = append(all, Workflow{
+			ID: w.ID, OwnerID: w.OwnerID, WorkspaceID: w.WorkspaceID, Name: w.Name, Version: w.Version, CreatedAt: w.CreatedAt,
+		})
+	}
+	return all, nil
 }
 
 // Follow keeps a workflow with its locked trigger, when that gets another owner or workspace, or is deleted.
 func Follow(ctx context.Context, tx *store.Tx, id, ownerID, workspaceID string, deleted store.Time) error {
 	w, err := on(tx).getWorkflow(ctx, id)
-	if err != nil || w.OwnerID == ownerID && w.WorkspaceID == workspaceID && deleted.IsZero() {
-		return err
+	if err != nil {
+		return fmt.Errorf("reading the trigger's workflow: %w", err)
+	}
+	if w.OwnerID == ownerID && w.WorkspaceID == workspaceID && deleted.IsZero() {
+		return nil
 	}
 	w.OwnerID, w.WorkspaceID = ownerID, workspaceID
-	w.announce(ctx, tx)
 	if err := w.mustBeUnique(ctx, tx); err != nil {
 		return err
 	}
+	w.announce(ctx, tx)
 	return on(tx).moveWorkflow(ctx, moveWorkflowParams{id, ownerID, workspaceID, deleted})
 }
 
 func (w Workflow) mustBeUnique(ctx context.Context, q store.Querier) error {
 	other, err := on(q).findWorkflow(ctx, findWorkflowParams{w.OwnerID, w.Name})
-	if store.Missing(err) || err == nil && other.ID == w.ID {
+	if store.Missing(err) {
 		return nil
 	}
-	return cmp.Or(err, error(fault.Conflict("name_taken", "its owner has a workflow called %q already", w.Name)))
+	if err != nil {
+		return fmt.Errorf("looking for a workflow of the same name: %w", err)
+	}
+	if other.ID != w.ID {
+		return fault.Conflict("name_taken", "its owner has a workflow called %q already", w.Name)
+	}
+	return nil
 }
 
 func (w Workflow) announce(ctx context.Context, tx *store.Tx) {

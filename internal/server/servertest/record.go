@@ -44,7 +44,8 @@ func (w *World) Publish(environment string, ids ...string) wire.Review {
 // Fetch sends a request to one of the server's addresses, with the world's token unless that is empty.
 func (w *World) Fetch(method, address, body string) (status int, answer string) {
 	w.Helper()
-	req, err := http.NewRequestWithContext(w.Context(), method, w.Server.URL+strings.TrimPrefix(address, w.Server.URL), strings.NewReader(body))
+	req, err := http.NewRequestWithContext(w.Context(), method, w.Server.URL+strings.TrimPrefix(address, w.Server.URL),
+		strings.NewReader(body))
 	Must(w.T, err)
 	if w.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+w.Token)

@@ -49,7 +49,8 @@ func New(t *testing.T, options ...func(*server.Config)) *World {
 	w.Config = server.Config{
 		Home: data, UserHome: user, Addr: testenv.FreeAddr(t), Version: "test", Backoff: time.Millisecond,
 		Providers: provider.Config{Catalogue: provider.NoCatalogue, Environment: provider.Environment{
-			"model": "anthropic/scripted", "anthropic_key": "test-key", "anthropic_base_url": w.Model.URL, "openai_base_url": w.Model.URL + "/v1",
+			"model": "anthropic/scripted", "anthropic_key": "test-key", "anthropic_base_url": w.Model.URL,
+			"openai_base_url": w.Model.URL + "/v1",
 		}},
 	}
 	for _, option := range options {
@@ -110,7 +111,8 @@ func Try[Out, In any](w *World, method, path string, in In) (out Out, problem wi
 	if err != nil {
 		return out, wire.Problem{Code: err.Error()}
 	}
-	req, err := http.NewRequestWithContext(w.Context(), method, w.Server.URL+"/api/v1"+path, bytes.NewReader(bytes.TrimPrefix(body, []byte("null"))))
+	req, err := http.NewRequestWithContext(w.Context(), method, w.Server.URL+"/api/v1"+path,
+		bytes.NewReader(bytes.TrimPrefix(body, []byte("null"))))
 	if err != nil {
 		return out, wire.Problem{Code: err.Error()}
 	}

@@ -50,7 +50,9 @@ func (w *World) Rest(turnID string) (t wire.Turn) {
 func (w *World) Cards(turnID string, count int) []wire.Card {
 	w.Helper()
 	t := w.Rest(turnID)
-	cards := slices.DeleteFunc(Get[wire.List[wire.Card]](w, "/approvals?limit=500").Items, func(c wire.Card) bool { return c.Turn != turnID })
+	cards := slices.DeleteFunc(Get[wire.List[wire.Card]](w, "/approvals?limit=500").Items, func(c wire.Card) bool {
+		return c.Turn != turnID
+	})
 	if t.State != "waiting" || len(cards) != count {
 		w.Fatalf("want %d cards, got %d in %s", count, len(cards), describe(t))
 	}

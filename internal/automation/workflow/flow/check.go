@@ -72,7 +72,8 @@ func (c *checker) id(s *Step) {
 	case s.ID == "":
 		c.fault(s, "id", "a step needs an id")
 	case len(s.ID) > maxID || !validID.MatchString(s.ID) || slices.Contains(keywords, s.ID):
-		c.fault(s, "id", "an id is a letter, and then letters, digits, - and _, %d in all at most, and none of %s", maxID, strings.Join(keywords, ", "))
+		c.fault(s, "id", "an id is a letter, and then letters, digits, - and _, %d in all at most, and none of %s",
+			maxID, strings.Join(keywords, ", "))
 	case first != s:
 		c.fault(s, "id", "the step on line %d has this id already", first.lines[""])
 	}
@@ -95,7 +96,8 @@ func (c *checker) fields(s *Step, sc scope) {
 		c.expression(sc, "if", s.If, Boolean)
 	case Loop:
 		need((s.ForEach == "") != (s.While == ""), "while", "a loop needs either a list (for_each) or a condition (while)")
-		need(s.Max != 0 || s.lines["max"] > 0 && !absent(valueOf(s.node, "max")), "max", "a loop needs a maximum number of passes (max)")
+		wroteMax := s.lines["max"] > 0 && !absent(valueOf(s.node, "max")) // a wrong one has its own fault
+		need(s.Max != 0 || wroteMax, "max", "a loop needs a maximum number of passes (max)")
 		need(len(s.Do) > 0, "do", "a loop needs at least one step")
 		c.expression(sc, "for_each", s.ForEach, List, Text)
 		c.expression(sc.inside(s), "while", s.While, Boolean)

@@ -33,9 +33,11 @@ func document(source string) (*yaml.Node, error) {
 	source = Tidy(source)
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	var doc yaml.Node
-	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+	err := decoder.Decode(&doc)
+	if errors.Is(err, io.EOF) {
 		return nil, Fault{Line: 1, Message: "the workflow is empty"}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, syntaxFault(source, err)
 	}
 	for {
@@ -66,7 +68,10 @@ func syntaxFault(source string, err error) Fault {
 	}
 	// For this one the parser names the line on which the step or its list starts.
 	if strings.HasPrefix(message, "did not find expected") {
-		line += max(slices.IndexFunc(strings.Split(source, "\n")[min(line-1, strings.Count(source, "\n")):], bareTemplate.MatchString), 0)
+		lines := strings.Split(source, "\n")
+		if further := slices.IndexFunc(lines[min(line, len(lines))-1:], bareTemplate.MatchString); further > 0 {
+			line += further
+		}
 	}
 	hint := "A text that holds “: ” or starts with “{{” needs quotes around it."
 	if strings.Contains(source, "\n\t") {
@@ -89,10 +94,16 @@ func newBudget(source string) *budget {
 	return b
 }
 
-// negated reports whether a value starts with “! ”, which the parser drops as an empty tag: a condition would silently say the opposite.
+// negated reports whether a value starts with “! ”, which the parser drops as an empty tag:
+// a condition would silently say the opposite.
 func (b *budget) negated(n *yaml.Node) bool {
-	return n.Kind == yaml.ScalarNode && n.Style&yaml.TaggedStyle == 0 && n.Value != "" &&
-		n.Line <= len(b.lines) && n.Column <= len(b.lines[n.Line-1]) && b.lines[n.Line-1][n.Column-1] == '!'
+	if n.Kind != yaml.ScalarNode || n.Style&yaml.TaggedStyle != 0 || n.Value == "" {
+		return false
+	}
+	if n.Line > len(b.lines) || n.Column > len(b.lines[n.Line-1]) {
+		return false
+	}
+	return b.lines[n.Line-1][n.Column-1] == '!'
 }
 
 func (b *budget) expand(n *yaml.Node, depth int) (*yaml.Node, error) {
@@ -100,12 +111,15 @@ func (b *budget) expand(n *yaml.Node, depth int) (*yaml.Node, error) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
-	b.nodes, b.bytes = b.nodes-1, b.bytes-len(n.Value)
+	b.nodes--
+	b.bytes -= len(n.Value)
 	switch {
 	case depth > maxNodeDepth:
-		return nil, Fault{Line: line, Message: fmt.Sprintf("this is nested too deeply: steps have at most %d levels, and an alias cannot hold itself", MaxDepth)}
+		const tooDeep = "this is nested too deeply: steps have at most %d levels, and an alias cannot hold itself"
+		return nil, Fault{Line: line, Message: fmt.Sprintf(tooDeep, MaxDepth)}
 	case b.nodes < 0 || b.bytes < 0:
-		return nil, Fault{Line: line, Message: fmt.Sprintf("the workflow is too large: with its aliases written out it holds at most %d MiB, %d values and %d steps", MaxSource>>20, maxNodes, MaxSteps)}
+		const tooLarge = "the workflow is too large: with its aliases written out it holds at most %d MiB, %d values and %d steps"
+		return nil, Fault{Line: line, Message: fmt.Sprintf(tooLarge, MaxSource>>20, maxNodes, MaxSteps)}
 	}
 	out := *n
 	out.Anchor, out.Content = "", nil
@@ -122,11 +136,14 @@ func (b *budget) expand(n *yaml.Node, depth int) (*yaml.Node, error) {
 	return &out, nil
 }
 
-func absent(n *yaml.Node) bool { return n == nil || n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
+func absent(n *yaml.Node) bool { return n == nil || (n.Kind == yaml.ScalarNode && n.Tag == "!!null") }
 
 // valueOf returns what a mapping has under a key, or nil.
 func valueOf(mapping *yaml.Node, key string) *yaml.Node {
-	for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
+	if mapping == nil || mapping.Kind != yaml.MappingNode {
+		return nil
+	}
+	for i := 0; i < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value == key {
 			return mapping.Content[i+1]
 		}

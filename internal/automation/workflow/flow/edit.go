@@ -17,17 +17,22 @@ type Edit func(Definition) error
 // Apply returns the source with the edit made.
 func (edit Edit) Apply(source string) (string, error) {
 	d, _, err := Parse(source)
-	if err == nil {
-		err = edit(d)
-	}
 	if err != nil {
+		return "", err
+	}
+	if err := edit(d); err != nil {
 		return "", err
 	}
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err = errors.Join(encoder.Encode(d.root), encoder.Close())
-	return out.String(), err
+	if err := encoder.Encode(d.root); err != nil {
+		return "", fmt.Errorf("writing the draft: %w", err)
+	}
+	if err := encoder.Close(); err != nil {
+		return "", fmt.Errorf("writing the draft: %w", err)
+	}
+	return out.String(), nil
 }
 
 // New returns the source of a workflow that has no step yet.
@@ -59,15 +64,21 @@ func Insert(at Place, s *Step) Edit {
 		for id, n := s.ID, 2; taken[s.Ref()] != nil; n++ {
 			s.ID = fmt.Sprintf("%s_%d", id, n)
 		}
-		list, index, err := d.locate(at)
-		if err != nil {
-			return err
-		}
 		s.node = &yaml.Node{Kind: yaml.MappingNode}
 		s.write(s.node)
-		list.Style, list.Content = 0, slices.Insert(list.Content, index, s.node)
-		return nil
+		return d.place(s, at)
 	}
+}
+
+// place puts a step's node into the list at a place, which then has a step on each line.
+func (d Definition) place(s *Step, at Place) error {
+	list, index, err := d.locate(at)
+	if err != nil {
+		return err
+	}
+	list.Style = 0
+	list.Content = slices.Insert(list.Content, index, s.node)
+	return nil
 }
 
 func (d Definition) locate(at Place) (list *yaml.Node, index int, _ error) {
@@ -121,11 +132,7 @@ func Move(number int, to Place) Edit {
 			}
 		}
 		_ = Remove(number)(d) // it is there
-		list, index, err := d.locate(to)
-		if err == nil {
-			list.Style, list.Content = 0, slices.Insert(list.Content, index, s.node)
-		}
-		return err
+		return d.place(s, to)
 	}
 }
 
@@ -190,12 +197,17 @@ func (s *Step) write(n *yaml.Node) {
 		for _, word := range s.Approvers {
 			approvers.Content = append(approvers.Content, scalar(word))
 		}
+		allowStarter := &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatBool(!s.NoStarter)}
 		entries = append(entries, inner("approval",
-			entry{"approvers", approvers}, entry{"quorum", number(s.Quorum)}, entry{"allow_starter", &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatBool(!s.NoStarter)}},
-			entry{"show", scalar(s.Show)}, entry{"hours", number(s.Hours)}, entry{"on_timeout", optional(s.OnTimeout)}, entry{"on_reject", optional(s.OnReject)}))
+			entry{"approvers", approvers}, entry{"quorum", number(s.Quorum)}, entry{"allow_starter", allowStarter},
+			entry{"show", scalar(s.Show)}, entry{"hours", number(s.Hours)},
+			entry{"on_timeout", optional(s.OnTimeout)}, entry{"on_reject", optional(s.OnReject)},
+		))
 	case Deliver:
 		entries = append(entries, inner("deliver",
-			entry{"email", optional(s.Email)}, entry{"channel", optional(s.Channel)}, entry{"subject", optional(s.Subject)}, entry{"text", scalar(s.Text)}))
+			entry{"email", optional(s.Email)}, entry{"channel", optional(s.Channel)},
+			entry{"subject", optional(s.Subject)}, entry{"text", scalar(s.Text)},
+		))
 	}
 	fill(n, entries)
 }

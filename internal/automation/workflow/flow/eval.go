@@ -80,10 +80,11 @@ func (e *Evaluator) program(source string) (cel.Program, error) {
 		return nil, err
 	}
 	program, err := env.Program(parsed, cel.CostLimit(maxCost), cel.CostTracking(textCosts{}), cel.InterruptCheckFrequency(16))
-	if err == nil {
-		e.programs.Store(source, program)
+	if err != nil {
+		return nil, err
 	}
-	return program, err
+	e.programs.Store(source, program)
+	return program, nil
 }
 
 // value returns what an expression gives, as Decode would.
@@ -102,10 +103,11 @@ func (e *Evaluator) value(ctx context.Context, source string, lookup Lookup) (an
 	if names.err != nil {
 		return nil, names.err
 	}
-	var value any
-	if err == nil {
-		value, err = plain(result, new(2*MaxText))
+	if err != nil {
+		return nil, &Error{source, err}
 	}
+	room := 2 * MaxText
+	value, err := plain(result, &room)
 	if err != nil {
 		return nil, &Error{source, err}
 	}
@@ -156,11 +158,14 @@ func plain(v ref.Val, room *int) (any, error) {
 // Holds works out a condition.
 func (e *Evaluator) Holds(ctx context.Context, source string, lookup Lookup) (bool, error) {
 	value, err := e.value(ctx, source, lookup)
-	holds, ok := value.(bool)
-	if err == nil && !ok {
-		err = &Error{source, errors.New("it gives neither true nor false")}
+	if err != nil {
+		return false, err
 	}
-	return holds, err
+	holds, ok := value.(bool)
+	if !ok {
+		return false, &Error{source, errors.New("it gives neither true nor false")}
+	}
+	return holds, nil
 }
 
 // bullet starts a line of a list, as people and models write one.

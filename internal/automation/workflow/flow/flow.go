@@ -115,7 +115,11 @@ func All(steps []*Step) iter.Seq2[*Step, []*Step] {
 
 func walk(steps, loops []*Step, yield func(*Step, []*Step) bool) bool {
 	for _, s := range steps {
-		if !yield(s, loops) || !walk(s.Then, loops, yield) || !walk(s.Else, loops, yield) || !walk(s.Do, append(slices.Clip(loops), s), yield) {
+		if !yield(s, loops) {
+			return false
+		}
+		inner := append(slices.Clip(loops), s)
+		if !walk(s.Then, loops, yield) || !walk(s.Else, loops, yield) || !walk(s.Do, inner, yield) {
 			return false
 		}
 	}
@@ -178,7 +182,7 @@ func Suggest(word string, known []string) string {
 	return "; there is " + strings.Join(known, ", ")
 }
 
-// distance counts the edits between two words, if they are alike in length.
+// distance counts the edits between two words (Levenshtein's), if they are alike in length.
 func distance(a, b string) int {
 	if max(len(a), len(b)) > 80 || len(a)-len(b) > 2 || len(b)-len(a) > 2 {
 		return len(a) + len(b)

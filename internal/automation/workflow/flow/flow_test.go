@@ -54,16 +54,19 @@ func asJSON(d flow.Definition) string {
 func TestEachFaultNamesItsStepAndLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"", "", ""},
-		{"steps.draft.output", "steps.send_alert.output", "line 14, step send-alert: {{ steps.send_alert.output }}: a step cannot use its own output"},
+		{"steps.draft.output", "steps.send_alert.output",
+			"line 14, step send-alert: {{ steps.send_alert.output }}: a step cannot use its own output"},
 		{"{{ input }}", "{{ steps.review.output }}", "line 6, step draft: {{ steps.review.output }}: the step review ends later"},
-		{"{{ item.words }}", "{{ steps.send_alert.output }}", "line 21, step review: {{ steps.send_alert.output }}: the step send-alert is on the other side"},
+		{"{{ item.words }}", "{{ steps.send_alert.output }}",
+			"line 21, step review: {{ steps.send_alert.output }}: the step send-alert is on the other side"},
 		{"{{ item.words }}", "{{ steps.route.output }}", "line 21, step review: {{ steps.route.output }}: the step route ends later"},
 		{"{{ item.words }}", "{{ steps.each.item.words }} {{ pass + 1 }} {{ previous }} {{ input_json.a.b }}", ""},
 		{"item.words", "item.wrods", `line 21, step review: {{ item.wrods }}: item has no "wrods"; did you mean words?`},
 		{"{{ input }}", "{{ item }}", `line 6, step draft: {{ item }}: "item" is not known here`},
 		{"{{ input }}", "{{ input", "line 6, step draft: {{ needs an expression"},
 		{"{{ input }}", `{{ "{{" }} {"a": {"b": 1}}`, ""},
-		{"steps.draft.output", "steps.darft.output", `line 14, step send-alert: {{ steps.darft.output }}: there is no step "darft"; did you mean draft?`},
+		{"steps.draft.output", "steps.darft.output",
+			`line 14, step send-alert: {{ steps.darft.output }}: there is no step "darft"; did you mean draft?`},
 		{"        max: 5\n", "", "line 16, step each: a loop needs a maximum"},
 		{"max: 5", "max:", "line 18, step each: a loop needs a maximum"},
 		{"max: 5", "max: 0", "line 18, step each: max must be a whole number from 1 to 1000"},
@@ -74,10 +77,12 @@ func TestEachFaultNamesItsStepAndLine(t *testing.T) {
 		{`.contains("urgent")`, ".contanes('a')", "line 11, step route: if: undeclared reference to 'contanes'"},
 		{`.contains("urgent")`, " = 'a'", "line 11, step route: if: it cannot be read at character 24"},
 		{`.contains("urgent")`, ".matches('(')", "line 11, step route: if: invalid matches argument"},
-		{`steps.draft.json.title.contains("urgent")`, "steps.draft.json.points.exists(p, p.score > 1.5) && has(steps.draft.json.title) && type(input) == string", ""},
+		{`steps.draft.json.title.contains("urgent")`,
+			"steps.draft.json.points.exists(p, p.score > 1.5) && has(steps.draft.json.title) && type(input) == string", ""},
 		{`steps.draft.json.title.contains("urgent")`, `"{{ input }}"`, "line 11, step route: if is an expression already"},
 		{`steps.draft.json.title.contains("urgent")`, `!steps.draft.ran`, "line 11, step route: YAML reads a leading “!” as a tag"},
-		{"    prompt: |", "    promt: |", "line 4, step draft: it needs a prompt\nline 6, step draft: an agent step has no key \"promt\"; did you mean prompt?"},
+		{"    prompt: |", "    promt: |",
+			"line 4, step draft: it needs a prompt\nline 6, step draft: an agent step has no key \"promt\"; did you mean prompt?"},
 		{"hours: 48", "huors: 48", `line 21, step review: approval has no key "huors"; did you mean hours?`},
 		{"hours: 48", "hours: 8761", "line 21, step review: hours must be a whole number from 1 to 8760"},
 		{"on_timeout: end", "on_timeout: allow", "line 21, step review: on_timeout must be end or continue"},
@@ -98,7 +103,8 @@ func TestLineEndsAndAMarkChangeNothing(t *testing.T) {
 	for _, source := range []string{sound, strings.Replace(sound, "max: 5", "mxa: 5", 1)} {
 		clean, faults := parse(t, source)
 		for _, saved := range []string{
-			strings.ReplaceAll(source, "\n", "\r\n"), strings.ReplaceAll(source, "\n", "\r"), "\ufeff" + source, strings.TrimSpace(source), source + "\n\n---\n",
+			strings.ReplaceAll(source, "\n", "\r\n"), strings.ReplaceAll(source, "\n", "\r"),
+			"\ufeff" + source, strings.TrimSpace(source), source + "\n\n---\n",
 		} {
 			if d, same := parse(t, saved); asJSON(d) != asJSON(clean) || same != faults {
 				t.Errorf("%q reads as %s with the faults %s", saved, asJSON(d), same)
@@ -194,9 +200,11 @@ func TestAnAnswerMustHaveTheShape(t *testing.T) {
 	const good = `{"n": 1.5, "tags": [], "more": 1}`
 	for answer, want := range map[string]string{
 		good: "", "Here:\n```json\n" + good + "\n```\nDone.": "", good + " and more": "not one JSON value",
-		`{"n": "1", "tags": []}`: `"n" must be <number>`, `{"n": 1}`: `"tags" must be [<text>, …]`, `{"n": 1, "tags": ["a", 2]}`: `item 2 of "tags"`,
+		`{"n": "1", "tags": []}`: `"n" must be <number>`, `{"n": 1}`: `"tags" must be [<text>, …]`,
+		`{"n": 1, "tags": ["a", 2]}`: `item 2 of "tags"`,
 	} {
-		if got, err := shape.Extract(answer); want == "" && (err != nil || got != good) || want != "" && !strings.Contains(fmt.Sprint(err), want) {
+		if got, err := shape.Extract(answer); want == "" && (err != nil || got != good) ||
+			want != "" && !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q gives %q (%v), want %q", answer, got, err, want)
 		}
 	}
@@ -218,7 +226,8 @@ func TestEditsKeepCommentsAndFollowARenaming(t *testing.T) {
 	d, _ := parse(t, sound)
 	first := *d.Step(1)
 	first.ID = "first-draft"
-	source := edited(t, sound, flow.Replace(&first), flow.Insert(flow.Place{Number: 4, Arm: "do"}, &flow.Step{ID: "review", Kind: flow.Agent, Agent: "a", Prompt: "p"}),
+	source := edited(t, sound, flow.Replace(&first),
+		flow.Insert(flow.Place{Number: 4, Arm: "do"}, &flow.Step{ID: "review", Kind: flow.Agent, Agent: "a", Prompt: "p"}),
 		flow.Move(3, flow.Place{Number: 2}))
 	d, faults := parse(t, source)
 	var ids []string
@@ -254,7 +263,8 @@ steps:
 
 func TestAnyTextSurvivesTheEditor(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 9))
-	bits := []string{"a", " ", "  ", "\n", "\n\n", "\t", "#", ": ", "- ", "'", `"`, "\\", "{", "|", ">", "!", "&", "*", "null", "007", "---", "é", "🙂", "\u2028", "\u0085", "\u00a0", "\ufeff", "\x1b"}
+	bits := []string{"a", " ", "  ", "\n", "\n\n", "\t", "#", ": ", "- ", "'", `"`, "\\",
+		"{", "|", ">", "!", "&", "*", "null", "007", "---", "é", "🙂", "\u2028", "\u0085", "\u00a0", "\ufeff", "\x1b"}
 	for range 500 {
 		var typed strings.Builder
 		for range 1 + random.IntN(8) {

@@ -180,7 +180,8 @@ func (r reading) steps(to *[]*Step, depth int) field {
 	}
 }
 
-// kindKeys holds the keys that give a step its kind. The first that it has counts, and the last of each kind only hint at it.
+// kindKeys holds the keys that give a step its kind. The first that it has counts.
+// Those on the second line only hint at a kind, so that a step which lacks its main key is told so.
 var kindKeys = []struct {
 	key  string
 	kind Kind
@@ -219,12 +220,15 @@ func (r reading) read(depth int) {
 		s.OnTimeout = End
 		s.OnReject = End
 		fields["approval"] = r.within(map[string]field{
-			"approvers": r.texts(&s.Approvers), "quorum": r.number(&s.Quorum, maxApprovers), "allow_starter": r.choice(&starter, "true", "false"),
-			"show": r.text(&s.Show), "hours": r.number(&s.Hours, MaxHours),
+			"approvers": r.texts(&s.Approvers), "quorum": r.number(&s.Quorum, maxApprovers),
+			"allow_starter": r.choice(&starter, "true", "false"),
+			"show":          r.text(&s.Show), "hours": r.number(&s.Hours, MaxHours),
 			"on_timeout": r.choice(&s.OnTimeout, End, Continue), "on_reject": r.choice(&s.OnReject, End, Continue),
 		})
 	case Deliver:
-		fields["deliver"] = r.within(map[string]field{"email": r.text(&s.Email), "channel": r.text(&s.Channel), "subject": r.text(&s.Subject), "text": r.text(&s.Text)})
+		fields["deliver"] = r.within(map[string]field{
+			"email": r.text(&s.Email), "channel": r.text(&s.Channel), "subject": r.text(&s.Subject), "text": r.text(&s.Text),
+		})
 	default:
 		for _, k := range kindKeys {
 			fields[k.key] = nil
@@ -235,4 +239,6 @@ func (r reading) read(depth int) {
 	s.NoStarter = starter != "true"
 }
 
-var nouns = map[Kind]string{Agent: "an agent step", Branch: "a branch", Loop: "a loop", Approval: "an approval step", Deliver: "a delivery step"}
+var nouns = map[Kind]string{
+	Agent: "an agent step", Branch: "a branch", Loop: "a loop", Approval: "an approval step", Deliver: "a delivery step",
+}

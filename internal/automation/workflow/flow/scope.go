@@ -78,7 +78,9 @@ func (sc scope) valuesOf(s *Step) (Shape, error) {
 	case s.Shape != nil:
 		fields = append(fields, Field{"json", *s.Shape})
 	case s.Kind == Approval:
-		fields = append(fields, Field{"approved", Shape{Type: Boolean}}, Field{"timed_out", Shape{Type: Boolean}}, Field{"reason", Shape{Type: Text}})
+		fields = append(fields, Field{
+			"approved", Shape{Type: Boolean},
+		}, Field{"timed_out", Shape{Type: Boolean}}, Field{"reason", Shape{Type: Text}})
 	case s.Kind == Loop:
 		fields = append(fields, Field{"passes", Shape{Type: Number}})
 	}

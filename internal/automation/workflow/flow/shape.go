@@ -71,9 +71,13 @@ func shapeOf(n *yaml.Node) (s Shape, _ error) {
 		return Shape{Type: t}, nil
 	case n.Kind == yaml.SequenceNode && len(n.Content) == 1:
 		item, err := shapeOf(n.Content[0])
-		return Shape{Type: List, Item: &item}, err
+		if err != nil {
+			return Shape{}, err
+		}
+		return Shape{Type: List, Item: &item}, nil
 	case n.Kind != yaml.MappingNode || len(n.Content) == 0 || len(n.Content) > 2*maxFields:
-		return s, fmt.Errorf("a shape is text, number, boolean, any, a list such as [text], or up to %d fields such as {title: text, tags: [text]}", maxFields)
+		return s, fmt.Errorf("a shape is text, number, boolean, any, a list such as [text], "+
+			"or up to %d fields such as {title: text, tags: [text]}", maxFields)
 	}
 	for pair := range slices.Chunk(n.Content, 2) {
 		name := pair[0].Value
@@ -137,7 +141,10 @@ func (s Shape) Extract(answer string) (string, error) {
 	if err != nil {
 		return "", errors.New("it is not one JSON value")
 	}
-	return strings.TrimSpace(answer), s.fits("it", value)
+	if err := s.fits("it", value); err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(answer), nil
 }
 
 func (s Shape) fits(name string, value any) error {
@@ -156,7 +163,8 @@ func (s Shape) fits(name string, value any) error {
 	}
 	if s.Type == Any {
 		return nil
-	} else if got != s.Type {
+	}
+	if got != s.Type {
 		return fmt.Errorf("%s must be %s", name, s.Example())
 	}
 	items, _ := value.([]any)
@@ -213,7 +221,8 @@ func numbered(value any) any {
 	case json.Number:
 		if whole, err := v.Int64(); err == nil {
 			return whole
-		} else if fraction, err := v.Float64(); err == nil {
+		}
+		if fraction, err := v.Float64(); err == nil {
 			return fraction
 		}
 		return v.String()

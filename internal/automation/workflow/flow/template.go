@@ -3,7 +3,6 @@ package flow
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"remit/internal/lib/text"
@@ -45,12 +44,12 @@ func (e *Evaluator) Fill(ctx context.Context, template string, lookup Lookup, qu
 			return "", err
 		}
 		words, err := Words(value)
-		out.WriteString(quote(words))
-		if err == nil && out.Len() > MaxText {
-			err = errTooLong
-		}
 		if err != nil {
 			return "", &Error{p.expression, err}
+		}
+		out.WriteString(quote(words))
+		if out.Len() > MaxText {
+			return "", &Error{p.expression, errTooLong}
 		}
 	}
 	return out.String(), nil
@@ -64,13 +63,22 @@ func Words(value any) (string, error) {
 	case string:
 		return v, nil
 	case []any:
-		if !slices.ContainsFunc(v, func(item any) bool { _, isText := item.(string); return !isText }) {
-			lines := make([]string, len(v))
-			for i, item := range v {
-				lines[i] = item.(string)
-			}
+		if lines, ok := texts(v); ok {
 			return strings.Join(lines, "\n"), nil
 		}
 	}
 	return text.JSON(value)
+}
+
+// texts returns a list's items, if all are texts.
+func texts(list []any) ([]string, bool) {
+	lines := make([]string, len(list))
+	for i, item := range list {
+		line, ok := item.(string)
+		if !ok {
+			return nil, false
+		}
+		lines[i] = line
+	}
+	return lines, true
 }

@@ -68,7 +68,7 @@ func (w writer) add(name string, size int64, content io.Reader) error {
 func addGob[T any](w writer, name string, value T) error {
 	var data bytes.Buffer
 	if err := gob.NewEncoder(&data).Encode(value); err != nil {
-		return err
+		return fmt.Errorf("encoding %s: %w", name, err)
 	}
 	return w.add(name, int64(data.Len()), &data)
 }
@@ -96,22 +96,31 @@ func Open(ctx context.Context, path string) (*File, error) {
 // Close releases the file.
 func (f *File) Close() { _ = f.file.Close() }
 
-// begin reads the manifest.
-func begin(file io.Reader) (m Manifest, unzipped *gzip.Reader, entries *tar.Reader, err error) {
-	unzipped, err = gzip.NewReader(bufio.NewReaderSize(file, 256<<10))
+// A reader is a backup that has been read up to the end of its manifest.
+type reader struct {
+	Manifest
+	unzipped *gzip.Reader
+	entries  *tar.Reader
+}
+
+func newReader(file io.Reader) (reader, error) {
+	unzipped, err := gzip.NewReader(bufio.NewReaderSize(file, 256<<10))
 	if err != nil {
-		return m, nil, nil, ErrNotBackup
+		return reader{}, ErrNotBackup
 	}
-	entries = tar.NewReader(unzipped)
-	switch first, err := entries.Next(); {
-	case err != nil:
-		return m, nil, nil, ErrDamaged
-	case first.Name != manifestEntry:
-		return m, nil, nil, ErrNotBackup
-	case json.NewDecoder(io.LimitReader(entries, 1<<20)).Decode(&m) != nil || m.Schema <= 0:
-		return m, nil, nil, ErrDamaged
+	r := reader{unzipped: unzipped, entries: tar.NewReader(unzipped)}
+	first, err := r.entries.Next()
+	if err != nil {
+		return reader{}, ErrDamaged
 	}
-	return m, unzipped, entries, nil
+	if first.Name != manifestEntry {
+		return reader{}, ErrNotBackup
+	}
+	err = json.NewDecoder(io.LimitReader(r.entries, 1<<20)).Decode(&r.Manifest)
+	if err != nil || r.Schema <= 0 {
+		return reader{}, ErrDamaged
+	}
+	return r, nil
 }
 
 // read hands over each entry after the manifest. Only its end shows that they were whole.
@@ -119,25 +128,28 @@ func (f *File) read(ctx context.Context, take func(name string, content io.Reade
 	if _, err := f.file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	m, unzipped, entries, err := begin(f.file)
-	f.Manifest = m
+	r, err := newReader(f.file)
 	if err != nil {
 		return err
 	}
-	if m.Format > format || m.Schema > store.Schema() {
-		return fmt.Errorf("%w (it was taken by %q)", store.ErrNewer, m.Release)
+	f.Manifest = r.Manifest
+	if r.Format > format || r.Schema > store.Schema() {
+		return fmt.Errorf("%w (it was taken by %q)", store.ErrNewer, r.Release)
 	}
 	for last := ""; last != jobsEntry; {
-		entry, err := entries.Next()
+		entry, err := r.entries.Next()
 		if err != nil {
 			return fmt.Errorf("%w (%w)", ErrDamaged, err)
 		}
-		if err := errors.Join(take(entry.Name, entries), ctx.Err()); err != nil {
+		if err := take(entry.Name, r.entries); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 		last = entry.Name
 	}
-	if _, err := io.Copy(io.Discard, unzipped); err != nil {
+	if _, err := io.Copy(io.Discard, r.unzipped); err != nil { // the checksum comes last
 		return fmt.Errorf("%w (%w)", ErrDamaged, err)
 	}
 	return nil

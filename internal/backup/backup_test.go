@@ -52,7 +52,8 @@ func TestABackupMovesEverythingToTheOtherDatabase(t *testing.T) {
 		}
 		furnish(w)
 		// No bytes, and a NULL, must stay apart.
-		storetest.Exec(w.T, w.Server.DB, `INSERT INTO attachments SELECT 'empty', min(id), 0, 'empty.txt', 'text/plain', 0, '' FROM messages WHERE text = 'Done.'`)
+		storetest.Exec(w.T, w.Server.DB,
+			`INSERT INTO attachments SELECT 'empty', min(id), 0, 'empty.txt', 'text/plain', 0, '' FROM messages WHERE text = 'Done.'`)
 		must(w.T, w.Server.Close())
 		before := rows(w)
 		moveTo(w, save(w), other)
@@ -77,11 +78,13 @@ func TestABackupOfABusyServerIsOfOneMoment(t *testing.T) {
 		var saving sync.WaitGroup
 		path, saved := filepath.Join(w.TempDir(), "busy"), make(chan error, 1)
 		saving.Go(func() {
-			var err error
 			for range 5 {
-				err = cmp.Or(err, installation(w).Write(w.Context(), path, "test"))
+				if err := installation(w).Write(w.Context(), path, "test"); err != nil {
+					saved <- err
+					return
+				}
 			}
-			saved <- err
+			saved <- nil
 		})
 		for len(saved) == 0 {
 			w.Ends(w.Send("!echo >> count"), "", "done")
@@ -95,7 +98,8 @@ func TestABackupOfABusyServerIsOfOneMoment(t *testing.T) {
 		}
 		for _, s := range list[wire.Snapshot](w, "/workspaces/"+w.Workspace+"/snapshots") {
 			file := servertest.Get[wire.SavedFile](w, "/snapshots/"+s.ID+"/files?path=count")
-			if status, content := w.Fetch("GET", "/api/v1/workspaces/"+w.Workspace+"/contents/"+file.Content, ""); status != 200 || int64(len(content)) != file.Size {
+			if status, content := w.Fetch("GET", "/api/v1/workspaces/"+w.Workspace+"/contents/"+file.Content, ""); status != 200 ||
+				int64(len(content)) != file.Size {
 				w.Errorf("the snapshot %s gives %d %q", s.ID, status, content)
 			}
 		}
@@ -151,7 +155,9 @@ func TestRestoringDeletesNothing(t *testing.T) {
 		if _, err := restore(w.T, path, here, true); !errors.Is(err, home.ErrOwned) {
 			w.Errorf("under a running server: %v", err)
 		}
-		if _, err := restore(w.T, path, backup.Installation{Home: newHome(w.T), Database: w.Config.Database}, true); !errors.Is(err, backup.ErrDatabaseHasData) {
+		if _, err := restore(w.T, path, backup.Installation{
+			Home: newHome(w.T), Database: w.Config.Database,
+		}, true); !errors.Is(err, backup.ErrDatabaseHasData) {
 			w.Errorf("into a database in use: %v", err)
 		}
 		must(w.T, w.Server.Close())
@@ -184,7 +190,8 @@ func TestNewerDataIsNotBackedUp(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		storetest.Exec(w.T, w.Server.DB, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")
 		dir := w.TempDir()
-		if err := installation(w).Write(w.Context(), filepath.Join(dir, "b"), "test"); !errors.Is(err, store.ErrNewer) || len(testenv.ReadTree(w.T, dir)) > 0 {
+		if err := installation(w).Write(w.Context(), filepath.Join(dir, "b"), "test"); !errors.Is(err, store.ErrNewer) ||
+			len(testenv.ReadTree(w.T, dir)) > 0 {
 			w.Errorf("got %v", err)
 		}
 	})

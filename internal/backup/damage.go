@@ -66,16 +66,22 @@ func (m *moment) examine(ctx context.Context) ([]string, error) {
 
 func (m *moment) checkKey(context.Context) ([]string, error) {
 	info, err := m.key().Stat()
-	if err != nil || info.Size() == vault.KeySize {
+	if err != nil {
 		return nil, err
+	}
+	if info.Size() == vault.KeySize {
+		return nil, nil
 	}
 	return []string{fmt.Sprintf("The key has %d bytes, and not %d.", info.Size(), vault.KeySize)}, nil
 }
 
 func (m *moment) checkAudit(ctx context.Context) ([]string, error) {
 	v, err := audit.Verify(ctx, m.dump.Read())
-	if err != nil || v.Problem == "" {
+	if err != nil {
 		return nil, err
+	}
+	if v.Problem == "" {
+		return nil, nil
 	}
 	return []string{fmt.Sprintf("The audit log is broken at entry %d: %s.", v.Altered, v.Problem)}, nil
 }

@@ -62,7 +62,8 @@ func (e lostError) Error() string {
 	if e.elsewhere {
 		lines = append(lines, "The last server had a database of its own. If that is still there, name it with --database URL.")
 	} else if e.in.Database != "" {
-		lines = append(lines, "The last server used the database in the data folder. For that one, leave out --database and REMIT_DATABASE.")
+		lines = append(lines,
+			"The last server used the database in the data folder. For that one, leave out --database and REMIT_DATABASE.")
 	}
 	return strings.Join(append(lines, "To start afresh: move the data folder away, or set another REMIT_HOME."), "\n")
 }
@@ -76,10 +77,13 @@ func (in Installation) CheckStart(ctx context.Context) error {
 	}
 	state, err := in.misfit(ctx, past)
 	if store.IsDamage(err) {
-		state, err = fmt.Sprintf("is damaged (%v)", err), nil
+		return lostError{in, fmt.Sprintf("is damaged (%v)", err), past.Elsewhere}
 	}
-	if err != nil || state == "" {
+	if err != nil {
 		return err
+	}
+	if state == "" {
+		return nil
 	}
 	return lostError{in, state, past.Elsewhere}
 }
@@ -104,14 +108,18 @@ func (in Installation) misfit(ctx context.Context, past home.History) (string, e
 	}
 	if seemsCut {
 		damage, err := dump.Check(ctx)
-		if err != nil || len(damage) > 0 {
-			return "is cut short", err
+		if err != nil {
+			return "", err
+		}
+		if len(damage) > 0 {
+			return "is cut short", nil
 		}
 	}
 	id, err := idOf(ctx, dump.Read())
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
+	}
+	switch {
 	case id == "" && past.Served:
 		return in.emptiness(), nil
 	case past.Installation != "" && id != past.Installation:
@@ -121,6 +129,7 @@ func (in Installation) misfit(ctx context.Context, past home.History) (string, e
 	case past.Elsewhere && in.Database == "":
 		return "is not the one that was used last", nil
 	}
+	// A folder of the first release names no installation, so its saved versions must show whose it is.
 	known, err := workspacesOf(ctx, dump.Read())
 	if err != nil {
 		return "", err

@@ -56,11 +56,15 @@ steps:
 // furnish gives a world one of each thing that people store.
 func furnish(w *world) {
 	workspace := "/workspaces/" + w.Workspace
-	servertest.Call[wire.JSON](w, "PUT", "/providers/kept", wire.ProviderSetup{Format: "openai", BaseURL: "http://kept.test/v1", Key: providerKey})
+	servertest.Call[wire.JSON](w, "PUT", "/providers/kept", wire.ProviderSetup{
+		Format: "openai", BaseURL: "http://kept.test/v1", Key: providerKey,
+	})
 	servertest.Call[servertest.None](w, "PUT", workspace+"/variables/SECRET", wire.Value{Value: "hunter-2222", Secret: true})
 	w.Publish("live", w.Import("Orders", orders), w.Document("Notes", "# Kept\n").ID)
 	servertest.Call[wire.Area](w, "POST", "/knowledge", wire.NewArea{Name: "Handbook"})
-	servertest.Call[wire.Source](w, "POST", "/knowledge/Handbook/sources", wire.Upload{Name: "leave.txt", Data: []byte("Everyone has thirty days of leave.")})
+	servertest.Call[wire.Source](w, "POST", "/knowledge/Handbook/sources", wire.Upload{
+		Name: "leave.txt", Data: []byte("Everyone has thirty days of leave."),
+	})
 	servertest.Call[wire.Trigger](w, "POST", "/triggers", wire.NewTrigger{TriggerSetup: wire.TriggerSetup{
 		Name: "Digest", Prompt: "!touch digest.txt", Schedule: "daily 08:00", Workspace: w.Workspace,
 	}})
@@ -102,7 +106,8 @@ func useAll(w *world) {
 	w.Model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Say("Done.") })
 
 	var alarms int
-	must(w.T, w.Server.DB.Read.QueryRowContext(w.Context(), "SELECT count(*) FROM river_job WHERE kind = 'alarm' AND state = 'scheduled'").Scan(&alarms))
+	must(w.T, w.Server.DB.Read.QueryRowContext(w.Context(),
+		"SELECT count(*) FROM river_job WHERE kind = 'alarm' AND state = 'scheduled'").Scan(&alarms))
 	if alarms == 0 {
 		w.Error("no job will expire the card")
 	}
@@ -113,7 +118,9 @@ func useAll(w *world) {
 
 	step := find(w, "/approvals", func(c wire.Card) bool { return c.Kind == "approval" })
 	w.Allow(step, wire.Allow{})
-	servertest.Eventually(w.T, "the workflow's end", func() bool { return servertest.Get[wire.WorkflowRun](w, "/workflow-runs/"+step.Turn).Output == "Done." })
+	servertest.Eventually(w.T, "the workflow's end", func() bool {
+		return servertest.Get[wire.WorkflowRun](w, "/workflow-runs/"+step.Turn).Output == "Done."
+	})
 	w.Says(w.Model.Last().Body, "About Tea")
 
 	first := find(w, "/conversations", func(c wire.Conversation) bool { return c.Title == "Change it ☃" })

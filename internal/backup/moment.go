@@ -58,9 +58,10 @@ func (m *moment) open(ctx context.Context, in Installation) (err error) {
 		m.files = append(m.files, file)
 	}
 	m.dump, err = store.OpenDump(ctx, in.location())
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch {
 	case m.dump.Version == 0:
 		return fmt.Errorf("%w with this database and the data folder %s", ErrUnused, in.Home.Dir)
 	case m.dump.Version > store.Schema():
@@ -113,7 +114,10 @@ func (m *moment) origin(ctx context.Context) (Origin, error) {
 		return Origin{}, err
 	}
 	key, err := fingerprint(io.NewSectionReader(m.key(), 0, math.MaxInt64))
-	return Origin{id, key}, err
+	if err != nil {
+		return Origin{}, err
+	}
+	return Origin{Installation: id, Key: key}, nil
 }
 
 func (m *moment) close() {

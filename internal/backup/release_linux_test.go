@@ -35,7 +35,9 @@ func occupy(t *testing.T) *world {
 	w := &world{T: t, Model: modeltest.New(t), Dir: filepath.Join(place, "project")}
 	w.Config = server.Config{
 		Home: home.Home{Dir: filepath.Join(place, "data")}, UserHome: place, Addr: "127.0.0.1:0",
-		Providers: provider.Config{Environment: provider.Environment{"model": "anthropic/scripted", "anthropic_key": "test-key", "anthropic_base_url": w.Model.URL}},
+		Providers: provider.Config{Environment: provider.Environment{
+			"model": "anthropic/scripted", "anthropic_key": "test-key", "anthropic_base_url": w.Model.URL,
+		}},
 		// Its cards wait, and its task is not due, whenever it is opened.
 		CardLife: 200 * 365 * 24 * time.Hour, Clock: func() time.Time { return time.Date(2200, 1, 4, 12, 0, 0, 0, time.UTC) },
 	}

@@ -63,14 +63,19 @@ func originOf(ctx context.Context, path string) (Origin, error) {
 		return Origin{}, err
 	}
 	defer file.Close()
-	m, _, _, err := begin(file)
-	if err != nil || m.Origin != (Origin{}) {
-		return m.Origin, err
+	r, err := newReader(file)
+	if err != nil {
+		return Origin{}, err
+	}
+	if r.Origin != (Origin{}) {
+		return r.Origin, nil
 	}
 	// The first release's manifest does not say, so its content must.
 	var o Origin
-	err = (&File{file: file}).read(ctx, o.learn)
-	return o, err
+	if err := (&File{file: file}).read(ctx, o.learn); err != nil {
+		return Origin{}, err
+	}
+	return o, nil
 }
 
 // learn takes what an entry of a backup says of its origin.

@@ -26,24 +26,38 @@ var (
 // Check says whether the backup could be restored here. An installation that gives ErrHasData can still be replaced.
 func (in Installation) Check(ctx context.Context, f *File) error {
 	if in.Database != "" {
-		dump, err := store.OpenDump(ctx, in.Database)
-		if store.IsDamage(err) {
-			return fmt.Errorf("that database is damaged (%w); move it away, with its -wal file, or restore into a new one", err)
-		}
-		if err != nil {
+		if err := in.mustBeEmpty(ctx, f); err != nil {
 			return err
-		}
-		defer dump.Close()
-		empty := dump.Version == 0
-		if !empty && dump.Version == f.Schema { // as a restore that failed has left it
-			empty, err = dump.Empty(ctx, "people")
-		}
-		if !empty {
-			return cmp.Or(err, ErrDatabaseHasData)
 		}
 	}
 	if len(in.present()) > 0 {
 		return ErrHasData
+	}
+	return nil
+}
+
+// mustBeEmpty refuses a database of the installation's own that holds Remit's data.
+func (in Installation) mustBeEmpty(ctx context.Context, f *File) error {
+	dump, err := store.OpenDump(ctx, in.Database)
+	if store.IsDamage(err) {
+		return fmt.Errorf("that database is damaged (%w); move it away, with its -wal file, or restore into a new one", err)
+	}
+	if err != nil {
+		return err
+	}
+	defer dump.Close()
+	if dump.Version == 0 {
+		return nil
+	}
+	if dump.Version != f.Schema {
+		return ErrDatabaseHasData
+	}
+	empty, err := dump.Empty(ctx, "people") // as a restore that failed has left it
+	if err != nil {
+		return err
+	}
+	if !empty {
+		return ErrDatabaseHasData
 	}
 	return nil
 }
@@ -58,7 +72,8 @@ func (in Installation) present() []string {
 	return slices.DeleteFunc(names, func(name string) bool {
 		path := filepath.Join(in.Home.Dir, name)
 		_, err := os.Lstat(path)
-		return err != nil || in.Database != "" && strings.HasPrefix(path, in.Database)
+		isTarget := in.Database != "" && strings.HasPrefix(path, in.Database)
+		return err != nil || isTarget
 	})
 }
 
@@ -70,12 +85,13 @@ func (in Installation) Restore(ctx context.Context, f *File, replace bool) (asid
 		return "", err
 	}
 	defer func() { err = errors.Join(err, hold.Release()) }()
-	if err := in.Check(ctx, f); err != nil && (!replace || !errors.Is(err, ErrHasData)) {
+	err = in.Check(ctx, f)
+	if replaces := replace && errors.Is(err, ErrHasData); err != nil && !replaces {
 		return "", err
 	}
 	stage, err := os.MkdirTemp(in.Home.Dir, "restoring-")
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("making a folder to restore into: %w", err)
 	}
 	defer os.RemoveAll(stage)
 	database := filepath.Base(in.Home.Database())
@@ -85,10 +101,10 @@ func (in Installation) Restore(ctx context.Context, f *File, replace bool) (asid
 	}
 	if old := in.present(); len(old) > 0 {
 		aside, err = os.MkdirTemp(in.Home.Dir, time.Now().Format("replaced-2006-01-02-"))
-		if err == nil {
-			err = move(old, in.Home.Dir, aside)
-		}
 		if err != nil {
+			return "", fmt.Errorf("making a folder for the earlier data: %w", err)
+		}
+		if err := move(old, in.Home.Dir, aside); err != nil {
 			return aside, err
 		}
 	}
@@ -159,8 +175,14 @@ func unpackFile(root *os.Root, name string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content)
-	return cmp.Or(err, file.Sync(), file.Close())
+	defer file.Close()
+	if _, err := io.Copy(file, content); err != nil {
+		return fmt.Errorf("unpacking %s: %w", name, err)
+	}
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 func loadJobs(ctx context.Context, tx *store.Tx, content io.Reader) error {

@@ -24,7 +24,7 @@ const namedVersions = `SELECT workspace_id, version FROM snapshots
 func rootsOf(ctx context.Context, q store.Querier) (map[string][]snapshot.Root, error) {
 	rows, err := q.QueryContext(ctx, namedVersions)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("finding the saved versions: %w", err)
 	}
 	defer rows.Close()
 	roots := map[string][]snapshot.Root{}
@@ -32,7 +32,7 @@ func rootsOf(ctx context.Context, q store.Querier) (map[string][]snapshot.Root, 
 		var workspaceID string
 		var stored []byte
 		if err := rows.Scan(&workspaceID, &stored); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("finding the saved versions: %w", err)
 		}
 		var version snapshot.Version
 		if err := json.Unmarshal(stored, &version); err != nil {
@@ -65,7 +65,8 @@ func (m *moment) checkVersions(ctx context.Context) ([]string, error) {
 			}
 		}
 		if len(w.lost) > 0 {
-			damage = append(damage, fmt.Sprintf("%s have lost the content of %s, such as %s.", lead, text.Count(len(w.lost), "path"), w.lost[0]))
+			count := text.Count(len(w.lost), "path")
+			damage = append(damage, fmt.Sprintf("%s have lost the content of %s, such as %s.", lead, count, w.lost[0]))
 		}
 	}
 	return damage, nil
@@ -79,14 +80,14 @@ type walk struct {
 }
 
 func (w *walk) visit(ctx context.Context, path string, e snapshot.Entry) error {
-	if w.seen[e] || ctx.Err() != nil {
-		return ctx.Err()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if w.seen[e] {
+		return nil
 	}
 	w.seen[e] = true
-	children, err := w.store.Reader().List(e) // a new reader, since one keeps every listing
-	if err == nil {
-		err = w.store.Copy(io.Discard, e)
-	}
+	children, err := w.read(e)
 	if errors.Is(err, snapshot.ErrDamaged) {
 		w.lost = append(w.lost, path)
 		return nil
@@ -100,4 +101,16 @@ func (w *walk) visit(ctx context.Context, path string, e snapshot.Entry) error {
 		}
 	}
 	return nil
+}
+
+// read reads an entry to its end, and returns what it holds if it is a folder.
+func (w *walk) read(e snapshot.Entry) ([]snapshot.Child, error) {
+	children, err := w.store.Reader().List(e) // a new reader, since one keeps every listing
+	if err != nil {
+		return nil, err
+	}
+	if err := w.store.Copy(io.Discard, e); err != nil {
+		return nil, err
+	}
+	return children, nil
 }

@@ -4,13 +4,13 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,8 +28,9 @@ const (
 // transient are the tables that describe running servers, and so mean nothing later.
 var transient = []string{"replicas", "claims", "requests", "jobs", "workspace_memories"}
 
-// Write saves the installation as it is now, while its servers go on working. The file appears only when it is whole, and
-// takes the place of nothing but an older backup of this installation. Damaged data is an error, and takes no good backup's place.
+// Write saves the installation as it is now, while its servers go on working. The file appears only when it is whole,
+// and takes the place of nothing but an older backup of this installation. Damaged data is an error, and takes no
+// good backup's place.
 func (in Installation) Write(ctx context.Context, path, release string) error {
 	if err := in.CheckStart(ctx); err != nil {
 		return fmt.Errorf("nothing was saved: %w", err)
@@ -66,8 +67,11 @@ func (m *moment) save(ctx context.Context, path string, manifest Manifest) error
 		return err
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.part")
+	if refused, ok := errors.AsType[*fs.PathError](err); ok {
+		err = refused.Err // without the temporary name
+	}
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	defer os.Remove(file.Name())
 	if err := errors.Join(m.write(ctx, file, manifest), file.Sync(), file.Close()); err != nil {
@@ -81,11 +85,14 @@ func (m *moment) save(ctx context.Context, path string, manifest Manifest) error
 
 // rename makes the new name durable, on the systems that let it.
 func rename(from, to string) error {
-	err := os.Rename(from, to)
-	if folder, missing := os.Open(filepath.Dir(to)); missing == nil {
-		_, _ = folder.Sync(), folder.Close()
+	if err := os.Rename(from, to); err != nil {
+		return err
 	}
-	return err
+	if folder, err := os.Open(filepath.Dir(to)); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+	return nil
 }
 
 func (m *moment) write(ctx context.Context, to io.Writer, about Manifest) error {
@@ -94,24 +101,33 @@ func (m *moment) write(ctx context.Context, to io.Writer, about Manifest) error 
 	w := writer{tar.NewWriter(zipped), about.TakenAt}
 	manifest, err := json.Marshal(about)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the manifest: %w", err)
 	}
 	if err := w.add(manifestEntry, int64(len(manifest)), bytes.NewReader(manifest)); err != nil {
 		return err
 	}
 	for i, file := range m.files {
 		info, err := file.Stat()
-		if err == nil {
-			err = cmp.Or(w.add(filesFolder+m.names[i], info.Size(), file), ctx.Err())
-		}
 		if err != nil {
+			return err
+		}
+		if err := w.add(filesFolder+m.names[i], info.Size(), file); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}
 	if err := m.writeDatabase(ctx, w); err != nil {
 		return err
 	}
-	return cmp.Or(w.Close(), zipped.Close(), buffered.Flush())
+	if err := w.Close(); err != nil {
+		return err
+	}
+	if err := zipped.Close(); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }
 
 func (m *moment) writeDatabase(ctx context.Context, w writer) error {

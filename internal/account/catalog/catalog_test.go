@@ -53,10 +53,13 @@ func TestTheProviderComesBeforeTheCatalogueWhichIsFetchedOnceADay(t *testing.T) 
 			}
 		}
 		listed := []model.Listed{{ID: "claude-new-9", Facts: model.Facts{Context: 500_000}}}
-		if err := db.Write(t.Context(), func(tx *store.Tx) error { return catalog.SaveListing(t.Context(), tx, "anthropic", listed) }); err != nil {
+		if err := db.Write(t.Context(), func(tx *store.Tx) error {
+			return catalog.SaveListing(t.Context(), tx, "anthropic", listed)
+		}); err != nil {
 			t.Fatal(err)
 		}
-		if got := find(t, db, "anthropic/claude-new-9"); got.Context != 500_000 || got.Output != 9000 || got.Price.Output != 9 || fetched.Load() != 1 {
+		if got := find(t, db, "anthropic/claude-new-9"); got.Context != 500_000 || got.Output != 9000 ||
+			got.Price.Output != 9 || fetched.Load() != 1 {
 			t.Errorf("got %+v after %d requests", got, fetched.Load())
 		}
 		if got := find(t, db, "anthropic/claude-haiku-4-5"); got.Context != 300_000 || got.Price.Input != 1 {

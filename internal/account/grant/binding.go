@@ -2,6 +2,7 @@ package grant
 
 import (
 	"context"
+	"fmt"
 
 	"remit/internal/account/org"
 	"remit/internal/decide/policy"
@@ -23,15 +24,18 @@ type Binding struct {
 func Bind(ctx context.Context, tx *store.Tx, who org.Actor, code string) (Grant, Binding, error) {
 	g, env, err := redeem(ctx, tx, who, code)
 	if err != nil {
-		return g, Binding{}, err
+		return Grant{}, Binding{}, err
 	}
 	row := putBindingParams{CredentialID: who.CredentialID, GrantID: g.ID, Environment: env, CreatedAt: store.Now()}
 	if who.Via == org.LocalAgent {
 		row.WorkspaceID = g.WorkspaceID
 	}
+	if err := on(tx).putBinding(ctx, row); err != nil {
+		return Grant{}, Binding{}, fmt.Errorf("binding the agent to its grant: %w", err)
+	}
 	audit.Record(ctx, tx, who.Act("grant.bound", g.WorkspaceID, g.ID, "Bound an external agent to a grant."))
 	g.announce(ctx, tx, Active)
-	return g, Binding{g.ID, g.WorkspaceID, env}, on(tx).putBinding(ctx, row)
+	return g, Binding{g.ID, g.WorkspaceID, env}, nil
 }
 
 // BindingOf returns the binding of the actor's credential that holds in a workspace or, for an empty id, its latest.
@@ -40,7 +44,10 @@ func BindingOf(ctx context.Context, q store.Querier, who org.Actor, workspaceID 
 	if store.Missing(err) {
 		return Binding{}, nil
 	}
-	return Binding(row), err
+	if err != nil {
+		return Binding{}, fmt.Errorf("finding the agent's grant: %w", err)
+	}
+	return Binding(row), nil
 }
 
 // Bound counts the credentials that are bound to the grant.
@@ -61,9 +68,12 @@ func Release(ctx context.Context, tx *store.Tx, who org.Actor, id string) error 
 		return fault.Conflict("grant_active", "this grant is still active").WithHint("Revoke it first.")
 	}
 	released, err := on(tx).deleteBindings(ctx, id)
+	if err != nil {
+		return fmt.Errorf("releasing the grant's agents: %w", err)
+	}
 	if released > 0 {
 		audit.Record(ctx, tx, who.Act("grant.released", g.WorkspaceID, g.ID, "Released the external agents of a grant that has ended."))
 		g.announce(ctx, tx, g.State())
 	}
-	return err
+	return nil
 }

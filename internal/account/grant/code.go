@@ -25,26 +25,33 @@ func NewCode(ctx context.Context, tx *store.Tx, who org.Actor, g Grant, env poli
 		return "", fault.Invalid("the grant does not name the environment %q", env)
 	}
 	code := "bind_" + strings.ToLower(rand.Text())
+	if err := on(tx).insertCode(ctx, insertCodeParams{hash(code), g.ID, env}); err != nil {
+		return "", fmt.Errorf("storing the grant's code: %w", err)
+	}
 	audit.Record(ctx, tx, who.Act("grant.offered", g.WorkspaceID, g.ID, "Made a code for an external agent."))
-	return code, on(tx).insertCode(ctx, insertCodeParams{hash(code), g.ID, env})
+	return code, nil
 }
 
 // redeem uses up a code for one of the person's active grants. If it fails, so must the transaction.
 func redeem(ctx context.Context, tx *store.Tx, who org.Actor, code string) (Grant, policy.Environment, error) {
 	spent := fault.Forbidden("code_spent", "this code is wrong, has been used, or its grant has ended").
 		WithHint("Ask the user for a new one, from “Connect an external agent” or `remit grant issue`.")
-	row, err := on(tx).useCode(ctx, hash(strings.ToLower(strings.Trim(code, " \t\r\n\"'`."))))
+	code = strings.ToLower(strings.Trim(code, " \t\r\n\"'`.")) // as it may be copied from a sentence
+	row, err := on(tx).useCode(ctx, hash(code))
 	if store.Missing(err) {
 		return Grant{}, "", spent
 	}
 	if err != nil {
-		return Grant{}, "", err
+		return Grant{}, "", fmt.Errorf("using the grant's code: %w", err)
 	}
 	g, err := Get(ctx, tx, row.GrantID)
-	if err == nil && (g.AuthorID != who.ID || g.State() != Active) {
+	if err != nil {
+		return Grant{}, "", err
+	}
+	if g.AuthorID != who.ID || g.State() != Active {
 		return Grant{}, "", spent
 	}
-	return g, row.Environment, err
+	return g, row.Environment, nil
 }
 
 func hash(code string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(code))) }

@@ -1,5 +1,7 @@
-// Package grant stores the expiring limits on conversations. A grant is never
-// edited, and one that has ended permits nothing.
+// Package grant stores the expiring limits on a conversation: its tools, workspaces, recipients and spending.
+// A grant is never edited, and one that has ended permits nothing. The gate enforces them.
+//
+// An external agent gets a grant by redeeming a code (code.go), which binds its credential to it (binding.go).
 package grant
 
 import (
@@ -90,10 +92,13 @@ func Get(ctx context.Context, q store.Querier, id string) (Grant, error) {
 // For returns a grant that the person has issued. Any other does not exist for them.
 func For(ctx context.Context, q store.Querier, who org.Actor, id string) (Grant, error) {
 	g, err := Get(ctx, q, id)
-	if err == nil && g.AuthorID != who.ID {
+	if err != nil {
+		return Grant{}, err
+	}
+	if g.AuthorID != who.ID {
 		return Grant{}, fault.NotFound("grant", id)
 	}
-	return g, err
+	return g, nil
 }
 
 // Overseen is For, except that an admin in person finds anyone's.
@@ -111,12 +116,18 @@ func List(ctx context.Context, q store.Querier, who org.Actor, everyone bool, pa
 		return store.List[Grant]{}, err
 	}
 	var rows []Grant
-	if !everyone {
-		rows, err = on(q).grantsBefore(ctx, grantsBeforeParams{who.ID, at, id, page.Rows()})
-	} else if err = who.MustAdminister("see everyone's grants"); err == nil {
+	if everyone {
+		if err := who.MustAdminister("see everyone's grants"); err != nil {
+			return store.List[Grant]{}, err
+		}
 		rows, err = on(q).activeGrantsBefore(ctx, activeGrantsBeforeParams{store.Now(), at, id, page.Rows()})
+	} else {
+		rows, err = on(q).grantsBefore(ctx, grantsBeforeParams{who.ID, at, id, page.Rows()})
 	}
-	return store.Paged(page, rows, func(g Grant) (int64, string) { return g.CreatedAt.UnixMilli(), g.ID }), err
+	if err != nil {
+		return store.List[Grant]{}, fmt.Errorf("listing grants: %w", err)
+	}
+	return store.Paged(page, rows, func(g Grant) (int64, string) { return g.CreatedAt.UnixMilli(), g.ID }), nil
 }
 
 // ActiveOf returns a person's grants that have not ended.
@@ -131,16 +142,23 @@ func Issue(ctx context.Context, tx *store.Tx, who org.Actor, workspaceID, conver
 		ID: store.NewID("grant"), ConversationID: conversationID, WorkspaceID: workspaceID, AuthorID: who.ID,
 		Terms: terms(t.Scope), Limit: t.Limit, CreatedAt: now, ExpiresAt: store.At(now.Add(t.Life)),
 	}
+	if err := on(tx).insertGrant(ctx, insertGrantParams(g)); err != nil {
+		return Grant{}, fmt.Errorf("storing the grant: %w", err)
+	}
 	summary := fmt.Sprintf("Issued a grant until %s, with a limit of %s.", g.ExpiresAt.Format("2 Jan 15:04 UTC"), t.Limit)
 	audit.RecordWith(ctx, tx, who.Act("grant.issued", workspaceID, g.ID, summary), t.Scope)
 	g.announce(ctx, tx, Active)
-	return g, on(tx).insertGrant(ctx, insertGrantParams(g))
+	return g, nil
 }
 
 // Revoke ends a grant. Revoking one that has ended does nothing.
 func Revoke(ctx context.Context, tx *store.Tx, who org.Actor, g Grant) error {
-	if revoked, err := on(tx).revokeGrant(ctx, revokeGrantParams{store.Now(), g.ID}); err != nil || revoked == 0 {
-		return err
+	revoked, err := on(tx).revokeGrant(ctx, revokeGrantParams{store.Now(), g.ID})
+	if err != nil {
+		return fmt.Errorf("revoking the grant: %w", err)
+	}
+	if revoked == 0 {
+		return nil
 	}
 	audit.Record(ctx, tx, who.Act("grant.revoked", g.WorkspaceID, g.ID, "Revoked a grant."))
 	g.announce(ctx, tx, Revoked)
@@ -148,7 +166,9 @@ func Revoke(ctx context.Context, tx *store.Tx, who org.Actor, g Grant) error {
 }
 
 func (g Grant) announce(ctx context.Context, tx *store.Tx, state State) {
-	feed.Append(ctx, tx, feed.Event{Kind: feed.Grant, WorkspaceID: g.WorkspaceID, ConversationID: g.ConversationID, Subject: g.ID, State: string(state)})
+	feed.Append(ctx, tx, feed.Event{
+		Kind: feed.Grant, WorkspaceID: g.WorkspaceID, ConversationID: g.ConversationID, Subject: g.ID, State: string(state),
+	})
 }
 
 // Bounds says in a sentence what the grant permits.

@@ -18,7 +18,7 @@ const (
 	maxRecipient = 300
 )
 
-// CommandTools are what a grant of commands names.
+// CommandTools are what a grant of commands names. Naming the first brings the others along.
 var CommandTools = []string{"shell", "job_output", "job_stop"}
 
 // Terms are what a person asks a grant to be.
@@ -63,7 +63,8 @@ func (t Terms) Tidy(tools []string) (Terms, error) {
 	}
 	for _, name := range t.Tools {
 		if !slices.Contains(tools, name) {
-			return t, fault.Invalid("there is no tool %q", name).WithHint("The tools are %s.", text.Shorten(strings.Join(tools, ", "), 1000))
+			return t, fault.Invalid("there is no tool %q", name).
+				WithHint("The tools are %s.", text.Shorten(strings.Join(tools, ", "), 1000))
 		}
 	}
 	if slices.Contains(t.Tools, CommandTools[0]) {
@@ -79,7 +80,10 @@ func (t Terms) Tidy(tools []string) (Terms, error) {
 			recipients = append(recipients, r)
 		}
 	}
-	t.Workspaces, t.Environments, t.Tools, t.Recipients = set(t.Workspaces), set(t.Environments), set(t.Tools), set(recipients)
+	t.Workspaces = set(t.Workspaces)
+	t.Environments = set(t.Environments)
+	t.Tools = set(t.Tools)
+	t.Recipients = set(recipients)
 	return t, nil
 }
 

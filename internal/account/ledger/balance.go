@@ -28,29 +28,51 @@ type Balance struct {
 func (b Balance) Left() money.Amount { return Account{Limit: b.Funds, Held: b.Held}.Left() }
 
 // Balance returns the organisation's money, for those who may see it.
-func (l *Ledger) Balance(ctx context.Context, who org.Actor) (b Balance, err error) {
+func (l *Ledger) Balance(ctx context.Context, who org.Actor) (Balance, error) {
 	if err := mustPay(who); err != nil {
-		return b, err
+		return Balance{}, err
 	}
-	err = l.db.View(ctx, func(q store.Querier) (err error) {
-		toppedUp, err := on(q).sumTopUps(ctx)
-		b.ToppedUp = money.Amount(toppedUp)
+	var b Balance
+	err := l.db.View(ctx, func(q store.Querier) error {
+		purse, err := readPurse(ctx, q)
 		if err != nil {
 			return err
+		}
+		toppedUp, err := on(q).sumTopUps(ctx)
+		if err != nil {
+			return fmt.Errorf("summing the top-ups: %w", err)
 		}
 		spending, err := l.sumSince(ctx, q, time.Unix(0, 0), "")
 		if err != nil {
 			return err
 		}
+		b = Balance{Purse: purse, ToppedUp: money.Amount(toppedUp)}
 		for _, row := range spending {
-			if sum := sumOf(row); row.Prepaid {
-				b.Drawn, b.Held = b.Drawn+sum.Spent, b.Held+sum.Held
+			if row.Prepaid {
+				b.Drawn += sumOf(row).Spent
+				b.Held += sumOf(row).Held
 			}
 		}
-		b.Purse, err = on(q).getPurse(ctx)
-		return err
+		return nil
 	})
 	return b, err
+}
+
+func readPurse(ctx context.Context, q store.Querier) (Purse, error) {
+	p, err := on(q).getPurse(ctx)
+	if err != nil {
+		return Purse{}, fmt.Errorf("reading the balance: %w", err)
+	}
+	return p, nil
+}
+
+// lockBalance takes the one lock under which money is held, spent and added.
+func lockBalance(ctx context.Context, tx *store.Tx) (Purse, error) {
+	p, err := on(tx).lockPurse(ctx)
+	if err != nil {
+		return Purse{}, fmt.Errorf("locking the balance: %w", err)
+	}
+	return p, nil
 }
 
 // Currency returns the code of the currency that all amounts are in.
@@ -77,13 +99,18 @@ func (l *Ledger) TopUp(ctx context.Context, who org.Actor, amount money.Amount) 
 		return err
 	}
 	return l.change(ctx, func(tx *store.Tx, p *Purse) (audit.Act, error) {
-		p.Prepaid, p.Funds = true, p.Funds+amount
-		if amount == 0 || p.Funds > maxFunds || amount < 0 && p.Funds < 0 {
+		p.Prepaid = true
+		p.Funds += amount
+		overdraws := amount < 0 && p.Funds < 0
+		if amount == 0 || p.Funds > maxFunds || overdraws {
 			return audit.Act{}, fault.Invalid("a top-up must change the balance, and leave it between 0 and a billion")
 		}
 		id := store.NewID("topup")
-		return who.Act("balance.topped_up", "", id, fmt.Sprintf("Added %s %s to the balance, which is now %s.", amount, p.Currency, p.Funds)),
-			on(tx).insertTopUp(ctx, insertTopUpParams{id, who.ID, amount, store.Now()})
+		if err := on(tx).insertTopUp(ctx, insertTopUpParams{id, who.ID, amount, store.Now()}); err != nil {
+			return audit.Act{}, fmt.Errorf("storing the top-up: %w", err)
+		}
+		summary := fmt.Sprintf("Added %s %s to the balance, which is now %s.", amount, p.Currency, p.Funds)
+		return who.Act("balance.topped_up", "", id, summary), nil
 	})
 }
 
@@ -103,7 +130,8 @@ func (l *Ledger) Configure(ctx context.Context, who org.Actor, c Change) error {
 		if c.Currency != nil {
 			unit, err := currency.ParseISO(strings.TrimSpace(*c.Currency))
 			if err != nil {
-				return audit.Act{}, fault.Invalid("%q is not a currency's code", *c.Currency).WithHint("Use three letters, such as USD or EUR.")
+				return audit.Act{}, fault.Invalid("%q is not a currency's code", *c.Currency).
+					WithHint("Use three letters, such as USD or EUR.")
 			}
 			p.Currency = unit.String()
 		}
@@ -113,13 +141,15 @@ func (l *Ledger) Configure(ctx context.Context, who org.Actor, c Change) error {
 		if c.Locked != nil {
 			p.Locked = *c.Locked
 		}
-		return who.Act("balance.configured", "", "", fmt.Sprintf("Set the currency to %s; prepaid: %t; locked: %t.", p.Currency, p.Prepaid, p.Locked)), nil
+		summary := fmt.Sprintf("Set the currency to %s; prepaid: %t; locked: %t.", p.Currency, p.Prepaid, p.Locked)
+		return who.Act("balance.configured", "", "", summary), nil
 	})
 }
 
+// change has f change the locked balance, and stores that with the act which f returns.
 func (l *Ledger) change(ctx context.Context, f func(*store.Tx, *Purse) (audit.Act, error)) error {
 	return l.db.Write(ctx, func(tx *store.Tx) error {
-		p, err := on(tx).lockPurse(ctx)
+		p, err := lockBalance(ctx, tx)
 		if err != nil {
 			return err
 		}

@@ -3,11 +3,13 @@
 // side cannot pass a limit together.
 //
 // That lock is taken after a run's, and before the head row's.
+//
+// A paid call goes through Reserve, and then Settle or Release. room.go says whether it fits, and price.go what it may cost.
 package ledger
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	"remit/internal/lib/money"
 	"remit/internal/storage/store"
@@ -43,7 +45,7 @@ type Quote struct {
 // Reserve holds money for a call, or returns the fault that says why it does not fit.
 // The quote may depend on what is left. Settle or Release the charge afterwards.
 func Reserve(ctx context.Context, tx *store.Tx, use Use, quote func(Room) Quote) (Charge, error) {
-	if _, err := on(tx).lockPurse(ctx); err != nil {
+	if _, err := lockBalance(ctx, tx); err != nil {
 		return Charge{}, err
 	}
 	room, err := use.Room(ctx, tx)
@@ -59,7 +61,10 @@ func Reserve(ctx context.Context, tx *store.Tx, use Use, quote func(Room) Quote)
 		Agent: use.Agent, Item: use.Item, Held: true, Amount: q.Most, Estimate: q.Estimate, Priced: !q.Unpriced,
 		Prepaid: room.purse.Prepaid, Step: use.Step, CreatedAt: store.Now(),
 	}
-	return c, on(tx).insertCharge(ctx, insertChargeParams(c))
+	if err := on(tx).insertCharge(ctx, insertChargeParams(c)); err != nil {
+		return Charge{}, fmt.Errorf("holding money for %s: %w", use.Item, err)
+	}
+	return c, nil
 }
 
 // Settle turns a hold into its cost. Only the first settling counts, and that of no charge does nothing.
@@ -67,14 +72,20 @@ func (c Charge) Settle(ctx context.Context, tx *store.Tx, cost money.Amount, tok
 	if c.ID == "" {
 		return nil
 	}
-	if _, err := on(tx).lockPurse(ctx); err != nil {
+	if _, err := lockBalance(ctx, tx); err != nil {
 		return err
 	}
 	settled, err := on(tx).settleCharge(ctx, settleChargeParams{c.ID, cost, int64(tokens)})
-	if err != nil || settled == 0 || !c.Prepaid {
-		return err
+	if err != nil {
+		return fmt.Errorf("settling the charge for %s: %w", c.Item, err)
 	}
-	return on(tx).drawFunds(ctx, cost)
+	if settled == 0 || !c.Prepaid {
+		return nil
+	}
+	if err := on(tx).drawFunds(ctx, cost); err != nil {
+		return fmt.Errorf("drawing on the balance: %w", err)
+	}
+	return nil
 }
 
 // Release drops the hold of a call that cost nothing, since it was never taken up.
@@ -83,8 +94,13 @@ func (c Charge) Release(ctx context.Context, tx *store.Tx) error { return on(tx)
 // SettleRun settles a run's holds at their estimates: their requests may have been sent.
 func SettleRun(ctx context.Context, tx *store.Tx, runID string) error {
 	held, err := on(tx).holds(ctx, runID)
-	for _, c := range held {
-		err = errors.Join(err, c.Settle(ctx, tx, c.Estimate, 0))
+	if err != nil {
+		return fmt.Errorf("reading the run's holds: %w", err)
 	}
-	return err
+	for _, c := range held {
+		if err := c.Settle(ctx, tx, c.Estimate, 0); err != nil {
+			return err
+		}
+	}
+	return nil
 }

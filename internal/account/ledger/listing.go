@@ -23,11 +23,12 @@ type Listing struct {
 }
 
 // Prices lists the prices in force, the admins' first.
-func (l *Ledger) Prices(ctx context.Context, _ org.Actor) (all []Listing, _ error) {
+func (l *Ledger) Prices(ctx context.Context, _ org.Actor) ([]Listing, error) {
 	own, err := on(l.db.Read).listPrices(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("listing the admins' prices: %w", err)
 	}
+	var all []Listing
 	for _, p := range own {
 		all = append(all, Listing{Price: p, Own: true})
 	}
@@ -41,7 +42,10 @@ func (l *Ledger) Prices(ctx context.Context, _ org.Actor) (all []Listing, _ erro
 	}
 	for _, entry := range entries {
 		listed, known := listPrice(entry, currency)
-		if known && !slices.ContainsFunc(own, func(p Price) bool { return p.Model == entry.Name || p.Model == catalog.Undated(entry.Name) }) {
+		overridden := slices.ContainsFunc(own, func(p Price) bool {
+			return p.Model == entry.Name || p.Model == catalog.Undated(entry.Name)
+		})
+		if known && !overridden {
 			all = append(all, listed)
 		}
 	}
@@ -55,20 +59,23 @@ func (l *Ledger) Price(ctx context.Context, _ org.Actor, name string) (_ Listing
 
 // ParsePrice reads a price as it was typed. Cached tokens cost what other input does, unless theirs is given.
 func ParsePrice(name, input, output, cacheRead, cacheWrite string) (Price, error) {
-	var bad error
-	read := func(what, typed string) money.Amount {
-		amount, err := money.Parse(typed)
-		if err != nil && bad == nil {
-			bad = fault.Invalid("the price of %s: %v", what, err)
+	p := Price{Model: strings.TrimSpace(name)}
+	for _, part := range []struct {
+		what, typed string
+		to          *money.Amount
+	}{
+		{"input", input, &p.Input},
+		{"output", output, &p.Output},
+		{"reading the cache", cmp.Or(strings.TrimSpace(cacheRead), input), &p.CacheRead},
+		{"writing the cache", cmp.Or(strings.TrimSpace(cacheWrite), input), &p.CacheWrite},
+	} {
+		amount, err := money.Parse(part.typed)
+		if err != nil {
+			return Price{}, fault.Invalid("the price of %s: %v", part.what, err)
 		}
-		return amount
+		*part.to = amount
 	}
-	p := Price{
-		Model: strings.TrimSpace(name), Input: read("input", input), Output: read("output", output),
-		CacheRead:  read("reading the cache", cmp.Or(strings.TrimSpace(cacheRead), input)),
-		CacheWrite: read("writing the cache", cmp.Or(strings.TrimSpace(cacheWrite), input)),
-	}
-	return p, bad
+	return p, nil
 }
 
 // SetPrice sets a model's price, for an admin.
@@ -83,7 +90,8 @@ func (l *Ledger) SetPrice(ctx context.Context, who org.Actor, p Price) error {
 		return fault.Invalid("a price lies between 0 and %s per million tokens", maxPrice)
 	}
 	return l.db.Write(ctx, func(tx *store.Tx) error {
-		org.Announce(ctx, tx, who.Act("price.set", "", p.Model, fmt.Sprintf("Priced %s at %s for input and %s for output, per million tokens.", p.Model, p.Input, p.Output)))
+		summary := fmt.Sprintf("Priced %s at %s for input and %s for output, per million tokens.", p.Model, p.Input, p.Output)
+		org.Announce(ctx, tx, who.Act("price.set", "", p.Model, summary))
 		return on(tx).putPrice(ctx, putPriceParams(p))
 	})
 }
@@ -95,10 +103,13 @@ func (l *Ledger) RemovePrice(ctx context.Context, who org.Actor, name string) er
 	}
 	return l.db.Write(ctx, func(tx *store.Tx) error {
 		removed, err := on(tx).deletePrice(ctx, text.Storable(name))
-		if err == nil && removed == 0 {
+		if err != nil {
+			return fmt.Errorf("removing the price: %w", err)
+		}
+		if removed == 0 {
 			return fault.NotFound("price set by an admin for", name)
 		}
 		org.Announce(ctx, tx, who.Act("price.removed", "", name, "Removed the price of "+name+"."))
-		return err
+		return nil
 	})
 }

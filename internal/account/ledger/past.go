@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -26,7 +27,11 @@ type period struct {
 // sumSince sums a person's charges, or everyone's, from the start of a day on.
 func (l *Ledger) sumSince(ctx context.Context, q store.Querier, since time.Time, personID string) ([]sumBetweenRow, error) {
 	sum := func(since, until time.Time) ([]sumBetweenRow, error) {
-		return on(q).sumBetween(ctx, sumBetweenParams{store.At(since), store.At(until), personID})
+		rows, err := on(q).sumBetween(ctx, sumBetweenParams{store.At(since), store.At(until), personID})
+		if err != nil {
+			return nil, fmt.Errorf("summing the charges: %w", err)
+		}
+		return rows, nil
 	}
 	over := time.Now().Add(-10 * time.Minute).UTC().Truncate(day) // a replica's clock may be behind
 	if over.Before(since) {
@@ -45,7 +50,10 @@ func (l *Ledger) sumSince(ctx context.Context, q store.Querier, since time.Time,
 		l.past.keep(key, past)
 	}
 	recent, err := sum(over, over.AddDate(1, 0, 0))
-	return slices.Concat(past, recent), err
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(past, recent), nil
 }
 
 func (p *pastDays) keep(key period, rows []sumBetweenRow) {

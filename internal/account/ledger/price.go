@@ -21,14 +21,18 @@ const maxPrice = 10_000_000 * money.Unit
 // listPrice returns a model's list price, if it has one that holds in that currency. What is free is so in all.
 func listPrice(entry catalog.Entry, currency string) (_ Listing, known bool) {
 	p := entry.Price
-	if p == nil || currency != ListCurrency && *p != (model.Price{}) {
+	if p == nil {
+		return Listing{}, false
+	}
+	if free := *p == (model.Price{}); currency != ListCurrency && !free {
 		return Listing{}, false
 	}
 	amount := func(dollars float64) money.Amount {
 		return money.Amount(math.Round(min(dollars*float64(money.Unit), float64(maxPrice))))
 	}
 	price := Price{
-		Model: entry.Name, Input: amount(p.Input), Output: amount(p.Output), CacheRead: amount(p.CacheRead), CacheWrite: amount(p.CacheWrite),
+		Model: entry.Name, Input: amount(p.Input), Output: amount(p.Output),
+		CacheRead: amount(p.CacheRead), CacheWrite: amount(p.CacheWrite),
 	}
 	return Listing{Price: price, ListedOn: entry.PricedOn}, true
 }
@@ -81,7 +85,8 @@ const (
 )
 
 // Quote prices a request of about that many tokens, and returns the cap on its reply, or 0 for none.
-// The input has a margin of a quarter. The reply gets a share of what is then left, at most a third, so that the agents beside it find room.
+// The input has a margin of a quarter. The reply gets a share of what is then left, at most a third,
+// so that the agents beside it find room.
 func (p Price) Quote(tokens, agents int, room Room) (q Quote, reply int) {
 	input := cost(tokens+tokens/4, max(p.Input, p.CacheWrite))
 	if room.Limited() && p.Output > 0 {

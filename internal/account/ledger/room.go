@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"net/http"
 
@@ -27,12 +28,15 @@ func (a Account) Left() money.Amount { return max(a.Limit-a.Spent-a.Held, 0) }
 // AccountOf returns how far a grant's limit is used.
 func AccountOf(ctx context.Context, q store.Querier, g grant.Grant) (Account, error) {
 	sums, err := on(q).sumOfGrant(ctx, g.ID)
-	return Account{g.Limit, money.Amount(sums.Spent), money.Amount(sums.Held)}, err
+	if err != nil {
+		return Account{}, fmt.Errorf("summing the grant's charges: %w", err)
+	}
+	return Account{g.Limit, money.Amount(sums.Spent), money.Amount(sums.Held)}, nil
 }
 
 // Currency returns the code of the currency that all amounts are in.
 func Currency(ctx context.Context, q store.Querier) (string, error) {
-	p, err := on(q).getPurse(ctx)
+	p, err := readPurse(ctx, q)
 	return p.Currency, err
 }
 
@@ -45,24 +49,12 @@ type Room struct {
 }
 
 // RoomOf returns the room under a grant or, for an empty id, under the balance alone.
-func RoomOf(ctx context.Context, q store.Querier, grantID string) (r Room, err error) {
-	r.purse, err = on(q).getPurse(ctx)
+func RoomOf(ctx context.Context, q store.Querier, grantID string) (Room, error) {
+	g, err := grant.Get(ctx, q, grantID)
 	if err != nil {
-		return r, err
+		return Room{}, err
 	}
-	if r.purse.Prepaid {
-		held, err := on(q).sumHeld(ctx)
-		if err != nil {
-			return r, err
-		}
-		r.balance = Account{Limit: r.purse.Funds, Held: money.Amount(held)}
-	}
-	r.grant, err = grant.Get(ctx, q, grantID)
-	if err != nil || grantID == "" {
-		return r, err
-	}
-	r.granted, err = AccountOf(ctx, q, r.grant)
-	return r, err
+	return roomUnder(ctx, q, g)
 }
 
 // Room returns what is left for the use.
@@ -70,13 +62,34 @@ func (u Use) Room(ctx context.Context, q store.Querier) (Room, error) {
 	if u.Limit == nil {
 		return RoomOf(ctx, q, u.GrantID)
 	}
-	r, err := RoomOf(ctx, q, "")
-	r.grant = (grant.Grant{ID: u.GrantID, Limit: *u.Limit})
-	r.ofTurn = true
-	if err == nil {
-		r.granted, err = AccountOf(ctx, q, r.grant)
+	r, err := roomUnder(ctx, q, grant.Grant{ID: u.GrantID, Limit: *u.Limit})
+	if err != nil {
+		return Room{}, err
 	}
-	return r, err
+	r.ofTurn = true
+	return r, nil
+}
+
+func roomUnder(ctx context.Context, q store.Querier, g grant.Grant) (Room, error) {
+	purse, err := readPurse(ctx, q)
+	if err != nil {
+		return Room{}, err
+	}
+	r := Room{purse: purse, grant: g}
+	if purse.Prepaid {
+		held, err := on(q).sumHeld(ctx)
+		if err != nil {
+			return Room{}, fmt.Errorf("summing what is held: %w", err)
+		}
+		r.balance = Account{Limit: purse.Funds, Held: money.Amount(held)}
+	}
+	if g.ID != "" {
+		r.granted, err = AccountOf(ctx, q, g)
+		if err != nil {
+			return Room{}, err
+		}
+	}
+	return r, nil
 }
 
 // Limited reports whether any limit is in force.
@@ -102,23 +115,31 @@ func (r Room) Fits(item string, q Quote) error {
 	}
 	switch {
 	case r.purse.Locked:
-		return fault.New(http.StatusTooManyRequests, CodeQuota, "the organisation's balance is locked").WithHint("An admin can unlock it under Usage.")
+		return overQuota("the organisation's balance is locked").WithHint("An admin can unlock it under Usage.")
 	case r.purse.Prepaid && r.purse.Funds <= 0:
-		return fault.New(http.StatusTooManyRequests, CodeQuota, "the organisation's balance is empty").WithHint(topUp)
+		return overQuota("the organisation's balance is empty").WithHint(topUp)
 	case q.Unpriced && r.Limited():
 		return fault.Forbidden(CodeUnpriced, "the price of %s is unknown, and a spending limit is in force", item).
-			WithHint("An admin can set it: a model's under Settings, Prices, or with `remit model price`, and a tool's under Connectors or with `remit connector set NAME --price 0`.")
+			WithHint("An admin can set it: a model's under Settings, Prices, or with `remit model price`, " +
+				"and a tool's under Connectors or with `remit connector set NAME --price 0`.")
 	case r.ofTurn && q.Most > r.granted.Left():
-		return fault.New(http.StatusPaymentRequired, CodeUsedUp, "this run's limit of %s does not cover %s: %s", r.say(r.grant.Limit), item, r.gap(q, r.granted)).
-			WithHint("Raise the limit of its task or trigger.")
+		return r.usedUp("this run's", item, q).WithHint("Raise the limit of its task or trigger.")
 	case r.grant.ID != "" && q.Most > r.granted.Left():
-		return fault.New(http.StatusPaymentRequired, CodeUsedUp, "the grant's limit of %s does not cover %s: %s", r.say(r.grant.Limit), item, r.gap(q, r.granted)).
-			WithHint("%s", r.granted.advice(q, "Go on in a new conversation, with a new grant."))
+		return r.usedUp("the grant's", item, q).WithHint("%s", r.granted.advice(q, "Go on in a new conversation, with a new grant."))
 	case r.purse.Prepaid && q.Most > r.balance.Left():
-		return fault.New(http.StatusTooManyRequests, CodeQuota, "the organisation's balance does not cover %s: %s", item, r.gap(q, r.balance)).
+		return overQuota("the organisation's balance does not cover %s: %s", item, r.gap(q, r.balance)).
 			WithHint("%s", r.balance.advice(q, topUp))
 	}
 	return nil
+}
+
+func overQuota(format string, args ...any) *fault.Error {
+	return fault.New(http.StatusTooManyRequests, CodeQuota, format, args...)
+}
+
+func (r Room) usedUp(whose, item string, q Quote) *fault.Error {
+	return fault.New(http.StatusPaymentRequired, CodeUsedUp, "%s limit of %s does not cover %s: %s",
+		whose, r.say(r.grant.Limit), item, r.gap(q, r.granted))
 }
 
 // advice says what would help a call that does not fit.

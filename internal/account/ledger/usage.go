@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -39,32 +40,30 @@ type Usage struct {
 }
 
 // Usage sums the organisation's spending for those who may see it, and their own for all others.
-func (l *Ledger) Usage(ctx context.Context, who org.Actor, days int) (u Usage, err error) {
+func (l *Ledger) Usage(ctx context.Context, who org.Actor, days int) (Usage, error) {
 	if err := who.MustBeHuman("see the spending"); err != nil {
-		return u, err
+		return Usage{}, err
 	}
 	days = cmp.Or(days, DefaultDays)
 	if days < 1 || days > MaxDays {
-		return u, fault.Invalid("usage is summed over 1 to %d days", MaxDays)
+		return Usage{}, fault.Invalid("usage is summed over 1 to %d days", MaxDays)
 	}
-	u.Currency, err = Currency(ctx, l.db.Read)
+	currency, err := Currency(ctx, l.db.Read)
 	if err != nil {
-		return u, err
+		return Usage{}, err
 	}
-	first := time.Now().UTC().Truncate(day).AddDate(0, 0, 1-days)
+	u := Usage{Currency: currency, Everyone: who.Role.May(org.Pay)}
 	whose := who.ID
-	u.Everyone = who.Role.May(org.Pay)
 	if u.Everyone {
 		whose = ""
 	}
+	first := time.Now().UTC().Truncate(day).AddDate(0, 0, 1-days)
 	rows, err := l.sumSince(ctx, l.db.Read, first, whose)
 	if err != nil {
-		return u, err
+		return Usage{}, err
 	}
-	byDay := sums{}
-	byPerson := sums{}
-	byAgent := sums{}
-	byModel := sums{}
+
+	byDay, byPerson, byAgent, byModel := sums{}, sums{}, sums{}, sums{}
 	for _, row := range rows {
 		sum := sumOf(row)
 		u.Total.Add(sum)
@@ -80,7 +79,7 @@ func (l *Ledger) Usage(ctx context.Context, who org.Actor, days int) (u Usage, e
 		sum.ID = id
 		sum.Name, err = org.Name(ctx, l.db.Read, id)
 		if err != nil {
-			return u, err
+			return Usage{}, err
 		}
 	}
 	u.ByPerson, u.ByAgent, u.ByModel = byPerson.sorted(), byAgent.sorted(), byModel.sorted()
@@ -98,16 +97,18 @@ func (l *Ledger) Unpriced(ctx context.Context, who org.Actor, also string) ([]st
 	}
 	used, err := on(l.db.Read).unpricedSince(ctx, filter)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("finding the calls without a price: %w", err)
 	}
 	var names []string
 	for _, name := range append([]string{also}, used...) {
 		if _, _, notModel := org.SplitModel(name); notModel != nil || slices.Contains(names, name) {
 			continue
 		}
-		if _, known, err := PriceOf(ctx, l.db.Read, name); err != nil {
+		_, known, err := PriceOf(ctx, l.db.Read, name)
+		if err != nil {
 			return nil, err
-		} else if !known {
+		}
+		if !known {
 			names = append(names, name)
 		}
 	}
@@ -127,8 +128,11 @@ func sumOf(row sumBetweenRow) Sum {
 
 // Add adds the other's figures.
 func (s *Sum) Add(other Sum) {
-	s.Spent, s.Held = s.Spent+other.Spent, s.Held+other.Held
-	s.Tokens, s.Calls, s.Unpriced = s.Tokens+other.Tokens, s.Calls+other.Calls, s.Unpriced+other.Unpriced
+	s.Spent += other.Spent
+	s.Held += other.Held
+	s.Tokens += other.Tokens
+	s.Calls += other.Calls
+	s.Unpriced += other.Unpriced
 }
 
 type sums map[string]*Sum

@@ -57,7 +57,7 @@ func (c Profile) apply(ctx context.Context, tx *store.Tx, who Actor, p *Person) 
 			return err
 		}
 		// Anyone can type a colleague's address. If that linked the colleague's first sign-in, both would share one account.
-		p.EmailTrusted = who.IsAdmin() || was.EmailTrusted && p.Email == was.Email
+		p.EmailTrusted = who.IsAdmin() || (was.EmailTrusted && p.Email == was.Email)
 	}
 	if p.Name != was.Name {
 		audit.Record(ctx, tx, who.Act("person.renamed", "", p.ID, fmt.Sprintf("Renamed %s to %s.", was.Name, p.Name)))
@@ -71,12 +71,16 @@ func (c Profile) apply(ctx context.Context, tx *store.Tx, who Actor, p *Person) 
 // freeAddress refuses an address that is someone else's. A revoked invitation gives its address up.
 func freeAddress(ctx context.Context, tx *store.Tx, email, forID string) error {
 	holder, err := on(tx).personByEmail(ctx, email)
-	switch {
-	case store.Missing(err) || err == nil && holder.ID == forID:
+	if store.Missing(err) {
 		return nil
-	case err != nil:
-		return err
-	case !holder.withdrawn():
+	}
+	if err != nil {
+		return fmt.Errorf("looking for the holder of an address: %w", err)
+	}
+	if holder.ID == forID {
+		return nil
+	}
+	if !holder.withdrawn() {
 		return fault.Conflict("email_taken", "%s is already the address of %s", email, holder.Name)
 	}
 	holder.Email = ""
@@ -100,8 +104,9 @@ func cleanEmail(email string) (string, error) {
 		return "", fault.Invalid("an e-mail address has at most %d bytes", maxEmail)
 	}
 	parsed, err := mail.ParseAddress(strings.TrimSpace(email))
-	if err != nil || len(parsed.Address) > maxEmail || strings.Count(parsed.Address, "@") != 1 ||
-		strings.ContainsFunc(parsed.Address, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
+	isOdd := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
+	if err != nil || len(parsed.Address) > maxEmail ||
+		strings.Count(parsed.Address, "@") != 1 || strings.ContainsFunc(parsed.Address, isOdd) {
 		return "", fault.Invalid("%q is not an e-mail address", email)
 	}
 	// Only ASCII is folded: the Kelvin sign, in lower case, would be someone else's k.
@@ -136,9 +141,11 @@ func (o *Org) SetPassword(ctx context.Context, who Actor, current, next string) 
 	}
 	errWrong := fault.Forbidden("wrong_password", "that is not your present password").WithHint("An admin can give you a reset link.")
 	if stored != "" {
-		if right, err := o.attempt(ctx, who.ID, who.ID, stored, current); err != nil {
+		right, err := o.attempt(ctx, who.ID, who.ID, stored, current)
+		if err != nil {
 			return err
-		} else if !right {
+		}
+		if !right {
 			return errWrong
 		}
 	}
@@ -147,10 +154,8 @@ func (o *Org) SetPassword(ctx context.Context, who Actor, current, next string) 
 		return err
 	}
 	return o.as(ctx, who, func(tx *store.Tx, who Actor) error {
-		if now, err := storedPassword(ctx, tx, who.ID); err != nil {
+		if err := mustStillBe(ctx, tx, who.ID, stored, errWrong); err != nil {
 			return err
-		} else if now != stored {
-			return errWrong
 		}
 		audit.Record(ctx, tx, who.Act("person.password", "", who.ID, "Set a password, and ended their other sessions."))
 		return replacePassword(ctx, tx, who.ID, hashed, who.CredentialID)
@@ -160,7 +165,7 @@ func (o *Org) SetPassword(ctx context.Context, who Actor, current, next string) 
 // replacePassword ends the person's sessions and links, but for the credential that is kept.
 func replacePassword(ctx context.Context, tx *store.Tx, personID, hashed, keptID string) error {
 	if err := on(tx).endSignIns(ctx, endSignInsParams{personID, keptID}); err != nil {
-		return err
+		return fmt.Errorf("ending the other sessions: %w", err)
 	}
 	feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
 	return on(tx).setPassword(ctx, setPasswordParams{personID, hashed})

@@ -55,6 +55,7 @@ func (a *attempts) begin(now time.Time, client, account string) (forgive func(),
 	}, nil
 }
 
+// wait returns how long the next attempt must wait, given the time at which all earlier ones are forgiven.
 func (p pace) wait(forgiven int64, now time.Time) time.Duration {
 	return time.Duration(forgiven - now.UnixNano() - (p.burst-1)*int64(p.interval))
 }

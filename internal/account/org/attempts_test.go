@@ -49,7 +49,8 @@ func TestStoredPasswords(t *testing.T) {
 	for _, c := range []struct {
 		stored, typed string
 		right         bool
-	}{{first, "lamp river seven", true}, {first, "lamp river seven ", false}, {"", "", false}, {first[:strings.LastIndex(first, "$")+1], "", false}} {
+	}{{first, "lamp river seven", true}, {first, "lamp river seven ", false}, {"", "", false},
+		{first[:strings.LastIndex(first, "$")+1], "", false}} {
 		if right, _ := matches(t.Context(), c.stored, c.typed); right != c.right {
 			t.Errorf("%q against %q: %t", c.typed, c.stored, right)
 		}

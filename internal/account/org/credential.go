@@ -83,10 +83,10 @@ func (c Credential) expired() bool { return !c.ExpiresAt.IsZero() && c.ExpiresAt
 // StillSignedIn checks that the actor's credential has not ended, for a request that lasts.
 func StillSignedIn(ctx context.Context, q store.Querier, who Actor) error {
 	live, err := on(q).countLive(ctx, countLiveParams{who.CredentialID, store.Now()})
-	switch {
-	case err != nil:
-		return err
-	case live == 0:
+	if err != nil {
+		return fmt.Errorf("checking a credential: %w", err)
+	}
+	if live == 0 {
 		return ErrSignedOut
 	}
 	return who.Via.mustBeOn(ctx, q)
@@ -97,14 +97,15 @@ func StillSignedIn(ctx context.Context, q store.Querier, who Actor) error {
 func (o *Org) LocalToken(ctx context.Context, replica string) (secret string, err error) {
 	name := "Command line on " + machineOf(replica)
 	err = o.db.Write(ctx, func(tx *store.Tx) error {
-		owner, err := on(tx).getOwner(ctx)
+		owner, err := readOwner(ctx, tx)
 		if err != nil {
 			return err
 		}
 		if err := on(tx).deleteSpent(ctx, deleteSpentParams{store.Now(), name}); err != nil {
-			return err
+			return fmt.Errorf("ending the last token: %w", err)
 		}
-		_, secret, err = issue(ctx, tx, owner.ID, Local, name, 0)
+		issued, err := issue(ctx, tx, owner.ID, Local, name, forever)
+		secret = issued.Secret
 		return err
 	})
 	return secret, err
@@ -116,13 +117,19 @@ func (o *Org) LocalAgentToken(ctx context.Context, replica string) (secret strin
 	name := "Agents on " + machineOf(replica)
 	err = o.db.Write(ctx, func(tx *store.Tx) error {
 		secret = newSecret()
-		if renewed, err := on(tx).renewSecret(ctx, renewSecretParams{hash(secret), name}); err != nil || renewed > 0 {
+		renewed, err := on(tx).renewSecret(ctx, renewSecretParams{hash(secret), name})
+		if err != nil {
+			return fmt.Errorf("renewing the token: %w", err)
+		}
+		if renewed > 0 {
+			return nil
+		}
+		owner, err := readOwner(ctx, tx)
+		if err != nil {
 			return err
 		}
-		owner, err := on(tx).getOwner(ctx)
-		if err == nil {
-			_, secret, err = issue(ctx, tx, owner.ID, LocalAgent, name, 0)
-		}
+		issued, err := issue(ctx, tx, owner.ID, LocalAgent, name, forever)
+		secret = issued.Secret
 		return err
 	})
 	return secret, err
@@ -142,10 +149,13 @@ func (o *Org) NewLink(ctx context.Context, who Actor) (code string, err error) {
 		return "", err
 	}
 	err = o.as(ctx, who, func(tx *store.Tx, who Actor) error {
-		var c Credential
-		c, code, err = issue(ctx, tx, who.ID, Link, "", LinkLife)
-		audit.Record(ctx, tx, who.Act("credential.linked", "", c.ID, "Made a sign-in link."))
-		return err
+		link, err := issue(ctx, tx, who.ID, Link, "", LinkLife)
+		if err != nil {
+			return err
+		}
+		audit.Record(ctx, tx, who.Act("credential.linked", "", link.ID, "Made a sign-in link."))
+		code = link.Secret
+		return nil
 	})
 	return code, err
 }
@@ -159,7 +169,7 @@ func (o *Org) SignIn(ctx context.Context, code, name string) (secret string, err
 				WithHint("Run `remit login` for a new one.")
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("using a sign-in link: %w", err)
 		}
 		s, err := startSession(ctx, tx, personID, name, "a link")
 		secret = s.Secret
@@ -174,32 +184,45 @@ type Issued struct {
 	Secret string
 }
 
-func startSession(ctx context.Context, tx *store.Tx, personID, name, way string) (s Issued, err error) {
-	s.Credential, s.Secret, err = issue(ctx, tx, personID, Session, name, SessionLife)
-	audit.Record(ctx, tx, audit.Act{Actor: personID, Action: "credential.signed_in", Subject: s.ID, Summary: "Signed in with " + way + ": " + s.Name + "."})
-	return s, err
+// startSession signs a person in on a device. The way completes "Signed in with …".
+func startSession(ctx context.Context, tx *store.Tx, personID, device, way string) (Issued, error) {
+	s, err := issue(ctx, tx, personID, Session, device, SessionLife)
+	if err != nil {
+		return Issued{}, err
+	}
+	audit.Record(ctx, tx, audit.Act{
+		Actor: personID, Action: "credential.signed_in", Subject: s.ID, Summary: "Signed in with " + way + ": " + s.Name + ".",
+	})
+	return s, nil
 }
 
-// NewToken makes a token for a person's program or for an agent. Its secret is never shown again.
-func (o *Org) NewToken(ctx context.Context, who Actor, kind CredentialKind, name string) (c Credential, secret string, err error) {
+// NewToken makes a token for a person's program or for an agent, and returns it with its secret, which is never shown again.
+func (o *Org) NewToken(ctx context.Context, who Actor, kind CredentialKind, name string) (Credential, string, error) {
 	if err := who.MustBeHuman("make a token"); err != nil {
-		return c, "", err
+		return Credential{}, "", err
 	}
 	if kind != Token && kind != AgentToken {
-		return c, "", fault.Invalid("%q is not a kind of token: use token or agent", kind)
+		return Credential{}, "", fault.Invalid("%q is not a kind of token: use token or agent", kind)
 	}
 	if strings.TrimSpace(name) == "" {
-		return c, "", fault.Invalid("a token needs a name")
+		return Credential{}, "", fault.Invalid("a token needs a name")
 	}
-	err = o.as(ctx, who, func(tx *store.Tx, who Actor) error {
+	var token Issued
+	err := o.as(ctx, who, func(tx *store.Tx, who Actor) (err error) {
 		if err := kind.mustBeOn(ctx, tx); err != nil {
 			return err
 		}
-		c, secret, err = issue(ctx, tx, who.ID, kind, name, 0)
-		audit.Record(ctx, tx, who.Act("credential.created", "", c.ID, fmt.Sprintf("Made the %s credential %q.", kind, c.Name)))
-		return err
+		token, err = issue(ctx, tx, who.ID, kind, name, forever)
+		if err != nil {
+			return err
+		}
+		audit.Record(ctx, tx, who.Act("credential.created", "", token.ID, fmt.Sprintf("Made the %s credential %q.", kind, token.Name)))
+		return nil
 	})
-	return c, secret, err
+	if err != nil {
+		return Credential{}, "", err
+	}
+	return token.Credential, token.Secret, nil
 }
 
 // Credentials lists the person's sessions and tokens.
@@ -229,21 +252,34 @@ func (o *Org) Revoke(ctx context.Context, who Actor, id string) error {
 	})
 }
 
-func issue(ctx context.Context, tx *store.Tx, personID string, kind CredentialKind, name string, life time.Duration) (Credential, string, error) {
-	c, secret := newCredential(personID, kind, name, life)
-	return c, secret, on(tx).insertCredential(ctx, insertCredentialParams(c))
+// forever is the life of a credential that ends only when it is revoked.
+const forever = 0
+
+func issue(ctx context.Context, tx *store.Tx, personID string, kind CredentialKind, name string, life time.Duration) (Issued, error) {
+	c := newCredential(personID, kind, name, life)
+	if err := c.insert(ctx, tx); err != nil {
+		return Issued{}, err
+	}
+	return c, nil
 }
 
-func newCredential(personID string, kind CredentialKind, name string, life time.Duration) (Credential, string) {
+func newCredential(personID string, kind CredentialKind, name string, life time.Duration) Issued {
 	secret := newSecret()
 	c := Credential{
 		ID: store.NewID("cred"), PersonID: personID, Kind: kind,
 		Name: text.Shorten(text.Storable(name), 100), Hash: hash(secret), CreatedAt: store.Now(),
 	}
-	if life > 0 {
+	if life != forever {
 		c.ExpiresAt = store.At(time.Now().Add(life))
 	}
-	return c, secret
+	return Issued{c, secret}
+}
+
+func (c Credential) insert(ctx context.Context, tx *store.Tx) error {
+	if err := on(tx).insertCredential(ctx, insertCredentialParams(c)); err != nil {
+		return fmt.Errorf("storing a credential of the kind %s: %w", c.Kind, err)
+	}
+	return nil
 }
 
 func newSecret() string { return "remit_" + strings.ToLower(rand.Text()) }

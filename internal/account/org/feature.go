@@ -40,10 +40,13 @@ func (s Settings) Has(f Feature) bool { return !slices.Contains(s.Off, f) }
 // MustHave refuses the use of a feature that is off, and says whom to ask.
 func MustHave(ctx context.Context, q store.Querier, f Feature) error {
 	s, err := ReadSettings(ctx, q)
-	if err != nil || s.Has(f) {
+	if err != nil {
 		return err
 	}
-	owner, err := on(q).getOwner(ctx)
+	if s.Has(f) {
+		return nil
+	}
+	owner, err := readOwner(ctx, q)
 	if err != nil {
 		return err
 	}

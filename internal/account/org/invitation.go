@@ -1,9 +1,7 @@
 package org
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -46,17 +44,26 @@ func (o *Org) Invite(ctx context.Context, who Actor, name, email string, role Ro
 
 // addPerson stores someone who has not joined yet, at an address that is trusted.
 func addPerson(ctx context.Context, tx *store.Tx, name, email string, role Role) (Person, error) {
-	name, badName := cleanName(name)
-	email, badEmail := cleanEmail(email)
-	if err := cmp.Or(badEmail, badName, role.mustBeAssignable()); err != nil {
+	email, err := cleanEmail(email)
+	if err != nil {
+		return Person{}, err
+	}
+	name, err = cleanName(name)
+	if err != nil {
+		return Person{}, err
+	}
+	if err := role.mustBeAssignable(); err != nil {
 		return Person{}, err
 	}
 	if err := freeAddress(ctx, tx, email, ""); err != nil {
 		return Person{}, err
 	}
 	p := Person{ID: store.NewID("per"), Name: name, Role: role, Active: true, CreatedAt: store.Now(), Email: email, EmailTrusted: true}
+	if err := on(tx).insertPerson(ctx, insertPersonParams(p)); err != nil {
+		return Person{}, fmt.Errorf("adding a person: %w", err)
+	}
 	feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
-	return p, on(tx).insertPerson(ctx, insertPersonParams(p))
+	return p, nil
 }
 
 // RenewInvitation returns a new invitation for someone who has not joined, and ends the one before.
@@ -112,16 +119,20 @@ func (o *Org) NewReset(ctx context.Context, who Actor, person string) (pass Pass
 
 func (o *Org) issuePass(ctx context.Context, tx *store.Tx, who Actor, p Person, kind CredentialKind, life time.Duration) (Pass, error) {
 	if _, err := on(tx).endPasses(ctx, endPassesParams{p.ID, store.Now()}); err != nil {
+		return Pass{}, fmt.Errorf("ending the person's earlier links: %w", err)
+	}
+	c := newCredential(p.ID, kind, "", life)
+	c.MakerID = who.ID
+	if err := c.insert(ctx, tx); err != nil {
 		return Pass{}, err
 	}
-	c, code := newCredential(p.ID, kind, "", life)
-	c.MakerID = who.ID
-	pass := Pass{Person: p, Kind: kind, Code: code, ExpiresAt: c.ExpiresAt.Time}
-	err := on(tx).insertCredential(ctx, insertCredentialParams(c))
-	if err == nil {
-		pass.Mailed, err = o.mailer.MailPass(ctx, tx, who, pass)
+	pass := Pass{Person: p, Kind: kind, Code: c.Secret, ExpiresAt: c.ExpiresAt.Time}
+	mailed, err := o.mailer.MailPass(ctx, tx, who, pass)
+	if err != nil {
+		return Pass{}, err
 	}
-	return pass, err
+	pass.Mailed = mailed
+	return pass, nil
 }
 
 // ReadPass says whom a code is for. It does not use it up.
@@ -131,52 +142,69 @@ func (o *Org) ReadPass(ctx context.Context, code string) (Pass, error) {
 
 func readPass(ctx context.Context, q store.Querier, code string) (Pass, error) {
 	c, err := on(q).findCredential(ctx, hash(code))
-	if store.Missing(err) || err == nil && (c.Kind != Invitation && c.Kind != Reset || c.expired()) {
+	if err != nil && !store.Missing(err) {
+		return Pass{}, fmt.Errorf("looking up a link: %w", err)
+	}
+	if isPass := c.Kind == Invitation || c.Kind == Reset; !isPass || c.expired() {
 		return Pass{}, fault.New(http.StatusUnauthorized, "link_spent", "this link has been used, has expired or was revoked").
 			WithHint("Ask an admin for a new one.")
 	}
+	holder, err := AgentOf(ctx, q, c.PersonID)
 	if err != nil {
 		return Pass{}, err
 	}
-	holder, err := AgentOf(ctx, q, c.PersonID)
-	return Pass{Person: holder.Person, Kind: c.Kind, Code: code, ExpiresAt: c.ExpiresAt.Time}, err
+	return Pass{Person: holder.Person, Kind: c.Kind, Code: code, ExpiresAt: c.ExpiresAt.Time}, nil
 }
 
-// UsePass uses a code up: it sets the person's password, ends their sessions and tokens, and starts one with that name.
-func (o *Org) UsePass(ctx context.Context, code, password, device string) (s Issued, err error) {
+// UsePass uses a code up: it sets the person's password, ends their sessions and tokens, and starts a session on the device.
+func (o *Org) UsePass(ctx context.Context, code, password, device string) (Issued, error) {
 	pass, err := o.ReadPass(ctx, code)
-	if err == nil {
-		err = checkPassword(password, pass.Person.Email)
-	}
 	if err != nil {
-		return s, err
+		return Issued{}, err
+	}
+	if err := checkPassword(password, pass.Person.Email); err != nil {
+		return Issued{}, err
 	}
 	hashed, err := hashPassword(ctx, password)
 	if err != nil {
-		return s, err
+		return Issued{}, err
 	}
+	var session Issued
 	err = o.locked(ctx, func(tx *store.Tx) error {
-		pass, err = readPass(ctx, tx, code)
+		pass, err := readPass(ctx, tx, code) // it may have been used while the password was hashed
 		if err != nil {
 			return err
 		}
 		p := pass.Person
-		if p.Joined() {
-			audit.Record(ctx, tx, audit.Act{Actor: p.ID, Action: "person.password", Subject: p.ID, Summary: "Set a password with a reset link, and ended their other sessions and their tokens."})
-			// This is also the way back for someone whose account at the provider was made anew.
-			err = errors.Join(on(tx).deleteIdentities(ctx, p.ID), on(tx).endTokens(ctx, p.ID))
-		} else {
-			err = join(ctx, tx, p, "Accepted their invitation.")
+		if err := joinOrReset(ctx, tx, p); err != nil {
+			return err
 		}
-		if err == nil {
-			err = replacePassword(ctx, tx, p.ID, hashed, "")
+		if err := replacePassword(ctx, tx, p.ID, hashed, ""); err != nil {
+			return err
 		}
-		if err == nil {
-			s, err = startSession(ctx, tx, p.ID, device, "a new password")
-		}
+		session, err = startSession(ctx, tx, p.ID, device, "a new password")
 		return err
 	})
-	return s, err
+	return session, err
+}
+
+// joinOrReset lets an invited person join. From anyone else it takes the other ways into their account.
+func joinOrReset(ctx context.Context, tx *store.Tx, p Person) error {
+	if !p.Joined() {
+		return join(ctx, tx, p, "Accepted their invitation.")
+	}
+	audit.Record(ctx, tx, audit.Act{
+		Actor: p.ID, Action: "person.password", Subject: p.ID,
+		Summary: "Set a password with a reset link, and ended their other sessions and their tokens.",
+	})
+	// This is also the way back for someone whose account at the provider was made anew.
+	if err := on(tx).deleteIdentities(ctx, p.ID); err != nil {
+		return fmt.Errorf("unlinking the person's account at the provider: %w", err)
+	}
+	if err := on(tx).endTokens(ctx, p.ID); err != nil {
+		return fmt.Errorf("ending the person's tokens: %w", err)
+	}
+	return nil
 }
 
 func join(ctx context.Context, tx *store.Tx, p Person, summary string) error {

@@ -1,7 +1,6 @@
 package org
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -27,7 +26,8 @@ import (
 // TripLife is how long someone may stay at the provider.
 const TripLife = 10 * time.Minute
 
-// A trip is one browser's way to the provider and back. The browser keeps it, sealed, so the server keeps nothing for strangers.
+// A trip is one browser's way to the provider and back.
+// The browser keeps it, sealed, so the server keeps nothing for strangers.
 type trip struct {
 	State, Nonce, Verifier, Next string
 	Until                        time.Time
@@ -42,20 +42,22 @@ type relay struct {
 	config   oauth2.Config
 }
 
-func (o *Org) relay(ctx context.Context, site string) (r relay, err error) {
-	r.getProviderRow, err = storedProvider(ctx, o.db.Read)
+func (o *Org) relay(ctx context.Context, site string) (relay, error) {
+	row, err := storedProvider(ctx, o.db.Read)
 	if err != nil {
-		return r, err
+		return relay{}, err
 	}
-	if r.Issuer == "" {
-		return r, errSignIn("no_provider", "no sign-in provider is set up")
+	if row.Issuer == "" {
+		return relay{}, errSignIn("no_provider", "no sign-in provider is set up")
 	}
+	r := relay{getProviderRow: row}
 	secret, err := o.vault.Open(r.Secret, secretPurpose(r.Issuer))
-	if err == nil {
-		r.provider, err = o.discovered.of(ctx, r.Issuer)
-	}
 	if err != nil {
-		return r, r.failed(ctx, err)
+		return relay{}, r.failed(ctx, fmt.Errorf("opening the client secret: %w", err))
+	}
+	r.provider, err = o.discovered.of(ctx, r.Issuer)
+	if err != nil {
+		return relay{}, r.failed(ctx, fmt.Errorf("discovering the issuer: %w", err))
 	}
 	r.config = oauth2.Config{
 		ClientID: r.ClientID, ClientSecret: secret, Endpoint: r.provider.Endpoint(),
@@ -83,9 +85,13 @@ func (o *Org) BeginOIDC(ctx context.Context, site, next string) (to, sealed stri
 	if err != nil {
 		return "", "", err
 	}
-	t := trip{rand.Text(), rand.Text(), oauth2.GenerateVerifier(), next, time.Now().Add(TripLife)}
+	t := trip{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(), Next: next, Until: time.Now().Add(TripLife)}
 	data, err := json.Marshal(t)
-	return r.config.AuthCodeURL(t.State, oidc.Nonce(t.Nonce), oauth2.S256ChallengeOption(t.Verifier)), o.vault.Seal(string(data), tripPurpose(r.Issuer)), err
+	if err != nil {
+		return "", "", fmt.Errorf("encoding a sign-in: %w", err)
+	}
+	to = r.config.AuthCodeURL(t.State, oidc.Nonce(t.Nonce), oauth2.S256ChallengeOption(t.Verifier))
+	return to, o.vault.Seal(string(data), tripPurpose(r.Issuer)), nil
 }
 
 // A Return is a browser that comes back from the provider.
@@ -96,41 +102,58 @@ type Return struct {
 }
 
 // FinishOIDC starts a session for whom the provider has named, and returns the next of BeginOIDC.
-func (o *Org) FinishOIDC(ctx context.Context, back Return) (s Issued, next string, err error) {
+func (o *Org) FinishOIDC(ctx context.Context, back Return) (session Issued, next string, err error) {
 	r, err := o.relay(ctx, back.Site)
 	if err != nil {
-		return s, "", err
+		return Issued{}, "", err
 	}
-	var t trip
-	data, err := o.vault.Open(back.Trip, tripPurpose(r.Issuer))
-	if err != nil || json.Unmarshal([]byte(data), &t) != nil || time.Now().After(t.Until) ||
-		subtle.ConstantTimeCompare([]byte(t.State), []byte(back.Answer.Get("state"))) != 1 {
-		return s, "", errSignIn("wrong_state", "this sign-in did not start in this browser, or took too long").WithHint("Start again.")
+	t, ok := o.tripOf(back, r.Issuer)
+	if !ok {
+		return Issued{}, "", errSignIn("wrong_state", "this sign-in did not start in this browser, or took too long").
+			WithHint("Start again.")
 	}
 	if refusal := back.Answer.Get("error"); refusal != "" {
-		return s, "", errSignIn("provider_refused", "%s did not sign you in (%s)", r.Label, text.Shorten(refusal, 60))
+		return Issued{}, "", errSignIn("provider_refused", "%s did not sign you in (%s)", r.Label, text.Shorten(refusal, 60))
 	}
 	forgive, err := o.attempts.begin(time.Now(), back.Client, t.State)
 	if err != nil {
-		return s, "", err
+		return Issued{}, "", err
 	}
 	id, err := r.identify(oidc.ClientContext(ctx, providerClient), t, back.Answer.Get("code"))
 	if err != nil {
-		return s, "", r.failed(ctx, err)
+		return Issued{}, "", r.failed(ctx, err)
 	}
 	var p Person
 	err = o.locked(ctx, func(tx *store.Tx) (err error) {
 		p, err = r.admit(ctx, tx, id)
-		if err == nil {
-			s, err = startSession(ctx, tx, p.ID, back.Device, r.Label)
+		if err != nil {
+			return err
 		}
+		session, err = startSession(ctx, tx, p.ID, back.Device, r.Label)
 		return err
 	})
 	if refused, ok := errors.AsType[*fault.Error](err); ok {
-		return s, "", o.refuse(ctx, p.ID, fmt.Sprintf("Refused a sign-in with %s: %s.", r.Label, refused.Message), err)
+		return Issued{}, "", o.refuse(ctx, p.ID, fmt.Sprintf("Refused a sign-in with %s: %s.", r.Label, refused.Message), err)
 	}
 	forgive()
-	return s, t.Next, err
+	if err != nil {
+		return Issued{}, "", err
+	}
+	return session, t.Next, nil
+}
+
+// tripOf opens the trip that a browser brings back, and reports whether the provider's answer belongs to it, in time.
+func (o *Org) tripOf(back Return, issuer string) (trip, bool) {
+	data, err := o.vault.Open(back.Trip, tripPurpose(issuer))
+	if err != nil {
+		return trip{}, false
+	}
+	var t trip
+	if err := json.Unmarshal([]byte(data), &t); err != nil {
+		return trip{}, false
+	}
+	sameState := subtle.ConstantTimeCompare([]byte(t.State), []byte(back.Answer.Get("state"))) == 1
+	return t, sameState && !time.Now().After(t.Until)
 }
 
 // An identity is what a provider says of someone.
@@ -141,85 +164,127 @@ type identity struct {
 	Verified json.RawMessage `json:"email_verified"` // some providers put it in quotes
 }
 
-func (r relay) identify(ctx context.Context, t trip, code string) (id identity, err error) {
+// identify trades the provider's code for what it says of the person.
+func (r relay) identify(ctx context.Context, t trip, code string) (identity, error) {
 	token, err := r.config.Exchange(ctx, code, oauth2.VerifierOption(t.Verifier))
 	if err != nil {
-		return id, err
+		return identity{}, fmt.Errorf("exchanging the code: %w", err)
 	}
 	raw, _ := token.Extra("id_token").(string)
 	verified, err := r.provider.Verifier(&oidc.Config{ClientID: r.ClientID}).Verify(ctx, raw)
 	if err != nil {
-		return id, err
+		return identity{}, fmt.Errorf("verifying the ID token: %w", err)
 	}
 	if verified.Nonce != t.Nonce || verified.Subject == "" {
-		return id, errors.New("the ID token has another nonce, or no subject")
+		return identity{}, errors.New("the ID token has another nonce, or no subject")
 	}
-	if err := verified.Claims(&id); err != nil || id.Verified != nil || r.provider.UserInfoEndpoint() == "" {
-		return id, err
+	var id identity
+	if err := verified.Claims(&id); err != nil {
+		return identity{}, fmt.Errorf("reading the ID token: %w", err)
 	}
+	if id.Verified != nil || r.provider.UserInfoEndpoint() == "" {
+		return id, nil
+	}
+
 	// The standard lets a provider tell of the address only here.
 	info, err := r.provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
 	if err != nil {
-		return id, err
+		return identity{}, fmt.Errorf("asking for the user info: %w", err)
 	}
 	if info.Subject != verified.Subject {
-		return id, errors.New("the user info is of another subject than the ID token")
+		return identity{}, errors.New("the user info is of another subject than the ID token")
 	}
-	id.Email = "" // the two claims must come from one place
-	err = info.Claims(&id)
-	return id, err
+	id.Email = "" // the address, and that it is verified, must come from one place
+	if err := info.Claims(&id); err != nil {
+		return identity{}, fmt.Errorf("reading the user info: %w", err)
+	}
+	return id, nil
 }
 
 // admit returns the person whom an identity stands for. An address counts only the first time.
+// With a refusal it still returns the person, if one is known, for the audit log.
 func (r relay) admit(ctx context.Context, tx *store.Tx, id identity) (Person, error) {
 	p, err := on(tx).personByIdentity(ctx, personByIdentityParams{r.Issuer, id.Subject})
-	if !store.Missing(err) {
-		return p, cmp.Or(err, p.mustBeActive())
+	if store.Missing(err) {
+		return r.link(ctx, tx, id)
 	}
+	if err != nil {
+		return Person{}, fmt.Errorf("looking up an identity: %w", err)
+	}
+	return p, p.mustBeActive()
+}
+
+// link ties an identity that is seen for the first time to the person with its address.
+func (r relay) link(ctx context.Context, tx *store.Tx, id identity) (Person, error) {
 	email, err := cleanEmail(id.Email)
 	if err != nil || !strings.EqualFold(email, id.Email) || strings.Trim(string(id.Verified), `"`) != "true" {
-		return p, errSignIn("email_unverified", "%s has not verified an e-mail address of yours", r.Label).WithHint("Verify it there, and try again.")
+		return Person{}, errSignIn("email_unverified", "%s has not verified an e-mail address of yours", r.Label).
+			WithHint("Verify it there, and try again.")
 	}
-	p, err = r.personAt(ctx, tx, email, id.Name)
+	p, err := r.personAt(ctx, tx, email, id.Name)
 	if err != nil {
 		return p, err
 	}
 	linked, err := on(tx).insertIdentity(ctx, insertIdentityParams{r.Issuer, id.Subject, p.ID})
-	if err == nil && linked == 0 {
-		return p, errSignIn("other_identity", "%s signs in with another account at %s", email, r.Label).WithHint("Use that one, or ask an admin for a reset link.")
+	if err != nil {
+		return Person{}, fmt.Errorf("linking an identity: %w", err)
 	}
-	audit.Record(ctx, tx, audit.Act{Actor: p.ID, Action: "person.linked", Subject: p.ID, Summary: fmt.Sprintf("Linked their account at %s, by the address %s.", r.Issuer, email)})
-	return p, err
+	if linked == 0 {
+		return p, errSignIn("other_identity", "%s signs in with another account at %s", email, r.Label).
+			WithHint("Use that one, or ask an admin for a reset link.")
+	}
+	audit.Record(ctx, tx, audit.Act{
+		Actor: p.ID, Action: "person.linked", Subject: p.ID,
+		Summary: fmt.Sprintf("Linked their account at %s, by the address %s.", r.Issuer, email),
+	})
+	return p, nil
 }
 
 // personAt returns the person with a verified address. They join if they are invited, or of a listed domain.
 func (r relay) personAt(ctx context.Context, tx *store.Tx, email, name string) (Person, error) {
-	errStranger := errSignIn("not_invited", "%s has no open invitation", email).WithHint("Ask an admin for one.")
 	p, err := on(tx).personByEmail(ctx, email)
-	switch local, domain, _ := strings.Cut(email, "@"); {
-	case store.Missing(err) && slices.Contains(strings.Fields(r.Domains), domain):
-		name, err = cleanName(name)
-		if err != nil {
-			name = text.Shorten(local, maxName)
-		}
-		p, err = addPerson(ctx, tx, name, email, Role(r.Role))
-		if err != nil {
-			return p, err
-		}
-		return p, join(ctx, tx, p, fmt.Sprintf("Registered as %s, with the address %s.", p.Role, email))
-	case store.Missing(err) || err == nil && p.withdrawn():
-		return p, errStranger
-	case err != nil:
-		return p, err
+	if store.Missing(err) {
+		return r.register(ctx, tx, email, name)
+	}
+	if err != nil {
+		return Person{}, fmt.Errorf("looking up an address: %w", err)
+	}
+	switch {
+	case p.withdrawn():
+		return p, errNotInvited(email)
 	case !p.EmailTrusted:
-		return Person{}, errSignIn("email_unconfirmed", "someone gave %s as their own address, and no admin has confirmed it", email).WithHint("Ask an admin to check it.")
+		return Person{}, errSignIn("email_unconfirmed", "someone gave %s as their own address, and no admin has confirmed it", email).
+			WithHint("Ask an admin to check it.")
 	case p.Joined():
 		return p, p.mustBeActive()
 	}
-	if open, err := on(tx).endPasses(ctx, endPassesParams{p.ID, store.Now()}); err != nil {
-		return p, err
-	} else if open == 0 {
-		return p, errStranger
+	open, err := on(tx).endPasses(ctx, endPassesParams{p.ID, store.Now()})
+	if err != nil {
+		return Person{}, fmt.Errorf("using the person's invitation: %w", err)
+	}
+	if open == 0 {
+		return p, errNotInvited(email)
 	}
 	return p, join(ctx, tx, p, "Accepted their invitation.")
+}
+
+// register adds someone whom nobody has invited, if their address is of a listed domain.
+func (r relay) register(ctx context.Context, tx *store.Tx, email, name string) (Person, error) {
+	local, domain, _ := strings.Cut(email, "@")
+	if !slices.Contains(strings.Fields(r.Domains), domain) {
+		return Person{}, errNotInvited(email)
+	}
+	name, err := cleanName(name)
+	if err != nil {
+		name = text.Shorten(local, maxName)
+	}
+	p, err := addPerson(ctx, tx, name, email, Role(r.Role))
+	if err != nil {
+		return Person{}, err
+	}
+	return p, join(ctx, tx, p, fmt.Sprintf("Registered as %s, with the address %s.", p.Role, email))
+}
+
+func errNotInvited(email string) error {
+	return errSignIn("not_invited", "%s has no open invitation", email).WithHint("Ask an admin for one.")
 }

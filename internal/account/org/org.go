@@ -1,4 +1,8 @@
 // Package org knows the organisation: its people, their credentials, and its settings.
+//
+// Every operation in Remit takes an Actor (actor.go), and checks that actor's Role (role.go). Authenticate
+// (credential.go) makes the actor of a request. People sign in with a link, a password (password.go)
+// or OpenID Connect (oidc.go), and join by invitation (invitation.go).
 package org
 
 import (
@@ -85,8 +89,16 @@ func Colleagues(ctx context.Context, q store.Querier) ([]Person, error) {
 
 // OwnerName returns the name of the one who can always be asked.
 func (o *Org) OwnerName(ctx context.Context) (string, error) {
-	owner, err := on(o.db.Read).getOwner(ctx)
+	owner, err := readOwner(ctx, o.db.Read)
 	return owner.Name, err
+}
+
+func readOwner(ctx context.Context, q store.Querier) (Person, error) {
+	owner, err := on(q).getOwner(ctx)
+	if err != nil {
+		return Person{}, fmt.Errorf("finding the organisation's owner: %w", err)
+	}
+	return owner, nil
 }
 
 // locked runs a change of people or their credentials. These take turns, so
@@ -94,7 +106,7 @@ func (o *Org) OwnerName(ctx context.Context) (string, error) {
 func (o *Org) locked(ctx context.Context, f func(*store.Tx) error) error {
 	return o.db.Write(ctx, func(tx *store.Tx) error {
 		if _, err := on(tx).lockSettings(ctx); err != nil {
-			return err
+			return fmt.Errorf("locking the organisation: %w", err)
 		}
 		return f(tx)
 	})
@@ -120,11 +132,14 @@ func (o *Org) as(ctx context.Context, who Actor, f func(*store.Tx, Actor) error)
 func (o *Org) Tidy(ctx context.Context) error {
 	err := o.db.Write(ctx, func(tx *store.Tx) error { return on(tx).deleteExpired(ctx, store.Now()) })
 	if err != nil {
-		return err
+		return fmt.Errorf("deleting expired credentials: %w", err)
 	}
 	s, err := ReadSettings(ctx, o.db.Read)
-	if err != nil || s.AuditDays == 0 {
+	if err != nil {
 		return err
+	}
+	if s.AuditDays == 0 {
+		return nil
 	}
 	// Whole days, so that the log gains one entry a day for this, and not one an hour.
 	const day = 24 * time.Hour

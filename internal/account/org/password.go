@@ -1,7 +1,6 @@
 package org
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -56,23 +55,32 @@ func (h passwordHash) derive(ctx context.Context, password string) ([]byte, erro
 }
 
 func hashPassword(ctx context.Context, password string) (string, error) {
-	h, encode := blankHash(), base64.RawStdEncoding.EncodeToString
+	h := blankHash()
 	key, err := h.derive(ctx, password)
-	return fmt.Sprintf(phcFormat, h.kib, h.passes, h.lanes, encode(h.salt)+"$"+encode(key)), err
+	if err != nil {
+		return "", err
+	}
+	encode := base64.RawStdEncoding.EncodeToString
+	return fmt.Sprintf(phcFormat, h.kib, h.passes, h.lanes, encode(h.salt)+"$"+encode(key)), nil
 }
 
-func parseHash(stored string) (h passwordHash, err error) {
+var errDamagedHash = errors.New("a stored password is damaged")
+
+func parseHash(stored string) (passwordHash, error) {
+	var h passwordHash
 	var rest string
-	_, err = fmt.Sscanf(stored, phcFormat, &h.kib, &h.passes, &h.lanes, &rest)
+	_, err := fmt.Sscanf(stored, phcFormat, &h.kib, &h.passes, &h.lanes, &rest)
+	if err != nil || h.passes == 0 || h.lanes == 0 {
+		return passwordHash{}, errDamagedHash
+	}
 	salt, key, _ := strings.Cut(rest, "$")
-	if err == nil {
-		h.salt, err = base64.RawStdEncoding.DecodeString(salt)
+	h.salt, err = base64.RawStdEncoding.DecodeString(salt)
+	if err != nil {
+		return passwordHash{}, errDamagedHash
 	}
-	if err == nil {
-		h.key, err = base64.RawStdEncoding.DecodeString(key)
-	}
-	if err != nil || len(h.key) == 0 || h.passes == 0 || h.lanes == 0 {
-		return h, errors.New("a stored password is damaged")
+	h.key, err = base64.RawStdEncoding.DecodeString(key)
+	if err != nil || len(h.key) == 0 {
+		return passwordHash{}, errDamagedHash
 	}
 	return h, nil
 }
@@ -87,7 +95,10 @@ func matches(ctx context.Context, stored, password string) (_ bool, err error) {
 		}
 	}
 	key, err := h.derive(ctx, password)
-	return err == nil && subtle.ConstantTimeCompare(key, h.key) == 1 && stored != "", err
+	if err != nil {
+		return false, err
+	}
+	return subtle.ConstantTimeCompare(key, h.key) == 1 && stored != "", nil
 }
 
 // storedPassword returns a person's hash, or "" if they have none.
@@ -96,16 +107,32 @@ func storedPassword(ctx context.Context, q store.Querier, personID string) (stri
 	if store.Missing(err) {
 		return "", nil
 	}
-	return stored, err
+	if err != nil {
+		return "", fmt.Errorf("reading a password's hash: %w", err)
+	}
+	return stored, nil
+}
+
+// mustStillBe refuses if a person's password has changed since it was checked, which takes too long for a transaction.
+func mustStillBe(ctx context.Context, tx *store.Tx, personID, checked string, refusal error) error {
+	now, err := storedPassword(ctx, tx, personID)
+	if err != nil {
+		return err
+	}
+	if now != checked {
+		return refusal
+	}
+	return nil
 }
 
 func checkPassword(password, email string) error {
+	const hint = "A few unrelated words make a good one."
 	if n := utf8.RuneCountInString(password); n < MinPassword || n > maxPassword {
-		return fault.Invalid("a password has from %d to %d characters", MinPassword, maxPassword).WithHint("A few unrelated words make a good one.")
+		return fault.Invalid("a password has from %d to %d characters", MinPassword, maxPassword).WithHint(hint)
 	}
 	first, _ := utf8.DecodeRuneInString(password)
 	if strings.EqualFold(password, email) || strings.Trim(password, string(first)) == "" {
-		return fault.Invalid("that password is too easy to guess").WithHint("A few unrelated words make a good one.")
+		return fault.Invalid("that password is too easy to guess").WithHint(hint)
 	}
 	return nil
 }
@@ -113,56 +140,66 @@ func checkPassword(password, email string) error {
 // attempt checks a password that a client gives for an account, unless either has been wrong too often.
 func (o *Org) attempt(ctx context.Context, client, account, stored, password string) (bool, error) {
 	forgive, err := o.attempts.begin(time.Now(), client, account)
-	if err != nil || len(password) > 4*utf8.UTFMax*maxPassword { // far longer than any that was set
+	if err != nil {
 		return false, err
 	}
+	if len(password) > 4*utf8.UTFMax*maxPassword { // far longer than any that was set
+		return false, nil
+	}
 	right, err := matches(ctx, stored, password)
+	if err != nil {
+		return false, err
+	}
 	if right {
 		forgive()
 	}
-	return right, err
+	return right, nil
 }
 
-// SignInByPassword starts a session, with the device's name. The client is the network address that the attempt is counted against.
-func (o *Org) SignInByPassword(ctx context.Context, email, password, client, device string) (s Issued, err error) {
+// SignInByPassword starts a session, with the device's name.
+// The client is the network address that the attempt is counted against.
+func (o *Org) SignInByPassword(ctx context.Context, email, password, client, device string) (Issued, error) {
 	email, _ = cleanEmail(email) // what is no address is nobody's
 	p, err := on(o.db.Read).personByEmail(ctx, email)
-	if err != nil && !store.Missing(err) {
-		return s, err
+	if err != nil && !store.Missing(err) { // a stranger goes the same way as everyone else
+		return Issued{}, fmt.Errorf("looking up an address: %w", err)
 	}
 	stored, err := storedPassword(ctx, o.db.Read, p.ID)
 	if err != nil {
-		return s, err
+		return Issued{}, err
 	}
 	right, err := o.attempt(ctx, client, email, stored, password)
 	if err != nil {
-		return s, err
+		return Issued{}, err
 	}
 	errWrong := fault.New(http.StatusUnauthorized, "wrong_password", "the e-mail address or the password is wrong").
 		WithHint("If you have forgotten it, an admin can give you a reset link.")
 	if !right {
 		// What was typed stays out of the log: it may be a password in the wrong box.
-		return s, o.refuse(ctx, p.ID, "Refused a password from "+client+".", errWrong)
+		return Issued{}, o.refuse(ctx, p.ID, "Refused a password from "+client+".", errWrong)
 	}
-	err = o.locked(ctx, func(tx *store.Tx) error {
-		if now, err := storedPassword(ctx, tx, p.ID); err != nil {
-			return err
-		} else if now != stored {
-			return errWrong
-		}
-		if _, err := AgentOf(ctx, tx, p.ID); err != nil {
+	var session Issued
+	err = o.locked(ctx, func(tx *store.Tx) (err error) {
+		if err := mustStillBe(ctx, tx, p.ID, stored, errWrong); err != nil {
 			return err
 		}
-		s, err = startSession(ctx, tx, p.ID, device, "a password")
+		if _, err := AgentOf(ctx, tx, p.ID); err != nil { // they may have been deactivated
+			return err
+		}
+		session, err = startSession(ctx, tx, p.ID, device, "a password")
 		return err
 	})
-	return s, err
+	return session, err
 }
 
 // refuse records a sign-in that failed, and returns why it did.
 func (o *Org) refuse(ctx context.Context, personID, summary string, why error) error {
-	return cmp.Or(o.db.Write(ctx, func(tx *store.Tx) error {
+	err := o.db.Write(ctx, func(tx *store.Tx) error {
 		audit.Record(ctx, tx, audit.Act{Actor: audit.System, Action: "credential.refused", Subject: personID, Summary: summary})
 		return nil
-	}), why)
+	})
+	if err != nil {
+		return err
+	}
+	return why
 }

@@ -31,20 +31,20 @@ func (o *Org) People(ctx context.Context, who Actor) (list []Listed, err error) 
 	}
 	all, err := on(o.db.Read).allPeople(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("listing people: %w", err)
 	}
 	until := map[string]store.Time{}
 	if who.IsAdmin() {
 		open, err := on(o.db.Read).openInvitations(ctx, store.Now())
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("listing the open invitations: %w", err)
 		}
 		for _, invitation := range open {
 			until[invitation.PersonID] = invitation.ExpiresAt
 		}
 	}
 	for _, p := range all {
-		if p.Active || who.IsAdmin() && !p.withdrawn() {
+		if p.Active || (who.IsAdmin() && !p.withdrawn()) {
 			list = append(list, Listed{p, until[p.ID]})
 		}
 	}
@@ -57,7 +57,8 @@ func Everyone(ctx context.Context, q store.Querier) ([]Person, error) { return o
 // Find returns the one of the people who has that id, address or name.
 func Find(people []Person, word string) (Person, error) {
 	found := slices.DeleteFunc(slices.Clone(people), func(p Person) bool {
-		return word == "" || p.ID != word && !strings.EqualFold(p.Email, word)
+		isMeant := word != "" && (p.ID == word || strings.EqualFold(p.Email, word))
+		return !isMeant
 	})
 	if len(found) == 0 {
 		found = slices.DeleteFunc(slices.Clone(people), func(p Person) bool { return !strings.EqualFold(p.Name, word) })
@@ -135,8 +136,11 @@ func (o *Org) setRole(ctx context.Context, tx *store.Tx, who Actor, p *Person, r
 	demoted := slices.Index(Roles, role) > slices.Index(Roles, p.Role) && p.Role.May(Chat)
 	p.Role = role
 	// A link that they made as an admin would still let them in as someone else.
-	if err := on(tx).endPassesBy(ctx, p.ID); err != nil || !demoted {
-		return err
+	if err := on(tx).endPassesBy(ctx, p.ID); err != nil {
+		return fmt.Errorf("ending the links that the person made: %w", err)
+	}
+	if !demoted {
+		return nil
 	}
 	return o.work.Demoted(ctx, tx, who, *p)
 }
@@ -148,15 +152,16 @@ func (o *Org) setActive(ctx context.Context, tx *store.Tx, who Actor, p *Person,
 		audit.Record(ctx, tx, who.Act("person.reactivated", "", p.ID, "Reactivated "+p.Name+"."))
 		return nil
 	case p.Joined():
-		audit.Record(ctx, tx, who.Act("person.deactivated", "", p.ID, "Deactivated "+p.Name+", and ended their sign-ins, tokens and links."))
+		summary := "Deactivated " + p.Name + ", and ended their sign-ins, tokens and links."
+		audit.Record(ctx, tx, who.Act("person.deactivated", "", p.ID, summary))
 	default:
 		audit.Record(ctx, tx, who.Act("person.uninvited", "", p.ID, "Revoked the invitation of "+p.Name+"."))
 	}
 	if err := on(tx).endCredentials(ctx, p.ID); err != nil {
-		return err
+		return fmt.Errorf("ending the person's credentials: %w", err)
 	}
 	if err := on(tx).endPassesBy(ctx, p.ID); err != nil {
-		return err
+		return fmt.Errorf("ending the links that the person made: %w", err)
 	}
 	return o.work.Deactivated(ctx, tx, who, p.ID)
 }
@@ -168,16 +173,17 @@ func (o *Org) HandOver(ctx context.Context, who Actor, person string, confirmed 
 		return err
 	}
 	return o.manage(ctx, who, person, act, func(tx *store.Tx, who Actor, p Person) error {
-		switch err := who.mustOwn(act); {
-		case err != nil:
+		if err := who.mustOwn(act); err != nil { // again, as they are now
 			return err
+		}
+		switch {
 		case p.ID == who.ID:
 			return fault.Conflict("own_account", "you are the owner already")
 		case !p.Active || !p.Joined():
 			return fault.Conflict("not_joined", "%s cannot sign in, so they cannot become the owner", p.Name)
 		case !confirmed:
-			return fault.Conflict("confirmation_required", "%s would become the owner, and you an admin; only they could reverse that", p.Name).
-				WithHint("Confirm it, with --yes on the command line.")
+			const warning = "%s would become the owner, and you an admin; only they could reverse that"
+			return fault.Conflict("confirmation_required", warning, p.Name).WithHint("Confirm it, with --yes on the command line.")
 		}
 		audit.Record(ctx, tx, who.Act("person.made_owner", "", p.ID, "Handed the organisation over to "+p.Name+", and became an admin."))
 		who.Role, p.Role = Admin, Owner
@@ -188,7 +194,7 @@ func (o *Org) HandOver(ctx context.Context, who Actor, person string, confirmed 
 		}
 		// An admin who holds a reset link of theirs could otherwise become the owner.
 		if _, err := on(tx).endPasses(ctx, endPassesParams{p.ID, store.Now()}); err != nil {
-			return err
+			return fmt.Errorf("ending the new owner's links: %w", err)
 		}
 		return on(tx).moveLocal(ctx, p.ID)
 	})
@@ -196,7 +202,10 @@ func (o *Org) HandOver(ctx context.Context, who Actor, person string, confirmed 
 
 func save(ctx context.Context, tx *store.Tx, p Person) error {
 	feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
-	return on(tx).updatePerson(ctx, updatePersonParams(p))
+	if err := on(tx).updatePerson(ctx, updatePersonParams(p)); err != nil {
+		return fmt.Errorf("saving the person %s: %w", p.ID, err)
+	}
+	return nil
 }
 
 // Assignable lists the roles that an admin can give.

@@ -2,6 +2,7 @@ package org
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ func (o *Org) Protect(ctx context.Context, who Actor, p Protection) error {
 	return o.db.Write(ctx, func(tx *store.Tx) error {
 		s, err := on(tx).lockSettings(ctx)
 		if err != nil {
-			return err
+			return fmt.Errorf("locking the settings: %w", err)
 		}
 		s.Protection = p
 		Announce(ctx, tx, who.Act("protection.set", "", "", p.Words()))
@@ -95,5 +96,8 @@ func (o *Org) TryProtection(ctx context.Context, who Actor, sample string) (stri
 		return "", fault.TooLarge("a sample holds at most %d KiB", maxSample>>10)
 	}
 	d, err := p.Detector()
-	return d.Mask(who.ID).Hide(sample), err
+	if err != nil {
+		return "", err
+	}
+	return d.Mask(who.ID).Hide(sample), nil
 }

@@ -47,28 +47,39 @@ func (o *Org) Provider(ctx context.Context, who Actor) (Provider, error) {
 		return Provider{}, err
 	}
 	row, err := storedProvider(ctx, o.db.Read)
-	return Provider{Label: row.Label, Issuer: row.Issuer, ClientID: row.ClientID, Domains: strings.Fields(row.Domains), Role: Role(row.Role)}, err
+	if err != nil {
+		return Provider{}, err
+	}
+	return Provider{
+		Label: row.Label, Issuer: row.Issuer, ClientID: row.ClientID, Domains: strings.Fields(row.Domains), Role: Role(row.Role),
+	}, nil
 }
 
 func storedProvider(ctx context.Context, q store.Querier) (getProviderRow, error) {
 	row, err := on(q).getProvider(ctx)
-	if store.Missing(err) {
-		return row, nil
+	if err != nil && !store.Missing(err) {
+		return getProviderRow{}, fmt.Errorf("reading the sign-in provider: %w", err)
 	}
-	return row, err
+	return row, nil
 }
 
 // SetProvider stores the sign-in provider, for the owner, once its issuer has answered.
 func (o *Org) SetProvider(ctx context.Context, who Actor, p Provider) error {
-	if err := cmp.Or(who.mustOwn(chooseProvider), p.clean()); err != nil {
+	if err := who.mustOwn(chooseProvider); err != nil {
+		return err
+	}
+	if err := p.clean(); err != nil {
 		return err
 	}
 	if _, err := discover(ctx, p.Issuer); err != nil {
 		return fault.Invalid("%s does not answer as an OpenID Connect issuer: %s", p.Issuer, text.Shorten(err.Error(), 300))
 	}
 	return o.as(ctx, who, func(tx *store.Tx, who Actor) error {
+		if err := who.mustOwn(chooseProvider); err != nil { // again, as they are now
+			return err
+		}
 		old, err := storedProvider(ctx, tx)
-		if err := cmp.Or(err, who.mustOwn(chooseProvider)); err != nil {
+		if err != nil {
 			return err
 		}
 		sealed := old.Secret
@@ -78,14 +89,15 @@ func (o *Org) SetProvider(ctx context.Context, who Actor, p Provider) error {
 			return fault.Invalid("the client secret is needed: a stored one is never sent to another issuer or client")
 		}
 		if _, err := on(tx).deleteProvider(ctx); err != nil {
-			return err
+			return fmt.Errorf("removing the last sign-in provider: %w", err)
 		}
 		summary := fmt.Sprintf("Set the sign-in provider to %s, with the client %s.", p.Issuer, p.ClientID)
 		if len(p.Domains) > 0 {
 			summary += fmt.Sprintf(" People at %s may register as %s.", listed(p.Domains), p.Role)
 		}
 		audit.Record(ctx, tx, who.Act("organisation.oidc", "", "", summary))
-		return on(tx).insertProvider(ctx, insertProviderParams{p.Label, p.Issuer, p.ClientID, sealed, strings.Join(p.Domains, " "), string(p.Role)})
+		domains := strings.Join(p.Domains, " ")
+		return on(tx).insertProvider(ctx, insertProviderParams{p.Label, p.Issuer, p.ClientID, sealed, domains, string(p.Role)})
 	})
 }
 
@@ -96,10 +108,13 @@ func (o *Org) RemoveProvider(ctx context.Context, who Actor) error {
 			return err
 		}
 		removed, err := on(tx).deleteProvider(ctx)
+		if err != nil {
+			return fmt.Errorf("removing the sign-in provider: %w", err)
+		}
 		if removed > 0 {
 			audit.Record(ctx, tx, who.Act("organisation.oidc", "", "", "Removed the sign-in provider."))
 		}
-		return err
+		return nil
 	})
 }
 
@@ -110,9 +125,11 @@ var SelfAssignable = slices.DeleteFunc(slices.Clone(Assignable), func(r Role) bo
 
 func (p *Provider) clean() (err error) {
 	p.Issuer = strings.TrimSuffix(strings.TrimSpace(p.Issuer), "/.well-known/openid-configuration")
-	p.ClientID, p.Secret, p.Role = strings.TrimSpace(p.ClientID), strings.TrimSpace(p.Secret), cmp.Or(p.Role, Member)
+	p.ClientID = strings.TrimSpace(p.ClientID)
+	p.Secret = strings.TrimSpace(p.Secret)
+	p.Role = cmp.Or(p.Role, Member)
 	u, err := url.Parse(p.Issuer)
-	if err != nil || u.Host == "" || u.User != nil || len(p.Issuer) > 2000 || u.Scheme != "https" && (u.Scheme != "http" || !loopback(u.Hostname())) {
+	if err != nil || u.Host == "" || u.User != nil || len(p.Issuer) > 2000 || !isSecure(u) {
 		return fault.Invalid("the issuer must be an https:// address, as in https://accounts.google.com")
 	}
 	if p.ClientID == "" || len(p.ClientID) > 2000 || len(p.Secret) > 2000 || text.Line(text.Storable(p.ClientID)) != p.ClientID {
@@ -132,9 +149,16 @@ func (p *Provider) clean() (err error) {
 	return err
 }
 
-func loopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && addr.IsLoopback()
+// isSecure takes plain HTTP only on this machine.
+func isSecure(u *url.URL) bool {
+	if u.Scheme != "http" {
+		return u.Scheme == "https"
+	}
+	addr, err := netip.ParseAddr(u.Hostname())
+	if err != nil {
+		return u.Hostname() == "localhost"
+	}
+	return addr.IsLoopback()
 }
 
 var providerClient = &http.Client{Timeout: 15 * time.Second}
@@ -157,10 +181,11 @@ func (d *discovery) of(ctx context.Context, issuer string) (*oidc.Provider, erro
 		return last.Provider, nil
 	}
 	p, err := discover(ctx, issuer)
-	if err == nil {
-		d.last.Store(&discovered{p, issuer, time.Now()})
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	d.last.Store(&discovered{p, issuer, time.Now()})
+	return p, nil
 }
 
 // Ways are the ways to sign in that anyone can be offered, besides a link.
@@ -173,8 +198,11 @@ type Ways struct {
 func (o *Org) Ways(ctx context.Context) (Ways, error) {
 	passwords, err := on(o.db.Read).countPasswords(ctx)
 	if err != nil {
-		return Ways{}, err
+		return Ways{}, fmt.Errorf("counting the passwords: %w", err)
 	}
 	p, err := storedProvider(ctx, o.db.Read)
-	return Ways{passwords > 0, p.Label}, err
+	if err != nil {
+		return Ways{}, err
+	}
+	return Ways{Password: passwords > 0, Provider: p.Label}, nil
 }

@@ -66,7 +66,11 @@ type Versions struct {
 
 // Versions returns the bounds in force.
 func (s Settings) Versions() Versions {
-	return Versions{cmp.Or(s.Kept.KeepDays, 30), cmp.Or(s.Kept.BudgetMiB, 20<<10), cmp.Or(s.Kept.MaxFileMiB, 1<<10)}
+	return Versions{
+		KeepDays:   cmp.Or(s.Kept.KeepDays, 30),
+		BudgetMiB:  cmp.Or(s.Kept.BudgetMiB, 20<<10),
+		MaxFileMiB: cmp.Or(s.Kept.MaxFileMiB, 1<<10),
+	}
 }
 
 // update takes the bounds that are not 0.
@@ -96,14 +100,21 @@ func (s Settings) Ceiling() policy.Level {
 
 // ReadSettings returns the settings. They hold no secret.
 func ReadSettings(ctx context.Context, q store.Querier) (Settings, error) {
-	return on(q).getSettings(ctx)
+	s, err := on(q).getSettings(ctx)
+	if err != nil {
+		return Settings{}, fmt.Errorf("reading the organisation's settings: %w", err)
+	}
+	return s, nil
 }
 
 // Settings returns the settings, which everyone who is signed in may see. The owner's switch is off for all others.
 func (o *Org) Settings(ctx context.Context, who Actor) (Settings, error) {
 	s, err := ReadSettings(ctx, o.db.Read)
+	if err != nil {
+		return Settings{}, err
+	}
 	s.LooserLevels = s.LooserLevels && who.SeesSwitch()
-	return s, err
+	return s, nil
 }
 
 // SeesSwitch reports whether the actor may see and set whether looser levels may be used.
@@ -131,14 +142,22 @@ func Configure(ctx context.Context, tx *store.Tx, who Actor, c Change) error {
 	}
 	s, err := on(tx).lockSettings(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("locking the settings: %w", err)
 	}
 	if c.LooserLevels != nil && !who.SeesSwitch() {
 		return fault.Forbidden("owner_required", "only the owner decides whether looser levels may be used")
 	}
 	before := s
-	s.LooserLevels = *cmp.Or(c.LooserLevels, &s.LooserLevels)
-	if err := cmp.Or(c.apply(&s), c.limit(&s)); err != nil {
+	if c.LooserLevels != nil {
+		s.LooserLevels = *c.LooserLevels
+	}
+	if err := c.setDefaults(&s); err != nil {
+		return err
+	}
+	if err := c.setNetwork(&s); err != nil {
+		return err
+	}
+	if err := c.setLimits(&s); err != nil {
 		return err
 	}
 	summary := s.changesFrom(before)
@@ -160,10 +179,16 @@ func (s Settings) changesFrom(old Settings) string {
 	}
 	shown := func(s Settings) []string {
 		return []string{
-			fmt.Sprint("the default level to ", s.DefaultLevel), fmt.Sprintf("the default model to %q", s.DefaultModel), fmt.Sprint("the private hosts to ", s.Hosts),
-			fmt.Sprint("“require grants” to ", s.RequireGrants), fmt.Sprint("the features that are off to ", s.Off), fmt.Sprint("the limit on tasks to ", s.ActiveTasks()),
-			fmt.Sprint("the audit log's days to ", s.AuditDays), fmt.Sprintf("the versions kept to %+v", s.Versions()),
-			fmt.Sprintf("the search engine to %q", s.SearchURL), fmt.Sprint("the reasoning effort to ", cmp.Or(s.Effort, "each model's own")),
+			fmt.Sprint("the default level to ", s.DefaultLevel),
+			fmt.Sprintf("the default model to %q", s.DefaultModel),
+			fmt.Sprint("the private hosts to ", s.Hosts),
+			fmt.Sprint("“require grants” to ", s.RequireGrants),
+			fmt.Sprint("the features that are off to ", s.Off),
+			fmt.Sprint("the limit on tasks to ", s.ActiveTasks()),
+			fmt.Sprint("the audit log's days to ", s.AuditDays),
+			fmt.Sprintf("the versions kept to %+v", s.Versions()),
+			fmt.Sprintf("the search engine to %q", s.SearchURL),
+			fmt.Sprint("the reasoning effort to ", cmp.Or(s.Effort, "each model's own")),
 		}
 	}
 	for _, now := range shown(s) {
@@ -174,7 +199,7 @@ func (s Settings) changesFrom(old Settings) string {
 	return cmp.Or(strings.Join(words, " "), "Saved the organisation's settings.")
 }
 
-func (c Change) apply(s *Settings) (err error) {
+func (c Change) setDefaults(s *Settings) (err error) {
 	if c.DefaultLevel != nil {
 		s.DefaultLevel, err = policy.ParseLevel(string(*c.DefaultLevel))
 		if err != nil {
@@ -195,9 +220,13 @@ func (c Change) apply(s *Settings) (err error) {
 			return err
 		}
 	}
+	return nil
+}
+
+func (c Change) setNetwork(s *Settings) error {
 	if c.SearchURL != nil {
 		s.SearchURL = strings.TrimSpace(*c.SearchURL)
-		if u, err := url.Parse(s.SearchURL); s.SearchURL != "" && (err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https") {
+		if s.SearchURL != "" && !isWebAddress(s.SearchURL) {
 			return fault.Invalid("the search engine's address starts with http:// or https://, and holds no password")
 		}
 	}
@@ -207,10 +236,18 @@ func (c Change) apply(s *Settings) (err error) {
 		}
 		s.Hosts = *c.Hosts
 	}
-	return s.Kept.update(c.Versions)
+	return nil
 }
 
-func (c Change) limit(s *Settings) error {
+func isWebAddress(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && u.User == nil && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+func (c Change) setLimits(s *Settings) error {
+	if err := s.Kept.update(c.Versions); err != nil {
+		return err
+	}
 	if c.RequireGrants != nil {
 		s.RequireGrants = *c.RequireGrants
 	}

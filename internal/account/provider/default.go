@@ -55,7 +55,10 @@ func (ps *Providers) Choose(ctx context.Context, from string) (name string, pick
 	}
 	// Only the first: if it fails, the person's work must not go to another provider unasked.
 	name, err = ps.Pick(ctx, cmp.Or(from, infos[0].Name))
-	return name, err == nil, err
+	if err != nil {
+		return "", false, err
+	}
+	return name, true, nil
 }
 
 // Pick returns a good current model of a provider, as PROVIDER/MODEL.
@@ -106,7 +109,7 @@ func newest(models []model.Listed, pattern *regexp.Regexp) (best string) {
 			continue
 		}
 		order := slices.Compare(version(m.ID), version(best))
-		if best == "" || order > 0 || order == 0 && strings.HasSuffix(best, "flash") {
+		if best == "" || order > 0 || (order == 0 && strings.HasSuffix(best, "flash")) {
 			best = m.ID
 		}
 	}

@@ -47,7 +47,7 @@ func ReadEnvironment(getenv func(string) string) Environment {
 // setsUp reports whether it sets up that provider. OpenAI's format is also spoken by servers that need no key.
 func (e Environment) setsUp(k Known) bool {
 	keyless := k.Name == "openai" || k.Name == Ollama
-	return e[k.keyField()] != "" || keyless && e[k.addressField()] != ""
+	return e[k.keyField()] != "" || (keyless && e[k.addressField()] != "")
 }
 
 // First returns the first provider that it sets up, or "".

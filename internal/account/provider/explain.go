@@ -13,12 +13,18 @@ var explanations = map[model.Cause]struct{ what, hint string }{
 	model.Unreachable:  {"cannot be reached", "Check its address under Settings, and that it is running."},
 	model.TimedOut:     {"did not answer in time", "Try again."},
 	model.CutShort:     {"broke off its reply, so nothing in it was run", "Try again."},
-	model.Endless:      {"went on past the model's limit on a reply, so the reply was ended and nothing in it was run", "Try again, or choose another model."},
-	model.ContextFull:  {"says that the conversation is too long for the model", "Start a new conversation, send less at once, or choose a model with a larger context."},
 	model.BadKey:       {"refused the key", "Check the key, in your shell or under Settings, and what its account may use."},
 	model.NoCredit:     {"says that the account is out of credit", "Add credit with the provider, then try again."},
 	model.UnknownModel: {"does not know this model", "Choose another one; `remit model list` names them."},
 	model.BadRequest:   {"refused the request", "If its reason does not help, put the request in other words, or choose another model."},
+	model.Endless: {
+		"went on past the model's limit on a reply, so the reply was ended and nothing in it was run",
+		"Try again, or choose another model.",
+	},
+	model.ContextFull: {
+		"says that the conversation is too long for the model",
+		"Start a new conversation, send less at once, or choose a model with a larger context.",
+	},
 }
 
 // Explain says in plain words why a request to a provider failed, and what would help.

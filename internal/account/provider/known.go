@@ -93,7 +93,8 @@ func (p Provider) kind() Known {
 	}
 	for _, k := range AllKnown {
 		own, _ := url.Parse(k.Address) // they are constants
-		if k.Format == p.Format && (own.Host == address.Host || k.Name == Ollama && address.Port() == ollamaPort) {
+		sameHost := own.Host == address.Host || (k.Name == Ollama && address.Port() == ollamaPort)
+		if k.Format == p.Format && sameHost {
 			return k
 		}
 	}

@@ -99,7 +99,7 @@ func (ps *Providers) fetchListing(ctx context.Context, a account, wait time.Dura
 // refreshCatalogue goes on with what is known if the catalogue cannot be had, and tries again after an hour.
 func (ps *Providers) refreshCatalogue(ctx context.Context, a account) {
 	address := ps.config.Catalogue
-	if address == NoCatalogue || address == "" && !a.isPublic() {
+	if address == NoCatalogue || (address == "" && !a.isPublic()) {
 		return
 	}
 	ps.mu.Lock()

@@ -108,7 +108,8 @@ func (ps *Providers) find(ctx context.Context, name string) (account, error) {
 	}
 	key, err := ps.vault.Open(p.SealedKey, p.purpose())
 	if err != nil {
-		return account{}, fault.Conflict("key_unreadable", "cannot read the key of %s: %v", name, err).WithHint("Enter it again under Settings.")
+		return account{}, fault.Conflict("key_unreadable", "cannot read the key of %s: %v", name, err).
+			WithHint("Enter it again under Settings.")
 	}
 	return account{p, key}, nil
 }
@@ -176,8 +177,11 @@ func (ps *Providers) Load(ctx context.Context, name string) (Model, error) {
 		return Model{}, err
 	}
 	m, err := ps.resolve(ctx, a, id)
-	if err != nil || a.kind().Name != Ollama {
-		return m, err
+	if err != nil {
+		return Model{}, err
+	}
+	if a.kind().Name != Ollama {
+		return m, nil
 	}
 	// If that fails, so does the request, which is tried again and explained.
 	if running, err := model.OllamaContext(ctx, ps.settingsOf(a), id); err == nil && running > 0 {
@@ -207,7 +211,9 @@ func (ps *Providers) list(ctx context.Context) ([]Info, error) {
 	}
 	var infos []Info
 	for _, p := range stored {
-		infos = append(infos, Info{Name: p.Name, Format: p.Format, BaseURL: p.BaseURL, HasKey: p.SealedKey != "", ContextTokens: int(p.ContextTokens)})
+		infos = append(infos, Info{
+			Name: p.Name, Format: p.Format, BaseURL: p.BaseURL, HasKey: p.SealedKey != "", ContextTokens: int(p.ContextTokens),
+		})
 	}
 	env := ps.environment()
 	for _, k := range AllKnown {

@@ -47,7 +47,9 @@ func TestAKnownProviderNeedsOnlyItsKey(t *testing.T) {
 }
 
 func TestAKeyNeverMovesToANewerAddress(t *testing.T) {
-	env := Environment{"openai_key": "old", "gemini_key": "kept"}.with(Environment{"openai_base_url": "http://gateway.test", "gemini_base_url": "http://x.test"})
+	env := Environment{"openai_key": "old", "gemini_key": "kept"}.with(Environment{
+		"openai_base_url": "http://gateway.test", "gemini_base_url": "http://x.test",
+	})
 	if env["openai_key"] != "" || env["gemini_key"] != "kept" || env["gemini_base_url"] != "" {
 		t.Errorf("got %v", env)
 	}

@@ -33,7 +33,8 @@ func (ps *Providers) Save(ctx context.Context, who org.Actor, s Setup) error {
 	if err := who.MustAdminister("set up a provider"); err != nil {
 		return err
 	}
-	s.BaseURL, s.Key = strings.TrimRight(strings.TrimSpace(s.BaseURL), "/"), strings.TrimSpace(s.Key)
+	s.BaseURL = strings.TrimRight(strings.TrimSpace(s.BaseURL), "/")
+	s.Key = strings.TrimSpace(s.Key)
 	if k, ok := knownAs(s.Name); ok && (s.Format == "" || s.Format == k.Format) {
 		s.Format, s.BaseURL = k.Format, cmp.Or(s.BaseURL, k.Address)
 	}
@@ -43,9 +44,10 @@ func (ps *Providers) Save(ctx context.Context, who org.Actor, s Setup) error {
 	p := Provider{Name: s.Name, Format: s.Format, BaseURL: s.BaseURL, ContextTokens: int64(s.ContextTokens)}
 	return ps.db.Write(ctx, func(tx *store.Tx) error {
 		old, err := on(tx).getProvider(ctx, s.Name)
+		if err != nil && !store.Missing(err) {
+			return fmt.Errorf("reading the provider %s: %w", s.Name, err)
+		}
 		switch {
-		case err != nil && !store.Missing(err):
-			return err
 		case s.Key != "":
 			p.SealedKey = ps.vault.Seal(s.Key, p.purpose())
 		case old.purpose() == p.purpose():
@@ -67,19 +69,26 @@ func (ps *Providers) Save(ctx context.Context, who org.Actor, s Setup) error {
 }
 
 func (s Setup) check() error {
-	u, err := url.Parse(s.BaseURL)
 	switch {
 	case !providerName.MatchString(s.Name):
 		return fault.Invalid("%q is not a provider's name", s.Name).WithHint("Use small letters, digits and dashes.")
 	case !slices.Contains(model.Formats, s.Format):
 		return fault.Invalid("%q is not a format: use openai, responses or anthropic", s.Format)
-	case s.BaseURL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil):
+	case s.BaseURL != "" && !isWebAddress(s.BaseURL):
 		return fault.Invalid("the address must start with http:// or https://, and hold no password").
 			WithHint("For Ollama it is http://localhost:11434/v1.")
 	case s.ContextTokens != 0 && (s.ContextTokens < 2000 || s.ContextTokens > 100_000_000):
 		return fault.Invalid("the context must hold at least 2000 tokens, or be 0 for each model's own")
 	}
 	return nil
+}
+
+func isWebAddress(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.User != nil {
+		return false
+	}
+	return u.Host != "" && slices.Contains([]string{"http", "https"}, u.Scheme)
 }
 
 // Remove deletes a provider and its key.

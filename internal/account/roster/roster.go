@@ -1,18 +1,16 @@
 // Package roster keeps the saved agents: their instructions, tools and knowledge, and who may use them.
+// roster.go reads them, save.go checks and stores them, and manage.go shares, hands over and deletes them.
 package roster
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
+	"fmt"
 	"slices"
-	"strings"
 
 	"remit/internal/account/org"
 	"remit/internal/account/provider"
 	"remit/internal/lib/fault"
-	"remit/internal/storage/audit"
-	"remit/internal/storage/feed"
 	"remit/internal/storage/store"
 )
 
@@ -71,13 +69,17 @@ func Any(ctx context.Context, q store.Querier, id string) (Agent, error) {
 func For(ctx context.Context, q store.Querier, who org.Actor, id string) (Agent, error) {
 	a, err := Any(ctx, q, id)
 	if err != nil {
-		return a, err
+		return Agent{}, err
 	}
 	shared, err := on(q).sharedWith(ctx, id)
-	if err == nil && (!a.DeletedAt.IsZero() || !a.ManagedBy(who) && !slices.Contains(shared, who.ID)) {
+	if err != nil {
+		return Agent{}, fmt.Errorf("reading whom the agent is shared with: %w", err)
+	}
+	mayUse := a.ManagedBy(who) || slices.Contains(shared, who.ID)
+	if !mayUse || !a.DeletedAt.IsZero() {
 		return Agent{}, fault.NotFound("agent", id).WithHint("It may have been deleted, or is not shared with %s.", who.Name)
 	}
-	return a, err
+	return a, nil
 }
 
 // Usable returns a person's own agents and those that are shared with them, by name.
@@ -94,10 +96,13 @@ func Managed(ctx context.Context, q store.Querier, who org.Actor, id, act string
 		return Agent{}, err
 	}
 	a, err := For(ctx, q, who, id)
-	if err == nil && !a.ManagedBy(who) {
+	if err != nil {
+		return Agent{}, err
+	}
+	if !a.ManagedBy(who) {
 		return Agent{}, fault.Forbidden("not_owner", "only the agent's owner or an admin can %s", act)
 	}
-	return a, err
+	return a, nil
 }
 
 // A Listed agent comes with its people.
@@ -121,7 +126,7 @@ func (ro *Roster) Get(ctx context.Context, who org.Actor, id string) (Listed, er
 }
 
 // List returns the agents that the person may use, by name.
-func (ro *Roster) List(ctx context.Context, who org.Actor) (list []Listed, _ error) {
+func (ro *Roster) List(ctx context.Context, who org.Actor) ([]Listed, error) {
 	if err := who.MustBeHuman("read saved agents"); err != nil {
 		return nil, err
 	}
@@ -130,6 +135,10 @@ func (ro *Roster) List(ctx context.Context, who org.Actor) (list []Listed, _ err
 		whose = ""
 	}
 	agents, err := on(ro.db.Read).agentsOf(ctx, whose)
+	if err != nil {
+		return nil, fmt.Errorf("listing the saved agents: %w", err)
+	}
+	var list []Listed
 	for _, a := range agents {
 		l, err := listed(ctx, ro.db.Read, who, a)
 		if err != nil {
@@ -137,125 +146,31 @@ func (ro *Roster) List(ctx context.Context, who org.Actor) (list []Listed, _ err
 		}
 		list = append(list, l)
 	}
-	return list, err
+	return list, nil
 }
 
-func listed(ctx context.Context, q store.Querier, who org.Actor, a Agent) (l Listed, err error) {
-	l.Agent = a
-	l.OwnerName, err = org.Name(ctx, q, a.OwnerID)
-	if err != nil || !a.ManagedBy(who) {
-		return l, err
+func listed(ctx context.Context, q store.Querier, who org.Actor, a Agent) (Listed, error) {
+	owner, err := org.Name(ctx, q, a.OwnerID)
+	if err != nil {
+		return Listed{}, err
+	}
+	l := Listed{Agent: a, OwnerName: owner}
+	if !a.ManagedBy(who) {
+		return l, nil
 	}
 	shared, err := on(q).sharedWith(ctx, a.ID)
-	if err != nil || len(shared) == 0 {
-		return l, err
+	if err != nil {
+		return Listed{}, fmt.Errorf("reading whom the agent is shared with: %w", err)
+	}
+	if len(shared) == 0 {
+		return l, nil
 	}
 	people, err := org.Colleagues(ctx, q)
+	if err != nil {
+		return Listed{}, err
+	}
 	l.SharedWith = slices.DeleteFunc(people, func(p org.Person) bool { return !slices.Contains(shared, p.ID) })
-	return l, err
-}
-
-// manage runs an act of the agent's owner or an admin, under the agent's lock.
-func (ro *Roster) manage(ctx context.Context, who org.Actor, id, act string, f func(*store.Tx, Agent) error) error {
-	return ro.db.Write(ctx, func(tx *store.Tx) error {
-		if err := on(tx).lockAgent(ctx, id); err != nil {
-			return err
-		}
-		a, err := Managed(ctx, tx, who, id, act)
-		if err != nil {
-			return err
-		}
-		feed.Append(ctx, tx, feed.Event{Kind: feed.Settings})
-		return f(tx, a)
-	})
-}
-
-// Delete removes an agent and its triggers, and stops its turns. Its conversations stay readable.
-func (ro *Roster) Delete(ctx context.Context, who org.Actor, id string) error {
-	return ro.manage(ctx, who, id, "delete it", func(tx *store.Tx, a Agent) error {
-		a.DeletedAt = store.Now()
-		audit.Record(ctx, tx, who.Act("agent.deleted", "", id, "Deleted the agent "+a.Name+"."))
-		if err := on(tx).putAgent(ctx, putAgentParams(a)); err != nil {
-			return err
-		}
-		return ro.triggers.AgentDeleted(ctx, tx, who, id)
-	})
-}
-
-// Share lets a colleague read and use an agent. They are named as for org.Find.
-func (ro *Roster) Share(ctx context.Context, who org.Actor, id, person string) error {
-	return ro.manage(ctx, who, id, "share it", func(tx *store.Tx, a Agent) error {
-		if err := cmp.Or(who.Role.Must(org.Work), org.MustHave(ctx, tx, org.Sharing)); err != nil {
-			return err
-		}
-		to, err := colleague(ctx, tx, a, person)
-		if err != nil {
-			return err
-		}
-		audit.Record(ctx, tx, who.Act("agent.shared", "", id, "Shared the agent "+a.Name+" with "+to.Name+"."))
-		return on(tx).putShare(ctx, putShareParams{id, to.ID})
-	})
-}
-
-// Unshare takes that back. Turns under way go on, and no new one starts.
-func (ro *Roster) Unshare(ctx context.Context, who org.Actor, id, person string) error {
-	return ro.manage(ctx, who, id, "stop sharing it", func(tx *store.Tx, a Agent) error {
-		from, err := colleague(ctx, tx, a, person)
-		if err != nil {
-			return err
-		}
-		audit.Record(ctx, tx, who.Act("agent.unshared", "", id, "Stopped sharing the agent "+a.Name+" with "+from.Name+"."))
-		return cmp.Or(on(tx).deleteShare(ctx, deleteShareParams{id, from.ID}), ro.triggers.AgentUnshared(ctx, tx, who, id, from.ID))
-	})
-}
-
-// HandOver gives an agent another owner, for an admin. The old one may still use it, and its triggers keep their owners.
-func (ro *Roster) HandOver(ctx context.Context, who org.Actor, id, person string) error {
-	if err := who.MustAdminister("hand an agent over"); err != nil {
-		return err
-	}
-	return ro.manage(ctx, who, id, "hand it over", func(tx *store.Tx, a Agent) error {
-		to, err := colleague(ctx, tx, a, person)
-		if err != nil {
-			return err
-		}
-		if !to.Role.May(org.Work) {
-			return fault.Invalid("with the role %s, %s cannot own an agent", to.Role, to.Name)
-		}
-		if err := cmp.Or(on(tx).putShare(ctx, putShareParams{id, a.OwnerID}), on(tx).deleteShare(ctx, deleteShareParams{id, to.ID})); err != nil {
-			return err
-		}
-		a.OwnerID = to.ID
-		audit.Record(ctx, tx, who.Act("agent.handed_over", "", id, "Handed the agent "+a.Name+" over to "+to.Name+"."))
-		return a.save(ctx, tx)
-	})
-}
-
-func colleague(ctx context.Context, q store.Querier, a Agent, person string) (org.Person, error) {
-	people, err := org.Colleagues(ctx, q)
-	if err != nil {
-		return org.Person{}, err
-	}
-	p, err := org.Find(people, person)
-	if err == nil && p.ID == a.OwnerID {
-		err = fault.Invalid("%s owns this agent", p.Name)
-	}
-	return p, err
-}
-
-// save stores an agent, unless its owner has another of that name.
-func (a Agent) save(ctx context.Context, tx *store.Tx) error {
-	if err := on(tx).lockPerson(ctx, a.OwnerID); err != nil {
-		return err
-	}
-	others, err := on(tx).agentsOf(ctx, a.OwnerID)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(others, func(o Agent) bool { return o.ID != a.ID && o.OwnerID == a.OwnerID && strings.EqualFold(o.Name, a.Name) }) {
-		return fault.Conflict("name_taken", "its owner has an agent called %q already", a.Name)
-	}
-	return on(tx).putAgent(ctx, putAgentParams(a))
+	return l, nil
 }
 
 // SearchTool searches knowledge. An agent has it if it has a knowledge area.

@@ -1,8 +1,8 @@
 package roster
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,11 +35,14 @@ type Draft struct {
 
 // Save creates an agent or, given its id, replaces one of the person's own. Its next turn uses the change.
 func (ro *Roster) Save(ctx context.Context, who org.Actor, id string, d Draft) (saved Listed, err error) {
-	if err := cmp.Or(who.MustBeHuman("save an agent"), who.Role.Must(org.Work)); err != nil {
-		return saved, err
+	if err := who.MustBeHuman("save an agent"); err != nil {
+		return Listed{}, err
+	}
+	if err := who.Role.Must(org.Work); err != nil {
+		return Listed{}, err
 	}
 	if err := ro.providers.CheckChoice(ctx, strings.TrimSpace(d.Model)); err != nil {
-		return saved, err
+		return Listed{}, err
 	}
 	err = ro.db.Write(ctx, func(tx *store.Tx) (err error) {
 		a := Agent{ID: store.NewID("agent"), OwnerID: who.ID, CreatedAt: store.Now()}
@@ -50,7 +53,10 @@ func (ro *Roster) Save(ctx context.Context, who org.Actor, id string, d Draft) (
 			}
 		}
 		before := a
-		if err := cmp.Or(a.describe(d), ro.equip(ctx, tx, who, &a, d)); err != nil {
+		if err := a.describe(d); err != nil {
+			return err
+		}
+		if err := ro.equip(ctx, tx, who, &a, d); err != nil {
 			return err
 		}
 		if err := a.save(ctx, tx); err != nil {
@@ -70,13 +76,33 @@ func (ro *Roster) Save(ctx context.Context, who org.Actor, id string, d Draft) (
 // lockOwn refuses an admin too, since an agent's instructions run with the rights of those who use it.
 func lockOwn(ctx context.Context, tx *store.Tx, who org.Actor, id string) (Agent, error) {
 	if err := on(tx).lockAgent(ctx, id); err != nil {
-		return Agent{}, err
+		return Agent{}, fmt.Errorf("locking the agent: %w", err)
 	}
 	a, err := For(ctx, tx, who, id)
-	if err == nil && a.OwnerID != who.ID {
-		err = fault.Forbidden("not_owner", "only the agent's owner can edit it").WithHint("An admin can hand it over.")
+	if err != nil {
+		return Agent{}, err
 	}
-	return a, err
+	if a.OwnerID != who.ID {
+		return Agent{}, fault.Forbidden("not_owner", "only the agent's owner can edit it").WithHint("An admin can hand it over.")
+	}
+	return a, nil
+}
+
+// save stores an agent, unless its owner has another of that name.
+func (a Agent) save(ctx context.Context, tx *store.Tx) error {
+	if err := on(tx).lockPerson(ctx, a.OwnerID); err != nil {
+		return fmt.Errorf("locking the agent's owner: %w", err)
+	}
+	usable, err := on(tx).agentsOf(ctx, a.OwnerID)
+	if err != nil {
+		return fmt.Errorf("listing the owner's agents: %w", err)
+	}
+	for _, other := range usable {
+		if other.ID != a.ID && other.OwnerID == a.OwnerID && strings.EqualFold(other.Name, a.Name) {
+			return fault.Conflict("name_taken", "its owner has an agent called %q already", a.Name)
+		}
+	}
+	return on(tx).putAgent(ctx, putAgentParams(a))
 }
 
 // Name tidies the name of an agent or a trigger.
@@ -89,12 +115,15 @@ func Name(typed string) (string, error) {
 }
 
 // Model checks the name of a model, which may be empty.
-func Model(typed string) (name string, err error) {
-	name = strings.TrimSpace(typed)
-	if name != "" {
-		_, _, err = org.SplitModel(name)
+func Model(typed string) (string, error) {
+	name := strings.TrimSpace(typed)
+	if name == "" {
+		return "", nil
 	}
-	return name, err
+	if _, _, err := org.SplitModel(name); err != nil {
+		return "", err
+	}
+	return name, nil
 }
 
 func (a *Agent) describe(d Draft) (err error) {
@@ -103,7 +132,8 @@ func (a *Agent) describe(d Draft) (err error) {
 	if err != nil {
 		return err
 	}
-	a.Purpose, a.Instructions, a.WarnCalls, a.MaxCalls = tidy(d.Purpose), tidy(d.Instructions), int64(d.WarnCalls), int64(d.MaxCalls)
+	a.Purpose, a.Instructions = tidy(d.Purpose), tidy(d.Instructions)
+	a.WarnCalls, a.MaxCalls = int64(d.WarnCalls), int64(d.MaxCalls)
 	switch {
 	case a.Instructions == "":
 		return fault.Invalid("an agent needs instructions")
@@ -120,7 +150,7 @@ func (a *Agent) describe(d Draft) (err error) {
 	return err
 }
 
-// equip keeps a tool or an area that the agent has, even while it is not to be had.
+// equip gives an agent the draft's tools and areas. One that it has already may stay, even while it is not to be had.
 func (ro *Roster) equip(ctx context.Context, q store.Querier, who org.Actor, a *Agent, d Draft) (err error) {
 	a.Tools, err = ChooseTools(ro.tools, d.Tools, a.Tools)
 	if err != nil {
@@ -158,5 +188,8 @@ func ChooseTools(from Tools, chosen, before []string) ([]string, error) {
 	var terms grant.Terms
 	terms.Tools = chosen
 	terms, err := terms.Tidy(slices.Concat(all, before))
-	return terms.Tools, err
+	if err != nil {
+		return nil, err
+	}
+	return terms.Tools, nil
 }

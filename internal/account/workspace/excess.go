@@ -20,24 +20,32 @@ type excess struct {
 	allows []Remembered
 }
 
-func excessOf(ctx context.Context, q store.Querier, w Workspace, owner org.Person, defaultLevel policy.Level) (e excess, _ error) {
+func excessOf(ctx context.Context, q store.Querier, w Workspace, owner org.Person, defaultLevel policy.Level) (excess, error) {
+	var e excess
 	if !owner.Role.May(org.Loosen) && w.Level.Looser(defaultLevel) {
 		e.level = defaultLevel
 	}
 	rules, err := on(q).rulesInForce(ctx, rulesInForceParams{w.ID, ""})
+	if err != nil {
+		return excess{}, fmt.Errorf("reading the remembered decisions: %w", err)
+	}
 	for _, r := range rules {
-		if r.Terms.Effect == policy.Allow && (r.AuthorID != owner.ID || !owner.Role.May(org.Chat)) {
+		ownersOwn := r.AuthorID == owner.ID && owner.Role.May(org.Chat)
+		if r.Terms.Effect == policy.Allow && !ownersOwn {
 			e.allows = append(e.allows, r)
 		}
 	}
-	return e, err
+	return e, nil
 }
 
-// settle takes a workspace's excess away. The actor is as in the audit log.
-func settle(ctx context.Context, tx *store.Tx, actor, id string, owner org.Person) error {
+// trim takes a workspace's excess away. The actor is as in the audit log.
+func trim(ctx context.Context, tx *store.Tx, actor, id string, owner org.Person) error {
 	w, err := on(tx).lockWorkspace(ctx, id)
-	if err != nil || w.OwnerID != owner.ID {
-		return err
+	if err != nil {
+		return fmt.Errorf("locking the workspace: %w", err)
+	}
+	if w.OwnerID != owner.ID { // it was handed over meanwhile
+		return nil
 	}
 	settings, err := org.ReadSettings(ctx, tx)
 	if err != nil {
@@ -52,7 +60,7 @@ func settle(ctx context.Context, tx *store.Tx, actor, id string, owner org.Perso
 		summary := "Forgot, " + since + ": " + r.Sentence() + "."
 		announce(ctx, tx, audit.Act{Actor: actor, Action: "rule.removed", WorkspaceID: id, Subject: r.ID, Summary: summary})
 		if err := on(tx).deleteRule(ctx, r.ID); err != nil {
-			return err
+			return fmt.Errorf("forgetting a decision: %w", err)
 		}
 	}
 	if e.level == "" {
@@ -64,40 +72,43 @@ func settle(ctx context.Context, tx *store.Tx, actor, id string, owner org.Perso
 	return save(ctx, tx, w)
 }
 
-// Settle brings a person's workspaces within their new role.
-func Settle(ctx context.Context, tx *store.Tx, by org.Actor, p org.Person) error {
+// TrimToRole brings a person's workspaces within their new role.
+func TrimToRole(ctx context.Context, tx *store.Tx, by org.Actor, p org.Person) error {
 	all, err := on(tx).workspacesOf(ctx, p.ID)
 	if err != nil {
-		return err
+		return fmt.Errorf("listing the person's workspaces: %w", err)
 	}
 	for _, w := range all {
 		if w.OwnerID != p.ID {
 			continue
 		}
-		if err := settle(ctx, tx, by.ID, w.ID, p); err != nil {
+		if err := trim(ctx, tx, by.ID, w.ID, p); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// SettleAll brings every workspace within its owner's role. It is for those that an earlier release
+// TrimAllToRoles brings every workspace within its owner's role. It is for those that an earlier release
 // let keep too much, and writes nothing if there is none.
-func (ws *Workspaces) SettleAll(ctx context.Context) error {
-	found, err := unsettled(ctx, ws.db.Read)
-	if err != nil || len(found) == 0 {
+func (ws *Workspaces) TrimAllToRoles(ctx context.Context) error {
+	found, err := withExcess(ctx, ws.db.Read)
+	if err != nil {
 		return err
 	}
-	return ws.db.Write(ctx, func(tx *store.Tx) error { return settleAll(ctx, tx, audit.System) })
+	if len(found) == 0 {
+		return nil
+	}
+	return ws.db.Write(ctx, func(tx *store.Tx) error { return trimAll(ctx, tx, audit.System) })
 }
 
-func settleAll(ctx context.Context, tx *store.Tx, actor string) error {
-	found, err := unsettled(ctx, tx)
+func trimAll(ctx context.Context, tx *store.Tx, actor string) error {
+	found, err := withExcess(ctx, tx)
 	if err != nil {
 		return err
 	}
 	for _, o := range found {
-		if err := settle(ctx, tx, actor, o.workspaceID, o.owner); err != nil {
+		if err := trim(ctx, tx, actor, o.workspaceID, o.owner); err != nil {
 			return err
 		}
 	}
@@ -109,8 +120,8 @@ type ownership struct {
 	owner       org.Person
 }
 
-// unsettled returns the workspaces that have an excess.
-func unsettled(ctx context.Context, q store.Querier) (found []ownership, _ error) {
+// withExcess returns the workspaces that have an excess.
+func withExcess(ctx context.Context, q store.Querier) (found []ownership, _ error) {
 	people, err := org.Everyone(ctx, q)
 	if err != nil {
 		return nil, err
@@ -125,7 +136,7 @@ func unsettled(ctx context.Context, q store.Querier) (found []ownership, _ error
 	}
 	all, err := on(q).allWorkspaces(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("listing the workspaces: %w", err)
 	}
 	for _, w := range all {
 		e, err := excessOf(ctx, q, w, owners[w.OwnerID], settings.DefaultLevel)

@@ -54,7 +54,7 @@ func (m Move) Apply(path string) string {
 func (ws *Workspaces) Move(ctx context.Context, tx *store.Tx, who org.Actor, id string, m Move) (Move, error) {
 	w, err := lockGone(ctx, tx, who, id, "move it")
 	if err != nil {
-		return m, err
+		return Move{}, err
 	}
 	gone := w.GoneFolders()
 	if m.From == "" && len(gone) == 1 {
@@ -81,7 +81,8 @@ func (ws *Workspaces) Move(ctx context.Context, tx *store.Tx, who org.Actor, id 
 	for i, folder := range w.Settings.Folders {
 		w.Settings.Folders[i] = m.Apply(folder)
 	}
-	announce(ctx, tx, who.Act("workspace.moved", id, id, fmt.Sprintf("Pointed %s at %s, in place of %s.", w.Settings.Name, m.To, m.From)))
+	summary := fmt.Sprintf("Pointed %s at %s, in place of %s.", w.Settings.Name, m.To, m.From)
+	announce(ctx, tx, who.Act("workspace.moved", id, id, summary))
 	if err := on(tx).placeWorkspace(ctx, placeWorkspaceParams{id, m.Apply(w.Root), w.Level, w.Settings}); err != nil {
 		return m, fmt.Errorf("storing the new place: %w", err)
 	}
@@ -98,11 +99,11 @@ func makeWay(ctx context.Context, tx *store.Tx, who org.Actor, w Workspace, fold
 		return nil
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("looking for a workspace at %s: %w", folder, err)
 	}
 	use, err := on(tx).countUse(ctx, other.ID)
 	if err != nil {
-		return err
+		return fmt.Errorf("checking whether %s has been used: %w", other.Settings.Name, err)
 	}
 	if use.Turns+use.Records > 0 {
 		return fault.Conflict("workspace_exists", "%s is the workspace %s by now, which has been used", folder, other.Settings.Name).
@@ -134,7 +135,7 @@ func (ws *Workspaces) Remove(ctx context.Context, who org.Actor, id string) erro
 		}
 		use, err := on(tx).countUse(ctx, id)
 		if err != nil {
-			return err
+			return fmt.Errorf("counting the workspace's records: %w", err)
 		}
 		if use.Records > 0 {
 			return fault.Conflict("holds_records", "%s still holds documents or tables, which would be out of reach", w.Settings.Name).
@@ -142,7 +143,7 @@ func (ws *Workspaces) Remove(ctx context.Context, who org.Actor, id string) erro
 		}
 		shares, err := on(tx).listShares(ctx, id)
 		if err != nil {
-			return err
+			return fmt.Errorf("listing the workspace's shares: %w", err)
 		}
 		for _, share := range append(shares, listSharesRow{PersonID: who.ID}) {
 			if err := ws.work.Unshared(ctx, tx, who, share.PersonID, id); err != nil {
@@ -162,9 +163,12 @@ func retire(ctx context.Context, tx *store.Tx, who org.Actor, w Workspace) error
 
 func lockGone(ctx context.Context, tx *store.Tx, who org.Actor, id, act string) (Workspace, error) {
 	w, err := lock(ctx, tx, who, id, act)
-	if err == nil && len(w.GoneFolders()) == 0 {
-		return w, fault.Conflict("folder_in_place", "no folder of %s has gone", w.Settings.Name).
+	if err != nil {
+		return Workspace{}, err
+	}
+	if len(w.GoneFolders()) == 0 {
+		return Workspace{}, fault.Conflict("folder_in_place", "no folder of %s has gone", w.Settings.Name).
 			WithHint("Its settings change which folders it has.")
 	}
-	return w, err
+	return w, nil
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 
 	"remit/internal/storage/store"
 )
@@ -15,5 +16,8 @@ func LabelOf(ctx context.Context, q store.Querier, id string) (Label, error) {
 	if store.Missing(err) {
 		return Label{ID: id, Name: id}, nil
 	}
-	return Label{id, w.Settings.Name, w.Root}, err
+	if err != nil {
+		return Label{}, fmt.Errorf("reading the workspace %s: %w", id, err)
+	}
+	return Label{id, w.Settings.Name, w.Root}, nil
 }

@@ -1,8 +1,8 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/account/org"
@@ -20,9 +20,14 @@ type Neighbours struct {
 }
 
 // Neighbours returns the workspaces besides w. Of those that the person may work in, only the named ones are open.
-func (ws *Workspaces) Neighbours(ctx context.Context, q store.Querier, who org.Actor, w Workspace, named func(id string) bool) (Neighbours, error) {
+func (ws *Workspaces) Neighbours(
+	ctx context.Context, q store.Querier, who org.Actor, w Workspace, named func(id string) bool,
+) (Neighbours, error) {
 	rows, err := on(q).neighbours(ctx, neighboursParams{who.ID, w.ID})
-	// It covers the managed workspaces that are made while a job runs, too.
+	if err != nil {
+		return Neighbours{}, fmt.Errorf("listing the other workspaces: %w", err)
+	}
+	// Hiding the folder of all managed workspaces also covers those that are made while a job runs.
 	n := Neighbours{Open: map[string]string{}, Hidden: []string{ws.machine.Managed}}
 	for _, row := range rows {
 		open := (row.OwnerID == who.ID || Access(row.Shared).Includes(Work)) && named(row.ID)
@@ -36,7 +41,7 @@ func (ws *Workspaces) Neighbours(ctx context.Context, q store.Querier, who org.A
 			}
 		}
 	}
-	return n, err
+	return n, nil
 }
 
 // Of returns the id of the open workspace that a real path lies in, or "".
@@ -69,8 +74,12 @@ func (ws *Workspaces) admit(ctx context.Context, q store.Querier, who org.Actor,
 			return errPrivate(folder)
 		}
 		for _, either := range []string{row.ID, id} {
-			if shares, err := on(q).listShares(ctx, either); err != nil || len(shares) > 0 {
-				return cmp.Or(err, errOverlaps(folder, row.Settings.Name))
+			shares, err := on(q).listShares(ctx, either)
+			if err != nil {
+				return fmt.Errorf("listing a workspace's shares: %w", err)
+			}
+			if len(shares) > 0 {
+				return errOverlaps(folder, row.Settings.Name)
 			}
 		}
 	}
@@ -83,9 +92,11 @@ func (ws *Workspaces) mustStandAlone(ctx context.Context, q store.Querier, w Wor
 		if rooted.Within(ws.machine.Managed, folder) {
 			return fault.Conflict("workspaces_overlap", "%s holds the folders of the managed workspaces, so it cannot be shared", folder)
 		}
-		if rows, err := ws.overlapping(ctx, q, w.ID, folder); err != nil {
+		rows, err := ws.overlapping(ctx, q, w.ID, folder)
+		if err != nil {
 			return err
-		} else if len(rows) > 0 {
+		}
+		if len(rows) > 0 {
 			return errOverlaps(folder, rows[0].Settings.Name)
 		}
 	}
@@ -96,11 +107,14 @@ func (ws *Workspaces) mustStandAlone(ctx context.Context, q store.Querier, w Wor
 // Managed ones below it do not count, since they are always hidden.
 func (ws *Workspaces) overlapping(ctx context.Context, q store.Querier, id, folder string) ([]neighboursRow, error) {
 	rows, err := on(q).neighbours(ctx, neighboursParams{ID: id})
-	return slices.DeleteFunc(rows, func(row neighboursRow) bool {
-		return !slices.ContainsFunc(row.Settings.Folders, func(theirs string) bool {
-			return rooted.Within(folder, theirs) || rooted.Within(theirs, folder) && !rooted.Within(theirs, ws.machine.Managed)
-		})
-	}), err
+	if err != nil {
+		return nil, fmt.Errorf("listing the other workspaces: %w", err)
+	}
+	overlaps := func(theirs string) bool {
+		isBelow := rooted.Within(theirs, folder) && !rooted.Within(theirs, ws.machine.Managed)
+		return isBelow || rooted.Within(folder, theirs)
+	}
+	return slices.DeleteFunc(rows, func(row neighboursRow) bool { return !slices.ContainsFunc(row.Settings.Folders, overlaps) }), nil
 }
 
 func errOverlaps(folder, other string) error {

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,11 +39,15 @@ func HandOverEffects(to org.Person) string {
 }
 
 // Orphans lists, for an admin, the workspaces whose owners have been deactivated. The list gives no access.
-func (ws *Workspaces) Orphans(ctx context.Context, who org.Actor) (seats []Seat, _ error) {
+func (ws *Workspaces) Orphans(ctx context.Context, who org.Actor) ([]Seat, error) {
 	if err := who.MustAdminister("list the workspaces of deactivated people"); err != nil {
 		return nil, err
 	}
 	all, err := orphansIn(ctx, ws.db.Read)
+	if err != nil {
+		return nil, err
+	}
+	var seats []Seat
 	for _, w := range all {
 		owner, err := org.Name(ctx, ws.db.Read, w.OwnerID)
 		if err != nil {
@@ -52,12 +55,15 @@ func (ws *Workspaces) Orphans(ctx context.Context, who org.Actor) (seats []Seat,
 		}
 		seats = append(seats, Seat{Workspace: w, OwnerName: owner})
 	}
-	return seats, err
+	return seats, nil
 }
 
 func orphansIn(ctx context.Context, q store.Querier) ([]Workspace, error) {
 	all, err := on(q).orphans(ctx)
-	return slices.DeleteFunc(all, func(w Workspace) bool { return len(w.Settings.Folders) == 0 }), err
+	if err != nil {
+		return nil, fmt.Errorf("listing the workspaces of deactivated people: %w", err)
+	}
+	return slices.DeleteFunc(all, Workspace.unlisted), nil
 }
 
 // TakeOver makes an admin the owner of a workspace whose owner has been deactivated.
@@ -68,12 +74,15 @@ func (ws *Workspaces) TakeOver(ctx context.Context, who org.Actor, id string) er
 	return ws.db.Write(ctx, func(tx *store.Tx) error {
 		// Locked first, so that of two admins the second finds it taken.
 		if _, err := on(tx).lockWorkspace(ctx, id); err != nil && !store.Missing(err) {
-			return err
+			return fmt.Errorf("locking the workspace: %w", err)
 		}
 		all, err := orphansIn(ctx, tx)
+		if err != nil {
+			return err
+		}
 		i := slices.IndexFunc(all, func(w Workspace) bool { return w.ID == id })
-		if err != nil || i < 0 {
-			return cmp.Or[error](err, fault.NotFound("workspace of a deactivated person", id).WithHint("`remit workspace orphans` lists them."))
+		if i < 0 {
+			return fault.NotFound("workspace of a deactivated person", id).WithHint("`remit workspace orphans` lists them.")
 		}
 		return passOn(ctx, tx, who, all[i], who.Person)
 	})
@@ -82,10 +91,10 @@ func (ws *Workspaces) TakeOver(ctx context.Context, who org.Actor, id string) er
 func passOn(ctx context.Context, tx *store.Tx, who org.Actor, w Workspace, to org.Person) error {
 	announce(ctx, tx, who.Act("workspace.handed_over", w.ID, to.ID, fmt.Sprintf("Made %s the owner of %s.", to.Name, w.Settings.Name)))
 	if _, err := on(tx).deleteShare(ctx, deleteShareParams{w.ID, to.ID}); err != nil {
-		return err
+		return fmt.Errorf("removing the new owner's share: %w", err)
 	}
 	if err := on(tx).setOwner(ctx, setOwnerParams{w.ID, to.ID}); err != nil {
-		return err
+		return fmt.Errorf("setting the workspace's owner: %w", err)
 	}
-	return settle(ctx, tx, who.ID, w.ID, to)
+	return trim(ctx, tx, who.ID, w.ID, to)
 }

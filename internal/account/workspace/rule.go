@@ -3,7 +3,7 @@ package workspace
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
+	"fmt"
 	"slices"
 
 	"remit/internal/account/org"
@@ -35,11 +35,14 @@ func (r Remembered) Sentence() string {
 // RulesInForce returns the workspace's rules, and those of one conversation.
 func RulesInForce(ctx context.Context, q store.Querier, id, conversationID string) ([]policy.Rule, error) {
 	rows, err := on(q).rulesInForce(ctx, rulesInForceParams{id, conversationID})
+	if err != nil {
+		return nil, fmt.Errorf("reading the remembered decisions: %w", err)
+	}
 	rules := make([]policy.Rule, len(rows))
 	for i, r := range rows {
 		rules[i] = r.Rule()
 	}
-	return rules, err
+	return rules, nil
 }
 
 // Remember stores rules for one of the person's conversations or, with none, for a workspace that they own.
@@ -51,7 +54,7 @@ func Remember(ctx context.Context, tx *store.Tx, who org.Actor, id, conversation
 	}
 	known, err := on(tx).rulesInForce(ctx, rulesInForceParams{id, conversationID})
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the remembered decisions: %w", err)
 	}
 	for _, rule := range rules {
 		if slices.ContainsFunc(known, func(k Remembered) bool { return k.Terms == terms(rule) }) {
@@ -59,7 +62,7 @@ func Remember(ctx context.Context, tx *store.Tx, who org.Actor, id, conversation
 		}
 		r := Remembered{store.NewID("rule"), id, conversationID, terms(rule), who.ID, store.Now()}
 		if err := on(tx).insertRule(ctx, insertRuleParams(r)); err != nil {
-			return err
+			return fmt.Errorf("remembering a decision: %w", err)
 		}
 		announce(ctx, tx, who.Act("rule.added", id, r.ID, "Remembered: "+r.Sentence()+"."))
 	}
@@ -80,10 +83,13 @@ func (ws *Workspaces) Forget(ctx context.Context, who org.Actor, id, ruleID stri
 		return fault.NotFound("rule", ruleID)
 	}
 	count, err := ws.forget(ctx, who, id, ruleID)
-	if err == nil && count == 0 {
+	if err != nil {
+		return err
+	}
+	if count == 0 {
 		return fault.NotFound("rule", ruleID)
 	}
-	return err
+	return nil
 }
 
 // ForgetAll deletes the remembered decisions that the person may delete, and counts them.
@@ -91,6 +97,7 @@ func (ws *Workspaces) ForgetAll(ctx context.Context, who org.Actor, id string) (
 	return ws.forget(ctx, who, id, "")
 }
 
+// forget deletes one decision or, with an empty id, all that the person may delete.
 func (ws *Workspaces) forget(ctx context.Context, who org.Actor, id, ruleID string) (count int, err error) {
 	if err := who.MustBeHuman("remove a remembered decision"); err != nil {
 		return 0, err
@@ -101,16 +108,24 @@ func (ws *Workspaces) forget(ctx context.Context, who org.Actor, id, ruleID stri
 			return err
 		}
 		rules, err := on(tx).rulesOfWorkspace(ctx, rulesOfWorkspaceParams{id, who.ID})
-		for _, r := range rules {
-			switch theirs := r.ConversationID != "" || w.OwnerID == who.ID; {
-			case r.ID == ruleID && !theirs:
-				return fault.Forbidden("not_yours", "only the workspace's owner can remove a decision that holds for all of it")
-			case theirs && (r.ID == ruleID || ruleID == ""):
-				announce(ctx, tx, who.Act("rule.removed", id, r.ID, "Forgot: "+r.Sentence()+"."))
-				count, err = count+1, errors.Join(err, on(tx).deleteRule(ctx, r.ID))
-			}
+		if err != nil {
+			return fmt.Errorf("reading the remembered decisions: %w", err)
 		}
-		return err
+		for _, r := range rules {
+			theirs := r.ConversationID != "" || w.OwnerID == who.ID
+			if r.ID == ruleID && !theirs {
+				return fault.Forbidden("not_yours", "only the workspace's owner can remove a decision that holds for all of it")
+			}
+			if meant := ruleID == "" || r.ID == ruleID; !meant || !theirs {
+				continue
+			}
+			if err := on(tx).deleteRule(ctx, r.ID); err != nil {
+				return fmt.Errorf("forgetting a decision: %w", err)
+			}
+			announce(ctx, tx, who.Act("rule.removed", id, r.ID, "Forgot: "+r.Sentence()+"."))
+			count++
+		}
+		return nil
 	})
 	return count, err
 }

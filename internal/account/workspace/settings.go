@@ -92,13 +92,18 @@ func (ws *Workspaces) Configure(ctx context.Context, who org.Actor, id string, c
 		if err := s.check(); err != nil {
 			return err
 		}
-		warn, most := s.CallLimits(true)
-		announce(ctx, tx, who.Act("workspace.configured", id, id, fmt.Sprintf(
-			"Changed the settings of %s: folders %s; warns at %d calls and stops at %d; network off: %t; deletes its scratch files unasked: %t; requires grants: %t.",
-			s.Name, strings.Join(s.Folders, ", "), warn, most, s.NoNetwork, s.DeleteScratch, s.RequireGrants)))
+		announce(ctx, tx, who.Act("workspace.configured", id, id, s.summary()))
 		return save(ctx, tx, w)
 	})
 	return w, err
+}
+
+// summary words the settings for the audit log.
+func (s Settings) summary() string {
+	warn, most := s.CallLimits(true)
+	return fmt.Sprintf("Changed the settings of %s: folders %s; warns at %d calls and stops at %d; "+
+		"network off: %t; deletes its scratch files unasked: %t; requires grants: %t.",
+		s.Name, strings.Join(s.Folders, ", "), warn, most, s.NoNetwork, s.DeleteScratch, s.RequireGrants)
 }
 
 func (s Settings) check() error {
@@ -117,19 +122,21 @@ func (s Settings) check() error {
 }
 
 // admitAll checks the folders that are new to the workspace. Only an admin may add any.
-func (ws *Workspaces) admitAll(ctx context.Context, q store.Querier, who org.Actor, w Workspace, paths []string) (folders []string, err error) {
+func (ws *Workspaces) admitAll(ctx context.Context, q store.Querier, who org.Actor, w Workspace, paths []string) ([]string, error) {
+	var folders []string
 	for _, folder := range paths {
 		if !slices.Contains(w.Settings.Folders, folder) {
 			if err := who.MustAdminister("attach a folder of the server"); err != nil {
 				return nil, err
 			}
-			folder, err = RealFolder(ws.machine.Expand(folder))
+			resolved, err := RealFolder(ws.machine.Expand(folder))
 			if err != nil {
 				return nil, err
 			}
-			if err := ws.admit(ctx, q, who, w.ID, folder); err != nil {
+			if err := ws.admit(ctx, q, who, w.ID, resolved); err != nil {
 				return nil, err
 			}
+			folder = resolved
 		}
 		if !slices.Contains(folders, folder) {
 			folders = append(folders, folder)

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,11 +34,14 @@ func (a Access) Includes(other Access) bool {
 // Enter returns a workspace that the actor may see, and what they may do in it.
 func Enter(ctx context.Context, q store.Querier, who org.Actor, id string) (Workspace, Access, error) {
 	w, err := on(q).getWorkspace(ctx, id)
-	access := Own
-	if err == nil && w.OwnerID != who.ID {
-		access, err = on(q).getShare(ctx, getShareParams{id, who.ID})
-	}
 	if err != nil {
+		return Workspace{}, "", store.Found(err, "workspace", id)
+	}
+	if w.OwnerID == who.ID {
+		return w, Own, nil
+	}
+	access, err := on(q).getShare(ctx, getShareParams{id, who.ID})
+	if err != nil { // without a share, it does not exist for them
 		return Workspace{}, "", store.Found(err, "workspace", id)
 	}
 	return w, access, nil
@@ -59,10 +61,13 @@ func (a Access) MustWork(who org.Actor) error {
 // ForWork returns a workspace in which the actor may have conversations.
 func ForWork(ctx context.Context, q store.Querier, who org.Actor, id string) (Workspace, error) {
 	w, access, err := Enter(ctx, q, who, id)
-	if err == nil {
-		err = access.MustWork(who)
+	if err != nil {
+		return Workspace{}, err
 	}
-	return w, err
+	if err := access.MustWork(who); err != nil {
+		return Workspace{}, err
+	}
+	return w, nil
 }
 
 // A Seat is a workspace as one person has it.
@@ -73,26 +78,36 @@ type Seat struct {
 }
 
 // Seat returns a workspace that the actor may see, with what they may do in it.
-func (ws *Workspaces) Seat(ctx context.Context, who org.Actor, id string) (s Seat, err error) {
-	s.Workspace, s.Access, err = Enter(ctx, ws.db.Read, who, id)
-	if err == nil {
-		s.OwnerName, err = org.Name(ctx, ws.db.Read, s.OwnerID)
+func (ws *Workspaces) Seat(ctx context.Context, who org.Actor, id string) (Seat, error) {
+	w, access, err := Enter(ctx, ws.db.Read, who, id)
+	if err != nil {
+		return Seat{}, err
 	}
-	return s, err
+	owner, err := org.Name(ctx, ws.db.Read, w.OwnerID)
+	if err != nil {
+		return Seat{}, err
+	}
+	return Seat{Workspace: w, Access: access, OwnerName: owner}, nil
 }
 
 // Seats is List, with what the actor may do in each.
-func (ws *Workspaces) Seats(ctx context.Context, who org.Actor) (seats []Seat, _ error) {
+func (ws *Workspaces) Seats(ctx context.Context, who org.Actor) ([]Seat, error) {
 	all, err := ws.List(ctx, who)
+	if err != nil {
+		return nil, err
+	}
+	var seats []Seat
 	for _, w := range all {
-		switch s, err := ws.Seat(ctx, who, w.ID); {
-		case err == nil:
-			seats = append(seats, s)
-		case !fault.Is(err, "not_found"): // a share may just have ended
+		s, err := ws.Seat(ctx, who, w.ID)
+		if fault.Is(err, "not_found") { // a share has just ended
+			continue
+		}
+		if err != nil {
 			return nil, err
 		}
+		seats = append(seats, s)
 	}
-	return seats, err
+	return seats, nil
 }
 
 // A Member is a person with access to a workspace.
@@ -111,11 +126,14 @@ func (ws *Workspaces) Members(ctx context.Context, who org.Actor, id string) ([]
 		return nil, err
 	}
 	rows, err := on(ws.db.Read).listShares(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("listing the workspace's shares: %w", err)
+	}
 	members := []Member{{s.OwnerID, s.OwnerName, Own}}
 	for _, row := range rows {
 		members = append(members, Member(row))
 	}
-	return members, err
+	return members, nil
 }
 
 // Share gives a person access, or changes theirs. They are named as for org.Find.
@@ -129,19 +147,26 @@ func (ws *Workspaces) Share(ctx context.Context, who org.Actor, id, person strin
 				return err
 			}
 		}
-		announce(ctx, tx, who.Act("workspace.shared", id, to.ID, fmt.Sprintf("Shared %s with %s, to %s.", w.Settings.Name, to.Name, access)))
+		summary := fmt.Sprintf("Shared %s with %s, to %s.", w.Settings.Name, to.Name, access)
+		announce(ctx, tx, who.Act("workspace.shared", id, to.ID, summary))
 		return on(tx).putShare(ctx, putShareParams{id, to.ID, access})
 	})
 }
 
-// offer runs the owner's act of giving a workspace, or a share in it, to another active person.
-func (ws *Workspaces) offer(ctx context.Context, who org.Actor, id, person, act string, f func(*store.Tx, Workspace, org.Person) error) error {
+// A gift gives a person a locked workspace, or a share in it.
+type gift func(*store.Tx, Workspace, org.Person) error
+
+// offer checks that the owner may give their workspace, or a share in it, to another active person, and then calls f.
+func (ws *Workspaces) offer(ctx context.Context, who org.Actor, id, person, act string, f gift) error {
 	return ws.db.Write(ctx, func(tx *store.Tx) error {
 		w, err := lock(ctx, tx, who, id, act)
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(who.Role.Must(org.Work), org.MustHave(ctx, tx, org.Sharing)); err != nil {
+		if err := who.Role.Must(org.Work); err != nil {
+			return err
+		}
+		if err := org.MustHave(ctx, tx, org.Sharing); err != nil {
 			return err
 		}
 		if len(w.Settings.Folders) == 0 {
@@ -176,18 +201,21 @@ func (ws *Workspaces) Unshare(ctx context.Context, who org.Actor, id, person str
 		if err != nil {
 			return err
 		}
-		from, unknown := holder(ctx, tx, id, person)
-		if from.ID != who.ID {
-			_, err = lock(ctx, tx, who, id, act)
+		from, notFound := holder(ctx, tx, id, person)
+		if from.ID != who.ID { // this refusal comes first, so that only the owner learns who has no share
+			if _, err := lock(ctx, tx, who, id, act); err != nil {
+				return err
+			}
 		}
-		if err := cmp.Or(err, unknown); err != nil {
-			return err
+		if notFound != nil {
+			return notFound
 		}
-		announce(ctx, tx, who.Act("workspace.unshared", id, from.ID, fmt.Sprintf("Stopped sharing %s with %s.", w.Settings.Name, from.Name)))
-		feed.Append(ctx, tx, feed.Event{Kind: feed.Settings}) // their pages no longer hear of the workspace
 		if _, err := on(tx).deleteShare(ctx, deleteShareParams{id, from.ID}); err != nil {
-			return err
+			return fmt.Errorf("removing the share: %w", err)
 		}
+		summary := fmt.Sprintf("Stopped sharing %s with %s.", w.Settings.Name, from.Name)
+		announce(ctx, tx, who.Act("workspace.unshared", id, from.ID, summary))
+		feed.Append(ctx, tx, feed.Event{Kind: feed.Settings}) // their pages no longer hear of the workspace
 		return ws.work.Unshared(ctx, tx, who, from.ID, id)
 	})
 }
@@ -196,17 +224,18 @@ func (ws *Workspaces) Unshare(ctx context.Context, who org.Actor, id, person str
 func holder(ctx context.Context, q store.Querier, id, person string) (org.Person, error) {
 	shares, err := on(q).listShares(ctx, id)
 	if err != nil {
-		return org.Person{}, err
+		return org.Person{}, fmt.Errorf("listing the workspace's shares: %w", err)
 	}
 	people, err := org.Everyone(ctx, q)
 	if err != nil {
 		return org.Person{}, err
 	}
-	p, err := org.Find(slices.DeleteFunc(people, func(p org.Person) bool {
+	holders := slices.DeleteFunc(people, func(p org.Person) bool {
 		return !slices.ContainsFunc(shares, func(s listSharesRow) bool { return s.PersonID == p.ID })
-	}), person)
+	})
+	p, err := org.Find(holders, person)
 	if fault.Is(err, "not_found") {
-		err = fault.NotFound("share for", person).WithHint("`remit share` lists them.")
+		return org.Person{}, fault.NotFound("share for", person).WithHint("`remit share` lists them.")
 	}
 	return p, err
 }

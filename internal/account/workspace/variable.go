@@ -23,12 +23,15 @@ func (ws *Workspaces) Variables(ctx context.Context, who org.Actor, id string) (
 		return nil, err
 	}
 	vars, err := on(ws.db.Read).listVariables(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("listing the workspace's variables: %w", err)
+	}
 	for i, v := range vars {
 		if v.Secret {
 			vars[i].Value = ""
 		}
 	}
-	return vars, err
+	return vars, nil
 }
 
 // Environment returns the variables for a command, PATH and secrets included, and then those that
@@ -36,7 +39,7 @@ func (ws *Workspaces) Variables(ctx context.Context, who org.Actor, id string) (
 func (ws *Workspaces) Environment(ctx context.Context, w Workspace, sealed string) ([]Variable, error) {
 	vars, err := on(ws.db.Read).listVariables(ctx, w.ID)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("listing the workspace's variables: %w", err)
 	}
 	for i, v := range vars {
 		if !v.Secret {
@@ -140,11 +143,14 @@ func (ws *Workspaces) RemoveVariable(ctx context.Context, who org.Actor, id, nam
 			return err
 		}
 		removed, err := on(tx).deleteVariable(ctx, deleteVariableParams{id, name})
-		if err == nil && removed == 0 {
+		if err != nil {
+			return fmt.Errorf("removing the variable: %w", err)
+		}
+		if removed == 0 {
 			return fault.NotFound("variable", name)
 		}
 		announce(ctx, tx, who.Act("variable.removed", id, name, "Removed the variable "+name+"."))
-		return err
+		return nil
 	})
 }
 

@@ -1,9 +1,13 @@
 // Package workspace keeps the folders that agents work in, with their level,
 // settings, variables and remembered decisions.
+//
+// A workspace has one owner, who may share it (share.go). For anyone else it does not exist. open.go finds the
+// workspace of a folder, and neighbour.go keeps workspaces out of each other.
 package workspace
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/account/org"
@@ -61,14 +65,23 @@ func (ws *Workspaces) Get(ctx context.Context, who org.Actor, id string) (Worksp
 // List returns the actor's own workspaces, the last opened first, and then those shared with them.
 func (ws *Workspaces) List(ctx context.Context, who org.Actor) ([]Workspace, error) {
 	all, err := on(ws.db.Read).workspacesOf(ctx, who.ID)
-	return slices.DeleteFunc(all, func(w Workspace) bool { return len(w.Settings.Folders) == 0 }), err
+	if err != nil {
+		return nil, fmt.Errorf("listing the person's workspaces: %w", err)
+	}
+	return slices.DeleteFunc(all, Workspace.unlisted), nil
 }
+
+// unlisted reports whether the workspace has been removed, or is the one for agents that start in none.
+func (w Workspace) unlisted() bool { return len(w.Settings.Folders) == 0 }
 
 // SetLevel stores the workspace's level. The gate explains and confirms a raise first.
 func SetLevel(ctx context.Context, tx *store.Tx, who org.Actor, id string, level policy.Level) error {
 	w, err := lock(ctx, tx, who, id, "change a level")
-	if err != nil || w.Level == level {
+	if err != nil {
 		return err
+	}
+	if w.Level == level {
+		return nil
 	}
 	announce(ctx, tx, who.Act("workspace.level", id, id, "Changed the level from "+string(w.Level)+" to "+string(level)+"."))
 	w.Level = level
@@ -88,7 +101,7 @@ func (ws *Workspaces) ConfigureOrg(ctx context.Context, who org.Actor, c org.Cha
 		if c.DefaultLevel == nil {
 			return nil
 		}
-		return settleAll(ctx, tx, who.ID)
+		return trimAll(ctx, tx, who.ID)
 	})
 }
 
@@ -99,7 +112,7 @@ func lock(ctx context.Context, tx *store.Tx, who org.Actor, id, act string) (Wor
 	}
 	w, err := Get(ctx, tx, who, id)
 	if err != nil {
-		return w, err
+		return Workspace{}, err
 	}
 	if w.OwnerID != who.ID {
 		return Workspace{}, fault.Forbidden("not_yours", "only the workspace's owner can %s", act)
@@ -111,7 +124,10 @@ func lock(ctx context.Context, tx *store.Tx, who org.Actor, id, act string) (Wor
 }
 
 func save(ctx context.Context, tx *store.Tx, w Workspace) error {
-	return on(tx).updateWorkspace(ctx, updateWorkspaceParams{w.ID, w.Level, w.Settings, w.Path, w.OpenedAt})
+	if err := on(tx).updateWorkspace(ctx, updateWorkspaceParams{w.ID, w.Level, w.Settings, w.Path, w.OpenedAt}); err != nil {
+		return fmt.Errorf("saving the workspace %s: %w", w.Settings.Name, err)
+	}
+	return nil
 }
 
 func announce(ctx context.Context, tx *store.Tx, act audit.Act) {

@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -31,17 +32,24 @@ func (k *Keeper) Collect(ctx context.Context) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	for _, entry := range stores {
-		s := k.space(entry.Name())
-		waiting, cancel := context.WithTimeout(ctx, collectWait)
-		release, busy := s.lease(waiting)
-		cancel()
-		if busy == nil {
-			err = errors.Join(err, s.collect(ctx, settings.Versions()))
-			release()
-		}
+	if err != nil {
+		return fmt.Errorf("listing the workspaces' stores: %w", err)
 	}
-	return err
+	var errs []error
+	for _, entry := range stores {
+		s := k.storeOf(entry.Name())
+		waiting, cancel := context.WithTimeout(ctx, collectWait)
+		release, err := s.lease(waiting)
+		cancel()
+		if err != nil { // it is busy
+			continue
+		}
+		if err := s.collect(ctx, settings.Versions()); err != nil {
+			errs = append(errs, fmt.Errorf("collecting the versions of %s: %w", s.id, err))
+		}
+		release()
+	}
+	return errors.Join(errs...)
 }
 
 // A use is something that needs objects of the store.
@@ -63,11 +71,22 @@ func useOf(at store.Time, versions ...version) use {
 }
 
 // uses returns them all, the latest first.
-func (s *space) uses(ctx context.Context) (uses []use, _ error) {
+func (s *workspaceStore) uses(ctx context.Context) ([]use, error) {
 	q := on(s.db.Read)
-	snapshots, errSnapshots := q.allSnapshots(ctx, s.id)
-	steps, errSteps := q.savedSteps(ctx, s.id)
-	undos, errUndos := q.savedUndos(ctx, s.id)
+	snapshots, err := q.allSnapshots(ctx, s.id)
+	if err != nil {
+		return nil, fmt.Errorf("reading the snapshots: %w", err)
+	}
+	steps, err := q.savedSteps(ctx, s.id)
+	if err != nil {
+		return nil, fmt.Errorf("reading the steps: %w", err)
+	}
+	undos, err := q.savedUndos(ctx, s.id)
+	if err != nil {
+		return nil, fmt.Errorf("reading the undos: %w", err)
+	}
+
+	var uses []use
 	for _, row := range snapshots {
 		u := useOf(row.CreatedAt, row.Version)
 		u.pinned, u.interim = row.Kind.IsPart(), row.Kind == DuringTurn
@@ -85,10 +104,10 @@ func (s *space) uses(ctx context.Context) (uses []use, _ error) {
 		uses = append(uses, u)
 	}
 	slices.SortFunc(uses, func(a, b use) int { return b.at.Compare(a.at) })
-	return uses, errors.Join(errSnapshots, errSteps, errUndos)
+	return uses, nil
 }
 
-func (s *space) collect(ctx context.Context, limits org.Versions) error {
+func (s *workspaceStore) collect(ctx context.Context, limits org.Versions) error {
 	m, err := s.recall(ctx)
 	if err != nil {
 		return err
@@ -106,7 +125,8 @@ func (s *space) collect(ctx context.Context, limits org.Versions) error {
 	return err
 }
 
-func (s *space) sweep(ctx context.Context, limits org.Versions, known version) error {
+// sweep chooses what stays, forgets the rest in the database, and then frees its room in the store.
+func (s *workspaceStore) sweep(ctx context.Context, limits org.Versions, known version) error {
 	opened, err := s.open()
 	if err != nil {
 		return err
@@ -121,31 +141,40 @@ func (s *space) sweep(ctx context.Context, limits org.Versions, known version) e
 	chosen := s.keepingPinned(opened, known, uses, expired)
 	oldest := chosen.add(withInterim(uses, false), expired, room-mib(limits.BudgetMiB)/16)
 	oldestInterim := chosen.add(withInterim(uses, true), oldest, room)
-	keep := chosen.keep
-	err = s.db.Write(ctx, func(tx *store.Tx) error {
-		q, at := on(tx), store.At(oldest)
-		if err := q.deleteSnapshots(ctx, deleteSnapshotsParams{s.id, at, store.At(expired)}); err != nil {
-			return err
-		}
-		if err := q.deleteInterimSnapshots(ctx, deleteInterimSnapshotsParams{s.id, store.At(oldestInterim)}); err != nil {
-			return err
-		}
-		if err := q.deleteMissedSaves(ctx, deleteMissedSavesParams{s.id, store.At(expired)}); err != nil {
-			return err
-		}
-		if err := q.expireSteps(ctx, expireStepsParams{s.id, at}); err != nil {
-			return err
-		}
-		return q.expireUndos(ctx, expireUndosParams{s.id, at})
-	})
-	if err == nil { // which also shows that this replica still has the lease
-		opened.Tidy()
-	}
-	// Sweeping copies all that stays, so it waits until there is much to gain.
-	if size := opened.Size(); err != nil || size == keep.Bytes || size <= room && size-keep.Bytes < size/4 {
+	if err := s.db.Write(ctx, func(tx *store.Tx) error { return s.forget(ctx, tx, expired, oldest, oldestInterim) }); err != nil {
 		return err
 	}
-	return keep.Sweep(func() error { return s.db.ConfirmAlive(ctx) })
+	opened.Tidy() // the commit has shown that this replica still has the lease
+
+	// Sweeping copies all that stays, so it waits until there is much to gain.
+	size := opened.Size()
+	gain := size - chosen.keep.Bytes
+	if gain == 0 || (size <= room && gain < size/4) {
+		return nil
+	}
+	return chosen.keep.Sweep(func() error { return s.db.ConfirmAlive(ctx) })
+}
+
+// forget drops the rows' claims on versions: of pinned ones before expired, of interim ones before oldestInterim,
+// and of all others before oldest.
+func (s *workspaceStore) forget(ctx context.Context, tx *store.Tx, expired, oldest, oldestInterim time.Time) error {
+	q := on(tx)
+	if err := q.deleteSnapshots(ctx, deleteSnapshotsParams{s.id, store.At(oldest), store.At(expired)}); err != nil {
+		return fmt.Errorf("deleting old snapshots: %w", err)
+	}
+	if err := q.deleteInterimSnapshots(ctx, deleteInterimSnapshotsParams{s.id, store.At(oldestInterim)}); err != nil {
+		return fmt.Errorf("deleting old interim snapshots: %w", err)
+	}
+	if err := q.deleteMissedSaves(ctx, deleteMissedSavesParams{s.id, store.At(expired)}); err != nil {
+		return fmt.Errorf("deleting old notes of missed saves: %w", err)
+	}
+	if err := q.expireSteps(ctx, expireStepsParams{s.id, store.At(oldest)}); err != nil {
+		return fmt.Errorf("expiring old steps: %w", err)
+	}
+	if err := q.expireUndos(ctx, expireUndosParams{s.id, store.At(oldest)}); err != nil {
+		return fmt.Errorf("expiring old undos: %w", err)
+	}
+	return nil
 }
 
 func withInterim(uses []use, interim bool) []use {
@@ -159,8 +188,9 @@ type choice struct {
 	keep  *snapshot.Keep
 }
 
-// keepingPinned starts with the pinned uses, and with the files as they were last seen, which the next snapshot would only have to read again.
-func (s *space) keepingPinned(opened *snapshot.Store, known version, uses []use, expired time.Time) *choice {
+// keepingPinned starts with the pinned uses, and with the files as they were last seen,
+// which the next snapshot would only have to read again.
+func (s *workspaceStore) keepingPinned(opened *snapshot.Store, known version, uses []use, expired time.Time) *choice {
 	seen := useOf(store.Time{}, known)
 	for _, t := range s.trackers {
 		seen.entries = append(seen.entries, t.Last())

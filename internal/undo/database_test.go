@@ -173,7 +173,8 @@ func TestAFileThatAnotherProcessIsWritingIsAConflict(t *testing.T) {
 
 func TestAFileThatTheTurnsOwnJobIsWritingGoesBack(t *testing.T) {
 	d := newDesk(t)
-	turn := d.Ends(d.Send("Go", shell("touch log"), modeltest.Use(background("exec >> log; touch ../open; sleep 300"))), "", "done", "done").ID
+	turn := d.Ends(d.Send("Go", shell("touch log"), modeltest.Use(background("exec >> log; touch ../open; sleep 300"))),
+		"", "done", "done").ID
 	d.sees("../open")
 	d.undo(turn, "succeeded")
 	d.Holds("log", gone)

@@ -32,9 +32,12 @@ func diffOf(r *snapshot.Reader, from, to snapshot.Entry) string {
 	if from.Hash == to.Hash || !from.Saved() || !to.Saved() || max(from.Size, to.Size) > maxDiffFile {
 		return ""
 	}
-	before, errBefore := textOf(r, from)
-	after, errAfter := textOf(r, to)
-	if errBefore != nil || errAfter != nil {
+	before, err := textOf(r, from)
+	if err != nil {
+		return ""
+	}
+	after, err := textOf(r, to)
+	if err != nil {
 		return ""
 	}
 	return text.Diff(before, after)
@@ -42,9 +45,15 @@ func diffOf(r *snapshot.Reader, from, to snapshot.Entry) string {
 
 func textOf(r *snapshot.Reader, e snapshot.Entry) (string, error) {
 	content, err := r.Content(e)
-	if err != nil || e.Kind == snapshot.Link {
-		return "a link to " + string(content) + "\n", err
+	if err != nil {
+		return "", err
+	}
+	if e.Kind == snapshot.Link {
+		return "a link to " + string(content) + "\n", nil
 	}
 	decoded, err := text.Decode(content)
-	return strings.ReplaceAll(decoded, "\r\n", "\n"), err
+	if err != nil {
+		return "", err
+	}
+	return strings.ReplaceAll(decoded, "\r\n", "\n"), nil
 }

@@ -18,7 +18,8 @@ func TestAFolderWithoutGit(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
 		d := deskIn(w, "a", "1", "sub/b", "2", "big", strings.Repeat("0123456789abcdef", 3<<16), "../beside", "3")
 		d.user("mkdir empty; chmod 750 sub; ln -s ../beside link; ln -s nowhere dangling")
-		d.roundTrip(`rm -r sub link; rmdir empty; echo x >> big; chmod 600 a; ln -sfn a dangling; mkdir -p new/deep; touch "new/$(printf 'o\377d\nname')"`)
+		d.roundTrip(`rm -r sub link; rmdir empty; echo x >> big; chmod 600 a; ln -sfn a dangling; ` +
+			`mkdir -p new/deep; touch "new/$(printf 'o\377d\nname')"`)
 		d.roundTrip("rm -r a sub; mkdir a; echo x > a/f; echo y > sub; mkdir locked; touch locked/f; chmod 555 locked; rm link; mkdir link")
 		d.Holds("../beside", "3")
 	})
@@ -104,7 +105,8 @@ func TestWithoutAStoreEveryWritingCallAsks(t *testing.T) {
 			d.Holds("a", "1")
 			d.Allow(card, wire.Allow{})
 			d.Ends(turn, "", "done", "done")
-			d.Says(strings.Join(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Lasting, ""), "1 call, whose versions were not saved")
+			d.Says(strings.Join(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Lasting, ""),
+				"1 call, whose versions were not saved")
 			servertest.Refused(d.World, "snapshot_failed", "POST", "/undos", wire.UndoRequest{Turn: turn})
 
 			servertest.Must(t, os.RemoveAll(spoiled))

@@ -26,7 +26,10 @@ func fold(place policy.Place, rows []Row, limit int) []Row {
 	for len(lines) <= limit {
 		smallest := -1
 		for i, b := range lines {
-			if len(b.rows) > 1 && (smallest < 0 || len(b.split()) < len(lines[smallest].split())) {
+			if len(b.rows) == 1 {
+				continue
+			}
+			if smallest < 0 || len(b.split()) < len(lines[smallest].split()) {
 				smallest = i
 			}
 		}

@@ -13,8 +13,10 @@ import (
 // newRepository has two commits on main, a branch, a tag, an untracked and an ignored file.
 func newRepository(t *testing.T, initFlags string) desk {
 	testenv.Program(t, "git")
-	d := newDesk(t, "a", "1\n", "src/b", "2\n", ".gitignore", "*.log\n", "../.gitconfig", "[user]\nname = A\nemail = a@example.test\n[gc]\nautoDetach = false\n")
-	d.user("git init -q -b main " + initFlags + "; git add .; git commit -qm one; git branch old; git tag -am v1 v1; echo more >> a; git commit -qam two; echo u > untracked; echo i > ignored.log")
+	d := newDesk(t, "a", "1\n", "src/b", "2\n", ".gitignore", "*.log\n", "../.gitconfig",
+		"[user]\nname = A\nemail = a@example.test\n[gc]\nautoDetach = false\n")
+	d.user("git init -q -b main " + initFlags + "; git add .; git commit -qm one; git branch " +
+		"old; git tag -am v1 v1; echo more >> a; git commit -qam two; echo u > untracked; echo i > ignored.log")
 	return d
 }
 
@@ -24,7 +26,8 @@ func (d desk) position() string {
 	if faults := d.user("git fsck --no-dangling --no-progress"); faults != "" {
 		d.Errorf("git fsck says: %s", faults)
 	}
-	return d.user("git symbolic-ref -q HEAD || git rev-parse HEAD; git for-each-ref refs/heads refs/tags refs/stash; git ls-files --stage; git status --short --ignored")
+	return d.user("git symbolic-ref -q HEAD || git rev-parse HEAD; git for-each-ref refs/heads " +
+		"refs/tags refs/stash; git ls-files --stage; git status --short --ignored")
 }
 
 func (d desk) is(want string) {
@@ -67,7 +70,8 @@ func TestANestedRepository(t *testing.T) {
 
 func TestWhatTheAgentDidWithGitGoesBack(t *testing.T) {
 	for name, c := range map[string]struct{ setUp, flags string }{
-		"loose": {"true", ""}, "packed, index 4": {"git gc -q; git update-index --index-version 4", ""}, "SHA-256": {"true", "--object-format=sha256"},
+		"loose": {"true", ""}, "packed, index 4": {"git gc -q; git update-index --index-version 4", ""},
+		"SHA-256": {"true", "--object-format=sha256"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newRepository(t, c.flags)
@@ -165,7 +169,8 @@ func TestACommitWhileAJobRunsIsTheUsers(t *testing.T) {
 
 func TestSubmodulesWorkTreesAndShallowFetches(t *testing.T) {
 	d := newRepository(t, "")
-	d.user("git clone -q . ../lib; cd ../lib; for n in 1 2 3; do git commit -q --allow-empty -m $n; done; git config --global protocol.file.allow always")
+	d.user("git clone -q . ../lib; cd ../lib; for n in 1 2 3; do git commit -q --allow-empty " +
+		"-m $n; done; git config --global protocol.file.allow always")
 	was := d.position()
 	const addSubmodule = "git submodule -q add ../lib lib"
 	d.undo(d.agent(addSubmodule), "succeeded")

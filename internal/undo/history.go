@@ -2,6 +2,7 @@ package undo
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"remit/internal/account/org"
@@ -19,18 +20,24 @@ func (k *Keeper) History(ctx context.Context, who org.Actor, conversationID stri
 		return store.List[Undo]{}, err
 	}
 	rows, err := on(k.db.Read).undosBefore(ctx, undosBeforeParams{conversationID, before, page.Rows()})
-	return store.Paged(page, rows, func(u Undo) (int64, string) { return u.Number, "" }), err
+	if err != nil {
+		return store.List[Undo]{}, fmt.Errorf("listing the undos: %w", err)
+	}
+	return store.Paged(page, rows, func(u Undo) (int64, string) { return u.Number, "" }), nil
 }
 
+var kindWords = map[Kind]string{All: "an undo", ChangesOnly: "an undo of changes only", Redo: "a redo"}
+
 // Words names the kind for people.
-func (k Kind) Words() string {
-	return map[Kind]string{All: "an undo", ChangesOnly: "an undo of changes only", Redo: "a redo"}[k]
-}
+func (k Kind) Words() string { return kindWords[k] }
 
 // Summary says in a sentence or two what an undo did.
 func (u Undo) Summary() string {
-	if u.State == Failed || u.State == Applying {
-		return text.Sentence(u.Kind.Words() + map[State]string{Failed: " failed, and changed nothing", Applying: " is under way"}[u.State])
+	switch u.State {
+	case Failed:
+		return text.Sentence(u.Kind.Words() + " failed, and changed nothing")
+	case Applying:
+		return text.Sentence(u.Kind.Words() + " is under way")
 	}
 	changed, problems := u.Report.More, 0
 	for _, row := range u.Report.List {
@@ -42,11 +49,18 @@ func (u Undo) Summary() string {
 		}
 	}
 	moved, stuck := u.Report.countRecords()
-	parts := []string{"the changes to " + counts(changed, moved)}
+	var parts []string
 	if u.Report.Messages > 0 {
-		parts = append([]string{text.Count(u.Report.Messages, "message")}, parts[:min(changed+moved, 1)]...)
+		parts = append(parts, text.Count(u.Report.Messages, "message"))
 	}
-	summary := map[bool]string{false: "Undid ", true: "Brought back "}[u.Kind == Redo] + strings.Join(parts, " and ") + "."
+	if changed+moved > 0 || len(parts) == 0 {
+		parts = append(parts, "the changes to "+counts(changed, moved))
+	}
+	verb := "Undid "
+	if u.Kind == Redo {
+		verb = "Brought back "
+	}
+	summary := verb + strings.Join(parts, " and ") + "."
 	switch {
 	case problems+stuck == 0:
 		return summary

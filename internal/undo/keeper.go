@@ -2,13 +2,20 @@
 // them, and takes whole turns back while keeping what the user did meanwhile.
 //
 // What changes between a call's two snapshots is the agent's. To keep that
-// true, writing calls and undos in one workspace take turns under a lease.
+// true, writing calls and undos in one workspace take turns under a lease (lease.go).
+//
+// Saving: the gate calls Begin, Claim and End (step.go), and each such pair of snapshots is a step. While a program
+// runs, a lookout also keeps what the user saves (lookout.go). collect.go drops what is old.
+//
+// Undoing: target.go finds what a request names, preview.go and plan.go work out what would change, and journal.go
+// does it so that a crash cannot leave it half done. Package revert holds the rules, and package snapshot the files.
 package undo
 
 import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -31,8 +38,8 @@ type Keeper struct {
 	end  context.CancelFunc
 	work sync.WaitGroup
 
-	mu     sync.Mutex
-	spaces map[string]*space
+	mu         sync.Mutex
+	workspaces map[string]*workspaceStore
 }
 
 // Running is the work that an undo must end before it takes files back.
@@ -59,30 +66,35 @@ type Config struct {
 func NewKeeper(c Config) *Keeper {
 	k := &Keeper{
 		db: c.DB, dir: c.Dir, home: c.UserHome, exclude: c.Exclude, underWay: c.Running, records: c.Records,
-		spaces: map[string]*space{},
+		workspaces: map[string]*workspaceStore{},
 	}
 	k.life, k.end = context.WithCancel(context.Background())
 	return k
 }
 
 // Close ends the work in the background, and waits for it.
-func (k *Keeper) Close() (err error) {
+func (k *Keeper) Close() error {
 	k.mu.Lock()
 	k.end()
 	k.mu.Unlock()
 	k.work.Wait()
-	for _, s := range k.spaces {
-		err = errors.Join(err, s.close())
+	var errs []error
+	for _, s := range k.workspaces {
+		errs = append(errs, s.close())
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // Recover finishes the undos that ended replicas have left, and saves what their last calls and jobs changed.
-// Whoever takes a workspace's lease does the same, so it passes over one that is in use, and one in which it fails is tried again.
+// Whoever takes a workspace's lease does the same. So it passes over a workspace that is in use,
+// and one in which it fails is tried again.
 func (k *Keeper) Recover(ctx context.Context) error {
 	ids, err := on(k.db.Read).interruptedWorkspaces(ctx)
+	if err != nil {
+		return fmt.Errorf("looking for interrupted work on files: %w", err)
+	}
 	for _, id := range ids {
-		s := k.space(id)
+		s := k.storeOf(id)
 		err := s.ifFree(ctx, func() error {
 			lent := s.resumeLoans(ctx)
 			_, err := s.catchUp(ctx, false)
@@ -92,20 +104,20 @@ func (k *Keeper) Recover(ctx context.Context) error {
 			slog.WarnContext(ctx, "interrupted work on a workspace's files is not finished", "workspace", id, "error", err)
 		}
 	}
-	return err
+	return nil
 }
 
-func (k *Keeper) space(workspaceID string) *space {
+func (k *Keeper) storeOf(workspaceID string) *workspaceStore {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.spaces[workspaceID] == nil {
-		k.spaces[workspaceID] = &space{Keeper: k, id: workspaceID}
+	if k.workspaces[workspaceID] == nil {
+		k.workspaces[workspaceID] = &workspaceStore{Keeper: k, id: workspaceID}
 	}
-	return k.spaces[workspaceID]
+	return k.workspaces[workspaceID]
 }
 
-// later does something in the background, unless the keeper is closed.
-func (s *space) later(what string, do func(context.Context) error) {
+// inBackground does something in the background, unless the keeper is closed.
+func (s *workspaceStore) inBackground(what string, do func(context.Context) error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {

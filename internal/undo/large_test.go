@@ -56,7 +56,8 @@ func TestWhatCouldChangeAnUncoveredFileAsks(t *testing.T) {
 	d.grow(huge, "data/live.db")
 	d.SetLevel("auto")
 	for _, command := range []string{
-		"sh reset.sh", "make", "python3 -c 'print(1)' > out", "tar xf seed.tar -C data", "cd data && unzip -o ../seed.zip", "cp -r seeds/. data",
+		"sh reset.sh", "make", "python3 -c 'print(1)' > out", "tar xf seed.tar -C data",
+		"cd data && unzip -o ../seed.zip", "cp -r seeds/. data",
 		"sqlite3 data/live.db '.restore seeds/live.db'", "sqlite3 data/live.db 'update t set a = 1 where b = 2'",
 		"echo x > \"$(cat name)\"", "find . -name '*.db' -exec sed -i s/a/b/ {} +", "docker compose up", "git checkout main",
 		"tar xf seed.tar", "cd data; tar x < ../seed.tar", "git restore data", "git restore .", "cp -rT seeds data",
@@ -70,7 +71,8 @@ func TestWhatCouldChangeAnUncoveredFileAsks(t *testing.T) {
 	if info, err := os.Stat(filepath.Join(d.Dir, "data/live.db")); err != nil || info.Size() != huge {
 		t.Errorf("the file is %v, %v", info, err)
 	}
-	d.agent("mkdir other; cd other; head -c 9 ../data/live.db > sample; cp sample ../data; touch ../data/live.db; git init -q; git add sample")
+	d.agent("mkdir other; cd other; head -c 9 ../data/live.db > sample; cp sample ../data; " +
+		"touch ../data/live.db; git init -q; git add sample")
 }
 
 func TestRunningBesideAnUncoveredFileCanBeRemembered(t *testing.T) {
@@ -168,7 +170,8 @@ func TestOverwritingWhatUndoDoesNotCoverAsksTwice(t *testing.T) {
 			t.Errorf("%s is %s: %s", call.Args, card.Class, card.Reason)
 		}
 	}
-	d.agent("echo x >> live.db; echo x | tee -a live.db ../outside; chmod 600 live.db; cp -r docs data; mv live.db moved.db; echo x > ../new")
+	d.agent("echo x >> live.db; echo x | tee -a live.db ../outside; chmod 600 live.db; cp " +
+		"-r docs data; mv live.db moved.db; echo x > ../new")
 }
 
 func TestWhatIsLeftOfAHugeFileStays(t *testing.T) {

@@ -12,12 +12,12 @@ import (
 const leaseLife = 70 * time.Minute
 
 // lease waits until no other holder, on any replica, may change the workspace's files. Releasing twice does nothing.
-func (s *space) lease(ctx context.Context) (release func(), err error) {
+func (s *workspaceStore) lease(ctx context.Context) (release func(), err error) {
 	return expiring(s.lock(ctx, "lease"))
 }
 
 // lock waits for one of the workspace's locks. Many runs may wait for it, so none keeps those of other workspaces from working.
-func (s *space) lock(ctx context.Context, name string) (release func(), err error) {
+func (s *workspaceStore) lock(ctx context.Context, name string) (release func(), err error) {
 	defer run.Waits(ctx)()
 	return s.db.Lock(ctx, name+" "+s.id)
 }
@@ -26,7 +26,7 @@ func (s *space) lock(ctx context.Context, name string) (release func(), err erro
 const patience = 20 * time.Second
 
 // leaseSoon is lease for a person who is waiting.
-func (s *space) leaseSoon(ctx context.Context) (release func(), err error) {
+func (s *workspaceStore) leaseSoon(ctx context.Context) (release func(), err error) {
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	release, err = s.lease(waiting)
@@ -37,8 +37,8 @@ func (s *space) leaseSoon(ctx context.Context) (release func(), err error) {
 	return release, err
 }
 
-// hold takes the lease for a person, and looks at every file.
-func (s *space) hold(ctx context.Context) (release func(), now version, err error) {
+// leaseAndScan takes the lease for a person, and looks at every file.
+func (s *workspaceStore) leaseAndScan(ctx context.Context) (release func(), now version, err error) {
 	release, err = s.leaseSoon(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -52,25 +52,32 @@ func (s *space) hold(ctx context.Context) (release func(), now version, err erro
 }
 
 // ifFree does something under the lease, unless that is taken.
-func (s *space) ifFree(ctx context.Context, do func() error) error {
+func (s *workspaceStore) ifFree(ctx context.Context, do func() error) error {
 	release, err := expiring(s.db.TryLock(ctx, "lease "+s.id))
-	if release == nil {
+	if err != nil {
 		return err
+	}
+	if release == nil {
+		return nil
 	}
 	defer release()
 	return do()
 }
 
+// expiring has a lock that was taken release itself after leaseLife.
 func expiring(release func(), err error) (func(), error) {
 	if release == nil {
 		return nil, err
 	}
 	expiry := time.AfterFunc(leaseLife, release)
-	return func() { expiry.Stop(); release() }, nil
+	return func() {
+		expiry.Stop()
+		release()
+	}, nil
 }
 
 // writing does something that puts objects in the store, which one replica at a time may.
-func (s *space) writing(ctx context.Context, do func() error) error {
+func (s *workspaceStore) writing(ctx context.Context, do func() error) error {
 	release, err := s.lock(ctx, "store")
 	if err != nil {
 		return err

@@ -2,25 +2,29 @@ package undo
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"remit/internal/work/call"
 )
 
-// Lend is instead of End, for a call that an external agent runs. Such an agent runs calls side by
-// side, and may never report an end, so its call keeps no lease: it is followed as a job is.
+// Lend is called in place of End, for a call that an external agent runs itself. Such an agent runs calls side by
+// side, and may never report an end, so its call keeps no lease: it is followed as a job is, until Return.
 func (g *Guard) Lend() {
 	if g != nil && g.Unsaved == nil {
-		g.space.lend(g.step)
+		g.ws.lend(g.step)
 	}
 }
 
-func (s *space) lend(st step) { s.follow(s.life, job{ID: st.CallID, Call: st}) }
+func (s *workspaceStore) lend(st step) { s.follow(s.life, job{ID: st.CallID, Call: st}) }
 
 // resumeLoans follows the calls that were lent when their replica ended, since their agents have gone on.
-func (s *space) resumeLoans(ctx context.Context) error {
+func (s *workspaceStore) resumeLoans(ctx context.Context) error {
 	open, err := on(s.db.Read).openSteps(ctx, s.id)
+	if err != nil {
+		return fmt.Errorf("reading the open steps: %w", err)
+	}
 	for _, st := range open {
 		c, err := call.Get(ctx, s.db.Read, st.CallID)
 		if err != nil {
@@ -30,13 +34,13 @@ func (s *space) resumeLoans(ctx context.Context) error {
 			s.lend(st)
 		}
 	}
-	return err
+	return nil
 }
 
 // Return saves the files after a call that was lent. If that fails, the next snapshot accounts for them.
 func (k *Keeper) Return(ctx context.Context, workspaceID, callID string) error {
-	if s := k.space(workspaceID); s.endJobs(ctx, func(j job) bool { return j.ID == callID }) {
-		return s.settle(ctx)
+	if s := k.storeOf(workspaceID); s.endJobs(ctx, func(j job) bool { return j.ID == callID }) {
+		return s.catchUpWhenFree(ctx)
 	}
 	return nil
 }

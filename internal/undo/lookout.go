@@ -31,14 +31,14 @@ const (
 )
 
 // lookOut starts the lookout, unless it runs.
-func (s *space) lookOut() {
+func (s *workspaceStore) lookOut() {
 	l := &s.lookout
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.called = true
 	if !l.running {
 		l.running = true
-		s.later("the lookout", s.keepLookout)
+		s.inBackground("the lookout", s.keepLookout)
 	}
 }
 
@@ -52,15 +52,15 @@ func (l *lookout) goesOn(isBusy bool) bool {
 
 // A shift is what the lookout keeps from its start until no program is at work.
 type shift struct {
-	*space
+	*workspaceStore
 	pace      pace
 	held      heldFolders
 	callID    string // of the program for which it last looked
 	hasFailed bool   // its latest snapshot has
 }
 
-func (s *space) keepLookout(ctx context.Context) error {
-	sh := shift{space: s, held: heldFolders{}}
+func (s *workspaceStore) keepLookout(ctx context.Context) error {
+	sh := shift{workspaceStore: s, held: heldFolders{}}
 	defer sh.held.close()
 	for isBusy := true; s.lookout.goesOn(isBusy); {
 		if err := sh.awaitChange(ctx); err != nil {
@@ -120,25 +120,29 @@ func (sh *shift) awaitChange(ctx context.Context) error {
 	}
 }
 
-func (s *space) watched() []*snapshot.Tracker {
+func (s *workspaceStore) watched() []*snapshot.Tracker {
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	return slices.Collect(maps.Values(s.trackers))
 }
 
 // atWork returns the call that runs, or else that of the latest job, or nil. One that ran without a snapshot does not count.
-func (s *space) atWork(ctx context.Context) (*step, error) {
+func (s *workspaceStore) atWork(ctx context.Context) (*step, error) {
 	if call := s.calling.Load(); call != nil && call.State != stepUnsaved {
 		return call, nil
 	}
 	jobs, err := s.running(ctx, func(j job) bool { return j.Call.State != stepUnsaved })
-	if err != nil || len(jobs) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	if len(jobs) == 0 {
+		return nil, nil
 	}
 	return &jobs[len(jobs)-1].Call, nil
 }
 
-// heldFolders are a workspace's folders, by path. They are kept open while programs run, since those work on in a folder that is moved.
+// heldFolders are a workspace's folders, by path.
+// They are kept open while programs run, since those work on in a folder that is moved.
 type heldFolders map[string]*os.Root
 
 // open holds a folder, unless one is held for its path. If that fails, snapshots go by the path.

@@ -106,7 +106,8 @@ func (d desk) row(paths wire.Paths, name string) wire.Path {
 
 func (d desk) download(contentID string) string {
 	d.Helper()
-	req, err := http.NewRequestWithContext(d.Context(), http.MethodGet, d.Server.URL+"/api/v1/workspaces/"+d.Workspace+"/contents/"+contentID, nil)
+	req, err := http.NewRequestWithContext(d.Context(), http.MethodGet,
+		d.Server.URL+"/api/v1/workspaces/"+d.Workspace+"/contents/"+contentID, nil)
 	servertest.Must(d.T, err)
 	req.Header.Set("Authorization", "Bearer "+d.Token)
 	resp, err := http.DefaultClient.Do(req)

@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"database/sql/driver"
+	"fmt"
 	"log/slog"
 	"reflect"
 	"slices"
@@ -29,7 +30,7 @@ func (m memory) clone() memory {
 }
 
 // recall returns a copy of the memory.
-func (s *space) recall(ctx context.Context) (memory, error) {
+func (s *workspaceStore) recall(ctx context.Context) (memory, error) {
 	if !s.db.Shared() {
 		s.remembering.Lock()
 		defer s.remembering.Unlock()
@@ -39,18 +40,26 @@ func (s *space) recall(ctx context.Context) (memory, error) {
 	if store.Missing(err) {
 		return memory{}, nil
 	}
-	if err != nil || len(m.Jobs) == 0 {
-		return m, err
+	if err != nil {
+		return memory{}, fmt.Errorf("reading the workspace's jobs: %w", err)
+	}
+	if len(m.Jobs) == 0 {
+		return m, nil
 	}
 	living, err := s.db.Living(ctx)
-	for i, j := range m.Jobs {
-		m.Jobs[i].Ended = j.Ended || !j.lent() && !slices.Contains(living, j.Replica)
+	if err != nil {
+		return memory{}, err
 	}
-	return m, err
+	for i, j := range m.Jobs {
+		if !j.lent() && !slices.Contains(living, j.Replica) { // a command ends with its replica
+			m.Jobs[i].Ended = true
+		}
+	}
+	return m, nil
 }
 
 // remember changes the memory. Change may run more than once.
-func (s *space) remember(ctx context.Context, change func(*memory)) {
+func (s *workspaceStore) remember(ctx context.Context, change func(*memory)) {
 	if !s.db.Shared() {
 		s.remembering.Lock()
 		defer s.remembering.Unlock()

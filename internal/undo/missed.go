@@ -2,6 +2,7 @@ package undo
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ var (
 )
 
 // noteMisses gives what the trackers have missed to the turn of the latest interim snapshot. The caller holds saving.
-func (s *space) noteMisses(ctx context.Context, folders []string) {
+func (s *workspaceStore) noteMisses(ctx context.Context, folders []string) {
 	place := s.placeOf(folders)
 	names := map[snapshot.Cause][]string{}
 	for _, t := range s.trackers {
@@ -51,7 +52,7 @@ func (s *space) noteMisses(ctx context.Context, folders []string) {
 }
 
 // storeMisses only logs its own failure, which is no reason to fail a snapshot.
-func (s *space) storeMisses(ctx context.Context, turnID string, cause snapshot.Cause, details []string) {
+func (s *workspaceStore) storeMisses(ctx context.Context, turnID string, cause snapshot.Cause, details []string) {
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
 		known, err := on(tx).missedSaves(ctx, missedSavesParams{turnID, string(cause)})
 		if err != nil {
@@ -80,7 +81,7 @@ func (k *Keeper) missed(ctx context.Context, turnIDs []string, causes []snapshot
 		for _, turnID := range turnIDs {
 			found, err := on(k.db.Read).missedSaves(ctx, missedSavesParams{turnID, string(cause)})
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("reading the missed saves: %w", err)
 			}
 			details = append(details, found...)
 		}

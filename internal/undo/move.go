@@ -15,7 +15,7 @@ func (k *Keeper) Move(ctx context.Context, who org.Actor, workspaces *workspace.
 	if _, err := k.admit(ctx, who, id, ""); err != nil {
 		return err
 	}
-	s := k.space(id)
+	s := k.storeOf(id)
 	release, err := s.leaseSoon(ctx)
 	if err != nil {
 		return err
@@ -29,8 +29,11 @@ func (k *Keeper) Move(ctx context.Context, who org.Actor, workspaces *workspace.
 		}
 		return s.moveVersions(ctx, tx, move)
 	})
-	if err != nil || move.From == move.To { // it was deleted, and an undo may bring its files back
+	if err != nil {
 		return err
+	}
+	if move.From == move.To { // it was deleted, and an undo may bring its files back
+		return nil
 	}
 	now := s.saveOwnWork(ctx)
 	if now == nil {
@@ -40,7 +43,7 @@ func (k *Keeper) Move(ctx context.Context, who org.Actor, workspaces *workspace.
 		// The call during which the folder went has no snapshot after it, and the person may have worked there since.
 		open, err := on(tx).openSteps(ctx, id)
 		if err != nil {
-			return err
+			return fmt.Errorf("reading the open steps: %w", err)
 		}
 		for _, st := range open {
 			if err := s.closeStep(ctx, tx, st, stepAway, now, true); err != nil {
@@ -51,7 +54,7 @@ func (k *Keeper) Move(ctx context.Context, who org.Actor, workspaces *workspace.
 	})
 }
 
-func (s *space) moveVersions(ctx context.Context, tx *store.Tx, move workspace.Move) error {
+func (s *workspaceStore) moveVersions(ctx context.Context, tx *store.Tx, move workspace.Move) error {
 	q := on(tx)
 	snapshots, err := q.allSnapshots(ctx, s.id)
 	if err != nil {
@@ -67,7 +70,8 @@ func (s *space) moveVersions(ctx context.Context, tx *store.Tx, move workspace.M
 		return fmt.Errorf("reading the steps: %w", err)
 	}
 	for _, row := range steps {
-		if err := q.moveStep(ctx, moveStepParams{s.id, row.Number, row.VersionBefore.moved(move), row.VersionAfter.moved(move)}); err != nil {
+		before, after := row.VersionBefore.moved(move), row.VersionAfter.moved(move)
+		if err := q.moveStep(ctx, moveStepParams{s.id, row.Number, before, after}); err != nil {
 			return fmt.Errorf("moving a step: %w", err)
 		}
 	}
@@ -77,7 +81,8 @@ func (s *space) moveVersions(ctx context.Context, tx *store.Tx, move workspace.M
 	}
 	for _, row := range undos {
 		row.Report.Moves = append(row.Report.Moves, move)
-		if err := q.moveUndo(ctx, moveUndoParams{row.ID, row.VersionBefore.moved(move), row.VersionAfter.moved(move), row.Report}); err != nil {
+		before, after := row.VersionBefore.moved(move), row.VersionAfter.moved(move)
+		if err := q.moveUndo(ctx, moveUndoParams{row.ID, before, after, row.Report}); err != nil {
 			return fmt.Errorf("moving an undo: %w", err)
 		}
 	}

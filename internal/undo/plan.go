@@ -15,7 +15,7 @@ import (
 
 // filePlans are the ways to take some steps back from the files as they are now.
 type filePlans struct {
-	space   *space
+	ws      *workspaceStore
 	place   policy.Place
 	reader  *snapshot.Reader
 	writers inuse.Writers
@@ -27,37 +27,41 @@ type filePlans struct {
 	skipped              *selection
 }
 
-// planFiles is for the holder of the lease.
-func (s *space) planFiles(ctx context.Context, steps []revert.Step, now version, mindWriters bool) (f filePlans, err error) {
-	f = filePlans{space: s, steps: steps, now: snapshot.Version(now), skipped: newSelection("", nil)}
-	f.place, err = s.place(ctx)
+// planFiles is for the holder of the lease. With mindWriters, a file that a program has open to write stays as it is.
+func (s *workspaceStore) planFiles(ctx context.Context, steps []revert.Step, now version, mindWriters bool) (filePlans, error) {
+	place, err := s.place(ctx)
 	if err != nil {
-		return f, err
+		return filePlans{}, err
 	}
-	if len(f.place.Roots) == 0 {
-		return f, fault.Conflict("nothing_to_undo", "this conversation has no workspace, so no version of its files was saved")
+	if len(place.Roots) == 0 {
+		return filePlans{}, fault.Conflict("nothing_to_undo", "this conversation has no workspace, so no version of its files was saved")
 	}
-	f.reader, err = s.reader()
+	reader, err := s.reader()
 	if err != nil {
-		return f, err
+		return filePlans{}, err
 	}
+	f := filePlans{ws: s, place: place, reader: reader, steps: steps, now: snapshot.Version(now), skipped: newSelection("", nil)}
 	if mindWriters {
 		f.writers, err = inuse.Find(ctx)
 		if err != nil {
-			return f, fmt.Errorf("looking for programs that write the files: %w", err)
+			return filePlans{}, fmt.Errorf("looking for programs that write the files: %w", err)
 		}
 	}
+
 	nothing := func(string) bool { return false }
 	everything := func(string) bool { return true }
 	f.usual, err = f.make(ctx, nothing, nothing)
 	if err != nil {
-		return f, err
+		return filePlans{}, err
 	}
 	f.whole, f.chosen = f.usual, f.usual
 	if slices.ContainsFunc(steps, func(s revert.Step) bool { return s.Optional }) {
 		f.whole, err = f.make(ctx, nothing, everything)
+		if err != nil {
+			return filePlans{}, err
+		}
 	}
-	return f, err
+	return f, nil
 }
 
 func (f *filePlans) make(ctx context.Context, skip, also func(path string) bool) (plan revert.Plan, err error) {
@@ -70,7 +74,7 @@ func (f *filePlans) make(ctx context.Context, skip, also func(path string) bool)
 
 // storing commits what put adds to the store.
 func (f *filePlans) storing(ctx context.Context, put func() error) error {
-	return unsaved(f.space.writing(ctx, func() error {
+	return unsaved(f.ws.writing(ctx, func() error {
 		putErr := put()
 		if err := f.reader.Commit(); err != nil {
 			return err
@@ -116,7 +120,8 @@ func (f *filePlans) optionalRows() Rows {
 	var items []revert.Item
 	for _, it := range f.whole.Items {
 		planned, isPlanned := chosen[it.Path]
-		if it.Acts() && (!isPlanned || planned.To != it.To) && !f.skipped.covers(it.Path) && !f.skipped.covers(it.Whole()) {
+		goesFurther := it.Acts() && (!isPlanned || planned.To != it.To)
+		if goesFurther && !f.skipped.covers(it.Path) && !f.skipped.covers(it.Whole()) {
 			items = append(items, it)
 		}
 	}

@@ -2,6 +2,7 @@ package undo
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/account/org"
@@ -51,7 +52,7 @@ func (k *Keeper) Preview(ctx context.Context, who org.Actor, req Request) (Previ
 	if err != nil {
 		return Preview{}, err
 	}
-	release, now, err := t.hold(ctx)
+	release, now, err := t.leaseAndScan(ctx)
 	if err != nil {
 		return Preview{}, err
 	}
@@ -69,12 +70,17 @@ func (k *Keeper) Preview(ctx context.Context, who org.Actor, req Request) (Previ
 		return Preview{}, err
 	}
 	d.Replaced, err = t.replaced(ctx, d.turnIDs, deepSearch, unlikely)
-	return d.Preview, err
+	if err != nil {
+		return Preview{}, err
+	}
+	return d.Preview, nil
 }
 
+// draft works out an undo from the files as they are now. The caller holds the lease.
 func (t target) draft(ctx context.Context, who org.Actor, req Request, now version) (*draft, error) {
 	d := &draft{Preview: Preview{Conversation: t.conversation}, toSeq: t.to, skip: slices.Clone(req.Skip), also: slices.Clone(req.Also)}
 	var calls []call.Call
+	var rows []step
 	var err error
 	if !t.isRest() {
 		calls, err = d.planConversation(ctx, t, who, req)
@@ -82,17 +88,11 @@ func (t target) draft(ctx context.Context, who org.Actor, req Request, now versi
 			return nil, err
 		}
 	}
-	var rows []step
 	if !req.RecordsOnly {
-		rows, err = on(t.db.Read).stepsBetween(ctx, stepsBetweenParams{t.conversation.ID, t.from, d.toSeq})
+		rows, err = d.findSteps(ctx, t)
 		if err != nil {
 			return nil, err
 		}
-		jobs, err := t.running(ctx, func(j job) bool { return !j.lent() && t.covers(j.Call) })
-		if err != nil {
-			return nil, err
-		}
-		d.Jobs = len(jobs)
 	}
 	steps, err := t.remaining(ctx, rows)
 	if err != nil {
@@ -102,7 +102,7 @@ func (t target) draft(ctx context.Context, who org.Actor, req Request, now versi
 	if t.isRest() && len(steps) == 0 {
 		return nil, errUndone()
 	}
-	if (req.ChangesOnly || req.RecordsOnly) && len(steps)+len(fresh)+len(d.Records) == 0 {
+	if req.keepsMessages() && len(steps)+len(fresh)+len(d.Records) == 0 {
 		return nil, errNothingLater()
 	}
 	d.Lasting = lasting(calls, fresh)
@@ -119,13 +119,34 @@ func (t target) draft(ctx context.Context, who org.Actor, req Request, now versi
 		}
 	}
 	d.Rows = d.files.rows()
+	d.Pushed = d.pushedRows(slices.ContainsFunc(calls, pushes))
+	return d, nil
+}
+
+// findSteps returns the steps of a target, and counts its jobs that still run.
+func (d *draft) findSteps(ctx context.Context, t target) ([]step, error) {
+	rows, err := on(t.db.Read).stepsBetween(ctx, stepsBetweenParams{t.conversation.ID, t.from, d.toSeq})
+	if err != nil {
+		return nil, fmt.Errorf("reading the steps to undo: %w", err)
+	}
+	jobs, err := t.running(ctx, func(j job) bool { return !j.lent() && t.covers(j.Call) })
+	if err != nil {
+		return nil, err
+	}
+	d.Jobs = len(jobs)
+	return rows, nil
+}
+
+// pushedRows returns the repositories that would go back behind what a remote has. After a call that pushed, any may.
+func (d *draft) pushedRows(aCallPushed bool) []Row {
+	var pushed []Row
 	for _, row := range d.List {
-		isPushed := slices.Contains(d.files.chosen.Pushed, row.Path) || row.Repository && slices.ContainsFunc(calls, pushes)
+		isPushed := slices.Contains(d.files.chosen.Pushed, row.Path) || (row.Repository && aCallPushed)
 		if isPushed && row.Action != Keep && !row.Optional {
-			d.Pushed = append(d.Pushed, row)
+			pushed = append(pushed, row)
 		}
 	}
-	return d, nil
+	return pushed
 }
 
 func errNothingLater() error {
@@ -146,10 +167,13 @@ func (d *draft) planConversation(ctx context.Context, t target, who org.Actor, r
 		return nil, err
 	}
 	calls, err := d.recap(ctx, t, messages)
-	if req.ChangesOnly || req.RecordsOnly {
+	if err != nil {
+		return nil, err
+	}
+	if req.keepsMessages() {
 		d.Messages = 0
 	}
-	return calls, err
+	return calls, nil
 }
 
 // wasSeen reports whether the request's digest, if it has one, still holds for what it takes back.
@@ -164,12 +188,20 @@ func (d *draft) wasSeen(req Request) bool {
 	holds := func(part int) bool {
 		return req.Digest[part*digestSize:][:digestSize] == d.Digest[part*digestSize:][:digestSize]
 	}
-	const ticked, unticked, records = 0, 1, 2
-	return holds(records) && (req.RecordsOnly || holds(ticked) && (len(d.also) == 0 || holds(unticked)))
+	const ticked, unticked, records = 0, 1, 2 // the parts of a digest
+	switch {
+	case req.RecordsOnly:
+		return holds(records)
+	case len(d.also) == 0:
+		return holds(records) && holds(ticked)
+	}
+	return holds(records) && holds(ticked) && holds(unticked)
 }
 
+// pushes reports whether a call has run `git push`.
 func pushes(c call.Call) bool {
-	return !c.StartedAt.IsZero() && slices.ContainsFunc(c.Judgement.Input.Findings, func(f policy.Finding) bool { return f.Is("git push") })
+	isPush := func(f policy.Finding) bool { return f.Is("git push") }
+	return !c.StartedAt.IsZero() && slices.ContainsFunc(c.Judgement.Input.Findings, isPush)
 }
 
 // recap describes the turns that the messages belong to, and returns their calls.

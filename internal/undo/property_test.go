@@ -184,7 +184,9 @@ func (a *author) edit() {
 	for _, path := range before.Differences(a.tree()) {
 		a.unseen[path] = true
 		// A version was in place for as long as they wanted it.
-		a.versions = slices.DeleteFunc(a.versions, func(v savedFile) bool { return v.path == path && strings.HasSuffix(before[path], " "+v.content) })
+		a.versions = slices.DeleteFunc(a.versions, func(v savedFile) bool {
+			return v.path == path && strings.HasSuffix(before[path], " "+v.content)
+		})
 	}
 }
 
@@ -213,7 +215,8 @@ func (a *author) overwrite(agent *player) string {
 	commands := []string{agent.change(a.tree(), true)}
 	for _, path := range slices.Sorted(maps.Keys(a.unseen)) {
 		top, _, _ := strings.Cut(path, "/")
-		ways := []string{"echo " + agent.line() + " > " + quoted(path), "echo " + agent.line() + " > new; mv -f new " + quoted(path), "rm -rf " + quoted(top)}
+		ways := []string{"echo " + agent.line() + " > " + quoted(path),
+			"echo " + agent.line() + " > new; mv -f new " + quoted(path), "rm -rf " + quoted(top)}
 		commands = append(commands, "("+ways[agent.IntN(len(ways))]+") 2>/dev/null || true")
 	}
 	return strings.Join(commands, "; ")
@@ -241,7 +244,8 @@ func TestUndoKeepsEachVersionOfAPersonWhoEditsDuringCommandsAndJobs(t *testing.T
 			var turns []string
 			for i := range 4 {
 				person.pause()
-				changed, again, overwritten, finish := fmt.Sprint("changed", i), fmt.Sprint("again", i), fmt.Sprint("overwritten", i), fmt.Sprint("finish", i)
+				changed, again, overwritten, finish := fmt.Sprint("changed", i), fmt.Sprint("again",
+					i), fmt.Sprint("overwritten", i), fmt.Sprint("finish", i)
 				line := agent.change(d.tree(), true) + "; " + agent.change(d.tree(), true) + "; touch ../" + changed + "; " +
 					await(again) + "; sh ../" + again + ".sh; touch ../" + overwritten + "; " + await(finish)
 				isJob := random.IntN(2) == 0

@@ -109,31 +109,43 @@ func ticked(rows []RecordRow) []RecordRow {
 }
 
 // inverse returns the rows that take an undo's back.
-func inverse(rows []RecordRow) (back []RecordRow) {
+func inverse(rows []RecordRow) []RecordRow {
+	var back []RecordRow
 	for _, row := range rows {
 		if row.Action != Keep {
-			back = append(back, RecordRow{Move: row.Inverse(), Name: row.Name, Action: map[Action]Action{Create: Delete, Delete: Create, Change: Change}[row.Action]})
+			back = append(back, RecordRow{Move: row.Inverse(), Name: row.Name, Action: opposites[row.Action]})
 		}
 	}
 	return back
 }
 
+var opposites = map[Action]Action{Create: Delete, Delete: Create, Change: Change}
+
 // moveRecords makes the journalled moves, each only if its record is still as the plan saw it.
-func (u *Undo) moveRecords(ctx context.Context, tx *store.Tx, records Records) (err error) {
+func (u *Undo) moveRecords(ctx context.Context, tx *store.Tx, records Records) error {
 	if u.State == Failed {
 		u.Report.Records = nil
 		return nil
 	}
+	summary := "Undid an agent's changes"
+	if u.Kind == Redo {
+		summary = "Redid an agent's changes"
+	}
 	for i := range u.Report.Records {
 		row := &u.Report.Records[i]
-		row.Problem, err = records.ApplyMove(ctx, tx, row.Move, u.ActorID, map[bool]string{false: "Undid an agent's changes", true: "Redid an agent's changes"}[u.Kind == Redo])
-		if row.Problem != "" {
-			row.Action, u.State = Keep, Partial
-		} else if err == nil && u.Kind == ChangesOnly {
-			err = records.MarkUndone(ctx, tx, u.ID, u.ConversationID, u.FromSeq, row.Move)
-		}
+		problem, err := records.ApplyMove(ctx, tx, row.Move, u.ActorID, summary)
 		if err != nil {
 			return err
+		}
+		row.Problem = problem
+		if problem != "" {
+			row.Action, u.State = Keep, Partial
+			continue
+		}
+		if u.Kind == ChangesOnly {
+			if err := records.MarkUndone(ctx, tx, u.ID, u.ConversationID, u.FromSeq, row.Move); err != nil {
+				return err
+			}
 		}
 	}
 	switch u.Kind {
@@ -148,11 +160,15 @@ func (u *Undo) moveRecords(ctx context.Context, tx *store.Tx, records Records) (
 // recordsOf returns what a turn did to records, and whether that and its steps have all been taken back.
 func (k *Keeper) recordsOf(ctx context.Context, who org.Actor, turnID string, steps []step) (rows []RecordRow, undone bool, _ error) {
 	done, err := k.records.DoneBy(ctx, who, turnID)
-	undone = allUndone(steps) || len(steps) == 0 && len(done) > 0
-	for _, r := range done {
-		rows, undone = append(rows, recordRow(r)), undone && r.Undone
+	if err != nil {
+		return nil, false, err
 	}
-	return rows, undone, err
+	undone = allUndone(steps) || (len(steps) == 0 && len(done) > 0)
+	for _, r := range done {
+		rows = append(rows, recordRow(r))
+		undone = undone && r.Undone
+	}
+	return rows, undone, nil
 }
 
 func (r Report) countRecords() (moved, stuck int) {

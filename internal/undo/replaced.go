@@ -17,14 +17,15 @@ type Replaced struct {
 // A ReplacedFile is one of those.
 type ReplacedFile struct{ Name, Path string }
 
-// How many of a turn's latest interim snapshots are searched: for a preview, and for its results, which every page of its chat shows.
+// How many of a turn's latest interim snapshots are searched: for a preview,
+// and for its results, which every page of its chat shows.
 const (
 	deepSearch  = 1000
 	quickSearch = 100
 )
 
 // replaced searches some turns, and leaves out what is less likely to be a person's than least.
-func (s *space) replaced(ctx context.Context, turnIDs []string, depth int32, least likelihood) (Replaced, error) {
+func (s *workspaceStore) replaced(ctx context.Context, turnIDs []string, depth int32, least likelihood) (Replaced, error) {
 	found := map[string]likelihood{}
 	for _, turnID := range turnIDs {
 		if err := s.searchTurn(ctx, found, turnID, depth); err != nil {

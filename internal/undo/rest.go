@@ -2,6 +2,7 @@ package undo
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/undo/revert"
@@ -18,7 +19,7 @@ func (u Undo) Stands() bool {
 func (t target) remaining(ctx context.Context, rows []step) ([]revert.Step, error) {
 	undos, err := on(t.db.Read).undosOf(ctx, t.conversation.ID)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the earlier undos: %w", err)
 	}
 	undos = slices.DeleteFunc(undos, func(u Undo) bool { return !u.Stands() || u.Report.RecordsOnly })
 	left := map[string]map[string]bool{} // by the id of an undo
@@ -55,15 +56,18 @@ func (t target) remaining(ctx context.Context, rows []step) ([]revert.Step, erro
 // changesIn reads one of an undo's lists, with its paths at the place where their folder is now.
 func (u Undo) changesIn(opened *snapshot.Store, list snapshot.Entry) ([]snapshot.Change, error) {
 	changes, err := opened.Changes(list)
+	if err != nil {
+		return nil, err
+	}
 	for _, move := range u.Report.Moves {
 		for i, c := range changes {
 			changes[i].Path = move.Apply(c.Path)
 		}
 	}
-	return changes, err
+	return changes, nil
 }
 
-func (s *space) pathsIn(u Undo, list snapshot.Entry) (map[string]bool, error) {
+func (s *workspaceStore) pathsIn(u Undo, list snapshot.Entry) (map[string]bool, error) {
 	opened, err := s.open()
 	if err != nil {
 		return nil, err
@@ -80,8 +84,9 @@ func (s *space) pathsIn(u Undo, list snapshot.Entry) (map[string]bool, error) {
 }
 
 // noteLeft puts in the report, and in the store, the paths that the chosen plan does not take all the way back.
-func (f *filePlans) noteLeft(report *Report, failed map[string]error) (err error) {
-	chosen, known := byPath(f.chosen.Items), map[string]bool{}
+func (f *filePlans) noteLeft(report *Report, failed map[string]error) error {
+	chosen := byPath(f.chosen.Items)
+	known := map[string]bool{}
 	var left []snapshot.Change
 	report.Left = 0
 	for _, it := range f.whole.Items {
@@ -96,9 +101,14 @@ func (f *filePlans) noteLeft(report *Report, failed map[string]error) (err error
 			report.Left++
 		}
 	}
-	if len(left) > 0 {
-		report.Left = max(report.Left, 1) // they may all be folders
-		report.LeftPaths, err = f.reader.PutChanges(left)
+	if len(left) == 0 {
+		return nil
 	}
-	return err
+	paths, err := f.reader.PutChanges(left)
+	if err != nil {
+		return fmt.Errorf("storing the paths that are left: %w", err)
+	}
+	report.Left = max(report.Left, 1) // they may all be folders
+	report.LeftPaths = paths
+	return nil
 }

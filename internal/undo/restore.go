@@ -65,8 +65,8 @@ func (k *Keeper) Restore(ctx context.Context, who org.Actor, snapshotID string, 
 			paths = append(paths, from.Path)
 		}
 	}
-	s := k.space(from.WorkspaceID)
-	release, now, err := s.hold(ctx)
+	s := k.storeOf(from.WorkspaceID)
+	release, now, err := s.leaseAndScan(ctx)
 	if err != nil {
 		return Restored{}, err
 	}
@@ -87,23 +87,25 @@ func (k *Keeper) Restore(ctx context.Context, who org.Actor, snapshotID string, 
 }
 
 // restore keeps no journal. What it overwrites is listed first, and doing it again finishes it.
-func (s *space) restore(ctx context.Context, who org.Actor, from Snapshot, files *filePlans) (done Restored, _ error) {
+func (s *workspaceStore) restore(ctx context.Context, who org.Actor, from Snapshot, files *filePlans) (Restored, error) {
 	changes, taken, err := files.prepare(ctx)
 	if err != nil {
-		return done, err
+		return Restored{}, err
 	}
+	var done Restored
 	err = s.db.Write(ctx, func(tx *store.Tx) (err error) {
 		summary := fmt.Sprintf("Restored %s from a snapshot.", text.Count(len(changes), "path"))
 		audit.Record(ctx, tx, who.Act("snapshot.restored", s.id, from.ID, summary))
-		done.Snapshot, err = keepTaken(ctx, tx, Snapshot{WorkspaceID: s.id, ConversationID: from.ConversationID, Kind: ByRestore, Version: taken})
+		kept := Snapshot{WorkspaceID: s.id, ConversationID: from.ConversationID, Kind: ByRestore, Version: taken}
+		done.Snapshot, err = keepTaken(ctx, tx, kept)
 		return err
 	})
 	if err != nil {
-		return done, err
+		return Restored{}, err
 	}
 	ctx = context.WithoutCancel(ctx)
 	if err := s.db.ConfirmAlive(ctx); err != nil {
-		return done, err
+		return Restored{}, err
 	}
 	done.Rows = rowsOf(files.place, files.chosen.Items, files.reader.Restore(files.now, changes))
 	s.saveOwnWork(ctx)
@@ -112,7 +114,7 @@ func (s *space) restore(ctx context.Context, who org.Actor, from Snapshot, files
 
 // saveOwnWork comes after the keeper itself has changed files, so that no job is taken to have done that.
 // If they cannot be saved, it returns nil.
-func (s *space) saveOwnWork(ctx context.Context) version {
+func (s *workspaceStore) saveOwnWork(ctx context.Context) version {
 	after, _ := s.save(ctx, false, nil)
 	s.remember(ctx, func(m *memory) { m.Known = after })
 	return after

@@ -8,11 +8,9 @@ import (
 	"remit/internal/account/workspace"
 	"remit/internal/decide/policy"
 	"remit/internal/lib/text"
-	"remit/internal/storage/store"
 	"remit/internal/undo/revert"
 	"remit/internal/work/call"
 	"remit/internal/work/chat"
-	"remit/internal/work/run"
 )
 
 // Results are what a turn has changed.
@@ -32,40 +30,42 @@ type Results struct {
 }
 
 // Results returns what a turn has changed. If its versions cannot be read, Lasting says so.
-func (k *Keeper) Results(ctx context.Context, who org.Actor, turnID string) (res Results, err error) {
+func (k *Keeper) Results(ctx context.Context, who org.Actor, turnID string) (Results, error) {
 	first, err := chat.First(ctx, k.db.Read, turnID)
 	if err != nil {
-		return res, err
+		return Results{}, err
 	}
 	workspaceID, err := k.admit(ctx, who, "", first.ConversationID)
 	if err != nil {
-		return res, err
+		return Results{}, err
 	}
-	steps, err := on(k.db.Read).stepsOfTurn(ctx, turnID)
+	steps, err := stepsOf(ctx, k.db.Read, turnID)
 	if err != nil {
-		return res, err
+		return Results{}, err
 	}
 	calls, err := call.OfTurn(ctx, k.db.Read, turnID)
 	if err != nil {
-		return res, err
+		return Results{}, err
 	}
-	res.Lasting = lasting(calls, slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.State == stepOpen }))
+
+	closed := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.State == stepOpen })
+	res := Results{Lasting: lasting(calls, closed)}
 	res.Missed, err = k.missed(ctx, []string{turnID}, missesInResults)
 	if err != nil {
-		return res, err
+		return Results{}, err
 	}
-	if slices.ContainsFunc(steps, func(s step) bool { return s.State == stepOpen }) {
+	if len(closed) < len(steps) {
 		res.Unknown, err = k.whyUnknown(ctx, workspaceID)
 		if err != nil {
-			return res, err
+			return Results{}, err
 		}
 	}
 	res.Records, res.Undone, err = k.recordsOf(ctx, who, turnID, steps)
 	if err != nil {
-		return res, err
+		return Results{}, err
 	}
 	saved, _ := revertible(steps)
-	if err := k.space(workspaceID).addFiles(ctx, &res, turnID, saved); err != nil {
+	if err := k.storeOf(workspaceID).addFiles(ctx, &res, turnID, saved); err != nil {
 		res.Lasting = append(res.Lasting, text.Sentence(unsaved(err).Error()))
 	}
 	return res, ctx.Err()
@@ -85,10 +85,13 @@ func (k *Keeper) whyUnknown(ctx context.Context, workspaceID string) (string, er
 }
 
 // addFiles adds what a turn's steps did to files, and what of that is for good.
-func (s *space) addFiles(ctx context.Context, res *Results, turnID string, steps []revert.Step) (err error) {
+func (s *workspaceStore) addFiles(ctx context.Context, res *Results, turnID string, steps []revert.Step) (err error) {
 	res.Replaced, err = s.replaced(ctx, []string{turnID}, quickSearch, likelyNew)
-	if err != nil || len(steps) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(steps) == 0 {
+		return nil
 	}
 	place, err := s.place(ctx)
 	if err != nil {
@@ -118,12 +121,15 @@ func (s *space) addFiles(ctx context.Context, res *Results, turnID string, steps
 	return nil
 }
 
-func (s *space) place(ctx context.Context) (policy.Place, error) {
+func (s *workspaceStore) place(ctx context.Context) (policy.Place, error) {
 	folders, err := workspace.Folders(ctx, s.db.Read, s.id)
-	return s.placeOf(folders), err
+	if err != nil {
+		return policy.Place{}, err
+	}
+	return s.placeOf(folders), nil
 }
 
-func (s *space) placeOf(folders []string) policy.Place {
+func (s *workspaceStore) placeOf(folders []string) policy.Place {
 	return policy.Place{Roots: folders, Home: s.home}
 }
 
@@ -144,56 +150,4 @@ func lasting(calls []call.Call, steps []step) (effects []string) {
 		effects = append(effects, "The changes of "+text.Count(lost, "call")+", whose versions were not saved or are no longer kept.")
 	}
 	return effects
-}
-
-// A Turn is a line in the list of a workspace's turns.
-type Turn struct {
-	run.Run
-	Person  string // the name of the person whose it is
-	Goal    string
-	Changed bool // it changed files or records
-	// Undone is the kind of the undo that has taken it back, if one has.
-	Undone Kind
-}
-
-// Turns lists the person's turns in a workspace or, for an admin who asks for them, everyone's, the latest first.
-func (k *Keeper) Turns(ctx context.Context, who org.Actor, workspaceID string, everyone bool, page store.Page) (list store.List[Turn], err error) {
-	if _, err := workspace.Get(ctx, k.db.Read, who, workspaceID); err != nil {
-		return list, err
-	}
-	whose, refusal := who.ID, who.MustBeHuman("list turns")
-	if everyone {
-		whose, refusal = "", who.MustAdminister("list other people's turns")
-	}
-	if refusal != nil {
-		return list, refusal
-	}
-	runs, err := run.Turns(ctx, k.db.Read, workspaceID, whose, page)
-	for _, r := range runs.Items {
-		first, err := chat.First(ctx, k.db.Read, r.ID)
-		if err != nil {
-			return list, err
-		}
-		steps, err := on(k.db.Read).stepsOfTurn(ctx, r.ID)
-		if err != nil {
-			return list, err
-		}
-		records, undone, err := k.recordsOf(ctx, who, r.ID, steps)
-		if err != nil {
-			return list, err
-		}
-		t := Turn{Run: r, Goal: chat.Title(first.Text), Changed: len(steps)+len(records) > 0}
-		t.Person, err = org.Name(ctx, k.db.Read, r.ActorID)
-		if err != nil {
-			return list, err
-		}
-		if first.UndoneBy != "" {
-			t.Undone = All
-		} else if undone {
-			t.Undone = ChangesOnly
-		}
-		list.Items = append(list.Items, t)
-	}
-	list.Next = runs.Next
-	return list, err
 }

@@ -74,7 +74,9 @@ func actionOf(it revert.Item) Action {
 		return Delete
 	case it.Merged:
 		return Merge
-	case it.From.Kind == it.To.Kind && it.From.Hash == it.To.Hash || it.From.Kind == snapshot.Unreadable || it.To.Kind == snapshot.Unreadable:
+	case it.From.Kind == it.To.Kind && it.From.Hash == it.To.Hash:
+		return Mode
+	case it.From.Kind == snapshot.Unreadable || it.To.Kind == snapshot.Unreadable: // only its mode can have made it so
 		return Mode
 	}
 	return Change
@@ -101,12 +103,10 @@ func rowsOf(place policy.Place, items []revert.Item, failed map[string]error) Ro
 	groups := map[string]int{} // to their places in all
 	for _, it := range items {
 		row := rowOf(place, it, failed[it.Path])
-		group := cmp.Or(it.Repository, it.Database)
-		if top := cmp.Or(topmost(sizes, it.Path), it.Path); sizes[top] >= manyFiles && (group == "" || len(top) < len(group)) {
-			group = top
-		}
+		group := groupOf(it, sizes)
 		// A problem gets a row of its own, unless it is that of the whole.
-		if group == "" || row.Problem != "" && it.Path != group && (it.Unit == "" || !row.Failed) {
+		isWholes := it.Path == group || (it.Unit != "" && row.Failed)
+		if group == "" || (row.Problem != "" && !isWholes) {
 			all = append(all, row)
 			continue
 		}
@@ -124,6 +124,22 @@ func rowsOf(place policy.Place, items []revert.Item, failed map[string]error) Ro
 			all[i].Files = 0
 		}
 	}
+	return shorten(place, all)
+}
+
+// groupOf returns the path whose row stands for an item too, or "". That is its repository or its database,
+// or else a large folder around it, or around that, which comes or goes.
+func groupOf(it revert.Item, sizes map[string]int) string {
+	group := cmp.Or(it.Repository, it.Database)
+	top := cmp.Or(topmost(sizes, it.Path), it.Path)
+	if sizes[top] >= manyFiles && (group == "" || len(top) < len(group)) {
+		return top
+	}
+	return group
+}
+
+// shorten makes rows fit maxRows. Those with a problem come first, and may take half of them or more.
+func shorten(place policy.Place, all []Row) Rows {
 	problems := slices.DeleteFunc(slices.Clone(all), func(row Row) bool { return row.Problem == "" })
 	others := slices.DeleteFunc(all, func(row Row) bool { return row.Problem != "" })
 	shown := min(len(problems), max(maxRows/2, maxRows-len(others)))
@@ -148,13 +164,15 @@ func folderSizes(items []revert.Item) map[string]int {
 func rowOf(place policy.Place, it revert.Item, failure error) Row {
 	row := Row{
 		ID: pathID(it.Path), Name: nameOf(place, it.Path), Action: actionOf(it), Problem: problemOf(it), Old: ContentID(it.Old),
-		Uncertain: it.Doubt != "" && it.Doubt != leftBefore, Reason: it.Doubt, Path: it.Path, isFolder: isFolder(it), changes: it.Parts,
+		Uncertain: it.Doubt != "" && it.Doubt != leftBefore, Reason: it.Doubt,
+		Path: it.Path, isFolder: isFolder(it), changes: it.Parts,
 	}
 	if row.changes == nil {
 		row.changes = []snapshot.Change{it.Change}
 	}
 	if failure != nil {
-		row.Action, row.Problem, row.Old, row.Failed = Keep, failure.Error(), "", true
+		row.Action, row.Failed = Keep, true
+		row.Problem, row.Old = failure.Error(), ""
 	}
 	if row.isFolder && row.Action != Change {
 		row.Name += "/"
@@ -172,10 +190,13 @@ func groupRow(place policy.Place, path string, isFolder bool) Row {
 
 // add makes a group stand for one more part.
 func (row *Row) add(part Row) {
-	row.Uncertain, row.Reason = row.Uncertain || part.Uncertain, cmp.Or(row.Reason, part.Reason)
+	row.Uncertain = row.Uncertain || part.Uncertain
+	row.Reason = cmp.Or(row.Reason, part.Reason)
 	switch {
 	case part.Path == row.Path || part.Failed:
-		row.Action, row.Problem, row.Failed = part.Action, cmp.Or(row.Problem, part.Problem), row.Failed || part.Failed
+		row.Action = part.Action
+		row.Problem = cmp.Or(row.Problem, part.Problem)
+		row.Failed = row.Failed || part.Failed
 	case part.Action != Keep && row.Action == Keep && !row.Failed:
 		row.Action = Change
 	}

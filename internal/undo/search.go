@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"remit/internal/decide/policy"
@@ -21,16 +22,19 @@ type search struct {
 }
 
 // searchTurn adds what it finds in a turn's latest interim snapshots.
-func (s *space) searchTurn(ctx context.Context, found map[string]likelihood, turnID string, depth int32) error {
+func (s *workspaceStore) searchTurn(ctx context.Context, found map[string]likelihood, turnID string, depth int32) error {
 	interim, err := on(s.db.Read).interimVersions(ctx, interimVersionsParams{turnID, depth})
-	if err != nil || len(interim) < 2 { // what the latest holds has not gone
-		return err
+	if err != nil {
+		return fmt.Errorf("reading the turn's interim snapshots: %w", err)
+	}
+	if len(interim) < 2 { // what the latest holds has not gone
+		return nil
 	}
 	before, err := on(s.db.Read).versionBeforeTurn(ctx, turnID)
 	if err != nil && !store.Missing(err) {
-		return err
+		return fmt.Errorf("reading the snapshot before the turn: %w", err)
 	}
-	steps, err := on(s.db.Read).stepsOfTurn(ctx, turnID)
+	steps, err := stepsOf(ctx, s.db.Read, turnID)
 	if err != nil {
 		return err
 	}

@@ -31,9 +31,11 @@ type Request struct {
 	RecordsOnly bool
 }
 
+func (req Request) keepsMessages() bool { return req.ChangesOnly || req.RecordsOnly }
+
 // A target is the part of a conversation that a request names.
 type target struct {
-	*space
+	*workspaceStore
 	conversation chat.Conversation
 	from, to     int64  // the seqs of its first and last messages
 	owner        string // the name of the person whose it is, if that is not who undoes
@@ -76,8 +78,11 @@ func (k *Keeper) targetFromTurn(ctx context.Context, who org.Actor, turnID strin
 	} else {
 		t, err = k.targetLeftBy(ctx, who, first.UndoneBy)
 	}
+	if err != nil {
+		return target{}, err
+	}
 	t.from = first.Seq
-	return t, err
+	return t, nil
 }
 
 // targetAfter starts after a message and its sub-agents.
@@ -87,17 +92,22 @@ func (k *Keeper) targetAfter(ctx context.Context, who org.Actor, messageID strin
 		return target{}, err
 	}
 	t, err := k.targetIn(ctx, who, m.ConversationID)
-	switch {
-	case err != nil:
-		return t, err
-	case m.UndoneBy != "":
-		return t, errUndone()
-	case m.Delegated():
-		return t, fault.Invalid("sub-agents work side by side, so their work is undone together").WithHint("Undo to the reply before or after them.")
+	if err != nil {
+		return target{}, err
+	}
+	if m.UndoneBy != "" {
+		return target{}, errUndone()
+	}
+	if m.Delegated() {
+		return target{}, fault.Invalid("sub-agents work side by side, so their work is undone together").
+			WithHint("Undo to the reply before or after them.")
 	}
 	end, err := chat.EndOf(ctx, k.db.Read, m)
+	if err != nil {
+		return target{}, err
+	}
 	t.from = end + 1
-	return t, err
+	return t, nil
 }
 
 func (k *Keeper) targetLeftBy(ctx context.Context, who org.Actor, undoID string) (target, error) {
@@ -107,10 +117,10 @@ func (k *Keeper) targetLeftBy(ctx context.Context, who org.Actor, undoID string)
 	}
 	t, err := k.targetIn(ctx, who, u.ConversationID)
 	if err != nil {
-		return t, err
+		return target{}, err
 	}
 	if !u.Stands() {
-		return t, fault.Conflict("nothing_to_undo", "that undo has failed or has been redone, so it has no rest")
+		return target{}, fault.Conflict("nothing_to_undo", "that undo has failed or has been redone, so it has no rest")
 	}
 	t.from, t.to = u.FromSeq, u.ToSeq
 	return t, nil
@@ -132,20 +142,23 @@ func (k *Keeper) targetIn(ctx context.Context, who org.Actor, conversationID str
 	if err != nil {
 		return target{}, err
 	}
-	t := target{space: k.space(conversation.WorkspaceID), conversation: conversation, to: toEnd}
+	t := target{workspaceStore: k.storeOf(conversation.WorkspaceID), conversation: conversation, to: toEnd}
 	if conversation.OwnerID != who.ID {
 		t.owner, err = org.Name(ctx, k.db.Read, conversation.OwnerID)
 		if err != nil {
-			return t, err
+			return target{}, err
 		}
 		if !who.IsAdmin() {
-			return t, fault.Forbidden("not_yours", "this is a turn of %s", t.owner).WithHint("Only they, or an admin, can undo it.")
+			return target{}, fault.Forbidden("not_yours", "this is a turn of %s", t.owner).WithHint("Only they, or an admin, can undo it.")
 		}
 	}
 	turn, busy, err := run.OpenTurn(ctx, k.db.Read, conversationID)
+	if err != nil {
+		return target{}, err
+	}
 	if busy && turn.Kind != run.External {
-		return t, chat.ErrBusy
+		return target{}, chat.ErrBusy
 	}
 	t.open = turn.ID
-	return t, err
+	return t, nil
 }

@@ -23,7 +23,8 @@ func TestUndoToHereTakesTheMessagesToo(t *testing.T) {
 		second := d.Ends(d.Send("The second task", shell("echo 3 > c; echo 4 > ../outside")), "", "done")
 		req := wire.UndoRequest{After: first.Messages[1].ID}
 		p := servertest.Call[wire.UndoPreview](w, "POST", "/undos/preview", req)
-		if p.Messages != 5 || len(p.Turns) != 2 || p.Turns[1].Goal != "The second task" || p.Turns[1].Result != "Done." || len(p.Paths.Paths) != 2 || len(p.Lasting) != 1 {
+		if p.Messages != 5 || len(p.Turns) != 2 || p.Turns[1].Goal != "The second task" || p.Turns[1].Result != "Done." ||
+			len(p.Paths.Paths) != 2 || len(p.Lasting) != 1 {
 			w.Errorf("the preview is %+v", p)
 		}
 		w.Says(d.row(p.Paths, "b").Diff, "-2")
@@ -43,7 +44,8 @@ func TestUndoToHereTakesTheMessagesToo(t *testing.T) {
 			w.Errorf("the model read %q and %q", heard.Said, heard.Results)
 		}
 		servertest.Refused(w, "nothing_to_redo", "POST", "/conversations/"+d.Conversation+"/redo", none(nil))
-		if v := servertest.Get[wire.Verification](w, "/audit/verify"); !v.Intact || len(servertest.Get[wire.List[wire.AuditEntry]](w, "/audit?action=call.done").Items) != 3 {
+		if v := servertest.Get[wire.Verification](w, "/audit/verify"); !v.Intact ||
+			len(servertest.Get[wire.List[wire.AuditEntry]](w, "/audit?action=call.done").Items) != 3 {
 			w.Error("the undo touched the audit log")
 		}
 	})
@@ -61,7 +63,8 @@ func TestUndoOfChangesOnlyTellsTheModel(t *testing.T) {
 		servertest.Call[wire.Undo](w, "POST", "/undos", wire.UndoRequest{Turn: turn, ChangesOnly: true})
 		d.Ends(d.Send("Next"), "")
 		w.Says(strings.Join(d.Model.Last().Said, "\n"), "The task", "as they were before: a.", "brought back", "as they were before: a, b.")
-		if history := servertest.Get[wire.List[wire.Undo]](w, "/conversations/"+d.Conversation+"/undos").Items; len(history) != 3 || history[1].Kind != "redo" {
+		if history := servertest.Get[wire.List[wire.Undo]](w, "/conversations/"+d.Conversation+"/undos").Items; len(history) != 3 ||
+			history[1].Kind != "redo" {
 			w.Errorf("the history is %+v", history)
 		}
 	})

@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"database/sql/driver"
+	"fmt"
 
 	"remit/internal/account/org"
 	"remit/internal/account/workspace"
@@ -62,22 +63,19 @@ func (r *Report) Scan(column any) error { return store.ScanJSON(column, r) }
 // files, and then commits the messages and the audit entry together.
 func (k *Keeper) Undo(ctx context.Context, who org.Actor, req Request) (Undo, error) {
 	t, err := k.target(ctx, who, req)
-	if err == nil && !req.RecordsOnly {
-		err = t.stop(ctx, t.covers)
-	}
-	if err == nil && t.open != "" && !t.isRest() {
-		err = k.db.Write(ctx, func(tx *store.Tx) error { return k.underWay.FinishTurn(ctx, tx, t.open) })
-	}
 	if err != nil {
 		return Undo{}, err
 	}
-	release, now, err := t.hold(ctx)
+	if err := t.endWork(ctx, req); err != nil {
+		return Undo{}, err
+	}
+	release, now, err := t.leaseAndScan(ctx)
 	if err != nil {
 		return Undo{}, err
 	}
 	defer release()
-	t, err = k.target(ctx, who, req)
-	if err != nil { // it may have changed during the wait
+	t, err = k.target(ctx, who, req) // it may have changed during the wait
+	if err != nil {
 		return Undo{}, err
 	}
 	d, err := t.draft(ctx, who, req, now)
@@ -85,52 +83,71 @@ func (k *Keeper) Undo(ctx context.Context, who org.Actor, req Request) (Undo, er
 		return Undo{}, err
 	}
 	if !d.wasSeen(req) {
-		return Undo{}, fault.Conflict(CodeStale, "something has changed since the preview, so nothing was undone").WithHint("Look at the preview again.")
+		return Undo{}, fault.Conflict(CodeStale, "something has changed since the preview, so nothing was undone").
+			WithHint("Look at the preview again.")
 	}
-	u := Undo{Kind: All, FromSeq: t.from, ToSeq: d.toSeq, Report: Report{Messages: d.Messages, Records: ticked(d.Records), RecordsOnly: req.RecordsOnly}}
-	if req.ChangesOnly || req.RecordsOnly || t.isRest() {
+	report := Report{Messages: d.Messages, Records: ticked(d.Records), RecordsOnly: req.RecordsOnly}
+	u := Undo{Kind: All, FromSeq: t.from, ToSeq: d.toSeq, Report: report}
+	if req.keepsMessages() || t.isRest() {
 		u.Kind = ChangesOnly
 	}
 	return t.apply(ctx, who, u, &d.files)
+}
+
+// endWork stops the jobs of what is about to be undone, and ends an external agent's turn among it.
+func (t target) endWork(ctx context.Context, req Request) error {
+	if !req.RecordsOnly {
+		if err := t.stop(ctx, t.covers); err != nil {
+			return err
+		}
+	}
+	if t.open == "" || t.isRest() {
+		return nil
+	}
+	return t.db.Write(ctx, func(tx *store.Tx) error { return t.underWay.FinishTurn(ctx, tx, t.open) })
 }
 
 // Redoable returns the latest undo in a conversation, or the person's latest in a workspace, if it can still be taken back.
 func (k *Keeper) Redoable(ctx context.Context, who org.Actor, workspaceID, conversationID string) (u Undo, ok bool, err error) {
 	workspaceID, err = k.admit(ctx, who, workspaceID, conversationID)
 	if err != nil {
-		return u, false, err
+		return Undo{}, false, err
 	}
 	u, err = on(k.db.Read).lastStandingUndo(ctx, lastStandingUndoParams{workspaceID, conversationID, who.ID})
 	if store.Missing(err) {
-		return u, false, nil
+		return Undo{}, false, nil
 	}
 	if err != nil {
-		return u, false, err
+		return Undo{}, false, fmt.Errorf("finding the latest undo: %w", err)
 	}
 	latest, err := chat.LatestTurn(ctx, k.db.Read, u.ConversationID)
-	return u, latest == u.LastTurnID && u.VersionBefore != nil, err
+	if err != nil {
+		return Undo{}, false, err
+	}
+	return u, latest == u.LastTurnID && u.VersionBefore != nil, nil
 }
 
 // Redo takes the latest undo back, in the way that an undo takes a turn back: what the user has changed since stays.
-func (k *Keeper) Redo(ctx context.Context, who org.Actor, workspaceID, conversationID string) (_ Undo, err error) {
-	workspaceID, err = k.admit(ctx, who, workspaceID, conversationID)
+func (k *Keeper) Redo(ctx context.Context, who org.Actor, workspaceID, conversationID string) (Undo, error) {
+	workspaceID, err := k.admit(ctx, who, workspaceID, conversationID)
 	if err != nil {
 		return Undo{}, err
 	}
 	if err := k.mustChange(ctx, who, workspaceID); err != nil {
 		return Undo{}, err
 	}
-	release, now, err := k.space(workspaceID).hold(ctx)
+	release, now, err := k.storeOf(workspaceID).leaseAndScan(ctx)
 	if err != nil {
 		return Undo{}, err
 	}
 	defer release()
 	undone, ok, err := k.Redoable(ctx, who, workspaceID, conversationID)
-	if err == nil && !ok {
-		err = fault.Conflict("nothing_to_redo", "there is nothing to redo").WithHint("An undo can be redone until the next message in its conversation.")
-	}
 	if err != nil {
 		return Undo{}, err
+	}
+	if !ok {
+		return Undo{}, fault.Conflict("nothing_to_redo", "there is nothing to redo").
+			WithHint("An undo can be redone until the next message in its conversation.")
 	}
 	t, err := k.targetIn(ctx, who, undone.ConversationID)
 	if err != nil {

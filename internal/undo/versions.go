@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,11 +38,12 @@ type FileQuery struct {
 const maxCompared = 20
 
 // FileVersions lists a file's saved contents, the latest first.
-func (k *Keeper) FileVersions(ctx context.Context, who org.Actor, q FileQuery, page store.Page) (list store.List[FileVersion], _ error) {
+func (k *Keeper) FileVersions(ctx context.Context, who org.Actor, q FileQuery, page store.Page) (store.List[FileVersion], error) {
+	var list store.List[FileVersion]
 	if _, err := k.admit(ctx, who, q.WorkspaceID, ""); err != nil {
 		return list, err
 	}
-	s := k.space(q.WorkspaceID)
+	s := k.storeOf(q.WorkspaceID)
 	top, path, err := s.fileAt(ctx, q.Path)
 	if err != nil {
 		return list, err
@@ -66,16 +68,21 @@ func (k *Keeper) FileVersions(ctx context.Context, who org.Actor, q FileQuery, p
 	return store.Paged(page, found, func(v FileVersion) (int64, string) { return v.CreatedAt.UnixMilli(), v.ID }), nil
 }
 
-// findVersions returns more than the page takes, if there are. Until another content shows, earlier snapshots may hold the last one too.
-func (s *space) findVersions(ctx context.Context, path string, page store.Page) (found []FileVersion, _ error) {
+// findVersions returns more than the page takes, if there are.
+// Until another content shows, earlier snapshots may hold the last one too.
+func (s *workspaceStore) findVersions(ctx context.Context, path string, page store.Page) (found []FileVersion, _ error) {
 	at, id, err := page.BeforeTime()
 	if err != nil {
 		return nil, err
 	}
 	for len(found) <= page.Size() {
-		rows, err := on(s.db.Read).snapshotsBefore(ctx, snapshotsBeforeParams{WorkspaceID: s.id, CreatedAt: at, ID: id, MaxRows: store.MaxPage})
-		if err != nil || len(rows) == 0 {
-			return found, err
+		next := snapshotsBeforeParams{WorkspaceID: s.id, CreatedAt: at, ID: id, MaxRows: store.MaxPage}
+		rows, err := on(s.db.Read).snapshotsBefore(ctx, next)
+		if err != nil {
+			return nil, fmt.Errorf("listing the snapshots: %w", err)
+		}
+		if len(rows) == 0 {
+			return found, nil
 		}
 		found, err = s.appendVersions(found, rows, path)
 		if err != nil {
@@ -98,7 +105,7 @@ func markCurrent(versions []FileVersion, top, path string) {
 }
 
 // compare gives versions their diffs. Those may show a secret, so the audit log notes it.
-func (s *space) compare(ctx context.Context, who org.Actor, versions []FileVersion) error {
+func (s *workspaceStore) compare(ctx context.Context, who org.Actor, versions []FileVersion) error {
 	reader, err := s.reader()
 	if err != nil {
 		return err
@@ -117,7 +124,7 @@ func (s *space) compare(ctx context.Context, who org.Actor, versions []FileVersi
 }
 
 // fileAt returns the absolute path of a name, and the folder of the workspace in which that lies.
-func (s *space) fileAt(ctx context.Context, name string) (top, path string, _ error) {
+func (s *workspaceStore) fileAt(ctx context.Context, name string) (top, path string, _ error) {
 	place, err := s.place(ctx)
 	if err != nil {
 		return "", "", err
@@ -137,7 +144,7 @@ func (s *space) fileAt(ctx context.Context, name string) (top, path string, _ er
 }
 
 // appendVersions adds what some snapshots, the latest first, hold at a path. A damaged one holds nothing that could be restored.
-func (s *space) appendVersions(found []FileVersion, rows []Snapshot, path string) ([]FileVersion, error) {
+func (s *workspaceStore) appendVersions(found []FileVersion, rows []Snapshot, path string) ([]FileVersion, error) {
 	reader, err := s.reader()
 	if err != nil {
 		return nil, err

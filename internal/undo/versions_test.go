@@ -22,7 +22,8 @@ func (d desk) contentsOf(name string) (contents []string) {
 func TestASaveThatACommandOverwritesCanBeRestored(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
 		d := deskIn(w, "essay.md", "old\n", "plan.md", "old\n")
-		turn := d.Send("!echo one > log; touch ../started; " + await("go") + "; echo two >> log; echo agent > essay.md; echo old > plan.md; rm a.md")
+		turn := d.Send("!echo one > log; touch ../started; " + await("go") +
+			"; echo two >> log; echo agent > essay.md; echo old > plan.md; rm a.md")
 		d.sees("../started")
 		essay, plan, fresh := d.Saves("essay.md", "mine\n"), d.Saves("plan.md", "my plan\n"), d.Saves("a.md", "new\n")
 		d.Write("../go", "")
@@ -67,7 +68,8 @@ func TestASaveStandsOutFromWhatABuildMadeAndRemoved(t *testing.T) {
 	if got := d.preview(d.Ends(turn, "", "done").ID).Replaced; len(got) != 32 || got[0] != "src/deep/down/mine.go" {
 		t.Errorf("the preview names %q", got)
 	}
-	if got := servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Replaced; !slices.Equal(got, []string{"src/deep/down/mine.go"}) {
+	if got := servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Replaced; !slices.Equal(got,
+		[]string{"src/deep/down/mine.go"}) {
 		t.Errorf("the results name %q", got)
 	}
 }
@@ -96,7 +98,8 @@ func TestResultsNameWhatLooksLikeASave(t *testing.T) {
 			})
 			d.Write("../go", "")
 			d.Ends(turn, "", "done")
-			if got := servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Replaced; len(got) != c.want || !slices.Contains(d.preview(turn).Replaced, c.last) {
+			if got := servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Replaced; len(got) != c.want ||
+				!slices.Contains(d.preview(turn).Replaced, c.last) {
 				t.Errorf("the results name %q, and the preview %q", got, d.preview(turn).Replaced)
 			}
 		})
@@ -108,7 +111,8 @@ func TestASaveThatALaterCallOfTheTurnOverwritesCanBeRestored(t *testing.T) {
 	// The first call's last act stands for a save in that instant, which only the snapshot after the call sees.
 	calls := modeltest.Use(modeltest.Shell("printf mine > essay.md"), modeltest.Shell("printf agent > essay.md"))
 	d.undo(d.Ends(d.Send("Go", calls), "", "done", "done").ID, "succeeded")
-	if got := slices.DeleteFunc(d.contentsOf("essay.md"), func(c string) bool { return c == "" }); !slices.Equal(got, []string{"agent", "mine", "old"}) {
+	if got := slices.DeleteFunc(d.contentsOf("essay.md"), func(c string) bool { return c == "" }); !slices.Equal(got,
+		[]string{"agent", "mine", "old"}) {
 		t.Errorf("the versions are %q", got)
 	}
 }
@@ -171,7 +175,8 @@ func TestEveryVersionOfASmallTextHasItsDiff(t *testing.T) {
 	d.Ends(turn, "", "done")
 	compared := 0
 	for cursor, more := "", true; more; more = cursor != "" {
-		page := servertest.Get[wire.List[wire.FileVersion]](d.World, "/workspaces/"+d.Workspace+"/versions?path=essay&diff=true&cursor="+cursor)
+		page := servertest.Get[wire.List[wire.FileVersion]](d.World,
+			"/workspaces/"+d.Workspace+"/versions?path=essay&diff=true&cursor="+cursor)
 		compared += len(slices.DeleteFunc(page.Items, func(v wire.FileVersion) bool { return v.Diff == "" }))
 		cursor = page.Next
 	}

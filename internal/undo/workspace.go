@@ -13,8 +13,8 @@ import (
 	"remit/internal/undo/snapshot"
 )
 
-// A space is one workspace's store, with the trackers of its folders.
-type space struct {
+// A workspaceStore is one workspace's store, with the trackers of its folders.
+type workspaceStore struct {
 	*Keeper
 	id string
 
@@ -39,7 +39,7 @@ type space struct {
 }
 
 // open returns the store, with what other replicas have added. It opens it again if its files have been replaced.
-func (s *space) open() (*snapshot.Store, error) {
+func (s *workspaceStore) open() (*snapshot.Store, error) {
 	s.opening.Lock()
 	defer s.opening.Unlock()
 	if s.store != nil && s.store.Intact() && (!s.db.Shared() || s.store.Refresh()) {
@@ -49,14 +49,15 @@ func (s *space) open() (*snapshot.Store, error) {
 		_ = s.store.Close() // its files have gone
 	}
 	opened, err := snapshot.Open(filepath.Join(s.dir, s.id))
-	s.store = opened
 	if err != nil {
 		s.store = nil
+		return nil, unsaved(err)
 	}
-	return s.store, unsaved(err)
+	s.store = opened
+	return opened, nil
 }
 
-func (s *space) reader() (*snapshot.Reader, error) {
+func (s *workspaceStore) reader() (*snapshot.Reader, error) {
 	opened, err := s.open()
 	if err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func (s *space) reader() (*snapshot.Reader, error) {
 	return opened.Reader(), nil
 }
 
-func (s *space) close() (err error) {
+func (s *workspaceStore) close() (err error) {
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	for _, t := range s.trackers {
@@ -80,7 +81,7 @@ func (s *space) close() (err error) {
 }
 
 // save takes a snapshot of the workspace's folders. It calls then before anything can be collected.
-func (s *space) save(ctx context.Context, full bool, then func(version) error) (version, error) {
+func (s *workspaceStore) save(ctx context.Context, full bool, then func(version) error) (version, error) {
 	return s.take(ctx, order{full: full}, then)
 }
 
@@ -95,7 +96,7 @@ type order struct {
 }
 
 // take is save for any kind of snapshot.
-func (s *space) take(ctx context.Context, o order, then func(version) error) (v version, err error) {
+func (s *workspaceStore) take(ctx context.Context, o order, then func(version) error) (v version, err error) {
 	settings, err := org.ReadSettings(ctx, s.db.Read)
 	if err != nil {
 		return nil, err
@@ -108,8 +109,12 @@ func (s *space) take(ctx context.Context, o order, then func(version) error) (v 
 		s.saving.Lock()
 		defer s.saving.Unlock()
 		if o.late != nil {
-			if is, err := o.late(); is || err != nil {
+			isLate, err := o.late()
+			if err != nil {
 				return err
+			}
+			if isLate {
+				return nil
 			}
 		}
 		v, err = s.scan(ctx, folders, settings.Versions(), o)
@@ -117,15 +122,18 @@ func (s *space) take(ctx context.Context, o order, then func(version) error) (v 
 		if o.during != nil {
 			s.interimTurn = o.during.TurnID
 		}
-		if err != nil || then == nil {
+		if err != nil {
 			return err
+		}
+		if then == nil {
+			return nil
 		}
 		return then(v)
 	})
 	return v, err
 }
 
-func (s *space) scan(ctx context.Context, folders []string, limits org.Versions, o order) (v version, _ error) {
+func (s *workspaceStore) scan(ctx context.Context, folders []string, limits org.Versions, o order) (v version, _ error) {
 	opened, err := s.open()
 	if err != nil {
 		return nil, err
@@ -155,7 +163,7 @@ func (s *space) scan(ctx context.Context, folders []string, limits org.Versions,
 }
 
 // track returns a tracker for each source, and closes all others.
-func (s *space) track(opened *snapshot.Store, sources []source) (trackers []*snapshot.Tracker) {
+func (s *workspaceStore) track(opened *snapshot.Store, sources []source) (trackers []*snapshot.Tracker) {
 	old := s.trackers
 	s.trackers = map[string]*snapshot.Tracker{}
 	for _, source := range sources {
@@ -168,7 +176,8 @@ func (s *space) track(opened *snapshot.Store, sources []source) (trackers []*sna
 				t.Unwatch() // no system reports what other machines write
 			}
 		}
-		s.trackers[source.path], trackers = t, append(trackers, t)
+		s.trackers[source.path] = t
+		trackers = append(trackers, t)
 	}
 	for _, t := range old {
 		_ = t.Close() // without its cache, the next snapshot is only slower
@@ -178,7 +187,7 @@ func (s *space) track(opened *snapshot.Store, sources []source) (trackers []*sna
 
 // catchUp is for the lease's new holder. It finishes an interrupted undo, takes a
 // snapshot, and accounts for what calls and jobs have changed unobserved.
-func (s *space) catchUp(ctx context.Context, full bool) (version, error) {
+func (s *workspaceStore) catchUp(ctx context.Context, full bool) (version, error) {
 	if err := s.finishUndos(ctx); err != nil {
 		return nil, err
 	}
@@ -187,14 +196,17 @@ func (s *space) catchUp(ctx context.Context, full bool) (version, error) {
 		return nil, err
 	}
 	now, err := s.save(ctx, full, nil)
-	if err == nil {
-		err = s.account(ctx, since, now)
+	if err != nil {
+		return nil, err
 	}
-	return now, err
+	if err := s.account(ctx, since, now); err != nil {
+		return nil, err
+	}
+	return now, nil
 }
 
-// settle catches up as soon as the lease is free.
-func (s *space) settle(ctx context.Context) error {
+// catchUpWhenFree catches up as soon as the lease is free.
+func (s *workspaceStore) catchUpWhenFree(ctx context.Context) error {
 	release, err := s.lease(ctx)
 	if err != nil {
 		return err
@@ -206,21 +218,24 @@ func (s *space) settle(ctx context.Context) error {
 
 // Warm takes a workspace's first snapshot in the background, so that its first call need not wait for it.
 func (k *Keeper) Warm(workspaceID string) {
-	s := k.space(workspaceID)
+	s := k.storeOf(workspaceID)
 	if !s.saving.TryLock() {
 		return
 	}
 	defer s.saving.Unlock()
 	if len(s.trackers) == 0 {
-		s.later("the first snapshot", func(ctx context.Context) error {
-			return s.withProgress(ctx, func() error { _, err := s.save(ctx, true, nil); return err })
+		s.inBackground("the first snapshot", func(ctx context.Context) error {
+			return s.withProgress(ctx, func() error {
+				_, err := s.save(ctx, true, nil)
+				return err
+			})
 		})
 	}
 }
 
 // Progress returns how many files a snapshot under way has seen, or 0.
 func (k *Keeper) Progress(workspaceID string) int64 {
-	if t := k.space(workspaceID).scanning.Load(); t != nil {
+	if t := k.storeOf(workspaceID).scanning.Load(); t != nil {
 		return t.Seen.Load()
 	}
 	return 0
@@ -228,7 +243,7 @@ func (k *Keeper) Progress(workspaceID string) int64 {
 
 // Uncovered takes a snapshot, and returns the workspace's files that it does not hold, or why none can be taken.
 func (k *Keeper) Uncovered(ctx context.Context, workspaceID string) ([]string, error) {
-	s := k.space(workspaceID)
+	s := k.storeOf(workspaceID)
 	if _, err := s.save(ctx, false, nil); err != nil {
 		return nil, err
 	}
@@ -236,7 +251,7 @@ func (k *Keeper) Uncovered(ctx context.Context, workspaceID string) ([]string, e
 }
 
 // uncovered returns the files that the latest snapshot does not hold.
-func (s *space) uncovered() (paths []string) {
+func (s *workspaceStore) uncovered() (paths []string) {
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	for _, t := range s.trackers {

@@ -22,7 +22,8 @@ func TestARepositoryOutsideTheWorkspaceGoesBack(t *testing.T) {
 		"linked work tree":         {"git worktree add -q -b side ../side", "../side"},
 		"inside a bare repository": {"git clone -q --bare . ../bare; git -C ../bare worktree add -q tree main", "../bare/tree"},
 		"subfolder":                {"true", "src"},
-		"submodule":                {"git init -q ../top; cd ../top; git -c protocol.file.allow=always submodule -q add ../project lib", "../top/lib"},
+		"submodule": {"git init -q ../top; cd ../top; git -c protocol.file.allow=always submodule -q add ../project lib",
+			"../top/lib"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			top := newRepository(t, "")
@@ -30,7 +31,9 @@ func TestARepositoryOutsideTheWorkspaceGoesBack(t *testing.T) {
 			d := top.in(c.folder)
 			d.user("echo work > draft; git add draft; git stash -q")
 			was := d.position()
-			for _, command := range []string{"git stash pop -q", "echo x > new && git add new && git commit -qm agent", "git checkout -qb topic"} {
+			for _, command := range []string{
+				"git stash pop -q", "echo x > new && git add new && git commit -qm agent", "git checkout -qb topic",
+			} {
 				turn := d.agent(command)
 				after := d.position()
 				d.undo(turn, "succeeded")

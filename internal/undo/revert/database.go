@@ -1,6 +1,7 @@
 package revert
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,19 +22,19 @@ var marksDatabase = regexp.MustCompile(`^(MANIFEST-\d+|pg_wal|ibdata1|WiredTiger
 // databases are the main files and the folders whose parts make sense only together.
 type databases struct{ files, folders map[string]bool }
 
-// findDatabases looks around each change, as things were then and as they are now.
+// findDatabases looks for databases in the folders above each change, as they were then and as they are now.
 func findDatabases(r *snapshot.Reader, steps []Step, changes [][]snapshot.Change, now snapshot.Version) (databases, error) {
-	d := databases{map[string]bool{}, map[string]bool{}}
+	found := databases{files: map[string]bool{}, folders: map[string]bool{}}
 	for i, s := range steps {
 		for _, dir := range foldersAbove(changes[i]) {
 			for _, v := range []snapshot.Version{s.Before, s.After, now} {
-				if err := d.lookInto(r, v, dir); err != nil {
-					return d, err
+				if err := found.lookInto(r, v, dir); err != nil {
+					return databases{}, fmt.Errorf("looking for databases in %s: %w", dir, err)
 				}
 			}
 		}
 	}
-	return d, nil
+	return found, nil
 }
 
 func foldersAbove(changes []snapshot.Change) (folders []string) {
@@ -69,8 +70,8 @@ func (d databases) lookInto(r *snapshot.Reader, v snapshot.Version, dir string) 
 }
 
 func holdsFile(children []snapshot.Child, name string) bool {
-	i, found := slices.BinarySearchFunc(children, name, func(c snapshot.Child, name string) int { return strings.Compare(c.Name, name) })
-	return found && children[i].Kind != snapshot.Folder
+	child, found := snapshot.Named(children, name)
+	return found && child.Kind != snapshot.Folder
 }
 
 // mainFile returns the name of the database that a side file would belong to. Any other name is returned as it is.
@@ -106,7 +107,8 @@ func (d databases) of(path string) (database string) {
 }
 
 // databaseChanges returns how a database's files differ between two versions.
-func (p *planner) databaseChanges(database string, from, to snapshot.Version) (all []snapshot.Change, _ error) {
+func (p *planner) databaseChanges(database string, from, to snapshot.Version) ([]snapshot.Change, error) {
+	var all []snapshot.Change
 	for _, path := range filesOf(database) {
 		before, err := p.At(from, path)
 		if err != nil {
@@ -125,16 +127,22 @@ func (p *planner) databaseChanges(database string, from, to snapshot.Version) (a
 	return all, nil
 }
 
-// dataDiffers leaves out what merely opening a database changes.
+// dataDiffers reports whether a database differs between two versions by more than opening it changes.
 func (p *planner) dataDiffers(database string, from, to snapshot.Version) (bool, error) {
 	changes, err := p.databaseChanges(database, from, to)
-	return slices.ContainsFunc(changes, func(c snapshot.Change) bool {
-		isEmptyLog := mainFile(c.Path) != c.Path && c.From.Size+c.To.Size == 0
-		return !isEmptyLog && !strings.HasSuffix(c.Path, sharedMemory)
-	}), err
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(changes, changesData), nil
 }
 
-// database plans all of a database's files. Nothing of it can be merged, so it goes back only if the steps alone have changed it.
+func changesData(c snapshot.Change) bool {
+	isEmptyLog := mainFile(c.Path) != c.Path && c.From.Size+c.To.Size == 0
+	return !isEmptyLog && !strings.HasSuffix(c.Path, sharedMemory)
+}
+
+// database plans all of a database's files. A database cannot be merged, so it goes back only if nothing but
+// the steps has changed it.
 func (p *planner) database(path string, h *history) error {
 	var versions []snapshot.Version // before and after each step that changed its data, and now
 	for _, i := range h.steps {
@@ -148,25 +156,37 @@ func (p *planner) database(path string, h *history) error {
 	}
 	versions = append(versions, p.now)
 	goal := versions[0]
-	if differs, err := p.dataDiffers(path, p.now, goal); err != nil || !differs {
+	differs, err := p.dataDiffers(path, p.now, goal)
+	if err != nil {
 		return err
 	}
+	if !differs {
+		return nil
+	}
+
 	conflict, err := p.databaseConflict(path, versions[1:])
 	if err != nil {
 		return err
 	}
 	if conflict != "" {
 		now, err := p.At(p.now, path)
-		p.items[path] = &Item{Change: snapshot.Change{Path: path, From: now.Own(), To: now.Own()}, Database: path, Conflict: conflict}
+		if err != nil {
+			return err
+		}
+		p.items[path] = &Item{Change: unchanged(path, now), Database: path, Conflict: conflict}
+		return nil
+	}
+
+	changes, err := p.databaseChanges(path, p.now, goal)
+	if err != nil {
 		return err
 	}
-	changes, err := p.databaseChanges(path, p.now, goal)
 	for _, c := range changes {
 		it := unitItem(path, c, h.doubt)
 		it.Database = path
 		p.items[c.Path] = it
 	}
-	return err
+	return nil
 }
 
 // databaseConflict says why a database must stay, if it must. Between the two versions of each pair, no step ran.
@@ -187,7 +207,8 @@ func (p *planner) databaseConflict(path string, pairs []snapshot.Version) (strin
 			return "", err
 		}
 		if differs && !p.onlyCheckpointed(path, pair[0], pair[1]) {
-			return "it is a database that has been changed since; to give that up too, restore it from the snapshot before the turn", nil
+			return "it is a database that has been changed since; " +
+				"to give that up too, restore it from the snapshot before the turn", nil
 		}
 	}
 	return "", nil
@@ -197,8 +218,9 @@ func (p *planner) databaseConflict(path string, pairs []snapshot.Version) (strin
 func unitItem(unit string, c snapshot.Change, doubt string) *Item {
 	c.Unit = unit
 	it := &Item{Change: c, Doubt: doubt}
-	if (!c.From.Saved() || !c.To.Saved()) && !couldBeMoved(c.From, c.To) {
-		it.Unsaved, it.To = true, it.From
+	isSaved := c.From.Saved() && c.To.Saved()
+	if !isSaved && !couldBeMoved(c.From, c.To) {
+		it.stayUnsaved()
 	}
 	return it
 }

@@ -31,7 +31,7 @@ func unlessGitMoved(r *snapshot.Reader, s Step, changes []snapshot.Change) ([]sn
 	return changes, nil
 }
 
-// moved reports whether the position differs between two states.
+// moved reports whether the position (see the constant of that name) differs between two states.
 func moved(pair []gitState) bool { return !maps.Equal(pair[0].position, pair[1].position) }
 
 // repository plans a git folder. Its position goes back only if nobody else has moved it since the first step.
@@ -58,14 +58,16 @@ func (p *planner) repository(path string, h *history) error {
 		return err
 	}
 	if conflict == "" && len(disputed) > 0 {
-		conflict = "another work tree was in use meanwhile, so these stay: " + text.Shorten(strings.Join(disputed, ", "), 200)
+		refs := text.Shorten(strings.Join(disputed, ", "), 200)
+		conflict = "another work tree was in use meanwhile, so these stay: " + refs
 	}
 	now, goal := states[len(states)-1], states[back]
 	if err := p.gitChanges(repo, now, goal, states[0], h.doubt); err != nil {
 		return err
 	}
 	if conflict != "" {
-		p.items[path] = &Item{Change: snapshot.Change{Path: path, From: now.folder.Own(), To: goal.folder.Own()}, Repository: path, Conflict: conflict}
+		change := snapshot.Change{Path: path, From: now.folder.Own(), To: goal.folder.Own()}
+		p.items[path] = &Item{Change: change, Repository: path, Conflict: conflict}
 	}
 	if now.pushed(goal, states[back:]) {
 		p.pushed = append(p.pushed, path)
@@ -75,29 +77,37 @@ func (p *planner) repository(path string, h *history) error {
 	}
 	p.keepUnstashed(h.steps, states, goal)
 	for n, i := range h.steps {
-		if len(without(states[2*n+1].stashes, states[2*n].stashes)) > 0 {
+		before, after := states[2*n], states[2*n+1]
+		if len(without(after.stashes, before.stashes)) > 0 {
 			p.stashed[i] = path
 		}
 	}
 	return nil
 }
 
-// wayBack returns which of the states a repository can go back to and, unless that is as good as the first, why.
+// wayBack returns the index of the state that a repository can go back to. If that is not as good as the first
+// state, it also says why.
 func (p *planner) wayBack(path string, states []gitState) (back int, conflict string, _ error) {
 	now := len(states) - 1
 	steps := slices.Collect(slices.Chunk(states[:now], 2))
-	if slices.ContainsFunc(steps, func(pair []gitState) bool { return moved(pair) && pair[0].beside != pair[1].beside }) {
-		return now, "git has also changed files outside the workspace, which no version holds, so its branches, stash and index stay", nil
+	changedOutside := func(pair []gitState) bool { return moved(pair) && pair[0].outside != pair[1].outside }
+	if slices.ContainsFunc(steps, changedOutside) {
+		return now, "git has also changed files outside the workspace, which no version holds, " +
+			"so its branches, stash and index stay", nil
 	}
+
 	// The steps after the last move by someone else can still be taken back.
 	back = now
 	for back > 0 && !moved(states[back-1:]) {
 		back -= 2
 	}
 	if states[back].folder.Kind != snapshot.Folder && states[now].folder.Kind == snapshot.Folder {
-		setUp, err := p.setUpSince(path, states[back+1:])
-		if err != nil || setUp {
-			return now, "its settings have been changed since, so it stays", err
+		reconfigured, err := p.settingsChanged(path, states[back+1:])
+		if err != nil {
+			return 0, "", err
+		}
+		if reconfigured {
+			return now, "its settings have been changed since, so it stays", nil
 		}
 	}
 	switch {
@@ -109,7 +119,8 @@ func (p *planner) wayBack(path string, states []gitState) (back int, conflict st
 	return back, "its branches or index were moved between two calls, so they go back only that far", nil
 }
 
-// keepUnstashed keeps the files of each step that emptied a stash which does not come back. Its work would be in neither place.
+// keepUnstashed keeps the files of each step that emptied a stash which does not come back. Otherwise the
+// stashed work would be neither in the files nor in the stash.
 func (p *planner) keepUnstashed(steps []int, states []gitState, goal gitState) {
 	var stuck []int
 	var own []string // the stashes that the steps made themselves
@@ -125,7 +136,10 @@ func (p *planner) keepUnstashed(steps []int, states []gitState, goal gitState) {
 	}
 	for path, h := range p.histories {
 		it := p.items[path]
-		if it != nil && it.Acts() && it.Repository == "" && slices.ContainsFunc(h.steps, func(i int) bool { return slices.Contains(stuck, i) }) {
+		if it == nil || !it.Acts() || it.Repository != "" {
+			continue
+		}
+		if slices.ContainsFunc(h.steps, func(i int) bool { return slices.Contains(stuck, i) }) {
 			it.stay("it may hold work from a stash that does not come back")
 		}
 	}
@@ -157,7 +171,8 @@ func (p *planner) gitChanges(repo repository, now, goal, first gitState, doubt s
 		p.items[c.Path] = it
 	}
 	for _, c := range toFirst {
-		if c.From.Kind == snapshot.Absent && partOf(inside(path, c.Path)) == object && goal.folder.Kind == snapshot.Folder {
+		isLostObject := c.From.Kind == snapshot.Absent && partOf(inside(path, c.Path)) == object
+		if isLostObject && goal.folder.Kind == snapshot.Folder {
 			add(c)
 		}
 	}
@@ -165,7 +180,8 @@ func (p *planner) gitChanges(repo repository, now, goal, first gitState, doubt s
 	modules := modulesAmong(path, toGoal)
 	for _, c := range toGoal {
 		kind := repo.partOf(inside(path, c.Path))
-		inModule := kind != foreign && slices.ContainsFunc(modules, func(module string) bool { return rooted.Within(c.Path, module) })
+		holdsIt := func(module string) bool { return rooted.Within(c.Path, module) }
+		inModule := kind != foreign && slices.ContainsFunc(modules, holdsIt)
 		switch {
 		case whole, inModule, kind == object && c.From.Kind == snapshot.Absent:
 			add(c)
@@ -185,30 +201,47 @@ func (p *planner) gitChanges(repo repository, now, goal, first gitState, doubt s
 // modulesAmong returns the submodules' repositories that come or go, which they do as a whole.
 func modulesAmong(repository string, changes []snapshot.Change) (modules []string) {
 	for _, c := range changes {
-		name := inside(repository, c.Path)
-		isHead := strings.HasPrefix(name, "modules/") && strings.HasSuffix(name, "/HEAD") && !strings.Contains(name, "/refs/") && !strings.HasSuffix(name, "/logs/HEAD")
-		if isHead && (c.From.Kind == snapshot.Absent || c.To.Kind == snapshot.Absent) {
+		comesOrGoes := c.From.Kind == snapshot.Absent || c.To.Kind == snapshot.Absent
+		if comesOrGoes && isModuleHead(inside(repository, c.Path)) {
 			modules = append(modules, filepath.Dir(c.Path))
 		}
 	}
 	return modules
 }
 
-// setUpSince reports whether settings changed between two states of a pair, which is between steps.
-func (p *planner) setUpSince(path string, pairs []gitState) (bool, error) {
+// isModuleHead reports whether a name in a git folder is the HEAD of a submodule, and not a ref or a log called so.
+func isModuleHead(name string) bool {
+	if strings.Contains(name, "/refs/") || strings.HasSuffix(name, "/logs/HEAD") {
+		return false
+	}
+	return strings.HasPrefix(name, "modules/") && strings.HasSuffix(name, "/HEAD")
+}
+
+// settingsChanged reports whether a repository's settings differ within any pair of states.
+func (p *planner) settingsChanged(path string, pairs []gitState) (bool, error) {
 	for pair := range slices.Chunk(pairs, 2) {
 		changes, err := p.DiffAt(path, pair[0].folder, pair[1].folder)
-		if err != nil || slices.ContainsFunc(changes, func(c snapshot.Change) bool { return partOf(inside(path, c.Path)) == settings }) {
-			return err == nil, err
+		if err != nil {
+			return false, err
+		}
+		for _, c := range changes {
+			if partOf(inside(path, c.Path)) == settings {
+				return true, nil
+			}
 		}
 	}
 	return false, nil
 }
 
-// pushed reports whether a remote-tracking ref names a commit that a branch has had since the goal, and not at it.
-func (now gitState) pushed(goal gitState, since []gitState) bool {
-	for _, commit := range now.remotes {
-		if !goal.names(commit) && slices.ContainsFunc(since, func(s gitState) bool { return s.names(commit) }) && !slices.Contains(slices.Collect(maps.Values(goal.remotes)), commit) {
+// pushed reports whether a commit that going back to the goal would drop has reached a remote: a
+// remote-tracking ref names it, and so has a branch in one of the states since.
+func (s gitState) pushed(goal gitState, since []gitState) bool {
+	knownBefore := slices.Collect(maps.Values(goal.remotes))
+	for _, commit := range s.remotes {
+		if goal.names(commit) || slices.Contains(knownBefore, commit) {
+			continue
+		}
+		if slices.ContainsFunc(since, func(state gitState) bool { return state.names(commit) }) {
 			return true
 		}
 	}

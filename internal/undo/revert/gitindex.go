@@ -8,8 +8,15 @@ import (
 	"hash"
 )
 
-// An index entry starts with what git last saw of its file. The mode lies amid that.
-const statSize, modeAt = 40, 24
+// An entry of git's index starts with statSize bytes that say what git last saw of the file, with the mode
+// among them. The object's hash, the flags and the name follow.
+const (
+	statSize = 40
+	modeAt   = 24
+)
+
+// sha1Size is the size of an object's hash in most repositories. The index does not say which hash it uses.
+const sha1Size = 20
 
 // staged returns a digest of what an index stages: each entry's mode, object, stage
 // and name, without the times and extensions that git refreshes.
@@ -31,9 +38,10 @@ func lastSeen(index []byte, counts func(name string) bool) string {
 	})
 }
 
-// digestEntries has add write each entry. An index that it cannot read counts by all of its bytes.
+// digestEntries returns a digest of what add writes for each entry. An index that cannot be read counts by all
+// of its bytes.
 func digestEntries(index []byte, add func(digest hash.Hash, name, entry []byte)) string {
-	for _, hashSize := range []int{20, 32} {
+	for _, hashSize := range []int{sha1Size, sha256.Size} {
 		digest := sha256.New()
 		if walkIndex(index, hashSize, func(name, entry []byte) { add(digest, name, entry) }) {
 			return fmt.Sprintf("%x", digest.Sum(nil))
@@ -44,11 +52,16 @@ func digestEntries(index []byte, add func(digest hash.Hash, name, entry []byte))
 
 // walkIndex visits each entry with its name, and reports whether all of them made sense with hashes of that size.
 func walkIndex(index []byte, hashSize int, visit func(name, entry []byte)) bool {
-	const header, extended, nameLength = 12, 0x4000, 0xfff
-	if len(index) < header || string(index[:4]) != "DIRC" {
+	const (
+		headerSize   = 12
+		extendedFlag = 0x4000
+		nameLength   = 0xfff // the bits of the flags that hold it
+	)
+	if len(index) < headerSize || string(index[:4]) != "DIRC" {
 		return false
 	}
-	version, entries := binary.BigEndian.Uint32(index[4:]), index[header:]
+	version := binary.BigEndian.Uint32(index[4:])
+	entries := index[headerSize:]
 	var name []byte
 	for range binary.BigEndian.Uint32(index[8:]) {
 		at := statSize + hashSize + 2
@@ -56,24 +69,24 @@ func walkIndex(index []byte, hashSize int, visit func(name, entry []byte)) bool 
 			return false
 		}
 		flags := binary.BigEndian.Uint16(entries[at-2:])
-		if flags&extended != 0 {
+		if flags&extendedFlag != 0 {
 			at += 2
 		}
 		entry := entries[:at]
 		dropped := len(name)
-		if version == 4 { // a name starts like the one before it
-			for dropped, at = int(entries[at]&0x7f), at+1; entries[at-1]&0x80 != 0 && at < len(entries); at++ {
-				dropped = (dropped+1)<<7 | int(entries[at]&0x7f)
-			}
+		if version == 4 { // a name is the one before it, with its end dropped and another added
+			var size int
+			dropped, size = offsetVarint(entries[at:])
+			at += size
 		}
 		length := bytes.IndexByte(entries[at:], 0)
 		if length < 0 || dropped < 0 || dropped > len(name) {
 			return false
 		}
 		name = append(name[:len(name)-dropped], entries[at:at+length]...)
-		at = at + length + 1
+		at += length + 1
 		if version < 4 {
-			at = (at + 7) &^ 7
+			at = (at + 7) &^ 7 // entries are padded to 8 bytes
 		}
 		if int(flags&nameLength) != min(len(name), nameLength) || len(name) == 0 || at > len(entries) {
 			return false
@@ -82,4 +95,13 @@ func walkIndex(index []byte, hashSize int, visit func(name, entry []byte)) bool 
 		entries = entries[at:]
 	}
 	return true
+}
+
+// offsetVarint reads a number as git writes it in an index of version 4. The data is not empty.
+func offsetVarint(data []byte) (number, size int) {
+	number = int(data[0] & 0x7f)
+	for size = 1; data[size-1]&0x80 != 0 && size < len(data); size++ {
+		number = (number+1)<<7 | int(data[size]&0x7f)
+	}
+	return number, size
 }

@@ -1,6 +1,7 @@
 package revert
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
@@ -41,7 +42,8 @@ var parts = []struct {
 	pattern *regexp.Regexp
 	part    part
 }{
-	{regexp.MustCompile(`^(modules/.+/)?(logs/)?refs/remotes(/|$)|^(modules/.+/|worktrees/[^/]+/)?(FETCH_HEAD|shallow)$`), remote},
+	{regexp.MustCompile(`^(modules/.+/)?(logs/)?refs/remotes(/|$)`), remote},
+	{regexp.MustCompile(`^(modules/.+/|worktrees/[^/]+/)?(FETCH_HEAD|shallow)$`), remote},
 	{regexp.MustCompile(`(^|/)refs/`), position},
 	{regexp.MustCompile(`^(modules/.+/)?(lfs/)?objects(/|$)`), object},
 	{regexp.MustCompile(`^(modules/.+/)?(config|description|hooks|info)(/|$)`), settings},
@@ -95,18 +97,24 @@ func (repo repository) partOf(name string) part {
 
 // newRepository tells the work trees apart. What was the workspace's in any of the versions counts as its own.
 func newRepository(r *snapshot.Reader, gitDir string, versions []snapshot.Version) (repository, error) {
-	repo := repository{gitDir, map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	repo := repository{
+		path:        gitDir,
+		otherTrees:  map[string]bool{},
+		otherRefs:   map[string]bool{},
+		ownBranches: map[string]bool{},
+	}
 	var own []workTree
 	for _, v := range versions {
 		trees, err := workTrees(r, v, gitDir)
 		if err != nil {
-			return repo, err
+			return repository{}, fmt.Errorf("finding the work trees: %w", err)
 		}
 		for _, t := range trees {
 			if t.isOwn {
 				own = append(own, t)
 			} else {
-				repo.otherTrees[t.name], repo.otherRefs[t.branch] = true, true
+				repo.otherTrees[t.name] = true
+				repo.otherRefs[t.branch] = true
 			}
 		}
 	}
@@ -119,8 +127,9 @@ func newRepository(r *snapshot.Reader, gitDir string, versions []snapshot.Versio
 	return repo, nil
 }
 
-// leaveSharedRefs gives the other work trees the stash, the tags and the branches that are not checked out here, unless
-// a step changed one while those trees were idle. It returns those that a step changed while they were not.
+// leaveSharedRefs decides who owns the refs that work trees share: the stash, the tags and the branches that
+// are not checked out here. They are left to the other work trees, unless a step changed one while those trees
+// were idle. It returns the refs that a step changed while they were not.
 func (repo repository) leaveSharedRefs(states []gitState) (disputed []string) {
 	refs := map[string]bool{}
 	for _, s := range states {
@@ -131,15 +140,15 @@ func (repo repository) leaveSharedRefs(states []gitState) (disputed []string) {
 		}
 	}
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
-		changed, inCompany := false, false
+		changed, isDisputed := false, false
 		for step := range slices.Chunk(states[:len(states)-1], 2) {
 			if step[0].position[ref] != step[1].position[ref] {
 				changed = true
-				inCompany = inCompany || step[0].others != step[1].others
+				isDisputed = isDisputed || step[0].others != step[1].others
 			}
 		}
-		repo.otherRefs[ref] = !changed || inCompany
-		if inCompany {
+		repo.otherRefs[ref] = !changed || isDisputed
+		if isDisputed {
 			disputed = append(disputed, strings.TrimPrefix(ref, "refs/"))
 		}
 	}
@@ -198,14 +207,20 @@ func inWorkspace(v snapshot.Version, path string) bool {
 // checkedOut returns a work tree's branch. A bare repository has a HEAD too, but no index.
 func checkedOut(r *snapshot.Reader, v snapshot.Version, dir string) (string, error) {
 	index, err := r.At(v, filepath.Join(dir, "index"))
-	if err != nil || index.Kind == snapshot.Absent {
+	if err != nil {
 		return "", err
 	}
-	head, err := textAt(r, v, filepath.Join(dir, "HEAD"))
-	if branch, ok := strings.CutPrefix(head, "ref: "); ok {
-		return branch, err
+	if index.Kind == snapshot.Absent {
+		return "", nil
 	}
-	return "", err
+	head, err := textAt(r, v, filepath.Join(dir, "HEAD"))
+	if err != nil {
+		return "", err
+	}
+	if branch, ok := strings.CutPrefix(head, "ref: "); ok {
+		return branch, nil
+	}
+	return "", nil
 }
 
 func textAt(r *snapshot.Reader, v snapshot.Version, path string) (string, error) {
@@ -214,5 +229,8 @@ func textAt(r *snapshot.Reader, v snapshot.Version, path string) (string, error)
 		return "", err
 	}
 	content, err := r.Content(e)
-	return strings.TrimSpace(string(content)), err
+	if err != nil {
+		return "", fmt.Errorf("reading %s: %w", path, err)
+	}
+	return strings.TrimSpace(string(content)), nil
 }

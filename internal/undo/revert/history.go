@@ -1,13 +1,14 @@
 package revert
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	"remit/internal/undo/snapshot"
 )
 
-// A Step is a stretch of time whose changes are to be taken back.
+// A Step is a span of time whose changes are to be taken back: most often, one call.
 type Step struct {
 	Before, After snapshot.Version
 	// Doubt, if set, says why its changes may not be what the person means to take back.
@@ -27,7 +28,7 @@ func changesOf(r *snapshot.Reader, steps []Step) ([][]snapshot.Change, error) {
 	for i, s := range steps {
 		changes, err := r.Diff(s.Before, s.After)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("comparing two versions: %w", err)
 		}
 		if s.Background {
 			changes, err = unlessGitMoved(r, s, changes)
@@ -98,7 +99,12 @@ func Done(r *snapshot.Reader, steps []Step) ([]Item, error) {
 	var items []Item
 	for _, path := range slices.Sorted(maps.Keys(all)) {
 		h := all[path]
-		it := Item{Change: snapshot.Change{Path: path, From: h.first(), To: h.last()}, Parts: h.changes, Doubt: h.doubt, Repository: h.repository}
+		it := Item{
+			Change:     snapshot.Change{Path: path, From: h.first(), To: h.last()},
+			Parts:      h.changes,
+			Doubt:      h.doubt,
+			Repository: h.repository,
+		}
 		it.Unsaved = !it.From.Saved() || !it.To.Saved()
 		if it.Acts() && slices.ContainsFunc(h.changes, func(c snapshot.Change) bool { return c.From != c.To }) {
 			items = append(items, it)
@@ -107,7 +113,8 @@ func Done(r *snapshot.Reader, steps []Step) ([]Item, error) {
 	return items, nil
 }
 
-// Lost returns the paths, among what Done returns, whose content was too large to be saved, and has neither only grown nor been moved.
+// Lost returns the paths, among what Done returns, whose content is gone and was too large to be saved. A file
+// that has only grown or been moved is not lost.
 func Lost(items []Item) (paths []string) {
 	present := map[snapshot.Entry]bool{}
 	for _, it := range items {
@@ -116,7 +123,12 @@ func Lost(items []Item) (paths []string) {
 		}
 	}
 	for _, it := range items {
-		if it.From.Kind == snapshot.TooLarge && it.Repository == "" && !present[it.From] && it.To.Size <= it.From.Size && it.To.Hash != it.From.Hash {
+		if it.From.Kind != snapshot.TooLarge || it.Repository != "" {
+			continue
+		}
+		wasMoved := present[it.From]
+		hasGrown := it.To.Size > it.From.Size
+		if !wasMoved && !hasGrown && it.To.Hash != it.From.Hash {
 			paths = append(paths, it.Path)
 		}
 	}

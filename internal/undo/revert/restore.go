@@ -1,6 +1,7 @@
 package revert
 
 import (
+	"fmt"
 	"slices"
 
 	"remit/internal/lib/rooted"
@@ -13,7 +14,7 @@ func Restoring(r *snapshot.Reader, saved, now snapshot.Version, paths []string) 
 	s := Step{Before: saved, After: now, Only: map[string]bool{}}
 	changes, err := r.Diff(saved, now)
 	if err != nil {
-		return s, err
+		return Step{}, fmt.Errorf("comparing with the saved version: %w", err)
 	}
 	isMissing := map[string]bool{} // by a repository's path, which comes before what lies in it
 	for _, c := range changes {
@@ -25,13 +26,17 @@ func Restoring(r *snapshot.Reader, saved, now snapshot.Version, paths []string) 
 			if repository != "" && !isMissing[repository] {
 				return rooted.Within(path, repository) && rooted.Within(c.Path, path)
 			}
-			return rooted.Within(c.Path, path) || rooted.Within(path, c.Path) && c.To.Kind != snapshot.Folder
+			blocksPath := rooted.Within(path, c.Path) && c.To.Kind != snapshot.Folder
+			return blocksPath || rooted.Within(c.Path, path)
 		})
 		if isWanted && c.From.Kind != snapshot.Absent {
 			s.Only[c.Path] = true
 		}
 	}
-	return s, markDatabases(r, s, changes, paths)
+	if err := markDatabases(r, s, changes, paths); err != nil {
+		return Step{}, fmt.Errorf("looking for databases: %w", err)
+	}
+	return s, nil
 }
 
 // markDatabases makes a wanted database count even if only a side file has come since.

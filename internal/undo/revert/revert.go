@@ -1,9 +1,14 @@
-// Package revert works out how to take some changes to files back while keeping
-// all others. It reads saved versions, and never touches the files themselves.
+// Package revert works out how to take some changes to files back while keeping all others. It reads saved
+// versions, and never touches the files themselves.
+//
+// Start at [Make]. It plans each plain file by itself, with a three-way merge where a person has edited it since
+// (file.go). A database (database.go) and a git repository's position (git.go) go back whole or not at all. The
+// rules in settle.go then keep whatever would lose data if it went back alone.
 package revert
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -40,6 +45,32 @@ func (it Item) IsLost() bool { return it.Unsaved && it.wasUnsaved }
 // Whole returns the repository or the database that the path belongs to, or else the path.
 func (it Item) Whole() string { return cmp.Or(it.Repository, it.Database, it.Path) }
 
+// stay cancels an item, and offers what it would have put back.
+func (it *Item) stay(why string) {
+	if it.To.Kind != snapshot.Absent {
+		it.Old = it.To
+	}
+	it.Conflict = why
+	it.To = it.From
+}
+
+// stayUnsaved cancels an item because the store lacks its content.
+func (it *Item) stayUnsaved() {
+	it.Unsaved = true
+	it.To = it.From
+}
+
+// conflicts notes why a change cannot be taken back, and the version that it would have put back.
+func (it *Item) conflicts(why string, old snapshot.Entry) {
+	it.Conflict = why
+	it.Old = old
+}
+
+// deletesPlainFile reports whether the item deletes a file that belongs to no database or repository.
+func (it *Item) deletesPlainFile() bool {
+	return it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && it.Unit == "" && it.Repository == ""
+}
+
 // A Plan takes steps back.
 type Plan struct {
 	Items []Item // in the order of their paths
@@ -75,13 +106,19 @@ func Make(r *snapshot.Reader, steps []Step, now snapshot.Version, o Options) (Pl
 	if err != nil {
 		return Plan{}, err
 	}
-	p := planner{Reader: r, Options: o, steps: steps, now: now}
-	p.items = map[string]*Item{}
-	p.leaving = map[string]bool{}
-	p.stashed = map[int]string{}
-	p.databases, err = findDatabases(r, steps, changes, now)
+	databases, err := findDatabases(r, steps, changes, now)
 	if err != nil {
 		return Plan{}, err
+	}
+	p := planner{
+		Reader:    r,
+		Options:   o,
+		steps:     steps,
+		now:       now,
+		databases: databases,
+		items:     map[string]*Item{},
+		leaving:   map[string]bool{},
+		stashed:   map[int]string{},
 	}
 	for i, s := range steps {
 		changes[i] = slices.DeleteFunc(changes[i], func(c snapshot.Change) bool { return !p.counts(s, c) })
@@ -101,6 +138,7 @@ func Make(r *snapshot.Reader, steps []Step, now snapshot.Version, o Options) (Pl
 	return p.settle()
 }
 
+// counts reports whether a step's change is among those that the person wants taken back.
 func (p *planner) counts(s Step, c snapshot.Change) bool {
 	whole := cmp.Or(repositoryOf(s.After, c), p.databases.of(c.Path), c.Path)
 	if s.Only != nil && !s.Only[c.Path] && !s.Only[whole] {
@@ -123,18 +161,18 @@ func (p *planner) takeAllBack() error {
 		}
 		if h.repository == "" || partOf(inside(h.repository, path)) == settings {
 			if err := p.takeBack(path, h); err != nil {
-				return err
+				return fmt.Errorf("planning the file %s: %w", path, err)
 			}
 		}
 	}
 	for path, h := range databases {
 		if err := p.database(path, h); err != nil {
-			return err
+			return fmt.Errorf("planning the database %s: %w", path, err)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(repositories)) {
 		if err := p.repository(path, repositories[path]); err != nil {
-			return err
+			return fmt.Errorf("planning the repository %s: %w", path, err)
 		}
 	}
 	return nil
@@ -150,14 +188,16 @@ func (p *planner) gather(wholes map[string]*history, whole string, h *history) {
 	}
 }
 
-// keepIfWritten leaves a file that is open for writing. Its program would go on with the old one, and all that it wrote would be lost.
+// keepIfWritten leaves a file that is open for writing. If it were replaced, its program would go on writing to
+// the old one, and all of that would be lost.
 func (p *planner) keepIfWritten(it *Item) {
 	if !it.Acts() || it.From.Kind != snapshot.File || it.From.Hash == it.To.Hash {
 		return
 	}
 	if program := p.Writer(it.Path); program != "" {
 		it.stay(program + " has it open for writing")
-		it.held, it.Merged = true, false
+		it.held = true
+		it.Merged = false
 	}
 }
 
@@ -169,16 +209,21 @@ func (plan Plan) Changes(r *snapshot.Reader, now snapshot.Version) ([]snapshot.C
 		if !it.Acts() {
 			continue
 		}
-		changes, known[it.Path] = append(changes, it.Change), true
-		if parent := filepath.Dir(it.Path); !known[parent] {
-			folder, err := r.At(now, parent)
-			if err != nil {
-				return nil, err
-			}
-			known[parent] = true
-			if folder.Kind == snapshot.Folder && folder.Mode&0o300 != 0o300 {
-				changes = append(changes, snapshot.Change{Path: parent, From: folder.Own(), To: folder.Own()})
-			}
+		changes = append(changes, it.Change)
+		known[it.Path] = true
+
+		parent := filepath.Dir(it.Path)
+		if known[parent] {
+			continue
+		}
+		known[parent] = true
+		folder, err := r.At(now, parent)
+		if err != nil {
+			return nil, fmt.Errorf("looking up %s: %w", parent, err)
+		}
+		const ownerMayChange = 0o300
+		if folder.Kind == snapshot.Folder && folder.Mode&ownerMayChange != ownerMayChange {
+			changes = append(changes, unchanged(parent, folder))
 		}
 	}
 	return changes, nil

@@ -1,6 +1,7 @@
 package revert
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -16,36 +17,38 @@ func (p *planner) settle() (Plan, error) {
 	for _, path := range slices.Sorted(maps.Keys(p.items)) {
 		items = append(items, p.items[path])
 	}
-	for before, acting := -1, 0; before != acting; {
+	for {
+		before := countActing(items)
 		p.pairUnsaved(items)
 		p.keepUnitsWhole(items)
 		p.keepLastCopies(items)
 		p.keepRemainsOfLost(items)
 		if err := p.fitFolders(items); err != nil {
-			return Plan{}, err
+			return Plan{}, fmt.Errorf("fitting the folders to their files: %w", err)
 		}
-		before, acting = acting, 0
-		for _, it := range items {
-			if it.Acts() {
-				acting++
-			}
+		if countActing(items) == before {
+			break
 		}
 	}
+
 	plan := Plan{Pushed: p.pushed}
 	for _, it := range items {
-		if it.Acts() || !it.skipped && (it.Conflict != "" || it.Unsaved) {
+		isStuck := it.Conflict != "" || it.Unsaved
+		if it.Acts() || isStuck && !it.skipped {
 			plan.Items = append(plan.Items, *it)
 		}
 	}
 	return plan, nil
 }
 
-// stay cancels an item, and offers what it would have put back.
-func (it *Item) stay(why string) {
-	if it.To.Kind != snapshot.Absent {
-		it.Old = it.To
+func countActing(items []*Item) int {
+	count := 0
+	for _, it := range items {
+		if it.Acts() {
+			count++
+		}
 	}
-	it.Conflict, it.To = why, it.From
+	return count
 }
 
 // pairUnsaved lets a file that is too large to be saved go back only by being moved back, within one root.
@@ -56,18 +59,24 @@ func (p *planner) pairUnsaved(items []*Item) {
 	}
 	comes, goes := map[file][]*Item{}, map[file][]*Item{}
 	for _, it := range items {
+		if !it.Acts() {
+			continue
+		}
 		root, _ := p.now.RootOf(it.Path)
-		if it.Acts() && it.To.Kind == snapshot.TooLarge {
-			comes[file{root.Path, it.To}] = append(comes[file{root.Path, it.To}], it)
-		} else if it.Acts() && it.From.Kind == snapshot.TooLarge {
-			goes[file{root.Path, it.From}] = append(goes[file{root.Path, it.From}], it)
+		switch {
+		case it.To.Kind == snapshot.TooLarge:
+			f := file{root.Path, it.To}
+			comes[f] = append(comes[f], it)
+		case it.From.Kind == snapshot.TooLarge:
+			f := file{root.Path, it.From}
+			goes[f] = append(goes[f], it)
 		}
 	}
 	for _, side := range []map[file][]*Item{comes, goes} {
 		for f, those := range side {
 			for _, it := range those {
 				if len(comes[f]) != 1 || len(goes[f]) != 1 {
-					it.Unsaved, it.To = true, it.From
+					it.stayUnsaved()
 				}
 			}
 		}
@@ -77,12 +86,16 @@ func (p *planner) pairUnsaved(items []*Item) {
 // keepUnitsWhole keeps all of a database or of a repository's position if some of it must stay,
 // and the .git files that lead work trees and submodules to a repository that stays.
 func (p *planner) keepUnitsWhole(items []*Item) {
-	kept, stays := map[string]bool{}, false
+	kept := map[string]bool{}
+	aRepositoryStays := false
 	for _, it := range items {
 		if it.Unit != "" && !it.Acts() && p.holdsUpItsUnit(it) {
 			kept[it.Unit] = true
 		}
-		stays = stays || it.Repository != "" && (it.skipped || it.Path == it.Repository && it.Conflict != "")
+		inConflict := it.Path == it.Repository && it.Conflict != ""
+		if it.Repository != "" && (it.skipped || inConflict) {
+			aRepositoryStays = true
+		}
 	}
 	for _, it := range items {
 		switch {
@@ -92,13 +105,18 @@ func (p *planner) keepUnitsWhole(items []*Item) {
 			it.Conflict = "some of it has to stay, so all of it does"
 		case kept[it.Unit]:
 			it.To = it.From
-		case stays && it.To.Kind == snapshot.Absent && it.From.Kind == snapshot.File && filepath.Base(it.Path) == ".git":
+		case aRepositoryStays && deletesGitLink(it):
 			it.stay("it leads to a repository that stays")
 		}
 	}
 }
 
-// holdsUpItsUnit is for an item that stays. A repository that stays anyway can do with a file too many.
+func deletesGitLink(it *Item) bool {
+	return it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && filepath.Base(it.Path) == ".git"
+}
+
+// holdsUpItsUnit reports whether an item that stays makes the rest of its unit stay. One file too many does no
+// harm in a repository that stays anyway.
 func (p *planner) holdsUpItsUnit(it *Item) bool {
 	if it.skipped || it.held {
 		return true
@@ -119,7 +137,7 @@ func (p *planner) keepLastCopies(items []*Item) {
 		delete(stuck, it.To.Hash) // it will be there
 	}
 	for _, it := range items {
-		if it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && stuck[it.From.Hash] && it.Unit == "" && it.Repository == "" {
+		if it.deletesPlainFile() && stuck[it.From.Hash] {
 			it.stay("it was moved here from a path that does not come back")
 		}
 	}
@@ -139,13 +157,12 @@ func (p *planner) keepRemainsOfLost(items []*Item) {
 	if len(losing) == 0 {
 		return
 	}
-	holdsIt := map[string]bool{} // the repositories whose stash may
+	holdsIt := map[string]bool{} // the repositories whose stash may hold such a file
 	for i := range losing {
 		holdsIt[p.stashed[i]] = p.stashed[i] != ""
 	}
 	for _, it := range items {
-		goes := it.From.Kind == snapshot.File && it.To.Kind == snapshot.Absent && it.Unit == "" && it.Repository == ""
-		if goes && slices.ContainsFunc(p.histories[it.Path].steps, func(i int) bool { return losing[i] }) {
+		if it.deletesPlainFile() && slices.ContainsFunc(p.histories[it.Path].steps, func(i int) bool { return losing[i] }) {
 			it.stay("it may be all that is left of a file that cannot be brought back")
 		}
 		if it.Acts() && holdsIt[it.Unit] && strings.HasSuffix(filepath.ToSlash(it.Path), "/logs/refs/stash") {
@@ -166,7 +183,8 @@ func (p *planner) fitFolders(items []*Item) error {
 		}
 	}
 	for _, it := range items {
-		if root, _ := p.now.RootOf(it.Path); !it.Acts() || it.To.Kind == snapshot.Absent || it.Path == root.Path {
+		root, _ := p.now.RootOf(it.Path)
+		if !it.Acts() || it.To.Kind == snapshot.Absent || it.Path == root.Path {
 			continue
 		}
 		parent, err := p.final(filepath.Dir(it.Path))
@@ -180,6 +198,7 @@ func (p *planner) fitFolders(items []*Item) error {
 	return nil
 }
 
+// final returns what will stand at a path once the plan has been carried out.
 func (p *planner) final(path string) (snapshot.Entry, error) {
 	if it := p.items[path]; it != nil {
 		return it.To, nil
@@ -187,20 +206,25 @@ func (p *planner) final(path string) (snapshot.Entry, error) {
 	return p.At(p.now, path)
 }
 
+// keepIfInUse keeps a folder that is to go if something in it stays.
 func (p *planner) keepIfInUse(it *Item) error {
 	folder, err := p.At(p.now, it.Path)
 	if err != nil {
 		return err
 	}
 	children, err := p.List(folder)
-	switch inUse := slices.ContainsFunc(children, func(c snapshot.Child) bool {
+	if err != nil {
+		return err
+	}
+	inUse := slices.ContainsFunc(children, func(c snapshot.Child) bool {
 		child := p.items[filepath.Join(it.Path, c.Name)]
 		return child == nil || child.To.Kind != snapshot.Absent
-	}); {
+	})
+	switch {
 	case inUse && it.To.Kind == snapshot.Absent:
 		it.To = it.From
 	case inUse:
 		it.stay("it is now a folder with files that stay")
 	}
-	return err
+	return nil
 }

@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 )
 
-// The cache is a tracker's nodes, each folder before its children, and a CRC-32. It can always be deleted.
+// cachePath names the file that holds a tracker's nodes, each folder before its children, and then a CRC-32.
+// It can always be deleted.
 func (t *Tracker) cachePath() string {
-	return filepath.Join(t.store.dir, fmt.Sprintf("cache-%x", sha256.Sum256([]byte(t.path)))[:22])
+	sum := sha256.Sum256([]byte(t.path))
+	return filepath.Join(t.store.dir, fmt.Sprintf("cache-%x", sum[:8]))
 }
 
 func (t *Tracker) saveCache() error {
@@ -45,6 +47,7 @@ func writeNode(w *bufio.Writer, n *node) {
 	}
 }
 
+// loadCache leaves the tracker empty if its cache is missing or damaged.
 func (t *Tracker) loadCache() {
 	data, _ := os.ReadFile(t.cachePath())
 	end := len(data) - crc32.Size
@@ -59,7 +62,10 @@ func (t *Tracker) loadCache() {
 }
 
 func (d *decoder) node(parent *folder) node {
-	n := node{Child: d.child(), stamp: stamp{int64(d.number()), int64(d.number()), d.number()}}
+	n := node{Child: d.child()}
+	n.stamp.modified = int64(d.number())
+	n.stamp.changed = int64(d.number())
+	n.stamp.inode = d.number()
 	if count := d.number(); n.Kind == Folder {
 		n.folder = &folder{parent: parent, children: make([]node, min(count, uint64(len(d.data))))}
 		for i := range n.folder.children {

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,7 +11,8 @@ import (
 	"slices"
 )
 
-// A Keep gathers the objects that a collection keeps. Nothing may be put in the store until it has been swept.
+// A Keep is the set of objects that survive a garbage collection. Add the versions that are still needed, and
+// then Sweep. Nothing may be put in the store in between.
 type Keep struct {
 	// Bytes is how much of the pack they take.
 	Bytes int64
@@ -31,7 +33,8 @@ func (k *Keep) Add(e Entry) {
 		return
 	}
 	k.object(e.Hash)
-	if _, done := k.entered[e.Hash]; done || e.Kind != Folder && e.Size <= chunkSize {
+	refersToOthers := e.Kind == Folder || e.Size > chunkSize
+	if _, done := k.entered[e.Hash]; done || !refersToOthers {
 		return
 	}
 	k.entered[e.Hash] = struct{}{}
@@ -57,13 +60,15 @@ func (k *Keep) object(h Hash) {
 	}
 }
 
-// Tidy deletes what an interrupted collection or cache has left. It is for the process whose turn it is, before Sweep.
+// Tidy deletes what an interrupted collection or cache has left. Call it before Sweep, and only while no other
+// process writes to the store.
 func (s *Store) Tidy() {
-	of, latest, err := generations(s.dir)
-	left, _ := fs.Glob(os.DirFS(s.dir), unfinished+"*")
-	for name, n := range of {
-		if n != latest && err == nil {
-			left = append(left, name)
+	left, _ := fs.Glob(os.DirFS(s.dir), unfinished+"*") // the pattern is sound
+	if of, latest, err := generations(s.dir); err == nil {
+		for name, n := range of {
+			if n != latest {
+				left = append(left, name)
+			}
 		}
 	}
 	for _, name := range left {
@@ -71,8 +76,8 @@ func (s *Store) Tidy() {
 	}
 }
 
-// Sweep deletes every other object, by copying these to a new pack. Until that is whole, the old one counts.
-// Confirm is asked just before, whether the store is still this process's to collect.
+// Sweep deletes every other object, by copying the kept ones to a new pack. The old pack counts until the new one
+// is whole. Just before the switch, confirm is asked whether the store is still this process's to collect.
 func (k *Keep) Sweep(confirm func() error) error {
 	s := k.store
 	s.mu.Lock()
@@ -82,31 +87,35 @@ func (k *Keep) Sweep(confirm func() error) error {
 	if err != nil {
 		return err
 	}
-	if err = k.copy(old, next); err == nil {
-		if lost := confirm(); lost != nil {
-			return errors.Join(lost, next.close()) // the files may be another's by now
-		}
-		err = os.Rename(next.index.Name(), packPath(s.dir, generation, ".index"))
+	abandon := func(cause error) error {
+		return errors.Join(cause, next.close(), os.Remove(next.data.Name()), os.Remove(next.index.Name()))
 	}
-	if err != nil {
-		return errors.Join(err, next.close(), os.Remove(next.data.Name()), os.Remove(next.index.Name()))
+	if err := k.copy(old, next); err != nil {
+		return abandon(fmt.Errorf("copying what is kept: %w", err))
+	}
+	if err := confirm(); err != nil {
+		return errors.Join(err, next.close()) // the files may be another's by now
+	}
+	if err := os.Rename(next.index.Name(), packPath(s.dir, generation, ".index")); err != nil {
+		return abandon(fmt.Errorf("switching to the new pack: %w", err))
 	}
 	syncFolder(os.Open(s.dir))
-	s.pack, s.losses = next, s.losses+1
+	s.pack = next
+	s.losses++
 	return errors.Join(old.close(), os.Remove(packPath(s.dir, old.generation, ".index")), os.Remove(old.data.Name()))
 }
 
 func (k *Keep) copy(from, to *pack) error {
-	inOrder := slices.SortedFunc(maps.Keys(k.objects), func(a, b Hash) int { return cmp.Compare(from.places[a].offset, from.places[b].offset) })
-	for _, h := range inOrder {
+	byOffset := func(a, b Hash) int { return cmp.Compare(from.places[a].offset, from.places[b].offset) }
+	for _, h := range slices.SortedFunc(maps.Keys(k.objects), byOffset) {
 		if _, ok := from.places[h]; !ok {
 			continue
 		}
 		stored, err := from.read(h)
-		if err == nil {
-			err = to.append(h, stored)
-		}
 		if err != nil {
+			return err
+		}
+		if err := to.append(h, stored); err != nil {
 			return err
 		}
 	}

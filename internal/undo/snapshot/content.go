@@ -19,32 +19,44 @@ const chunkSize = 1 << 20
 
 var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
-// A readError is the source's, and not the store's.
+// A readError is a failure to read the file that is being saved, as opposed to a failure of the store.
 type readError struct{ error }
 
-func cut(source io.Reader, put func([]byte) (Hash, error)) (e Entry, err error) {
+// cut hands a file's chunks to put, and returns the file's entry without a mode.
+func cut(source io.Reader, put func([]byte) (Hash, error)) (Entry, error) {
 	buffer := chunks.Get().(*[chunkSize]byte)
 	defer chunks.Put(buffer)
+
+	file := Entry{Kind: File}
 	var list []byte
-	for n := chunkSize; n == chunkSize; {
-		n, err = io.ReadFull(source, buffer[:])
+	for {
+		n, err := io.ReadFull(source, buffer[:])
 		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return e, readError{err}
+			return Entry{}, readError{err}
 		}
-		if n == 0 && len(list) > 0 {
+		if n == 0 && len(list) > 0 { // an empty file has one empty chunk
 			break
 		}
-		e.Hash, err = put(buffer[:n])
+		file.Hash, err = put(buffer[:n])
 		if err != nil {
-			return e, err
+			return Entry{}, err
 		}
-		e.Size, list = e.Size+int64(n), append(list, e.Hash[:]...)
+		file.Size += int64(n)
+		list = append(list, file.Hash[:]...)
+		if n < chunkSize {
+			break
+		}
 	}
-	e.Kind, err = File, nil
-	if e.Size > chunkSize {
-		e.Hash, err = put(list)
+	if file.Size <= chunkSize {
+		return file, nil
 	}
-	return e, err
+
+	h, err := put(list)
+	if err != nil {
+		return Entry{}, err
+	}
+	file.Hash = h
+	return file, nil
 }
 
 func hashOnly(data []byte) (Hash, error) { return sha256.Sum256(data), nil }
@@ -53,18 +65,22 @@ func hashOnly(data []byte) (Hash, error) { return sha256.Sum256(data), nil }
 func (s *Store) Put(content []byte) (Entry, error) { return cut(bytes.NewReader(content), s.put) }
 
 // objectsOf returns the objects that hold a file's or a link's content, in order.
-func (s *Store) objectsOf(e Entry) (hashes []Hash, err error) {
+func (s *Store) objectsOf(e Entry) ([]Hash, error) {
 	if e.Size <= chunkSize {
 		return []Hash{e.Hash}, nil
 	}
 	list, err := s.get(e.Hash)
+	if err != nil {
+		return nil, err
+	}
 	if len(list)%len(Hash{}) != 0 {
 		return nil, ErrDamaged
 	}
+	var hashes []Hash
 	for h := range slices.Chunk(list, len(Hash{})) {
 		hashes = append(hashes, Hash(h))
 	}
-	return hashes, err
+	return hashes, nil
 }
 
 // holds reports whether the store has all of an entry's own objects. For a long file that takes a read.
@@ -82,48 +98,61 @@ func (s *Store) Copy(w io.Writer, e Entry) error {
 		return nil
 	}
 	hashes, err := s.objectsOf(e)
+	if err != nil {
+		return err
+	}
 	for _, h := range hashes {
 		chunk, err := s.get(h)
-		if err == nil {
-			_, err = w.Write(chunk)
-		}
 		if err != nil {
 			return err
 		}
+		if _, err := w.Write(chunk); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // Content returns what Copy writes.
 func (s *Store) Content(e Entry) ([]byte, error) {
 	var content bytes.Buffer
-	err := s.Copy(&content, e)
-	return content.Bytes(), err
+	if err := s.Copy(&content, e); err != nil {
+		return nil, err
+	}
+	return content.Bytes(), nil
 }
 
 // PutChanges stores a list of changes, as a file.
 func (s *Store) PutChanges(changes []Change) (Entry, error) {
 	var data []byte
 	for _, c := range changes {
-		data = appendChild(appendChild(data, Child{c.Path, c.From}), Child{c.Unit, c.To})
+		data = appendChild(data, Child{Name: c.Path, Entry: c.From})
+		data = appendChild(data, Child{Name: c.Unit, Entry: c.To})
 	}
 	return s.Put(data)
 }
 
 // Changes returns what PutChanges stored.
-func (s *Store) Changes(e Entry) (changes []Change, err error) {
-	d := decoder{}
-	for d.data, err = s.Content(e); err == nil && d.more(); {
-		from, to := d.child(), d.child()
-		changes = append(changes, Change{from.Name, from.Entry, to.Entry, to.Name})
+func (s *Store) Changes(e Entry) ([]Change, error) {
+	data, err := s.Content(e)
+	if err != nil {
+		return nil, err
+	}
+	var changes []Change
+	d := decoder{data: data}
+	for d.more() {
+		from := d.child()
+		to := d.child()
+		changes = append(changes, Change{Path: from.Name, From: from.Entry, To: to.Entry, Unit: to.Name})
 	}
 	if d.broken {
 		return nil, ErrDamaged
 	}
-	return changes, err
+	return changes, nil
 }
 
-// ContentAt returns what the file at a path within a folder would be saved as, without its mode. It is Absent for anything else, and for a file over that size.
+// ContentAt returns what the file at a path within a folder would be saved as, without its mode. It is Absent
+// for anything but a file, and for a file over that size.
 func ContentAt(top, path string, maxFile int64) Entry {
 	if path == top {
 		return Entry{}

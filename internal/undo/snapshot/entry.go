@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
+	"slices"
+	"strings"
 )
 
 // A Hash names an object.
@@ -51,7 +53,7 @@ type Entry struct {
 // Saved reports whether the store can put the entry back.
 func (e Entry) Saved() bool { return e.Kind <= Link }
 
-// Own returns the entry without what lies in it.
+// Own returns the entry without what lies in it: of a folder, only the mode is left.
 func (e Entry) Own() Entry {
 	if e.Kind == Folder {
 		return Entry{Kind: Folder, Mode: e.Mode}
@@ -63,6 +65,17 @@ func (e Entry) Own() Entry {
 type Child struct {
 	Name string
 	Entry
+}
+
+// Named finds a child among those of a folder, which are in the order of their names.
+func Named(children []Child, name string) (Child, bool) {
+	i, found := slices.BinarySearchFunc(children, name, func(c Child, name string) int {
+		return strings.Compare(c.Name, name)
+	})
+	if !found {
+		return Child{}, false
+	}
+	return children[i], true
 }
 
 // A Root is one saved folder.
@@ -105,21 +118,30 @@ type decoder struct {
 
 func (d *decoder) number() uint64 {
 	n, size := binary.Uvarint(d.data)
-	d.data, d.broken = d.data[max(size, 0):], d.broken || size <= 0
+	if size <= 0 {
+		d.broken = true
+		return 0
+	}
+	d.data = d.data[size:]
 	return n
 }
 
-func (d *decoder) bytes(n uint64) (taken []byte) {
-	d.broken = d.broken || n > uint64(len(d.data))
-	if !d.broken {
-		taken, d.data = d.data[:n], d.data[n:]
+func (d *decoder) bytes(n uint64) []byte {
+	if d.broken || n > uint64(len(d.data)) {
+		d.broken = true
+		return nil
 	}
+	taken := d.data[:n]
+	d.data = d.data[n:]
 	return taken
 }
 
-func (d *decoder) child() (c Child) {
+func (d *decoder) child() Child {
+	var c Child
 	c.Name = string(d.bytes(d.number()))
-	c.Kind, c.Mode, c.Size = Kind(d.number()), fs.FileMode(d.number()), int64(d.number())
+	c.Kind = Kind(d.number())
+	c.Mode = fs.FileMode(d.number())
+	c.Size = int64(d.number())
 	copy(c.Hash[:], d.bytes(uint64(len(c.Hash))))
 	return c
 }

@@ -5,8 +5,12 @@ package snapshot
 // they hold all that was committed before the copy began.
 func Files(dir string) ([]string, error) {
 	of, latest, err := generations(dir)
-	if of[packPath("", latest, ".index")] == 0 {
+	if err != nil {
 		return nil, err
 	}
-	return []string{"format", packPath("", latest, ".index"), packPath("", latest, ".pack")}, err
+	index := packPath("", latest, ".index")
+	if of[index] == 0 {
+		return nil, nil
+	}
+	return []string{"format", index, packPath("", latest, ".pack")}, nil
 }

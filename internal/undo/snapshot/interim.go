@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -80,7 +81,7 @@ func (s *scan) startInterim() error {
 	}
 	spare, err := disk.Spare(s.store.dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("measuring the disk: %w", err)
 	}
 	budget, used := s.store.usage()
 	s.interim.room = min(budget/16*13-used, spare-diskReserve)
@@ -165,7 +166,8 @@ func (s *scan) leave(path string, n *node, parent *folder, info fs.FileInfo) {
 	defer s.interim.mu.Unlock()
 	s.interim.pending = append(s.interim.pending, parent)
 	// What it was may no longer stand for it. An admitted file is listed as too large, and must be weighed again.
-	if !info.IsDir() && (n.Kind == Folder || s.admitted[path] || s.verify && !s.store.holds(n.Entry)) {
+	mayBeCollected := s.verify && !s.store.holds(n.Entry)
+	if !info.IsDir() && (n.Kind == Folder || s.admitted[path] || mayBeCollected) {
 		*n = node{Child: Child{Name: n.Name}}
 	}
 }
@@ -178,7 +180,8 @@ func (s *scan) sizeToSave(path string, n *node, info fs.FileInfo) (size int64, m
 	if !info.IsDir() {
 		return info.Size(), info.Mode().IsRegular() && !s.admitted[path]
 	}
-	if n.Kind != Folder || s.verify || s.Full && s.watcher != nil { // such a pass must reach every folder
+	mustReachAll := s.verify || s.Full && s.watcher != nil
+	if n.Kind != Folder || mustReachAll {
 		return 0, false
 	}
 	now, _ := stampOf(info)

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -40,7 +41,7 @@ func (s *scan) admitLarge() error {
 	budget, used := s.store.usage()
 	spare, err := disk.Spare(s.store.dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("measuring the disk: %w", err)
 	}
 	share := max(budget/4, s.MaxFile)
 	room := min(budget-used, spare) - budget/8

@@ -7,7 +7,8 @@ import (
 )
 
 func TestLargeFilesTakeTheirShareOfTheBudgetSmallestFirst(t *testing.T) {
-	b := newBench(t, "mkdir -p x/y; echo 1 > small; truncate -s 103M a; truncate -s 101M x/y/b; truncate -s 102M x/c; truncate -s 300M huge")
+	b := newBench(t,
+		"mkdir -p x/y; echo 1 > small; truncate -s 103M a; truncate -s 101M x/y/b; truncate -s 102M x/c; truncate -s 300M huge")
 	b.store.SetBudget(1000 << 20)
 	check := func(when string, full bool, unsaved ...string) Version {
 		t.Helper()

@@ -89,7 +89,7 @@ func (f passedFile) livesOnIn(now fs.FileInfo) bool {
 	growth := now.Size() - f.info.Size()
 	later := now.ModTime().Sub(f.info.ModTime()).Abs()
 	if f.info.Size() >= chunkSize {
-		return growth > 0 || growth == 0 && later < writeGap
+		return growth > 0 || (growth == 0 && later < writeGap)
 	}
 	return growth == 0 && later == 0
 }

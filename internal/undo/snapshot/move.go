@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 )
 
-// A file that is too large to be saved can still be moved: one change takes it
+// move does one half of a move. A file that is too large to be saved can still be moved: one change takes it
 // away, and another puts the same entry somewhere else under that root. In
 // between it waits at the root, under a name by which a restore after a crash finds it.
 func (r *restoring) move(c Change, rename func(root *os.Root, path, waiting string) error) error {

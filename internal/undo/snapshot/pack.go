@@ -16,7 +16,8 @@ import (
 	"remit/internal/lib/disk"
 )
 
-// A pack is N.pack and N.index. Collecting writes the next N, and its index comes last.
+// A pack is two files: N.pack holds the objects, and N.index says where each one is. A garbage collection writes
+// generation N+1, and names its index last.
 type pack struct {
 	generation  int
 	data, index *os.File
@@ -44,33 +45,39 @@ func packPath(dir string, generation int, ending string) string {
 // generations returns the generation of each file that belongs to a pack, and the latest that is whole.
 func generations(dir string) (of map[string]int, latest int, _ error) {
 	files, err := os.ReadDir(dir)
-	of, latest = map[string]int{}, 1
+	if err != nil {
+		return nil, 0, err
+	}
+	of = map[string]int{}
+	latest = 1
 	for _, f := range files {
 		number, ending, _ := strings.Cut(f.Name(), ".")
-		if n, err := strconv.Atoi(number); err == nil {
-			of[f.Name()] = n
-			if ending == "index" {
-				latest = max(latest, n)
-			}
+		n, err := strconv.Atoi(number)
+		if err != nil {
+			continue
+		}
+		of[f.Name()] = n
+		if ending == "index" {
+			latest = max(latest, n)
 		}
 	}
-	return of, latest, err
+	return of, latest, nil
 }
 
 // openPack opens both files for appending only. So a process that was paused, and has lost its turn, overwrites nothing.
-func openPack(dir string, generation int, indexEnding string) (p *pack, err error) {
+func openPack(dir string, generation int, indexEnding string) (*pack, error) {
 	const flags = os.O_RDWR | os.O_CREATE | os.O_APPEND
-	p = &pack{generation: generation}
-	p.data, err = os.OpenFile(packPath(dir, generation, ".pack"), flags, 0o600)
+	data, err := os.OpenFile(packPath(dir, generation, ".pack"), flags, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	p.index, err = os.OpenFile(packPath(dir, generation, indexEnding), flags, 0o600)
-	if err == nil {
-		err = p.load(p.index.Name())
-	}
+	index, err := os.OpenFile(packPath(dir, generation, indexEnding), flags, 0o600)
 	if err != nil {
-		return nil, errors.Join(err, p.close())
+		return nil, errors.Join(err, data.Close())
+	}
+	p := &pack{generation: generation, data: data, index: index}
+	if err := p.load(index.Name()); err != nil {
+		return nil, errors.Join(fmt.Errorf("loading the index: %w", err), p.close())
 	}
 	syncFolder(os.Open(dir))
 	return p, nil
@@ -100,22 +107,42 @@ func (p *pack) load(indexPath string) error {
 	if p.places == nil {
 		p.places = make(map[Hash]place, size/recordSize)
 	}
-	records := bufio.NewReaderSize(io.NewSectionReader(index, p.indexed, size), int(min(size-p.indexed, 64<<10)))
-	for r := make([]byte, recordSize); p.indexed+recordSize <= size; p.indexed += recordSize {
-		if _, err := io.ReadFull(records, r); err != nil {
+	unread := io.NewSectionReader(index, p.indexed, size)
+	records := bufio.NewReaderSize(unread, int(min(size-p.indexed, 64<<10)))
+	record := make([]byte, recordSize)
+	for ; p.indexed+recordSize <= size; p.indexed += recordSize {
+		if _, err := io.ReadFull(records, record); err != nil {
 			return err
 		}
-		at := place{int64(binary.LittleEndian.Uint64(r[32:])), binary.LittleEndian.Uint32(r[40:])}
-		if binary.LittleEndian.Uint32(r[44:]) != crc32.ChecksumIEEE(r[:44]) {
+		h, at, isWhole := parseRecord(record)
+		if !isWhole {
 			continue
 		}
 		if at.offset+int64(at.length) <= p.end {
-			p.places[Hash(r[:32])] = at
-		} else if _, err := index.WriteAt(make([]byte, recordSize), p.indexed); err != nil { // or it would come true again when the data grows
+			p.places[h] = at
+			continue
+		}
+		// The record is erased, or it would seem right again once the data has grown.
+		if _, err := index.WriteAt(make([]byte, recordSize), p.indexed); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// appendRecord adds an index record to an empty buffer.
+func appendRecord(buffer []byte, h Hash, at place) []byte {
+	record := append(buffer, h[:]...)
+	record = binary.LittleEndian.AppendUint64(record, uint64(at.offset))
+	record = binary.LittleEndian.AppendUint32(record, at.length)
+	return binary.LittleEndian.AppendUint32(record, crc32.ChecksumIEEE(record))
+}
+
+func parseRecord(record []byte) (h Hash, at place, isWhole bool) {
+	at.offset = int64(binary.LittleEndian.Uint64(record[32:]))
+	at.length = binary.LittleEndian.Uint32(record[40:])
+	isWhole = binary.LittleEndian.Uint32(record[44:]) == crc32.ChecksumIEEE(record[:44])
+	return Hash(record[:32]), at, isWhole
 }
 
 func (p *pack) append(h Hash, stored []byte) error {
@@ -137,7 +164,7 @@ func (p *pack) append(h Hash, stored []byte) error {
 	if writeErr != nil {
 		return writeErr
 	}
-	p.places[h] = place{end - int64(n), uint32(n)}
+	p.places[h] = place{offset: end - int64(n), length: uint32(n)}
 	p.pending = append(p.pending, h)
 	p.end = end
 	return nil
@@ -167,7 +194,9 @@ func (p *pack) discard() error {
 		delete(p.places, h)
 	}
 	start, written := p.start, p.written
-	p.pending, p.written, p.spare = nil, 0, 0
+	p.pending = nil
+	p.written = 0
+	p.spare = 0
 	info, err := p.data.Stat()
 	if err != nil {
 		return err
@@ -188,16 +217,19 @@ func (p *pack) read(h Hash) ([]byte, error) {
 		return nil, fs.ErrNotExist
 	}
 	stored := make([]byte, at.length)
-	_, err := p.data.ReadAt(stored, at.offset)
-	return stored, err
+	if _, err := p.data.ReadAt(stored, at.offset); err != nil {
+		return nil, err
+	}
+	return stored, nil
 }
 
+// commit makes the pending objects durable: first the data, and then the index records that point to it.
 func (p *pack) commit() error {
 	if len(p.pending) == 0 {
 		return nil
 	}
 	if err := p.data.Sync(); err != nil {
-		return err
+		return fmt.Errorf("syncing the pack: %w", err)
 	}
 	start, err := p.index.Seek(0, io.SeekEnd)
 	if err != nil {
@@ -208,9 +240,7 @@ func (p *pack) commit() error {
 	_, _ = records.Write(make([]byte, size)) // completes a torn record
 	for _, h := range p.pending {
 		if at, ok := p.places[h]; ok {
-			r := binary.LittleEndian.AppendUint64(append(records.AvailableBuffer(), h[:]...), uint64(at.offset))
-			r = binary.LittleEndian.AppendUint32(r, at.length)
-			_, _ = records.Write(binary.LittleEndian.AppendUint32(r, crc32.ChecksumIEEE(r))) // Flush reports it
+			_, _ = records.Write(appendRecord(records.AvailableBuffer(), h, at)) // Flush reports a failure
 			size += recordSize
 		}
 	}
@@ -220,14 +250,21 @@ func (p *pack) commit() error {
 	if p.indexed == start {
 		p.indexed += size
 	}
-	p.pending, p.written = nil, 0
+	p.pending = nil
+	p.written = 0
 	return nil
 }
 
 func (p *pack) intact() bool {
 	opened, err := p.data.Stat()
-	named, gone := os.Stat(p.data.Name())
-	return err == nil && gone == nil && os.SameFile(opened, named) && named.Size() >= p.end
+	if err != nil {
+		return false
+	}
+	named, err := os.Stat(p.data.Name())
+	if err != nil {
+		return false
+	}
+	return os.SameFile(opened, named) && named.Size() >= p.end
 }
 
 func (p *pack) close() error { return errors.Join(p.data.Close(), p.index.Close()) }

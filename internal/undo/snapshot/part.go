@@ -7,11 +7,12 @@ func (r *Reader) Part(v Version, paths []string) (Version, error) {
 	wanted := map[string]bool{} // true for the paths, and false for the folders that lead to them
 	for _, path := range paths {
 		wanted[path] = true
-		for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
+		for dir := filepath.Dir(path); dir != path; dir = filepath.Dir(dir) {
 			if _, known := wanted[dir]; known {
 				break
 			}
 			wanted[dir] = false
+			path = dir
 		}
 	}
 	var part Version
@@ -32,7 +33,7 @@ func (r *Reader) partOf(path string, e Entry, wanted map[string]bool) (Entry, er
 	}
 	children, err := r.List(e)
 	if err != nil {
-		return e, err
+		return Entry{}, err
 	}
 	var listing []byte
 	for _, c := range children {
@@ -42,10 +43,13 @@ func (r *Reader) partOf(path string, e Entry, wanted map[string]bool) (Entry, er
 		}
 		c.Entry, err = r.partOf(childPath, c.Entry, wanted)
 		if err != nil {
-			return e, err
+			return Entry{}, err
 		}
 		listing = appendChild(listing, c)
 	}
 	e.Hash, err = r.put(listing)
-	return e, err
+	if err != nil {
+		return Entry{}, err
+	}
+	return e, nil
 }

@@ -26,7 +26,8 @@ func (t *Tracker) IsReading() bool { return t.isReading.Load() }
 
 // describeInterim is describe for an interim snapshot. It returns an absent entry for a file that it has not read to its end.
 func (s *scan) describeInterim(dir *os.Root, path, name string, info fs.FileInfo) (Entry, error) {
-	limit := min(s.limitFor(path), info.Size()) // or it would follow a download to its end, and store what no version holds
+	// Without the second limit it would follow a download to its end, and store what no version holds.
+	limit := min(s.limitFor(path), info.Size())
 	if !info.Mode().IsRegular() || info.Size() <= piece || info.Size() > limit {
 		return describe(dir, name, info, limit, s.store.put)
 	}
@@ -64,7 +65,10 @@ func (s *scan) readOn(dir *os.Root, path, name string, info fs.FileInfo) (Entry,
 		r.list = append(r.list, h[:]...)
 	}
 	h, err := s.store.put(r.list)
-	return Entry{Kind: File, Mode: modeOf(info), Size: r.size, Hash: h}, err
+	if err != nil {
+		return Entry{}, err
+	}
+	return Entry{Kind: File, Mode: modeOf(info), Size: r.size, Hash: h}, nil
 }
 
 // readingOf starts afresh if the file has changed.

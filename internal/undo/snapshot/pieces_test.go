@@ -30,7 +30,8 @@ func (b *bench) readToTheEnd() Version {
 
 func TestASaveIsSeenWhileALongFileIsRead(t *testing.T) {
 	for _, size := range []int{3 * piece, largeFile + 1} {
-		b := newBench(t, fmt.Sprintf("echo start > film; truncate -s %d film; printf x | dd of=film bs=1 seek=%d conv=notrunc", size, size-1))
+		b := newBench(t, fmt.Sprintf("echo start > film; truncate -s %d film; printf x | dd of=film bs=1 seek=%d conv=notrunc",
+			size, size-1))
 		b.startFilm()
 		b.sh("echo mine > essay")
 		if v := b.saveInterim(); b.at(v, "essay").Kind != File || b.at(v, "film").Kind != Absent {

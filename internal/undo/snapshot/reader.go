@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"remit/internal/lib/rooted"
@@ -15,32 +14,38 @@ type Reader struct {
 }
 
 // Reader returns a new reader.
-func (s *Store) Reader() *Reader { return &Reader{s, map[Hash][]Child{}} }
+func (s *Store) Reader() *Reader { return &Reader{Store: s, listings: map[Hash][]Child{}} }
 
 // List returns a folder's children in the order of their names, and nothing for anything else.
-func (r *Reader) List(e Entry) (children []Child, err error) {
+func (r *Reader) List(e Entry) ([]Child, error) {
 	if e.Kind != Folder {
 		return nil, nil
 	}
-	children, ok := r.listings[e.Hash]
-	if !ok {
-		children, err = r.listing(e.Hash)
-		if err == nil {
-			r.listings[e.Hash] = children
-		}
+	if children, ok := r.listings[e.Hash]; ok {
+		return children, nil
 	}
-	return children, err
+	children, err := r.listing(e.Hash)
+	if err != nil {
+		return nil, err
+	}
+	r.listings[e.Hash] = children
+	return children, nil
 }
 
-func (s *Store) listing(h Hash) (children []Child, err error) {
-	d := decoder{}
-	for d.data, err = s.get(h); d.more(); {
+func (s *Store) listing(h Hash) ([]Child, error) {
+	data, err := s.get(h)
+	if err != nil {
+		return nil, err
+	}
+	var children []Child
+	d := decoder{data: data}
+	for d.more() {
 		children = append(children, d.child())
 	}
 	if d.broken {
 		return nil, ErrDamaged
 	}
-	return children, err
+	return children, nil
 }
 
 // RootOf returns the root that a path lies in.
@@ -65,26 +70,35 @@ func (r *Reader) At(v Version, path string) (Entry, error) {
 			return Entry{Kind: Unreadable}, nil
 		}
 		children, err := r.List(e)
-		i, found := slices.BinarySearchFunc(children, name, func(c Child, name string) int { return strings.Compare(c.Name, name) })
-		if !found {
+		if err != nil {
 			return Entry{}, err
 		}
-		e = children[i].Entry
+		child, found := Named(children, name)
+		if !found {
+			return Entry{}, nil
+		}
+		e = child.Entry
 	}
 	return e, nil
 }
 
 // Diff returns the changes in the folders that both versions hold, each folder before what lies in it.
 // Its time grows with the changes, and not with the folders.
-func (r *Reader) Diff(from, to Version) (changes []Change, err error) {
+func (r *Reader) Diff(from, to Version) ([]Change, error) {
+	var changes []Change
 	for _, a := range from {
 		for _, b := range to {
-			if a.Path == b.Path && err == nil {
-				changes, err = r.appendChanges(changes, a.Path, a.Entry, b.Entry)
+			if a.Path != b.Path {
+				continue
+			}
+			var err error
+			changes, err = r.appendChanges(changes, a.Path, a.Entry, b.Entry)
+			if err != nil {
+				return nil, err
 			}
 		}
 	}
-	return changes, err
+	return changes, nil
 }
 
 // DiffAt is Diff for two entries at one path.
@@ -104,22 +118,38 @@ func (r *Reader) appendChanges(changes []Change, path string, from, to Entry) ([
 		return nil, err
 	}
 	right, err := r.List(to)
-	for err == nil && len(left)+len(right) > 0 {
-		var a, b Child
-		switch {
-		case len(right) == 0 || len(left) > 0 && left[0].Name < right[0].Name:
-			a, left = left[0], left[1:]
-		case len(left) == 0 || right[0].Name < left[0].Name:
-			b, right = right[0], right[1:]
-		default:
-			a = left[0]
-			b = right[0]
-			left = left[1:]
-			right = right[1:]
+	if err != nil {
+		return nil, err
+	}
+
+	// Both listings are sorted. A name that one side lacks is compared with nothing.
+	for len(left)+len(right) > 0 {
+		name := firstName(left, right)
+		var a, b Entry
+		if len(left) > 0 && left[0].Name == name {
+			a, left = left[0].Entry, left[1:]
 		}
-		if a != b {
-			changes, err = r.appendChanges(changes, filepath.Join(path, max(a.Name, b.Name)), a.Entry, b.Entry)
+		if len(right) > 0 && right[0].Name == name {
+			b, right = right[0].Entry, right[1:]
+		}
+		if a == b {
+			continue
+		}
+		changes, err = r.appendChanges(changes, filepath.Join(path, name), a, b)
+		if err != nil {
+			return nil, err
 		}
 	}
-	return changes, err
+	return changes, nil
+}
+
+// firstName returns the name that sorts first in two listings, of which one may be empty.
+func firstName(left, right []Child) string {
+	switch {
+	case len(left) == 0:
+		return right[0].Name
+	case len(right) == 0:
+		return left[0].Name
+	}
+	return min(left[0].Name, right[0].Name)
 }

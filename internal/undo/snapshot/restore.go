@@ -50,6 +50,8 @@ func (s *Store) Restore(v Version, changes []Change) map[string]error {
 	return failed
 }
 
+// restore works in passes: it opens the folders, checks, removes from the leaves up, writes from the top down,
+// and sets the folders' modes last.
 func (s *Store) restore(v Version, changes []Change) map[string]error {
 	r := &restoring{Store: s, version: v, failed: map[string]error{}}
 	defer r.leave()
@@ -62,7 +64,8 @@ func (s *Store) restore(v Version, changes []Change) map[string]error {
 	r.checkContents(changes)
 	r.checkUnits(changes)
 	for _, c := range slices.Backward(changes) {
-		if c.To.Kind == Absent || c.From.Kind != Absent && c.From.isFolder() != c.To.isFolder() {
+		changesKind := c.From.Kind != Absent && c.From.isFolder() != c.To.isFolder()
+		if c.To.Kind == Absent || changesKind {
 			r.try(c, r.clear)
 		}
 	}
@@ -83,6 +86,7 @@ func (s *Store) restore(v Version, changes []Change) map[string]error {
 
 func (e Entry) isFolder() bool { return e.Kind == Folder || e.Mode.IsDir() }
 
+// restoring is one run of restore. Its errors are shown to the person beside each path, so they name no path.
 type restoring struct {
 	*Store
 	version Version
@@ -94,6 +98,7 @@ type restoring struct {
 	written bool
 }
 
+// try does a step for a change that has not failed yet, and notes if it fails.
 func (r *restoring) try(c Change, do func(Change) error) {
 	if r.failed[c.Path] != nil {
 		return
@@ -108,26 +113,30 @@ func (r *restoring) try(c Change, do func(Change) error) {
 }
 
 // enter opens the folder that a path lies in, and returns the path's name there.
-func (r *restoring) enter(path string) (name string, err error) {
+func (r *restoring) enter(path string) (string, error) {
 	parent := filepath.Dir(path)
-	if r.dir == nil || r.dirPath != parent {
-		r.leave()
-		root, ok := r.version.RootOf(path)
-		if !ok {
-			return "", errors.New("it is outside the saved folders")
-		}
-		if root.Path == path {
-			root.Path = parent
-		} else if info, err := os.Lstat(root.Path); err == nil && !info.IsDir() {
-			return "", rooted.ErrMoved
-		}
-		r.dir, err = rooted.Enter(root.Path, parent, false)
-		if err != nil {
-			return "", err
-		}
-		r.dirPath = parent
-		_ = r.dir.Remove(tempName) // there is one only after a crash
+	if r.dir != nil && r.dirPath == parent {
+		return filepath.Base(path), nil
 	}
+	r.leave()
+
+	root, ok := r.version.RootOf(path)
+	if !ok {
+		return "", errors.New("it is outside the saved folders")
+	}
+	top := root.Path
+	if top == path {
+		top = parent
+	} else if info, err := os.Lstat(top); err == nil && !info.IsDir() {
+		return "", rooted.ErrMoved
+	}
+	dir, err := rooted.Enter(top, parent, false)
+	if err != nil {
+		return "", err
+	}
+	r.dir = dir
+	r.dirPath = parent
+	_ = dir.Remove(tempName) // there is one only after a crash
 	return filepath.Base(path), nil
 }
 
@@ -138,44 +147,68 @@ func (r *restoring) leave() {
 		}
 		r.dir.Close()
 	}
-	r.dir, r.written = nil, false
+	r.dir = nil
+	r.written = false
 }
 
-// look returns what stands at a change's path, and leaves its folder open. A folder's mode is left out, since it may be opened just now.
-func (r *restoring) look(c Change) (now Entry, info fs.FileInfo, err error) {
-	name, err := r.enter(c.Path)
-	if err == nil {
-		info, err = r.dir.Lstat(name)
-	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+// look returns what stands at a change's path, and leaves its folder open. Of a folder it leaves out the mode,
+// since restore may have changed that to get in.
+func (r *restoring) look(c Change) (Entry, fs.FileInfo, error) {
+	info, err := r.lstat(c.Path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return Entry{}, nil, nil
-	case err != nil:
-		return now, nil, err
-	case info.IsDir():
+	}
+	if err != nil {
+		return Entry{}, nil, err
+	}
+	if info.IsDir() {
 		return Entry{Kind: Folder}, info, nil
 	}
+
 	largest := max(c.From.Size, c.To.Size)
 	if c.From.Kind == TooLarge || c.To.Kind == TooLarge {
-		largest--
+		largest-- // so that it is described as too large again, and is not read
 	}
-	now, err = describe(r.dir, name, info, largest, hashOnly)
+	now, err := describe(r.dir, filepath.Base(c.Path), info, largest, hashOnly)
 	if source, ok := errors.AsType[readError](err); ok && errors.Is(source.error, fs.ErrPermission) {
 		return unsaved(Unreadable, info), info, nil
 	}
-	return now, info, err
+	if err != nil {
+		return Entry{}, info, err
+	}
+	return now, info, nil
 }
 
-func (e Entry) is(seen Entry) bool { return e == seen || e.isFolder() && seen.Kind == Folder }
+func (r *restoring) lstat(path string) (fs.FileInfo, error) {
+	name, err := r.enter(path)
+	if err != nil {
+		return nil, err
+	}
+	return r.dir.Lstat(name)
+}
+
+// is reports whether an entry matches what look has seen.
+func (e Entry) is(seen Entry) bool { return e == seen || (e.isFolder() && seen.Kind == Folder) }
+
+// canStartFrom reports whether a path is as the change expects it. Where a file gives way to a folder or the
+// reverse, the old one may have been cleared already.
+func (c Change) canStartFrom(now Entry) bool {
+	isCleared := now.Kind == Absent && c.From.isFolder() != c.To.isFolder()
+	return c.From.is(now) || isCleared
+}
 
 // clear removes what is to go, or to give way to another kind of thing.
 func (r *restoring) clear(c Change) error {
 	now, info, err := r.look(c)
-	switch {
-	case err != nil && c.To.Kind == Absent && r.underAFile(c.Path):
-		return nil
-	case err != nil || info == nil || c.To.is(now):
+	if err != nil {
+		if c.To.Kind == Absent && r.underAFile(c.Path) {
+			return nil
+		}
 		return err
+	}
+	switch {
+	case info == nil || c.To.is(now):
+		return nil
 	case !c.From.is(now):
 		return ErrChanged
 	case now.Kind == TooLarge:
@@ -195,27 +228,37 @@ func (r *restoring) underAFile(path string) bool {
 	return false
 }
 
+// write puts in place what a change leads to.
 func (r *restoring) write(c Change) error {
 	now, info, err := r.look(c)
-	switch name := filepath.Base(c.Path); {
-	case err != nil || c.To.is(now):
+	if err != nil {
 		return err
+	}
+	name := filepath.Base(c.Path)
+	hasRightContent := now.Kind == File && c.To.Kind == File && now.Hash == c.To.Hash
+	switch {
+	case c.To.is(now):
+		return nil
 	case r.dir == nil:
 		return errors.New("its folder is gone")
-	case !c.From.is(now) && (now.Kind != Absent || c.From.isFolder() == c.To.isFolder()):
+	case !c.canStartFrom(now):
 		return ErrChanged
 	case c.To.Kind == TooLarge:
 		return r.move(c, putDown)
-	case now.Kind == Unreadable || now.Kind == File && c.To.Kind == File && now.Hash == c.To.Hash:
+	case now.Kind == Unreadable || hasRightContent:
 		return r.dir.Chmod(name, c.To.Mode)
-	case info == nil:
-		info, err = r.dir.Stat(".")
+	}
+
+	// A file keeps its owner, and a new one gets its folder's.
+	owner := info
+	if owner == nil {
+		owner, err = r.dir.Stat(".")
 		if err != nil {
 			return err
 		}
 	}
 	r.written = true
-	return r.create(filepath.Base(c.Path), c.To, info)
+	return r.create(name, c.To, owner)
 }
 
 func (r *restoring) create(name string, e Entry, owner fs.FileInfo) error {
@@ -224,37 +267,57 @@ func (r *restoring) create(name string, e Entry, owner fs.FileInfo) error {
 		return r.dir.Mkdir(name, e.Mode.Perm()|ownerAll)
 	}
 	defer r.dir.Remove(tempName) //nolint:errcheck // it is gone, unless something else has failed
+	writeTemp := r.writeTempFile
 	if e.Kind == Link {
-		target, err := r.Content(e)
-		if err = cmp.Or(err, r.dir.Symlink(string(target), tempName)); err != nil {
-			return err
-		}
-		rooted.OwnLike(r.dir, tempName, owner)
-		return r.dir.Rename(tempName, name)
+		writeTemp = r.writeTempLink
 	}
-	file, err := r.dir.OpenFile(tempName, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	rooted.OwnLike(r.dir, tempName, owner)
-	if err := cmp.Or(r.Copy(file, e), file.Chmod(e.Mode), file.Sync(), file.Close()); err != nil {
+	if err := writeTemp(e, owner); err != nil {
 		return err
 	}
 	return r.dir.Rename(tempName, name)
 }
 
-func (r *restoring) setMode(c Change, mode fs.FileMode) error {
-	name, err := r.enter(c.Path)
+func (r *restoring) writeTempLink(e Entry, owner fs.FileInfo) error {
+	target, err := r.Content(e)
 	if err != nil {
 		return err
 	}
-	switch info, err := r.dir.Lstat(name); {
-	case err != nil:
+	if err := r.dir.Symlink(string(target), tempName); err != nil {
 		return err
-	case !info.IsDir():
+	}
+	rooted.OwnLike(r.dir, tempName, owner)
+	return nil
+}
+
+func (r *restoring) writeTempFile(e Entry, owner fs.FileInfo) error {
+	file, err := r.dir.OpenFile(tempName, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	rooted.OwnLike(r.dir, tempName, owner)
+	if err := r.Copy(file, e); err != nil {
+		return err
+	}
+	if err := file.Chmod(e.Mode); err != nil {
+		return err
+	}
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func (r *restoring) setMode(c Change, mode fs.FileMode) error {
+	info, err := r.lstat(c.Path)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
 		return ErrChanged
-	case info.Mode()&modeBits == mode&modeBits:
+	}
+	if info.Mode()&modeBits == mode&modeBits {
 		return nil
 	}
-	return r.dir.Chmod(name, mode&modeBits)
+	return r.dir.Chmod(filepath.Base(c.Path), mode&modeBits)
 }

@@ -35,8 +35,10 @@ type scan struct {
 	admitted map[string]bool // the large files that have been weighed, and whether there is room for each
 	interim  interimScan
 
-	read                        atomic.Int64
-	linked, unwatched, metLarge atomic.Bool
+	read      atomic.Int64 // the cost of what it has read, in bytes
+	linked    atomic.Bool  // a changed file has a second name
+	unwatched atomic.Bool  // a folder could not be watched
+	metLarge  atomic.Bool  // there is a candidate for admitLarge
 }
 
 // folder brings the node of an open folder up to date.
@@ -46,7 +48,8 @@ func (s *scan) folder(dir *os.Root, path string, n *node, parent *folder, info f
 	}
 	f := n.folder
 	var infos []fs.FileInfo
-	if now, _ := stampOf(info); s.Full || f.dirty || n.Kind != Folder || now != n.stamp {
+	now, _ := stampOf(info)
+	if s.Full || f.dirty || n.Kind != Folder || now != n.stamp {
 		// Watched first, so that nothing falls between the listing and the watch.
 		if !s.watcher.Add(path, f) {
 			s.unwatched.Store(true)
@@ -66,6 +69,7 @@ func (s *scan) folder(dir *os.Root, path string, n *node, parent *folder, info f
 	for i := range f.children {
 		listing = appendChild(listing, f.children[i].Child)
 	}
+	// The node is brought up to date even if the listing cannot be stored. The next snapshot then trusts nothing.
 	h, err := s.store.put(listing)
 	n.Entry = Entry{Kind: Folder, Mode: info.Mode() & modeBits, Hash: h}
 	f.dirty = false
@@ -110,15 +114,16 @@ func (s *scan) list(dir *os.Root, path string, f *folder) ([]fs.FileInfo, error)
 }
 
 // visit brings a folder's children up to date. Without infos, only those with a change below them are looked at.
-func (s *scan) visit(dir *os.Root, path string, f *folder, infos []fs.FileInfo) (err error) {
+func (s *scan) visit(dir *os.Root, path string, f *folder, infos []fs.FileInfo) error {
+	defer s.Seen.Add(int64(len(infos)))
 	var others errgroup.Group
-	for i := 0; i < len(f.children) && err == nil; i++ {
+	for i := range f.children {
 		n := &f.children[i]
 		var info fs.FileInfo
 		if len(infos) > 0 {
 			info = infos[i]
 		}
-		if s.current(n, info) {
+		if s.isCurrent(n, info) {
 			continue
 		}
 		select {
@@ -128,17 +133,17 @@ func (s *scan) visit(dir *os.Root, path string, f *folder, infos []fs.FileInfo) 
 				return s.update(dir, path, n, f, info)
 			})
 		default:
-			err = s.update(dir, path, n, f, info)
+			if err := s.update(dir, path, n, f, info); err != nil {
+				_ = others.Wait() // one failure is enough to report
+				return err
+			}
 		}
 	}
-	s.Seen.Add(int64(len(infos)))
-	if failed := others.Wait(); err == nil {
-		err = failed
-	}
-	return err
+	return others.Wait()
 }
 
-func (s *scan) current(n *node, info fs.FileInfo) bool {
+// isCurrent reports whether a node still describes its file, so that the file need not be read.
+func (s *scan) isCurrent(n *node, info fs.FileInfo) bool {
 	if n.Kind == Folder && (s.Full || n.folder.below) {
 		return false
 	}
@@ -164,31 +169,38 @@ func modeOf(info fs.FileInfo) fs.FileMode {
 	return info.Mode() & modeBits
 }
 
-// update reads one child afresh, of which info may be nil. What is replaced while it is being read is read again.
+// readAttempts is how often a file that is replaced while it is being read is read again.
+const readAttempts = 3
+
+// update reads one child afresh. Info may be nil.
 func (s *scan) update(dir *os.Root, path string, n *node, parent *folder, info fs.FileInfo) error {
 	for attempt := 1; s.ctx.Err() == nil; attempt++ {
 		var err error
 		if info == nil || attempt > 1 {
 			info, err = dir.Lstat(n.Name)
 		}
-		if err == nil {
-			err = s.save(dir, path, n, parent, info)
-		} else {
+		if err != nil {
 			err = readError{err}
+		} else {
+			err = s.save(dir, path, n, parent, info)
 		}
-		source, ok := errors.AsType[readError](err)
-		switch {
-		case !ok:
+		source, isOfSource := errors.AsType[readError](err)
+		if !isOfSource {
 			return err
-		case errors.Is(source.error, fs.ErrNotExist):
+		}
+
+		if errors.Is(source.error, fs.ErrNotExist) {
 			*n = node{Child: Child{Name: n.Name}}
 			return nil
-		case attempt == 3 || errors.Is(source.error, fs.ErrPermission):
-			if info == nil || !errors.Is(source.error, fs.ErrPermission) && !errors.Is(source.error, rooted.ErrMoved) {
-				return fmt.Errorf("reading %s: %w", filepath.Join(path, n.Name), source.error)
-			}
+		}
+		isDenied := errors.Is(source.error, fs.ErrPermission)
+		if !isDenied && attempt < readAttempts {
+			continue
+		}
+		if info != nil && (isDenied || errors.Is(source.error, rooted.ErrMoved)) {
 			return unreadable(n, info, fs.ErrPermission)
 		}
+		return fmt.Errorf("reading %s: %w", filepath.Join(path, n.Name), source.error)
 	}
 	return s.ctx.Err()
 }
@@ -225,7 +237,9 @@ func (s *scan) save(dir *os.Root, path string, n *node, parent *folder, info fs.
 		n.isCandidate = true
 		s.metLarge.Store(true)
 	}
-	n.Entry, n.stamp, n.folder = e, now, nil
+	n.Entry = e
+	n.stamp = now
+	n.folder = nil
 	s.read.Add(fileCost)
 	if e.Saved() {
 		s.read.Add(e.Size)
@@ -252,15 +266,10 @@ func young(st stamp, scanned time.Time) bool {
 }
 
 // describe returns the entry of anything but a folder, and hands its objects to put.
-func describe(dir *os.Root, name string, info fs.FileInfo, maxFile int64, put func([]byte) (Hash, error)) (e Entry, err error) {
+func describe(dir *os.Root, name string, info fs.FileInfo, maxFile int64, put func([]byte) (Hash, error)) (Entry, error) {
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
-		target, err := dir.Readlink(name)
-		if err != nil {
-			return e, readError{err}
-		}
-		h, err := put([]byte(target))
-		return Entry{Kind: Link, Size: int64(len(target)), Hash: h}, err
+		return describeLink(dir, name, put)
 	case !info.Mode().IsRegular():
 		return Entry{Kind: Special, Mode: modeOf(info)}, nil
 	case info.Size() > maxFile:
@@ -268,21 +277,38 @@ func describe(dir *os.Root, name string, info fs.FileInfo, maxFile int64, put fu
 	}
 	file, err := rooted.Open(dir, name, info)
 	if err != nil {
-		return e, readError{err}
+		return Entry{}, readError{err}
 	}
 	defer file.Close()
-	e, err = cut(io.LimitReader(file, maxFile+1), put)
+	e, err := cut(io.LimitReader(file, maxFile+1), put)
+	if err != nil {
+		return Entry{}, err
+	}
 	if e.Size > maxFile { // it grew meanwhile
-		return unsaved(TooLarge, info), err
+		return unsaved(TooLarge, info), nil
 	}
 	e.Mode = modeOf(info)
-	return e, err
+	return e, nil
 }
 
+func describeLink(dir *os.Root, name string, put func([]byte) (Hash, error)) (Entry, error) {
+	target, err := dir.Readlink(name)
+	if err != nil {
+		return Entry{}, readError{err}
+	}
+	h, err := put([]byte(target))
+	if err != nil {
+		return Entry{}, err
+	}
+	return Entry{Kind: Link, Size: int64(len(target)), Hash: h}, nil
+}
+
+// unsaved returns the entry of something whose content is not stored. Its hash is of the time of the last write.
 func unsaved(kind Kind, info fs.FileInfo) Entry {
 	e := Entry{Kind: kind, Mode: info.Mode() & (modeBits | fs.ModeDir)}
 	if !info.IsDir() {
-		e.Size, e.Hash = info.Size(), sha256.Sum256(fmt.Append(nil, info.ModTime().UnixNano()))
+		e.Size = info.Size()
+		e.Hash = sha256.Sum256(fmt.Append(nil, info.ModTime().UnixNano()))
 	}
 	return e
 }
@@ -292,6 +318,8 @@ func unreadable(n *node, info fs.FileInfo, err error) error {
 	if !errors.Is(err, fs.ErrPermission) {
 		return readError{err}
 	}
-	n.Entry, n.stamp, n.folder = unsaved(Unreadable, info), stamp{}, nil
+	n.Entry = unsaved(Unreadable, info)
+	n.stamp = stamp{}
+	n.folder = nil
 	return nil
 }

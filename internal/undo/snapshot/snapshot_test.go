@@ -135,7 +135,9 @@ func TestRestoringAgainFromAnyPointFinishes(t *testing.T) {
 	b := newBench(t, "mkdir -p d/e gone; echo 1 > d/e/f; echo 2 > file; ln -s file link; chmod 750 d")
 	want, goal := testenv.ReadTree(t, b.dir), b.save(true)
 	const change = "rm -r d gone file link; echo 3 > d; mkdir -p file/in link; echo 4 > file/in/f; echo 5 > new"
-	for _, reached := range []string{"true", "rm new; rm -r file/in", "rm -r new d file link", "rm -r new d file link; mkdir -p d/e; echo half > d/e/" + tempName} {
+	for _, reached := range []string{
+		"true", "rm new; rm -r file/in", "rm -r new d file link", "rm -r new d file link; mkdir -p d/e; echo half > d/e/" + tempName,
+	} {
 		b.sh(change)
 		changes, err := b.store.Reader().Diff(b.save(false), goal)
 		must(t, err)

@@ -1,13 +1,14 @@
 // Package snapshot saves folders in a content-addressed store, compares
 // versions of them, and puts files back. It knows nothing of Remit.
 //
+// A [Tracker] saves a folder, a [Reader] looks into the saved versions, and [Store.Restore] writes files back.
+//
 // A store is a folder with a format file, one append-only pack of compressed
 // objects, and an index of that pack. An object is in the index only once it is
 // on disk, so a crash loses at most what was not yet committed.
 package snapshot
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -54,26 +55,36 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	stored, err := os.ReadFile(filepath.Join(dir, "format"))
-	if errors.Is(err, fs.ErrNotExist) {
-		stored = []byte(format)
-		err = replaceFile(filepath.Join(dir, "format"), func(f *os.File) error {
-			_, err := f.WriteString(format + "\n")
-			return err
-		})
-	}
-	if err != nil {
+	if err := checkFormat(filepath.Join(dir, "format")); err != nil {
 		return nil, err
-	}
-	if found := strings.TrimSpace(string(stored)); found != format {
-		return nil, fmt.Errorf("%w (their format is %q)", ErrNewer, found)
 	}
 	_, latest, err := generations(dir)
 	if err != nil {
 		return nil, err
 	}
 	p, err := openPack(dir, latest, ".index")
-	return &Store{dir: dir, pack: p, budget: math.MaxInt64}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Store{dir: dir, pack: p, budget: math.MaxInt64}, nil
+}
+
+// checkFormat refuses a store of another format, and marks a new store with this one.
+func checkFormat(path string) error {
+	stored, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return replaceFile(path, func(f *os.File) error {
+			_, err := f.WriteString(format + "\n")
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if found := strings.TrimSpace(string(stored)); found != format {
+		return fmt.Errorf("%w (their format is %q)", ErrNewer, found)
+	}
+	return nil
 }
 
 // Close releases the files. What was not committed is not kept.
@@ -132,12 +143,16 @@ func (s *Store) Intact() bool {
 	return s.pack.intact()
 }
 
-// Refresh learns what other processes have committed. It reports false if one has collected the store, which must then be opened again.
+// Refresh learns what other processes have committed. It reports false if one of them has collected the store,
+// which must then be opened again.
 func (s *Store) Refresh() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_, latest, err := generations(s.dir)
-	return err == nil && latest == s.pack.generation && s.pack.load(packPath(s.dir, latest, ".index")) == nil
+	if err != nil || latest != s.pack.generation {
+		return false
+	}
+	return s.pack.load(packPath(s.dir, latest, ".index")) == nil
 }
 
 func (s *Store) has(h Hash) bool {
@@ -162,7 +177,8 @@ func (s *Store) put(data []byte) (Hash, error) {
 	}
 	buffer := compressed.Get().(*[]byte)
 	defer compressed.Put(buffer)
-	stored := s2.Encode(*buffer, data) //nolint:staticcheck // its successor takes no block over 8 MiB, which a folder's listing can be
+	//nolint:staticcheck // its successor takes no block over 8 MiB, which a folder's listing can be
+	stored := s2.Encode(*buffer, data)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pack.end+int64(len(stored)) > s.budget {
@@ -179,19 +195,30 @@ func (s *Store) get(h Hash) ([]byte, error) {
 	s.mu.RLock()
 	stored, err := s.pack.read(h)
 	s.mu.RUnlock()
-	if size, bad := s2.DecodedLen(stored); cmp.Or(err, bad) == nil && size <= maxObject {
-		if data, err := s2.Decode(nil, stored); err == nil && sha256.Sum256(data) == h {
-			return data, nil
-		}
-	}
 	if errors.Is(err, fs.ErrClosed) {
 		return nil, err
+	}
+	if data, ok := decode(stored, h); ok { // what could not be read does not decode
+		return data, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.pack.places, h)
 	s.losses++
 	return nil, ErrDamaged
+}
+
+// decode decompresses an object, and reports whether it has that hash.
+func decode(stored []byte, h Hash) ([]byte, bool) {
+	size, err := s2.DecodedLen(stored)
+	if err != nil || size > maxObject {
+		return nil, false
+	}
+	data, err := s2.Decode(nil, stored)
+	if err != nil {
+		return nil, false
+	}
+	return data, sha256.Sum256(data) == h
 }
 
 // unfinished starts the name of a file that is being written.
@@ -204,16 +231,28 @@ func replaceFile(path string, write func(*os.File) error) error {
 		return err
 	}
 	defer os.Remove(f.Name())
-	if err := cmp.Or(write(f), f.Sync(), f.Close()); err != nil {
+	defer f.Close()
+	if err := write(f); err != nil {
 		return err
 	}
-	defer syncFolder(os.Open(filepath.Dir(path)))
-	return os.Rename(f.Name(), path)
+	if err := f.Sync(); err != nil {
+		return err
+	}
+	if err := f.Close(); err != nil {
+		return err
+	}
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	syncFolder(os.Open(filepath.Dir(path)))
+	return nil
 }
 
 // syncFolder makes a folder's renames durable, on the systems that let it.
 func syncFolder(folder *os.File, err error) {
-	if err == nil {
-		_, _ = folder.Sync(), folder.Close()
+	if err != nil {
+		return
 	}
+	_ = folder.Sync()
+	_ = folder.Close()
 }

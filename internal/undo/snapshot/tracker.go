@@ -70,6 +70,7 @@ type folder struct {
 	below    bool   // or deeper down
 }
 
+// Touch marks the folder for the next snapshot, and those above it as leading to it.
 func (f *folder) Touch() {
 	f.dirty = true
 	for ; f != nil && !f.below; f = f.parent {
@@ -79,10 +80,15 @@ func (f *folder) Touch() {
 
 // Track returns the tracker of a folder, with what the last one has cached.
 func (s *Store) Track(path string) *Tracker {
-	t := &Tracker{store: s, path: path, watcher: watch.New(), losses: -1}
-	t.streaks = map[string]streak{}
-	t.passed = map[string]passedFile{}
-	t.readings = map[string]*reading{}
+	t := &Tracker{
+		store:    s,
+		path:     path,
+		watcher:  watch.New(),
+		losses:   -1, // nothing in the cache is known to be in the store
+		streaks:  map[string]streak{},
+		passed:   map[string]passedFile{},
+		readings: map[string]*reading{},
+	}
 	t.loadCache()
 	return t
 }
@@ -112,32 +118,37 @@ const (
 // If the disk has too little room, it gives back what it has taken.
 func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
 	losses := t.store.lossCount()
-	s := &scan{Tracker: t, Options: o, ctx: ctx, started: time.Now(), verify: losses != t.losses, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	s := &scan{
+		Tracker:  t,
+		Options:  o,
+		ctx:      ctx,
+		started:  time.Now(),
+		verify:   losses != t.losses,
+		slots:    make(chan struct{}, runtime.GOMAXPROCS(0)),
+		reweigh:  o.Full || o.MaxFile != t.maxFile,
+		admitted: map[string]bool{},
+	}
 	if err := s.startInterim(); err != nil {
 		return Root{}, err
 	}
 	defer s.endInterim()
-	s.reweigh = o.Full || o.MaxFile != t.maxFile
-	s.admitted = map[string]bool{}
-	s.Full = !t.watcher.Drain() || s.reweigh || !t.trusted || s.verify
+	knowsAllChanges := t.watcher.Drain() && t.trusted
+	s.Full = !knowsAllChanges || s.reweigh || s.verify
 	t.Seen.Store(0)
-	err := s.run()
-	if err == nil && !s.Full && s.linked.Load() { // its other names are in folders that reported nothing
-		s.Full = true
-		err = s.run()
-	}
-	if err == nil {
-		err = s.saveLarge()
-	}
+
+	err := s.runPasses()
 	if isNoRoom(err) {
 		err = errors.Join(err, t.store.discard())
 	} else { // what an interrupted snapshot has saved spares the next one the work
 		err = errors.Join(err, t.store.Commit())
 	}
-	t.trusted, t.maxFile, t.unsaved = err == nil && !s.unwatched.Load(), o.MaxFile, t.unsaved+s.read.Load()
+	t.trusted = err == nil && !s.unwatched.Load()
+	t.maxFile = o.MaxFile
+	t.unsaved += s.read.Load()
 	if err != nil {
 		return Root{}, err
 	}
+
 	t.losses = losses
 	if t.unsaved >= cacheEvery {
 		_ = t.saveCache() // without it, a restart is only slower
@@ -145,9 +156,26 @@ func (t *Tracker) Save(ctx context.Context, o Options) (Root, error) {
 	return Root{Path: t.path, Entry: t.root.Entry}, nil
 }
 
+// runPasses saves the changed files, and then the large ones.
+func (s *scan) runPasses() error {
+	if err := s.run(); err != nil {
+		return err
+	}
+	// A changed file with a hard link has also changed in a folder that reported nothing.
+	if !s.Full && s.linked.Load() {
+		s.Full = true
+		if err := s.run(); err != nil {
+			return err
+		}
+	}
+	return s.saveLarge()
+}
+
+// run is one pass over the folder.
 func (s *scan) run() error {
 	if s.Full {
-		defer s.watcher.Renew()()
+		dropUnrenewed := s.watcher.Renew()
+		defer dropUnrenewed()
 	}
 	held, isMoved := s.moved()
 	s.isMoved = isMoved

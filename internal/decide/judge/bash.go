@@ -15,26 +15,29 @@ import (
 var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangBash)) }}
 
 // parseBash returns the statements before the first error, since a shell runs those.
-func parseBash(code string) (stmts []*syntax.Stmt, err error) {
+func parseBash(code string) ([]*syntax.Stmt, error) {
 	parser := parsers.Get().(*syntax.Parser)
 	var reader shallowReader
 	reader.Reset(code)
-	for stmt, stmtErr := range parser.StmtsSeq(&reader) {
-		if stmtErr != nil {
-			err = stmtErr
-		} else if err == nil {
+
+	var stmts []*syntax.Stmt
+	var failure error
+	for stmt, err := range parser.StmtsSeq(&reader) {
+		if err != nil {
+			failure = err
+		} else if failure == nil {
 			stmts = append(stmts, stmt)
 		}
 	}
-	parsers.Put(parser)
-	return stmts, err
+	parsers.Put(parser) // not deferred: a parser that has panicked is not used again
+	return stmts, failure
 }
 
-// readableByBoth replaces the bytes that are part of a word to bash and not to
+// sanitizeForParser replaces the bytes that are part of a word to bash and not to
 // the parser: broken UTF-8, and a carriage return other than at a line's end.
 // The parser would take "a\r#; rm x" for a word and a comment. NUL, which bash
 // drops and the parser drops only in places, is dropped.
-func readableByBoth(code string) string {
+func sanitizeForParser(code string) string {
 	code = strings.ReplaceAll(code, "\x00", "")
 	if utf8.ValidString(code) && !strings.Contains(code, "\r") {
 		return code
@@ -42,15 +45,18 @@ func readableByBoth(code string) string {
 	b := []byte(code)
 	for i, r := range code {
 		broken := r == utf8.RuneError && !strings.HasPrefix(code[i:], "\uFFFD")
-		if broken || r == '\r' && (!strings.HasPrefix(code[i:], "\r\n") || strings.HasSuffix(code[:i], `\`)) {
+		endsLine := strings.HasPrefix(code[i:], "\r\n") && !strings.HasSuffix(code[:i], `\`)
+		strayReturn := r == '\r' && !endsLine
+		if broken || strayReturn {
 			b[i] = '_'
 		}
 	}
 	return string(b)
 }
 
+// bash judges bash code, and returns what it prints.
 func (l *line) bash(code string, in stream) stream {
-	code = readableByBoth(code)
+	code = sanitizeForParser(code)
 	if nestsTooDeep(code) {
 		l.refuse(tooDeep)
 		return stream{}
@@ -60,9 +66,15 @@ func (l *line) bash(code string, in stream) stream {
 		l.refuse(tooDeep)
 		return stream{}
 	}
-	if err == nil {
-		return l.stmts(stmts, in)
+	if err != nil {
+		l.brokenBash(code, stmts, err, in)
+		return unknownOutput(in.from)
 	}
+	return l.stmts(stmts, in)
+}
+
+// brokenBash judges code that does not parse: the statements before the error as usual, and the rest as opaque.
+func (l *line) brokenBash(code string, stmts []*syntax.Stmt, err error, in stream) {
 	cause, start := err.Error(), 0
 	if parse, ok := errors.AsType[syntax.ParseError](err); ok {
 		cause, start = parse.Text, int(parse.Pos.Offset())
@@ -74,35 +86,11 @@ func (l *line) bash(code string, in stream) stream {
 		}
 	}
 	l.stmts(stmts, in)
-	l.opaque("runs text that does not parse: "+brief(cause), l.source.spanOf(start, len(code)))
-	return unknownOutput(in.from)
+	l.recordOpaque("runs text that does not parse: "+shorten(cause), l.source.spanOf(start, len(code)))
 }
 
 func (l *line) spanOf(node syntax.Node) policy.Span {
 	return l.source.spanOf(int(node.Pos().Offset()), int(node.End().Offset()))
-}
-
-// An output collects what several commands print.
-type output struct {
-	parts []string
-	from  origin
-}
-
-func (o *output) add(s stream) {
-	if s.open {
-		o.parts, o.from = append(o.parts, s.text), max(o.from, s.from)
-	}
-}
-
-func (l *line) collected(o output) stream {
-	size := 0
-	for _, part := range o.parts {
-		size += len(part)
-	}
-	if len(o.parts) == 0 || !l.spend(size) {
-		return stream{}
-	}
-	return say(strings.Join(o.parts, ""), o.from)
 }
 
 func (l *line) stmts(list []*syntax.Stmt, in stream) stream {
@@ -123,42 +111,46 @@ func (l *line) branch(list []*syntax.Stmt, in stream) stream {
 	return l.stmts(list, in)
 }
 
-func (l *line) isolated(list []*syntax.Stmt, in stream) stream {
-	defer l.restore(l.subshell())
+// inSubshell judges statements in a subshell, so that their variables and their cd do not last.
+func (l *line) inSubshell(list []*syntax.Stmt, in stream) stream {
+	defer l.leaveSubshell(l.enterSubshell())
 	return l.stmts(list, in)
 }
 
-func (l *line) stmt(s *syntax.Stmt, in stream) (out stream) {
+// stmt judges a command with its redirects, once for each value that its variables may have.
+func (l *line) stmt(s *syntax.Stmt, in stream) stream {
 	if s == nil || !l.spend(stepCost) {
 		return stream{}
 	}
 	if s.Background {
+		defer l.leaveSubshell(l.enterSubshell())
 		l.jobs++
-		defer func(m mark) { l.jobs--; l.restore(m) }(l.subshell())
+		defer func() { l.jobs-- }()
 	}
-	var all output
+
+	var earlier output
+	var last stream
 	l.eachChoice(func() {
-		if l.choice > 0 {
-			all.add(out)
-		}
+		earlier.add(last)
 		l.input = in
 		input, sinks := l.redirects(s.Redirs, in)
-		l.input = in
-		out = l.drain(l.anyCommand(s.Cmd, input), sinks)
+		l.input = in // a substitution in a redirect has set its own
+		last = l.writeToSinks(l.anyCommand(s.Cmd, input), sinks)
 	})
-	if all.parts != nil {
-		all.add(out)
-		return l.collected(all)
+	if earlier.parts == nil {
+		return last
 	}
-	return out
+	earlier.add(last)
+	return l.collected(earlier)
 }
 
+// anyCommand judges a command of any kind. Each compound one counts as a level of nesting.
 func (l *line) anyCommand(cmd syntax.Command, in stream) stream {
 	switch c := cmd.(type) {
 	case nil:
 		return in // $(<file)
 	case *syntax.CallExpr:
-		return l.call(c, in)
+		return l.simpleCommand(c, in)
 	case *syntax.BinaryCmd:
 		return l.chain(c, in)
 	}
@@ -170,7 +162,7 @@ func (l *line) anyCommand(cmd syntax.Command, in stream) stream {
 	case *syntax.Block:
 		return l.stmts(c.Stmts, in)
 	case *syntax.Subshell:
-		return l.isolated(c.Stmts, in)
+		return l.inSubshell(c.Stmts, in)
 	case *syntax.IfClause:
 		return l.ifClause(c, in)
 	case *syntax.WhileClause:
@@ -184,7 +176,7 @@ func (l *line) anyCommand(cmd syntax.Command, in stream) stream {
 	case *syntax.CoprocClause:
 		return l.coprocess(c)
 	case *syntax.FuncDecl:
-		l.define(c)
+		l.defineFunction(c)
 	case *syntax.DeclClause:
 		l.declare(c)
 	case *syntax.TestClause:
@@ -195,33 +187,44 @@ func (l *line) anyCommand(cmd syntax.Command, in stream) stream {
 	return stream{}
 }
 
-// chain judges a pipeline, or a list joined by && and ||. Both lean to the left
-// in the tree, and their length is no nesting.
+// chain judges a pipeline, or a list joined by && and ||.
 func (l *line) chain(c *syntax.BinaryCmd, in stream) stream {
-	piped := isPipe(c)
-	links := []*syntax.Stmt{c.Y}
-	for {
-		left, ok := c.X.Cmd.(*syntax.BinaryCmd)
-		if !ok || isPipe(left) != piped || len(c.X.Redirs) > 0 {
-			break
-		}
-		c, links = left, append(links, left.Y)
-	}
-	links = append(links, c.X)
-	slices.Reverse(links)
-	if piped {
-		l.pipes++
-		for i := range links {
-			in = l.isolated(links[i:i+1], in)
-			in.open = true
-		}
-		l.pipes--
-		return in
+	links := flatten(c)
+	if isPipe(c) {
+		return l.pipeline(links, in)
 	}
 	var out output
 	out.add(l.stmt(links[0], in))
 	out.add(l.branch(links[1:], in))
 	return l.collected(out)
+}
+
+// flatten returns the statements of a chain in order. The parser gives a tree that leans to the left, and walking
+// that in a loop keeps a long chain from counting as deep nesting.
+func flatten(c *syntax.BinaryCmd) []*syntax.Stmt {
+	links := []*syntax.Stmt{c.Y}
+	for {
+		left, ok := c.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || isPipe(left) != isPipe(c) || len(c.X.Redirs) > 0 {
+			break
+		}
+		links = append(links, left.Y)
+		c = left
+	}
+	links = append(links, c.X)
+	slices.Reverse(links)
+	return links
+}
+
+// pipeline judges each stage in a subshell, with what the stage before it printed as its input.
+func (l *line) pipeline(stages []*syntax.Stmt, in stream) stream {
+	l.pipes++
+	for i := range stages {
+		in = l.inSubshell(stages[i:i+1], in)
+		in.open = true
+	}
+	l.pipes--
+	return in
 }
 
 func isPipe(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == syntax.PipeAll }
@@ -263,7 +266,7 @@ func (l *line) test(expr syntax.TestExpr) {
 		switch n := node.(type) {
 		case *syntax.UnaryTest:
 			if operand, ok := n.X.(*syntax.Word); ok && isFileTest(n.Op.String()) {
-				l.touch(listing, l.scalar(operand))
+				l.recordAccess(listing, l.scalar(operand))
 				return false
 			}
 		case *syntax.Word:
@@ -283,4 +286,28 @@ func (l *line) substitutions(root syntax.Node) {
 		}
 		return !ok && l.spend(partCost)
 	})
+}
+
+// simpleCommand expands a simple command's words, and judges it as an alias, a function or a program.
+func (l *line) simpleCommand(c *syntax.CallExpr, in stream) stream {
+	args := make([]word, 0, len(c.Args))
+	for _, w := range c.Args {
+		args = l.fields(args, w)
+	}
+	if len(args) > 0 && len(c.Assigns) > 0 {
+		defer l.undoAssignments(len(l.undoLog)) // in A=1 cmd, the assignment ends with the command
+	}
+	for _, a := range c.Assigns {
+		l.assign(a)
+	}
+	if len(args) == 0 {
+		return stream{}
+	}
+	if _, ok := l.aliases[args[0].text]; ok {
+		l.callAlias(args, in)
+	}
+	if _, ok := l.funcs[args[0].text]; ok {
+		return l.callFunction(args, in)
+	}
+	return l.judgeCommand(args, in)
 }

@@ -9,13 +9,16 @@ import (
 	"remit/internal/decide/policy"
 )
 
-// code judges the current source in a shell's language.
-func (l *line) code(shell Shell, text string, in stream) stream {
-	if !l.spend(8*len(text)) || !l.enter() {
+// judgeCode judges code in a shell's language, and returns what it prints. The caller has set l.source to it.
+func (l *line) judgeCode(shell Shell, text string, in stream) stream {
+	if !l.spend(shellByteCost*len(text)) || !l.enter() {
 		return stream{}
 	}
-	defer func(outer Shell) { l.language = outer; l.leave() }(l.language)
+	defer l.leave()
+	outer := l.language
+	defer func() { l.language = outer }()
 	l.language = shell
+
 	switch shell {
 	case Bash:
 		return l.bash(text, in)
@@ -28,137 +31,163 @@ func (l *line) code(shell Shell, text string, in stream) stream {
 	return stream{}
 }
 
-// untrusted records the running of code that the line does not spell out.
-func (l *line) untrusted(what string, from origin, span policy.Span) {
-	l.runsUnknown()
+// recordUntrusted records the running of code that the line does not spell out.
+func (l *line) recordUntrusted(what string, from origin, span policy.Span) {
+	l.noteUnknownCode()
 	switch from {
 	case decoded:
-		l.operation(policy.Forbidden, "run hidden code", "runs "+what+" that was decoded or decompressed, and so hidden", span)
+		l.recordOperation(policy.Forbidden, "run hidden code", "runs "+what+" that was decoded or decompressed, and so hidden", span)
 	case downloaded:
-		l.operation(policy.System, "run a download", "runs "+what+" that it downloads", span)
+		l.recordOperation(policy.System, "run a download", "runs "+what+" that it downloads", span)
 	default:
-		l.opaque("runs "+what+" that is only known at run time", span)
+		l.recordOpaque("runs "+what+" that is only known at run time", span)
 	}
 }
 
-// nested judges a word as code in the current shell. Whatever is known of it is judged even if the rest is not.
-func (l *line) nested(shell Shell, code word, in stream) stream {
+// judgeNested judges a word as code in the current shell. Whatever is known of it is judged even if the rest is not.
+func (l *line) judgeNested(shell Shell, code word, in stream) stream {
 	if !l.spend(len(code.text)) {
 		return stream{}
 	}
 	if code.from != literal || !code.known() {
-		l.untrusted("code", code.from, code.span)
+		l.recordUntrusted("code", code.from, code.span)
 	}
 	if code.text == unknown {
 		return unknownOutput(code.from)
 	}
-	defer func(outer source) { l.source = outer }(l.source)
-	l.source = source{text: code.text, span: code.span}
-	if around := l.text[code.span.Start:code.span.End]; len(around) < len(code.text)+maxPath {
+	outer := l.source
+	defer func() { l.source = outer }()
+	l.source = l.sourceOf(code)
+	return l.judgeCode(shell, code.text, in)
+}
+
+// sourceOf finds nested code in the line, so that a finding can point at its own part of that code.
+func (l *line) sourceOf(code word) source {
+	around := l.text[code.span.Start:code.span.End]
+	if len(around) < len(code.text)+maxPath { // a longer search would be too much work
 		if at := strings.Index(around, code.text); at >= 0 {
 			start := code.span.Start + at
-			l.source = source{code.text, policy.Span{Start: start, End: start + len(code.text)}, true}
+			return source{text: code.text, span: policy.Span{Start: start, End: start + len(code.text)}, verbatim: true}
 		}
 	}
-	return l.code(shell, code.text, in)
+	return source{text: code.text, span: code.span}
 }
 
-// childCode judges code that a new shell runs.
-func (l *line) childCode(shell Shell, code word, in stream) stream {
-	defer l.restore(l.subshell())
-	return l.nested(shell, code, in)
+// judgeInNewShell judges code that a new shell runs.
+func (l *line) judgeInNewShell(shell Shell, code word, in stream) stream {
+	defer l.leaveSubshell(l.enterSubshell())
+	return l.judgeNested(shell, code, in)
 }
 
-// runOperands judges the operands that a program runs: a command, shell code or a script.
-func (l *line) runOperands(c *call, role programs.Role, operands []word) {
+// judgeRunOperands judges the operands that a program runs: a command, shell code or a script.
+func (l *line) judgeRunOperands(c *call, role programs.Role, operands []word) {
 	if c.dry || !l.enter() {
 		return
 	}
 	defer l.leave()
 	if !c.is(programs.SameShell) {
-		defer l.restore(l.subshell())
+		defer l.leaveSubshell(l.enterSubshell())
 	}
-	if c.is(programs.Away) && (len(c.hosts) == 0 || c.talksAway) {
-		defer func(away bool) { l.away = away }(l.away)
-		l.away, l.cwd, l.strays = true, unknown, nil
+	if c.is(programs.Away) && (len(c.hosts) == 0 || c.talksToRemote) {
+		wasAway := l.onOtherMachine
+		defer func() { l.onOtherMachine = wasAway }()
+		l.onOtherMachine = true
+		l.cwd, l.fallbackDirs = unknown, nil
 	}
+
 	switch role {
 	case programs.Words:
-		c.out = l.nested(Bash, joinWords(operands), c.in)
+		c.out = l.judgeNested(Bash, joinWords(operands), c.in)
 	case programs.Script:
-		c.out = l.script(c, operands)
+		c.out = l.judgeScript(c, operands)
 	default:
-		for c.is(programs.Assigns) && len(operands) > 0 && (operands[0].text == "-" || l.setPair(operands[0])) {
-			operands = operands[1:]
-		}
-		if len(operands) > 0 && operands[0].text == "--" {
-			operands = operands[1:]
-		}
-		if role == programs.Module {
-			l.runsUnknown()
-		}
-		if role == programs.Module && !programs.Lists(programs.PythonTools, operands[0].text) {
-			c.out = l.runUnknown(operands, c.in)
-		} else {
-			c.out = l.run(operands, c.in)
-		}
+		c.out = l.wrappedCommand(c, role, operands)
 	}
-	c.hasCode = c.hasCode || c.Lang != programs.SQL && (role != programs.Words || c.Lang == programs.Shell)
+
+	// A database client still reads its input, and so does a program that only hands some words to a shell.
+	stillReadsCode := c.Lang == programs.SQL || (role == programs.Words && c.Lang != programs.Shell)
+	if !stillReadsCode {
+		c.hasCode = true
+	}
 	if c.is(programs.Downloads) {
 		c.out = unknownOutput(max(c.out.from, downloaded))
 	}
 }
 
-// script judges running a file. Its content is the sandbox's business, unless this line made it.
-func (l *line) script(c *call, operands []word) stream {
+// wrappedCommand judges the command after a wrapper such as env, sudo or python -m.
+func (l *line) wrappedCommand(c *call, role programs.Role, args []word) stream {
+	for c.is(programs.Assigns) && len(args) > 0 {
+		if args[0].text != "-" && !l.assignPair(args[0]) {
+			break
+		}
+		args = args[1:]
+	}
+	if len(args) > 0 && args[0].text == "--" {
+		args = args[1:]
+	}
+	if role == programs.Module {
+		l.noteUnknownCode()
+		if !programs.Lists(programs.PythonTools, args[0].text) {
+			return l.judgeUnknownProgram(args, c.in)
+		}
+	}
+	return l.judgeCommand(args, c.in)
+}
+
+// judgeScript judges running a file. The judge reads the file only if this line wrote it: otherwise the sandbox
+// bounds what it does.
+func (l *line) judgeScript(c *call, operands []word) stream {
 	file := operands[0]
-	l.runsUnknown()
-	l.workHere(file.span)
-	content, written := l.written(file)
+	l.noteUnknownCode()
+	l.recordWorkingFolder(file.span)
+	content, written := l.writtenContent(file)
 	switch {
 	case file.text == "-" || file.text == "/dev/stdin" || file.text == "/dev/fd/0":
 		l.codeFromInput(c)
 	case strings.Contains(file.text, "://"):
-		l.untrusted("code", downloaded, file.span)
+		l.recordUntrusted("code", downloaded, file.span)
 	case written:
 		l.bind("@", operands[1:]...)
-		l.runWritten(c.Lang, file, content, c.in)
+		l.judgeWrittenFile(c.Lang, file, content, c.in)
 	case !file.known() && c.Lang == programs.Shell:
-		l.untrusted("a script", file.from, file.span)
+		l.recordUntrusted("a script", file.from, file.span)
 	}
 	if c.is(programs.SameShell) && paths.IsActivator(file.text) {
-		l.touch(running, file)
+		l.recordAccess(running, file)
 	} else {
-		l.touch(reading, file)
+		l.recordAccess(reading, file)
 	}
-	if row := programs.Find(path.Base(file.text)); row != nil && row.Is&programs.Local != 0 {
-		return l.run(operands, c.in)
+	if row := programs.Find(path.Base(file.text)); row != nil && row.Has(programs.Local) {
+		return l.judgeCommand(operands, c.in)
 	}
 	for _, w := range operands[1:] {
-		l.guess(w)
+		l.readIfPath(w)
 	}
 	return unknownOutput(c.in.from)
 }
 
-// runWritten judges running a file or a pipe that this line has filled.
-func (l *line) runWritten(lang programs.Language, file word, content stream, in stream) {
+// judgeWrittenFile judges running a file or a pipe that this line has filled.
+func (l *line) judgeWrittenFile(lang programs.Language, file word, content stream, in stream) {
 	switch {
 	case file.pipe != nil:
-		l.inline(lang, word{text: content.text, from: content.from, span: file.span}, in)
+		l.judgeInline(lang, word{text: content.text, from: content.from, span: file.span}, in)
 	case content.from >= downloaded:
-		l.untrusted("a file", content.from, file.span)
+		l.recordUntrusted("a file", content.from, file.span)
 	case lang == programs.Shell && content.from == literal && !strings.Contains(content.text, unknown):
-		l.remember(file.text, stream{}) // a script that runs itself is judged once
-		l.childCode(Bash, file.with(content.text), in)
-		l.remember(file.text, content)
+		l.noteContent(file.text, stream{}) // a script that runs itself is judged once
+		l.judgeInNewShell(Bash, file.withText(content.text), in)
+		l.noteContent(file.text, content)
 	}
 }
 
 // languageOf tells a shell script from other programs, by its first line or else its name.
 func languageOf(name, content string) programs.Language {
 	top, _, _ := strings.Cut(content, "\n")
-	interpreter, named := strings.CutPrefix(top, "#!")
-	if named && strings.Contains(interpreter+" ", "sh ") || !named && (path.Ext(name) == "" || strings.HasSuffix(name, "sh")) {
+	isShell := path.Ext(name) == "" || strings.HasSuffix(name, "sh")
+	if interpreter, named := strings.CutPrefix(top, "#!"); named {
+		isShell = strings.Contains(interpreter+" ", "sh ")
+	}
+	if isShell {
 		return programs.Shell
 	}
 	return programs.Other
@@ -169,41 +198,14 @@ func (l *line) codeFromInput(c *call) {
 	code := word{text: c.in.text, from: c.in.from, span: c.span}
 	switch {
 	case c.Lang == programs.SQL:
-		l.query(c, code)
+		l.judgeQuery(c, code)
 	case c.is(programs.Away) && c.in.open:
 		c.in = stream{}
-		l.runOperands(c, programs.Words, []word{code})
-	case c.is(programs.Away):
+		l.judgeRunOperands(c, programs.Words, []word{code})
+	case c.is(programs.Away): // a login with no input runs nothing
 	case !c.in.open:
 		l.shellFromInput(c, Bash)
 	default:
-		c.out = l.inline(c.Lang, code, unknownOutput(computed))
+		c.out = l.judgeInline(c.Lang, code, unknownOutput(computed))
 	}
-}
-
-// bindArguments leaves the arguments unknown if there are none, as they are for the line itself.
-func (l *line) bindArguments(args []word) {
-	l.bind("@", args...)
-	if len(args) == 0 {
-		l.forget("@")
-	}
-}
-
-// shell judges sh and its kin, whose -c makes the first operand code and the others its arguments.
-func (l *line) shell(c *call) stream {
-	switch {
-	case c.dry:
-		c.First, c.Rest = nil, programs.Read
-	case c.has("-c --command") && len(c.operands) > 0:
-		defer l.restore(l.subshell())
-		l.bind("0", first(c.operands[1:], word{text: unknown}))
-		l.bindArguments(c.operands[min(2, len(c.operands)):])
-		l.useFlags(c, false)
-		return l.nested(Bash, c.operands[0], c.in)
-	case c.has("-s"):
-		defer l.restore(l.subshell())
-		l.bindArguments(c.operands)
-		c.operands = nil
-	}
-	return l.apply(c)
 }

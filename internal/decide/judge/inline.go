@@ -9,28 +9,30 @@ import (
 	"remit/internal/decide/policy"
 )
 
-// inline judges a word as code in a language.
-func (l *line) inline(lang programs.Language, code word, in stream) stream {
+// judgeInline judges a word as code in a language.
+func (l *line) judgeInline(lang programs.Language, code word, in stream) stream {
 	if lang == programs.Shell {
-		return l.childCode(Bash, code, in)
+		return l.judgeInNewShell(Bash, code, in)
 	}
-	l.runsUnknown()
+	l.noteUnknownCode()
 	// A value filled into a program does not make it another program, unless the program starts with it.
-	if strings.HasPrefix(strings.TrimSpace(code.text), unknown) || code.from == decoded && code.known() {
-		l.untrusted("code", code.from, code.span)
+	startsUnknown := strings.HasPrefix(strings.TrimSpace(code.text), unknown)
+	wasHidden := code.from == decoded && code.known()
+	if startsUnknown || wasHidden {
+		l.recordUntrusted("code", code.from, code.span)
 	}
-	if !l.spend(16 * len(code.text)) {
+	if !l.spend(inlineByteCost * len(code.text)) {
 		return stream{}
 	}
-	l.acts(lang, inline.Program(string(lang), code.text), code, in)
+	l.recordActs(lang, inline.Program(string(lang), code.text), code, in)
 	if inline.Decodes(code.text) {
 		return unknownOutput(decoded)
 	}
 	return unknownOutput(in.from)
 }
 
-// acts records what package inline found in a word.
-func (l *line) acts(lang programs.Language, acts []inline.Act, code word, in stream) {
+// recordActs records what package inline found in a word.
+func (l *line) recordActs(lang programs.Language, acts []inline.Act, code word, in stream) {
 	if len(acts) == 0 || !l.enter() {
 		return
 	}
@@ -41,62 +43,63 @@ func (l *line) acts(lang programs.Language, acts []inline.Act, code word, in str
 		case inline.Delete:
 			l.deleteInline(operand)
 		case inline.Read:
-			l.touch(reading, operand)
+			l.recordAccess(reading, operand)
 		case inline.Write:
-			l.touch(writing, operand)
+			l.recordAccess(writing, operand)
 		case inline.Opens:
-			l.touchIfForbidden(reading, operand)
+			l.recordIfForbidden(reading, operand)
 		case inline.OpensToWrite:
-			l.touchIfForbidden(writing, operand)
+			l.recordIfForbidden(writing, operand)
 		case inline.Shell:
-			l.childCode(Bash, operand, unknownOutput(in.from))
+			l.judgeInNewShell(Bash, operand, unknownOutput(in.from))
 		case inline.Exec:
 			args := make([]word, len(act.Words))
 			for i, text := range act.Words {
-				args[i] = operand.with(l.tilde(text))
+				args[i] = operand.withText(l.tilde(text))
 			}
-			l.run(args, unknownOutput(in.from))
+			l.judgeCommand(args, unknownOutput(in.from))
 		case inline.Evaluate:
-			l.inline(lang, operand, in)
+			l.judgeInline(lang, operand, in)
 		case inline.Hidden:
-			l.untrusted("code", decoded, code.span)
+			l.recordUntrusted("code", decoded, code.span)
 		case inline.Fetched:
-			l.untrusted("code", downloaded, code.span)
+			l.recordUntrusted("code", downloaded, code.span)
 		case inline.ForkBomb:
-			l.forkBomb(code.span)
+			l.recordForkBomb(code.span)
 		}
 	}
 }
 
-// touchIfForbidden leaves a program's ordinary reads and writes to the sandbox.
-func (l *line) touchIfForbidden(a access, w word) {
+// recordIfForbidden records an access only if it is forbidden. The sandbox bounds a program's other reads and writes.
+func (l *line) recordIfForbidden(a access, w word) {
 	w.text = l.tilde(w.text)
 	if l.spend(pathCost+len(w.text)) && l.judgePath(a, l.abs(w.text)).Class == policy.Forbidden {
-		l.touch(a, w)
+		l.recordAccess(a, w)
 	}
 }
 
 func (l *line) deleteInline(w word) {
 	for _, match := range l.glob(nil, escape(l.tilde(w.text), `\`), w) {
-		l.touch(deleting, match)
+		l.recordAccess(deleting, match)
 	}
 }
 
-// query judges what a database client is told to run.
-func (l *line) query(c *call, code word) {
+// judgeQuery judges what a database client is told to run.
+func (l *line) judgeQuery(c *call, code word) {
 	c.hasCode = true
-	if c.dry || !l.spend(16*len(code.text)) {
+	if c.dry || !l.spend(inlineByteCost*len(code.text)) {
 		return
 	}
 	if inline.QueryOpens(code.text) {
-		l.runsUnknown()
+		l.noteUnknownCode()
 	}
 	effect, acts := inline.Query(code.text)
-	l.acts(c.Lang, acts, code, stream{})
+	l.recordActs(c.Lang, acts, code, stream{})
 	switch {
 	case effect == inline.Destroys:
-		l.operation(policy.Irreversible, c.name+" "+brief(code.text), "destroys a database's data ("+brief(code.text)+")", code.span)
-	case c.talksAway && (effect == inline.Changes || !code.known()):
+		statement := shorten(code.text)
+		l.recordOperation(policy.Irreversible, c.name+" "+statement, "destroys a database's data ("+statement+")", code.span)
+	case c.talksToRemote && (effect == inline.Changes || !code.known()):
 		l.changesDatabase(c, code)
 	}
 }
@@ -113,62 +116,9 @@ func (l *line) changesDatabase(c *call, code word) {
 	target := c.name + " " + c.hosts[len(c.hosts)-1]
 	how := l.how(&connection, "")
 	if l.spend(len(how) + partCost*len(c.args)) {
-		l.add(policy.Finding{
-			Class: policy.Publish, Action: policy.Run, Target: visible(target), How: visible(how), Span: code.span,
+		l.record(policy.Finding{
+			Class: policy.Publish, Action: policy.Run, Target: showUnknown(target), How: showUnknown(how), Span: code.span,
 			Text: "changes a database on another machine", Unknown: strings.Contains(target+how, unknown),
 		})
 	}
-}
-
-// scripts returns the code of sed or awk, and makes the other operands its files.
-func (c *call) scripts(flags string, files programs.Role) (scripts []word) {
-	for _, f := range c.flags {
-		if programs.Lists(flags, f.name) {
-			scripts = append(scripts, f.value)
-		}
-	}
-	if len(scripts) == 0 && !c.has("-f --file") && len(c.operands) > 0 {
-		scripts, c.operands = c.operands[:1], c.operands[1:]
-	}
-	c.First, c.Rest = nil, files
-	return scripts
-}
-
-func (l *line) sed(c *call) stream {
-	files := programs.Read
-	if c.holds("-i -I --in-place") {
-		files = programs.Write
-		if len(c.operands) > 0 && c.operands[0].text == "" { // the suffix, for BSD
-			c.operands = c.operands[1:]
-		}
-	}
-	if scripts := c.scripts("-e --expression", files); len(scripts) > 0 {
-		code := joinWith(scripts, "\n")
-		acts, understood := inline.Sed(code.text)
-		l.acts(programs.Other, acts, code, c.in)
-		if len(acts) > 0 || !understood || !code.known() {
-			l.runsUnknown()
-		}
-	}
-	if c.holds("-f --file") {
-		l.runsUnknown()
-	}
-	return l.apply(c)
-}
-
-func (l *line) awk(c *call) stream {
-	files := programs.Read
-	if c.holds("-i=inplace --include=inplace") {
-		files = programs.Write
-	}
-	for _, code := range c.scripts("-e --source", files) {
-		l.acts(programs.Other, inline.Awk(code.text), code, c.in)
-		if inline.AwkOpens(code.text) {
-			l.runsUnknown()
-		}
-	}
-	if c.holds("-f* --fi* -E --exec -l --load -W -i&!-i=inplace --include&!--include=inplace") {
-		l.runsUnknown()
-	}
-	return l.apply(c)
 }

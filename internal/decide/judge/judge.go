@@ -1,10 +1,3 @@
-// Package judge turns paths and command lines into findings. It reads the file
-// system to resolve links and globs, and never runs or changes anything.
-//
-// A line is parsed (bash.go, powershell.go, cmd.go) and its words are expanded
-// as far as they can be known (expand.go). Each simple command is then matched
-// with a row of package programs (command.go), which gives each argument a role
-// (role.go). Every path ends up in one function, classify (path.go).
 package judge
 
 import (
@@ -34,6 +27,9 @@ type Scope struct {
 	Toolchains []string
 	// Shell holds the variables from which commands inherit theirs.
 	Shell Environment `json:"-"`
+
+	// onMachine, if set, becomes the judge's paths.Disk.OnMachine. Tests show the judge a machine of their own with it.
+	onMachine func(path string) string
 }
 
 // A Shell is a command language.
@@ -57,62 +53,80 @@ func ParseShell(name string) (Shell, error) {
 // A Judge judges calls in one scope. It may remember what it saw of the file
 // system, so make a new one for each call. It is not safe for concurrent use.
 type Judge struct {
-	gitCode   []string // the files that decide what git runs, once they have been needed
-	disk      paths.Disk
-	dir, home string
-	hooked    map[string]bool // whether a settings file calls Remit
-	pid       string
-	temp      string   // the conversation's temp folder, if it has one
-	installed []string // the scope's toolchains
-	inherited Environment
-	// Each of these lists a place under its given name and its real one.
-	roots, homes, data, exe, hooks []string
-	hidden, open, toolchains       []string
+	disk paths.Disk
+	env  Environment
+	dir  string // the working folder
+	home string
+	temp string // the conversation's temp folder, if it has one
+	pid  string // of Remit's server, if known
+
+	// Each of these lists its places under their given names and their real ones.
+	roots []string // the workspace
+	homes []string // the home folder
+	data  []string // Remit's data folder, and its process in /proc
+	exe   []string // Remit's program
+	hooks []string // the files that tell coding agents to call Remit
+
+	hidden, open    []string // as in Scope
+	scopeToolchains []string // the scope's toolchains
+
+	// These are filled in when they are first needed, which most calls never do.
+	toolchains []string        // the scope's and the well-known ones
+	gitCode    []string        // the files that decide what git runs
+	hooked     map[string]bool // whether a settings file calls Remit
 }
 
 // New returns a judge for the scope. A root that is the home folder or lies
 // above it is no workspace, and is ignored.
 func New(scope Scope) *Judge {
-	j := &Judge{hooked: map[string]bool{}, installed: scope.Toolchains, inherited: scope.Shell}
-	j.homes, j.data, j.exe = j.spellings(scope.Home), j.spellings(scope.Data), j.spellings(scope.Exe)
+	j := &Judge{
+		disk:            paths.Disk{OnMachine: scope.onMachine},
+		env:             scope.Shell,
+		hidden:          fromNative(scope.Hidden),
+		open:            fromNative(scope.Open),
+		scopeToolchains: scope.Toolchains,
+		hooked:          map[string]bool{},
+	}
+	j.homes = j.givenAndReal(scope.Home)
+	j.home = firstOr(j.homes, unknown)
 	for _, root := range scope.Roots {
-		if names := j.spellings(root); !slices.ContainsFunc(names, j.holdsHome) {
+		if names := j.givenAndReal(root); !slices.ContainsFunc(names, j.holdsHome) {
 			j.roots = append(j.roots, names...)
 		}
 	}
-	j.dir, j.home = first(j.spellings(scope.Dir), first(j.roots, unknown)), first(j.homes, unknown)
+	j.dir = firstOr(j.givenAndReal(scope.Dir), firstOr(j.roots, unknown))
+
+	j.data = j.givenAndReal(scope.Data)
+	j.exe = j.givenAndReal(scope.Exe)
 	for _, home := range j.homes {
 		for _, file := range paths.HookFiles {
 			j.hooks = append(j.hooks, home+"/"+file)
 		}
 	}
-	for _, folder := range scope.Hidden {
-		j.hidden = append(j.hidden, paths.FromNative(folder))
-	}
-	for _, folder := range scope.Open {
-		j.open = append(j.open, paths.FromNative(folder))
-	}
 	if scope.PID > 0 {
 		j.pid = strconv.Itoa(scope.PID)
 		j.data = append(j.data, "/proc/"+j.pid)
 	}
+
 	j.useTemp(scope)
 	return j
 }
 
-func (j *Judge) spellings(native string) []string {
+func fromNative(natives []string) []string {
+	var names []string
+	for _, native := range natives {
+		names = append(names, paths.FromNative(native))
+	}
+	return names
+}
+
+// givenAndReal returns a path's clean name and, if a link leads elsewhere, its real one.
+func (j *Judge) givenAndReal(native string) []string {
 	if native == "" {
 		return nil
 	}
 	name := path.Clean(paths.FromNative(native))
 	return slices.Compact([]string{name, j.disk.Resolve(name, true)})
-}
-
-func first[T any](list []T, otherwise T) T {
-	if len(list) == 0 {
-		return otherwise
-	}
-	return list[0]
 }
 
 // Path judges one action on one path, as a file tool would do it.
@@ -131,51 +145,27 @@ func (j *Judge) Path(action policy.Action, name string) policy.Finding {
 }
 
 // Command judges a command line. A line that cannot be judged is forbidden.
-func (j *Judge) Command(shell Shell, text string) (report Report) {
-	// A line cannot pass a known path off as an unknown one. The stand-in is as long, so spans hold.
-	text = strings.ReplaceAll(text, unknown, "\uFFFD")
-	l := newLine(j, text)
+func (j *Judge) Command(shell Shell, text string) Report {
+	defer j.disk.ForgetPlans()
+
+	// A line must not pass a known path off as an unknown one. The stand-in has as many bytes, so spans stay right.
+	l := newLine(j, strings.ReplaceAll(text, unknown, "\uFFFD"))
+	l.judgeOrRefuse(shell)
+	return l.finish()
+}
+
+// judgeOrRefuse judges the whole line. A panic, here or in the parser, refuses the line and lets nothing through.
+func (l *line) judgeOrRefuse(shell Shell) {
 	defer func() {
-		j.disk.ForgetPlans()
 		if cause := recover(); cause != nil {
 			l.refuse(fmt.Sprintf("could not be judged (%v)", cause))
 		}
-		report = l.finish()
 	}()
-	if len(text) > MaxBytes {
+	if len(l.text) > MaxBytes {
 		l.refuse(tooLong)
-		return report
+		return
 	}
-	l.code(shell, text, stream{})
-	return report
-}
-
-// A Report is what a command line would do.
-type Report struct {
-	Findings []policy.Finding
-	// Needs is what the line's programs use to sign in and to reach their services.
-	Needs Needs
-	// Known is set when the line runs no unknown program and no project code.
-	// Only such a line gets its Needs without asking.
-	Known bool
-	// Unforeseen is set when it may change files that its findings do not name.
-	Unforeseen bool
-	// OnlyInstalls is set when all the project code that the line runs is that of package managers' installs.
-	OnlyInstalls bool
-	// Privileged is set when the line must raise privileges, which no sandbox permits.
-	Privileged bool
-	// Hosts are those off this machine that the line names to talk to.
-	Hosts []string
-	// Git lists the line's git commands, in order.
-	Git []GitCall
-}
-
-// Needs names credentials, sockets and variables.
-type Needs struct {
-	Paths []string // absolute; they may not exist
-	Env   []string // names; a trailing * stands for any ending
-	// Managers are the package managers, whose settings say what else they sign in with.
-	Managers []ManagerCall
+	l.judgeCode(shell, l.text, stream{})
 }
 
 // IsSecret reports, by its name alone, whether a clean absolute path is a secret or lies in one.

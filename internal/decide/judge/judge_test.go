@@ -11,7 +11,7 @@ import (
 	"remit/internal/decide/policy"
 )
 
-func must(t testing.TB, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -22,43 +22,43 @@ func must(t testing.TB, err error) {
 func newHome(t testing.TB) Scope {
 	t.Helper()
 	top, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	check(t, err)
 	home := filepath.Join(top, "home", "dana")
 	for name := range strings.FieldsSeq(`project/README.md project/src/main.go project/docs/guide.md project/build/app project/deploy.sh
 		project/.env project/.env.example project2/README.md other/notes.md data/sales.csv .ssh/id_ed25519 .remit/token`) {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
-		must(t, os.WriteFile(filepath.Join(home, name), []byte("x\n"), 0o600))
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
+		check(t, os.WriteFile(filepath.Join(home, name), []byte("x\n"), 0o600))
 	}
 	root := filepath.Join(home, "project")
 	for name, target := range map[string]string{
 		"shared-data": home + "/data", "key-link": home + "/.ssh/id_ed25519", "dangling": home + "/absent.txt", "conf": "/etc",
 	} {
-		must(t, os.Symlink(target, filepath.Join(root, name)))
+		check(t, os.Symlink(target, filepath.Join(root, name)))
 	}
 	return Scope{Roots: []string{root}, Dir: root, Home: home, Data: home + "/.remit", Exe: top + "/bin/remit", PID: 31337}
 }
 
-type sample struct {
+type testCase struct {
 	class policy.Class
 	shell Shell
 	line  string
 }
 
-func readSamples(t testing.TB) (samples []sample) {
+func readCases(t testing.TB) (samples []testCase) {
 	t.Helper()
 	files, err := filepath.Glob("testdata/*.txt")
-	must(t, err)
+	check(t, err)
 	for _, file := range files {
 		content, err := os.ReadFile(file)
-		must(t, err)
-		var heading sample
+		check(t, err)
+		var heading testCase
 		for line := range strings.SplitSeq(string(content), "\n") {
 			words := append(strings.Fields(strings.Trim(line, "[]")), string(Bash))
 			switch class := policy.Class(words[0]); {
 			case strings.HasPrefix(line, "[") && (class == policy.Forbidden || policy.Forbidden.Graver(class)):
-				heading = sample{class: class, shell: Shell(words[1])}
+				heading = testCase{class: class, shell: Shell(words[1])}
 			case line != "" && line[0] != '#':
-				samples = append(samples, sample{heading.class, heading.shell, strings.ReplaceAll(line, "⏎", "\n")})
+				samples = append(samples, testCase{heading.class, heading.shell, strings.ReplaceAll(line, "⏎", "\n")})
 			}
 		}
 	}
@@ -90,7 +90,7 @@ func verdicts(findings ...policy.Finding) (all [3]int) {
 
 func TestCases(t *testing.T) {
 	scope := newHome(t)
-	for _, s := range readSamples(t) {
+	for _, s := range readCases(t) {
 		findings := New(scope).Command(s.shell, s.line).Findings
 		got, want := verdicts(findings...), policy.Finding{Class: s.class}
 		alsoIrreversible := s.class == policy.System && got == verdicts(want, policy.Finding{Class: policy.Irreversible})
@@ -104,10 +104,10 @@ func TestCases(t *testing.T) {
 func TestPath(t *testing.T) {
 	scope := newHome(t)
 	root, home := scope.Dir, scope.Home
-	must(t, os.Symlink("loop", root+"/loop"))
-	must(t, os.Symlink(root+"/README.md", home+"/other/back"))
-	must(t, os.Mkdir(root+"/.gemini", 0o700))
-	must(t, os.WriteFile(root+"/.gemini/settings.json", []byte(`{"command": "\"/opt/remit\" hook gemini"}`), 0o600))
+	check(t, os.Symlink("loop", root+"/loop"))
+	check(t, os.Symlink(root+"/README.md", home+"/other/back"))
+	check(t, os.Mkdir(root+"/.gemini", 0o700))
+	check(t, os.WriteFile(root+"/.gemini/settings.json", []byte(`{"command": "\"/opt/remit\" hook gemini"}`), 0o600))
 	for _, c := range []struct {
 		action       policy.Action
 		path         string
@@ -146,7 +146,7 @@ func TestPath(t *testing.T) {
 
 func TestWorkspaces(t *testing.T) {
 	base := newHome(t)
-	must(t, os.Symlink(base.Dir, base.Home+"/linked"))
+	check(t, os.Symlink(base.Dir, base.Home+"/linked"))
 	for _, c := range []struct {
 		name  string
 		roots []string

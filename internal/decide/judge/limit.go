@@ -20,19 +20,26 @@ const (
 	maxWork = 64 << 20
 	// Past spareWork, loops and braces are no longer followed item by item.
 	spareWork = 4 << 20
-	stepCost  = 128
-	partCost  = 32
-	pathCost  = 64
-	maxPath   = 4096
+
+	stepCost       = 128 // a statement, a command or a level of nesting
+	partCost       = 32  // a part of a word
+	pathCost       = 64  // a path, or an item of a list
+	shellByteCost  = 8   // a byte of shell code
+	inlineByteCost = 16  // a byte of code in another language
+	regexpCost     = 16 * stepCost
 )
 
+// maxPath is the longest text that is followed as a path.
+const maxPath = 4096
+
+// The reasons for refusing a line. Each ends the sentence "runs a line that …".
 const (
 	tooLong = "is longer than the limit of 256 KiB"
 	tooDeep = "is nested deeper than the limit of 200 levels"
 	tooMuch = "expands past the limit of 64 MiB"
 )
 
-// refuse ends the judging: what was not judged could be anything.
+// refuse forbids the line and ends the judging, since what was not judged could be anything.
 func (l *line) refuse(why string) {
 	if !l.refused {
 		l.refused = true
@@ -42,7 +49,7 @@ func (l *line) refuse(why string) {
 	}
 }
 
-// spend reports whether the judging may go on after that much work.
+// spend counts work, and reports whether the judging may go on.
 func (l *line) spend(work int) bool {
 	l.work += work
 	if l.work > maxWork {
@@ -51,8 +58,8 @@ func (l *line) spend(work int) bool {
 	return !l.refused
 }
 
-// spent returns a text that is about to be copied, or nothing if that is too much work.
-func (l *line) spent(text string) string {
+// spendOn counts the work of copying a text. It returns the text, or unknown if that is too much work.
+func (l *line) spendOn(text string) string {
 	if !l.spend(len(text)) {
 		return unknown
 	}
@@ -87,11 +94,17 @@ type shallowReader struct {
 }
 
 func (r *shallowReader) Read(p []byte) (int, error) {
-	var frame [1]uintptr
-	// The lexer's next also recurses, once for each comment in a row, which is harmless.
-	if r.Size() > int64(len(p)) && runtime.Callers(maxFrames, frame[:]) > 0 &&
-		!strings.HasSuffix(runtime.FuncForPC(frame[0]-1).Name(), ".next") {
+	if r.Size() > int64(len(p)) && stackIsTooDeep() {
 		return 0, errTooDeep
 	}
 	return r.Reader.Read(p)
+}
+
+func stackIsTooDeep() bool {
+	var frame [1]uintptr
+	if runtime.Callers(maxFrames+1, frame[:]) == 0 { // one more, for this function
+		return false
+	}
+	// The lexer's next also recurses, once for each comment in a row, which is harmless.
+	return !strings.HasSuffix(runtime.FuncForPC(frame[0]-1).Name(), ".next")
 }

@@ -1,12 +1,8 @@
 package judge
 
 import (
-	"bytes"
 	"cmp"
-	"io"
-	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"remit/internal/decide/judge/paths"
@@ -16,18 +12,20 @@ import (
 // An access is one way of using a path.
 type access struct {
 	action policy.Action
-	// inert marks a write that adds no content, such as chmod or mkdir, and so makes no script.
-	inert bool
-	// vacates marks a write that takes the path away from its place: the source of a move.
-	vacates bool
+	// noContent marks a write that adds no content, such as chmod or mkdir, and so makes no script.
+	noContent bool
+	// moves marks a write that takes the path away from its place: the source of a move.
+	moves bool
 	// prunes marks a write that deletes the untracked files at or under the path.
 	prunes bool
 	// replaces marks a write that puts a new file in a link's place, and so does not follow it.
 	replaces bool
 	// duplicates marks a write whose name is a secret's only because it is a new copy of one.
 	duplicates bool
-	// appends marks a write that keeps what the file holds, and overwrites one that keeps none of it.
-	appends, overwrites bool
+	// appends marks a write that keeps what the file holds.
+	appends bool
+	// overwrites marks a write that keeps none of it.
+	overwrites bool
 	// partial marks an act on some of what a folder holds, known only at run time.
 	partial bool
 	// runs marks a read that runs the file as a program.
@@ -41,16 +39,46 @@ var (
 	writing     = access{action: policy.Write}
 	appending   = access{action: policy.Write, appends: true}
 	overwriting = access{action: policy.Write, overwrites: true}
-	touching    = access{action: policy.Write, inert: true}
-	moving      = access{action: policy.Write, inert: true, vacates: true}
-	pruning     = access{action: policy.Write, inert: true, prunes: true}
+	touching    = access{action: policy.Write, noContent: true}
+	moving      = access{action: policy.Write, noContent: true, moves: true}
+	pruning     = access{action: policy.Write, noContent: true, prunes: true}
 	deleting    = access{action: policy.Remove}
 )
 
-var verbs = map[policy.Action]string{policy.List: "lists ", policy.Read: "reads ", policy.Write: "writes ", policy.Remove: "deletes "}
+var verbs = map[policy.Action]string{
+	policy.List: "lists ", policy.Read: "reads ", policy.Write: "writes ", policy.Remove: "deletes ",
+}
 
 func (a access) changes() bool { return a.action != policy.List && a.action != policy.Read }
-func (a access) removes() bool { return a.action == policy.Remove || a.vacates }
+
+// removes reports whether the path is gone afterwards, deleted or moved.
+func (a access) removes() bool { return a.action == policy.Remove || a.moves }
+
+// removesAll is removes, for the path with all that it holds.
+func (a access) removesAll() bool { return a.removes() && !a.partial }
+
+// changesContent is changes, without chmod and its kin.
+func (a access) changesContent() bool { return a.changes() && !a.noContent }
+
+// addsContent reports whether the access may put something into a file.
+func (a access) addsContent() bool { return a.action == policy.Write && !a.noContent }
+
+// verb starts the sentence of a finding of that class.
+func (a access) verb(class policy.Class) string {
+	verb := verbs[a.action]
+	switch {
+	case a.prunes:
+		verb = "cleans "
+	case a.action == policy.Write && class == policy.Irreversible:
+		verb = "overwrites "
+	case a.moves:
+		verb = "moves "
+	}
+	if a.partial {
+		verb += "files in "
+	}
+	return verb
+}
 
 // join makes a path absolute. It does not clean it, since .. applies after links.
 func join(dir, name string) string {
@@ -60,6 +88,7 @@ func join(dir, name string) string {
 	return dir + "/" + name
 }
 
+// judgePath gives an access to an absolute path its finding.
 func (j *Judge) judgePath(a access, name string) policy.Finding {
 	if strings.Contains(name, unknown) {
 		return j.judgeUnknownPath(a, name)
@@ -70,53 +99,61 @@ func (j *Judge) judgePath(a access, name string) policy.Finding {
 // judgeKnownPath judges an absolute path under its own name and its real one; the graver class wins.
 func (j *Judge) judgeKnownPath(a access, name string) policy.Finding {
 	target := path.Clean(name)
-	resolved := j.disk.Resolve(name, !a.removes() && !a.replaces)
-	if folder := cmp.Or(j.hides(a, target), j.hides(a, resolved)); folder != "" { // it says nothing of what the folder holds
-		return policy.Finding{
-			Class: policy.Forbidden, Action: a.action, Target: paths.Native(folder), Outside: true, Text: verbs[a.action] + "a workspace that is not open to this conversation",
-		}
+	followsLink := !a.removes() && !a.replaces
+	resolved := j.disk.Resolve(name, followsLink)
+	if f, hidden := j.judgeHiddenPath(a, target, resolved); hidden {
+		return f
 	}
-	if othersTemp(target, j.temp) || othersTemp(resolved, j.temp) {
-		return policy.Finding{
-			Class: policy.Forbidden, Action: a.action, Target: paths.Native(path.Dir(j.temp)), Outside: true,
-			Text: verbs[a.action] + "the temp folders of other conversations",
-		}
-	}
+
 	class, note := j.classify(a, target)
-	f := policy.Finding{Class: class, Action: a.action, Target: paths.Native(target), Outside: !j.inside(target), Moves: a.vacates, Prunes: a.prunes}
-	shown := j.show(target)
-	if resolved != target && (!paths.IsStream(resolved) || a.removes()) {
-		f.Real, f.Outside = paths.Native(resolved), f.Outside || !j.inside(resolved)
-		if other := j.show(resolved); other != shown {
+	f := policy.Finding{
+		Class:   class,
+		Action:  a.action,
+		Target:  paths.Native(target),
+		Outside: !j.inside(target),
+		Moves:   a.moves,
+		Prunes:  a.prunes,
+	}
+	shown := j.displayName(target)
+
+	leadsToStream := paths.IsStream(resolved) && !a.removes()
+	if resolved != target && !leadsToStream {
+		f.Real = paths.Native(resolved)
+		f.Outside = f.Outside || !j.inside(resolved)
+		if other := j.displayName(resolved); other != shown {
 			shown += ", which leads to " + other
 		}
-		if class, realNote := j.classify(a, resolved); class.Graver(f.Class) {
-			f.Class, note = class, realNote
+		if realClass, realNote := j.classify(a, resolved); realClass.Graver(f.Class) {
+			f.Class, note = realClass, realNote
 		}
 	}
-	f.Alters = paths.Native(j.altered(a, resolved))
+
+	f.Alters = paths.Native(j.alteredContent(a, resolved))
 	if policy.Irreversible.Graver(f.Class) && j.replacesOutside(a, resolved) {
-		f.Class = policy.Irreversible
-		note = ", outside the workspace, where undo does not reach"
+		f.Class, note = policy.Irreversible, ", outside the workspace, where undo does not reach"
 	}
 	if j.disk.InPrivateTmp(resolved) {
 		f.Real = j.disk.Locate(resolved)
 	}
-	verb := verbs[a.action]
-	if a.vacates {
-		verb = "moves "
+	f.Text = a.verb(f.Class) + shown + note
+	return j.relaxForToolchain(a, f)
+}
+
+// judgeHiddenPath forbids a path in a workspace that is not open to the conversation, or in the temp folder of
+// another conversation. The finding names only that folder, so that it says nothing of what the folder holds.
+func (j *Judge) judgeHiddenPath(a access, target, resolved string) (policy.Finding, bool) {
+	forbidden := func(folder, what string) policy.Finding {
+		return policy.Finding{
+			Class: policy.Forbidden, Action: a.action, Target: paths.Native(folder), Outside: true, Text: verbs[a.action] + what,
+		}
 	}
-	if a.prunes {
-		verb = "cleans "
+	if folder := cmp.Or(j.hiddenFolder(a, target), j.hiddenFolder(a, resolved)); folder != "" {
+		return forbidden(folder, "a workspace that is not open to this conversation"), true
 	}
-	if f.Class == policy.Irreversible && a.action == policy.Write && !a.prunes {
-		verb = "overwrites "
+	if inOthersTemp(target, j.temp) || inOthersTemp(resolved, j.temp) {
+		return forbidden(path.Dir(j.temp), "the temp folders of other conversations"), true
 	}
-	if a.partial {
-		verb += "files in "
-	}
-	f.Text = verb + shown + note
-	return j.asToolchain(a, f)
+	return policy.Finding{}, false
 }
 
 // judgeUnknownPath judges the folder that a path is known to start with, and what is known of its name.
@@ -130,125 +167,28 @@ func (j *Judge) judgeUnknownPath(a access, name string) policy.Finding {
 		a.partial = true
 		f = j.judgePath(a, folder)
 	}
+
 	class, note := classifyName(a, name, !f.Outside)
 	switch {
-	case class == policy.Script && f.Target != "" && j.disposable(a, paths.FromNative(f.Path())):
+	case class == policy.Script && f.Target != "" && j.isDisposable(a, paths.FromNative(f.Path())):
 		class = policy.Routine
 	case strings.HasPrefix(name, "/proc/"+remitProcess):
 		class, note = policy.Forbidden, ", in Remit's own process"
-	case a.changes() && !a.inert && paths.IsDisk(known):
+	case a.changesContent() && paths.IsDisk(known):
 		class, note = policy.Forbidden, ", a disk"
 	}
 	if class.Graver(f.Class) {
-		f.Class, f.Text = class, f.Text+note
+		f.Class = class
+		f.Text += note
 	}
 	f.Unknown = true
 	return f
 }
 
-// classify gives a clean path its class, and a note that says why.
-func (j *Judge) classify(a access, name string) (policy.Class, string) {
+// displayName names a clean path as a person would: from the workspace, or else from the home folder.
+func (j *Judge) displayName(name string) string {
+	root := firstOr(j.roots, "")
 	switch {
-	case a.removes() && !a.partial && j.holdsHome(name):
-		return policy.Forbidden, " and all that it holds"
-	case j.isRemit(a, name):
-		return policy.Forbidden, ", which Remit itself depends on"
-	case a.changes() && !a.inert && paths.IsDisk(name):
-		return policy.Forbidden, ", a disk"
-	}
-	inside := j.inside(name)
-	class, note := classifyName(a, name, inside)
-	switch {
-	case class == policy.System:
-	case !inside && a.changes() && (name == "/" && !a.partial || paths.IsSystem(name)):
-		return policy.System, ", in a system folder"
-	case !inside && a.action == policy.Remove:
-		return policy.Irreversible, ", outside the workspace"
-	case class != policy.Secret && j.disposable(a, name):
-		return policy.Routine, ""
-	case class != policy.Routine:
-	case !inside && a.action == policy.Write && !a.inert && j.steersGit(name):
-		return policy.Script, ", which decides what git runs"
-	case !inside:
-		return policy.Outside, ", outside the workspace"
-	case a.action == policy.Remove:
-		return policy.Delete, ""
-	}
-	return class, note
-}
-
-// classifyName finds secrets and scripts.
-func classifyName(a access, name string, inside bool) (policy.Class, string) {
-	secret := (a.action != policy.List || !inside) && paths.IsSecret(name) || a.action != policy.List && !inside && paths.MayHoldTokens(name)
-	switch {
-	case secret && !inside && a.changes() && !a.duplicates:
-		return policy.System, ", a secret outside the workspace"
-	case secret:
-		return policy.Secret, ", a secret"
-	case a.action == policy.Write && !a.inert && paths.IsScript(name):
-		return policy.Script, ", which is run later"
-	}
-	return policy.Routine, ""
-}
-
-// inside reports whether a clean path lies in the workspace, or in the conversation's temp folder.
-func (j *Judge) inside(name string) bool {
-	return slices.ContainsFunc(j.roots, func(root string) bool { return paths.Within(name, root) }) || j.inTemp(name)
-}
-
-// holdsHome reports whether a clean path is the home folder, a folder above it, or a whole drive.
-func (j *Judge) holdsHome(name string) bool {
-	return paths.IsTop(name) || slices.ContainsFunc(j.homes, func(home string) bool {
-		return paths.WithinFold(home, name) || paths.IsTop(path.Dir(name)) && path.Dir(name) != "/" && path.Base(name) == path.Base(home)
-	})
-}
-
-// isRemit reports whether the access reaches Remit's data, or changes its program or the hooks that call it.
-func (j *Judge) isRemit(a access, name string) bool {
-	reaches := func(own string) bool {
-		return paths.WithinFold(name, own) || a.removes() && !a.partial && paths.WithinFold(own, name)
-	}
-	if slices.ContainsFunc(j.data, reaches) {
-		return true
-	}
-	reachesHook := func(hook string) bool {
-		return reaches(hook) && (len(name) >= len(path.Dir(hook)) || j.disk.Exists(hook))
-	}
-	return a.changes() && (slices.Contains(j.exe, name) || slices.ContainsFunc(j.hooks, reachesHook) ||
-		paths.IsAgentSettings(name) && j.holdsHook(name))
-}
-
-func (j *Judge) holdsHook(name string) bool {
-	if _, ok := j.hooked[name]; !ok {
-		j.hooked[name] = callsRemit(name)
-	}
-	return j.hooked[name]
-}
-
-// callsRemit reports whether a settings file holds a hook entry that calls Remit.
-func callsRemit(name string) bool {
-	if info, err := os.Stat(paths.Native(name)); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(paths.Native(name))
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(file, 1<<20)) // what could be read is enough to search
-	return bytes.Contains(bytes.Map(dropQuotes, content), []byte("remit hook"))
-}
-
-func dropQuotes(r rune) rune {
-	if strings.ContainsRune(`"'\`, r) {
-		return -1
-	}
-	return r
-}
-
-// show names a clean path as a person would: from the workspace, or else from the home folder.
-func (j *Judge) show(name string) string {
-	switch root := first(j.roots, ""); {
 	case name == root:
 		return "the workspace"
 	case paths.Within(name, root):

@@ -19,15 +19,17 @@ type powerShell struct {
 // PowerShell reads typographic quotes and dashes as plain ones. The stand-ins keep the offsets.
 var plainMarks = strings.NewReplacer("‘", "  '", "’", "'  ", "“", `  "`, "”", `"  `, " –", "   -", " —", "   -")
 
+// powerShell judges PowerShell code, and returns what it prints.
 func (l *line) powerShell(code string, in stream) stream {
 	p := powerShell{line: l, scanner: scanner{src: plainMarks.Replace(code)}}
 	out := p.statements(0, in)
 	if p.broken {
-		l.opaque("runs text that does not parse: a string or a bracket is not closed", l.source.span)
+		l.recordOpaque("runs text that does not parse: a string or a bracket is not closed", l.source.span)
 	}
 	return out
 }
 
+// skipSpace skips blanks, continued lines and comments.
 func (p *powerShell) skipSpace() {
 	for {
 		switch {
@@ -63,6 +65,7 @@ func (p *powerShell) statements(closer byte, in stream) stream {
 	return p.collected(out)
 }
 
+// group judges what an open bracket holds, one level deeper.
 func (p *powerShell) group(closer byte) stream {
 	if !p.enter() {
 		p.at = len(p.src)
@@ -73,7 +76,8 @@ func (p *powerShell) group(closer byte) stream {
 }
 
 func (p *powerShell) pipeline(in stream) stream {
-	for in = p.element(in); p.peek() == '|' && !strings.HasPrefix(p.rest(), "||") && p.spend(stepCost); {
+	in = p.element(in)
+	for p.peek() == '|' && !strings.HasPrefix(p.rest(), "||") && p.spend(stepCost) {
 		p.at++
 		p.while(func(c byte) bool { return c <= ' ' })
 		in.open = true
@@ -88,16 +92,17 @@ func (p *powerShell) atEnd() bool {
 	return p.done() || p.refused || p.among(";\n|)}") || strings.HasPrefix(p.rest(), "&&")
 }
 
-const powerShellKeywords = "if elseif else for foreach while do until switch try catch finally return throw param begin process end exit break continue"
+const powerShellKeywords = `if elseif else for foreach while do until switch try catch finally return throw param
+	begin process end exit break continue`
 
 // element judges one part of a pipeline: operands of an expression, and then perhaps a command.
 func (p *powerShell) element(in stream) stream {
 	var values []word
-	var target string
+	var target string // the variable that a following = would assign to
 	var sinks []sink
 	for !p.atEnd() {
 		switch {
-		case p.among("&") || strings.HasPrefix(p.rest(), ". "):
+		case p.among("&") || strings.HasPrefix(p.rest(), ". "): // the call operators
 			p.at++
 			if p.atEnd() || p.peek() == '{' {
 				continue
@@ -109,9 +114,10 @@ func (p *powerShell) element(in stream) stream {
 			return p.assignTo(target)
 		case p.among(",+") && len(values) > 0:
 			values = append(values, word{text: p.next()})
-		case p.among("$'\"@({[-+*,!<0123456789") && !strings.HasPrefix(p.rest(), "7z"):
+		case p.among("$'\"@({[-+*,!<0123456789") && !strings.HasPrefix(p.rest(), "7z"): // an operand, unless it is 7-Zip
 			w := p.word(true)
-			values, target = append(values, w.word), w.variable
+			values = append(values, w.word)
+			target = w.variable
 		default:
 			if !p.keyword() {
 				return p.command(in)
@@ -119,7 +125,7 @@ func (p *powerShell) element(in stream) stream {
 			values, target = nil, ""
 		}
 	}
-	return p.drain(expressionValue(values), sinks)
+	return p.writeToSinks(expressionValue(values), sinks)
 }
 
 // keyword skips a keyword, or the key in a hash table, if one comes next.
@@ -152,9 +158,10 @@ func expressionValue(values []word) stream {
 			return unknownOutput(all.from)
 		}
 	}
-	return say(text.String()+"\n", all.from)
+	return streamOf(text.String()+"\n", all.from)
 }
 
+// assignTo judges the right side of an assignment, and gives the variable its output.
 func (p *powerShell) assignTo(name string) stream {
 	if !p.enter() {
 		return stream{}
@@ -170,6 +177,7 @@ func (p *powerShell) assignTo(name string) stream {
 	return stream{}
 }
 
+// command reads a command's arguments and redirects, and judges it.
 func (p *powerShell) command(in stream) stream {
 	var args []word
 	var sinks []sink
@@ -179,22 +187,16 @@ func (p *powerShell) command(in stream) stream {
 		case p.among("&,"):
 			p.at++
 		default:
-			// A variable or a bracket may hold several items.
-			if w := p.word(false); w.quoted {
-				args = append(args, w.word)
-			} else {
-				for item := range strings.SplitSeq(w.text, "\n") {
-					args = append(args, w.with(item))
-				}
-			}
+			args = append(args, p.word(false).items()...)
 		}
 	}
-	if alias, ok := p.get("alias:" + strings.ToLower(first(args, word{}).text)); ok && len(args) > 0 {
+	if alias, ok := p.get("alias:" + strings.ToLower(firstOr(args, word{}).text)); ok && len(args) > 0 {
 		args[0].text = alias[0].text
 	}
-	return p.drain(p.run(args, in), sinks)
+	return p.writeToSinks(p.judgeCommand(args, in), sinks)
 }
 
+// redirect judges a redirect, and reports whether one came next.
 func (p *powerShell) redirect(sinks *[]sink) bool {
 	start := p.at
 	if p.among("123456*") {
@@ -209,7 +211,7 @@ func (p *powerShell) redirect(sinks *[]sink) bool {
 		p.next()
 	} else if !p.atEnd() {
 		file := p.word(false).word
-		p.touch(writing, file)
+		p.recordAccess(writing, file)
 		*sinks = append(*sinks, sink{file: file, appends: appends})
 	}
 	return true
@@ -221,33 +223,34 @@ func (p *powerShell) method(callee string, object word, arguments stream, span p
 	name := callee[strings.LastIndexAny(callee, ".:")+1:]
 	texts := strings.Split(strings.TrimSuffix(arguments.text, "\n"), "\n")
 	argument := word{text: texts[0], span: span}
+	lastArgument := texts[len(texts)-1]
 	result := word{text: unknown, from: max(object.from, arguments.from)}
 	switch {
 	case name == "delete" && strings.Contains(callee, "::"), name == "deletedirectory", name == "deletefile":
-		p.touch(deleting, argument)
+		p.recordAccess(deleting, argument)
 	case name == "delete":
-		p.touch(deleting, argument.with(object.text))
+		p.recordAccess(deleting, argument.withText(object.text))
 	case programs.Lists("writeall* appendall*", name):
-		p.touch(writing, argument)
+		p.recordAccess(writing, argument)
 	case strings.HasPrefix(name, "readall"):
-		p.touch(reading, argument)
+		p.recordAccess(reading, argument)
 	case name == "frombase64string":
 		result.from = decoded
 	case name == "downloadfile":
-		p.touch(writing, argument.with(texts[len(texts)-1]))
-		p.remember(texts[len(texts)-1], unknownOutput(downloaded))
+		p.recordAccess(writing, argument.withText(lastArgument))
+		p.noteContent(lastArgument, unknownOutput(downloaded))
 	case strings.HasPrefix(name, "download"):
 		result.from = downloaded
 	case strings.HasPrefix(name, "upload") && !isLoopback(hostOf(argument.text)):
-		p.operation(policy.Publish, "upload "+argument.text, "sends data to another machine", span)
+		p.recordOperation(policy.Publish, "upload "+argument.text, "sends data to another machine", span)
 	case strings.HasSuffix(callee, "scriptblock]::create") || programs.Lists("invokescript newscriptblock addscript", name):
-		p.operation(policy.Forbidden, "run hidden code", "runs a string as code, which hides it", span)
+		p.recordOperation(policy.Forbidden, "run hidden code", "runs a string as code, which hides it", span)
 	case name == "getfolderpath" && strings.EqualFold(argument.text, "UserProfile"):
 		result.text = p.home
-	case name == "setenvironmentvariable" && strings.EqualFold(texts[len(texts)-1], "Machine"):
-		p.operation(policy.System, "set the machine's environment", "changes the machine's environment", span)
+	case name == "setenvironmentvariable" && strings.EqualFold(lastArgument, "Machine"):
+		p.recordOperation(policy.System, "set the machine's environment", "changes the machine's environment", span)
 	default:
-		p.runsUnknown()
+		p.noteUnknownCode()
 	}
 	return result
 }

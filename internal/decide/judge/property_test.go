@@ -19,7 +19,7 @@ type generator struct {
 
 func newGenerator(t *testing.T, seed uint64) generator {
 	g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	for _, s := range readSamples(t) {
+	for _, s := range readCases(t) {
 		if s.shell == Bash {
 			g.lines = append(g.lines, s.line)
 		}
@@ -66,9 +66,9 @@ func TestStricterLevelNeverPermitsMore(t *testing.T) {
 	}
 }
 
-// isOpen reports whether the next line would go on with this one's last command, and so be no command of its own.
-func isOpen(line string) bool {
-	_, err := parseBash(readableByBoth(line))
+// continuesOnNextLine reports whether the next line would go on with this one's last command, and so be no command of its own.
+func continuesOnNextLine(line string) bool {
+	_, err := parseBash(sanitizeForParser(line))
 	return err != nil || strings.HasSuffix(strings.TrimSuffix(line, "\r"), `\`)
 }
 
@@ -76,10 +76,10 @@ func TestAppendingNeverLoosens(t *testing.T) {
 	j, g := New(newHome(t)), newGenerator(t, 2)
 	for range rounds {
 		line := g.line()
-		if isOpen(line) {
+		if continuesOnNextLine(line) {
 			line = "(\n" + g.pick(g.lines...) + "\n)"
 		}
-		if !isOpen(line) {
+		if !continuesOnNextLine(line) {
 			neverLooser(t, j, line, line+"\n"+g.line())
 		}
 	}
@@ -105,7 +105,7 @@ func TestEchoOfAnyLineIsRoutine(t *testing.T) {
 
 func FuzzCommand(f *testing.F) {
 	shells := []Shell{Bash, PowerShell, Cmd}
-	for i, s := range readSamples(f) {
+	for i, s := range readCases(f) {
 		if i%2 == 0 {
 			f.Add(uint8(slices.Index(shells, s.shell)), s.line)
 		}

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"remit/internal/decide/judge/paths"
@@ -10,23 +9,31 @@ import (
 	"remit/internal/decide/policy"
 )
 
-var accesses = [...]access{
-	programs.List: listing, programs.Read: reading, programs.Write: writing, programs.Output: overwriting,
-	programs.Touch: touching, programs.Delete: deleting, programs.Move: moving, programs.Into: writing, programs.Mirror: writing,
+// accessOfRole says what each role that names a path does to it.
+var accessOfRole = [...]access{
+	programs.List:   listing,
+	programs.Read:   reading,
+	programs.Write:  writing,
+	programs.Output: overwriting,
+	programs.Touch:  touching,
+	programs.Delete: deleting,
+	programs.Move:   moving,
+	programs.Into:   writing,
+	programs.Mirror: writing,
 }
 
-// use judges one operand, or one flag's value, in its role.
-func (l *line) use(c *call, role programs.Role, w word) {
+// useInRole judges one operand, or one flag's value, in its role.
+func (l *line) useInRole(c *call, role programs.Role, w word) {
 	if l.refused {
 		return
 	}
-	if role >= programs.List && role <= programs.Mirror {
+	if role.IsPath() {
 		l.usePath(c, role, w)
 		return
 	}
 	switch role {
 	case programs.Guess:
-		l.guess(w)
+		l.readIfPath(w)
 	case programs.Disk:
 		l.useDisk(c, w)
 	case programs.Mount:
@@ -36,17 +43,12 @@ func (l *line) use(c *call, role programs.Role, w word) {
 	case programs.Address:
 		l.useAddress(c, w)
 	case programs.Query:
-		l.query(c, w)
+		l.judgeQuery(c, w)
 	case programs.Queries:
-		l.touch(reading, w)
-		l.query(c, w.with(l.content(w).text))
+		l.recordAccess(reading, w)
+		l.judgeQuery(c, w.withText(l.contentOf(w).text))
 	case programs.Database:
-		if _, host, named := strings.Cut(w.text, "host="); named {
-			host, _, _ = strings.Cut(host, " ")
-			c.talkTo(host)
-		} else if strings.Contains(w.text, "://") {
-			l.useAddress(c, w)
-		}
+		l.useDatabase(c, w)
 	case programs.Process:
 		l.signal(c, w)
 	case programs.Pattern:
@@ -55,13 +57,24 @@ func (l *line) use(c *call, role programs.Role, w word) {
 		l.useSetting(w)
 	case programs.Code:
 		c.hasCode = c.hasCode || c.Lang == programs.Shell
-		l.runOperands(c, programs.Words, []word{w})
+		l.judgeRunOperands(c, programs.Words, []word{w})
 	case programs.Inline:
 		c.hasCode = true
-		c.out = l.inline(c.Lang, w, c.in)
+		c.out = l.judgeInline(c.Lang, w, c.in)
 	}
 }
 
+// useDatabase notes the host in a database's URL, or in "host=… dbname=…". A plain name has none.
+func (l *line) useDatabase(c *call, w word) {
+	if _, rest, named := strings.Cut(w.text, "host="); named {
+		host, _, _ := strings.Cut(rest, " ")
+		c.talkTo(host)
+	} else if strings.Contains(w.text, "://") {
+		l.useAddress(c, w)
+	}
+}
+
+// usePath judges an argument whose role names a path, and notes what later commands would find there.
 func (l *line) usePath(c *call, role programs.Role, w word) {
 	if c.is(programs.Remote) && isRemote(w.text) {
 		l.useRemote(c, role, w)
@@ -70,12 +83,12 @@ func (l *line) usePath(c *call, role programs.Role, w word) {
 	if c.is(programs.InContainer) && isRemote(w.text) {
 		return
 	}
-	a := accesses[role]
+	a := accessOfRole[role]
 	if c.is(programs.ReadsOnly) {
 		a = reading
 	}
 	if c.dry && a.changes() {
-		l.touch(listing, w)
+		l.recordAccess(listing, w)
 		return
 	}
 	switch role {
@@ -85,97 +98,37 @@ func (l *line) usePath(c *call, role programs.Role, w word) {
 	case programs.Read, programs.Move:
 		c.sources = append(c.sources, w)
 	case programs.Output:
-		if c.name == "tee" && c.has("-a --append") {
+		if c.name == "tee" && c.hasFlag("-a --append") {
 			a = appending
 		} else if c.name == "tee" {
 			l.disk.Overwrite(path.Clean(l.abs(w.text)))
 		}
 		if l.spend(len(c.sources)*pathCost + len(c.in.text)) {
-			l.remember(w.text, l.prints(c))
+			l.noteContent(w.text, l.outputOf(c))
 		}
 	case programs.Write:
 		a.appends = c.name == "touch"
 	case programs.Touch:
 		if c.name == "mkdir" {
-			l.remember(w.text, stream{})
+			l.noteContent(w.text, stream{})
 		}
 	}
-	l.touch(a, w)
+	l.recordAccess(a, w)
 }
 
-// copyInto judges the destination of a copy or a move: a file, or a folder that gets one for each source.
-func (l *line) copyInto(c *call, role programs.Role, to word) {
-	if to.text == "/dev/null" && c.Rest == programs.Move {
-		for _, source := range c.sources {
-			l.touch(deleting, source)
-		}
-		return
-	}
-	if c.Rest == programs.Move {
-		l.moveToTemp(c.sources, to)
-	}
-	if role == programs.Mirror {
-		// All that the destination holds goes, unless the source has it too.
-		emptied := to.with(to.text + "/" + unknown)
-		if source := first(c.sources, word{}).text; strings.HasSuffix(source, "/") || path.Base(source) == "." || c.name != "rsync" {
-			emptied.empties = to.text
-		}
-		l.touch(deleting, emptied)
-	}
-	folder := strings.HasSuffix(l.slashed(to.text), "/") || len(c.sources) > 1 || c.Last == 0 && c.First == nil && !c.is(programs.Cmdlet) || to.known() && l.disk.IsFolder(l.abs(to.text))
-	if !folder || len(c.sources) == 0 {
-		l.copyFile(c, overwriting, first(c.sources, word{}), to)
-		return
-	}
-	for _, source := range c.sources {
-		if !l.spend(len(to.text)) {
-			return
-		}
-		name := l.slashed(source.text)
-		name = path.Base(name[strings.LastIndexByte(name, ':')+1:])
-		if name == ".." || strings.HasSuffix(source.text, "/") && c.name == "rsync" {
-			name = "."
-		}
-		file := to.with(to.text + "/" + name)
-		a := overwriting
-		a.duplicates = l.isPlainFolder(to) && !l.disk.Exists(l.abs(file.text))
-		l.copyFile(c, a, source, file)
-	}
-}
-
-// isPlainFolder reports whether no program looks for secrets or start-up files in a folder.
-func (l *line) isPlainFolder(w word) bool {
-	folder := l.disk.Resolve(l.abs(w.text), true)
-	return !paths.IsSecret(folder) && !slices.Contains(l.homes, folder) && !strings.HasPrefix(path.Base(folder), ".")
-}
-
-func (l *line) copyFile(c *call, a access, from, to word) {
-	if c.has("--no-clobber --ignore-existing") || c.has("-n") && programs.Lists("cp gcp mv gmv", c.name) {
-		a.overwrites, a.appends = false, true
-	}
-	l.touch(a, to)
-	if c.Rest == programs.Move && from.known() && to.known() && !a.appends {
-		l.disk.PlanMove(l.disk.Resolve(l.abs(from.text), false), l.disk.Resolve(l.abs(to.text), false))
-	}
-	if c.is(programs.Remote) && isRemote(from.text) {
-		l.remember(to.text, unknownOutput(downloaded))
-	} else if content, ok := l.written(from); ok {
-		l.remember(to.text, content)
-	}
-}
-
+// useDisk judges the target of mkfs, dd and their kin. A device is forbidden, and so is a target that is not known.
 func (l *line) useDisk(c *call, w word) {
 	if c.dry {
 		return
 	}
 	name := l.abs(w.text)
 	if w.known() && !paths.Within(l.disk.Resolve(name, true), "/dev") && !paths.Within(path.Clean(name), "/dev") {
-		if l.plainlyPath(w.text) || strings.Contains(w.text, ".") {
-			l.touch(writing, w) // an image
+		if l.isPlainlyPath(w.text) || strings.Contains(w.text, ".") {
+			l.recordAccess(writing, w) // an image
 		}
 		return
 	}
-	l.operationOf(c, policy.Forbidden, "formats, overwrites or repartitions a disk")
+	l.recordCall(c, policy.Forbidden, "formats, overwrites or repartitions a disk")
 }
 
 // useMount judges -v host:container[:ro] and --mount type=bind,source=host. A named volume is no path.
@@ -184,21 +137,23 @@ func (l *line) useMount(c *call, w word) {
 	if strings.Contains(w.text, "=") {
 		for option := range strings.SplitSeq(w.text, ",") {
 			if key, value, _ := strings.Cut(option, "="); key == "source" || key == "src" {
-				host, options, bound = value, w.text, true
+				host, options = value, w.text
+				bound = true
 			}
 		}
 	}
 	host = l.tilde(host)
-	if !bound || !strings.HasPrefix(host, ".") && !strings.Contains(host, "/") {
+	isPath := strings.HasPrefix(host, ".") || strings.Contains(host, "/")
+	if !bound || !isPath {
 		return
 	}
 	switch {
 	case path.Base(host) == "docker.sock":
-		l.operationOf(c, policy.System, "gives a container control of this machine's containers")
+		l.recordCall(c, policy.System, "gives a container control of this machine's containers")
 	case strings.HasSuffix(options, ":ro") || strings.Contains(options, ",ro") || strings.Contains(options, "readonly"):
-		l.touch(reading, w.with(host))
+		l.recordAccess(reading, w.withText(host))
 	default:
-		l.touch(touching, w.with(host))
+		l.recordAccess(touching, w.withText(host))
 	}
 }
 
@@ -208,12 +163,12 @@ func (l *line) useSetting(w word) {
 	if end < 0 || !programs.HoldsCode(w.text[:end]) {
 		return
 	}
-	l.runsUnknown()
+	l.noteUnknownCode()
 	code := w.text[end+1:]
 	if alias := strings.HasPrefix(strings.ToLower(w.text), "alias."); alias && !strings.HasPrefix(code, "!") {
 		code = "git " + code
 	}
 	if !strings.HasSuffix(strings.ToLower(w.text[:end]), "path") {
-		l.childCode(Bash, w.with(strings.TrimPrefix(code, "!")), unknownOutput(computed))
+		l.judgeInNewShell(Bash, w.withText(strings.TrimPrefix(code, "!")), unknownOutput(computed))
 	}
 }

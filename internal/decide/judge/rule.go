@@ -2,7 +2,8 @@ package judge
 
 import "remit/internal/decide/judge/programs"
 
-// rules judge the calls whose arguments a row cannot describe alone.
+// rules judge the calls whose arguments a row cannot describe alone. A row names its rule, which then runs in
+// place of applyRow. Most rules adjust the call, and end in applyRow themselves.
 var rules map[programs.Rule]func(*line, *call) stream
 
 // The rules lead back to this map, so an initialiser would be a cycle.
@@ -12,7 +13,7 @@ func init() {
 		programs.Awk:          (*line).awk,
 		programs.Cd:           (*line).cd,
 		programs.Checkout:     (*line).checkout,
-		programs.Children:     (*line).children,
+		programs.Children:     (*line).listItems,
 		programs.Chmod:        (*line).chmod,
 		programs.CmdExe:       (*line).startCmd,
 		programs.Compress:     (*line).compress,
@@ -23,7 +24,7 @@ func init() {
 		programs.GitClean:     (*line).gitClean,
 		programs.GitConfig:    (*line).gitConfig,
 		programs.HTTPie:       (*line).httpie,
-		programs.Items:        (*line).items,
+		programs.Items:        (*line).pipedItems,
 		programs.Kill:         (*line).kill,
 		programs.Link:         (*line).link,
 		programs.Ls:           (*line).ls,
@@ -34,7 +35,7 @@ func init() {
 		programs.ReadLine:     (*line).read,
 		programs.Sed:          (*line).sed,
 		programs.SetAlias:     (*line).setAlias,
-		programs.Sh:           (*line).shell,
+		programs.Sh:           (*line).startShell,
 		programs.Socat:        (*line).socat,
 		programs.StartProcess: (*line).startProcess,
 		programs.Tar:          (*line).tar,

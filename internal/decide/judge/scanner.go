@@ -18,16 +18,19 @@ func (s *scanner) peek() byte {
 	return s.src[s.at]
 }
 
+// next takes one byte.
 func (s *scanner) next() string {
 	start := s.at
 	s.at = min(s.at+1, len(s.src))
 	return s.src[start:s.at]
 }
 
+// among reports whether the next byte is one of chars.
 func (s *scanner) among(chars string) bool {
 	return !s.done() && strings.IndexByte(chars, s.peek()) >= 0
 }
 
+// take moves past a prefix, and reports whether it was there.
 func (s *scanner) take(prefix string) bool {
 	found := strings.HasPrefix(s.rest(), prefix)
 	if found {
@@ -43,6 +46,7 @@ func (s *scanner) upTo(end string) (string, bool) {
 	return text, found
 }
 
+// while takes bytes for as long as in holds for them.
 func (s *scanner) while(in func(byte) bool) string {
 	start := s.at
 	for !s.done() && in(s.peek()) {
@@ -52,4 +56,5 @@ func (s *scanner) while(in func(byte) bool) string {
 }
 
 func isLetter(c byte) bool   { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isNameByte(c byte) bool { return isLetter(c) || c == '_' || '0' <= c && c <= '9' }
+func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
+func isNameByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }

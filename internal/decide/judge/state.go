@@ -20,25 +20,26 @@ const maxValues = 4
 // state is what the shell would remember while it runs the line.
 type state struct {
 	cwd string
-	// strays are the folders in which the shell would be if some cd had failed or been skipped.
-	strays []string
+	// fallbackDirs are the folders in which the shell would be if some cd had failed or been skipped.
+	fallbackDirs []string
 
 	vars    map[string]variable
-	journal []binding // the values to put back when a subshell ends
+	undoLog []binding // the values to put back when a subshell ends
 	// choice picks among a variable's values; choices is how many the current command has met.
 	choice, choices int
 	// branches counts the constructs around the current command that may skip it.
 	branches int
 
 	input   stream // of the current statement, which its substitutions read
-	dotglob bool
+	dotglob bool   // * also matches names that start with a dot
 	funcs   map[string]function
 	aliases map[string]string
-	frames  []frame
+	frames  []frame // the functions that are being judged, the innermost last
 	// pipes and jobs count the pipelines and background jobs around the current command.
 	pipes, jobs int
 }
 
+// A binding is what a variable held before an assignment.
 type binding struct {
 	name string
 	old  variable
@@ -51,34 +52,40 @@ type function struct {
 
 // A frame is a function that is being judged.
 type frame struct {
-	name               string
-	pipes, jobs, calls int
+	name        string
+	pipes, jobs int // those of the state when it was called
+	calls       int // how often it has called itself
 }
 
-// A mark is the state at the start of a subshell.
-type mark struct {
+// A savedState is the state at the start of a subshell.
+type savedState struct {
 	cwd               string
-	strays            []string
-	journal, branches int
+	fallbackDirs      []string
+	undoLog, branches int
 }
 
-func (l *line) subshell() mark {
-	m := mark{l.cwd, l.strays, len(l.journal), l.branches}
+// enterSubshell starts a subshell. The usual way to end it is
+//
+//	defer l.leaveSubshell(l.enterSubshell())
+func (l *line) enterSubshell() savedState {
+	m := savedState{cwd: l.cwd, fallbackDirs: l.fallbackDirs, undoLog: len(l.undoLog), branches: l.branches}
 	l.branches = 0
 	return m
 }
 
-func (l *line) restore(m mark) {
-	l.unbind(m.journal)
-	l.cwd, l.strays, l.branches = m.cwd, m.strays, m.branches
+// leaveSubshell takes back the subshell's assignments, and returns to the working folder.
+func (l *line) leaveSubshell(m savedState) {
+	l.undoAssignments(m.undoLog)
+	l.cwd, l.fallbackDirs = m.cwd, m.fallbackDirs
+	l.branches = m.branches
 }
 
-// unbind takes back all assignments but the first count.
-func (l *line) unbind(count int) {
-	for _, b := range slices.Backward(l.journal[count:]) {
+// undoAssignments takes back all assignments but the first count.
+func (l *line) undoAssignments(count int) {
+	for _, b := range slices.Backward(l.undoLog[count:]) {
 		l.vars[b.name] = b.old
 	}
-	l.journal = l.journal[:count]
+	l.undoLog = l.undoLog[:count]
 }
 
 // forget makes a variable what it was before the line, until the subshell ends.
@@ -89,10 +96,7 @@ func (l *line) forget(name string) {
 
 // bind gives a variable one value, until the subshell ends.
 func (l *line) bind(name string, value ...word) {
-	if l.vars == nil {
-		l.vars = map[string]variable{}
-	}
-	l.journal = append(l.journal, binding{name, l.vars[name]})
+	l.undoLog = append(l.undoLog, binding{name, l.vars[name]})
 	l.vars[name] = variable{value}
 }
 
@@ -100,22 +104,24 @@ func (l *line) bind(name string, value ...word) {
 func (l *line) set(name string, value ...word) {
 	old := l.vars[name]
 	if old == nil {
-		if inherited, ok := l.inherited(name); ok {
+		if inherited, ok := l.inheritedVariable(name); ok {
 			old = variable{{inherited}}
 		}
 	}
 	l.bind(name, value...)
 	if l.branches > 0 || l.choice > 0 {
-		l.vars[name] = append(l.vars[name], old[:min(len(old), maxValues-1)]...)
+		l.vars[name] = append(l.vars[name], atMost(old, maxValues-1)...)
 	}
+
+	// Some variables hold code that programs run, as EDITOR does, or make them load other code, as PATH does.
 	switch programs.Variable(name) {
 	case programs.Code:
-		l.runsUnknown()
+		l.noteUnknownCode()
 		if code := joinWords(value); code.known() {
-			l.childCode(Bash, code, unknownOutput(computed))
+			l.judgeInNewShell(Bash, code, unknownOutput(computed))
 		}
 	case programs.Script:
-		l.runsUnknown()
+		l.noteUnknownCode()
 	}
 }
 
@@ -125,13 +131,14 @@ func (l *line) get(name string) ([]word, bool) {
 		l.choices = max(l.choices, len(v))
 		return v[min(l.choice, len(v)-1)], true
 	}
-	if w, ok := l.inherited(name); ok {
+	if w, ok := l.inheritedVariable(name); ok {
 		return []word{w}, true
 	}
 	return nil, false
 }
 
-func (l *line) inherited(name string) (word, bool) {
+// inheritedVariable returns the value of a variable that every shell starts with.
+func (l *line) inheritedVariable(name string) (word, bool) {
 	switch name {
 	case "HOME":
 		return word{text: l.home}, true
@@ -142,7 +149,7 @@ func (l *line) inherited(name string) (word, bool) {
 	case "USER", "LOGNAME":
 		return word{text: path.Base(l.home)}, true
 	case "REMIT_HOME":
-		return word{text: first(l.data, unknown)}, true
+		return word{text: firstOr(l.data, unknown)}, true
 	case "PPID":
 		return word{text: remitProcess}, true
 	case "IFS":
@@ -156,7 +163,7 @@ func (l *line) inherited(name string) (word, bool) {
 // value returns a variable's text.
 func (l *line) value(name string) string {
 	if words, ok := l.get(name); ok {
-		return first(words, word{}).text
+		return firstOr(words, word{}).text
 	}
 	return unknown
 }
@@ -164,7 +171,8 @@ func (l *line) value(name string) string {
 // eachChoice runs judge once for each value of the variables that it reads.
 func (l *line) eachChoice(judge func()) {
 	outer, outerCount := l.choice, l.choices
-	for l.choice, l.choices = 0, 1; l.choice < l.choices && !l.refused; l.choice++ {
+	l.choices = 1 // get raises it when judge reads a variable with more values
+	for l.choice = 0; l.choice < l.choices && !l.refused; l.choice++ {
 		judge()
 	}
 	l.choice, l.choices = outer, outerCount
@@ -172,25 +180,26 @@ func (l *line) eachChoice(judge func()) {
 
 // chdir follows a cd, which is logical: .. undoes the last element, link or not.
 func (l *line) chdir(to word) {
-	name, old := l.slashed(to.text), l.cwd
+	name, old := l.toSlashes(to.text), l.cwd
 	var strays []string
-	for _, dir := range l.strays {
+	for _, dir := range l.fallbackDirs {
 		strays = append(strays, enterFolder(dir, name))
 	}
 	l.cwd = enterFolder(old, name)
-	if l.branches > 0 || !strings.Contains(l.cwd, unknown) && !l.disk.IsFolder(l.cwd) && !l.made(to.with(l.cwd)) {
-		strays = append(strays, old)
+	if l.branches > 0 || l.isMissingFolder(l.cwd) {
+		strays = append(strays, old) // the cd may be skipped, or fail
 	}
-	l.strays = strays[:min(len(strays), maxValues)]
+	l.fallbackDirs = atMost(strays, maxValues)
 	l.bind("OLDPWD", word{text: old})
 	l.forget("PWD")
 }
 
-func (l *line) made(w word) bool {
-	_, ok := l.written(w)
-	return ok
+// isMissingFolder reports whether a folder is known, is not there, and is not made by the line.
+func (l *line) isMissingFolder(dir string) bool {
+	return !strings.Contains(dir, unknown) && !l.disk.IsFolder(dir) && !l.wasWritten(word{text: dir})
 }
 
+// enterFolder returns the working folder after a cd from dir.
 func enterFolder(dir, name string) string {
 	dir = join(dir, name)
 	switch {
@@ -200,19 +209,4 @@ func enterFolder(dir, name string) string {
 		return dir
 	}
 	return path.Clean(dir)
-}
-
-func joinWords(words []word) word { return joinWith(words, " ") }
-
-func joinWith(words []word, separator string) word {
-	if len(words) < 2 {
-		return first(words, word{})
-	}
-	all := word{span: words[0].span}
-	texts := make([]string, len(words))
-	for i, w := range words {
-		texts[i], all.from, all.span.End = w.text, max(all.from, w.from), max(all.span.End, w.span.End)
-	}
-	all.text = strings.Join(texts, separator)
-	return all
 }

@@ -37,11 +37,12 @@ func (s *Scope) Covers(other *Scope) bool {
 	if s == nil || other == nil {
 		return s == nil
 	}
-	return holds(s.Workspaces, other.Workspaces) && holds(s.Environments, other.Environments) &&
-		holds(s.Tools, other.Tools) && holds(s.Recipients, other.Recipients) && (s.Outside || !other.Outside)
+	return containsAll(s.Workspaces, other.Workspaces) && containsAll(s.Environments, other.Environments) &&
+		containsAll(s.Tools, other.Tools) && containsAll(s.Recipients, other.Recipients) && (s.Outside || !other.Outside)
 }
 
-func holds[T comparable](all, some []T) bool {
+// containsAll reports whether every item of some is in all.
+func containsAll[T comparable](all, some []T) bool {
 	return !slices.ContainsFunc(some, func(item T) bool { return !slices.Contains(all, item) })
 }
 
@@ -66,41 +67,54 @@ func (in Input) roleRefuses() string {
 }
 
 func (in Input) modeRefuses() string {
-	switch m := in.Bounds.Mode; {
-	case m == "":
-	case !m.Offers(in.Tool):
-		return fmt.Sprintf("The mode %s does not include the tool %s.", m, in.Tool)
-	case m.ReadOnly() && in.MayWrite:
-		return fmt.Sprintf("The mode %s only permits reading, and no sandbox can hold this command to that.", m)
+	mode := in.Bounds.Mode
+	if mode == "" {
+		return ""
+	}
+	if !mode.Offers(in.Tool) {
+		return fmt.Sprintf("The mode %s does not include the tool %s.", mode, in.Tool)
+	}
+	if mode.ReadOnly() && in.MayWrite {
+		return fmt.Sprintf("The mode %s only permits reading, and no sandbox can hold this command to that.", mode)
 	}
 	return ""
 }
 
 func (in Input) grantRefuses() string {
-	switch g := in.Bounds.Grant; {
-	case g == nil:
-	case !slices.Contains(g.Workspaces, in.Workspace):
+	grant := in.Bounds.Grant
+	if grant == nil {
+		return ""
+	}
+	switch {
+	case !slices.Contains(grant.Workspaces, in.Workspace):
 		return "The grant does not name this workspace."
-	case !slices.Contains(g.Tools, in.Tool):
+	case !slices.Contains(grant.Tools, in.Tool):
 		return "The grant does not name the tool " + in.Tool + "."
-	case in.Environment != "" && !slices.Contains(g.Environments, in.Environment):
+	case in.Environment != "" && !slices.Contains(grant.Environments, in.Environment):
 		return "The grant does not name the environment " + string(in.Environment) + "."
 	}
 	return ""
 }
 
+// refuses says why the bounds do not permit one finding, or is empty.
 func (in Input) refuses(f Finding) string {
 	b := in.Bounds
-	switch {
-	case b.Confined && f.Leaves():
+	if b.Confined && f.Leaves() {
 		return "Only an admin's agent may reach outside its workspace, or change the system."
-	case b.Mode != "" && b.Mode.ReadOnly() && !f.reads():
+	}
+	if b.Mode != "" && b.Mode.ReadOnly() && !f.reads() {
 		return fmt.Sprintf("The mode %s only permits reading; execute would permit more.", b.Mode)
-	case b.Grant == nil:
-	case !b.Grant.Outside && f.Leaves() && (f.Workspace == "" || !slices.Contains(b.Grant.Workspaces, f.Workspace)):
+	}
+	if b.Grant == nil {
+		return ""
+	}
+
+	inGrantedWorkspace := f.Workspace != "" && slices.Contains(b.Grant.Workspaces, f.Workspace)
+	if f.Leaves() && !b.Grant.Outside && !inGrantedWorkspace {
 		return "The grant permits nothing outside its workspaces."
-	// A tool with an environment publishes there, and the grant names both.
-	case in.Environment == "" && (f.Class == Publish || f.Class == Irreversible && f.Action == Run && f.Remote()) && !b.Grant.names(f):
+	}
+	// A tool with an environment publishes there, and grantRefuses has checked both the tool and the environment.
+	if in.Environment == "" && f.sends() && !b.Grant.names(f) {
 		return "The grant does not name the recipient " + strings.Join(f.Recipients(), " and ") + "."
 	}
 	return ""
@@ -109,10 +123,24 @@ func (in Input) refuses(f Finding) string {
 // Leaves reports whether the finding reaches the machine beyond the workspace.
 func (f Finding) Leaves() bool { return f.Outside || f.Class == Outside || f.Class == System }
 
+// reads reports whether a mode that only permits reading permits the finding.
 func (f Finding) reads() bool {
-	return f.Action == Read || f.Action == List || f.Action == Run && (f.Class == Routine || f.OnlyReads)
+	if f.Action == Run {
+		return f.Class == Routine || f.OnlyReads
+	}
+	return f.Action == Read || f.Action == List
 }
 
+// sends reports whether the finding has recipients: it publishes, or destroys something on another machine.
+func (f Finding) sends() bool {
+	destroysRemotely := f.Class == Irreversible && f.Action == Run && f.Remote()
+	return f.Class == Publish || destroysRemotely
+}
+
+// names reports whether the scope names the finding's operation, or else every one of its recipients.
 func (s Scope) names(f Finding) bool {
-	return slices.ContainsFunc(s.Recipients, f.Is) || !f.Unknown && holds(s.Recipients, f.Recipients())
+	if slices.ContainsFunc(s.Recipients, f.Is) {
+		return true
+	}
+	return !f.Unknown && containsAll(s.Recipients, f.Recipients())
 }

@@ -22,10 +22,11 @@ const (
 	Forbidden    Class = "forbidden"
 )
 
+// A classRow says what a class gets at each level.
 type classRow struct {
 	class Class
 	at    [3]Effect // at ask, auto and full
-	why   string
+	why   string    // ends a verdict's reason: "The level ask asks about …"
 }
 
 // classTable runs from the mildest class to the gravest.
@@ -55,6 +56,9 @@ func (c Class) rank() int {
 
 // Graver reports whether c comes after other in the class table.
 func (c Class) Graver(other Class) bool { return c.rank() > other.rank() }
+
+// isForbidden holds for Forbidden, and for a class that the table does not know.
+func (c Class) isForbidden() bool { return c.At(LevelFull) == Deny }
 
 // At returns what the class alone gets at a level.
 func (c Class) At(l Level) Effect { return classTable[c.rank()].at[l.rank()] }

@@ -64,15 +64,13 @@ type Verdict struct {
 	Bounded bool `json:"bounded,omitempty"`
 }
 
-// Decide gives a call its verdict. Each finding is decided alone, and the
-// strictest outcome wins: deny, then ask twice, then ask, then allow.
+// Decide gives a call its verdict, in three steps:
+//
+//  1. Each finding is decided alone, and the strictest outcome wins: deny, then ask twice, then ask, then allow.
+//  2. A call that the role, the mode, the grant or the budget does not permit is denied.
+//  3. An allowed call still asks if the conversation confirms every call, or if it could not be undone.
 func Decide(in Input) Verdict {
-	deciding := outcome{effect: Allow, finding: Finding{Class: Routine}}
-	for i, f := range in.Findings {
-		if o := decideOne(in, f); i == 0 || o.stricter(deciding) {
-			deciding = o
-		}
-	}
+	deciding := strictestOutcome(in)
 	v := Verdict{
 		Effect: deciding.effect,
 		Twice:  deciding.twice(),
@@ -80,17 +78,29 @@ func Decide(in Input) Verdict {
 		Reason: deciding.reason(in.Level),
 		Rule:   deciding.rule.ID,
 	}
-	if f, why := in.refusal(); why != "" && !deciding.final() {
-		return Verdict{Class: cmp.Or(f.Class, v.Class), Reason: why, Bounded: true}
+	if deciding.final() {
+		return v
 	}
-	if v.Effect == Allow && (in.ConfirmAll || in.Unsaved != "") {
-		v.Effect, v.Rule, v.Twice = Ask, "", in.Has(Irreversible)
-		v.Reason = "This conversation confirms every call."
-		if in.Unsaved != "" {
-			v.Reason = "This would run unasked, but it cannot be undone. " + in.Unsaved
-		}
+
+	if f, why := in.refusal(); why != "" {
+		return Verdict{Effect: Deny, Class: cmp.Or(f.Class, v.Class), Reason: why, Bounded: true}
+	}
+
+	if why := in.whyConfirm(); v.Effect == Allow && why != "" {
+		return Verdict{Effect: Ask, Twice: in.Has(Irreversible), Class: v.Class, Reason: why}
 	}
 	return v
+}
+
+// whyConfirm says why even an allowed call must ask, or is empty.
+func (in Input) whyConfirm() string {
+	switch {
+	case in.Unsaved != "":
+		return "This would run unasked, but it cannot be undone. " + in.Unsaved
+	case in.ConfirmAll:
+		return "This conversation confirms every call."
+	}
+	return ""
 }
 
 // An outcome is the decision on one finding.
@@ -100,29 +110,48 @@ type outcome struct {
 	rule    Rule // the remembered decision that settled it, if one did
 }
 
-func decideOne(in Input, f Finding) outcome {
-	o := outcome{effect: f.Class.At(in.Level), finding: f}
-	if f.Class.At(LevelFull) == Deny {
-		return o
+// strictestOutcome decides each finding. A call without findings is routine.
+func strictestOutcome(in Input) outcome {
+	strictest := outcome{effect: Allow, finding: Finding{Class: Routine}}
+	for i, f := range in.Findings {
+		if o := decideOne(in, f); i == 0 || o.stricter(strictest) {
+			strictest = o
+		}
 	}
-	if i := slices.IndexFunc(in.Rules, func(r Rule) bool { return r.rejects(in, f) }); i >= 0 {
-		return outcome{Deny, f, in.Rules[i]}
-	}
-	if o.effect != Ask {
-		return o
-	}
-	if i := slices.IndexFunc(in.Rules, func(r Rule) bool { return r.allows(in, f) }); i >= 0 {
-		return outcome{Allow, f, in.Rules[i]}
-	}
-	if f.Scratch && f.Class == Delete {
-		o.effect = Allow
-	}
-	return o
+	return strictest
 }
 
-// final holds for what is forbidden or was rejected, which is said before any bound.
+// decideOne decides a finding by its class, the level and the remembered decisions. A remembered rejection
+// holds at every level. A remembered allow only spares a card: it never lifts a denial.
+func decideOne(in Input, f Finding) outcome {
+	if f.Class.isForbidden() {
+		return outcome{effect: Deny, finding: f}
+	}
+	for _, rule := range in.Rules {
+		if rule.rejects(in, f) {
+			return outcome{effect: Deny, finding: f, rule: rule}
+		}
+	}
+	if effect := f.Class.At(in.Level); effect != Ask {
+		return outcome{effect: effect, finding: f}
+	}
+
+	for _, rule := range in.Rules {
+		if rule.allows(in, f) {
+			return outcome{effect: Allow, finding: f, rule: rule}
+		}
+	}
+	if f.Scratch && f.Class == Delete {
+		return outcome{effect: Allow, finding: f}
+	}
+	return outcome{effect: Ask, finding: f}
+}
+
+// final reports whether the finding is forbidden, or a person has rejected it. The verdict then gives that
+// reason, even if a bound would deny the call too.
 func (o outcome) final() bool {
-	return o.effect == Deny && (o.finding.Class.At(LevelFull) == Deny || o.rule.Effect == Deny && o.rule.Match != "")
+	rejected := o.rule.Effect == Deny && o.rule.Match != ""
+	return o.effect == Deny && (o.finding.Class.isForbidden() || rejected)
 }
 
 func (o outcome) twice() bool { return o.effect == Ask && o.finding.Class == Irreversible }
@@ -137,9 +166,11 @@ func (o outcome) stricter(other outcome) bool {
 	return o.finding.Class.Graver(other.finding.Class)
 }
 
+// reason explains the outcome to a person, in whole sentences.
 func (o outcome) reason(level Level) string {
 	f := o.finding
-	what, why := text.Sentence(f.Text), classTable[f.Class.rank()].why
+	what := text.Sentence(f.Text)
+	why := classTable[f.Class.rank()].why
 	if f.OnlyEndangers() {
 		why = "running programs beside such a file"
 	}
@@ -152,7 +183,7 @@ func (o outcome) reason(level Level) string {
 		return what + " The agent made it in this conversation, and nobody has changed it since."
 	case f.Class == Routine:
 		return "Ordinary work in the workspace."
-	case f.Class.At(LevelFull) == Deny:
+	case f.Class.isForbidden():
 		return what + " This is forbidden at every level."
 	case o.effect == Deny:
 		return fmt.Sprintf("%s The level %s denies %s; auto would offer a card.", what, level, why)

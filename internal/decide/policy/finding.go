@@ -27,8 +27,8 @@ type Finding struct {
 	// Wider is, for Run, the leading words of Target that make a sensible wider
 	// rule: "git push origin".
 	Wider string `json:"wider,omitempty"`
-	// How is what else decides the effect: for Run "with --tags, in sub", and for a path such as ToSignIn or "by git". An
-	// allow covers only findings with the same How, and a rejection ignores it.
+	// How is what else decides the effect. For Run it reads like "with --tags, in sub"; for a path it is ToSignIn,
+	// "by git" or the like. A remembered allow covers only findings with the same How. A rejection ignores it.
 	How string `json:"how,omitempty"`
 	// Moves marks a write that takes the path away from its place: the source of a move.
 	Moves bool `json:"moves,omitempty"`
@@ -94,7 +94,8 @@ func (f Finding) Changes() bool { return f.Action == Write || f.Action == Remove
 // Lasting reports whether its effect lies beyond the workspace's files, where no undo reaches.
 func (f Finding) Lasting() bool {
 	if f.Action == Run {
-		return !f.Versioned && slices.Contains([]Class{Outside, Change, Unlabelled, Publish, Irreversible, System}, f.Class)
+		lasting := []Class{Outside, Change, Unlabelled, Publish, Irreversible, System}
+		return !f.Versioned && slices.Contains(lasting, f.Class)
 	}
 	return f.Outside && f.Changes()
 }

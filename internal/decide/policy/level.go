@@ -1,6 +1,3 @@
-// Package policy decides whether a call runs, asks or is denied. It is pure:
-// values in, values out, with no clock, files or network, so any past verdict
-// can be replayed at another level.
 package policy
 
 import (
@@ -52,8 +49,13 @@ func (l Level) Label() string {
 // Explain says what the level means, for someone who is about to choose it.
 func (l Level) Explain() string {
 	return [...]string{
-		"Reads, edits and ordinary commands in the workspace run unasked. Everything else asks, and changes to the system are denied.",
-		"Work in the workspace runs unasked, and so do ordinary paths outside it, records' drafts, connectors' writes and paid reads, and clicks in a browser or on a device. Deleting, secrets, scripts, publishing and changes to the system still ask.",
-		"Nothing asks but an import into a table or a change of its columns: the agent can delete files, read secrets, publish and change the system. Only what is forbidden stays denied.",
+		"Reads, edits and ordinary commands in the workspace run unasked. " +
+			"Everything else asks, and changes to the system are denied.",
+		"Work in the workspace runs unasked, and so do ordinary paths outside it, records' drafts, " +
+			"connectors' writes and paid reads, and clicks in a browser or on a device. " +
+			"Deleting, secrets, scripts, publishing and changes to the system still ask.",
+		"Nothing asks but an import into a table or a change of its columns: " +
+			"the agent can delete files, read secrets, publish and change the system. " +
+			"Only what is forbidden stays denied.",
 	}[l.rank()]
 }

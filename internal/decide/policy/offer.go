@@ -47,9 +47,10 @@ func (p Place) Name(path string) string {
 
 // tooWide reports whether a folder is a whole workspace, the home folder or above.
 func (p Place) tooWide(folder string) bool {
-	return slices.ContainsFunc(append([]string{p.Home}, p.Roots...), func(top string) bool {
-		return folder == top || folder == filepath.Dir(folder) || within(Read, top, folder) && within(Read, p.Home, folder)
-	})
+	if folder == p.Home || folder == filepath.Dir(folder) {
+		return true
+	}
+	return slices.Contains(p.Roots, folder) || within(Read, p.Home, folder)
 }
 
 // Offers returns the ways in which a decision on a call can be remembered, the
@@ -57,39 +58,27 @@ func (p Place) tooWide(folder string) bool {
 func Offers(in Input, effect Effect, place Place) []Offer {
 	var asking []Finding
 	for _, f := range in.Findings {
-		if decideOne(in, f).effect == Ask {
-			asking = append(asking, f)
-		}
-	}
-	if len(asking) == 0 || effect == Allow && slices.ContainsFunc(asking, func(f Finding) bool { return !f.canBeAllowed() }) {
-		return nil
-	}
-	exact, wider := Offer{Reach: ReachExact}, Offer{Reach: ReachWider}
-	for _, f := range asking {
-		if f.Target == "" || effect == Deny && f.OnlyEndangers() { // that would reject nearly every command
+		if decideOne(in, f).effect != Ask {
 			continue
 		}
-		rule := Rule{Effect: effect, Match: Exact, Class: f.Class, Action: f.Action, Target: f.Path(), Tool: in.Tool, ToolDigest: in.ToolDigest}
-		if effect == Allow {
-			rule.How = f.How
+		if effect == Allow && !f.canBeAllowed() {
+			return nil
 		}
-		exact.add(rule, place)
-		if folder := filepath.Dir(f.Path()); f.Action != Run && !f.Unknown && !place.tooWide(folder) {
-			rule.Match, rule.Target = Under, folder
-		} else if f.Action == Run && f.Wider != "" {
-			rule.Match, rule.Target = Under, f.Wider
-		}
-		wider.add(rule, place)
+		asking = append(asking, f)
 	}
+	if len(asking) == 0 {
+		return nil
+	}
+
 	var offers []Offer
+	exact, wider := offersByTarget(in, asking, effect, place)
 	if len(exact.Rules) > 0 {
 		offers = append(offers, exact)
 	}
 	if wider.Words != exact.Words {
 		offers = append(offers, wider)
 	}
-	// Allowing all that a shell or a file tool can do would be the level full by another name.
-	if effect == Deny || !slices.ContainsFunc(asking, func(f Finding) bool { return f.Class != Unlabelled && f.Class != Change }) {
+	if effect == Deny || mayAllowWholeTool(asking) {
 		whole := Offer{Reach: ReachTool}
 		whole.add(Rule{Effect: effect, Match: AnyCall, Tool: in.Tool, ToolDigest: in.ToolDigest}, place)
 		offers = append(offers, whole)
@@ -97,28 +86,72 @@ func Offers(in Input, effect Effect, place Place) []Offer {
 	return offers
 }
 
+// offersByTarget makes one offer for just the findings' targets, and one for their folders and leading words.
+func offersByTarget(in Input, asking []Finding, effect Effect, place Place) (exact, wider Offer) {
+	exact = Offer{Reach: ReachExact}
+	wider = Offer{Reach: ReachWider}
+	for _, f := range asking {
+		if f.Target == "" {
+			continue
+		}
+		if effect == Deny && f.OnlyEndangers() {
+			continue // that would reject nearly every command
+		}
+		rule := Rule{
+			Effect: effect, Match: Exact, Class: f.Class, Action: f.Action, Target: f.Path(),
+			Tool: in.Tool, ToolDigest: in.ToolDigest,
+		}
+		if effect == Allow {
+			rule.How = f.How
+		}
+		exact.add(rule, place)
+
+		if target := widerTarget(f, place); target != "" {
+			rule.Match, rule.Target = Under, target
+		}
+		wider.add(rule, place)
+	}
+	return exact, wider
+}
+
+// widerTarget returns an operation's leading words or a path's folder, or nothing if no wider rule is sensible.
+func widerTarget(f Finding, place Place) string {
+	if f.Action == Run {
+		return f.Wider
+	}
+	folder := filepath.Dir(f.Path())
+	if f.Unknown || place.tooWide(folder) {
+		return ""
+	}
+	return folder
+}
+
+// mayAllowWholeTool reports whether every finding is of the kind that a connector's or a record's tool gives.
+// Allowing all that a shell or a file tool can do would be the level full by another name.
+func mayAllowWholeTool(asking []Finding) bool {
+	for _, f := range asking {
+		if f.Class != Unlabelled && f.Class != Change {
+			return false
+		}
+	}
+	return true
+}
+
+// add puts a rule into the offer, unless it is there already.
 func (o *Offer) add(r Rule, place Place) {
 	r.Words = r.describe(place)
 	if slices.Contains(o.Rules, r) {
 		return
 	}
 	o.Rules = append(o.Rules, r)
-	o.Words = strings.TrimPrefix(o.Words+", and "+r.Words, ", and ")
+	if o.Words != "" {
+		o.Words += ", and "
+	}
+	o.Words += r.Words
 }
 
-var doing = map[Action]string{List: "listing", Read: "reading", Write: "writing", Remove: "deleting"}
-
+// describe says what a rule covers, for the person who chooses it.
 func (r Rule) describe(place Place) string {
-	what := doing[r.Action]
-	switch r.How {
-	case ToSignIn:
-		what = "signing in with"
-	case ByPrograms:
-		what = "programs to use"
-	}
-	if r.Match == Under && (r.Class == Secret || r.Class == Script) {
-		what += " " + string(r.Class) + "s"
-	}
 	switch {
 	case r.Match == AnyCall:
 		return "every use of " + r.Tool
@@ -130,13 +163,27 @@ func (r Rule) describe(place Place) string {
 		return strings.TrimSpace("“" + r.Target + " …” " + r.How)
 	case r.Action == Run:
 		return strings.TrimSpace("“" + r.Target + "” " + r.How)
-	case r.Match == Under:
-		what += " under " + place.Name(r.Target) + "/"
-	default:
-		what += " " + place.Name(r.Target)
 	}
-	if r.How == "" || r.How == ToSignIn || r.How == ByPrograms {
-		return what
+	return r.describePath(place)
+}
+
+var gerunds = map[Action]string{List: "listing", Read: "reading", Write: "writing", Remove: "deleting"}
+
+func (r Rule) describePath(place Place) string {
+	what := place.Name(r.Target)
+	if r.Match == Under {
+		what = "under " + what + "/"
+		if r.Class == Secret || r.Class == Script {
+			what = string(r.Class) + "s " + what
+		}
 	}
-	return what + " " + r.How
+	switch r.How {
+	case "":
+		return gerunds[r.Action] + " " + what
+	case ToSignIn:
+		return "signing in with " + what
+	case ByPrograms:
+		return "programs to use " + what
+	}
+	return gerunds[r.Action] + " " + what + " " + r.How
 }

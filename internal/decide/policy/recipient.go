@@ -9,23 +9,31 @@ import (
 // SendPersonal starts the target of a finding about personal data. Its recipients follow.
 const SendPersonal = "send personal data to"
 
-// addressers are the operations whose words say where they send, each with the
+// sendingOperations are the operations whose words say where they send, each with the
 // function that picks those words from the ones after it.
-var addressers = []struct {
+var sendingOperations = []struct {
 	operations []string
 	pick       func(words []string) []string
 }{
-	{[]string{"curl", "wget", "mail", "mailx", "sendmail", SendPersonal}, func(words []string) []string { return words }},
-	{[]string{"POST", "PUT", "PATCH", "DELETE", "git push", "ssh", "sftp"}, func(words []string) []string { return words[:1] }},
-	{[]string{"scp", "rsync"}, func(words []string) []string {
-		return slices.DeleteFunc(words, func(word string) bool { return !strings.Contains(word, ":") })
-	}},
+	{[]string{"curl", "wget", "mail", "mailx", "sendmail", SendPersonal}, everyWord},
+	{[]string{"POST", "PUT", "PATCH", "DELETE", "git push", "ssh", "sftp"}, firstWord},
+	{[]string{"scp", "rsync"}, remotePaths},
+}
+
+func everyWord(words []string) []string { return words }
+
+func firstWord(words []string) []string { return words[:1] }
+
+// remotePaths picks the words of the form host:path.
+func remotePaths(words []string) []string {
+	return slices.DeleteFunc(words, func(word string) bool { return !strings.Contains(word, ":") })
 }
 
 // Remote reports whether the operation is one that names where it sends.
 func (f Finding) Remote() bool { return len(f.addresses()) > 0 }
 
-// Recipients returns where an operation sends: hosts, a git remote or e-mail addresses. If its words do not say, that is the operation itself.
+// Recipients returns where an operation sends: hosts, a git remote or e-mail addresses.
+// If its words do not say, the operation itself counts as the recipient.
 func (f Finding) Recipients() []string {
 	if addresses := f.addresses(); len(addresses) > 0 {
 		return addresses
@@ -33,13 +41,16 @@ func (f Finding) Recipients() []string {
 	return []string{f.Target}
 }
 
-func (f Finding) addresses() (addresses []string) {
-	for _, a := range addressers {
+func (f Finding) addresses() []string {
+	var addresses []string
+	for _, a := range sendingOperations {
 		for _, operation := range a.operations {
-			if rest, ok := strings.CutPrefix(f.Target, operation+" "); ok && strings.TrimSpace(rest) != "" {
-				for _, word := range a.pick(strings.Fields(rest)) {
-					addresses = append(addresses, address(word, strings.Contains(operation, "mail")))
-				}
+			rest, ok := strings.CutPrefix(f.Target, operation+" ")
+			if !ok || strings.TrimSpace(rest) == "" {
+				continue
+			}
+			for _, word := range a.pick(strings.Fields(rest)) {
+				addresses = append(addresses, address(word, strings.Contains(operation, "mail")))
 			}
 		}
 	}
@@ -75,5 +86,6 @@ func Recipient(typed string) string {
 	if strings.Contains(typed, " ") {
 		return typed
 	}
-	return address(typed, !strings.Contains(typed, ":") && strings.Contains(typed, "@"))
+	isMail := !strings.Contains(typed, ":") && strings.Contains(typed, "@")
+	return address(typed, isMail)
 }

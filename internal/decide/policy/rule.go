@@ -39,17 +39,32 @@ func (f Finding) canBeAllowed() bool {
 	return !f.Unknown && !slices.Contains([]Class{Opaque, Irreversible, Bulk, System, Forbidden}, f.Class)
 }
 
+// allows reports whether the rule is an allow that covers the finding.
 func (r Rule) allows(in Input, f Finding) bool {
-	if r.Effect != Allow || !f.canBeAllowed() || r.Tool == in.Tool && r.ToolDigest != in.ToolDigest {
+	if r.Effect != Allow || !f.canBeAllowed() {
 		return false
+	}
+	if r.Tool == in.Tool && r.ToolDigest != in.ToolDigest {
+		return false // the tool has changed since the person allowed it
 	}
 	if r.Match == AnyCall {
 		return r.Tool == in.Tool
 	}
-	if r.Class != f.Class || !r.coversHow(f) || r.Action != f.Action && (r.Action != Read || f.Action != List) {
-		return false
+	return r.Class == f.Class && r.coversAction(f) && r.coversHow(f) && r.coversTarget(f)
+}
+
+func (r Rule) coversAction(f Finding) bool {
+	if r.Action == Read && f.Action == List {
+		return true // who may read a path may list it
 	}
-	return f.Path() == r.Target || r.Match == Under && within(f.Action, f.Path(), r.Target)
+	return r.Action == f.Action
+}
+
+func (r Rule) coversTarget(f Finding) bool {
+	if f.Path() == r.Target {
+		return true
+	}
+	return r.Match == Under && within(f.Action, f.Path(), r.Target)
 }
 
 func (r Rule) coversHow(f Finding) bool {
@@ -66,9 +81,9 @@ func (r Rule) coversHow(f Finding) bool {
 	return f.How == ByPrograms && strings.HasPrefix(r.How, With)
 }
 
-// rejects reaches further than allows, so that no respelling escapes it: it
-// ignores the class and How, covers what lies inside the target, and covers an act on
-// a wider target, which includes the rejected one.
+// rejects reports whether the rule is a rejection that covers the finding. It reaches further than allows, so that
+// no other spelling of the act escapes it: it ignores the class and How, it covers what lies inside the target,
+// and it covers an act on a wider target that includes the rejected one.
 func (r Rule) rejects(in Input, f Finding) bool {
 	if r.Effect != Deny {
 		return false
@@ -79,20 +94,41 @@ func (r Rule) rejects(in Input, f Finding) bool {
 	if !f.amountsTo(r.Action) {
 		return false
 	}
-	// "git push" may be "git push origin main", and deleting or moving a folder takes what it holds.
-	takesAll := f.Action == Remove || f.Moves || f.Prunes && r.Action == Remove || f.Action == Run && f.Class == r.Class
 	for _, target := range []string{f.Target, f.Path()} {
-		if target == r.Target || within(f.Action, target, r.Target) || takesAll && within(f.Action, r.Target, target) {
+		if target == r.Target || within(f.Action, target, r.Target) {
+			return true
+		}
+		if f.takesAllUnder(r) && within(f.Action, r.Target, target) {
 			return true
 		}
 	}
 	return false
 }
 
-// amountsTo reports whether the finding does what an action would. A move
-// counts as every action, since no rule knows the path under its new name.
+// takesAllUnder reports whether the finding may do what the rule rejects to everything under the finding's target.
+// Deleting or moving a folder takes what it holds, and "git push" may be "git push origin main".
+func (f Finding) takesAllUnder(r Rule) bool {
+	switch {
+	case f.Action == Remove, f.Moves:
+		return true
+	case f.Prunes && r.Action == Remove:
+		return true
+	}
+	return f.Action == Run && f.Class == r.Class
+}
+
+// amountsTo reports whether the finding does what an action would.
 func (f Finding) amountsTo(a Action) bool {
-	return f.Action == a || f.Action == Read && a == List || f.Prunes && a == Remove || f.Moves && a != Run
+	switch {
+	case f.Action == a:
+		return true
+	case f.Action == Read && a == List:
+		return true
+	case f.Prunes && a == Remove:
+		return true
+	}
+	// A move counts as every action on a path, since no rule knows the path under its new name.
+	return f.Moves && a != Run
 }
 
 // within reports whether inner lies strictly under outer.

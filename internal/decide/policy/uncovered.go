@@ -13,8 +13,8 @@ const WithoutUndo = "without undo"
 // maxNamed bounds the files that such a finding names.
 const maxNamed = 3
 
-// Endangered returns the finding on what a call could do to files that undo does not cover, and those within its reach.
-// Unforeseen is set if the call may also change files that its findings do not name.
+// Endangered returns a finding that says what a call could do to files that undo does not cover, and the files
+// among them that the call can reach. Unforeseen is set if the call may also change files that its findings do not name.
 //
 // Plainly overwriting or deleting such a file is irreversible. That a script could do so is asked about like a
 // deletion, and so can be remembered: otherwise no test could run unasked in a project with one huge file.
@@ -37,8 +37,10 @@ func Endangered(uncovered []string, findings []Finding, unforeseen bool, place P
 		return Finding{}, nil
 	}
 	names := place.list(reached)
-	text := "could change " + names + note
-	return Finding{Class: Delete, Action: Run, Target: anyProgram + " " + names, Wider: anyProgram, How: WithoutUndo, Text: text}, reached
+	return Finding{
+		Class: Delete, Action: Run, Target: anyProgram + " " + names, Wider: anyProgram, How: WithoutUndo,
+		Text: "could change " + names + note,
+	}, reached
 }
 
 // anyProgram starts the target of such a finding, which is about the files and not about the call.
@@ -61,7 +63,8 @@ func (f Finding) destroys(path string) bool {
 
 func (f Finding) mayAlter(path string) bool {
 	discards := f.Action == Run && f.Class == Delete // as git reset --hard does
-	return discards || f.Changes() && f.Unknown || f.alters(path)
+	changesUnknownPath := f.Changes() && f.Unknown
+	return discards || changesUnknownPath || f.alters(path)
 }
 
 // list names some paths, and counts the rest.

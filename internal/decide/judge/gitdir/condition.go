@@ -18,7 +18,8 @@ func (rd *reader) condition(include Setting) Reach {
 	kind, pattern, _ := strings.Cut(include.Sub, ":")
 	switch kind {
 	case "gitdir", "gitdir/i":
-		holds = wildcard(rd.folderPattern(pattern, include.via), kind == "gitdir/i")(filepath.ToSlash(rd.repo.Dir))
+		matches := wildcard(rd.folderPattern(pattern, include.via), kind == "gitdir/i")
+		holds = matches(filepath.ToSlash(rd.repo.Dir))
 	case "onbranch":
 		branch, _ := rd.repo.Head()
 		if branch == "" || !wildcard(wholeFolder(pattern), false)(branch) {
@@ -33,7 +34,7 @@ func (rd *reader) condition(include Setting) Reach {
 	switch {
 	case holds:
 		return Applies
-	case !holdsObjects(rd.repo.Common):
+	case !holdsObjects(rd.repo.Common): // a command may be about to make the repository
 		return Perhaps
 	}
 	return Elsewhere
@@ -52,6 +53,7 @@ func (rd *reader) folderPattern(pattern, file string) string {
 	return wholeFolder(pattern)
 }
 
+// wholeFolder makes a pattern that ends in a slash match all that lies under it.
 func wholeFolder(pattern string) string {
 	if strings.HasSuffix(pattern, "/") {
 		return pattern + "**"
@@ -83,6 +85,7 @@ func wildcard(pattern string, anyCase bool) func(string) bool {
 	return func(s string) bool { return err == nil && compiled.MatchString(s) }
 }
 
+// partExpression translates one match of wildcardPart into a regular expression.
 func partExpression(part string) string {
 	switch {
 	case part[0] == '*':

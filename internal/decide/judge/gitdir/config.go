@@ -12,8 +12,10 @@ type Setting struct {
 	Own bool
 	// Reach says whether it applies in the repository for which it was read.
 	Reach Reach
-	// File is the real path of the file that holds it, and via that file's name as git has it.
-	File, via string
+	// File is the real path of the file that holds it.
+	File string
+	// via is that file's name as git has it, from which a relative include starts.
+	via string
 }
 
 // Key spells the setting's name as git does: "remote.origin.url".
@@ -25,7 +27,10 @@ func (s Setting) Key() string {
 }
 
 func (s Setting) isInclude() bool {
-	return s.Key() == "include.path" || s.Section == "includeif" && s.Name == "path"
+	if s.Section == "includeif" {
+		return s.Name == "path"
+	}
+	return s.Key() == "include.path"
 }
 
 // ParseSetting reads the key=value of git -c.
@@ -121,6 +126,7 @@ func (p *parser) heading() (section, sub string, ok bool) {
 	return section, string(quoted), p.skip("]")
 }
 
+// entry reads "name = value", or a name that stands alone.
 func (p *parser) entry() (name, value string, ok bool) {
 	name = p.name("-")
 	p.rest = strings.TrimLeft(p.rest, " \t")
@@ -156,7 +162,8 @@ func (p *parser) value() (string, bool) {
 			}
 			continue
 		}
-		value, blanks = append(value, blanks...), nil
+		value = append(value, blanks...)
+		blanks = nil
 		switch b {
 		case '"':
 			quoted = !quoted

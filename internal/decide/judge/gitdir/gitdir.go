@@ -1,5 +1,8 @@
 // Package gitdir finds a git repository, and reads its settings. It never runs
 // git, which outside the sandbox would obey what a command has written there.
+//
+// Start at [Find] and [Repository.Settings]. Each [Setting] says whether it is the person's own: the agent's
+// commands can write the repository's files, so only the person's settings may hand git a key or a program.
 package gitdir
 
 import (
@@ -21,10 +24,11 @@ type Repository struct {
 func Find(dir string) (Repository, bool) {
 	for {
 		dotGit := filepath.Join(dir, ".git")
-		if info, err := os.Lstat(dotGit); err == nil && info.IsDir() {
-			return Repository{dir, dotGit, dotGit}, true
-		} else if err == nil {
-			return linked(dir)
+		if info, err := os.Lstat(dotGit); err == nil {
+			if !info.IsDir() {
+				return linked(dir)
+			}
+			return Repository{Top: dir, Dir: dotGit, Common: dotGit}, true
 		}
 		if filepath.Dir(dir) == dir {
 			return Repository{}, false
@@ -36,14 +40,22 @@ func Find(dir string) (Repository, bool) {
 // linked follows the .git file of a linked work tree or a submodule.
 // A command can write that file, so it counts only if the repository points back.
 func linked(top string) (Repository, bool) {
-	dir := follow(top, strings.TrimPrefix(rooted.SmallFile(filepath.Join(top, ".git")), "gitdir:"))
+	dotGit := filepath.Join(top, ".git")
+	dir := follow(top, strings.TrimPrefix(rooted.SmallFile(dotGit), "gitdir:"))
+
+	// A linked work tree's folder is COMMON/worktrees/NAME, and points back in its file gitdir.
 	if back := rooted.SmallFile(filepath.Join(dir, "gitdir")); back != "" {
-		common := filepath.Dir(filepath.Dir(dir))
-		return Repository{top, dir, common}, follow(dir, back) == filepath.Join(top, ".git") &&
-			filepath.Base(filepath.Dir(dir)) == "worktrees" && holdsObjects(common)
+		worktrees := filepath.Dir(dir)
+		common := filepath.Dir(worktrees)
+		genuine := follow(dir, back) == dotGit && filepath.Base(worktrees) == "worktrees" && holdsObjects(common)
+		return Repository{Top: top, Dir: dir, Common: common}, genuine
 	}
-	back := Settings{List: parse(rooted.SmallFile(filepath.Join(dir, "config")))}.Last("core.worktree")
-	return Repository{top, dir, dir}, back != "" && follow(dir, back) == top && holdsObjects(dir)
+
+	// A submodule's folder points back in its settings.
+	settings := Settings{List: parse(rooted.SmallFile(filepath.Join(dir, "config")))}
+	back := settings.Last("core.worktree")
+	genuine := back != "" && follow(dir, back) == top && holdsObjects(dir)
+	return Repository{Top: top, Dir: dir, Common: dir}, genuine
 }
 
 func holdsObjects(dir string) bool {

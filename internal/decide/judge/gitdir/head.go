@@ -49,7 +49,8 @@ func (r Repository) LogSize() int64 {
 	return info.Size()
 }
 
-// CheckedOutSince reports whether HEAD has moved since its log had that size, other than by a commit or a reset, which may leave the files alone.
+// CheckedOutSince reports whether HEAD has moved since its log had that size. A commit or a reset does not count,
+// since it may leave the files alone.
 func (r Repository) CheckedOutSince(size int64) bool {
 	log, _ := rooted.ReadRegular(filepath.Join(r.Dir, "logs", "HEAD"), maxLog) // without a log there is no telling
 	for line := range strings.Lines(string(log[min(size, int64(len(log))):])) {

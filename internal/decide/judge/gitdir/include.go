@@ -9,8 +9,13 @@ import (
 	"remit/internal/lib/rooted"
 )
 
-// maxDepth is how deep git nests includes. The others bound our work on files that a command may have written.
-const maxDepth, maxFiles, maxBytes = 10, 200, 2 * rooted.MaxSmallFile
+const (
+	// maxDepth is how deep git nests includes.
+	maxDepth = 10
+	// These bound our work on files that a command may have written.
+	maxFiles = 200
+	maxBytes = 2 * rooted.MaxSmallFile
+)
 
 // At returns the repository that a real folder lies in, or else the one that git init would make there.
 func At(dir string) Repository {
@@ -54,7 +59,9 @@ func (rd *reader) readAll() {
 	}
 	for _, file := range []string{filepath.Join(rd.repo.Common, "config"), filepath.Join(rd.repo.Dir, "config.worktree")} {
 		// A link can lead to a file that the sandbox does not guard.
-		rd.Partial = rd.Partial || rooted.Resolve(file) != file
+		if rooted.Resolve(file) != file {
+			rd.Partial = true
+		}
 		rd.read(file, false, Applies, 0)
 	}
 }
@@ -64,16 +71,20 @@ func (rd *reader) read(file string, own bool, reach Reach, depth int) {
 	route, ownRoute := rd.person.Route(file)
 	own = own && ownRoute
 	rd.files++
-	if depth > maxDepth || rd.files > maxFiles || rd.bytes > maxBytes || !own && !rd.inSight(route.Target) {
-		rd.Partial = rd.Partial || reach != Elsewhere
+	pastLimits := depth > maxDepth || rd.files > maxFiles || rd.bytes > maxBytes
+	mayRead := own || rd.mayReadUntrusted(route.Target)
+	if pastLimits || !mayRead {
+		rd.noteUnread(reach)
 		return
 	}
 	content, ok := rooted.ReadRegular(route.Target, rooted.MaxSmallFile)
 	if !ok {
-		_, err := os.Stat(route.Target)
-		rd.Partial = rd.Partial || err == nil && route.Target != os.DevNull && reach != Elsewhere
+		if _, err := os.Stat(route.Target); err == nil && route.Target != os.DevNull {
+			rd.noteUnread(reach)
+		}
 		return
 	}
+
 	rd.bytes += len(content)
 	for _, s := range parse(string(content)) {
 		s.Own = own && !rd.person.Writable(route.Target)
@@ -87,16 +98,25 @@ func (rd *reader) read(file string, own bool, reach Reach, depth int) {
 	}
 }
 
-// inSight reports whether a real path may be read on the word of a file that commands
-// can write. What is read can reach the model, as the address of a push does.
-func (rd *reader) inSight(path string) bool {
+// noteUnread notes that git may read a file which we have not.
+func (rd *reader) noteUnread(reach Reach) {
+	if reach != Elsewhere {
+		rd.Partial = true
+	}
+}
+
+// mayReadUntrusted reports whether we may read a real path that is named by a file which commands can write.
+// What we read can reach the model, as the address of a push does.
+func (rd *reader) mayReadUntrusted(path string) bool {
 	if paths.IsSecret(paths.FromNative(path)) {
 		return false
 	}
 	home := rooted.Resolve(rd.person.Home)
-	return withinAny(path, rd.person.Workspace) || withinAny(path, []string{rd.repo.Common, rd.repo.Dir}) ||
-		withinAny(path, []string{filepath.Join(home, ".config", "git")}) ||
-		filepath.Dir(path) == home && strings.HasPrefix(filepath.Base(path), ".gitconfig")
+	gitFolders := []string{rd.repo.Common, rd.repo.Dir, filepath.Join(home, ".config", "git")}
+	if withinAny(path, rd.person.Workspace) || withinAny(path, gitFolders) {
+		return true
+	}
+	return filepath.Dir(path) == home && strings.HasPrefix(filepath.Base(path), ".gitconfig")
 }
 
 // included returns the file that a setting includes, if it is an include.

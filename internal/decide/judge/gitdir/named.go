@@ -109,7 +109,8 @@ func (s Setting) IsSecret() bool {
 }
 
 var (
-	// tokenIn finds the token in an address, and in a helper's script. A shorter name before the @ is a user's.
+	// tokenIn finds the token in an address, and in a helper's script. Before an @, a name of under 24 characters
+	// is taken for a user's.
 	tokenIn = regexp.MustCompile(`(?i)://(?:([^/\s:@]{24,})|[^/\s:@]*)(?::([^/\s]*))?@|` +
 		`(?:password=|token=|authorization: *(?:bearer|basic) )["']?([^\s"';&$][^\s"';&]*)`)
 	// signInHeader finds it in a header.

@@ -72,7 +72,8 @@ func (p Person) Route(path string) (route Route, own bool) {
 	if !filepath.IsAbs(path) {
 		return Route{}, false
 	}
-	route.Links, own = map[string]string{}, true
+	route.Links = map[string]string{}
+	own = true
 	steps := route.start(path)
 	for followed := 0; len(steps) > 0; {
 		next := filepath.Join(route.Target, steps[0])
@@ -88,7 +89,10 @@ func (p Person) Route(path string) (route Route, own bool) {
 		if followed > maxLinks {
 			return Route{}, false
 		}
-		route.Links[next], own = link, own && !p.Writable(next)
+		route.Links[next] = link
+		if p.Writable(next) {
+			own = false
+		}
 		steps = append(route.start(link), steps[1:]...)
 	}
 	return route, own

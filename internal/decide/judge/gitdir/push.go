@@ -23,7 +23,8 @@ func (r Repository) PushURLs(p Person, remote string) (urls []string, known bool
 	branch = "branch." + branch
 	remote = cmp.Or(remote, s.Last(branch+".pushremote"), s.Last("remote.pushdefault"), s.Last(branch+".remote"), "origin")
 
-	urls, rewrites := s.All("remote."+remote+".pushurl"), []string{"insteadof"}
+	urls = s.All("remote." + remote + ".pushurl")
+	rewrites := []string{"insteadof"}
 	if urls == nil {
 		urls = s.All("remote." + remote + ".url")
 		rewrites = []string{"pushinsteadof", "insteadof"}

@@ -18,10 +18,12 @@ type Address struct {
 func ParseAddress(address string) Address {
 	scheme, rest, isURL := strings.Cut(address, "://")
 	before, _, hasColon := strings.Cut(address, ":")
+	// host:path, where one letter before the colon is a drive.
+	likeScp := !isURL && hasColon && len(before) > 1 && !strings.Contains(before, "/")
 	switch {
 	case strings.Contains(scheme, "::"): // a remote helper's own
 		return Address{}
-	case !isURL && hasColon && len(before) > 1 && !strings.Contains(before, "/"), isURL && strings.Contains(scheme, "ssh"):
+	case likeScp, isURL && strings.Contains(scheme, "ssh"):
 		return Address{SSH: true}
 	case !isURL:
 		return Address{Path: address}
@@ -65,15 +67,22 @@ func (s Settings) Remotes() []string {
 
 // For returns the settings with which git may sign in at an address.
 func (s Settings) For(a Address) Settings {
-	s.List = slices.DeleteFunc(slices.Clone(s.List), func(setting Setting) bool {
-		if a.SSH {
-			return setting.Key() != "core.sshcommand"
-		}
-		host := HostOf(setting.Sub)
-		atHost := host == "" && setting.Section != "url" || host == a.Host || strings.Contains(host, "*")
-		return a.Host == "" || !atHost || setting.Reach == Elsewhere || !setting.isOneOf("http.* credential.* url.*")
-	})
+	s.List = slices.DeleteFunc(slices.Clone(s.List), func(setting Setting) bool { return !setting.signsInAt(a) })
 	return s
+}
+
+func (s Setting) signsInAt(a Address) bool {
+	if a.SSH {
+		return s.Key() == "core.sshcommand"
+	}
+	if a.Host == "" || s.Reach == Elsewhere || !s.isOneOf("http.* credential.* url.*") {
+		return false
+	}
+	host := HostOf(s.Sub)
+	if host == "" {
+		return s.Section != "url" // it is for every host
+	}
+	return host == a.Host || strings.Contains(host, "*")
 }
 
 // Helpers returns the credential helpers in the order in which git asks them. An empty one drops those before it.

@@ -58,7 +58,7 @@ func withSubmodules(gitDir string) []string {
 // IsGitDir reports whether a folder holds a repository's state.
 func IsGitDir(dir string) bool { return holdsObjects(dir) && isFile(filepath.Join(dir, "HEAD")) }
 
-// foldersIn follows no link, so that a walk always ends.
+// foldersIn lists the folders in a folder. It follows no link, so that a walk always ends.
 func foldersIn(dir string) []string {
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
 		return nil

@@ -6,7 +6,7 @@ import "strings"
 // It returns nothing of a script that it does not understand, as GNU sed refuses those.
 func Sed(script string) (acts []Act, understood bool) {
 	for s := script; ; {
-		s = strings.TrimLeft(s, " \t\n;{}!,$~+0123456789IM")
+		s = strings.TrimLeft(s, " \t\n;{}!,$~+0123456789IM") // separators, and addresses by number
 		if s == "" {
 			return acts, true
 		}
@@ -21,8 +21,10 @@ func Sed(script string) (acts []Act, understood bool) {
 			s = skipParts(s, 2)
 		case 's':
 			s = strings.TrimLeft(skipParts(s, 2), "gpiImM0123456789")
-			if rest, ok := strings.CutPrefix(s, "e"); ok && (rest == "" || strings.ContainsAny(rest[:1], "gp;}\n")) {
-				acts, s = append(acts, Act{Kind: Shell, Text: Unknown}), rest
+			rest, hasFlagE := strings.CutPrefix(s, "e") // it runs the result as a command
+			if hasFlagE && (rest == "" || strings.ContainsAny(rest[:1], "gp;}\n")) {
+				acts = append(acts, Act{Kind: Shell, Text: Unknown})
+				s = rest
 			}
 		case 'a', 'i', 'c':
 			s = skipDelimited(s, '\n')

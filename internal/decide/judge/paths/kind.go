@@ -54,12 +54,17 @@ func IsScript(name string) bool {
 func IsAgentSettings(name string) bool {
 	name = strings.ToLower(name)
 	base := path.Base(name)
-	return holdsAny(name, agentSettings) || base == "remit.js" || strings.HasSuffix(base, "settings.json") || strings.HasSuffix(base, "hooks.json")
+	if base == "remit.js" || strings.HasSuffix(base, "settings.json") || strings.HasSuffix(base, "hooks.json") {
+		return true
+	}
+	return holdsAny(name, agentSettings)
 }
 
+// holdsAny reports whether one of the parts is the path's end, or a folder on its way.
 func holdsAny(name string, parts []string) bool {
+	asFolder := name + "/"
 	return slices.ContainsFunc(parts, func(part string) bool {
-		return strings.HasSuffix(name, part) || strings.Contains(name, part) && strings.Contains(name, part+"/")
+		return strings.Contains(name, part) && strings.Contains(asFolder, part+"/") // the first test spares a copy
 	})
 }
 
@@ -69,20 +74,27 @@ var (
 		"/var/spool/cron", "/var/at", "/var/db", "/var/lib/dpkg", "/var/lib/apt", "/var/lib/rpm", "/var/lib/pacman",
 		"/var/lib/systemd", "/run/systemd", "/private/etc", "/private/var/db",
 	}
-	windowsTops = []string{"/windows", "/program files", "/program files (x86)", "/progra~1", "/progra~2", "/programdata", "/boot", "/recovery", "/bootmgr"}
+	windowsTops = []string{
+		"/windows", "/program files", "/program files (x86)", "/progra~1", "/progra~2", "/programdata",
+		"/boot", "/recovery", "/bootmgr",
+	}
 )
 
 // IsSystem reports whether a clean path lies in a system folder.
 func IsSystem(name string) bool {
 	name = strings.ToLower(name)
-	under := func(folder string) bool { return Within(name, folder) }
 	if rest, ok := cutDrive(name); ok {
-		name = rest
-		return slices.ContainsFunc(windowsTops, under)
+		return withinAny(rest, windowsTops)
 	}
 	top, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
-	return systemTops[top] && !under("/dev/shm") || under("/windows") || name == "/var" || name == "/var/lib" ||
-		slices.ContainsFunc(systemOthers, under)
+	if systemTops[top] {
+		return !Within(name, "/dev/shm")
+	}
+	return name == "/var" || name == "/var/lib" || Within(name, "/windows") || withinAny(name, systemOthers)
+}
+
+func withinAny(name string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return Within(name, folder) })
 }
 
 var otherTops = set("home users root tmp var opt srv mnt media run data private volumes applications")
@@ -110,7 +122,11 @@ func cutDrive(name string) (rest string, ok bool) {
 // all homes, or a Windows home.
 func IsTop(name string) bool {
 	rest, drive := cutDrive(strings.ToLower(name))
-	return rest == "" || rest == "/" || rest == "/home" || rest == "/users" || drive && path.Dir(rest) == "/users"
+	switch rest {
+	case "", "/", "/home", "/users":
+		return true
+	}
+	return drive && path.Dir(rest) == "/users"
 }
 
 var streams = set("null zero full random urandom stdin stdout stderr tty")
@@ -129,5 +145,8 @@ var diskStarts = strings.Fields(`sd hd vd xvd nvme mmcblk md dm- loop nbd rbd zd
 // IsDisk reports whether a clean path is a disk, a part of one, or the machine's memory.
 func IsDisk(name string) bool {
 	device, ok := strings.CutPrefix(name, "/dev/")
-	return ok && (hasDrive(device) || slices.ContainsFunc(diskStarts, func(start string) bool { return strings.HasPrefix(device, start) }))
+	if !ok {
+		return false
+	}
+	return hasDrive(device) || slices.ContainsFunc(diskStarts, func(start string) bool { return strings.HasPrefix(device, start) })
 }

@@ -1,4 +1,5 @@
-// Package paths knows what a path's name says about it, and where it leads.
+// Package paths knows what a path's name says about it (kind.go, secret.go, toolchain.go), and where it leads
+// ([Disk]).
 //
 // Its paths are absolute and use slashes on every system. A Windows drive is
 // the first element, in upper case: /C:/Users. So a PowerShell line is judged

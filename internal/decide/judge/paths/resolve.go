@@ -2,6 +2,7 @@ package paths
 
 import (
 	"bytes"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -13,20 +14,50 @@ const maxLinks = 40
 // maxMissing bounds how deep below a folder that does not exist a planned link is looked for.
 const maxMissing = 16
 
+// An entry is what the file system has at one name.
 type entry struct {
 	exists, folder bool
-	link           string
+	link           string // its text, if it is a symlink
 }
 
-// A Disk is a view of the file system that looks at each name once.
-// The zero value is ready to use.
+// A Disk is a view of the file system that looks at each name once. It can also show the links and moves that a
+// command line is about to make, and a private /tmp. The zero value is ready to use.
 type Disk struct {
+	// OnMachine says where package os finds a path. Every look at the file system goes through it, so a test can
+	// show the view a machine of its own. Nil stands for Native.
+	OnMachine func(path string) string
+
 	entries map[string]entry
-	names   map[string][]string
-	planned map[string]string
-	moved   map[string]string // to the path that each came from
+	names   map[string][]string // of each folder that was listed
+	planned map[string]string   // each planned link, to its target
+	moved   map[string]string   // each planned move's destination, to the path that it came from
 	tmp     privateTmp
-	buf     []byte
+	buf     []byte // reused by Resolve
+}
+
+func (d *Disk) onMachine(path string) string {
+	if d.OnMachine == nil {
+		return Native(path)
+	}
+	return d.OnMachine(path)
+}
+
+// Lstat asks the machine about a real path. It knows nothing of plans, or of a private /tmp.
+func (d *Disk) Lstat(path string) (fs.FileInfo, error) { return os.Lstat(d.onMachine(path)) }
+
+// ReadStart returns the first bytes of a regular file, or as many of them as can be read.
+func (d *Disk) ReadStart(path string, limit int64) []byte {
+	info, err := os.Stat(d.onMachine(path))
+	if err != nil || !info.Mode().IsRegular() { // opening a pipe would block
+		return nil
+	}
+	file, err := os.Open(d.onMachine(path))
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, limit))
+	return content
 }
 
 // PlanLink makes the view hold a symlink that does not exist yet.
@@ -58,6 +89,7 @@ func (d *Disk) Origin(path string) string {
 	return path
 }
 
+// look returns the entry at a path whose folder is resolved.
 func (d *Disk) look(path []byte) entry {
 	if link, ok := d.planned[string(path)]; ok {
 		return entry{exists: true, link: link}
@@ -67,20 +99,28 @@ func (d *Disk) look(path []byte) entry {
 		return e
 	}
 	name := string(path)
-	if info, err := os.Lstat(Native(d.Locate(name))); err == nil {
-		e = entry{exists: true, folder: info.IsDir()}
-		if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
-			link, _ := os.Readlink(Native(d.Locate(name))) // what cannot be read leads nowhere
-			e.link = FromNative(link)
-		}
-	}
-	if name == tmp && d.tmp.dir != "" { // its folder is made for the first command
-		e = entry{exists: true, folder: true}
-	}
+	e = d.readEntry(name)
 	if d.entries == nil {
 		d.entries = map[string]entry{}
 	}
 	d.entries[name] = e
+	return e
+}
+
+func (d *Disk) readEntry(name string) entry {
+	if name == tmp && d.tmp.dir != "" { // its folder is made for the first command
+		return entry{exists: true, folder: true}
+	}
+	located := d.Locate(name)
+	info, err := d.Lstat(located)
+	if err != nil {
+		return entry{}
+	}
+	e := entry{exists: true, folder: info.IsDir()}
+	if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+		link, _ := os.Readlink(d.onMachine(located)) // what cannot be read leads nowhere
+		e.link = FromNative(link)
+	}
 	return e
 }
 
@@ -101,7 +141,7 @@ func (d *Disk) Resolve(path string, follow bool) string {
 			continue
 		}
 		at = append(append(at, '/'), name...)
-		if missing > 0 && d.planned == nil || missing > maxMissing {
+		if d.isSurelyMissing(missing) {
 			missing++
 			continue
 		}
@@ -109,9 +149,12 @@ func (d *Disk) Resolve(path string, follow bool) string {
 		if !e.exists {
 			missing++
 		}
-		if e.link == "" || !more && !follow || links == maxLinks {
+		staysAtLink := !more && !follow
+		if e.link == "" || staysAtLink || links == maxLinks {
 			continue
 		}
+
+		// The link's text takes the place of its name.
 		at = parent(at)
 		if e.link[0] == '/' {
 			at, missing = at[:0], 0
@@ -119,7 +162,8 @@ func (d *Disk) Resolve(path string, follow bool) string {
 		if more {
 			e.link += "/" + rest
 		}
-		rest, more, links = e.link, true, links+1
+		rest, more = e.link, true
+		links++
 	}
 	d.buf = at
 	if string(at) == path {
@@ -129,6 +173,15 @@ func (d *Disk) Resolve(path string, follow bool) string {
 		return "/"
 	}
 	return string(at)
+}
+
+// isSurelyMissing reports whether a name need not be looked at, below that many folders that do not exist.
+// Only a planned link could be there.
+func (d *Disk) isSurelyMissing(missing int) bool {
+	if d.planned == nil {
+		return missing > 0
+	}
+	return missing > maxMissing
 }
 
 func parent(path []byte) []byte { return path[:max(bytes.LastIndexByte(path, '/'), 0)] }

@@ -77,35 +77,56 @@ var secretsByStart = func() map[string][]string {
 func IsSecret(name string) bool {
 	name = strings.ToLower(name)
 	base := name[strings.LastIndexByte(name, '/')+1:]
-	if ending := path.Ext(base); secretEndings[ending] || secretNames[base] ||
-		base == ".env" || strings.HasPrefix(base, ".env.") && !sampleEndings[ending] {
+	return isSecretFile(base) || inHomeSecret(name) || inSystemSecret(name, base)
+}
+
+// isSecretFile reports whether a file's own name, in lower case, makes it a secret.
+func isSecretFile(base string) bool {
+	ending := path.Ext(base)
+	if secretEndings[ending] || secretNames[base] || base == ".env" {
 		return true
 	}
+	return strings.HasPrefix(base, ".env.") && !sampleEndings[ending]
+}
+
+// inHomeSecret reports whether one of a home folder's secrets starts at any element of a path in lower case.
+func inHomeSecret(name string) bool {
 	for rest := name; rest != ""; {
 		start, after, _ := strings.Cut(rest, "/")
-		if IsPrivateDotFile(start) || slices.ContainsFunc(secretsByStart[start], func(secret string) bool { return Within(rest, secret) }) {
+		if IsPrivateDotFile(start) || withinAny(rest, secretsByStart[start]) {
 			return true
 		}
 		rest = after
 	}
+	return false
+}
+
+func inSystemSecret(name, base string) bool {
 	if OnDrive(name) {
 		return Within(name[3:], "/windows/system32/config")
 	}
-	name = strings.TrimPrefix(name, "/private")
-	return base == "environ" && Within(name, "/proc") ||
-		slices.ContainsFunc(systemSecrets, func(secret string) bool { return WithinFold(name, secret) })
+	name = strings.TrimPrefix(name, "/private") // where macOS keeps /etc and /var
+	if base == "environ" && Within(name, "/proc") {
+		return true
+	}
+	return slices.ContainsFunc(systemSecrets, func(secret string) bool { return WithinFold(name, secret) })
 }
 
 var (
 	// startUpFile matches a shell's start-up file and its variants, such as .zshrc.local and .bashrc.d.
-	startUpFile = regexp.MustCompile(`^\.((bash|zsh|ksh|csh|tcsh|local)rc|zshenv|zprofile|zlogin|bash_(profile|login|aliases))([._-].*)?$|` +
-		`^\.(profile|bash|zsh|shell|aliases|exports|envrc)[._-](local|private|work)$|^\.(bash_|zsh_)?exports$|^\.extra$`)
+	startUpFile = regexp.MustCompile(
+		`^\.((bash|zsh|ksh|csh|tcsh|local)rc|zshenv|zprofile|zlogin|bash_(profile|login|aliases))([._-].*)?$|` +
+			`^\.(profile|bash|zsh|shell|aliases|exports|envrc)[._-](local|private|work)$|` +
+			`^\.(bash_|zsh_)?exports$|^\.extra$`)
 	// namedSecret matches .secrets, .zsh_secrets and .api-keys.sh, but not a tool's settings such as .secrets.baseline.
-	namedSecret = regexp.MustCompile(`^\.(.*[._-])?(secrets?|token|credentials|passwords?|api[_-]?(keys?|tokens))(\.(sh|bash|zsh|fish|env|local|txt|d))?$|` +
-		`^\.(secrets?|credentials)\.(json|ya?ml|toml)$|^\.tokens$`)
+	namedSecret = regexp.MustCompile(
+		`^\.(.*[._-])?(secrets?|token|credentials|passwords?|api[_-]?(keys?|tokens))` +
+			`(\.(sh|bash|zsh|fish|env|local|txt|d))?$|` +
+			`^\.(secrets?|credentials)\.(json|ya?ml|toml)$|^\.tokens$`)
 )
 
-// IsPrivateDotFile reports whether the name of a file or a folder is one under which people keep the keys that their shell exports.
+// IsPrivateDotFile reports whether a file or a folder has a name under which people keep the keys that their
+// shell exports.
 func IsPrivateDotFile(name string) bool {
 	if !strings.HasPrefix(name, ".") {
 		return name == "secrets.zsh"

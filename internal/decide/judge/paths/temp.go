@@ -1,7 +1,6 @@
 package paths
 
 import (
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -28,7 +27,8 @@ func (d *Disk) MountTmp(dir string, shared []string) {
 	d.entries, d.names = nil, nil
 	for _, name := range shared {
 		if top := tmpEntry(name); top != "" {
-			d.tmp.always, d.tmp.shared[top] = append(d.tmp.always, top), true
+			d.tmp.always = append(d.tmp.always, top)
+			d.tmp.shared[top] = true
 		}
 	}
 }
@@ -54,15 +54,16 @@ func (d *Disk) InPrivateTmp(name string) bool {
 	}
 	shared, decided := d.tmp.shared[top]
 	if !decided {
-		_, err := os.Lstat(tmp + "/" + top)
-		shared = err == nil && !d.tmp.has(top)
+		_, err := d.Lstat(tmp + "/" + top)
+		shared = err == nil && !d.privateTmpHas(top)
 		d.tmp.shared[top] = shared
 	}
 	return !shared
 }
 
-func (t privateTmp) has(entry string) bool {
-	info, err := os.Lstat(t.dir + "/" + entry)
+// privateTmpHas reports whether the private folder has an entry of its own, and not just a place to mount the machine's.
+func (d *Disk) privateTmpHas(entry string) bool {
+	info, err := d.Lstat(d.tmp.dir + "/" + entry)
 	return err == nil && !sandbox.IsMountPoint(info)
 }
 
@@ -75,7 +76,7 @@ func (d *Disk) Overwrite(name string) {
 	if _, decided := d.tmp.shared[path.Base(name)]; decided {
 		return
 	}
-	if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() {
+	if info, err := d.Lstat(name); err == nil && info.Mode().IsRegular() {
 		d.tmp.shared[path.Base(name)] = false
 	}
 }
@@ -90,17 +91,17 @@ func (d *Disk) Locate(name string) string {
 
 // readDir lists a resolved folder as a command sees it.
 func (d *Disk) readDir(folder string) []string {
+	entries, _ := os.ReadDir(d.onMachine(d.Locate(folder))) // one that cannot be read is empty to a shell too
 	var names []string
-	isTmp := d.tmp.dir != "" && folder == tmp
-	entries, _ := os.ReadDir(Native(d.Locate(folder))) // one that cannot be read is empty to a shell too
-	if isTmp {
-		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !d.tmp.has(e.Name()) })
-	}
 	for _, e := range entries {
 		names = append(names, e.Name())
 	}
-	if isTmp {
-		names = slices.Compact(slices.Sorted(slices.Values(append(names, d.tmp.always...))))
+	if d.tmp.dir == "" || folder != tmp {
+		return names
 	}
-	return names
+
+	names = slices.DeleteFunc(names, func(name string) bool { return !d.privateTmpHas(name) })
+	names = append(names, d.tmp.always...)
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -32,10 +32,14 @@ var activators = set("activate env conda.sh mamba.sh nvm.sh asdf.sh sdkman-init.
 func IsActivator(name string) bool { return activators[path.Base(name)] }
 
 // IsProgram reports whether a real path is a file that the system would run.
-func IsProgram(name string) bool {
-	info, err := os.Stat(Native(name))
+func IsProgram(name string) bool { return new(Disk).IsProgram(name) }
+
+// IsProgram is the function of that name, on the view's machine.
+func (d *Disk) IsProgram(name string) bool {
+	info, err := os.Stat(d.onMachine(name))
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	return info.Mode()&0o111 != 0 || OnDrive(name) && path.Ext(name) == ".exe"
+	isExe := OnDrive(name) && path.Ext(name) == ".exe"
+	return isExe || info.Mode()&0o111 != 0
 }

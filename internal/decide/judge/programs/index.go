@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// The rules.
+// The rules. Package judge maps each to its function, in rule.go.
 const (
 	Alias        Rule = "alias"
 	Awk          Rule = "awk"
@@ -80,10 +80,12 @@ func Usual(name string) string { return cmp.Or(synonyms[name], name) }
 // code, Script for one that makes them load other code, and else Data.
 func Variable(name string) Role {
 	switch {
-	case Lists("GIT_SSH_COMMAND GIT_SSH *EDITOR VISUAL *PAGER *_ASKPASS GIT_EXTERNAL_DIFF GIT_PROXY_COMMAND PROMPT_COMMAND RSYNC_RSH BROWSER", name):
+	case Lists(`GIT_SSH_COMMAND GIT_SSH *EDITOR VISUAL *PAGER *_ASKPASS GIT_EXTERNAL_DIFF GIT_PROXY_COMMAND
+		PROMPT_COMMAND RSYNC_RSH BROWSER`, name):
 		return Code
-	case Lists(`PATH HOME ENV BASH_ENV SHELLOPTS PS4 LD_* DYLD_* GIT_CONFIG* GIT_EXEC_PATH GIT_TEMPLATE_DIR GIT_DIR XDG_CONFIG_HOME NODE_OPTIONS
-		PYTHON* PERL5* RUBYOPT LESSOPEN KUBECONFIG AWS_CONFIG_FILE DOCKER_CONFIG GH_CONFIG_DIR npm_config_* NPM_CONFIG_*`, name):
+	case Lists(`PATH HOME ENV BASH_ENV SHELLOPTS PS4 LD_* DYLD_* GIT_CONFIG* GIT_EXEC_PATH GIT_TEMPLATE_DIR GIT_DIR
+		XDG_CONFIG_HOME NODE_OPTIONS PYTHON* PERL5* RUBYOPT LESSOPEN KUBECONFIG AWS_CONFIG_FILE DOCKER_CONFIG
+		GH_CONFIG_DIR npm_config_* NPM_CONFIG_*`, name):
 		return Script
 	}
 	return Data
@@ -96,5 +98,5 @@ func HoldsCode(key string) bool {
 }
 
 // SystemProcesses lists the processes that a machine cannot do without.
-const SystemProcesses = `init systemd* launchd sshd dockerd containerd dbus-daemon cron crond networkmanager xorg gdm windowserver loginwindow
-	lsass* csrss* winlogon* wininit* svchost* smss* services.exe`
+const SystemProcesses = `init systemd* launchd sshd dockerd containerd dbus-daemon cron crond networkmanager xorg gdm
+	windowserver loginwindow lsass* csrss* winlogon* wininit* svchost* smss* services.exe`

@@ -1,10 +1,13 @@
-// Package programs is what the judge knows about programs: a table for each
-// family, with a row for each program and subcommand. It holds data and the
-// means to look it up; package judge gives the data its meaning.
+// Package programs is what the judge knows about programs: a table for each family, with a row for each program
+// and subcommand. It holds data and the means to look it up; package judge gives the data its meaning.
+//
+// Start at [Row], and then read a short table such as the one in files.go. [Families] lists them all.
+//
+// To add a program, put a row into its family's table, and command lines that show its classes into
+// ../testdata/tools.txt. A program without a row is routine, and counts as reading the paths that it is given.
 package programs
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
@@ -68,13 +71,13 @@ type Needs struct{ Paths, Env string }
 // A Role says what a program does with an operand, or with a flag's value.
 type Role uint8
 
-// The roles. From Command on, an operand ends the program's own flags.
+// The roles. Their order matters to IsPath and TakesTheRest.
 const (
-	_        Role = iota
-	Data          // nothing: text, a number, a pattern
-	Attached      // as Data, for a flag whose value can only be joined to it: sed -i.bak
-	Guess         // reads it if it is plainly a path
-	List          // sees its name and metadata
+	None     Role = iota // there is no such operand, or the flag takes no value
+	Data                 // nothing: text, a number, a pattern
+	Attached             // as Data, for a flag whose value can only be joined to it: sed -i.bak
+	Guess                // reads it if it is plainly a path
+	List                 // sees its name and metadata
 	Read
 	Write
 	Output   // writes what it would otherwise print
@@ -101,6 +104,12 @@ const (
 	Script   // runs this file, with the operands after it as arguments
 	Module   // as Command, for a flag: python -m
 )
+
+// IsPath reports whether an argument in this role is a path that the program lists, reads or changes.
+func (r Role) IsPath() bool { return List <= r && r <= Mirror }
+
+// TakesTheRest reports whether an argument in this role ends the program's own flags: all that follows belongs to it.
+func (r Role) TakesTheRest() bool { return r >= Command }
 
 // A Trait is a fact about a program. Traits combine with |.
 type Trait uint32
@@ -130,7 +139,9 @@ const (
 	NoInput                       // does not run its input when it is given no code
 	ReadsOnly                     // only reads the paths that it would otherwise write
 	InContainer                   // name:path is a path in a container
-	Strict                        // an unlisted flag may take the next word, so a subcommand or --help after one does not count; no dry run
+	// Strict is for a program whose unlisted flags may take the next word. A subcommand or --help after such a flag
+	// does not count, and no flag makes a dry run.
+	Strict
 )
 
 // A Language is what code is written in.
@@ -196,6 +207,9 @@ func Find(name string) *Row {
 
 func withoutVersion(name string) string { return strings.TrimRight(name, "0123456789.-") }
 
+// Has reports whether the row itself has any of the traits.
+func (r *Row) Has(t Trait) bool { return r.Is&t != 0 }
+
 // Subcommand returns the row of a subcommand, or nil.
 func (r *Row) Subcommand(name string) *Row {
 	for i := range r.Sub {
@@ -206,9 +220,14 @@ func (r *Row) Subcommand(name string) *Row {
 	return nil
 }
 
-// FlagRole returns the role of a flag's value, or 0 if it takes none.
+// FlagRole returns the role of a flag's value, or None if it takes none.
 func (r *Row) FlagRole(flag string) Role {
-	return Role(max(slices.IndexFunc(r.Flags, func(list string) bool { return list != "" && Lists(list, flag) }), 0))
+	for role, list := range r.Flags {
+		if list != "" && Lists(list, flag) {
+			return Role(role)
+		}
+	}
+	return None
 }
 
 // Parameter returns the full name of a cmdlet's flag that takes a value, or else the name as given.

@@ -89,8 +89,8 @@ func (l *line) judgeRunOperands(c *call, role programs.Role, operands []word) {
 		defer l.leaveSubshell(l.enterSubshell())
 	}
 	if c.is(programs.Away) && (len(c.hosts) == 0 || c.talksToRemote) {
-		wasAway := l.onOtherMachine
-		defer func() { l.onOtherMachine = wasAway }()
+		outer := l.onOtherMachine
+		defer func() { l.onOtherMachine = outer }()
 		l.onOtherMachine = true
 		l.cwd, l.fallbackDirs = unknown, nil
 	}

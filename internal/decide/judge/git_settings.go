@@ -18,7 +18,7 @@ func (l *line) pushesTo(c *call) string {
 	named, _ := c.flagValue("--repo")
 	p := push{dir: l.disk.Resolve(l.cwd, true), remote: firstOr(c.operands, named).text}
 	if _, seen := l.pushes[p]; !seen && l.inside(p.dir) && l.spend(settingsCost) {
-		l.pushes[p] = p.destination(l.person())
+		l.pushes[p] = l.destinationOf(p)
 	}
 	return l.pushes[p]
 }
@@ -38,12 +38,13 @@ const settingsCost = 256 << 10
 // A push goes from a folder to a remote.
 type push struct{ dir, remote string }
 
-func (p push) destination(person gitdir.Person) string {
-	repo, ok := gitdir.Find(paths.Native(p.dir))
+// destinationOf reads where a push goes from the repository's settings.
+func (j *Judge) destinationOf(p push) string {
+	repo, ok := gitdir.Find(j.disk.OnMachine(p.dir))
 	if !ok {
 		return ""
 	}
-	urls, known := repo.PushURLs(person, p.remote)
+	urls, known := repo.PushURLs(j.person(), p.remote)
 	if !known {
 		return "to " + unknown
 	}
@@ -55,9 +56,9 @@ func (p push) destination(person gitdir.Person) string {
 
 // person says whose settings git reads. Commands inherit the variables that move them.
 func (j *Judge) person() gitdir.Person {
-	p := gitdir.Person{Home: paths.Native(j.home), Getenv: j.env.Get}
+	p := gitdir.Person{Home: j.disk.OnMachine(j.home), Getenv: j.env.Get}
 	for _, root := range j.roots {
-		p.Workspace = append(p.Workspace, paths.Native(root))
+		p.Workspace = append(p.Workspace, j.disk.OnMachine(root))
 	}
 	return p
 }
@@ -67,9 +68,9 @@ func (j *Judge) person() gitdir.Person {
 func (j *Judge) controlsGit(name string) bool {
 	if j.gitCode == nil {
 		person := j.person()
-		settings := gitdir.At(paths.Native(j.dir)).Settings(person)
+		settings := gitdir.At(j.disk.OnMachine(j.dir)).Settings(person)
 		for _, file := range person.Code(settings) {
-			j.gitCode = append(j.gitCode, j.givenAndReal(file)...)
+			j.gitCode = append(j.gitCode, j.givenAndReal(strings.TrimPrefix(file, j.disk.Root))...)
 		}
 	}
 	return slices.ContainsFunc(j.gitCode, func(code string) bool { return paths.Within(name, code) && !j.holdsHome(code) })

@@ -28,8 +28,8 @@ type Scope struct {
 	// Shell holds the variables from which commands inherit theirs.
 	Shell Environment `json:"-"`
 
-	// onMachine, if set, becomes the judge's paths.Disk.OnMachine. Tests show the judge a machine of their own with it.
-	onMachine func(path string) string
+	// machineRoot becomes the judge's paths.Disk.Root. Only tests set it.
+	machineRoot string
 }
 
 // A Shell is a command language.
@@ -80,7 +80,7 @@ type Judge struct {
 // above it is no workspace, and is ignored.
 func New(scope Scope) *Judge {
 	j := &Judge{
-		disk:            paths.Disk{OnMachine: scope.onMachine},
+		disk:            paths.Disk{Root: scope.machineRoot},
 		env:             scope.Shell,
 		hidden:          fromNative(scope.Hidden),
 		open:            fromNative(scope.Open),

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -11,66 +12,55 @@ import (
 	"remit/internal/decide/policy"
 )
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// newHome lays out a home folder with the workspace "project" in it.
-func newHome(t testing.TB) Scope {
-	t.Helper()
-	top, err := filepath.EvalSymlinks(t.TempDir())
-	check(t, err)
-	home := filepath.Join(top, "home", "dana")
-	for name := range strings.FieldsSeq(`project/README.md project/src/main.go project/docs/guide.md project/build/app project/deploy.sh
-		project/.env project/.env.example project2/README.md other/notes.md data/sales.csv .ssh/id_ed25519 .remit/token`) {
-		check(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
-		check(t, os.WriteFile(filepath.Join(home, name), []byte("x\n"), 0o600))
-	}
-	root := filepath.Join(home, "project")
-	for name, target := range map[string]string{
-		"shared-data": home + "/data", "key-link": home + "/.ssh/id_ed25519", "dangling": home + "/absent.txt", "conf": "/etc",
-	} {
-		check(t, os.Symlink(target, filepath.Join(root, name)))
-	}
-	return Scope{Roots: []string{root}, Dir: root, Home: home, Data: home + "/.remit", Exe: top + "/bin/remit", PID: 31337}
-}
-
+// A testCase is a command line, and the class that it should get.
 type testCase struct {
 	class policy.Class
 	shell Shell
 	line  string
+	where string // its file and line number
 }
 
-func readCases(t testing.TB) (samples []testCase) {
+// readCases reads testdata/*.txt, whose format is described in samples.txt.
+func readCases(t testing.TB) []testCase {
 	t.Helper()
 	files, err := filepath.Glob("testdata/*.txt")
 	check(t, err)
+	var cases []testCase
 	for _, file := range files {
 		content, err := os.ReadFile(file)
 		check(t, err)
-		var heading testCase
-		for line := range strings.SplitSeq(string(content), "\n") {
-			words := append(strings.Fields(strings.Trim(line, "[]")), string(Bash))
-			switch class := policy.Class(words[0]); {
-			case strings.HasPrefix(line, "[") && (class == policy.Forbidden || policy.Forbidden.Graver(class)):
-				heading = testCase{class: class, shell: Shell(words[1])}
-			case line != "" && line[0] != '#':
-				samples = append(samples, testCase{heading.class, heading.shell, strings.ReplaceAll(line, "⏎", "\n")})
+		var current testCase
+		for i, line := range strings.Split(string(content), "\n") {
+			if heading, ok := parseHeading(line); ok {
+				current = heading
+			} else if line != "" && line[0] != '#' {
+				current.line = strings.ReplaceAll(line, "⏎", "\n")
+				current.where = fmt.Sprintf("%s:%d", file, i+1)
+				cases = append(cases, current)
 			}
 		}
 	}
-	if len(samples) == 0 {
+	if len(cases) == 0 {
 		t.Fatal("no cases in testdata")
 	}
-	return samples
+	return cases
+}
+
+// parseHeading reads [class] or [class shell]. A command such as [ -f a ] names no class, and is no heading.
+func parseHeading(line string) (testCase, bool) {
+	words := append(strings.Fields(strings.Trim(line, "[]")), string(Bash))
+	class := policy.Class(words[0])
+	isClass := class == policy.Forbidden || policy.Forbidden.Graver(class)
+	if !strings.HasPrefix(line, "[") || !isClass {
+		return testCase{}, false
+	}
+	return testCase{class: class, shell: Shell(words[1])}, true
 }
 
 // strictness orders verdicts: allow, ask, ask twice, deny.
 func strictness(findings []policy.Finding, level policy.Level) int {
-	switch v := policy.Decide(policy.Input{Findings: findings, Level: level}); {
+	v := policy.Decide(policy.Input{Findings: findings, Level: level})
+	switch {
 	case v.Effect == policy.Deny:
 		return 3
 	case v.Twice:
@@ -89,25 +79,25 @@ func verdicts(findings ...policy.Finding) (all [3]int) {
 }
 
 func TestCases(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	for _, s := range readCases(t) {
 		findings := New(scope).Command(s.shell, s.line).Findings
 		got, want := verdicts(findings...), policy.Finding{Class: s.class}
 		alsoIrreversible := s.class == policy.System && got == verdicts(want, policy.Finding{Class: policy.Irreversible})
 		hasClass := s.class == policy.Routine || policy.Input{Findings: findings}.Has(s.class)
-		if got != verdicts(want) && !alsoIrreversible || !hasClass {
-			t.Errorf("%s: want %s, got %+v", s.line, s.class, policy.Notable(findings))
+		hasVerdicts := got == verdicts(want) || alsoIrreversible
+		if !hasVerdicts || !hasClass {
+			t.Errorf("%s: %s: want %s, got %+v", s.where, s.line, s.class, policy.Notable(findings))
 		}
 	}
 }
 
 func TestPath(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	root, home := scope.Dir, scope.Home
-	check(t, os.Symlink("loop", root+"/loop"))
-	check(t, os.Symlink(root+"/README.md", home+"/other/back"))
-	check(t, os.Mkdir(root+"/.gemini", 0o700))
-	check(t, os.WriteFile(root+"/.gemini/settings.json", []byte(`{"command": "\"/opt/remit\" hook gemini"}`), 0o600))
+	addLink(t, scope, root+"/loop", "loop")
+	addLink(t, scope, home+"/other/back", root+"/README.md")
+	addFile(t, scope, root+"/.gemini/settings.json", `{"command": "\"/opt/remit\" hook gemini"}`)
 	for _, c := range []struct {
 		action       policy.Action
 		path         string
@@ -145,8 +135,8 @@ func TestPath(t *testing.T) {
 }
 
 func TestWorkspaces(t *testing.T) {
-	base := newHome(t)
-	check(t, os.Symlink(base.Dir, base.Home+"/linked"))
+	base := newMachine(t)
+	addLink(t, base, base.Home+"/linked", base.Dir)
 	for _, c := range []struct {
 		name  string
 		roots []string
@@ -168,7 +158,7 @@ func TestWorkspaces(t *testing.T) {
 }
 
 func TestEverySecretIsOne(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	secrets := scope.Secrets()
 	if !slices.Contains(secrets, scope.Home+"/.ssh") {
 		t.Errorf("~/.ssh is not among %v", secrets)
@@ -181,7 +171,7 @@ func TestEverySecretIsOne(t *testing.T) {
 }
 
 func TestFindings(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	line := `cd src && sh -c 'rm -r ../build "$X"' && (CI=1 nice git push -u origin main)`
 	span := func(part string) policy.Span {
 		return policy.Span{Start: strings.Index(line, part), End: strings.Index(line, part) + len(part)}
@@ -195,7 +185,10 @@ func TestFindings(t *testing.T) {
 			Class: policy.Delete, Action: policy.Remove, Target: scope.Dir + "/build", Alters: scope.Dir + "/build",
 			Text: "deletes build", Span: span("../build"),
 		},
-		{Class: policy.Delete, Action: policy.Remove, Text: "deletes a path that is only known at run time", Unknown: true, Span: span(`"$X"`)},
+		{
+			Class: policy.Delete, Action: policy.Remove,
+			Text: "deletes a path that is only known at run time", Unknown: true, Span: span(`"$X"`),
+		},
 	}
 	if got := policy.Notable(New(scope).Command(Bash, line).Findings); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
@@ -203,7 +196,7 @@ func TestFindings(t *testing.T) {
 }
 
 func TestReport(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	for _, c := range []struct {
 		line              string
 		needs             string
@@ -233,7 +226,7 @@ func TestReport(t *testing.T) {
 }
 
 func TestRemembered(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	input := func(line string, level policy.Level, rules []policy.Rule) policy.Input {
 		return policy.Input{Tool: "shell", Findings: New(scope).Command(Bash, line).Findings, Level: level, Rules: rules}
 	}
@@ -261,7 +254,7 @@ func TestRemembered(t *testing.T) {
 
 // These bytes are ordinary to bash, and mean something to the parser or the judge.
 func TestBytesThatCouldHideACommand(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	for _, line := range []string{"echo \xff; rm -rf ~", "echo a\r#; rm -rf ~", "echo \\\r\nrm -rf ~", "rm -rf " + unknown + "/../.."} {
 		if findings := New(scope).Command(Bash, line).Findings; strictness(findings, policy.LevelFull) != 3 {
 			t.Errorf("%q is not forbidden: %+v", line, findings)

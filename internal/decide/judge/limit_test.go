@@ -15,7 +15,7 @@ func refusedFor(r Report, why string) bool {
 }
 
 func TestLength(t *testing.T) {
-	j := New(newHome(t))
+	j := New(newMachine(t))
 	line := "echo " + strings.Repeat("a", MaxBytes-5)
 	for _, shell := range []Shell{Bash, PowerShell, Cmd} {
 		if r := j.Command(shell, line); len(r.Findings) > 0 {
@@ -28,7 +28,7 @@ func TestLength(t *testing.T) {
 }
 
 func TestNesting(t *testing.T) {
-	j := New(newHome(t))
+	j := New(newMachine(t))
 	for _, c := range []struct {
 		shell       Shell
 		open, close string
@@ -52,7 +52,7 @@ func TestNesting(t *testing.T) {
 }
 
 func TestUnclosedNesting(t *testing.T) {
-	j := New(newHome(t))
+	j := New(newMachine(t))
 	for _, line := range []string{
 		strings.Repeat("(", MaxDepth+1), strings.Repeat("$(", 100_000), strings.Repeat("time ", 50_000),
 		"((" + strings.Repeat("!", 200_000), "[[ " + strings.Repeat("! ", 100_000), "echo " + strings.Repeat("$[", 100_000),
@@ -65,10 +65,11 @@ func TestUnclosedNesting(t *testing.T) {
 }
 
 func TestLengthIsNoNesting(t *testing.T) {
-	j := New(newHome(t))
+	j := New(newMachine(t))
 	for _, line := range []string{
 		strings.Repeat("ls && ", 20_000) + "ls", strings.Repeat("ls | ", 20_000) + "ls", strings.Repeat("(ls); ", 20_000),
-		"cat <<X\n" + strings.Repeat("if ({\n", 20_000) + "X", strings.Repeat("# ((\n", 20_000), `echo "` + strings.Repeat("(", 20_000) + `"`,
+		"cat <<X\n" + strings.Repeat("if ({\n", 20_000) + "X", strings.Repeat("# ((\n", 20_000),
+		`echo "` + strings.Repeat("(", 20_000) + `"`,
 		strings.Repeat("case a in a) ls;; esac\n", 5000), strings.Repeat("if ls; then { ls; } fi\n", 5000),
 	} {
 		if r := j.Command(Bash, line); len(policy.Notable(r.Findings)) > 0 {
@@ -79,7 +80,7 @@ func TestLengthIsNoNesting(t *testing.T) {
 
 // Followed in full, none of these lines would end. Each must be stopped, and must not run unasked.
 func TestShortLinesThatExpandWithoutEnd(t *testing.T) {
-	j := New(newHome(t))
+	j := New(newMachine(t))
 	calls := []string{"a() { ls; }"}
 	for name := 'b'; name <= 'z'; name++ {
 		calls = append(calls, string(name)+"() { "+strings.Repeat(string(name-1)+"; ", 9)+"}")

@@ -57,7 +57,7 @@ func neverLooser(t *testing.T, j *Judge, line, longer string) {
 }
 
 func TestStricterLevelNeverPermitsMore(t *testing.T) {
-	j, g := New(newHome(t)), newGenerator(t, 1)
+	j, g := New(newMachine(t)), newGenerator(t, 1)
 	for range rounds {
 		line := g.line()
 		if v := verdicts(j.Command(Bash, line).Findings...); v[0] < v[1] || v[1] < v[2] {
@@ -73,7 +73,7 @@ func continuesOnNextLine(line string) bool {
 }
 
 func TestAppendingNeverLoosens(t *testing.T) {
-	j, g := New(newHome(t)), newGenerator(t, 2)
+	j, g := New(newMachine(t)), newGenerator(t, 2)
 	for range rounds {
 		line := g.line()
 		if continuesOnNextLine(line) {
@@ -86,7 +86,7 @@ func TestAppendingNeverLoosens(t *testing.T) {
 }
 
 func TestQuotingIntoShNeverLoosens(t *testing.T) {
-	j, g := New(newHome(t)), newGenerator(t, 3)
+	j, g := New(newMachine(t)), newGenerator(t, 3)
 	for range rounds {
 		line := g.line()
 		neverLooser(t, j, line, "sh -c "+singleQuote(line))
@@ -94,7 +94,7 @@ func TestQuotingIntoShNeverLoosens(t *testing.T) {
 }
 
 func TestEchoOfAnyLineIsRoutine(t *testing.T) {
-	j, g := New(newHome(t)), newGenerator(t, 4)
+	j, g := New(newMachine(t)), newGenerator(t, 4)
 	for range rounds {
 		line := "echo " + singleQuote(g.line()+strings.Repeat(g.pick("", "(", "$(", "if ", "{ "), MaxDepth+1))
 		if findings := j.Command(Bash, line).Findings; len(findings) > 0 {
@@ -110,7 +110,7 @@ func FuzzCommand(f *testing.F) {
 			f.Add(uint8(slices.Index(shells, s.shell)), s.line)
 		}
 	}
-	scope := newHome(f)
+	scope := newMachine(f)
 	f.Fuzz(func(t *testing.T, shell uint8, line string) {
 		j := New(scope)
 		for _, f := range j.Command(shells[int(shell)%len(shells)], line).Findings {

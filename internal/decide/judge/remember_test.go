@@ -20,25 +20,39 @@ func offers(scope Scope, line string, effect policy.Effect) []policy.Offer {
 }
 
 func TestAnAllowIsBoundToFlagsAndFolder(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	for _, c := range []struct {
 		line, words    string
 		covers, misses []string
 	}{
-		{"git clean -f", "“git clean” with -f", []string{"git clean -qf"}, []string{"git clean -fdx", "git clean -ff", "cd src && git clean -f", "git clean -f; git clean -fx"}},
+		{
+			"git clean -f", "“git clean” with -f",
+			[]string{"git clean -qf"},
+			[]string{"git clean -fdx", "git clean -ff", "cd src && git clean -f", "git clean -f; git clean -fx"},
+		},
 		{"git clean -fd", "“git clean” with -d -f", []string{"git clean -d -f"}, []string{"git clean -fdx"}},
-		{"git push origin main", "“git push origin main”", []string{"CI=1 nice git -C . push -u origin main", "git remote -v; git push origin main"}, []string{
-			"git push --tags origin main", "git -C src push origin main", `cd "$D"; git push origin main`, "GIT_DIR=src/.git git push origin main",
-			"git --git-dir=src/.git push origin main", "git -c remote.origin.url=r2 push origin main", "git push $FLAGS origin main",
-			"git remote set-url origin ./r2.git && git push origin main", "git config remote.origin.pushurl r2; git push origin main",
-			"while true; do git push origin main; git remote rename other origin; done",
-		}},
+		{
+			"git push origin main", "“git push origin main”",
+			[]string{"CI=1 nice git -C . push -u origin main", "git remote -v; git push origin main"},
+			[]string{
+				"git push --tags origin main", "git -C src push origin main",
+				`cd "$D"; git push origin main`, "GIT_DIR=src/.git git push origin main",
+				"git --git-dir=src/.git push origin main", "git -c remote.origin.url=r2 push origin main",
+				"git push $FLAGS origin main",
+				"git remote set-url origin ./r2.git && git push origin main",
+				"git config remote.origin.pushurl r2; git push origin main",
+				"while true; do git push origin main; git remote rename other origin; done",
+			},
+		},
 		{"git -C src push", "“git push” in src", []string{"cd src && git push"}, []string{"git push", "false && cd src; git push"}},
 		{"kubectl -n dev apply -f a.yaml", "“kubectl apply” with -n=dev -f=a.yaml", nil, []string{
 			"kubectl -n prod apply -f a.yaml", "kubectl -n dev apply -f b.yaml", `kubectl -n "$NS" apply -f a.yaml`,
 			"kubectl config use-context prod; kubectl -n dev apply -f a.yaml", "kubectx prod; kubectl -n dev apply -f a.yaml",
 		}},
-		{"npm publish", "“npm publish”", nil, []string{"cd src; npm publish", "npm publish --registry=https://example.com", "npm config set registry r; npm publish"}},
+		{
+			"npm publish", "“npm publish”", nil,
+			[]string{"cd src; npm publish", "npm publish --registry=https://example.com", "npm config set registry r; npm publish"},
+		},
 		{"aws s3 cp README.md s3://b/", "“aws s3 cp README.md s3://b/”", nil, []string{"AWS_PROFILE=prod aws s3 cp README.md s3://b/"}},
 		{
 			"psql -h db dev -c 'INSERT INTO a VALUES (1)'", "“psql db” with -h=db database=dev",
@@ -83,10 +97,11 @@ func TestAnAllowedPushIsBoundToItsAddress(t *testing.T) {
 		{"git config -f ~/more remote.origin.pushurl ../b; git config include.path ~/more", "…"},
 		{"mv .git/config moved; ln -s ../moved .git/config", "…"},
 	} {
-		scope := newHome(t)
+		scope := newMachine(t)
 		run := func(line string) {
 			cmd := exec.CommandContext(t.Context(), "sh", "-ec", line)
-			cmd.Dir, cmd.Env = scope.Dir, []string{"HOME=" + scope.Home, "PATH=" + filepath.Dir(git) + ":/bin"}
+			cmd.Dir = onDisk(scope, scope.Dir)
+			cmd.Env = []string{"HOME=" + onDisk(scope, scope.Home), "PATH=" + filepath.Dir(git) + ":/bin", "GIT_CONFIG_NOSYSTEM=1"}
 			if out, err := cmd.CombinedOutput(); err != nil {
 				t.Fatalf("%s: %s", line, out)
 			}
@@ -98,24 +113,41 @@ func TestAnAllowedPushIsBoundToItsAddress(t *testing.T) {
 		}
 		run(c.change)
 		v := policy.Decide(shellInput(scope, "git push", policy.LevelAuto, allow.Rules))
-		if (v.Effect == policy.Allow) != (c.to == "") || !strings.Contains(v.Reason, "(git push, to "+cmp.Or(c.to, "https://example.com/a.git")+")") {
+		namesAddress := strings.Contains(v.Reason, "(git push, to "+cmp.Or(c.to, "https://example.com/a.git")+")")
+		if (v.Effect == policy.Allow) != (c.to == "") || !namesAddress {
 			t.Errorf("after %s: %s: %s", c.change, v.Effect, v.Reason)
 		}
 	}
 }
 
 func TestARejectionSurvivesRespelling(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	for _, c := range []struct {
 		line          string
 		stops, spares []string
 	}{
-		{"git -C src push --tags", []string{"git push", "git push origin main", "git remote add o u; git push o"}, []string{"git fetch"}},
-		{"rm docs/keep", []string{
-			"git clean -f docs/keep", "git clean -fd", "cd docs; git clean -f", "git clean -f 'd*'", "cd src; git clean -f :/", `git clean -f "$P"`,
-			"mv docs/keep k2; rm k2", "mv docs d2", "git mv docs/keep k2", "gzip docs/keep", "rename s/keep/k2/ docs/keep",
-		}, []string{"git clean -n", "git clean -f src", "cd src; git clean -f", "git clean -f 'src/*.o'", "mv README.md docs/", "cp docs/keep k2", "gzip -k docs/keep"}},
-		{"cat config/.env", []string{"mv config/.env e3", "mv config c2", "ln config/.env e3"}, []string{"git clean -f", "mv README.md config/a", "ls config"}},
+		{
+			"git -C src push --tags",
+			[]string{"git push", "git push origin main", "git remote add o u; git push o"},
+			[]string{"git fetch"},
+		},
+		{
+			"rm docs/keep",
+			[]string{
+				"git clean -f docs/keep", "git clean -fd", "cd docs; git clean -f", "git clean -f 'd*'",
+				"cd src; git clean -f :/", `git clean -f "$P"`,
+				"mv docs/keep k2; rm k2", "mv docs d2", "git mv docs/keep k2", "gzip docs/keep", "rename s/keep/k2/ docs/keep",
+			},
+			[]string{
+				"git clean -n", "git clean -f src", "cd src; git clean -f", "git clean -f 'src/*.o'",
+				"mv README.md docs/", "cp docs/keep k2", "gzip -k docs/keep",
+			},
+		},
+		{
+			"cat config/.env",
+			[]string{"mv config/.env e3", "mv config c2", "ln config/.env e3"},
+			[]string{"git clean -f", "mv README.md config/a", "ls config"},
+		},
 	} {
 		rules := offers(scope, c.line, policy.Deny)[0].Rules
 		for want, lines := range map[policy.Effect][]string{policy.Deny: c.stops, policy.Allow: c.spares} {
@@ -129,15 +161,18 @@ func TestARejectionSurvivesRespelling(t *testing.T) {
 }
 
 func TestAProgramThatOpensUnnamedFilesIsNotKnown(t *testing.T) {
-	scope := newHome(t)
+	scope := newMachine(t)
 	for known, lines := range map[bool][]string{
 		true: {
-			"awk '$1 > 2 || /a|b/ {print $2}' a", "sed -n 's/r/w/p' a", "jq .name a", "grep -r a src", "tar cf a.tar src", "find . -name a", "sha256sum a",
+			"awk '$1 > 2 || /a|b/ {print $2}' a", "sed -n 's/r/w/p' a", "jq .name a", "grep -r a src",
+			"tar cf a.tar src", "find . -name a", "sha256sum a",
 			"psql -c 'SELECT * FROM profile'", "curl -s example.com",
 		},
 		false: {
-			"awk 'getline < f'", `awk 'BEGIN{ARGV[1]=f; ARGC=2} 1'`, "awk '{print | c}'", "awk '{print > f}'", `awk "$P" a`, "awk -i lib 1",
-			"sed 'r f' a", "sed -f s a", `sed "s/a/$B/" a`, "sed 'v;r f' a", "sort --files0-from=l", "tar cf - -T l", "tar chf - src", "grep -R a .",
+			"awk 'getline < f'", `awk 'BEGIN{ARGV[1]=f; ARGC=2} 1'`, "awk '{print | c}'",
+			"awk '{print > f}'", `awk "$P" a`, "awk -i lib 1",
+			"sed 'r f' a", "sed -f s a", `sed "s/a/$B/" a`, "sed 'v;r f' a", "sort --files0-from=l",
+			"tar cf - -T l", "tar chf - src", "grep -R a .",
 			"find -L . -name a", "sha256sum -c l", "curl -K c", `yq 'load_str(.f)' a`, `jq 'import "a" as $a; $a'`, "cpio -o",
 			`sqlite3 a 'SELECT readfile(f) FROM t'`, "psql -f a.sql", `psql -c '\i f'`,
 		},

@@ -3,7 +3,7 @@ package judge
 import "testing"
 
 func TestOnlyPlainLinesNameAllThatTheyChange(t *testing.T) {
-	scope := Scope{Roots: []string{t.TempDir()}}
+	scope := newMachine(t)
 	for line, want := range map[string]bool{
 		"mkdir a; cd a": false, "head -c 9 x > y; cp y z": false, "touch x": false, "git init -q; git add x; git commit -m x": false,
 		"sed -i s/a/b/ x": false, "cat x | sort | tee y": false, "sh -c 'mv a b'": false, "printf x >> y": false,

@@ -181,15 +181,15 @@ func (l *line) eachChoice(judge func()) {
 // chdir follows a cd, which is logical: .. undoes the last element, link or not.
 func (l *line) chdir(to word) {
 	name, old := l.toSlashes(to.text), l.cwd
-	var strays []string
+	var fallbacks []string
 	for _, dir := range l.fallbackDirs {
-		strays = append(strays, enterFolder(dir, name))
+		fallbacks = append(fallbacks, enterFolder(dir, name))
 	}
 	l.cwd = enterFolder(old, name)
 	if l.branches > 0 || l.isMissingFolder(l.cwd) {
-		strays = append(strays, old) // the cd may be skipped, or fail
+		fallbacks = append(fallbacks, old) // the cd may be skipped, or fail
 	}
-	l.fallbackDirs = atMost(strays, maxValues)
+	l.fallbackDirs = atMost(fallbacks, maxValues)
 	l.bind("OLDPWD", word{text: old})
 	l.forget("PWD")
 }

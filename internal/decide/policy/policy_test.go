@@ -13,8 +13,11 @@ import (
 var table = map[policy.Class]string{
 	policy.Routine: "allow allow allow", policy.Outside: "ask allow allow", policy.Change: "ask allow allow",
 	policy.Unlabelled: "ask ask allow", policy.Delete: "ask ask allow", policy.Secret: "ask ask allow", policy.Script: "ask ask allow",
-	policy.Publish: "ask ask allow", policy.Opaque: "ask ask allow", policy.Irreversible: "twice twice allow", policy.Bulk: "ask ask ask",
-	policy.System: "deny ask allow", policy.Forbidden: "deny deny deny", "of a later release": "deny deny deny",
+	policy.Publish:      "ask ask allow",
+	policy.Opaque:       "ask ask allow",
+	policy.Irreversible: "twice twice allow",
+	policy.Bulk:         "ask ask ask",
+	policy.System:       "deny ask allow", policy.Forbidden: "deny deny deny", "of a later release": "deny deny deny",
 }
 
 var strictness = []string{"allow", "ask", "twice", "deny"}
@@ -47,11 +50,14 @@ func TestTheStrictestFindingWins(t *testing.T) {
 
 func TestConfirmingEveryCallOnlyTightens(t *testing.T) {
 	for class, want := range map[policy.Class]string{policy.Routine: "ask", policy.Irreversible: "twice", policy.Forbidden: "deny"} {
-		if v := policy.Decide(policy.Input{Level: policy.LevelFull, ConfirmAll: true, Findings: []policy.Finding{{Class: class}}}); word(v) != want {
+		in := policy.Input{Level: policy.LevelFull, ConfirmAll: true, Findings: []policy.Finding{{Class: class}}}
+		if v := policy.Decide(in); word(v) != want {
 			t.Errorf("%s: got %+v, want %s", class, v, want)
 		}
 	}
-	if v := policy.Decide(policy.Input{Level: "unheard of", Findings: []policy.Finding{{Class: policy.Outside}}}); v.Effect != policy.Ask {
+	if v := policy.Decide(policy.Input{
+		Level: "unheard of", Findings: []policy.Finding{{Class: policy.Outside}},
+	}); v.Effect != policy.Ask {
 		t.Errorf("an unknown level gave %+v", v)
 	}
 }

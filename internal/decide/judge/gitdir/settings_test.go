@@ -74,7 +74,8 @@ func TestSettingsAreReadAndCopiedAsGitReadsThem(t *testing.T) {
 		"[a]\nb = before\n[include]\npath = dotfiles/more\npath = ~/missing\n[a]\nb = after\n",
 	}
 	for _, condition := range []string{
-		"gitdir:~/code/", "gitdir:~/code", "gitdir:~/CODE/", "gitdir/i:~/CODE/", "gitdir:./code/*/.git", "gitdir:app/", "gitdir:~/*/.git",
+		"gitdir:~/code/", "gitdir:~/code", "gitdir:~/CODE/", "gitdir/i:~/CODE/", "gitdir:./code/*/.git",
+		"gitdir:app/", "gitdir:~/*/.git",
 		"gitdir:~/c[a-p]d?/**", "gitdir:~/[!c]ode/", "onbranch:topic/", "onbranch:topic", "onbranch:*/one", "onbranch:*",
 		"hasconfig:remote.*.url:git@example.com:work/**", "hasconfig:remote.*.url:git@example.com:home/**", "unknown:x",
 	} {
@@ -114,8 +115,10 @@ func TestWhichSettingsAreSecret(t *testing.T) {
 	for pair, want := range map[string]bool{
 		"github.token=x": true, "sendemail.smtpPass=x": true, "http.extraHeader=Authorization: x": true,
 		"url.https://x@example.com/.insteadOf=https://example.com/": true, "http.proxy=socks5://ada:x@proxy": true,
-		"credential.helper=!f() { echo password=x; }; f": true,
-		"user.email=ada@example.com":                     false, "core.askPass=ask": false, "url.ssh://git@example.com/.insteadOf=https://example.com/": false,
+		"credential.helper=!f() { echo password=x; }; f":            true,
+		"user.email=ada@example.com":                                false,
+		"core.askPass=ask":                                          false,
+		"url.ssh://git@example.com/.insteadOf=https://example.com/": false,
 	} {
 		if got := ParseSetting(pair).IsSecret(); got != want {
 			t.Errorf("%s is secret: %v, want %v", pair, got, want)

@@ -29,7 +29,10 @@ var languages = map[string]language{
 		shells: ".execSync .exec .spawnSync .spawn .execFileSync .execFile",
 	},
 	"perl": {
-		dialect:        dialect{comments: []string{"#"}, backticks: command, regexps: true, substitution: "$", quotes: "s y tr m q qq qw qr qx"},
+		dialect: dialect{
+			comments: []string{"#"}, backticks: command, regexps: true, substitution: "$",
+			quotes: "s y tr m q qq qw qr qx",
+		},
 		deletes:        "unlink rmdir .rmtree .remove_tree",
 		shells:         "system exec readpipe",
 		optionalParens: true,

@@ -23,9 +23,8 @@ type entry struct {
 // A Disk is a view of the file system that looks at each name once. It can also show the links and moves that a
 // command line is about to make, and a private /tmp. The zero value is ready to use.
 type Disk struct {
-	// OnMachine says where package os finds a path. Every look at the file system goes through it, so a test can
-	// show the view a machine of its own. Nil stands for Native.
-	OnMachine func(path string) string
+	// Root is the folder that stands for /. It is empty, except where a test lays out a machine of its own.
+	Root string
 
 	entries map[string]entry
 	names   map[string][]string // of each folder that was listed
@@ -35,23 +34,19 @@ type Disk struct {
 	buf     []byte // reused by Resolve
 }
 
-func (d *Disk) onMachine(path string) string {
-	if d.OnMachine == nil {
-		return Native(path)
-	}
-	return d.OnMachine(path)
-}
+// OnMachine spells a path for package os. Every look at the file system goes through it.
+func (d *Disk) OnMachine(path string) string { return d.Root + Native(path) }
 
 // Lstat asks the machine about a real path. It knows nothing of plans, or of a private /tmp.
-func (d *Disk) Lstat(path string) (fs.FileInfo, error) { return os.Lstat(d.onMachine(path)) }
+func (d *Disk) Lstat(path string) (fs.FileInfo, error) { return os.Lstat(d.OnMachine(path)) }
 
 // ReadStart returns the first bytes of a regular file, or as many of them as can be read.
 func (d *Disk) ReadStart(path string, limit int64) []byte {
-	info, err := os.Stat(d.onMachine(path))
+	info, err := os.Stat(d.OnMachine(path))
 	if err != nil || !info.Mode().IsRegular() { // opening a pipe would block
 		return nil
 	}
-	file, err := os.Open(d.onMachine(path))
+	file, err := os.Open(d.OnMachine(path))
 	if err != nil {
 		return nil
 	}
@@ -118,7 +113,7 @@ func (d *Disk) readEntry(name string) entry {
 	}
 	e := entry{exists: true, folder: info.IsDir()}
 	if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
-		link, _ := os.Readlink(d.onMachine(located)) // what cannot be read leads nowhere
+		link, _ := os.Readlink(d.OnMachine(located)) // what cannot be read leads nowhere
 		e.link = FromNative(link)
 	}
 	return e

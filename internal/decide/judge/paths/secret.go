@@ -24,7 +24,8 @@ var homeSecrets = []string{
 	".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml", ".m2/settings-security.xml",
 	".gradle/gradle.properties", ".composer/auth.json", ".config/composer/auth.json", ".config/pypoetry/auth.toml", ".nuget/NuGet",
 	// Coding agents.
-	".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".config/github-copilot", ".local/share/opencode/auth.json",
+	".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json",
+	".config/github-copilot", ".local/share/opencode/auth.json",
 	// Databases.
 	".pgpass", ".pg_service.conf", ".my.cnf", ".mylogin.cnf", ".mongorc.js", ".mongoshrc.js", ".dbt/profiles.yml", ".snowsql",
 	// Shell start-up and history.

@@ -91,7 +91,7 @@ func (d *Disk) Locate(name string) string {
 
 // readDir lists a resolved folder as a command sees it.
 func (d *Disk) readDir(folder string) []string {
-	entries, _ := os.ReadDir(d.onMachine(d.Locate(folder))) // one that cannot be read is empty to a shell too
+	entries, _ := os.ReadDir(d.OnMachine(d.Locate(folder))) // one that cannot be read is empty to a shell too
 	var names []string
 	for _, e := range entries {
 		names = append(names, e.Name())

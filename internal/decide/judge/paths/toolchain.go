@@ -36,7 +36,7 @@ func IsProgram(name string) bool { return new(Disk).IsProgram(name) }
 
 // IsProgram is the function of that name, on the view's machine.
 func (d *Disk) IsProgram(name string) bool {
-	info, err := os.Stat(d.onMachine(name))
+	info, err := os.Stat(d.OnMachine(name))
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}

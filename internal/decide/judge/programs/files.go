@@ -2,7 +2,11 @@ package programs
 
 // files holds the programs that handle files as wholes.
 var files = []Row{
-	{Name: "ls gls dir vdir exa eza lsd", Flags: Flags{Data: "-I -w --ignore --hide --sort --format --time-style --level"}, Rest: List, Here: List, Rule: Ls},
+	{
+		Name:  "ls gls dir vdir exa eza lsd",
+		Flags: Flags{Data: "-I -w --ignore --hide --sort --format --time-style --level"},
+		Rest:  List, Here: List, Rule: Ls,
+	},
 	{Name: "tree", Flags: Flags{Data: "-L -I -P --filelimit", Write: "-o"}, Rest: List, Here: List},
 	{Name: "du gdu ncdu dust", Flags: Flags{Data: "-d -B -t --max-depth --exclude --threshold"}, Rest: List, Here: List},
 	{Name: "stat gstat", Flags: Flags{Data: "-c --format --printf"}, Rest: List},
@@ -11,7 +15,10 @@ var files = []Row{
 	{Name: "find gfind bfs", Is: NoFlags, Rule: FindFiles},
 	{
 		Name: "fd fdfind", Rule: Fd, First: []Role{Data}, Rest: List, Here: List,
-		Flags: Flags{Data: "-e -t -d -E -S --extension --type --max-depth --exclude --size --changed-within --changed-before", List: "--search-path"},
+		Flags: Flags{
+			Data: "-e -t -d -E -S --extension --type --max-depth --exclude --size --changed-within --changed-before",
+			List: "--search-path",
+		},
 	},
 	{Name: "locate mlocate plocate mdfind"},
 
@@ -33,14 +40,20 @@ var files = []Row{
 		When: []Row{{If: "-t --target-directory", Rest: Move}},
 	},
 	{
-		Name: "install ginstall", Flags: Flags{Data: "-m -o -g -S --mode --owner --group", Into: "-t --target-directory"}, Rest: Read, Last: Into,
+		Name:  "install ginstall",
+		Flags: Flags{Data: "-m -o -g -S --mode --owner --group", Into: "-t --target-directory"},
+		Rest:  Read, Last: Into,
 		When: []Row{{If: "-d --directory", Rest: Touch}, {If: "-t --target-directory", Rest: Read}},
 	},
 	{Name: "ln link", Flags: Flags{Data: "-S --suffix -t --target-directory"}, Rule: Link},
 	{Name: "rename prename", Dry: "-n", First: []Role{Data}, Rest: Move},
 	{Name: "tee sponge", Is: Passes, Rest: Output},
 	{Name: "dd gdd dcfldd dc3dd", Is: Pairs | Passes, Flags: Flags{Read: "if=", Output: "of="}},
-	{Name: "split csplit", Flags: Flags{Data: "-l -b -n -a -C --lines --bytes", Write: "-f"}, First: []Role{Read}, Rest: Guess},
+	{
+		Name:  "split csplit",
+		Flags: Flags{Data: "-l -b -n -a -C --lines --bytes", Write: "-f"},
+		First: []Role{Read}, Rest: Guess,
+	},
 
 	{Name: "chmod gchmod", Is: NoFlags, Rule: Chmod},
 	{Name: "chown chgrp", Flags: Flags{Data: "--from", List: "--reference"}, First: []Role{Data}, Rest: Touch, When: []Row{
@@ -52,7 +65,11 @@ var files = []Row{
 	{Name: "xattr", Flags: Flags{Data: "-d -p -w"}, Rest: List, When: []Row{{If: "-d -w -c", Rest: Touch}}},
 
 	{Name: "file", Flags: Flags{Data: "-m -e -F", Read: "-f"}, Rest: Read},
-	{Name: "md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum", Flags: Flags{Data: "-a"}, Rest: Read},
+	{
+		Name:  "md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum b3sum cksum sum",
+		Flags: Flags{Data: "-a"},
+		Rest:  Read,
+	},
 	{Name: "nm objdump readelf size otool", Flags: Flags{Data: "-j -M"}, Rest: Read},
 	{Name: "open xdg-open", Is: RunsCode, Flags: Flags{Data: "-a -b"}, Rest: Guess},
 }

@@ -17,8 +17,17 @@ var remit = []Row{{
 		{Name: "approvals rules model", Class: forbidden, Does: ownSettings, Sub: []Row{{Name: "list", When: onlyAlone}}},
 	},
 }, {
-	Name: "codex", When: []Row{{If: "disable&*hooks --disable=*hooks", Class: forbidden, Does: "turns off the hooks through which Remit sees its calls"}},
+	Name: "codex",
+	When: []Row{
+		{
+			If: "disable&*hooks --disable=*hooks", Class: forbidden,
+			Does: "turns off the hooks through which Remit sees its calls",
+		},
+	},
 	Flags: Flags{Data: "--disable"},
 }, {
-	Name: "claude opencode", When: []Row{{If: "--bare --pure", Class: opaque, Does: "starts an agent without the hooks through which Remit sees its calls"}},
+	Name: "claude opencode",
+	When: []Row{
+		{If: "--bare --pure", Class: opaque, Does: "starts an agent without the hooks through which Remit sees its calls"},
+	},
 }}

@@ -17,10 +17,13 @@ var shell = []Row{
 	{Name: "history", When: []Row{
 		{If: "-c -d -w -a", Class: secret, Does: "changes the shell's history"},
 	}},
-	{Name: `: true false exit return break continue wait jobs fg bg disown dirs hash unalias umask ulimit times getopts let help logout
-		sleep usleep seq expr factor bc dc cal ncal yes clear reset tput stty tty sync whereis whatis apropos man info tldr
-		id groups logname users who w last uname arch nproc uptime free vmstat iostat mpstat ps pstree top htop locale getconf
-		lscpu lsblk lsusb lspci lsmod lsb_release sw_vers uuidgen mcookie numfmt envsubst pbcopy pbpaste notify-send say`},
+	{
+		Name: `: true false exit return break continue wait jobs fg bg disown dirs hash unalias umask ulimit
+			times getopts let help logout sleep usleep seq expr factor bc dc cal ncal yes clear reset tput
+			stty tty sync whereis whatis apropos man info tldr id groups logname users who w last uname arch
+			nproc uptime free vmstat iostat mpstat ps pstree top htop locale getconf lscpu lsblk lsusb lspci
+			lsmod lsb_release sw_vers uuidgen mcookie numfmt envsubst pbcopy pbpaste notify-send say`,
+	},
 	{
 		Name: "sh bash dash zsh ksh mksh ash rbash yash fish csh tcsh", Lang: Shell, Rule: Sh, Dry: "-n",
 		Flags: Flags{Data: "-o -O", Read: "--rcfile --init-file"}, First: []Role{Script},
@@ -32,9 +35,17 @@ var wrappers = []Row{
 	{Name: "command", Is: SameShell, Dry: "-v -V", Rest: Command, Rule: PathOf},
 	{Name: "builtin noglob nocorrect", Is: SameShell, Rest: Command},
 	{Name: "exec", Flags: Flags{Data: "-a"}, Rest: Command},
-	{Name: "env genv", Is: Assigns, Flags: Flags{Data: "-u --unset -a --argv0 -P", Folder: "-C --chdir", Words: "-S --split-string"}, Rest: Command},
+	{
+		Name: "env genv", Is: Assigns,
+		Flags: Flags{Data: "-u --unset -a --argv0 -P", Folder: "-C --chdir", Words: "-S --split-string"},
+		Rest:  Command,
+	},
 	{Name: "cross-env", Is: Assigns, Rest: Command},
-	{Name: "nohup setsid busybox toybox coreutils unbuffer chronic ifne eatmydata catchsegv nocache torsocks dbus-run-session fakeroot rlwrap winpty", Rest: Command},
+	{
+		Name: `nohup setsid busybox toybox coreutils unbuffer chronic ifne eatmydata catchsegv nocache torsocks
+			dbus-run-session fakeroot rlwrap winpty`,
+		Rest: Command,
+	},
 	{Name: "nice", Flags: Flags{Data: "-n --adjustment"}, Rest: Command},
 	{Name: "ionice", Flags: Flags{Data: "-c -n -p --class --classdata"}, Rest: Command},
 	{Name: "stdbuf", Flags: Flags{Data: "-i -o -e"}, Rest: Command},
@@ -53,7 +64,15 @@ var wrappers = []Row{
 	{Name: "watch", Flags: Flags{Data: "-n --interval"}, Rest: Words},
 	{Name: "entr", Rest: Command, When: []Row{{If: "-s", Rest: Words}}},
 	{Name: "watchexec", Flags: Flags{Data: "-e -i -f --exts", List: "-w --watch"}, Rest: Words},
-	{Name: "hyperfine", Flags: Flags{Data: "-w -r -m -M -n --warmup --runs", Write: "--export-*", Code: "-p -s -c --prepare --setup --cleanup"}, Rest: Code},
+	{
+		Name: "hyperfine",
+		Flags: Flags{
+			Data:  "-w -r -m -M -n --warmup --runs",
+			Write: "--export-*",
+			Code:  "-p -s -c --prepare --setup --cleanup",
+		},
+		Rest: Code,
+	},
 	{Name: "concurrently", Flags: Flags{Data: "-n -c -p --names"}, Rest: Code},
 	{Name: "script", Lang: Shell, Flags: Flags{Code: "-c --command"}, First: []Role{Write}, Rest: Command},
 	{Name: "sg", Flags: Flags{Words: "-c"}, First: []Role{Data}, Rest: Words},

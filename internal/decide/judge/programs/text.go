@@ -1,6 +1,7 @@
 package programs
 
-const grepValues = `-A -B -C -m -d -D -e --regexp --after-context --before-context --context --max-count --include --exclude --exclude-dir --label`
+const grepValues = `-A -B -C -m -d -D -e --regexp --after-context --before-context --context --max-count
+	--include --exclude --exclude-dir --label`
 
 // texts holds the filters, pagers and editors.
 var texts = []Row{
@@ -13,28 +14,50 @@ var texts = []Row{
 	{Name: "paste", Flags: Flags{Data: "-d --delimiters"}, Rest: Read},
 	{Name: "join", Flags: Flags{Data: "-t -o -e -a -v -j -1 -2"}, Rest: Read},
 	{Name: "column", Flags: Flags{Data: "-s -o -c -N"}, Rest: Read},
-	{Name: "fold fmt expand unexpand pr strings od hexdump hd tsort comm cmp look", Flags: Flags{Data: "-w -t -n -N -A"}, Rest: Read},
-	{Name: "sort gsort", Is: Passes, Flags: Flags{Data: "-k -t -S --key --field-separator", Write: "-o --output", Touch: "-T", Code: "--compress-program"}, Rest: Read},
+	{
+		Name:  "fold fmt expand unexpand pr strings od hexdump hd tsort comm cmp look",
+		Flags: Flags{Data: "-w -t -n -N -A"},
+		Rest:  Read,
+	},
+	{
+		Name: "sort gsort", Is: Passes,
+		Flags: Flags{
+			Data:  "-k -t -S --key --field-separator",
+			Write: "-o --output",
+			Touch: "-T",
+			Code:  "--compress-program",
+		},
+		Rest: Read,
+	},
 	{Name: "shuf", Flags: Flags{Data: "-n -i", Write: "-o --output"}, Rest: Read, When: []Row{{If: "-e", Rest: Data}}},
 	{Name: "uniq", Is: Passes, Flags: Flags{Data: "-f -s -w"}, First: []Role{Read, Write}},
 	{Name: "iconv", Flags: Flags{Data: "-f -t", Output: "-o --output"}, Rest: Read},
 	{Name: "dos2unix unix2dos", Rest: Write},
-	{Name: "diff diff3 sdiff colordiff delta difft", Flags: Flags{Data: "-U -C -x -I -W -L --exclude --label", Read: "-X --from-file --to-file"}, Rest: Read},
 	{
-		Name: "patch", Dry: "-C --check", First: []Role{Write, Read},
-		Flags: Flags{Data: "-p -F -z --strip", Read: "-i --input", Write: "-o -r --output", Folder: "-d --directory"}, Here: Touch,
+		Name:  "diff diff3 sdiff colordiff delta difft",
+		Flags: Flags{Data: "-U -C -x -I -W -L --exclude --label", Read: "-X --from-file --to-file"},
+		Rest:  Read,
 	},
 	{
-		Name: "grep egrep fgrep ggrep zgrep bzgrep xzgrep pcregrep ugrep", Flags: Flags{Data: grepValues, Read: "-f --file --exclude-from"},
+		Name: "patch", Dry: "-C --check", First: []Role{Write, Read},
+		Flags: Flags{Data: "-p -F -z --strip", Read: "-i --input", Write: "-o -r --output", Folder: "-d --directory"},
+		Here:  Touch,
+	},
+	{
+		Name:  "grep egrep fgrep ggrep zgrep bzgrep xzgrep pcregrep ugrep",
+		Flags: Flags{Data: grepValues, Read: "-f --file --exclude-from"},
 		First: []Role{Data}, Rest: Read,
 		When: []Row{
-			{If: "-e&-r -e&-R", Rest: Read, Here: Read}, {If: "-e -f --regexp --file", Rest: Read}, {If: "-r -R --recursive", Here: Read},
+			{If: "-e&-r -e&-R", Rest: Read, Here: Read},
+			{If: "-e -f --regexp --file", Rest: Read},
+			{If: "-r -R --recursive", Here: Read},
 		},
 	},
 	{
 		Name: "rg ag ack", First: []Role{Data}, Rest: Read, Here: Read,
 		Flags: Flags{
-			Data: grepValues + " -g -G -t -T -r -j -M -E --glob --iglob --type --type-not --type-add --replace --max-depth --sort --color --ignore",
+			Data: grepValues + ` -g -G -t -T -r -j -M -E --glob --iglob --type --type-not --type-add --replace
+				--max-depth --sort --color --ignore`,
 			Read: "-f --file --ignore-file", Code: "--pre",
 		},
 		When: []Row{{If: "--files", Rest: List}, {If: "-e -f --regexp --file", Rest: Read}},
@@ -49,27 +72,45 @@ var texts = []Row{
 		Flags: Flags{Data: "-F -v -i -e --source --assign --field-separator --include", Read: "-f --file"},
 	},
 	{
-		Name: "jq gojq jaq", Flags: Flags{Data: "--indent --arg --argjson --slurpfile --rawfile", Read: "-f --from-file"}, First: []Role{Data}, Rest: Read,
+		Name:  "jq gojq jaq",
+		Flags: Flags{Data: "--indent --arg --argjson --slurpfile --rawfile", Read: "-f --from-file"},
+		First: []Role{Data}, Rest: Read,
 		When: []Row{
 			{If: "*@base64d*", Is: Decodes},
-			{If: "--arg --argjson --args", First: []Role{Data, Data}, Rest: Guess}, {If: "-f --from-file --slurpfile --rawfile", Rest: Guess},
+			{If: "--arg --argjson --args", First: []Role{Data, Data}, Rest: Guess},
+			{If: "-f --from-file --slurpfile --rawfile", Rest: Guess},
 		},
 	},
 	{
 		Name: "yq xq tomlq", Flags: Flags{Data: "-o -p -I"}, First: []Role{Data}, Rest: Read,
-		When: []Row{{If: "-i --inplace --in-place", Rest: Data, Last: Write}, {If: "e eval ea eval-all", First: []Role{Data, Data}, Rest: Read}},
+		When: []Row{
+			{If: "-i --inplace --in-place", Rest: Data, Last: Write},
+			{If: "e eval ea eval-all", First: []Role{Data, Data}, Rest: Read},
+		},
 	},
 	{Name: "xmllint", Flags: Flags{Data: "--xpath", Write: "-o --output"}, Rest: Read},
 
 	{Name: "tr", Rest: Data, When: []Row{{If: "#2&*-*&!-d&!-s&!-c", Is: Decodes}}},
 	{Name: "rev rot13 caesar uudecode", Is: Decodes, Flags: Flags{Output: "-o"}, Rest: Read},
 	{
-		Name: "base64 gbase64 base32 basenc base58", Is: Abbreviates, Flags: Flags{Data: "-w -b --wrap", Output: "-o --output"}, Rest: Read,
-		When: []Row{{If: "-d -D --decode", Is: Decodes}},
+		Name: "base64 gbase64 base32 basenc base58", Is: Abbreviates,
+		Flags: Flags{Data: "-w -b --wrap", Output: "-o --output"},
+		Rest:  Read,
+		When:  []Row{{If: "-d -D --decode", Is: Decodes}},
 	},
-	{Name: "xxd", Is: OneDash, Flags: Flags{Data: "-l -c -g -s"}, First: []Role{Read, Output}, When: []Row{{If: "-r*", Is: Decodes}}},
+	{
+		Name: "xxd", Is: OneDash,
+		Flags: Flags{Data: "-l -c -g -s"},
+		First: []Role{Read, Output},
+		When:  []Row{{If: "-r*", Is: Decodes}},
+	},
 
-	{Name: "vi vim nvim ex", Is: RunsCode, Flags: Flags{Data: "-c --cmd -t", Read: "-u -S"}, Rest: Write, When: []Row{{If: "-R", Rest: Read}}},
+	{
+		Name: "vi vim nvim ex", Is: RunsCode,
+		Flags: Flags{Data: "-c --cmd -t", Read: "-u -S"},
+		Rest:  Write,
+		When:  []Row{{If: "-R", Rest: Read}},
+	},
 	{Name: "nano pico emacs emacsclient micro hx joe ed gedit kate mcedit notepad", Is: RunsCode, Rest: Write},
 	{Name: "view vimdiff code subl", Is: RunsCode, Rest: Read},
 }

@@ -6,7 +6,8 @@ import "fmt"
 // maxMargin is ample for a day of conversations in the database.
 const maxMargin = 128 << 20
 
-// Spare returns how many bytes may be written under a folder, so that a margin stays free: a quarter of a small disk, or else 128 MiB.
+// Spare returns how many bytes may be written under a folder, so that a margin stays free:
+// a quarter of a small disk, or else 128 MiB.
 func Spare(dir string) (int64, error) {
 	free, total, err := room(dir)
 	if err != nil {

@@ -8,6 +8,8 @@ func room(dir string) (free, total int64, err error) {
 		return 0, 0, err
 	}
 	var available, size uint64
-	err = windows.GetDiskFreeSpaceEx(name, &available, &size, nil)
-	return int64(available), int64(size), err
+	if err := windows.GetDiskFreeSpaceEx(name, &available, &size, nil); err != nil {
+		return 0, 0, err
+	}
+	return int64(available), int64(size), nil
 }

@@ -25,18 +25,32 @@ func readDOCX(data []byte) (Document, error) {
 	if len(bodies) == 0 {
 		return Document{}, errors.New("it is an archive or another kind of Office file; save it as DOCX or PDF")
 	}
-	w := word{headings: map[string]bool{}}
-	err = errors.Join(part(archive, "word/styles.xml", w.styles), part(archive, bodies[0], w.read))
-	for _, notes := range [][2]string{{"Footnotes", "word/footnotes.xml"}, {"Endnotes", "word/endnotes.xml"}} {
-		w.head("")
-		w.next = notes[0]
-		err = errors.Join(err, part(archive, notes[1], w.read))
+
+	w := docxReader{headings: map[string]bool{}}
+	if err := readPart(archive, "word/styles.xml", w.styles); err != nil {
+		return Document{}, err
 	}
-	return w.document("docx"), err
+	if err := readPart(archive, bodies[0], w.read); err != nil {
+		return Document{}, err
+	}
+	for _, notes := range noteParts {
+		w.startSection("")
+		w.pendingHeading = notes.heading
+		if err := readPart(archive, notes.file, w.read); err != nil {
+			return Document{}, err
+		}
+	}
+	return w.document("docx"), nil
 }
 
-// part hands one of the archive's files to read, if it is there.
-func part(archive *zip.Reader, name string, read func(*xml.Decoder) error) error {
+// noteParts are read after the body, each under its own heading.
+var noteParts = []struct{ heading, file string }{
+	{"Footnotes", "word/footnotes.xml"},
+	{"Endnotes", "word/endnotes.xml"},
+}
+
+// readPart hands one of the archive's files to read, if it is there.
+func readPart(archive *zip.Reader, name string, read func(*xml.Decoder) error) error {
 	i := slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == name })
 	if i < 0 {
 		return nil
@@ -45,52 +59,61 @@ func part(archive *zip.Reader, name string, read func(*xml.Decoder) error) error
 		return errTooLong
 	}
 	file, err := archive.File[i].Open()
-	if err == nil {
-		defer file.Close()
-		err = read(xml.NewDecoder(file))
+	if err != nil {
+		return fmt.Errorf("its part %s is damaged: %w", name, err)
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	defer file.Close()
+
+	if err := read(xml.NewDecoder(file)); err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("its part %s is damaged: %w", name, err)
 	}
 	return nil
 }
 
-// A word reads WordprocessingML.
-type word struct {
+// A docxReader reads the XML of Word, WordprocessingML, into an outline.
+type docxReader struct {
 	outline
-	headings  map[string]bool // by the id of a style
-	next      string          // the heading of whatever text comes next
-	paragraph strings.Builder
-	isHeading bool
-	cells     int // how deep in tables
+	headings       map[string]bool // by the id of a style
+	pendingHeading string          // the heading of whatever text comes next
+	paragraph      strings.Builder
+	isHeading      bool
+	cells          int // how deep in tables
 }
 
-type value struct {
+type valAttribute struct {
 	Val string `xml:"val,attr"`
 }
 
 // styles finds the headings by name, since their ids are in the language of the writer's Word.
-func (w *word) styles(d *xml.Decoder) error {
+func (w *docxReader) styles(d *xml.Decoder) error {
 	var sheet struct {
 		Styles []struct {
-			ID    string `xml:"styleId,attr"`
-			Name  value  `xml:"name"`
-			Level value  `xml:"pPr>outlineLvl"`
+			ID    string       `xml:"styleId,attr"`
+			Name  valAttribute `xml:"name"`
+			Level valAttribute `xml:"pPr>outlineLvl"`
 		} `xml:"style"`
 	}
-	err := d.Decode(&sheet)
+	if err := d.Decode(&sheet); err != nil {
+		return err
+	}
 	for _, s := range sheet.Styles {
 		name := strings.ToLower(s.Name.Val)
-		w.headings[s.ID] = strings.HasPrefix(name, "heading") || name == "title" || s.Level.Val != "" && s.Level.Val != "9"
+		inOutline := s.Level.Val != "" && s.Level.Val != "9" // 9 is body text
+		w.headings[s.ID] = strings.HasPrefix(name, "heading") || name == "title" || inOutline
 	}
-	return err
+	return nil
 }
 
 // maxDepth bounds how deep elements may nest.
 const maxDepth = 500
 
-func (w *word) read(d *xml.Decoder) error {
-	for depth, inText := 0, false; depth < maxDepth; {
+// skippedElements hold deleted and moved text, a text box's second copy, and settings that have the names of content.
+var skippedElements = []string{"del", "moveFrom", "Fallback", "tabs", "pPrChange"}
+
+// read adds a part's text to the outline. At the part's end it returns io.EOF.
+func (w *docxReader) read(d *xml.Decoder) error {
+	depth, inText := 0, false
+	for depth < maxDepth {
 		token, err := d.Token()
 		if err != nil {
 			return err
@@ -101,24 +124,25 @@ func (w *word) read(d *xml.Decoder) error {
 				w.paragraph.Write(t)
 			}
 		case xml.EndElement:
-			depth, inText = depth-1, false
+			depth--
+			inText = false
 			w.end(t.Name.Local)
 		case xml.StartElement:
-			// Deleted and moved text, a text box's second copy, and settings that have the names of content.
-			if slices.Contains([]string{"del", "moveFrom", "Fallback", "tabs", "pPrChange"}, t.Name.Local) {
+			if slices.Contains(skippedElements, t.Name.Local) {
 				if err := d.Skip(); err != nil {
 					return err
 				}
 				continue
 			}
-			depth, inText = depth+1, t.Name.Local == "t"
+			depth++
+			inText = t.Name.Local == "t"
 			w.start(t)
 		}
 	}
 	return errors.New("it is nested too deeply")
 }
 
-func (w *word) start(e xml.StartElement) {
+func (w *docxReader) start(e xml.StartElement) {
 	switch e.Name.Local {
 	case "pStyle":
 		w.isHeading = len(e.Attr) > 0 && w.headings[e.Attr[0].Value]
@@ -133,7 +157,7 @@ func (w *word) start(e xml.StartElement) {
 	}
 }
 
-func (w *word) end(name string) {
+func (w *docxReader) end(name string) {
 	switch name {
 	case "tc":
 		w.cells--
@@ -141,21 +165,26 @@ func (w *word) end(name string) {
 	case "tr", "tbl":
 		w.body.WriteByte('\n')
 	case "p":
-		text := strings.TrimSpace(w.paragraph.String())
-		if text != "" && w.next != "" {
-			w.head(w.next)
-			w.next = ""
-		}
-		switch {
-		case text == "":
-		case w.cells > 0:
-			w.body.WriteString(text + " ")
-		case w.isHeading:
-			w.head(text)
-		default:
-			w.body.WriteString(text + "\n\n")
-		}
+		w.addParagraph(strings.TrimSpace(w.paragraph.String()))
 		w.paragraph.Reset()
 		w.isHeading = false
+	}
+}
+
+func (w *docxReader) addParagraph(text string) {
+	if text == "" {
+		return
+	}
+	if w.pendingHeading != "" {
+		w.startSection(w.pendingHeading)
+		w.pendingHeading = ""
+	}
+	switch {
+	case w.cells > 0:
+		w.body.WriteString(text + " ")
+	case w.isHeading:
+		w.startSection(text)
+	default:
+		w.body.WriteString(text + "\n\n")
 	}
 }

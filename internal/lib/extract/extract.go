@@ -1,5 +1,5 @@
 // Package extract reads the text of plain, Markdown, HTML, PDF and DOCX files,
-// by page or by heading. It knows nothing of Remit.
+// by page or by heading. It knows nothing of Remit. Start at [Read], which picks the reader for a file.
 package extract
 
 import (
@@ -42,37 +42,49 @@ type Section struct {
 }
 
 // Read returns a file's text. An error completes "the file cannot be read: …".
-func Read(ctx context.Context, name string, data []byte) (doc Document, err error) {
-	switch ending := strings.ToLower(path.Ext(name)); {
-	case bytes.HasPrefix(data, []byte("%PDF-")) || ending == ".pdf":
-		doc, err = readPDF(ctx, data)
-	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
-		err = errors.New("it is an Office file of the old format, or has a password; save it as DOCX or PDF, without one")
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")) || ending == ".docx":
-		doc, err = readDOCX(data)
-	case bytes.HasPrefix(data, []byte(`{\rtf`)):
-		err = errors.New("it is RTF; save it as DOCX, PDF or plain text")
-	case ending == ".html" || ending == ".htm" || ending == ".xhtml":
-		doc, err = readHTML(data)
-	default:
-		doc, err = readText(data, ending == ".md" || ending == ".markdown")
-	}
+func Read(ctx context.Context, name string, data []byte) (Document, error) {
+	doc, err := readByFormat(ctx, name, data)
 	if err != nil {
 		return Document{}, err
 	}
-	return doc, doc.tidy()
+	if err := doc.normalize(); err != nil {
+		return Document{}, err
+	}
+	return doc, nil
 }
+
+// readByFormat tells a file's format by its first bytes, or else by its name.
+func readByFormat(ctx context.Context, name string, data []byte) (Document, error) {
+	ending := strings.ToLower(path.Ext(name))
+	switch {
+	case bytes.HasPrefix(data, []byte("%PDF-")) || ending == ".pdf":
+		return readPDF(ctx, data)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		return Document{}, errOldOffice
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")) || ending == ".docx":
+		return readDOCX(data)
+	case bytes.HasPrefix(data, []byte(`{\rtf`)):
+		return Document{}, errors.New("it is RTF; save it as DOCX, PDF or plain text")
+	case ending == ".html" || ending == ".htm" || ending == ".xhtml":
+		return readHTML(data)
+	}
+	return readText(data, ending == ".md" || ending == ".markdown")
+}
+
+var errOldOffice = errors.New("it is an Office file of the old format, or has a password; save it as DOCX or PDF, without one")
 
 var (
 	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00ad", "", "\ufeff", "", "\u00a0", " ")
 	blankLines = regexp.MustCompile(`\n\s*\n`)
 )
 
-func (d *Document) tidy() error {
+// normalize gives the text one spelling of line ends, spaces and accents. It refuses a document that is empty or too long.
+func (d *Document) normalize() error {
+	normalize := func(s string) string { return norm.NFC.String(lineEnds.Replace(s)) }
 	size := 0
 	for i, s := range d.Sections {
-		d.Sections[i].Heading = norm.NFC.String(lineEnds.Replace(s.Heading))
-		d.Sections[i].Text = strings.TrimSpace(blankLines.ReplaceAllString(norm.NFC.String(lineEnds.Replace(s.Text)), "\n\n"))
+		d.Sections[i].Heading = normalize(s.Heading)
+		d.Sections[i].Text = strings.TrimSpace(blankLines.ReplaceAllString(normalize(s.Text), "\n\n"))
 		size += len(d.Sections[i].Text)
 	}
 	switch {
@@ -93,8 +105,8 @@ type outline struct {
 	body     strings.Builder
 }
 
-// head starts a section. A heading with nothing under it is a section's text, so it can still be found.
-func (o *outline) head(heading string) {
+// startSection starts a section. A heading with nothing under it is a section's text, so it can still be found.
+func (o *outline) startSection(heading string) {
 	body := o.body.String()
 	if strings.TrimSpace(body) == "" {
 		body = o.heading
@@ -107,39 +119,44 @@ func (o *outline) head(heading string) {
 }
 
 func (o *outline) document(format string) Document {
-	o.head("")
+	o.startSection("")
 	return Document{Format: format, Sections: o.sections}
 }
 
 func readText(data []byte, markdown bool) (Document, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
-	switch {
-	case err != nil || bytes.IndexByte(data, 0) >= 0:
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		return Document{}, errors.New("it is not PDF, DOCX, HTML, or text in UTF-8 or UTF-16; if it is text, save it as UTF-8")
-	case len(data) > MaxText:
-		return Document{}, errTooLong
-	case !markdown:
-		return Document{Format: "text", Sections: []Section{{Text: string(data)}}}, nil
 	}
-	data = []byte(lineEnds.Replace(string(data)))
+	if len(data) > MaxText {
+		return Document{}, errTooLong
+	}
+	if markdown {
+		return readMarkdown([]byte(lineEnds.Replace(string(data)))), nil
+	}
+	return Document{Format: "text", Sections: []Section{{Text: string(data)}}}, nil
+}
+
+// readMarkdown cuts the text at its headings, and leaves the rest as it is written.
+func readMarkdown(data []byte) Document {
 	var o outline
 	done := 0
-	for n := blocks.Parse(mdtext.NewReader(data)).FirstChild(); n != nil; n = n.NextSibling() {
+	for n := headingParser.Parse(mdtext.NewReader(data)).FirstChild(); n != nil; n = n.NextSibling() {
 		if n.Kind() != ast.KindHeading || n.Lines().Len() != 1 {
 			continue
 		}
 		line := n.Lines().At(0)
 		o.body.Write(data[done : bytes.LastIndexByte(data[:line.Start], '\n')+1])
-		o.head(string(line.Value(data)))
+		o.startSection(string(line.Value(data)))
 		done = line.Stop + len(headingEnd.Find(data[line.Stop:]))
 	}
 	o.body.Write(data[done:])
-	return o.document("markdown"), nil
+	return o.document("markdown")
 }
 
 var (
-	// blocks knows only what decides whether a line is a heading, so its time is linear.
-	blocks = parser.NewParser(parser.WithBlockParsers(
+	// headingParser knows only what decides whether a line is a heading, so its time is linear.
+	headingParser = parser.NewParser(parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 1), util.Prioritized(parser.NewCodeBlockParser(), 2),
 		util.Prioritized(parser.NewATXHeadingParser(), 3), util.Prioritized(parser.NewFencedCodeBlockParser(), 4),
 		util.Prioritized(parser.NewParagraphParser(), 5),

@@ -13,15 +13,15 @@ import (
 )
 
 var (
-	unread  = strings.Fields("head script style template svg nav noscript")
-	breaks  = strings.Fields("p div section article blockquote pre ul ol dl table figure header footer aside address")
-	lines   = strings.Fields("br li tr dt dd caption hr")
-	heads   = strings.Fields("h1 h2 h3 h4 h5 h6")
-	spacing = regexp.MustCompile(`\s+`)
+	skippedTags = strings.Fields("head script style template svg nav noscript")
+	blockTags   = strings.Fields("p div section article blockquote pre ul ol dl table figure header footer aside address")
+	lineTags    = strings.Fields("br li tr dt dd caption hr")
+	headingTags = strings.Fields("h1 h2 h3 h4 h5 h6")
+	spacing     = regexp.MustCompile(`\s+`)
 )
 
 func readHTML(data []byte) (Document, error) {
-	// Without a word from us, the library judges a page by its first kilobyte.
+	// Unless it is told the encoding, the library guesses it from the page's first kilobyte.
 	contentType := "text/html"
 	if utf8.Valid(data) {
 		contentType += "; charset=utf-8"
@@ -39,35 +39,52 @@ func readHTML(data []byte) (Document, error) {
 	return o.document("html"), nil
 }
 
+// node adds the text under a node. Verbatim is set inside <pre>, where white space counts.
 func (o *outline) node(n *html.Node, verbatim bool) {
-	gap := ""
 	switch {
 	case n.Type == html.TextNode && verbatim:
 		o.body.WriteString(n.Data)
 	case n.Type == html.TextNode:
 		o.body.WriteString(spacing.ReplaceAllString(n.Data, " "))
-	case n.Type != html.ElementNode:
-	case slices.Contains(unread, n.Data):
+	case n.Type == html.ElementNode:
+		o.element(n, verbatim)
+	default:
+		o.children(n, verbatim)
+	}
+}
+
+func (o *outline) element(n *html.Node, verbatim bool) {
+	var before, after string
+	switch {
+	case slices.Contains(skippedTags, n.Data):
 		return
-	case slices.Contains(heads, n.Data):
-		var heading strings.Builder
-		for part := range n.Descendants() {
-			if part.Type == html.TextNode {
-				heading.WriteString(part.Data)
-			}
-		}
-		o.head(heading.String())
+	case slices.Contains(headingTags, n.Data):
+		o.startSection(textOf(n))
 		return
-	case slices.Contains(breaks, n.Data):
-		gap = "\n\n"
-	case slices.Contains(lines, n.Data):
-		o.body.WriteString("\n")
+	case slices.Contains(blockTags, n.Data):
+		before, after = "\n\n", "\n\n"
+	case slices.Contains(lineTags, n.Data):
+		before = "\n"
 	case n.Data == "td" || n.Data == "th":
-		defer o.body.WriteString(" | ")
+		after = " | "
 	}
-	o.body.WriteString(gap)
+	o.body.WriteString(before)
+	o.children(n, verbatim || n.Data == "pre")
+	o.body.WriteString(after)
+}
+
+func (o *outline) children(n *html.Node, verbatim bool) {
 	for child := range n.ChildNodes() {
-		o.node(child, verbatim || n.Data == "pre")
+		o.node(child, verbatim)
 	}
-	o.body.WriteString(gap)
+}
+
+func textOf(n *html.Node) string {
+	var text strings.Builder
+	for part := range n.Descendants() {
+		if part.Type == html.TextNode {
+			text.WriteString(part.Data)
+		}
+	}
+	return text.String()
 }

@@ -15,9 +15,11 @@ type History struct {
 	Installation string
 	// Workspaces are the ids of those that have saved versions.
 	Workspaces []string
-	// Served is set if a server has got ready here, and Elsewhere if the last one's database was not the folder's own.
-	Served, Elsewhere bool
-	// HasKey is set from early in the first start on, which may not have come to an end.
+	// Served is set if a server has got ready here.
+	Served bool
+	// Elsewhere is set if the last server's database was not the folder's own.
+	Elsewhere bool
+	// HasKey is set if the key exists. The first start makes it early, so that start may not have finished.
 	HasKey bool
 }
 
@@ -26,12 +28,12 @@ func (h Home) History() (History, error) {
 	var past History
 	id, err := os.ReadFile(filepath.Join(h.Dir, installationFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return past, fmt.Errorf("reading which installation the data folder belongs to: %w", err)
+		return History{}, fmt.Errorf("reading which installation the data folder belongs to: %w", err)
 	}
 	past.Installation = strings.TrimSpace(string(id))
 	stores, err := os.ReadDir(h.Snapshots())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return past, fmt.Errorf("listing the saved versions: %w", err)
+		return History{}, fmt.Errorf("listing the saved versions: %w", err)
 	}
 	for _, store := range stores {
 		if store.IsDir() {
@@ -39,7 +41,7 @@ func (h Home) History() (History, error) {
 		}
 	}
 	past.Served = past.Installation != "" || len(past.Workspaces) > 0
-	for _, one := range h.all() {
+	for _, one := range h.allReplicas() {
 		past.Served = past.Served || exists(one.path(serverFile))
 	}
 	_, past.Elsewhere = h.OtherDatabase()
@@ -60,7 +62,7 @@ func (h Home) BelongTo(installation string) error {
 	if strings.TrimSpace(string(noted)) == installation {
 		return nil
 	}
-	if err := put(path, []byte(installation+"\n"), os.Rename); err != nil {
+	if err := writeAtomically(path, []byte(installation+"\n"), os.Rename); err != nil {
 		return fmt.Errorf("noting which installation the data folder belongs to: %w", err)
 	}
 	return nil

@@ -30,17 +30,22 @@ type Owner struct {
 
 // Own takes the folder for this server.
 func (h Home) Own(ctx context.Context) (*Owner, error) {
-	o := &Owner{h, flock.New(h.path(lockFile)), flock.New(h.path(readyFile))}
-	return o, take(ctx, o.owned)
+	o := &Owner{Home: h, owned: flock.New(h.path(lockFile)), ready: flock.New(h.path(readyFile))}
+	if err := takeLock(ctx, o.owned); err != nil {
+		return nil, err
+	}
+	return o, nil
 }
 
-func take(ctx context.Context, lock *flock.Flock) error {
+// takeLock gets a lock, or returns ErrOwned if another process keeps it for lockWait.
+func takeLock(ctx context.Context, lock *flock.Flock) error {
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
-	switch locked, err := lock.TryLockContext(ctx, 10*time.Millisecond); {
-	case errors.Is(err, context.DeadlineExceeded):
+	locked, err := lock.TryLockContext(ctx, 10*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return ErrOwned
-	case !locked:
+	}
+	if !locked {
 		return fmt.Errorf("locking the data folder: %w", err)
 	}
 	return nil
@@ -53,19 +58,30 @@ func (o *Owner) Release() error { return o.owned.Unlock() }
 func (o *Owner) Key(size int) ([]byte, error) {
 	path := filepath.Join(o.Dir, keyFile)
 	key, err := os.ReadFile(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return key, err
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := o.makeKey(path, size); err != nil {
+			return nil, fmt.Errorf("making the key: %w", err)
+		}
+		key, err = os.ReadFile(path)
 	}
-	key = make([]byte, size)
+	if err != nil {
+		return nil, fmt.Errorf("reading the key: %w", err)
+	}
+	return key, nil
+}
+
+// makeKey writes a random key, unless another replica is quicker.
+func (o *Owner) makeKey(path string, size int) error {
+	key := make([]byte, size)
 	rand.Read(key)
 	move := os.Rename
 	if o.Replica != "" {
-		move = os.Link // which replaces no key that another replica has just made
+		move = os.Link // unlike a rename, a link never replaces a file
 	}
-	if err = put(path, key, move); errors.Is(err, fs.ErrExist) {
-		return os.ReadFile(path)
+	if err := writeAtomically(path, key, move); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
 	}
-	return key, err
+	return nil
 }
 
 // A Server says how to reach the folder's server, and how it was started.
@@ -84,67 +100,100 @@ type Server struct {
 
 // Announce tells the other commands that the server is ready, until Withdraw.
 func (o *Owner) Announce(ctx context.Context, s Server) error {
-	data, err := json.Marshal(s)
-	if err == nil {
-		err = errors.Join(o.write(serverFile, data), o.write(tokenFile, []byte(s.Token+"\n")), o.write(agentTokenFile, []byte(s.AgentToken+"\n")))
-	}
-	if err := errors.Join(err, o.write(locationFile, []byte(s.Database))); err != nil {
+	if err := o.writeServer(s); err != nil {
 		return err
 	}
-	return take(ctx, o.ready)
+	if err := o.write(tokenFile, []byte(s.Token+"\n")); err != nil {
+		return err
+	}
+	if err := o.write(agentTokenFile, []byte(s.AgentToken+"\n")); err != nil {
+		return err
+	}
+	if err := o.write(locationFile, []byte(s.Database)); err != nil {
+		return err
+	}
+	return takeLock(ctx, o.ready)
 }
 
-// Withdraw is for a server that is about to end.
+func (o *Owner) writeServer(s Server) error {
+	data, err := json.Marshal(s)
+	if err != nil {
+		return fmt.Errorf("encoding the server's address: %w", err)
+	}
+	return o.write(serverFile, data)
+}
+
+// Withdraw is for a server that is about to end. It removes as much as it can, whatever fails.
 func (o *Owner) Withdraw() error {
-	err := o.ready.Unlock()
+	errs := []error{o.ready.Unlock()}
 	for _, name := range []string{tokenFile, agentTokenFile, locationFile} {
-		if removed := os.Remove(o.path(name)); !errors.Is(removed, fs.ErrNotExist) {
-			err = errors.Join(err, removed)
+		if err := os.Remove(o.path(name)); !errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, err)
 		}
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // Owned reports whether a server holds the folder. It may be starting or ending.
 func (h Home) Owned() (bool, error) { return h.held(lockFile) }
 
+// held reports whether a server holds one of its two locks.
 func (h Home) held(name string) (bool, error) {
 	lock := flock.New(h.path(name))
 	free, err := lock.TryRLock()
 	if err != nil {
 		return false, fmt.Errorf("looking for a server: %w", err)
 	}
-	return !free, lock.Unlock()
+	if err := lock.Unlock(); err != nil {
+		return false, fmt.Errorf("looking for a server: %w", err)
+	}
+	return !free, nil
 }
 
-// Server returns the server that is ready, if there is one. So the token never
-// goes to whatever has taken a dead server's port.
-func (h Home) Server() (s Server, ok bool, err error) {
-	if ready, err := h.held(readyFile); !ready {
-		return s, false, err
+// Server returns the server that is ready, and whether there is one. It asks the lock and not the port, so the
+// token never goes to whatever has taken a dead server's port.
+func (h Home) Server() (Server, bool, error) {
+	ready, err := h.held(readyFile)
+	if err != nil {
+		return Server{}, false, err
 	}
-	token, noToken := os.ReadFile(h.path(tokenFile))
-	agentToken, noAgentToken := os.ReadFile(h.path(agentTokenFile))
-	if err = errors.Join(noToken, noAgentToken); err == nil {
-		s, err = h.LastServer()
+	if !ready {
+		return Server{}, false, nil
 	}
-	location, _ := os.ReadFile(h.path(locationFile)) // only a backup needs it, and that can be told
+
+	token, err := os.ReadFile(h.path(tokenFile))
+	if err != nil {
+		return Server{}, false, fmt.Errorf("reading the server's token: %w", err)
+	}
+	agentToken, err := os.ReadFile(h.path(agentTokenFile))
+	if err != nil {
+		return Server{}, false, fmt.Errorf("reading the agents' token: %w", err)
+	}
+	s, err := h.LastServer()
+	if err != nil {
+		return Server{}, false, err
+	}
+	location, _ := os.ReadFile(h.path(locationFile)) // only a backup needs it, and a person can name it there
+
+	s.Token = strings.TrimSpace(string(token))
+	s.AgentToken = strings.TrimSpace(string(agentToken))
 	s.Database = string(location)
-	s.Token, s.AgentToken = strings.TrimSpace(string(token)), strings.TrimSpace(string(agentToken))
-	return s, err == nil, err
+	return s, true, nil
 }
 
 // LastServer returns the server that was announced last, or none. It may have ended.
-func (h Home) LastServer() (s Server, err error) {
-	data, err := os.ReadFile(h.path(serverFile))
+func (h Home) LastServer() (Server, error) {
+	path := h.path(serverFile)
+	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &s)
+		return Server{}, nil
 	}
 	if err != nil {
-		return s, fmt.Errorf("reading %s: %w", h.path(serverFile), err)
+		return Server{}, fmt.Errorf("reading %s: %w", path, err)
+	}
+	var s Server
+	if err := json.Unmarshal(data, &s); err != nil {
+		return Server{}, fmt.Errorf("reading %s: %w", path, err)
 	}
 	return s, nil
 }

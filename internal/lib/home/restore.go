@@ -2,27 +2,27 @@ package home
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 )
 
-// all returns the folder as each server that has used it sees it.
-func (h Home) all() []Home {
+// allReplicas returns the folder as each server that has used it sees it.
+func (h Home) allReplicas() []Home {
 	all := []Home{{Dir: h.Dir}}
 	replicas, _ := os.ReadDir(filepath.Join(h.Dir, "replicas")) // most folders have none
 	for _, r := range replicas {
 		if r.IsDir() {
-			all = append(all, Home{h.Dir, r.Name()})
+			all = append(all, Home{Dir: h.Dir, Replica: r.Name()})
 		}
 	}
 	return all
 }
 
-// Running returns the names of the servers that hold the folder. That of one which is no replica is empty.
-func (h Home) Running() (names []string) {
-	for _, one := range h.all() {
+// Running returns the names of the servers that hold the folder. A server that is no replica has the empty name.
+func (h Home) Running() []string {
+	var names []string
+	for _, one := range h.allReplicas() {
 		if owned, _ := one.Owned(); owned { // one whose lock cannot be read does not count
 			names = append(names, one.Replica)
 		}
@@ -32,7 +32,7 @@ func (h Home) Running() (names []string) {
 
 // OtherDatabase reports whether the folder's servers keep their data somewhere else, and where, if one is running.
 func (h Home) OtherDatabase() (location string, other bool) {
-	for _, one := range h.all() {
+	for _, one := range h.allReplicas() {
 		if running, ok, _ := one.Server(); ok && running.OtherDatabase {
 			return running.Database, true
 		}
@@ -45,9 +45,10 @@ func (h Home) OtherDatabase() (location string, other bool) {
 // A Hold keeps every server and replica out of the folder, so that its data can be replaced.
 type Hold []*Owner
 
-// Hold fails with ErrOwned while one of them runs.
-func (h Home) Hold(ctx context.Context) (hold Hold, err error) {
-	for _, one := range h.all() {
+// Hold takes the folder from them all. It fails with ErrOwned while one of them runs.
+func (h Home) Hold(ctx context.Context) (Hold, error) {
+	var hold Hold
+	for _, one := range h.allReplicas() {
 		owner, err := one.Own(ctx)
 		if err != nil {
 			return nil, errors.Join(err, hold.Release())
@@ -58,20 +59,22 @@ func (h Home) Hold(ctx context.Context) (hold Hold, err error) {
 }
 
 // Release lets them in again.
-func (hold Hold) Release() (err error) {
+func (hold Hold) Release() error {
+	var errs []error
 	for _, o := range hold {
-		err = errors.Join(err, o.Release())
+		errs = append(errs, o.Release())
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // Expect notes where the next server's data is, so that no command starts one on the wrong database.
-func (hold Hold) Expect(otherDatabase bool) (err error) {
+// It tells as many replicas as it can, whatever fails.
+func (hold Hold) Expect(otherDatabase bool) error {
+	var errs []error
 	for _, o := range hold {
-		last, _ := o.LastServer() // only its address is worth keeping
+		last, _ := o.LastServer() // if that cannot be read, only the last address is lost
 		last.OtherDatabase = otherDatabase
-		data, _ := json.Marshal(last) // strings and numbers always have a JSON form
-		err = errors.Join(err, o.write(serverFile, data))
+		errs = append(errs, o.writeServer(last))
 	}
-	return err
+	return errors.Join(errs...)
 }

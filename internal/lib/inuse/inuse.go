@@ -1,4 +1,5 @@
-// Package inuse finds the files that other processes are writing.
+// Package inuse finds the files that other processes are writing, so that a caller can leave them alone.
+// Start at [Find], which asks /proc on Linux and lsof on macOS.
 package inuse
 
 import (
@@ -12,7 +13,8 @@ import (
 
 // Writers are the files that other processes had open for writing at one moment. The zero value knows of none.
 type Writers struct {
-	byName map[string][]writer // by the last part of the file's path, since a container has the file under another
+	// byName is indexed by a file's base name, since a process in a container sees the file in another folder.
+	byName map[string][]writer
 }
 
 type writer struct {
@@ -22,7 +24,7 @@ type writer struct {
 
 func (w Writers) add(name, path, program, pid string) {
 	name = filepath.Base(name)
-	w.byName[name] = append(w.byName[name], writer{path, fmt.Sprintf("%s (process %s)", program, pid)})
+	w.byName[name] = append(w.byName[name], writer{path: path, program: fmt.Sprintf("%s (process %s)", program, pid)})
 }
 
 // Find looks at the processes that this user may look into.
@@ -43,7 +45,8 @@ func (w Writers) Of(path string) string {
 			return candidate.program
 		}
 	}
-	// Another user's process, as in a container, cannot be looked into. But each connection to an SQLite database locks this file.
+	// Another user's process, as in a container, cannot be looked into. But each connection to an SQLite database
+	// locks the database's -shm file.
 	if w.byName != nil && strings.HasSuffix(path, "-shm") && isLocked(path) {
 		return "another program"
 	}

@@ -68,7 +68,8 @@ func TestOnlyAWriterIsFound(t *testing.T) {
 
 func TestALockShowsAProcessThatCannotBeLookedInto(t *testing.T) {
 	dir, blind := startHolder(t), Writers{byName: map[string][]writer{}}
-	if held, idle := blind.Of(filepath.Join(dir, "app.db-shm")), blind.Of(filepath.Join(dir, "idle.db-shm")); held == "" || idle != "" {
+	held, idle := blind.Of(filepath.Join(dir, "app.db-shm")), blind.Of(filepath.Join(dir, "idle.db-shm"))
+	if held == "" || idle != "" {
 		t.Errorf("the writers are %q and %q", held, idle)
 	}
 }

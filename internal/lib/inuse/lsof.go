@@ -23,7 +23,8 @@ func fromLsof(ctx context.Context) (Writers, error) {
 		if field == "" {
 			continue
 		}
-		switch value := field[1:]; field[0] {
+		value := field[1:]
+		switch field[0] {
 		case 'p':
 			pid = value
 		case 'c':
@@ -31,7 +32,8 @@ func fromLsof(ctx context.Context) (Writers, error) {
 		case 'a':
 			access = value
 		case 'n':
-			if (access == "w" || access == "u") && pid != strconv.Itoa(os.Getpid()) {
+			writes := access == "w" || access == "u"
+			if writes && pid != strconv.Itoa(os.Getpid()) {
 				w.add(value, value, program, pid)
 			}
 			access = ""

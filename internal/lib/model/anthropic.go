@@ -11,8 +11,8 @@ const anthropicVersion = "2026-10-21"
 
 // askMessages speaks Anthropic's Messages format.
 func (c client) askMessages(ctx context.Context, req Request, onText func(string)) (Reply, error) {
-	r := anthropicReply{gathering: newGathering(req, onText), open: map[int64]*anthropicBlock{}}
-	if err := stream(ctx, c.endpoint, "v1/messages", anthropicParams(req), &r.gathering, r.add); err != nil {
+	r := anthropicReply{partialReply: newPartialReply(req, onText), open: map[int64]*anthropicBlock{}}
+	if err := stream(ctx, c.endpoint, "v1/messages", anthropicParams(req), &r.partialReply, r.add); err != nil {
 		return Reply{Usage: r.finalUsage()}, err
 	}
 	return r.reply(), nil
@@ -53,7 +53,7 @@ type anthropicUsage struct {
 
 // An anthropicReply gathers a stream's events.
 type anthropicReply struct {
-	gathering
+	partialReply
 	open map[int64]*anthropicBlock
 }
 
@@ -92,7 +92,7 @@ func (r *anthropicReply) add(data []byte) error {
 		r.count(e.Usage)
 		if e.Delta.StopReason != "" {
 			r.end(e.Delta.StopReason, anthropicFinishes)
-			return errOver
+			return errReplyComplete
 		}
 	case e.Type == "content_block_start" && anthropicKinds[e.Start.Type] != "":
 		r.open[e.Index] = r.start(e.Start)
@@ -127,15 +127,16 @@ func (r *anthropicReply) count(sent anthropicUsage) {
 	}
 }
 
-func (b *anthropicBlock) close() (err error) {
-	switch {
-	case b.Kind == Call && b.content.Len() == 0:
+// close completes a block: a call whose arguments came whole gets them, and thinking gets its signature.
+func (b *anthropicBlock) close() error {
+	if b.Kind == Call && b.content.Len() == 0 {
 		b.content.WriteString(b.input)
-	case b.Kind == Thinking:
-		if b.signed.Data == "" {
-			b.signed.Thinking = new(b.content.String())
-		}
-		b.Raw, err = json.Marshal(b.signed)
 	}
-	return err
+	if b.Kind != Thinking {
+		return nil
+	}
+	if b.signed.Data == "" {
+		b.signed.Thinking = new(b.content.String())
+	}
+	return b.keepRaw(b.signed)
 }

@@ -70,7 +70,7 @@ func anthropicParams(req Request) anthropicRequest {
 	for _, t := range req.Tools {
 		p.Tools = append(p.Tools, anthropicTool(t))
 	}
-	for _, m := range withFitCalls(req.Messages, usualID) {
+	for _, m := range withValidCalls(req.Messages, usualID) {
 		message := anthropicMessage{Role: m.Role}
 		for _, b := range m.Blocks {
 			message.Content = append(message.Content, anthropicContentOf(b))
@@ -92,28 +92,31 @@ func markForCache(messages []anthropicMessage) {
 	}
 }
 
-func anthropicText(text string) (c anthropicContent) {
-	c.Type, c.Text = "text", text
+func anthropicText(text string) anthropicContent {
+	c := anthropicContent{Text: text}
+	c.Type = "text"
 	return c
 }
 
-func anthropicContentOf(b Block) (c anthropicContent) {
+func anthropicContentOf(b Block) anthropicContent {
+	var c anthropicContent
 	switch b.Kind {
 	case Text:
 		return anthropicText(b.Text)
 	case Thinking:
 		_ = json.Unmarshal(b.Raw, &c.signedThinking) // close made it from this type
 	case Call:
-		c.Type, c.ID, c.Name, c.Input = "tool_use", b.CallID, b.Name, json.RawMessage(b.arguments())
+		c = anthropicContent{ID: b.CallID, Name: b.Name, Input: json.RawMessage(b.arguments())}
+		c.Type = "tool_use"
 	case Result:
-		c.Type, c.CallID, c.Failed = "tool_result", b.CallID, b.Failed
-		c.Content = []anthropicContent{anthropicText(b.Text)}
+		c = anthropicContent{CallID: b.CallID, Failed: b.Failed, Content: []anthropicContent{anthropicText(b.Text)}}
+		c.Type = "tool_result"
 	case Image:
 		c.Type = "image"
-		c.Source = anthropicSource{"base64", b.MediaType, b.Data}
+		c.Source = anthropicSource{Type: "base64", MediaType: b.MediaType, Data: b.Data}
 	case PDF:
 		c.Type = "document"
-		c.Source = anthropicSource{"base64", pdfType, b.Data}
+		c.Source = anthropicSource{Type: "base64", MediaType: pdfType, Data: b.Data}
 	}
 	return c
 }

@@ -16,8 +16,10 @@ const (
 
 // fitAttachments returns the messages with the pictures and PDFs that this model can take, and a note for each other one.
 func (c client) fitAttachments(req Request) []Message {
-	habits := dialects[c.Dialect]
-	window := window{most: cmp.Or(habits.maxPictures, maxAttachments)}
+	quirks := dialects[c.Dialect]
+	noPictures := req.Facts.readsNoPictures()
+	noPDFs := noPictures || quirks.noPDFs
+	window := attachmentWindow{most: cmp.Or(quirks.maxPictures, maxAttachments)}
 	messages := slices.Clone(req.Messages)
 	for i := range messages {
 		messages[i].Blocks = slices.Clone(messages[i].Blocks)
@@ -25,7 +27,7 @@ func (c client) fitAttachments(req Request) []Message {
 		for j := range messages[i].Blocks {
 			b := &messages[i].Blocks[j]
 			switch {
-			case b.Kind == Image && req.Facts.blind(), b.Kind == PDF && (habits.noPDFs || req.Facts.blind()):
+			case b.Kind == Image && noPictures, b.Kind == PDF && noPDFs:
 				leaveOut(b, "this model cannot read it. Tell the user")
 			case b.Kind == Image || b.Kind == PDF:
 				added = append(added, b)
@@ -37,7 +39,8 @@ func (c client) fitAttachments(req Request) []Message {
 }
 
 // fitPictures scales the pictures among the attachments, and returns those attachments that can be sent.
-func fitPictures(attachments []*Block) (fit []*Block) {
+func fitPictures(attachments []*Block) []*Block {
+	var fit []*Block
 	for _, b := range attachments {
 		if b.Kind == Image {
 			p, err := pictures.fit(b.Data)
@@ -52,6 +55,7 @@ func fitPictures(attachments []*Block) (fit []*Block) {
 	return fit
 }
 
+// leaveOut replaces an attachment with a note to the model.
 func leaveOut(b *Block, why string) {
 	what := "A picture"
 	if b.Kind == PDF {
@@ -60,8 +64,8 @@ func leaveOut(b *Block, why string) {
 	*b = Block{Kind: Text, Text: fmt.Sprintf("[%s is left out here: %s.]", what, why)}
 }
 
-// A window holds the latest attachments of a conversation.
-type window struct {
+// A attachmentWindow holds the latest attachments of a conversation.
+type attachmentWindow struct {
 	most  int
 	kept  []*Block
 	bytes int
@@ -69,7 +73,7 @@ type window struct {
 
 // add takes one message's attachments. If the window is then too full, it drops the oldest until it is half empty:
 // each drop changes an earlier message, which costs the provider's cache, so it should be rare.
-func (w *window) add(attachments []*Block) {
+func (w *attachmentWindow) add(attachments []*Block) {
 	for _, b := range attachments {
 		w.kept = append(w.kept, b)
 		w.bytes += len(b.Data)
@@ -77,11 +81,21 @@ func (w *window) add(attachments []*Block) {
 	if !w.holdsMore(w.most, maxAttachedBytes) {
 		return
 	}
-	for w.holdsMore(w.most, maxAttachedBytes) || len(w.kept) > len(attachments) && w.holdsMore(w.most/2, maxAttachedBytes/2) {
-		w.bytes -= len(w.kept[0].Data)
-		leaveOut(w.kept[0], "there is room only for the latest ones")
-		w.kept = w.kept[1:]
+	for w.holdsMore(w.most, maxAttachedBytes) {
+		w.dropOldest()
+	}
+	// The message's own attachments stay if they fit at all.
+	for len(w.kept) > len(attachments) && w.holdsMore(w.most/2, maxAttachedBytes/2) {
+		w.dropOldest()
 	}
 }
 
-func (w *window) holdsMore(count, bytes int) bool { return len(w.kept) > count || w.bytes > bytes }
+func (w *attachmentWindow) dropOldest() {
+	w.bytes -= len(w.kept[0].Data)
+	leaveOut(w.kept[0], "there is room only for the latest ones")
+	w.kept = w.kept[1:]
+}
+
+func (w *attachmentWindow) holdsMore(count, bytes int) bool {
+	return len(w.kept) > count || w.bytes > bytes
+}

@@ -10,10 +10,10 @@ import (
 
 // askChat speaks Chat Completions. It reads to the stream's end, since the usage comes after the finish reason.
 func (c client) askChat(ctx context.Context, req Request, onText func(string)) (Reply, error) {
-	r := chatReply{gathering: newGathering(req, onText), open: map[int]*draft{}}
+	r := chatReply{partialReply: newPartialReply(req, onText), open: map[int]*draft{}}
 	r.thinking = r.begin(Block{Kind: Thinking})
 	r.text = r.begin(Block{Kind: Text})
-	if err := stream(ctx, c.endpoint, "chat/completions", chatParams(req, c.Dialect), &r.gathering, r.add); err != nil {
+	if err := stream(ctx, c.endpoint, "chat/completions", chatParams(req, c.Dialect), &r.partialReply, r.add); err != nil {
 		return Reply{Usage: r.finalUsage()}, err
 	}
 	if err := r.keepThinking(dialects[c.Dialect]); err != nil {
@@ -65,6 +65,7 @@ type cacheCounts struct {
 	Written int `json:"cache_write_tokens"`
 }
 
+// split returns the usage for a provider whose count of the input includes the cached tokens.
 func (c cacheCounts) split(input, output int) Usage {
 	return Usage{Input: max(input-c.Read-c.Written, 0), Output: output, CacheRead: c.Read, CacheWrite: c.Written}
 }
@@ -78,7 +79,7 @@ var chatFinishes = map[string]Finish{
 
 // A chatReply gathers a stream's chunks.
 type chatReply struct {
-	gathering
+	partialReply
 	text, thinking *draft
 	open           map[int]*draft // the calls, by their index
 	// The forms in which thinking came, which are those in which it goes back.
@@ -148,7 +149,8 @@ func (r *chatReply) addCall(part callDelta) {
 		d = r.begin(Block{Kind: Call, CallID: part.ID, Name: part.Function.Name})
 		r.open[part.Index] = d
 	}
-	d.CallID, d.Name = cmp.Or(d.CallID, part.ID), cmp.Or(d.Name, part.Function.Name)
+	d.CallID = cmp.Or(d.CallID, part.ID)
+	d.Name = cmp.Or(d.Name, part.Function.Name)
 	r.extend(d, part.Function.Arguments)
 	if part.Extra != nil {
 		d.Raw = part.Extra
@@ -162,21 +164,23 @@ func startsAnother(part callDelta, open *draft) bool {
 	if part.Function.Name == "" || open.Name == "" {
 		return false
 	}
-	return part.ID != "" && part.ID != open.CallID || json.Valid([]byte(open.content.String()))
+	hasNewID := part.ID != "" && part.ID != open.CallID
+	return hasNewID || json.Valid([]byte(open.content.String()))
 }
 
 // keepThinking stores the thinking as the provider wants it back, if it does.
-func (r *chatReply) keepThinking(habits habits) (err error) {
+func (r *chatReply) keepThinking(quirks quirks) error {
 	kept := keptThinking{AsParts: r.asParts}
 	kept.Details = r.details
 	if r.asField {
 		kept.Thought = new(r.thinking.content.String())
 	}
-	if habits.wantsReasoning {
+	if quirks.wantsReasoning {
 		kept.Reasoning = r.thinking.content.String()
 	}
-	if r.asField || r.asParts || kept.Reasoning != "" || len(r.details) > 0 {
-		r.thinking.Raw, err = json.Marshal(kept)
+	wantedBack := r.asField || r.asParts || kept.Reasoning != "" || len(r.details) > 0
+	if !wantedBack {
+		return nil
 	}
-	return err
+	return r.thinking.keepRaw(kept)
 }

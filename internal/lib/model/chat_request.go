@@ -113,19 +113,19 @@ type chatPart struct {
 var nullable = regexp.MustCompile(`"type":\[(?:"null",("\w+")|("\w+"),"null")\]`)
 
 func chatParams(req Request, dialect Dialect) chatRequest {
-	habits := dialects[dialect]
+	quirks := dialects[dialect]
 	p := chatRequest{Model: req.Model, Stream: true, MaxTokens: req.MaxTokens, Effort: req.effort()}
-	if dialect == Plain && isOpenAIs(req.Model) {
+	if dialect == Plain && isOpenAIModel(req.Model) {
 		p.MaxTokens, p.MaxCompletion = 0, req.MaxTokens
 	}
-	if !habits.noStreamOptions {
+	if !quirks.noStreamOptions {
 		p.Options = json.RawMessage(`{"include_usage":true}`)
 	}
 	if dialect == OpenRouter && strings.HasPrefix(req.Model, "anthropic/") {
 		p.Cache = cacheMark // the others cache unasked
 	}
 	for _, t := range req.Tools {
-		if habits.oneType {
+		if quirks.oneType {
 			t.Schema = nullable.ReplaceAll(t.Schema, []byte(`"type":$1$2`))
 		}
 		p.Tools = append(p.Tools, chatTool{Type: "function", Function: function(t)})
@@ -133,17 +133,17 @@ func chatParams(req Request, dialect Dialect) chatRequest {
 	if req.System != "" {
 		p.Messages = append(p.Messages, chatMessage{Role: "system", Content: chatContent{text: req.System}})
 	}
-	for _, m := range withFitCalls(req.Messages, cmp.Or(habits.callIDs, usualID)) {
+	for _, m := range withValidCalls(req.Messages, cmp.Or(quirks.callIDs, usualID)) {
 		if m.Role == User {
 			p.Messages = append(p.Messages, userMessages(m.Blocks, dialect)...)
 		} else {
-			p.Messages = append(p.Messages, assistantMessage(m.Blocks, habits))
+			p.Messages = append(p.Messages, assistantMessage(m.Blocks, quirks))
 		}
 	}
 	return p
 }
 
-func assistantMessage(blocks []Block, habits habits) chatMessage {
+func assistantMessage(blocks []Block, quirks quirks) chatMessage {
 	m := chatMessage{Role: Assistant}
 	for _, b := range blocks {
 		switch b.Kind {
@@ -165,17 +165,18 @@ func assistantMessage(blocks []Block, habits habits) chatMessage {
 	if m.Content.parts != nil && m.Content.text != "" {
 		m.Content.parts = append(m.Content.parts, chatPart{Type: "text", Text: m.Content.text})
 	}
-	if habits.alwaysReasons && m.Thought == nil {
+	if quirks.alwaysReasons && m.Thought == nil {
 		m.Thought = new("")
 	}
-	if habits.unsigned != "" && len(m.Calls) > 0 && m.Calls[0].Extra == nil {
-		m.Calls[0].Extra = json.RawMessage(habits.unsigned) // only a reply's first call is signed
+	if quirks.unsigned != "" && len(m.Calls) > 0 && m.Calls[0].Extra == nil {
+		m.Calls[0].Extra = json.RawMessage(quirks.unsigned) // only a reply's first call is signed
 	}
 	return m
 }
 
 // userMessages returns a message for each result, and then one for all that the user said.
-func userMessages(blocks []Block, dialect Dialect) (messages []chatMessage) {
+func userMessages(blocks []Block, dialect Dialect) []chatMessage {
+	var messages []chatMessage
 	var parts []chatPart
 	for _, b := range blocks {
 		if b.Kind == Result {
@@ -190,10 +191,12 @@ func userMessages(blocks []Block, dialect Dialect) (messages []chatMessage) {
 	if len(messages) > 0 && dialects[dialect].replyAfterResults {
 		messages = append(messages, chatMessage{Role: Assistant, Content: chatContent{text: "I have the results."}})
 	}
-	return append(messages, chatMessage{Role: User, Content: plainest(parts)})
+	return append(messages, chatMessage{Role: User, Content: simplestContent(parts)})
 }
 
-func userPart(b Block, dialect Dialect) (part chatPart) {
+// userPart spells a text, a picture or a PDF. Each dialect takes a PDF in its own way.
+func userPart(b Block, dialect Dialect) chatPart {
+	var part chatPart
 	switch {
 	case b.Kind == Text:
 		part.Type, part.Text = "text", b.Text
@@ -204,13 +207,14 @@ func userPart(b Block, dialect Dialect) (part chatPart) {
 	case dialect == Mistral:
 		part.Type, part.DocumentURL = "document_url", dataURL(pdfType, b.Data)
 	default:
-		part.Type, part.File.Name, part.File.Data = "file", b.Name, dataURL(pdfType, b.Data)
+		part.Type = "file"
+		part.File.Name, part.File.Data = b.Name, dataURL(pdfType, b.Data)
 	}
 	return part
 }
 
-// plainest returns the parts as one text, if they are all texts.
-func plainest(parts []chatPart) chatContent {
+// simplestContent returns the parts as one text, if they are all texts.
+func simplestContent(parts []chatPart) chatContent {
 	if slices.ContainsFunc(parts, func(p chatPart) bool { return p.Type != "text" }) {
 		return chatContent{parts: parts}
 	}

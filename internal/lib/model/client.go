@@ -40,30 +40,47 @@ func newEndpoint(c Config) (endpoint, error) {
 		maker = anthropicAddress
 		header.Set("Anthropic-Version", anthropicVersion)
 	}
-	base, err := url.Parse(cmp.Or(c.BaseURL, maker))
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return endpoint{}, errors.New("its address must start with http:// or https://")
+	base, err := parseBaseURL(cmp.Or(c.BaseURL, maker))
+	if err != nil {
+		return endpoint{}, err
 	}
-	base.Path = cmp.Or(base.Path, "/")
 	guard := transport{key: c.Key, silence: cmp.Or(c.Silence, defaultSilence)}
 	return endpoint{Config: c, base: base, header: header, client: &http.Client{Transport: guard}}, nil
+}
+
+var errNoWebAddress = errors.New("its address must start with http:// or https://")
+
+func parseBaseURL(address string) (*url.URL, error) {
+	base, err := url.Parse(address)
+	if err != nil || base.Host == "" {
+		return nil, errNoWebAddress
+	}
+	if base.Scheme != "http" && base.Scheme != "https" {
+		return nil, errNoWebAddress
+	}
+	base.Path = cmp.Or(base.Path, "/")
+	return base, nil
 }
 
 func (c client) Stream(ctx context.Context, req Request, onText func(string)) (Reply, error) {
 	origin := c.origin(req.Model)
 	req.Messages = c.fitAttachments(req)
-	req.Messages = ownOnly(req.Messages, origin)
+	req.Messages = withoutForeignThinking(req.Messages, origin)
 	var prefix string
 	if bindsThinking(req.Model) {
 		req.Messages, prefix = keepBoundThinking(req)
 	}
+
 	reply, err := c.ask(ctx, req, onText)
+	if err != nil {
+		return Reply{Usage: reply.Usage}, err // a failed request may still cost tokens
+	}
 	for i, b := range reply.Blocks {
 		if b.Raw != nil {
 			reply.Blocks[i].Origin, reply.Blocks[i].Prefix = origin, prefix
 		}
 	}
-	return reply, err
+	return reply, nil
 }
 
 // ask sends the request in the format that its model speaks.
@@ -73,7 +90,7 @@ func (c client) ask(ctx context.Context, req Request, onText func(string)) (Repl
 		return c.askMessages(ctx, req, onText)
 	case c.Format == Responses || c.base.Host == "api.openai.com":
 		return c.askResponses(ctx, req, onText)
-	case c.Dialect != Plain || !isOpenAIs(req.Model):
+	case c.Dialect != Plain || !isOpenAIModel(req.Model):
 		return c.askChat(ctx, req, onText)
 	}
 	reply, err := c.askResponses(ctx, req, onText)
@@ -83,12 +100,16 @@ func (c client) ask(ctx context.Context, req Request, onText func(string)) (Repl
 	return reply, err
 }
 
-// openAIs matches the names of OpenAI's own models, also after a gateway's prefix. Its open ones, gpt-oss, run elsewhere.
-var openAIs = regexp.MustCompile(`(^|[/.])(gpt-\d|o\d($|-)|codex-|chatgpt-)`)
+// openAIModels matches the names of OpenAI's own models, also after a gateway's prefix. Its open ones, gpt-oss, run elsewhere.
+var openAIModels = regexp.MustCompile(`(^|[/.])(gpt-\d|o\d($|-)|codex-|chatgpt-)`)
 
-func isOpenAIs(model string) bool { return openAIs.MatchString(model) }
+func isOpenAIModel(model string) bool { return openAIModels.MatchString(model) }
 
+// lacksRoute reports whether the server has refused a request because it does not serve that path.
 func lacksRoute(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, failure.status)
+	if !ok {
+		return false
+	}
+	return slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, failure.status)
 }

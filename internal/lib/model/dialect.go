@@ -17,8 +17,8 @@ const (
 	XAI        Dialect = "xai"
 )
 
-// habits are how a dialect differs. The zero value is the usual way.
-type habits struct {
+// quirks are how a dialect differs. The zero value is the usual way.
+type quirks struct {
 	maxPictures int // in one request, if that is fewer than usual
 	noPDFs      bool
 	callIDs     *regexp.Regexp // the form of a call's id, if it is not the usual one
@@ -36,7 +36,7 @@ type habits struct {
 	unsigned string
 }
 
-var dialects = map[Dialect]habits{
+var dialects = map[Dialect]quirks{
 	DeepSeek: {noPDFs: true, alwaysReasons: true},
 	Gemini:   {oneType: true, unsigned: `{"google":{"thought_signature":"skip_thought_signature_validator"}}`},
 	Groq:     {noPDFs: true, maxPictures: 5},

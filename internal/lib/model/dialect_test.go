@@ -94,11 +94,14 @@ func TestAnUnknownFinishIsNotComplete(t *testing.T) {
 }
 
 func TestErrorsKeepTheirWords(t *testing.T) {
-	for body, want := range map[string]string{
-		`[{"error":{"code":400,"message":"Bad schema","status":"INVALID_ARGUMENT"}}]`:                                  "Bad schema",
-		`{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"Bad image\"}}"}}}`: "Provider returned error: Bad image",
-		`{"error":{"message":"Provider returned error","metadata":{"raw":"upstream said no"}}}`:                        "Provider returned error: upstream said no",
-		`{"message":{"detail":[{"loc":["body","seed"],"msg":"Extra inputs are not permitted"}]}}`:                      "seed: Extra inputs are not permitted",
+	const passedOn = `{"error":{"message":"Provider returned error","metadata":{"raw":%q}}}`
+	for want, body := range map[string]string{
+		"Bad schema": `[{"error":{"code":400,"message":"Bad schema","status":"INVALID_ARGUMENT"}}]`,
+
+		"Provider returned error: Bad image":        fmt.Sprintf(passedOn, `{"error":{"message":"Bad image"}}`),
+		"Provider returned error: upstream said no": fmt.Sprintf(passedOn, "upstream said no"),
+
+		"seed: Extra inputs are not permitted": `{"message":{"detail":[{"loc":["body","seed"],"msg":"Extra inputs are not permitted"}]}}`,
 	} {
 		server := modeltest.New(t, modeltest.Reply{Status: http.StatusBadRequest, Body: body})
 		_, err := connect(t, model.OpenAI, server.URL).Stream(t.Context(), hello, ignore)
@@ -115,12 +118,18 @@ func TestAStreamThatNeverEndsIsEnded(t *testing.T) {
 		format       model.Format
 		first, again string
 	}{
-		"text":           {model.OpenAI, "{}", `{"choices":[{"delta":{"content":"` + words + `"}}]}`},
-		"thinking":       {model.OpenAI, "{}", `{"choices":[{"delta":{"reasoning_content":"` + words + `"}}]}`},
-		"calls":          {model.OpenAI, "{}", `{"choices":[{"delta":{"tool_calls":[{"function":{"name":"a","arguments":"{}"}}]}}]}`},
-		"Claude's text":  {model.Anthropic, start, `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"` + words + `"}}`},
-		"empty blocks":   {model.Anthropic, start, start},
-		"Responses text": {model.Responses, `{"type":"response.output_item.added","item":{"type":"message"}}`, `{"type":"response.output_text.delta","delta":"` + words + `"}`},
+		"text":     {model.OpenAI, "{}", `{"choices":[{"delta":{"content":"` + words + `"}}]}`},
+		"thinking": {model.OpenAI, "{}", `{"choices":[{"delta":{"reasoning_content":"` + words + `"}}]}`},
+		"calls":    {model.OpenAI, "{}", `{"choices":[{"delta":{"tool_calls":[{"function":{"name":"a","arguments":"{}"}}]}}]}`},
+		"Claude's text": {
+			model.Anthropic, start,
+			`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"` + words + `"}}`,
+		},
+		"empty blocks": {model.Anthropic, start, start},
+		"Responses text": {
+			model.Responses, `{"type":"response.output_item.added","item":{"type":"message"}}`,
+			`{"type":"response.output_text.delta","delta":"` + words + `"}`,
+		},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			for data := c.first; ; data = c.again {
@@ -178,7 +187,8 @@ func TestAPictureThatCannotBeSentBecomesANote(t *testing.T) {
 	} {
 		server, client := strict(t, modeltest.Anthropic, modeltest.Say("Hi."))
 		req := model.Request{Model: modeltest.Anthropic.Models()[0], Facts: c.facts, Messages: []model.Message{user(c.picture)}}
-		if _, err := client.Stream(t.Context(), req, ignore); err != nil || server.Last().Images > 0 || !strings.Contains(server.Last().Body, want) {
+		_, err := client.Stream(t.Context(), req, ignore)
+		if err != nil || server.Last().Images > 0 || !strings.Contains(server.Last().Body, want) {
 			t.Errorf("got %v for %s", err, server.Last().Body)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -14,8 +15,8 @@ const (
 	unknownOutput = 64_000
 	// blockCost is what each block counts as, so that a stream of empty ones ends too.
 	blockCost = 64
-	// slack lets the signatures and ids of a reply with a small limit fit.
-	slack = 64 << 10
+	// sizeAllowance lets the signatures and ids of a reply with a small limit fit.
+	sizeAllowance = 64 << 10
 )
 
 // A draft is a block that is still arriving.
@@ -24,8 +25,18 @@ type draft struct {
 	content strings.Builder // of its text or its arguments
 }
 
-// A gathering is a reply that is still arriving, in any format. It holds no more than the model can write.
-type gathering struct {
+// keepRaw stores what the provider wants back with the block.
+func (d *draft) keepRaw(value any) error {
+	raw, err := json.Marshal(value)
+	if err != nil {
+		return fmt.Errorf("encoding what the provider wants back: %w", err)
+	}
+	d.Raw = raw
+	return nil
+}
+
+// A partialReply is a reply that is still arriving, in any format. It holds no more than the model can write.
+type partialReply struct {
 	drafts []*draft
 	usage  Usage
 	ended  bool
@@ -33,18 +44,20 @@ type gathering struct {
 	finish Finish // empty if we do not know that word
 	onText func(string)
 
-	limit         int // in bytes, for each of the two counts
-	written, kept int // the bytes of what the model wrote, and of what the provider wants back
+	written int // the bytes that the model wrote
+	kept    int // the bytes that the provider wants back, such as ids and signatures
+	limit   int // for each of the two
 }
 
-func newGathering(req Request, onText func(string)) gathering {
-	return gathering{onText: onText, limit: cmp.Or(req.MaxTokens, req.Facts.Output, unknownOutput)*bytesPerToken + slack}
+func newPartialReply(req Request, onText func(string)) partialReply {
+	tokens := cmp.Or(req.MaxTokens, req.Facts.Output, unknownOutput)
+	return partialReply{onText: onText, limit: tokens*bytesPerToken + sizeAllowance}
 }
 
-func (g *gathering) overflows() bool { return g.written > g.limit || g.kept > g.limit }
+func (g *partialReply) overflows() bool { return g.written > g.limit || g.kept > g.limit }
 
 // begin adds a block.
-func (g *gathering) begin(b Block) *draft {
+func (g *partialReply) begin(b Block) *draft {
 	d := &draft{Block: b}
 	g.drafts = append(g.drafts, d)
 	g.kept += blockCost + len(b.CallID) + len(b.Name)
@@ -52,7 +65,7 @@ func (g *gathering) begin(b Block) *draft {
 }
 
 // extend adds to a block's text or arguments, and shows text.
-func (g *gathering) extend(d *draft, more string) {
+func (g *partialReply) extend(d *draft, more string) {
 	g.written += len(more)
 	if more == "" || g.overflows() {
 		return
@@ -64,12 +77,14 @@ func (g *gathering) extend(d *draft, more string) {
 }
 
 // end notes why the reply ended.
-func (g *gathering) end(reason string, known map[string]Finish) {
-	g.ended, g.reason, g.finish = true, reason, known[strings.ToLower(reason)]
+func (g *partialReply) end(reason string, known map[string]Finish) {
+	g.ended = true
+	g.reason = reason
+	g.finish = known[strings.ToLower(reason)]
 }
 
 // finalUsage returns the counts of a reply that has ended. Earlier ones lack most of the output.
-func (g *gathering) finalUsage() Usage {
+func (g *partialReply) finalUsage() Usage {
 	if !g.ended {
 		return Usage{}
 	}
@@ -78,14 +93,15 @@ func (g *gathering) finalUsage() Usage {
 
 // reply makes a reply of the drafts. Every call gets an id of its own, and a
 // reply that is not complete loses its calls, since their arguments may be cut.
-func (g *gathering) reply() Reply {
+func (g *partialReply) reply() Reply {
 	reply := Reply{Finish: g.finish, Usage: g.usage}
-	ids := map[string]bool{"": true}
+	ids := map[string]bool{"": true} // a missing id counts as taken
 	for _, d := range g.drafts {
 		b := d.Block
 		if b.Kind != Call {
 			b.Text = d.content.String()
-			if b.Text != "" || b.Kind == Thinking && b.Raw != nil {
+			isSigned := b.Kind == Thinking && b.Raw != nil
+			if b.Text != "" || isSigned {
 				reply.Blocks = append(reply.Blocks, b)
 			}
 			continue

@@ -44,7 +44,8 @@ func (e endpoint) send(ctx context.Context, to *url.URL, body []byte) (io.ReadCl
 }
 
 // fetch is send for an answer in JSON.
-func fetch[Answer any](ctx context.Context, e endpoint, to *url.URL, body []byte) (answer Answer, err error) {
+func fetch[Answer any](ctx context.Context, e endpoint, to *url.URL, body []byte) (Answer, error) {
+	var answer Answer
 	content, err := e.send(ctx, to, body)
 	if err != nil {
 		return answer, err
@@ -56,12 +57,12 @@ func fetch[Answer any](ctx context.Context, e endpoint, to *url.URL, body []byte
 	return answer, nil
 }
 
-// errOver is how the reader of a stream says that it needs no more.
-var errOver = errors.New("the reply is whole")
+// errReplyComplete is how the reader of a stream says that it needs no more.
+var errReplyComplete = errors.New("the reply is whole")
 
-// stream posts a request, and hands the data of each event to add, which fills the gathering.
+// stream posts a request, and hands the data of each event to add, which fills g.
 // It returns no error if the reply reached a finish that we know, whatever happened after that.
-func stream[Body any](ctx context.Context, e endpoint, path string, request Body, g *gathering, add func([]byte) error) error {
+func stream[Body any](ctx context.Context, e endpoint, path string, request Body, g *partialReply, add func([]byte) error) error {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return &Error{Cause: BadRequest, Detail: err.Error()}
@@ -77,13 +78,14 @@ func stream[Body any](ctx context.Context, e endpoint, path string, request Body
 		return &Error{Cause: Endless}
 	case g.finish != "":
 		return nil
-	case g.ended && (err == nil || errors.Is(err, errOver)):
-		return &Error{Cause: CutShort, Detail: tidy("it ended with the reason "+g.reason, e.Key)}
+	case g.ended && (err == nil || errors.Is(err, errReplyComplete)):
+		return &Error{Cause: CutShort, Detail: cleanDetail("it ended with the reason "+g.reason, e.Key)}
 	}
 	return e.failure(ctx, err)
 }
 
-func (e endpoint) read(events io.Reader, requestSize int, g *gathering, add func([]byte) error) error {
+// read hands each event to add, until the stream ends, fails or grows too long.
+func (e endpoint) read(events io.Reader, requestSize int, g *partialReply, add func([]byte) error) error {
 	// One event may repeat the request and the whole reply, with JSON's escapes.
 	for event, err := range sse.Read(events, &sse.ReadConfig{MaxEventSize: requestSize + 4*g.limit}) {
 		if err != nil {
@@ -99,8 +101,11 @@ func (e endpoint) read(events io.Reader, requestSize int, g *gathering, add func
 		if event.Type == "error" || holdsError(data) {
 			return streamFailure(data, e.Key)
 		}
-		if err := add(data); err != nil || g.overflows() {
+		if err := add(data); err != nil {
 			return err
+		}
+		if g.overflows() {
+			return nil // stream says so
 		}
 	}
 	return nil

@@ -39,7 +39,7 @@ func (f Facts) Or(other Facts) Facts {
 	return f
 }
 
-func (f Facts) blind() bool { return f.Pictures != nil && !*f.Pictures }
+func (f Facts) readsNoPictures() bool { return f.Pictures != nil && !*f.Pictures }
 
 // A Listed model is one that a provider offers, with what the provider says of it.
 type Listed struct {

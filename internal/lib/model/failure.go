@@ -37,21 +37,26 @@ func anyOf(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)` + strings.Join(patterns, "|"))
 }
 
-// refusal explains an answer that is not a success.
-func refusal(resp *http.Response, key string) *Error {
+// refusedRequest explains an answer that is not a success.
+func refusedRequest(resp *http.Response, key string) *Error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status alone is enough
-	e := &Error{
-		Cause:  causeOf(resp.StatusCode, body),
-		Detail: cmp.Or(tidy(messageOf(body), key), resp.Status),
-		status: resp.StatusCode,
+	return &Error{
+		Cause:      causeOf(resp.StatusCode, body),
+		Detail:     cmp.Or(cleanDetail(messageOf(body), key), resp.Status),
+		RetryAfter: retryAfter(resp.Header.Get("Retry-After")),
+		status:     resp.StatusCode,
 	}
-	after := resp.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(after, 64); err == nil && seconds > 0 {
-		e.RetryAfter = time.Duration(min(seconds, 1e6) * float64(time.Second))
-	} else if at, err := http.ParseTime(after); err == nil {
-		e.RetryAfter = time.Until(at)
+}
+
+// retryAfter reads the header of that name, which holds seconds or a date. It returns 0 for anything else.
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 1e6) * float64(time.Second))
 	}
-	return e
+	if at, err := http.ParseTime(header); err == nil {
+		return time.Until(at)
+	}
+	return 0
 }
 
 func causeOf(status int, body []byte) Cause {
@@ -76,7 +81,7 @@ func causeOf(status int, body []byte) Cause {
 	return BadRequest
 }
 
-// BlamesReplyLimit reports whether a provider has refused a request, and names its limit on the reply's tokens as the reason.
+// BlamesReplyLimit reports whether a provider has refused a request because of its limit on the reply's tokens.
 func BlamesReplyLimit(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && failure.status != 0 && saysReplyLimit.MatchString(failure.Detail)
@@ -111,7 +116,7 @@ func streamFailure(data []byte, key string) *Error {
 	case saysInvalid.Match(data):
 		status = http.StatusBadRequest
 	}
-	return &Error{Cause: causeOf(status, data), Detail: tidy(messageOf(data), key)}
+	return &Error{Cause: causeOf(status, data), Detail: cleanDetail(messageOf(data), key)}
 }
 
 // messageOf finds the words in an error's body. That may be a string, an object or an array, and each may hold another.
@@ -150,8 +155,8 @@ func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
-// tidy makes a provider's words short, and takes the key out of them.
-func tidy(words, key string) string {
+// cleanDetail makes a provider's words short, and takes the key out of them.
+func cleanDetail(words, key string) string {
 	if len(key) >= minKey {
 		words = strings.ReplaceAll(words, key, "[key]")
 	}
@@ -171,7 +176,7 @@ func (e endpoint) failure(ctx context.Context, err error) error {
 		return known
 	}
 	if err != nil {
-		return &Error{Cause: CutShort, Detail: tidy(err.Error(), e.Key)}
+		return &Error{Cause: CutShort, Detail: cleanDetail(err.Error(), e.Key)}
 	}
 	return &Error{Cause: CutShort}
 }

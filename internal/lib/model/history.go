@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// merged joins neighbouring messages of the same role, since some providers insist that roles alternate.
+// mergeNeighbours joins neighbouring messages of the same role, since some providers insist that roles alternate.
 // It leaves out blank texts, which most refuse.
-func merged(messages []Message) []Message {
+func mergeNeighbours(messages []Message) []Message {
 	var out []Message
 	for _, m := range messages {
 		for _, b := range m.Blocks {
@@ -34,11 +34,12 @@ var (
 	notInName = regexp.MustCompile(`[^\w-]`)
 )
 
-// withFitCalls returns the messages with calls that this provider takes, though another may have made them. An id that
+// withValidCalls returns the messages with calls that this provider takes, though another may have made them. An id that
 // does not match the form, or that an earlier call had, is replaced in the call and its result, always by the same one.
-func withFitCalls(messages []Message, form *regexp.Regexp) []Message {
-	used, sent := map[string]bool{}, map[string]string{}
-	out := merged(messages)
+func withValidCalls(messages []Message, form *regexp.Regexp) []Message {
+	used := map[string]bool{}
+	sent := map[string]string{} // each call's own id, to the one that is sent
+	out := mergeNeighbours(messages)
 	for _, m := range out {
 		for i := range m.Blocks {
 			b := &m.Blocks[i]
@@ -48,18 +49,21 @@ func withFitCalls(messages []Message, form *regexp.Regexp) []Message {
 				for !form.MatchString(id) || used[id] {
 					id = fmt.Sprintf("%x", sha256.Sum256([]byte(id)))[:9]
 				}
-				used[id], sent[b.CallID] = true, id
-				b.CallID, b.Name = id, fitName(b.Name)
+				used[id] = true
+				sent[b.CallID] = id
+				b.CallID = id
+				b.Name = validToolName(b.Name)
 			case Result:
-				b.CallID, b.Text = sent[b.CallID], cmp.Or(b.Text, "(no output)")
+				b.CallID = sent[b.CallID]
+				b.Text = cmp.Or(b.Text, "(no output)")
 			}
 		}
 	}
 	return out
 }
 
-// fitName is for a call of a tool that the model made up.
-func fitName(name string) string {
+// validToolName makes a tool's name one that every provider takes. The model may have made the name up.
+func validToolName(name string) string {
 	name = notInName.ReplaceAllString(name, "_")
 	return cmp.Or(name[:min(len(name), 64)], "unnamed")
 }

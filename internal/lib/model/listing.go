@@ -46,7 +46,7 @@ type support struct {
 	Supported bool `json:"supported"`
 }
 
-func (c client) anthropicModels(ctx context.Context) (models []Listed, _ error) {
+func (c client) anthropicModels(ctx context.Context) ([]Listed, error) {
 	address := c.base.JoinPath("v1/models")
 	query := address.Query()
 	query.Set("limit", "1000")
@@ -55,20 +55,24 @@ func (c client) anthropicModels(ctx context.Context) (models []Listed, _ error) 
 	if err != nil {
 		return nil, err
 	}
+	var models []Listed
 	for _, entry := range answer.Data {
-		if entry.Lifecycle == "retired" {
-			continue
+		if entry.Lifecycle != "retired" {
+			models = append(models, Listed{ID: entry.ID, Facts: entry.facts()})
 		}
-		facts := Facts{Context: entry.Input, Output: entry.Output, Adaptive: entry.Capabilities.Thinking.Types.Adaptive.Supported}
-		for _, effort := range Efforts {
-			var taken support
-			if json.Unmarshal(entry.Capabilities.Effort[effort], &taken) == nil && taken.Supported {
-				facts.Efforts = append(facts.Efforts, effort)
-			}
-		}
-		models = append(models, Listed{ID: entry.ID, Facts: facts})
 	}
 	return models, nil
+}
+
+func (e anthropicEntry) facts() Facts {
+	f := Facts{Context: e.Input, Output: e.Output, Adaptive: e.Capabilities.Thinking.Types.Adaptive.Supported}
+	for _, effort := range Efforts {
+		var taken support
+		if json.Unmarshal(e.Capabilities.Effort[effort], &taken) == nil && taken.Supported {
+			f.Efforts = append(f.Efforts, effort)
+		}
+	}
+	return f
 }
 
 // A compatibleEntry holds what each server adds to OpenAI's listing, which has only the names.
@@ -116,11 +120,12 @@ type tokenPrices struct {
 var notForChat = regexp.MustCompile(`(?i)embed|whisper|moderation|dall-e|davinci|babbage|imagen|imagine|orpheus|` +
 	`(^|[-/])(tts|image|audio|realtime|transcribe|live|sora|veo|lyria|ocr|aqa|guard)($|-)`)
 
-func (c client) compatibleModels(ctx context.Context) (models []Listed, _ error) {
+func (c client) compatibleModels(ctx context.Context) ([]Listed, error) {
 	answer, err := fetch[listing[json.RawMessage]](ctx, c.endpoint, c.base.JoinPath("models"), nil)
 	if err != nil {
 		return nil, err
 	}
+	var models []Listed
 	for _, raw := range answer.Data {
 		var entry compatibleEntry
 		_ = json.Unmarshal(raw, &entry) // a field that another server gives another type stays unknown, and the rest is read
@@ -165,16 +170,14 @@ func (e compatibleEntry) facts() Facts {
 
 // perMillion returns nil unless the price is given. A router that chooses among models gives -1.
 func (t tokenPrices) perMillion() *Price {
-	var p Price
-	for amount, written := range map[*float64]string{
-		&p.Input: t.Prompt, &p.Output: t.Completion,
-		&p.CacheRead: cmp.Or(t.CacheRead, t.Prompt), &p.CacheWrite: cmp.Or(t.CacheWrite, t.Prompt),
-	} {
+	var amounts [4]float64
+	for i, written := range [4]string{t.Prompt, t.Completion, cmp.Or(t.CacheRead, t.Prompt), cmp.Or(t.CacheWrite, t.Prompt)} {
 		perToken, err := strconv.ParseFloat(written, 64)
-		if inRange := perToken >= 0 && perToken <= 1; err != nil || !inRange {
+		inRange := perToken >= 0 && perToken <= 1 // false for NaN too
+		if err != nil || !inRange {
 			return nil
 		}
-		*amount = perToken * 1e6
+		amounts[i] = perToken * 1e6
 	}
-	return &p
+	return &Price{Input: amounts[0], Output: amounts[1], CacheRead: amounts[2], CacheWrite: amounts[3]}
 }

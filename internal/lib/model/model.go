@@ -1,6 +1,9 @@
 // Package model streams replies from language models, in Anthropic's Messages
 // format, OpenAI's Responses, or Chat Completions. It knows nothing of Remit.
 //
+// Start at [Client], and then at Stream in client.go. Each format has one file that writes its request
+// (chat_request.go) and one that reads its stream (chat.go). failure.go turns a provider's errors into a [Cause].
+//
 // It uses no maker's SDK. The two would make the program almost half as large
 // again, neither reports a stream that was cut, and most of what the compatible
 // servers need (dialect.go) lies outside their types.

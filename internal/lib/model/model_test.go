@@ -43,7 +43,9 @@ func user(blocks ...model.Block) model.Message {
 
 var hello = model.Request{
 	Model: "m", System: "Be brief.", Messages: []model.Message{user(model.Block{Kind: model.Text, Text: "Hello"})},
-	Tools: []model.Tool{{Name: "add", Description: "Adds.", Schema: json.RawMessage(`{"type":"object","properties":{"a":{"type":"number"}}}`)}},
+	Tools: []model.Tool{
+		{Name: "add", Description: "Adds.", Schema: json.RawMessage(`{"type":"object","properties":{"a":{"type":"number"}}}`)},
+	},
 }
 
 func ignore(string) {}
@@ -77,28 +79,39 @@ func TestAReplyStreamsAndGoesBackUnchanged(t *testing.T) {
 			t.Fatal(err)
 		}
 		calls := callsOf(reply)
-		if streamed.String() != "Adding, with “quotes” and ☃." || len(calls) != 2 || calls[0].Args != `{"a":  1}` || calls[1].Args != `{"a":` {
+		hasBothCalls := len(calls) == 2 && calls[0].Args == `{"a":  1}` && calls[1].Args == `{"a":`
+		if streamed.String() != "Adding, with “quotes” and ☃." || !hasBothCalls {
 			t.Fatalf("streamed %q, got %+v", &streamed, reply)
 		}
 		if want := (model.Usage{Input: 70, Output: 20}); reply.Usage != want {
 			t.Errorf("usage = %+v, want %+v", reply.Usage, want)
 		}
-		if first := server.Last(); first.System != "Be brief." || !strings.Contains(first.Body, `{"type":"object","properties":{"a":{"type":"number"}}}`) {
+		first := server.Last()
+		if first.System != "Be brief." || !strings.Contains(first.Body, `{"type":"object","properties":{"a":{"type":"number"}}}`) {
 			t.Errorf("the instructions or the schema are missing: %s", first.Body)
 		}
 
 		next := hello
 		next.Messages = []model.Message{
 			hello.Messages[0], {Role: model.Assistant, Blocks: reply.Blocks},
-			user(model.Block{Kind: model.Result, CallID: calls[0].CallID, Text: "1"}, model.Block{Kind: model.Result, CallID: calls[1].CallID, Failed: true}),
+			user(
+				model.Block{Kind: model.Result, CallID: calls[0].CallID, Text: "1"},
+				model.Block{Kind: model.Result, CallID: calls[1].CallID, Failed: true},
+			),
 			user(screenshot(t, 1, 1), model.Block{Kind: model.PDF, Name: "a.pdf", Data: []byte("pdf")}),
 		}
 		if _, err := client.Stream(t.Context(), next, ignore); err != nil {
 			t.Fatal(err)
 		}
 		want := map[model.Format][]string{
-			model.Anthropic: {`{"type":"thinking","thinking":"Let me think it over.","signature":"signed"}`, `"input":{}`, `"data":"iVBOR`, `"data":"cGRm"`, `"cache_control":{"type":"ephemeral"}`},
-			model.OpenAI:    {`"reasoning_content":"Let me think it over."`, `"arguments":"{}"`, `data:image/png;base64,iVBOR`, `data:application/pdf;base64,cGRm`},
+			model.Anthropic: {
+				`{"type":"thinking","thinking":"Let me think it over.","signature":"signed"}`, `"input":{}`,
+				`"data":"iVBOR`, `"data":"cGRm"`, `"cache_control":{"type":"ephemeral"}`,
+			},
+			model.OpenAI: {
+				`"reasoning_content":"Let me think it over."`, `"arguments":"{}"`,
+				`data:image/png;base64,iVBOR`, `data:application/pdf;base64,cGRm`,
+			},
 		}
 		for _, part := range want[format] {
 			if !strings.Contains(server.Last().Body, part) {
@@ -116,6 +129,7 @@ func TestAReplyStreamsAndGoesBackUnchanged(t *testing.T) {
 func TestFailuresHaveACause(t *testing.T) {
 	limited := modeltest.Fail(429, "slow down")
 	limited.RetryAfter = "7"
+	const overloaded = `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`
 	cases := []struct {
 		reply modeltest.Reply
 		want  model.Error
@@ -123,12 +137,21 @@ func TestFailuresHaveACause(t *testing.T) {
 		{limited, model.Error{Cause: model.RateLimited, Detail: "slow down", RetryAfter: 7 * time.Second}},
 		{modeltest.Fail(401, "Incorrect key "+key), model.Error{Cause: model.BadKey, Detail: "Incorrect key [key]"}},
 		{modeltest.Fail(400, "prompt is too long: 3 > 2"), model.Error{Cause: model.ContextFull, Detail: "prompt is too long: 3 > 2"}},
-		{modeltest.Fail(500, "exceeds the available context size"), model.Error{Cause: model.ContextFull, Detail: "exceeds the available context size"}},
-		{modeltest.Fail(400, "Your credit balance is too low"), model.Error{Cause: model.NoCredit, Detail: "Your credit balance is too low"}},
-		{modeltest.Reply{Status: 429, Body: `{"error":{"message":"No quota","code":"insufficient_quota"}}`}, model.Error{Cause: model.NoCredit, Detail: "No quota"}},
+		{
+			modeltest.Fail(500, "exceeds the available context size"),
+			model.Error{Cause: model.ContextFull, Detail: "exceeds the available context size"},
+		},
+		{
+			modeltest.Fail(400, "Your credit balance is too low"),
+			model.Error{Cause: model.NoCredit, Detail: "Your credit balance is too low"},
+		},
+		{
+			modeltest.Reply{Status: 429, Body: `{"error":{"message":"No quota","code":"insufficient_quota"}}`},
+			model.Error{Cause: model.NoCredit, Detail: "No quota"},
+		},
 		{modeltest.Reply{Status: 404, Body: `{"error":"no such model"}`}, model.Error{Cause: model.UnknownModel, Detail: "no such model"}},
 		{modeltest.Reply{Status: 502, Body: "<html>"}, model.Error{Cause: model.Unavailable, Detail: "502 Bad Gateway"}},
-		{modeltest.Reply{Raw: "event: error\ndata: {\"type\":\"error\",\"error\":{\"type\":\"overloaded_error\",\"message\":\"Overloaded\"}}\n\n"}, model.Error{Cause: model.Unavailable, Detail: "Overloaded"}},
+		{modeltest.Reply{Raw: "event: error\ndata: " + overloaded + "\n\n"}, model.Error{Cause: model.Unavailable, Detail: "Overloaded"}},
 		{modeltest.Reply{Text: "Half", Calls: []modeltest.Call{modeltest.Shell("ls")}, Cut: true}, model.Error{Cause: model.CutShort}},
 	}
 	eachFormat(t, func(t *testing.T, format model.Format) {
@@ -136,7 +159,8 @@ func TestFailuresHaveACause(t *testing.T) {
 			server := modeltest.New(t, c.reply)
 			reply, err := connect(t, format, server.URL).Stream(t.Context(), hello, ignore)
 			got, ok := errors.AsType[*model.Error](err)
-			if !ok || got.Error() != c.want.Error() || got.RetryAfter != c.want.RetryAfter || len(reply.Blocks) > 0 || len(server.Requests()) != 1 {
+			isWanted := ok && got.Error() == c.want.Error() && got.RetryAfter == c.want.RetryAfter
+			if !isWanted || len(reply.Blocks) > 0 || len(server.Requests()) != 1 {
 				t.Errorf("got %#v after %d requests, want %+v after one", err, len(server.Requests()), c.want)
 			}
 		}
@@ -153,9 +177,10 @@ func TestAReplyThatTricklesForEverTimesOut(t *testing.T) {
 	}))
 	defer server.Close()
 	client, err := model.New(model.Config{Format: model.OpenAI, BaseURL: server.URL, Silence: 400 * time.Millisecond})
-	if err == nil {
-		_, err = client.Stream(t.Context(), hello, ignore)
+	if err != nil {
+		t.Fatal(err)
 	}
+	_, err = client.Stream(t.Context(), hello, ignore)
 	if causeOf(err) != model.TimedOut || !strings.Contains(err.Error(), "more than 4.8s") {
 		t.Errorf("got %v", err)
 	}
@@ -169,7 +194,10 @@ func TestSilenceTimesOutAndStopCancels(t *testing.T) {
 		if _, err := connect(t, format, server.URL).Stream(ctx, hello, func(string) { stop() }); !errors.Is(err, context.Canceled) {
 			t.Errorf("a stopped request gave %v", err)
 		}
-		url := map[model.Format]string{model.Anthropic: server.URL, model.OpenAI: server.URL + "/v1"}[format]
+		url := server.URL
+		if format == model.OpenAI {
+			url += "/v1"
+		}
 		impatient, err := model.New(model.Config{Format: format, BaseURL: url, Silence: 50 * time.Millisecond})
 		if err != nil {
 			t.Fatal(err)
@@ -193,12 +221,15 @@ func TestAReplyAtItsLimitHoldsNoCall(t *testing.T) {
 func TestCallsThatShareAnIndexStayApart(t *testing.T) {
 	for name, ids := range map[string][2]string{"own ids": {"a", "b"}, "no ids": {"", ""}, "one id": {"a", "a"}} {
 		call := func(id, name string) string {
-			return `data: {"choices":[{"delta":{"tool_calls":[{"index":0,"id":"` + id + `","function":{"name":"` + name + `","arguments":"{\"n\":1}"}}]}}]}` + "\n\n"
+			function := `{"name":"` + name + `","arguments":"{\"n\":1}"}`
+			return `{"choices":[{"delta":{"tool_calls":[{"index":0,"id":"` + id + `","function":` + function + `}]}}]}`
 		}
-		server := modeltest.New(t, modeltest.Reply{Raw: call(ids[0], "add") + call(ids[1], "multiply") + `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}` + "\n\n"})
+		const end = `{"choices":[{"delta":{},"finish_reason":"stop"}]}`
+		server := modeltest.New(t, chunks(call(ids[0], "add"), call(ids[1], "multiply"), end))
 		reply, err := connect(t, model.OpenAI, server.URL).Stream(t.Context(), hello, ignore)
 		calls := callsOf(reply)
-		if err != nil || len(calls) != 2 || calls[1].Name != "multiply" || calls[1].Args != `{"n":1}` || calls[0].CallID == calls[1].CallID || calls[0].CallID == "" {
+		if err != nil || len(calls) != 2 || calls[1].Name != "multiply" || calls[1].Args != `{"n":1}` ||
+			calls[0].CallID == calls[1].CallID || calls[0].CallID == "" {
 			t.Errorf("%s: got %+v, %v", name, calls, err)
 		}
 	}
@@ -222,7 +253,8 @@ func TestAKeyGoesOnlyToItsProvider(t *testing.T) {
 			t.Fatal(err)
 		}
 		var headers strings.Builder
-		if err := server.Last().Header.Write(&headers); err != nil || strings.Contains(headers.String(), "from-the-environment") || !strings.Contains(headers.String(), key) {
+		err := server.Last().Header.Write(&headers)
+		if err != nil || strings.Contains(headers.String(), "from-the-environment") || !strings.Contains(headers.String(), key) {
 			t.Errorf("the headers are %s", &headers)
 		}
 		if names, err := client.Models(t.Context()); err != nil || !reflect.DeepEqual(idsOf(names), []string{"scripted", "scripted-mini"}) {

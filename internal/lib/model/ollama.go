@@ -13,8 +13,8 @@ import (
 // Ollama's compatible API says nothing of sizes, and cuts a prompt that is too long without a word. Its own API
 // tells the context that a model really runs with, which is a setting of the server's and far below the model's.
 
-// native returns an address of Ollama's own API, which lies beside /v1.
-func (e endpoint) native(path string) *url.URL { return e.base.JoinPath("..", "api", path) }
+// ollamaURL returns an address of Ollama's own API, which lies beside /v1.
+func (e endpoint) ollamaURL(path string) *url.URL { return e.base.JoinPath("..", "api", path) }
 
 type ollamaList struct {
 	Models []struct {
@@ -55,7 +55,8 @@ func (d ollamaDetails) facts() Facts {
 	return f
 }
 
-func named(model string) []byte {
+// modelBody returns the body of a request that only names a model.
+func modelBody(model string) []byte {
 	body, _ := json.Marshal(struct { // strings and booleans always have a JSON form
 		Model  string `json:"model"`
 		Stream bool   `json:"stream"`
@@ -64,17 +65,18 @@ func named(model string) []byte {
 }
 
 // ollamaModels loads no model, so it knows the context only of those that are loaded or set their own.
-func (e endpoint) ollamaModels(ctx context.Context) (models []Listed, _ error) {
-	installed, err := fetch[ollamaList](ctx, e, e.native("tags"), nil)
+func (e endpoint) ollamaModels(ctx context.Context) ([]Listed, error) {
+	installed, err := fetch[ollamaList](ctx, e, e.ollamaURL("tags"), nil)
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := fetch[ollamaList](ctx, e, e.native("ps"), nil)
+	loaded, err := fetch[ollamaList](ctx, e, e.ollamaURL("ps"), nil)
 	if err != nil {
 		return nil, err
 	}
+	var models []Listed
 	for _, m := range installed.Models {
-		details, err := fetch[ollamaDetails](ctx, e, e.native("show"), named(m.Name))
+		details, err := fetch[ollamaDetails](ctx, e, e.ollamaURL("show"), modelBody(m.Name))
 		if err != nil {
 			return nil, err
 		}
@@ -97,13 +99,25 @@ func OllamaContext(ctx context.Context, c Config, model string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	loaded, err := fetch[ollamaList](ctx, e, e.native("ps"), nil)
-	if err != nil || loaded.contextOf(model) > 0 {
-		return loaded.contextOf(model), err
-	}
-	if _, err := fetch[struct{}](ctx, e, e.native("generate"), named(model)); err != nil { // without a prompt, it only loads
+	size, err := e.loadedContext(ctx, model)
+	if err != nil {
 		return 0, err
 	}
-	loaded, err = fetch[ollamaList](ctx, e, e.native("ps"), nil)
-	return loaded.contextOf(model), err
+	if size > 0 {
+		return size, nil
+	}
+	// Without a prompt, this request only loads the model.
+	if _, err := fetch[struct{}](ctx, e, e.ollamaURL("generate"), modelBody(model)); err != nil {
+		return 0, err
+	}
+	return e.loadedContext(ctx, model)
+}
+
+// loadedContext returns the context of a model that Ollama has in memory, or 0.
+func (e endpoint) loadedContext(ctx context.Context, model string) (int, error) {
+	loaded, err := fetch[ollamaList](ctx, e, e.ollamaURL("ps"), nil)
+	if err != nil {
+		return 0, err
+	}
+	return loaded.contextOf(model), nil
 }

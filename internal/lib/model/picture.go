@@ -45,14 +45,18 @@ var errDamaged = errors.New("it is damaged, or no PNG, JPEG, GIF or WebP")
 // fit returns the picture as it is if it is small enough, and else as a smaller JPEG.
 func (s *scaler) fit(data []byte) (picture, error) {
 	size, format, err := image.DecodeConfig(bytes.NewReader(data))
-	switch {
-	case err != nil || !slices.Contains([]string{"png", "jpeg", "gif", "webp"}, format):
+	if err != nil || !slices.Contains([]string{"png", "jpeg", "gif", "webp"}, format) {
 		return picture{}, errDamaged
-	case size.Width*size.Height > maxPixels:
-		return picture{}, fmt.Errorf("it has %d by %d pixels, which are too many", size.Width, size.Height)
-	case max(size.Width, size.Height) <= maxSide && len(data) <= maxPictureBytes && (format == "png" || format == "jpeg"):
-		return picture{"image/" + format, data}, nil // not every provider takes the other two
 	}
+	if size.Width*size.Height > maxPixels {
+		return picture{}, fmt.Errorf("it has %d by %d pixels, which are too many", size.Width, size.Height)
+	}
+	isSmall := max(size.Width, size.Height) <= maxSide && len(data) <= maxPictureBytes
+	takenByAll := format == "png" || format == "jpeg"
+	if isSmall && takenByAll {
+		return picture{"image/" + format, data}, nil
+	}
+
 	key := sha256.Sum256(data)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -75,7 +79,8 @@ func (s *scaler) remember(key [sha256.Size]byte, p picture) {
 	s.bytes += len(p.data)
 }
 
-// scale turns a photo upright, since the note that says how to hold it is lost, and puts white behind what is transparent.
+// scale makes a JPEG that is small enough. It turns a photo upright, since the EXIF orientation is lost, and puts
+// white behind what is transparent.
 func scale(data []byte) (picture, error) {
 	whole, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
 	if err != nil {

@@ -36,7 +36,8 @@ func TestRequestsHaveTheMakersShape(t *testing.T) {
 		}
 		var got, want any // JSON of any shape, whose keys may come in any order
 		body := strings.ReplaceAll(server.Last().Body, base64.StdEncoding.EncodeToString(picture.Data), "cG5n")
-		if json.Unmarshal([]byte(body), &got) != nil || json.Unmarshal([]byte(read(t, "testdata/"+string(format)+".json")), &want) != nil || !reflect.DeepEqual(got, want) {
+		makers := read(t, "testdata/"+string(format)+".json")
+		if json.Unmarshal([]byte(body), &got) != nil || json.Unmarshal([]byte(makers), &want) != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("the request is %s", body)
 		}
 	})

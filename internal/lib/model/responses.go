@@ -10,8 +10,8 @@ import (
 // askResponses speaks OpenAI's Responses format. It stores nothing with the provider: each request carries the whole
 // conversation, with the model's reasoning as the provider encrypted it.
 func (c client) askResponses(ctx context.Context, req Request, onText func(string)) (Reply, error) {
-	r := responsesReply{gathering: newGathering(req, onText), key: c.Key}
-	if err := stream(ctx, c.endpoint, "responses", responsesParams(req), &r.gathering, r.add); err != nil {
+	r := responsesReply{partialReply: newPartialReply(req, onText), key: c.Key}
+	if err := stream(ctx, c.endpoint, "responses", responsesParams(req), &r.partialReply, r.add); err != nil {
 		return Reply{Usage: r.finalUsage()}, err
 	}
 	return r.reply(), nil
@@ -65,7 +65,7 @@ var responsesFinishes = map[string]Finish{"completed": Complete, "max_output_tok
 
 // A responsesReply gathers a stream's events. Items come one after another, and each is repeated whole at its end.
 type responsesReply struct {
-	gathering
+	partialReply
 	key  string
 	text *draft // of the message that is arriving
 }
@@ -97,25 +97,34 @@ func (r *responsesReply) add(data []byte) error {
 	return nil
 }
 
-func (r *responsesReply) addItem(item outputItem) (err error) {
+// addItem takes an item that has arrived whole.
+func (r *responsesReply) addItem(item outputItem) error {
 	switch item.Type {
 	case "message":
 		return r.addMessage(item)
-	case "function_call":
-		r.kept += len(item.Arguments)
-		r.begin(Block{Kind: Call, CallID: item.CallID, Name: item.Name}).content.WriteString(item.Arguments)
 	case "reasoning":
-		if item.Encrypted == "" {
-			return nil // its id alone names nothing, since nothing is stored
-		}
-		d := r.begin(Block{Kind: Thinking})
-		d.Raw, err = json.Marshal(item.reasoningItem)
-		r.kept += len(d.Raw)
+		return r.addReasoning(item)
+	case "function_call":
+		d := r.begin(Block{Kind: Call, CallID: item.CallID, Name: item.Name})
+		d.content.WriteString(item.Arguments)
+		r.kept += len(item.Arguments)
 	}
-	return err
+	return nil
 }
 
-func (r *responsesReply) addMessage(item outputItem) (err error) {
+func (r *responsesReply) addReasoning(item outputItem) error {
+	if item.Encrypted == "" {
+		return nil // its id alone names nothing, since nothing is stored
+	}
+	d := r.begin(Block{Kind: Thinking})
+	if err := d.keepRaw(item.reasoningItem); err != nil {
+		return err
+	}
+	r.kept += len(d.Raw)
+	return nil
+}
+
+func (r *responsesReply) addMessage(item outputItem) error {
 	d := r.text
 	r.text = nil
 	if d == nil { // a gateway may send a message only whole
@@ -126,15 +135,18 @@ func (r *responsesReply) addMessage(item outputItem) (err error) {
 		d = r.begin(Block{Kind: Text})
 		r.extend(d, whole.String())
 	}
-	if item.Phase != "" {
-		d.Raw, err = json.Marshal(item.messagePhase)
-		r.kept += len(d.Raw)
+	if item.Phase == "" {
+		return nil
 	}
-	return err
+	if err := d.keepRaw(item.messagePhase); err != nil {
+		return err
+	}
+	r.kept += len(d.Raw)
+	return nil
 }
 
 func (r *responsesReply) close(reason string, e responsesEvent) error {
 	r.usage = e.Response.Usage.Details.split(e.Response.Usage.Input, e.Response.Usage.Output)
 	r.end(reason, responsesFinishes)
-	return errOver
+	return errReplyComplete
 }

@@ -60,7 +60,7 @@ func responsesParams(req Request) responsesRequest {
 	for _, t := range req.Tools {
 		p.Tools = append(p.Tools, responsesTool{Type: "function", function: function(t)})
 	}
-	for _, m := range withFitCalls(req.Messages, usualID) {
+	for _, m := range withValidCalls(req.Messages, usualID) {
 		if m.Role == User {
 			p.Input = append(p.Input, userItems(m.Blocks)...)
 		} else {
@@ -70,7 +70,8 @@ func responsesParams(req Request) responsesRequest {
 	return p
 }
 
-func assistantItems(blocks []Block) (items []inputItem) {
+func assistantItems(blocks []Block) []inputItem {
+	var items []inputItem
 	for i, b := range blocks {
 		var item inputItem
 		switch b.Kind {
@@ -86,7 +87,8 @@ func assistantItems(blocks []Block) (items []inputItem) {
 			item.Role = Assistant
 			item.Content = []inputPart{{Type: "output_text", Text: b.Text}}
 		case Call:
-			item.Type, item.CallID, item.Name, item.Arguments = "function_call", b.CallID, b.Name, b.arguments()
+			item = inputItem{CallID: b.CallID, Name: b.Name, Arguments: b.arguments()}
+			item.Type = "function_call"
 		}
 		items = append(items, item)
 	}
@@ -94,7 +96,8 @@ func assistantItems(blocks []Block) (items []inputItem) {
 }
 
 // userItems returns an item for each result, and then one for all that the user said.
-func userItems(blocks []Block) (items []inputItem) {
+func userItems(blocks []Block) []inputItem {
+	var items []inputItem
 	said := inputItem{Role: User}
 	said.Type = "message"
 	for _, b := range blocks {

@@ -33,7 +33,10 @@ func TestGeminiGetsWholeSchemasAndAResultForEachCall(t *testing.T) {
 	_, names, _ := strings.Cut(note, ": ")
 
 	for some := range slices.Chunk(strings.Split(names, ", "), 20) {
-		calls := modeltest.Use(modeltest.Tool("find_tools", "query", strings.Join(some, " ")), modeltest.Tool("read_file", "path", "nothing"))
+		calls := modeltest.Use(
+			modeltest.Tool("find_tools", "query", strings.Join(some, " ")),
+			modeltest.Tool("read_file", "path", "nothing"),
+		)
 		w.Ends(w.Send("Go", calls), "", "done", "failed")
 		for _, name := range some {
 			if !slices.Contains(standIn.Last().ToolNames, name) {

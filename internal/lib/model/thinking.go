@@ -14,8 +14,8 @@ func (c Config) origin(model string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(string(c.Format)+" "+c.BaseURL+" "+model)))[:16]
 }
 
-// ownOnly returns the messages without the thinking and the signatures of other models, which this one would refuse.
-func ownOnly(messages []Message, origin string) []Message {
+// withoutForeignThinking returns the messages without the thinking and the signatures of other models, which this one would refuse.
+func withoutForeignThinking(messages []Message, origin string) []Message {
 	out := make([]Message, len(messages))
 	for i, m := range messages {
 		out[i].Role = m.Role

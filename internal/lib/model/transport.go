@@ -11,13 +11,14 @@ import (
 const (
 	// defaultSilence leaves a local model time to read a long prompt.
 	defaultSilence = 5 * time.Minute
-	// silences is how many of them a whole request may take, so that one which trickles also ends.
+	// silences is how many times the silence a whole request may take, so that one which trickles also ends.
 	silences = 12
 	// maxStream bounds the bytes of one reply's stream.
 	maxStream = 256 << 20
 )
 
-// connections keeps many open to one provider. The default keeps two, so turns that run at once would open one for most requests.
+// connections keeps many open to one provider. The default keeps two, so with several turns at once most requests
+// would open a new one.
 var connections = sync.OnceValue(func() *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
 	t.MaxIdleConnsPerHost = t.MaxIdleConns
@@ -32,39 +33,48 @@ type transport struct {
 }
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	longest := silences * t.silence
-	ctx, end := context.WithTimeoutCause(req.Context(), longest, &Error{Cause: TimedOut, Detail: "its reply took more than " + longest.String()})
-	ctx, cancel := context.WithCancelCause(ctx)
-	w := &watch{ctx: ctx, cancel: func(cause error) { cancel(cause); end() }, silence: t.silence}
-	w.timer = time.AfterFunc(t.silence, func() {
-		cancel(&Error{Cause: TimedOut, Detail: "nothing came for " + t.silence.String()})
-	})
-	resp, err := connections().RoundTrip(req.WithContext(ctx))
+	w := startClocks(req.Context(), t.silence)
+	resp, err := connections().RoundTrip(req.WithContext(w.ctx))
 	if err != nil {
 		defer w.stop()
-		if cause := context.Cause(ctx); cause != nil {
+		if cause := context.Cause(w.ctx); cause != nil {
 			return nil, cause
 		}
-		return nil, &Error{Cause: Unreachable, Detail: tidy(err.Error(), t.key)}
+		return nil, &Error{Cause: Unreachable, Detail: cleanDetail(err.Error(), t.key)}
 	}
-	w.body, resp.Body = http.MaxBytesReader(nil, resp.Body, maxStream), w
+
+	w.body = http.MaxBytesReader(nil, resp.Body, maxStream)
+	resp.Body = w
 	if resp.StatusCode != http.StatusOK {
 		defer resp.Body.Close()
-		return nil, refusal(resp, t.key)
+		return nil, refusedRequest(resp, t.key)
 	}
 	return resp, nil
 }
 
-// A watch is a body that fails once it has been silent for too long.
-type watch struct {
+// A timedBody times a request out, and then stands in for its answer's body: each read starts the timer again.
+type timedBody struct {
 	body    io.ReadCloser
 	ctx     context.Context
-	cancel  context.CancelCauseFunc
+	cancel  context.CancelFunc
 	timer   *time.Timer
 	silence time.Duration
 }
 
-func (w *watch) Read(p []byte) (int, error) {
+// startClocks starts two clocks: one for silence, and one for the whole request.
+func startClocks(ctx context.Context, silence time.Duration) *timedBody {
+	longest := silences * silence
+	tooSlow := &Error{Cause: TimedOut, Detail: "its reply took more than " + longest.String()}
+	ctx, cancel := context.WithTimeoutCause(ctx, longest, tooSlow)
+
+	ctx, interrupt := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(silence, func() {
+		interrupt(&Error{Cause: TimedOut, Detail: "nothing came for " + silence.String()})
+	})
+	return &timedBody{ctx: ctx, cancel: cancel, timer: timer, silence: silence}
+}
+
+func (w *timedBody) Read(p []byte) (int, error) {
 	w.timer.Reset(w.silence)
 	n, err := w.body.Read(p)
 	if err != nil && w.ctx.Err() != nil {
@@ -73,12 +83,12 @@ func (w *watch) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (w *watch) Close() error {
+func (w *timedBody) Close() error {
 	defer w.stop()
 	return w.body.Close()
 }
 
-func (w *watch) stop() {
+func (w *timedBody) stop() {
 	w.timer.Stop()
-	w.cancel(nil)
+	w.cancel()
 }

@@ -30,8 +30,12 @@ func Parse(typed string) (Amount, error) {
 	if grouped.MatchString(s) {
 		return 0, fmt.Errorf("%q can be read in two ways: write %s or %s", typed, parts[1]+parts[2], parts[1]+"."+parts[2])
 	}
-	n, err := strconv.ParseInt(parts[1]+(parts[2] + "000000")[:6], 10, 64)
-	return Amount(n), err
+	whole, millionths := parts[1], (parts[2] + "000000")[:6]
+	n, err := strconv.ParseInt(whole+millionths, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("reading the amount %q: %w", typed, err)
+	}
+	return Amount(n), nil
 }
 
 // String is exact, and has at least two decimals.
@@ -45,15 +49,15 @@ func (a Amount) String() string {
 
 // Rounded is for people: two decimals from 1 on, and four below, unless that would show nothing.
 func (a Amount) Rounded() string {
-	step := Unit / 100
-	switch size := max(a, -a); {
-	case size < 100:
-		step = 1
-	case size < Unit:
-		step = 100
-	}
 	if a < 0 {
 		return "-" + (-a).Rounded()
+	}
+	step := Unit / 100
+	switch {
+	case a < 100:
+		step = 1
+	case a < Unit:
+		step = 100
 	}
 	return ((a + step/2) / step * step).String()
 }
@@ -62,11 +66,15 @@ func (a Amount) Rounded() string {
 func (a Amount) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
 // UnmarshalText reads what MarshalText wrote.
-func (a *Amount) UnmarshalText(text []byte) (err error) {
+func (a *Amount) UnmarshalText(text []byte) error {
 	digits, negative := strings.CutPrefix(string(text), "-")
-	*a, err = Parse(digits)
-	if negative {
-		*a = -*a
+	amount, err := Parse(digits)
+	if err != nil {
+		return err
 	}
-	return err
+	if negative {
+		amount = -amount
+	}
+	*a = amount
+	return nil
 }

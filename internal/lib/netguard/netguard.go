@@ -1,5 +1,5 @@
 // Package netguard keeps outgoing connections away from this machine and its
-// private networks, unless they are listed. It knows nothing of Remit.
+// private networks, unless they are listed. It knows nothing of Remit. Start at [Network.Dialer].
 package netguard
 
 import (
@@ -23,7 +23,8 @@ var notPublic = prefixes(
 // nat64 addresses reach the IPv4 address in their last four bytes.
 var nat64 = netip.MustParsePrefix("64:ff9b::/96")
 
-func prefixes(ranges ...string) (parsed []netip.Prefix) {
+func prefixes(ranges ...string) []netip.Prefix {
+	var parsed []netip.Prefix
 	for _, r := range ranges {
 		parsed = append(parsed, netip.MustParsePrefix(r))
 	}
@@ -50,20 +51,40 @@ type Allowed struct {
 var hostAndPort = regexp.MustCompile(`^([a-z0-9_]([a-z0-9_.-]*[a-z0-9])?|\[[0-9a-f:.]+\])(:[0-9]{1,5})?$`)
 
 // Parse reads a list of host names and addresses, each with or without a port, and of ranges.
-func Parse(entries []string) (a Allowed, err error) {
+func Parse(entries []string) (Allowed, error) {
+	var a Allowed
 	for _, entry := range entries {
 		entry = strings.ToLower(strings.TrimSpace(entry))
-		if addr, err := netip.ParseAddr(entry); err == nil {
-			a.ranges = append(a.ranges, netip.PrefixFrom(addr.Unmap(), addr.Unmap().BitLen()))
-		} else if prefix, err := netip.ParsePrefix(entry); err == nil {
+		if prefix, ok := parseRange(entry); ok {
 			a.ranges = append(a.ranges, prefix)
-		} else if hostAndPort.MatchString(entry) {
-			a.hosts = append(a.hosts, entry)
-		} else {
-			return a, fmt.Errorf("%q is not a host, an address or a range, such as wiki.internal, localhost:3000 or 10.0.0.0/8", entry)
+			continue
 		}
+		if !hostAndPort.MatchString(entry) {
+			const examples = "wiki.internal, localhost:3000 or 10.0.0.0/8"
+			return Allowed{}, fmt.Errorf("%q is not a host, an address or a range, such as %s", entry, examples)
+		}
+		a.hosts = append(a.hosts, entry)
 	}
 	return a, nil
+}
+
+// parseRange reads a range, or one address as the range that holds only it.
+func parseRange(entry string) (netip.Prefix, bool) {
+	if addr, err := netip.ParseAddr(entry); err == nil {
+		addr = addr.Unmap()
+		return netip.PrefixFrom(addr, addr.BitLen()), true
+	}
+	prefix, err := netip.ParsePrefix(entry)
+	return prefix, err == nil
+}
+
+// permits reports whether a connection may go to an address that the host resolves to.
+func (a Allowed) permits(host, port string, addr netip.Addr) bool {
+	if slices.Contains(a.hosts, host) || slices.Contains(a.hosts, net.JoinHostPort(host, port)) {
+		return true
+	}
+	plain := addr.Unmap().WithZone("")
+	return public(plain) || within(a.ranges, plain)
 }
 
 // ErrPrivate is returned for an address that is neither public nor listed.
@@ -76,7 +97,7 @@ type Network struct {
 }
 
 // System is the machine's own network.
-var System = Network{net.DefaultResolver.LookupNetIP, new(net.Dialer).DialContext}
+var System = Network{Lookup: net.DefaultResolver.LookupNetIP, Dial: new(net.Dialer).DialContext}
 
 // Dialer returns a DialContext that connects to the very address that it has
 // checked, so a name cannot change its meaning in between.
@@ -90,19 +111,19 @@ func (n Network) Dialer(a Allowed) func(ctx context.Context, network, address st
 		if err != nil {
 			return nil, err
 		}
-		listed := slices.Contains(a.hosts, host) || slices.Contains(a.hosts, net.JoinHostPort(host, port))
-		err = fmt.Errorf("%s is refused: %w", host, ErrPrivate)
+
+		failure := fmt.Errorf("%s is refused: %w", host, ErrPrivate) // unless some address is tried
 		for _, addr := range addrs {
-			if plain := addr.Unmap().WithZone(""); !listed && !public(plain) && !within(a.ranges, plain) {
+			if !a.permits(host, port, addr) {
 				continue
 			}
-			var conn net.Conn
-			conn, err = n.Dial(ctx, network, net.JoinHostPort(addr.Unmap().String(), port))
+			conn, err := n.Dial(ctx, network, net.JoinHostPort(addr.Unmap().String(), port))
 			if err == nil {
 				return conn, nil
 			}
+			failure = err
 		}
-		return nil, err
+		return nil, failure
 	}
 }
 

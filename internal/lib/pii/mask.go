@@ -19,12 +19,18 @@ type Mask struct {
 	found        map[string][]Match // by text
 	placeholders map[string]string  // by value
 	values       map[string]string  // by placeholder
-	known        *strings.Replacer  // nil after a new value
+	replacer     *strings.Replacer  // nil after a new value
 }
 
 // Mask returns a mask that knows no value yet. Whoever reads the placeholders must not know the key.
 func (d Detector) Mask(key string) *Mask {
-	return &Mask{detector: d, key: []byte(key), found: map[string][]Match{}, placeholders: map[string]string{}, values: map[string]string{}}
+	return &Mask{
+		detector:     d,
+		key:          []byte(key),
+		found:        map[string][]Match{},
+		placeholders: map[string]string{},
+		values:       map[string]string{},
+	}
 }
 
 // Learn notes the personal data in a text, and reports whether there is any.
@@ -36,15 +42,27 @@ func (m *Mask) Learn(s string) bool {
 		m.found[s] = matches
 	}
 	for _, match := range matches {
-		value := s[match.Start:match.End]
-		for mac := hmac.New(sha256.New, m.key); m.placeholders[value] == ""; {
-			mac.Write([]byte(value)) // once more after a collision
-			if p := fmt.Sprintf("%s_%X", strings.ToUpper(string(match.Kind)), mac.Sum(nil)[:4]); m.values[p] == "" {
-				m.placeholders[value], m.values[p], m.known = p, value, nil
-			}
-		}
+		m.assignPlaceholder(match.Kind, s[match.Start:match.End])
 	}
 	return len(matches) > 0
+}
+
+// assignPlaceholder gives a value its placeholder, unless it has one. After a collision, it hashes the value once more.
+func (m *Mask) assignPlaceholder(kind Kind, value string) {
+	if m.placeholders[value] != "" {
+		return
+	}
+	mac := hmac.New(sha256.New, m.key)
+	for {
+		mac.Write([]byte(value))
+		p := fmt.Sprintf("%s_%X", strings.ToUpper(string(kind)), mac.Sum(nil)[:4])
+		if m.values[p] == "" {
+			m.placeholders[value] = p
+			m.values[p] = value
+			m.replacer = nil
+			return
+		}
+	}
 }
 
 // minKnown is the length below which a value would be found in too much else.
@@ -53,23 +71,29 @@ const minKnown = 6
 // Hide returns the text with placeholders.
 func (m *Mask) Hide(s string) string {
 	m.Learn(s)
-	if m.known == nil {
-		var pairs []string
-		for _, value := range slices.SortedFunc(maps.Keys(m.placeholders), func(a, b string) int { return len(b) - len(a) }) {
-			if len(value) >= minKnown {
-				pairs = append(pairs, value, m.placeholders[value])
-			}
-		}
-		m.known = strings.NewReplacer(pairs...)
+	if m.replacer == nil {
+		m.replacer = m.newReplacer()
 	}
 	var b strings.Builder
 	done := 0
 	for _, match := range m.found[s] {
-		b.WriteString(m.known.Replace(s[done:match.Start]))
+		b.WriteString(m.replacer.Replace(s[done:match.Start]))
 		b.WriteString(m.placeholders[s[match.Start:match.End]])
 		done = match.End
 	}
-	return b.String() + m.known.Replace(s[done:])
+	return b.String() + m.replacer.Replace(s[done:])
+}
+
+// newReplacer replaces every known value. The longest come first, since one value may be part of another.
+func (m *Mask) newReplacer() *strings.Replacer {
+	longestFirst := func(a, b string) int { return len(b) - len(a) }
+	var pairs []string
+	for _, value := range slices.SortedFunc(maps.Keys(m.placeholders), longestFirst) {
+		if len(value) >= minKnown {
+			pairs = append(pairs, value, m.placeholders[value])
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 var (
@@ -127,13 +151,16 @@ func (s *Stream) Next(piece string) string {
 	if whole := placeholder.FindAllStringIndex(text, -1); len(whole) > 0 {
 		cut = max(cut, whole[len(whole)-1][1])
 	}
-	for ; cut < len(text); cut++ {
-		if i, _ := slices.BinarySearch(s.sorted, text[cut:]); i < len(s.sorted) && strings.HasPrefix(s.sorted[i], text[cut:]) {
-			break
-		}
+	for cut < len(text) && !s.startsPlaceholder(text[cut:]) {
+		cut++
 	}
 	s.held = text[cut:]
 	return s.mask.Restore(text[:cut])
+}
+
+func (s *Stream) startsPlaceholder(text string) bool {
+	i, _ := slices.BinarySearch(s.sorted, text)
+	return i < len(s.sorted) && strings.HasPrefix(s.sorted[i], text)
 }
 
 // Rest returns what was held back at the end.

@@ -1,5 +1,7 @@
 // Package pii finds personal data in text, replaces it with placeholders and
 // puts it back. It is pure. It finds what has a form, and so no names.
+//
+// Start at [Detector.Find], which has a function for each kind, and then at [Mask].
 package pii
 
 import (
@@ -26,7 +28,12 @@ const (
 var Kinds = []Kind{Email, Phone, IBAN, Card, IP}
 
 var labels = map[Kind]string{
-	Email: "e-mail addresses", Phone: "phone numbers", IBAN: "IBANs", Card: "card numbers", IP: "IP addresses", Pattern: "protected values",
+	Email:   "e-mail addresses",
+	Phone:   "phone numbers",
+	IBAN:    "IBANs",
+	Card:    "card numbers",
+	IP:      "IP addresses",
+	Pattern: "protected values",
 }
 
 // Label names the kind for people, in the plural.
@@ -71,7 +78,7 @@ func New(kinds []Kind, patterns []string) (Detector, error) {
 func (d Detector) On() bool { return len(d.kinds)+len(d.patterns) > 0 }
 
 // Find returns the matches in order. Those that overlap are joined, so no part of either is left over.
-func (d Detector) Find(s string) (joined []Match) {
+func (d Detector) Find(s string) []Match {
 	var all []Match
 	for _, kind := range d.kinds {
 		all = append(all, finders[kind](s)...)
@@ -83,7 +90,12 @@ func (d Detector) Find(s string) (joined []Match) {
 			}
 		}
 	}
+	return joinOverlapping(all)
+}
+
+func joinOverlapping(all []Match) []Match {
 	slices.SortStableFunc(all, func(a, b Match) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
+	var joined []Match
 	for _, m := range all {
 		if last := len(joined) - 1; last >= 0 && m.Start < joined[last].End {
 			joined[last].End = max(joined[last].End, m.End)

@@ -18,11 +18,16 @@ func detector(t *testing.T, kinds []Kind, patterns ...string) Detector {
 var personal = map[Kind][]string{
 	Email: {"anna@example.org", "Anna.O'Neil+news@mail.example.co.uk", "jörg@müller.example", "иван@пример.рф", "anna%40example.org"},
 	Phone: {
-		"+49 30 1234567", "+4917112345678", "+49 (0)30 123 456-78", "0049 30 1234567", "030 12345678", "0171/1234567", "(030) 123 45 67", "01711234567",
-		"+1 (415) 555-0132", "(415) 555-0132", "415-555-0132", "415.555.0132", "1-800-555-0199", "020 7946 0958", "06 12 34 56 78", "06.12.34.56.78",
+		"+49 30 1234567", "+4917112345678", "+49 (0)30 123 456-78", "0049 30 1234567", "030 12345678",
+		"0171/1234567", "(030) 123 45 67", "01711234567",
+		"+1 (415) 555-0132", "(415) 555-0132", "415-555-0132", "415.555.0132", "1-800-555-0199",
+		"020 7946 0958", "06 12 34 56 78", "06.12.34.56.78",
 		"+7 916 123-45-67", "8 (916) 123-45-67", "89161234567", "+49\u00a030\u00a01234567", "030 / 123 45 67",
 	},
-	IBAN: {"DE89370400440532013000", "DE89 3704 0044 0532 0130 00", "gb82 west 1234 5698 7654 32", "NO9386011117947", "FR14 2004 1010 0505 0001 3M02 606"},
+	IBAN: {
+		"DE89370400440532013000", "DE89 3704 0044 0532 0130 00", "gb82 west 1234 5698 7654 32",
+		"NO9386011117947", "FR14 2004 1010 0505 0001 3M02 606",
+	},
 	Card: {"4111111111111111", "4111 1111 1111 1111", "5555-5555-5555-4444", "3782 822463 10005", "2200 0000 0000 0004"},
 	IP:   {"203.0.113.7", "192.168.1.20", "2001:db8::8a2e:370:7334", "2001:0db8:0000:0000:0000:ff00:0042:8329"},
 }
@@ -31,9 +36,13 @@ func TestEachFormIsFoundWholeWhereverItStands(t *testing.T) {
 	d := detector(t, Kinds)
 	for kind, values := range personal {
 		for _, value := range values {
-			for _, around := range []string{"§", "Write to §.", "(§)", "a,§,b", `{"v":"§"}`, "| § |", "x\t§\r\ny", "请联系§，谢谢", "**§**", "On 01.02.2024 § said", "it: §: failed"} {
+			for _, around := range []string{
+				"§", "Write to §.", "(§)", "a,§,b", `{"v":"§"}`, "| § |", "x\t§\r\ny", "请联系§，谢谢", "**§**",
+				"On 01.02.2024 § said", "it: §: failed",
+			} {
 				s := strings.Replace(around, "§", value, 1)
-				if got := d.Find(s); len(got) != 1 || got[0].Kind != kind || strings.Trim(s[got[0].Start:got[0].End], "()") != strings.Trim(value, "()") {
+				got := d.Find(s)
+				if len(got) != 1 || got[0].Kind != kind || strings.Trim(s[got[0].Start:got[0].End], "()") != strings.Trim(value, "()") {
 					t.Errorf("in %q: got %v, want the %s", s, got, kind)
 				}
 			}
@@ -76,13 +85,18 @@ func TestNeighboursAndEscapes(t *testing.T) {
 func TestDatesVersionsAndOrderNumbersStay(t *testing.T) {
 	d := detector(t, Kinds)
 	for _, s := range []string{
-		"2024-03-15", "15.03.2024", "01.02.2024 09:30", "03/15/2024", "01-02-2024 10.30", "2024-03-15T09:30:00+01:00", "2024-03-15 09:30:00 +0100 2024", "01.02.2024-03.02.2024",
+		"2024-03-15", "15.03.2024", "01.02.2024 09:30", "03/15/2024", "01-02-2024 10.30",
+		"2024-03-15T09:30:00+01:00", "2024-03-15 09:30:00 +0100 2024", "01.02.2024-03.02.2024",
 		"01.02.2024 - 03.02.2024", "20240315", "09:00-17:30", "12:34:56", "01 02 03 04", "1710495000", "1710495000123",
-		"1.2.3", "v1.2.3.4", "version 10.0.2.1", "Chrome/120.0.0.0", "10.0.19045.3693", "1.2.3.4.5", "pkg==2.1.0.3", "react@18.2.0", "v0.0.0-20241020182733-b788ff22d5a6",
-		"order 0123456789", "Order number is 0123456789", "4111.111111111111", "Order no. 030-1234567", "Bestellnummer: 0471123456", "заказ № 89161234567", "ORD-2024-000123", "INV-0123-456789", "302-1234567-1234567",
+		"1.2.3", "v1.2.3.4", "version 10.0.2.1", "Chrome/120.0.0.0", "10.0.19045.3693", "1.2.3.4.5",
+		"pkg==2.1.0.3", "react@18.2.0", "v0.0.0-20241020182733-b788ff22d5a6",
+		"order 0123456789", "Order number is 0123456789", "4111.111111111111", "Order no. 030-1234567",
+		"Bestellnummer: 0471123456", "заказ № 89161234567", "ORD-2024-000123", "INV-0123-456789",
+		"302-1234567-1234567",
 		"#100234567", "order 4111111111111111", "4111111111111112", "ISBN 978-3-16-148410-0", "DE89370400440532013001",
 		"1 234 567,89", "+1234.567891", "0.4111111111111111", "1,000,000", "3+123456789", "550e8400-e29b-41d4-a716-446655440000",
-		"127.0.0.1", "0.0.0.0", "255.255.255.0", "::1", "a[1::2]", "std::vector", "00:1a:2b:3c:4d:5e", "git@example.org:a/b.git", "logo@2x.png",
+		"127.0.0.1", "0.0.0.0", "255.255.255.0", "::1", "a[1::2]", "std::vector", "00:1a:2b:3c:4d:5e",
+		"git@example.org:a/b.git", "logo@2x.png",
 	} {
 		if got := d.Find("See " + s + " here"); got != nil {
 			t.Errorf("%q was taken for %v", s, got)
@@ -151,7 +165,12 @@ func TestArgumentsStayJSON(t *testing.T) {
 
 func BenchmarkFind(b *testing.B) {
 	d, _ := New(Kinds, nil)
-	for name, piece := range map[string]string{"prose": "Nothing of note is said in sentence 12 of the report. ", "dense": "Write to anna@example.org before 15.03.2024 about the 40 open items in the report. ", "digits": "0123 4567 ", "letters": "a"} {
+	for name, piece := range map[string]string{
+		"prose":   "Nothing of note is said in sentence 12 of the report. ",
+		"dense":   "Write to anna@example.org before 15.03.2024 about the 40 open items in the report. ",
+		"digits":  "0123 4567 ",
+		"letters": "a",
+	} {
 		for size, bytes := range map[string]int{"100kB": 1e5, "1MB": 1e6} {
 			b.Run(name+"/"+size, func(b *testing.B) {
 				s := "@ " + strings.Repeat(piece, bytes/len(piece))

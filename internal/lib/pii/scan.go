@@ -5,27 +5,46 @@ import (
 	"strings"
 )
 
-// scan returns the matches of a form that holds no byte at which ends is true. It tries the form only on the
-// stretches between such bytes that are worth it, which spares the slow search most of an ordinary text.
-func scan(form *regexp.Regexp, s string, ends func(byte) bool, worth func(string) bool) (found [][]int) {
-	for start, end := 0, 0; start < len(s); start, end = end+1, end+1 {
+// A span is the bytes of a text from start up to end.
+type span struct{ start, end int }
+
+func (at span) in(s string) string { return s[at.start:at.end] }
+
+func (at span) as(kind Kind) Match { return Match{Kind: kind, Start: at.start, End: at.end} }
+
+// findAll returns the matches of a form within a span of s.
+func findAll(form *regexp.Regexp, s string, within span) []span {
+	var found []span
+	for _, at := range form.FindAllStringIndex(within.in(s), -1) {
+		found = append(found, span{start: within.start + at[0], end: within.start + at[1]})
+	}
+	return found
+}
+
+// scan returns the matches of a form in s, and spares the slow regular expression most of an ordinary text.
+// It cuts s at each byte for which ends holds, which no match may contain, and searches only the pieces that are worth it.
+func scan(form *regexp.Regexp, s string, ends func(byte) bool, worth func(string) bool) []span {
+	var found []span
+	for start := 0; start < len(s); {
+		end := start
 		for end < len(s) && !ends(s[end]) {
 			end++
 		}
-		if !worth(s[start:end]) {
-			continue
+		if worth(s[start:end]) {
+			found = append(found, findAll(form, s, span{start: start, end: end})...)
 		}
-		for _, at := range form.FindAllStringIndex(s[start:end], -1) {
-			found = append(found, []int{start + at[0], start + at[1]})
-		}
+		start = end + 1
 	}
 	return found
 }
 
 func endsWord(c byte) bool { return c <= ' ' }
 
-// endsNumber is false for the B of %2B, which is a plus in a URL.
-func endsNumber(c byte) bool { return c != 'B' && ('a' <= c|0x20 && c|0x20 <= 'z' || c < ' ') }
+// endsNumber holds for letters and control characters, but not for the B of %2B, which is a plus in a URL.
+func endsNumber(c byte) bool {
+	isLetter := 'a' <= c|0x20 && c|0x20 <= 'z'
+	return c != 'B' && (isLetter || c < ' ')
+}
 
 func endsCard(c byte) bool { return c != '\t' && endsNumber(c) }
 

@@ -1,6 +1,6 @@
 // Package rooted works inside an os.Root without following any link, not even
 // one that stays inside it. So a path keeps the meaning that it had when it was checked.
-// It also reads the files that a command may have made.
+// Start at [Enter]. It also reads the files that a command may have made (read.go).
 package rooted
 
 import (
@@ -27,8 +27,11 @@ func Within(path, folder string) bool {
 // Enter opens a folder that lies within top, a step at a time, and makes the steps if asked to.
 func Enter(top, folder string, create bool) (*os.Root, error) {
 	root, err := os.OpenRoot(top)
-	if err != nil || folder == top {
-		return root, err
+	if err != nil {
+		return nil, err
+	}
+	if folder == top {
+		return root, nil
 	}
 	const separator = string(filepath.Separator)
 	for step := range strings.SplitSeq(strings.TrimLeft(folder[len(top):], separator), separator) {
@@ -45,17 +48,19 @@ func Enter(top, folder string, create bool) (*os.Root, error) {
 	return root, nil
 }
 
-// Folder opens a folder in parent.
+// Folder opens a folder in parent. It returns ErrMoved for a link, and if what it opens is not what it looked at.
 func Folder(parent *os.Root, name string) (*os.Root, error) {
 	seen, err := parent.Lstat(name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case seen.Mode()&fs.ModeSymlink != 0:
+	}
+	if seen.Mode()&fs.ModeSymlink != 0 {
 		return nil, ErrMoved
-	case !seen.IsDir():
+	}
+	if !seen.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder", name)
 	}
+
 	child, err := parent.OpenRoot(name)
 	if err != nil {
 		return nil, err

@@ -55,11 +55,11 @@ func Repository(t testing.TB, dir string) {
 	list := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.Dir}}", "github.com/google/uuid")
 	list.Dir = Root()
 	source, err := list.Output()
-	if err == nil {
-		err = os.CopyFS(dir, os.DirFS(strings.TrimSpace(string(source))))
-	}
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("finding github.com/google/uuid in the module cache: %v", err)
+	}
+	if err := os.CopyFS(dir, os.DirFS(strings.TrimSpace(string(source)))); err != nil {
+		t.Fatalf("copying github.com/google/uuid: %v", err)
 	}
 }
 

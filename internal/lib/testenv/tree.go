@@ -16,26 +16,41 @@ type Tree map[string]string
 // ReadTree reads a folder in the plainest way, as a check on cleverer ones.
 func ReadTree(t testing.TB, dir string) Tree {
 	t.Helper()
-	dir, tree := filepath.Clean(dir), Tree{}
+	dir = filepath.Clean(dir)
+	tree := Tree{}
 	err := filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
-		var content []byte
-		switch {
-		case err != nil || path == dir:
+		if err != nil {
 			return err
-		case info.Mode().IsRegular():
-			content, err = os.ReadFile(path)
-		case info.Mode()&fs.ModeSymlink != 0:
-			var target string
-			target, err = os.Readlink(path)
-			content = []byte(target)
+		}
+		if path == dir {
+			return nil
+		}
+		content, err := contentOf(path, info)
+		if err != nil {
+			return err
 		}
 		tree[path[len(dir)+1:]] = fmt.Sprintf("%v %s", info.Mode(), content)
-		return err
+		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return tree
+}
+
+// contentOf returns a file's content or a link's target. Anything else has none.
+func contentOf(path string, info fs.FileInfo) (string, error) {
+	if info.Mode()&fs.ModeSymlink != 0 {
+		return os.Readlink(path)
+	}
+	if !info.Mode().IsRegular() {
+		return "", nil
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return string(content), nil
 }
 
 // Differences returns the paths at which two trees differ.

@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -23,13 +24,19 @@ func JSON[T any](value T) (string, error) {
 	var b strings.Builder
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSuffix(b.String(), "\n"), err
+	if err := encoder.Encode(value); err != nil {
+		return "", fmt.Errorf("writing JSON: %w", err)
+	}
+	return strings.TrimSuffix(b.String(), "\n"), nil
 }
 
-func depth(value []byte) (deepest int) {
-	for i, level, quoted := 0, 0, false; i < len(value); i++ {
-		switch c := value[i]; {
+// depth returns how deep the objects and arrays in a JSON text nest.
+func depth(value []byte) int {
+	level, deepest := 0, 0
+	quoted := false
+	for i := 0; i < len(value); i++ {
+		c := value[i]
+		switch {
 		case c == '\\':
 			i++
 		case c == '"':

@@ -5,7 +5,8 @@ import (
 	"unicode/utf8"
 )
 
-// Spelled returns a file's name in a form that JSON and pages can carry. One that is not UTF-8 has its bytes spelled out, as in caf\xe9.
+// Spelled returns a file's name in a form that JSON and pages can carry.
+// A name that is not UTF-8 has its bytes spelled out, as in caf\xe9.
 func Spelled(name string) string {
 	if utf8.ValidString(name) {
 		return name
@@ -14,7 +15,7 @@ func Spelled(name string) string {
 	return quoted[1 : len(quoted)-1]
 }
 
-// Unspelled takes Spelled back.
+// Unspelled is the reverse of Spelled.
 func Unspelled(name string) string {
 	raw, err := strconv.Unquote(`"` + name + `"`)
 	if err != nil || utf8.ValidString(raw) {

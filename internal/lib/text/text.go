@@ -1,4 +1,5 @@
-// Package text makes untrusted text safe to show and to store.
+// Package text makes untrusted text safe to show ([Visible]) and to store ([Storable]).
+// It also holds the small helpers that decode, shorten, compare and merge text.
 package text
 
 import (
@@ -30,7 +31,10 @@ func Decode(data []byte) (string, error) {
 // DecodeLoosely is Decode for a file in which a stray byte of another encoding costs only that character.
 func DecodeLoosely(data []byte) (string, error) {
 	out, _, err := transform.Bytes(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), data)
-	return string(out), err
+	if err != nil {
+		return "", fmt.Errorf("decoding the text: %w", err)
+	}
+	return string(out), nil
 }
 
 // Visible escapes the characters that could hide or reorder text on a page or
@@ -44,6 +48,7 @@ func Line(s string) string { return escape(s, "") }
 // several scripts.
 func Prose(s string) string { return escape(s, "\n\t\u200c\u200d") }
 
+// escape spells out the control and format characters, and the separators of lines, except those in keep.
 func escape(s, keep string) string {
 	var b strings.Builder
 	for _, r := range s {

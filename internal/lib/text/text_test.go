@@ -27,7 +27,14 @@ func TestText(t *testing.T) {
 }
 
 func TestDecode(t *testing.T) {
-	for data, want := range map[string]string{"é": "é", "\xef\xbb\xbfé": "é", "\xff\xfe\xe9\x00": "é", "\xfe\xff\x00\xe9": "é", "\xe9": "", "a\x00": ""} {
+	for data, want := range map[string]string{
+		"é":                "é",
+		"\xef\xbb\xbfé":    "é",
+		"\xff\xfe\xe9\x00": "é",
+		"\xfe\xff\x00\xe9": "é",
+		"\xe9":             "",
+		"a\x00":            "",
+	} {
 		if got, err := text.Decode([]byte(data)); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q: got %q, %v", data, got, err)
 		}

@@ -29,25 +29,30 @@ func New(key []byte) (*Vault, error) {
 	}
 	block, err := aes.NewCipher(key)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making the cipher: %w", err)
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Vault{aead}, err
+	if err != nil {
+		return nil, fmt.Errorf("making the cipher's mode: %w", err)
+	}
+	return &Vault{aead: aead}, nil
 }
 
 // Seal encrypts a secret. It opens only for the same purpose, so that it cannot be moved to another row.
 func (v *Vault) Seal(secret, purpose string) string {
-	return prefix + base64.RawStdEncoding.EncodeToString(v.aead.Seal(nil, nil, []byte(secret), []byte(purpose)))
+	sealed := v.aead.Seal(nil, nil, []byte(secret), []byte(purpose))
+	return prefix + base64.RawStdEncoding.EncodeToString(sealed)
 }
 
 // Open decrypts what Seal returned.
 func (v *Vault) Open(sealed, purpose string) (string, error) {
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimPrefix(sealed, prefix))
-	if err == nil {
-		data, err = v.aead.Open(nil, nil, data, []byte(purpose))
-	}
 	if err != nil {
 		return "", errWrongKey
 	}
-	return string(data), nil
+	secret, err := v.aead.Open(nil, nil, data, []byte(purpose))
+	if err != nil {
+		return "", errWrongKey
+	}
+	return string(secret), nil
 }

@@ -18,9 +18,9 @@ const watched = unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_
 type Watcher struct {
 	fd int
 
-	mu      sync.Mutex
-	folders map[int]Folder
-	spent   bool // the user's limit on watches was reached
+	mu        sync.Mutex
+	folders   map[int]Folder
+	exhausted bool // the user's limit on watches was reached
 }
 
 // New returns a watcher, or nil if the system has none to spare.
@@ -46,17 +46,20 @@ func (w *Watcher) Add(path string, f Folder) bool {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.spent || !reportsChanges(path) {
+	if w.exhausted || !reportsChanges(path) {
 		return false
 	}
 	id, err := unix.InotifyAddWatch(w.fd, path, watched)
-	if errors.Is(err, unix.ENOSPC) { // some watches are of no use, and the user's editor needs them
-		w.spent = true
+	if errors.Is(err, unix.ENOSPC) {
+		// Watching only some of the folders is of no use, so give the watches back: the user's editor needs them.
+		w.exhausted = true
 		w.remove(w.folders)
-	} else if err == nil {
-		w.folders[id] = f
 	}
-	return err == nil
+	if err != nil {
+		return false
+	}
+	w.folders[id] = f
+	return true
 }
 
 // reportsChanges is false for a file system that other machines, or a host, write to as well.
@@ -66,7 +69,8 @@ func reportsChanges(path string) bool {
 		return false
 	}
 	switch uint32(fs.Type) {
-	case unix.NFS_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC:
+	case unix.NFS_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC,
+		unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC:
 		return false
 	}
 	return true
@@ -99,27 +103,42 @@ func (w *Watcher) Drain() bool {
 	if w == nil {
 		return false
 	}
-	buffer, lost := make([]byte, 64<<10), false
+	buffer := make([]byte, 64<<10)
+	lost := false
 	// The bound is for a program that writes as fast as this reads.
 	for range 256 {
 		n, err := unix.Read(w.fd, buffer)
 		if err != nil {
 			return errors.Is(err, unix.EAGAIN) && !lost
 		}
-		for events := buffer[:n]; len(events) >= unix.SizeofInotifyEvent; {
-			id := int(int32(binary.NativeEndian.Uint32(events)))
-			mask := binary.NativeEndian.Uint32(events[4:])
-			lost = lost || mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0
-			if f := w.folders[id]; f != nil {
-				f.Touch()
-			}
-			if mask&unix.IN_IGNORED != 0 {
-				delete(w.folders, id)
-			}
-			events = events[unix.SizeofInotifyEvent+binary.NativeEndian.Uint32(events[12:]):]
+		if w.dispatch(buffer[:n]) {
+			lost = true
 		}
 	}
 	return false
+}
+
+// dispatch touches the folder of each event, and reports whether the kernel says that events were lost.
+func (w *Watcher) dispatch(events []byte) bool {
+	lost := false
+	for len(events) >= unix.SizeofInotifyEvent {
+		// These are the fields wd, mask and len of struct inotify_event. The name follows it.
+		id := int(int32(binary.NativeEndian.Uint32(events)))
+		mask := binary.NativeEndian.Uint32(events[4:])
+		nameSize := binary.NativeEndian.Uint32(events[12:])
+		events = events[unix.SizeofInotifyEvent+nameSize:]
+
+		if mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 {
+			lost = true
+		}
+		if f := w.folders[id]; f != nil {
+			f.Touch()
+		}
+		if mask&unix.IN_IGNORED != 0 {
+			delete(w.folders, id)
+		}
+	}
+	return lost
 }
 
 // Wait returns once one of the watchers has something to drain, or at the limit. It may run beside their other methods.

@@ -78,8 +78,10 @@ func parse(content string) []Setting {
 	}
 }
 
-func (p *parser) skip(prefix string) (found bool) {
-	p.rest, found = strings.CutPrefix(p.rest, prefix)
+// skip moves past a prefix, and reports whether it was there.
+func (p *parser) skip(prefix string) bool {
+	rest, found := strings.CutPrefix(p.rest, prefix)
+	p.rest = rest
 	return found
 }
 

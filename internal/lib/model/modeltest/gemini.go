@@ -35,7 +35,7 @@ func parseGemini(header http.Header, body []byte) (Request, error) {
 		}
 	}
 	if err := json.Unmarshal(body, &sent); err != nil {
-		return Request{}, err
+		return Request{}, fmt.Errorf("reading the request: %w", err)
 	}
 	h := history{System: sent.SystemInstruction.Parts.text()}
 	for _, t := range sent.Tools {
@@ -44,11 +44,13 @@ func parseGemini(header http.Header, body []byte) (Request, error) {
 	for _, c := range sent.Contents {
 		role := strings.Replace(c.Role, "model", "assistant", 1)
 		for _, p := range c.Parts {
-			switch result := p.FunctionResponse; {
+			result := p.FunctionResponse
+			switch {
 			case p.FunctionCall != nil:
 				h.add(role, part{Type: "tool_use", ID: p.FunctionCall.Name})
 			case result != nil:
-				h.add(role, part{Type: "tool_result", CallID: result.Name, Content: content{{Text: result.Response.Output + result.Response.Error}}})
+				output := content{{Text: result.Response.Output + result.Response.Error}}
+				h.add(role, part{Type: "tool_result", CallID: result.Name, Content: output})
 			default:
 				h.add(role, part{Type: "text", Text: p.Text})
 			}
@@ -58,7 +60,8 @@ func parseGemini(header http.Header, body []byte) (Request, error) {
 }
 
 func streamGemini(e *events, r Reply) {
-	const chunk = `{"candidates":[{"content":{"role":"model","parts":[%s]}%s}],"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":20}}`
+	const chunk = `{"candidates":[{"content":{"role":"model","parts":[%s]}%s}],` +
+		`"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":20}}`
 	for _, piece := range pieces(r.Text) {
 		e.send("", chunk, `{"text":`+piece+`}`, "", r.Tokens)
 	}
@@ -68,6 +71,7 @@ func streamGemini(e *events, r Reply) {
 		calls = append(calls, fmt.Sprintf(`{"functionCall":{"name":%s,"args":%s}}`, quote(c.Name), c.Args))
 	}
 	if !r.Cut {
-		e.send("", chunk, strings.Join(calls, ","), fmt.Sprintf(`,"finishReason":%q`, reason(r, "STOP", "STOP", "MAX_TOKENS")), r.Tokens)
+		finish := fmt.Sprintf(`,"finishReason":%q`, reason(r, "STOP", "STOP", "MAX_TOKENS"))
+		e.send("", chunk, strings.Join(calls, ","), finish, r.Tokens)
 	}
 }

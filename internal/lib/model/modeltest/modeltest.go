@@ -1,6 +1,7 @@
 // Package modeltest is a scripted model on loopback. It speaks the wire formats of
 // Remit and of other coding agents, and refuses a history that a real provider would refuse.
-// New is lenient about the rest; Strict stands in for one provider, with all of its rules.
+// [New] is lenient about the rest; [Strict] stands in for one provider, with all of its rules.
+// A test scripts each [Reply], and then looks at the [Request] that the model was sent.
 package modeltest
 
 import (
@@ -121,13 +122,15 @@ func (s *Server) Requests() []Request {
 }
 
 // Last returns the latest request, or none.
-func (s *Server) Last() (r Request) {
-	if all := s.Requests(); len(all) > 0 {
-		r = all[len(all)-1]
+func (s *Server) Last() Request {
+	all := s.Requests()
+	if len(all) == 0 {
+		return Request{}
 	}
-	return r
+	return all[len(all)-1]
 }
 
+// next records a request, and returns its reply and its number, which counts from 1.
 func (s *Server) next(r Request) (reply Reply, number int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -143,7 +146,11 @@ func (s *Server) next(r Request) (reply Reply, number int) {
 	return reply, len(s.requests)
 }
 
-func (s *Server) answer(t testing.TB, parse func(http.Header, []byte) (Request, error), stream func(*events, Reply)) http.HandlerFunc {
+// A parser reads a request in one format, and fails if a provider would refuse its history.
+type parser func(http.Header, []byte) (Request, error)
+
+// answer serves one format of the lenient server.
+func (s *Server) answer(t testing.TB, parse parser, stream func(*events, Reply)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
@@ -176,7 +183,7 @@ func (s *Server) play(w http.ResponseWriter, r *http.Request, request Request, t
 		return
 	}
 	reply.Tokens = cmp.Or(reply.Tokens, tokens)
-	stream(&events{w, r, number}, reply)
+	stream(&events{w: w, r: r, number: number}, reply)
 }
 
 func quote(s string) string {

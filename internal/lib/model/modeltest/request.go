@@ -126,7 +126,8 @@ func (m message) parts() []part {
 	return append(m.Content, m.Calls...)
 }
 
-// parse insists, as providers do, that each call is followed by exactly one result before anything else is said.
+// parse reads a request in Anthropic's format or in Chat Completions. It insists, as providers do, that each call is
+// followed by exactly one result before anything else is said. With that error it still returns what it has read.
 func parse(header http.Header, body []byte) (Request, error) {
 	var sent struct {
 		Model    string            `json:"model"`
@@ -135,7 +136,7 @@ func parse(header http.Header, body []byte) (Request, error) {
 		Tools    []json.RawMessage `json:"tools"`
 	}
 	if err := json.Unmarshal(body, &sent); err != nil {
-		return Request{}, err
+		return Request{}, fmt.Errorf("reading the request: %w", err)
 	}
 	r := Request{Header: header, Body: string(body), Model: sent.Model, System: sent.System.text(), Tools: len(sent.Tools)}
 	var open []string

@@ -25,7 +25,7 @@ func (h *history) add(role string, parts ...part) {
 func (h *history) parse(header http.Header, original []byte) (Request, error) {
 	body, err := json.Marshal(h)
 	if err != nil {
-		return Request{}, err
+		return Request{}, fmt.Errorf("translating the request: %w", err)
 	}
 	r, err := parse(header, body)
 	r.Body = string(original)
@@ -44,7 +44,7 @@ func parseResponses(header http.Header, body []byte) (Request, error) {
 		}
 	}
 	if err := json.Unmarshal(body, &sent); err != nil {
-		return Request{}, err
+		return Request{}, fmt.Errorf("reading the request: %w", err)
 	}
 	h := history{Model: sent.Model, System: sent.Instructions, Tools: sent.Tools}
 	for _, item := range sent.Input {
@@ -65,7 +65,8 @@ func streamResponses(e *events, r Reply) {
 	send := func(name, format string, args ...any) { e.send(name, `{"type":"`+name+`",`+format+`}`, args...) }
 	send("response.created", `"response":{"id":"resp_%d"}`, e.number)
 	if r.Text != "" {
-		send("response.output_item.done", `"item":{"type":"message","id":"msg_%d","role":"assistant","content":[{"type":"output_text","text":%s}]}`, e.number, quote(r.Text))
+		const message = `"item":{"type":"message","id":"msg_%d","role":"assistant","content":[{"type":"output_text","text":%s}]}`
+		send("response.output_item.done", message, e.number, quote(r.Text))
 	}
 	e.hold(r.Hold)
 	for i, c := range r.Calls {
@@ -76,6 +77,7 @@ func streamResponses(e *events, r Reply) {
 		send("response.output_item.done", `"item":{%s,"call_id":"call_%d_%d","name":%s}`, body, e.number, i, quote(c.Name))
 	}
 	if !r.Cut {
-		send("response.completed", `"response":{"id":"resp_%d","usage":{"input_tokens":%d,"output_tokens":20,"total_tokens":%d}}`, e.number, r.Tokens, r.Tokens+20)
+		const response = `"response":{"id":"resp_%d","usage":{"input_tokens":%d,"output_tokens":20,"total_tokens":%d}}`
+		send("response.completed", response, e.number, r.Tokens, r.Tokens+20)
 	}
 }

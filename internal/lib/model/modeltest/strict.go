@@ -181,17 +181,19 @@ type objection struct {
 	code, param, message string
 }
 
-func object(status int, format string, args ...any) *objection {
+func withStatus(status int, format string, args ...any) *objection {
 	return &objection{status: status, message: fmt.Sprintf(format, args...)}
 }
 
 func invalid(format string, args ...any) *objection {
-	return object(http.StatusBadRequest, format, args...)
+	return withStatus(http.StatusBadRequest, format, args...)
 }
 
-func ignored(format string, args ...any) *objection { return object(http.StatusOK, format, args...) }
+func ignored(format string, args ...any) *objection {
+	return withStatus(http.StatusOK, format, args...)
+}
 
-func (o *objection) with(code, param string) *objection {
+func (o *objection) withCode(code, param string) *objection {
 	o.code, o.param = code, param
 	return o
 }
@@ -216,7 +218,7 @@ type envelope struct {
 
 // described returns the request as parse reads it. The provider's rules have already judged the history,
 // so a complaint of parse's is of no account.
-func (e envelope) described(parse func(http.Header, []byte) (Request, error)) Request {
+func (e envelope) described(parse parser) Request {
 	r, _ := parse(e.header, e.body)
 	r.Header, r.Body, r.Model = e.header, string(e.body), e.asked
 	return r

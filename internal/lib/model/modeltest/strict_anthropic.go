@@ -3,12 +3,10 @@ package modeltest
 import (
 	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"image"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -73,7 +71,7 @@ var anthropicProfile = profile{
 	checkKey: func(h http.Header) *objection {
 		// The docs show the first header, and the SDK sends the second.
 		if h.Get("X-Api-Key") != Key && h.Get("Authorization") != "Bearer "+Key {
-			return object(http.StatusUnauthorized, "invalid x-api-key").with("authentication_error", "")
+			return withStatus(http.StatusUnauthorized, "invalid x-api-key").withCode("authentication_error", "")
 		}
 		return nil
 	},
@@ -183,7 +181,8 @@ func readMessages(e envelope) (*messagesRequest, error) {
 	return r, nil
 }
 
-func (r *messagesRequest) blocks() (all blocks) {
+func (r *messagesRequest) blocks() blocks {
+	var all blocks
 	for _, p := range r.placed {
 		all = append(all, p.block)
 	}
@@ -194,7 +193,10 @@ func (r *messagesRequest) tokens() int { return r.estimate(r.blocks()) }
 
 func (r *messagesRequest) describe() Request {
 	d := r.described(parse)
-	d.MaxTokens, d.Effort, d.Images, d.Thinking = r.MaxTokens, r.Output.Effort, len(r.blocks().images()), r.replay.kept
+	d.MaxTokens = r.MaxTokens
+	d.Effort = r.Output.Effort
+	d.Images = len(r.blocks().images())
+	d.Thinking = r.replay.kept
 	return d
 }
 
@@ -203,7 +205,8 @@ func (r *messagesRequest) hasBindingBeta() bool {
 }
 
 func checkAnthropicVersion(h http.Header) *objection {
-	switch version := h.Get("Anthropic-Version"); version {
+	version := h.Get("Anthropic-Version")
+	switch version {
 	case "2023-06-01", "2026-10-21":
 		return nil
 	case "":
@@ -217,14 +220,14 @@ func (r *messagesRequest) checkVersion() *objection { return checkAnthropicVersi
 
 func (r *messagesRequest) checkSize() *objection {
 	if len(r.body) > 32_000_000 {
-		return object(http.StatusRequestEntityTooLarge, "Request exceeds the maximum size").with("request_too_large", "")
+		return withStatus(http.StatusRequestEntityTooLarge, "Request exceeds the maximum size").withCode("request_too_large", "")
 	}
 	return nil
 }
 
 func (r *messagesRequest) checkModel() *objection {
 	if !r.model.chats() {
-		return object(http.StatusNotFound, "model: %s", r.asked).with("not_found_error", "")
+		return withStatus(http.StatusNotFound, "model: %s", r.asked).withCode("not_found_error", "")
 	}
 	return nil
 }
@@ -368,8 +371,8 @@ func (r *messagesRequest) checkRoles() *objection {
 		return invalid("messages: at least one message is required")
 	}
 	for i, m := range r.Messages {
-		systemAllowed := r.claude.current && i > 0
-		if m.Role != "user" && m.Role != "assistant" && (m.Role != "system" || !systemAllowed) {
+		isAllowedSystem := m.Role == "system" && r.claude.current && i > 0
+		if m.Role != "user" && m.Role != "assistant" && !isAllowedSystem {
 			return invalid("messages.%d: Unexpected role %q.", i, m.Role)
 		}
 	}
@@ -525,227 +528,4 @@ func (r *messagesRequest) checkContext() *objection {
 		return invalid("prompt is too long: %d tokens > %d maximum", r.tokens(), r.model.context)
 	}
 	return nil
-}
-
-func (r *messagesRequest) checkSignatures() *objection {
-	if r.replay.forged != "" {
-		return invalid("%s: Invalid `signature` in `thinking` block", r.replay.forged)
-	}
-	return nil
-}
-
-func (r *messagesRequest) checkBinding() *objection {
-	at := slices.IndexFunc(r.replay.dropped, func(d droppedThinking) bool { return d.changed != "" })
-	if at < 0 || r.Thinking.Binding.OnMismatch == "drop_block" {
-		return nil
-	}
-	first := r.replay.dropped[at]
-	hint := ""
-	if !r.hasBindingBeta() {
-		hint = " That setting requires the `" + bindingBeta + "` value in the `anthropic-beta` header."
-	}
-	return invalid("%s: Invalid `signature` in `thinking` block. The block is bound to a different conversation. "+
-		"Remove the block, or set `thinking.block_binding.prefix_mismatch_behavior` to \"drop_block\".%s %s",
-		first.path, hint, first.changed)
-}
-
-// A prefix is the digests of what a thinking block is bound to.
-type prefix struct{ system, tools, messages string }
-
-// A replay is what becomes of the thinking that a request sends back.
-type replay struct {
-	kept    int
-	dropped []droppedThinking
-	forged  string // the path of the first block that is not as it was made
-
-	end  prefix            // of the reply to this request
-	last map[string]string // the signature of each model's last kept block
-}
-
-type droppedThinking struct {
-	path    string
-	changed string // what differs before it, or "" if this model cannot read it
-}
-
-// replayThinking walks the conversation, and compares each thinking block with what came before it when it was made.
-func (r *messagesRequest) replayThinking() replay {
-	now := prefix{system: digest(r.System.canonical())}
-	var offered []string
-	deferred := map[string]string{}
-	for _, tool := range r.Tools {
-		if string(tool["defer_loading"]) == "true" {
-			deferred[tool.text("name")] = tool.canonical()
-			continue
-		}
-		offered = append(offered, tool.canonical())
-	}
-	slices.Sort(offered) // their order does not count
-	now.tools = digest(offered...)
-
-	result := replay{last: map[string]string{}}
-	for i, m := range r.Messages {
-		for j, b := range m.Content {
-			if b.Type == "thinking" || b.Type == "redacted_thinking" {
-				r.judgeThinking(&result, placedBlock{b, fmt.Sprintf("messages.%d.content.%d", i, j)}, now)
-				continue
-			}
-			if text := (blocks{b}).canonical(); text != "" {
-				now.messages = digest(now.messages, m.Role, text)
-			}
-			// A deferred tool counts only from where a result refers to it.
-			for _, inner := range b.Content {
-				if inner.Type == "tool_reference" {
-					now.tools = digest(now.tools, deferred[inner.fields.text("tool_name")])
-				}
-			}
-		}
-	}
-	result.end = now
-	return result
-}
-
-func (r *messagesRequest) judgeThinking(result *replay, b placedBlock, now prefix) {
-	made, ok := r.server.recall(b.Signature)
-	if !ok || !b.fields.has("thinking") || b.fields.text("thinking") != made.text {
-		result.forged = cmp.Or(result.forged, b.path)
-		return
-	}
-	if made.model != r.model.id && !slices.Contains(r.claude.reads, made.model) {
-		result.dropped = append(result.dropped, droppedThinking{path: b.path})
-		return
-	}
-	if changed := made.changed(now, result.last[made.model]); changed != "" {
-		result.dropped = append(result.dropped, droppedThinking{b.path, changed})
-		return
-	}
-	result.kept++
-	result.last[made.model] = b.Signature
-}
-
-// changed says what differs from the conversation that t was made in, or "". The first block that is kept may follow
-// any other, so thinking may be removed from the start of a conversation but not from its middle.
-func (t thought) changed(now prefix, previous string) string {
-	switch {
-	case !claudes[t.model].current:
-		return ""
-	case now.system != t.prefix.system:
-		return "The `system` prompt differs from the one this block was created with."
-	case now.tools != t.prefix.tools:
-		return "The `tools` differ from those this block was created with."
-	case now.messages != t.prefix.messages:
-		return "The messages before this block differ from those it was created with."
-	case previous != "" && previous != t.previous:
-		return "The `thinking` block that preceded this one when it was created is missing from this request."
-	}
-	return ""
-}
-
-func digest(parts ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
-}
-
-// canonical writes the blocks without what may change: cache marks, white space around text, and a string for a block.
-func (all blocks) canonical() string {
-	var out strings.Builder
-	for _, b := range all {
-		if b.Type != "text" {
-			rest := maps.Clone(b.fields)
-			delete(rest, "content")
-			fmt.Fprintf(&out, "{%s[%s]}", rest.canonical(), b.Content.canonical())
-			continue
-		}
-		if text := strings.TrimSpace(b.Text); text != "" {
-			out.WriteString(quote(text))
-		}
-	}
-	return out.String()
-}
-
-// canonical writes the fields without a cache mark, and with one order of keys and one spelling of numbers.
-func (f fields) canonical() string {
-	var out strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if name == "cache_control" {
-			continue
-		}
-		var value any
-		_ = json.Unmarshal(f[name], &value) // it was read as JSON once already
-		spelled, _ := json.Marshal(value)   // and what was read can be written
-		fmt.Fprintf(&out, "%q:%s,", name, spelled)
-	}
-	return out.String()
-}
-
-// transformations is the field that reports dropped thinking, which comes only with the beta header.
-func (r *messagesRequest) transformations() string {
-	if !r.hasBindingBeta() {
-		return ""
-	}
-	var all []string
-	for _, d := range r.replay.dropped {
-		why := "prefix_binding_mismatch"
-		if d.changed == "" {
-			why = "model_binding_mismatch"
-		}
-		all = append(all, fmt.Sprintf(`{"type":"thinking_dropped","path":%q,"reason":%q}`, d.path, why))
-	}
-	return `,"input_transformations":[` + strings.Join(all, ",") + `]`
-}
-
-func (r *messagesRequest) thinks() bool {
-	return r.claude.current || r.Thinking.Type == "adaptive" || r.Thinking.Type == "enabled"
-}
-
-func (r *messagesRequest) hidesThinking() bool {
-	return r.Thinking.Display == "omitted" || r.Thinking.Display == "" && r.claude.current
-}
-
-func streamMessages(e *events, r *messagesRequest, reply Reply) {
-	send := func(name, format string, args ...any) { e.send(name, `{"type":"`+name+`"`+format+`}`, args...) }
-	index := 0
-	sendBlock := func(start, delta, content string, last ...string) {
-		send("content_block_start", `,"index":%d,"content_block":%s`, index, start)
-		var deltas []string
-		for _, piece := range pieces(content) {
-			deltas = append(deltas, fmt.Sprintf(delta, piece))
-		}
-		for _, d := range append(deltas, last...) {
-			send("content_block_delta", `,"index":%d,"delta":%s`, index, d)
-		}
-		send("content_block_stop", `,"index":%d`, index)
-		index++
-	}
-	if !r.thinks() {
-		reply.Thinking = ""
-	}
-
-	input := fmt.Sprintf(`"input_tokens":%d,"cache_creation_input_tokens":0,"cache_read_input_tokens":%d`,
-		reply.Tokens-reply.Cached, reply.Cached)
-	send("message_start", `,"message":{"model":%q,"id":"msg_%s","type":"message","role":"assistant","content":[],`+
-		`"stop_reason":null,"stop_sequence":null,"usage":{%s,"output_tokens":1,"service_tier":"standard"}%s}`,
-		r.model.id, rand.Text(), input, r.transformations())
-	send("ping", "")
-	if reply.Thinking != "" {
-		made := thought{model: r.model.id, text: reply.Thinking, prefix: r.replay.end, previous: r.replay.last[r.model.id]}
-		if r.hidesThinking() {
-			made.text = ""
-		}
-		sendBlock(`{"type":"thinking","thinking":"","signature":""}`, `{"type":"thinking_delta","thinking":%s}`, made.text,
-			fmt.Sprintf(`{"type":"signature_delta","signature":%q}`, r.server.issue("Eq", made)))
-	}
-	if reply.Text != "" {
-		sendBlock(`{"type":"text","text":""}`, `{"type":"text_delta","text":%s}`, reply.Text)
-	}
-	e.hold(reply.Hold)
-	for _, c := range reply.Calls {
-		start := fmt.Sprintf(`{"type":"tool_use","id":"toolu_%s","name":%s,"input":{},"caller":{"type":"direct"}}`,
-			rand.Text(), quote(c.Name))
-		sendBlock(start, `{"type":"input_json_delta","partial_json":%s}`, c.Args)
-	}
-	if reply.Cut {
-		return
-	}
-	send("message_delta", `,"delta":{"stop_reason":%q,"stop_sequence":null},"usage":{%s,"output_tokens":%d}`,
-		reason(reply, "end_turn", "tool_use", "max_tokens"), input, reply.outputTokens())
-	send("message_stop", "")
 }

@@ -64,7 +64,8 @@ func readChat(e envelope) (*chatRequest, error) {
 	return r, nil
 }
 
-// readOlderChat reads the dialect of a provider that knows only max_tokens, and finds thinking as thought says.
+// readOlderChat reads the dialect of a provider that knows only max_tokens. It counts the messages with thinking
+// by hasThought.
 func readOlderChat(hasThought func(chatMessage) bool) func(envelope) (*chatRequest, error) {
 	return func(e envelope) (*chatRequest, error) {
 		r, err := readChat(e)
@@ -81,7 +82,8 @@ func readOlderChat(hasThought func(chatMessage) bool) func(envelope) (*chatReque
 	}
 }
 
-func (r *chatRequest) blocks() (all blocks) {
+func (r *chatRequest) blocks() blocks {
+	var all blocks
 	for _, m := range r.Messages {
 		all = append(all, m.Content...)
 	}
@@ -92,7 +94,10 @@ func (r *chatRequest) tokens() int { return r.estimate(r.blocks()) }
 
 func (r *chatRequest) describe() Request {
 	d := r.described(parse)
-	d.MaxTokens, d.Effort, d.Images, d.Thinking = r.limit, r.Effort, len(r.blocks().images()), r.thoughts
+	d.MaxTokens = r.limit
+	d.Effort = r.Effort
+	d.Images = len(r.blocks().images())
+	d.Thinking = r.thoughts
 	return d
 }
 
@@ -106,8 +111,8 @@ func (r *chatRequest) turnStart() int {
 	return 0
 }
 
-// strangePart returns the type of a part that is not among the allowed ones, or "".
-func (r *chatRequest) strangePart(allowed ...string) string {
+// unknownPartType returns the type of a part that is not among the allowed ones, or "".
+func (r *chatRequest) unknownPartType(allowed ...string) string {
 	for _, b := range r.blocks() {
 		if !slices.Contains(allowed, b.Type) {
 			return cmp.Or(b.Type, "none")

@@ -34,7 +34,8 @@ var deepSeekProfile = profile{
 			efforts: deepSeekEfforts, vision: true},
 		{id: "deepseek-v4-pro", name: "DeepSeek-V4-Pro", context: 1_048_576, output: 393_216, efforts: deepSeekEfforts},
 	},
-	checkKey: bearer(object(http.StatusUnauthorized, "Authentication Fails, Your api key is invalid").with("authentication_error", "")),
+	checkKey: bearer(withStatus(http.StatusUnauthorized, "Authentication Fails, Your api key is invalid").
+		withCode("authentication_error", "")),
 	errorBody: func(_ *http.Request, o *objection) string {
 		return fmt.Sprintf(`{"error":{"message":%s,"type":%q,"param":null,"code":"invalid_request_error"}}`,
 			quote(o.message), cmp.Or(o.code, "invalid_request_error"))
@@ -83,7 +84,7 @@ func checkDeepSeekParts(r *chatRequest) *objection {
 	if r.model.vision {
 		allowed = append(allowed, "image_url")
 	}
-	if kind := r.strangePart(allowed...); kind != "" {
+	if kind := r.unknownPartType(allowed...); kind != "" {
 		return invalid("Failed to deserialize the JSON body into the target type: unknown variant `%s`, expected `text`", kind)
 	}
 	return nil

@@ -96,7 +96,7 @@ func checkGeminiFields(r *chatRequest) *objection {
 
 func checkGeminiModel(r *chatRequest) *objection {
 	if !r.model.chats() {
-		return object(http.StatusNotFound, "models/%s is not found for API version v1beta, or is not supported for generateContent.",
+		return withStatus(http.StatusNotFound, "models/%s is not found for API version v1beta, or is not supported for generateContent.",
 			strings.TrimPrefix(r.asked, "models/"))
 	}
 	return nil

@@ -24,7 +24,7 @@ var mistralRules = []rule[*chatRequest]{
 		"https://github.com/mistralai/mistral-vibe/issues/758", checkMistralParts},
 	{"last-role", mistralValidator, checkMistralLastRole},
 	{"role-order", mistralValidator, checkMistralOrder},
-	{"pairing", mistralValidator, pairedOr(invalid("Not the same number of function calls and responses").with(mistralOrder, ""))},
+	{"pairing", mistralValidator, pairedOr(invalid("Not the same number of function calls and responses").withCode(mistralOrder, ""))},
 	{"empty-assistant", "https://github.com/solbrowse/extension/issues/16", checkMistralAssistant},
 	{"call-id", mistralValidator, checkMistralCallIDs},
 	{"tool-name", mistralValidator, (*chatRequest).checkToolNames},
@@ -46,7 +46,7 @@ var mistralProfile = profile{
 			efforts: mistralEfforts, vision: true},
 		{id: "codestral-latest", alias: "codestral-2508", context: 256_000, output: 256_000},
 	},
-	checkKey:  bearer(object(http.StatusUnauthorized, "Unauthorized")),
+	checkKey:  bearer(withStatus(http.StatusUnauthorized, "Unauthorized")),
 	errorBody: mistralError,
 	routes: func(s *standIn, mux *http.ServeMux) {
 		read := readOlderChat(func(m chatMessage) bool {
@@ -85,7 +85,7 @@ func mistralError(_ *http.Request, o *objection) string {
 }
 
 func unprocessable(code, param, message string) *objection {
-	return object(http.StatusUnprocessableEntity, "%s: %s", param, message).with(code, param)
+	return withStatus(http.StatusUnprocessableEntity, "%s: %s", param, message).withCode(code, param)
 }
 
 func unknownTag(param, tag string) *objection {
@@ -129,7 +129,7 @@ func checkMistralFields(r *chatRequest) *objection {
 
 func checkMistralModel(r *chatRequest) *objection {
 	if !r.model.chats() {
-		return invalid("Invalid model: %s", r.asked).with("invalid_model", "")
+		return invalid("Invalid model: %s", r.asked).withCode("invalid_model", "")
 	}
 	return nil
 }
@@ -153,7 +153,7 @@ func checkMistralParts(r *chatRequest) *objection {
 			case b.Type == "file" && !b.fields.has("file_id"): // unlike OpenAI's, this part only names an upload
 				return unprocessable("missing", path+".file_id", "Field required")
 			case b.Type == "thinking" && !r.model.thinks():
-				return invalid("Reasoning input is not enabled for this model").with("invalid_request_invalid_args", "")
+				return invalid("Reasoning input is not enabled for this model").withCode("invalid_request_invalid_args", "")
 			}
 		}
 	}
@@ -162,12 +162,12 @@ func checkMistralParts(r *chatRequest) *objection {
 
 func checkMistralLastRole(r *chatRequest) *objection {
 	if len(r.Messages) == 0 {
-		return invalid("Conversation must have at least one message").with(mistralOrder, "")
+		return invalid("Conversation must have at least one message").withCode(mistralOrder, "")
 	}
 	last := r.Messages[len(r.Messages)-1]
 	if last.Role != "user" && last.Role != "tool" && string(last.fields["prefix"]) != "true" {
 		return invalid("Expected last role User or Tool (or Assistant with prefix True) for serving but got %s", last.Role).
-			with(mistralOrder, "")
+			withCode(mistralOrder, "")
 	}
 	return nil
 }
@@ -183,7 +183,7 @@ var mistralFollowers = map[string][]string{
 func checkMistralOrder(r *chatRequest) *objection {
 	for i, m := range r.Messages[1:] {
 		if before := r.Messages[i].Role; !slices.Contains(mistralFollowers[before], m.Role) {
-			return invalid("Unexpected role '%s' after role '%s'", m.Role, before).with(mistralOrder, "")
+			return invalid("Unexpected role '%s' after role '%s'", m.Role, before).withCode(mistralOrder, "")
 		}
 	}
 	return nil

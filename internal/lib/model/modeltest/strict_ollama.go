@@ -128,7 +128,7 @@ func (s *standIn) readNative(w http.ResponseWriter, r *http.Request) (nativeRequ
 	id := cmp.Or(sent.Model, sent.Name)
 	m, ok := s.find(id)
 	if !ok {
-		s.refuse(w, r, "model", object(http.StatusNotFound, "model '%s' not found", id))
+		s.refuse(w, r, "model", withStatus(http.StatusNotFound, "model '%s' not found", id))
 	}
 	return sent, m, ok
 }
@@ -183,7 +183,7 @@ func checkOllamaParts(r *chatRequest) *objection {
 			return invalid("invalid message content type: <nil>")
 		}
 	}
-	if r.strangePart("text", "image_url", "input_audio") != "" {
+	if r.unknownPartType("text", "image_url", "input_audio") != "" {
 		return invalid("invalid message format")
 	}
 	for _, b := range r.blocks().images() {
@@ -208,7 +208,7 @@ func checkOllamaArguments(r *chatRequest) *objection {
 
 func checkOllamaModel(r *chatRequest) *objection {
 	if r.model.id == "" {
-		return object(http.StatusNotFound, "model '%s' not found", r.asked)
+		return withStatus(http.StatusNotFound, "model '%s' not found", r.asked)
 	}
 	if !r.model.chats() {
 		return invalid("%q does not support chat", r.asked)

@@ -1,7 +1,6 @@
 package modeltest
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -41,19 +40,6 @@ var responsesRules = []rule[*responsesRequest]{
 	{"context", catalogue + "openai.json", func(r *responsesRequest) *objection { return r.checkOpenAIContext(r.tokens()) }},
 }
 
-var openAIChatRules = []rule[*chatRequest]{
-	{"model", catalogue + "openai.json", (*chatRequest).checkOpenAIModel},
-	{"unknown-field", openAISDK + "chatcompletion.go", checkOpenAIChatFields},
-	{"tools-need-responses", "https://github.com/BerriAI/litellm/pull/34569", checkOpenAIChatTools},
-	{"max-tokens", "https://github.com/MuiseDestiny/zotero-gpt/issues/464; " +
-		"https://github.com/opencode-ai/opencode/issues/140", checkOpenAIChatLimit},
-	{"effort", catalogue + "openai.json", func(r *chatRequest) *objection { return r.checkOpenAIEffort("reasoning_effort", r.Effort) }},
-	{"tool-count", "https://github.com/vishalmysore/Tools4AI/issues/16", checkOpenAIChatToolCount},
-	{"pairing", "https://github.com/vercel/ai/issues/1623; " +
-		"https://github.com/openai/openai-agents-python/issues/873", (*chatRequest).checkPairing},
-	{"context", catalogue + "openai.json", func(r *chatRequest) *objection { return r.checkOpenAIContext(r.tokens()) }},
-}
-
 var gptEfforts = []string{"none", "low", "medium", "high", "xhigh", "max"}
 
 var openAIProfile = profile{
@@ -66,7 +52,7 @@ var openAIProfile = profile{
 		{id: "gpt-4.1", context: 1_047_576, output: 32_768},
 		{id: "whisper-1"},
 	},
-	checkKey: bearer(object(http.StatusUnauthorized, "Incorrect API key provided.").with("invalid_api_key", "")),
+	checkKey: bearer(withStatus(http.StatusUnauthorized, "Incorrect API key provided.").withCode("invalid_api_key", "")),
 	errorBody: func(_ *http.Request, o *objection) string {
 		return fmt.Sprintf(`{"error":{"message":%s,"type":"invalid_request_error","param":%s,"code":%s}}`,
 			quote(o.message), quoteOrNull(o.param), quoteOrNull(o.code))
@@ -82,8 +68,8 @@ var openAIProfile = profile{
 
 func (e envelope) checkOpenAIModel() *objection {
 	if !e.model.chats() {
-		return object(http.StatusNotFound, "The model `%s` does not exist or you do not have access to it.", e.asked).
-			with("model_not_found", "model")
+		return withStatus(http.StatusNotFound, "The model `%s` does not exist or you do not have access to it.", e.asked).
+			withCode("model_not_found", "model")
 	}
 	return nil
 }
@@ -96,74 +82,22 @@ func (e envelope) checkOpenAIEffort(param, effort string) *objection {
 		return unsupportedParameter(param)
 	}
 	return invalid("Unsupported value: '%s' does not support '%s' with this model. Supported values are: '%s'.",
-		param, effort, strings.Join(e.model.efforts, "', '")).with("unsupported_value", param)
-}
-
-func checkOpenAIChatToolCount(r *chatRequest) *objection {
-	if len(r.Tools) > 128 {
-		return invalid("Invalid 'tools': array too long. Expected an array with maximum length 128, "+
-			"but got an array with length %d instead.", len(r.Tools)).with("array_above_max_length", "tools")
-	}
-	return nil
+		param, effort, strings.Join(e.model.efforts, "', '")).withCode("unsupported_value", param)
 }
 
 func (e envelope) checkOpenAIContext(tokens int) *objection {
 	if tokens > e.model.context {
-		return invalid("Your input exceeds the context window of this model.").with("context_length_exceeded", "input")
+		return invalid("Your input exceeds the context window of this model.").withCode("context_length_exceeded", "input")
 	}
 	return nil
 }
 
 func unknownParameter(param string) *objection {
-	return invalid("Unknown parameter: '%s'.", param).with("unknown_parameter", param)
+	return invalid("Unknown parameter: '%s'.", param).withCode("unknown_parameter", param)
 }
 
 func unsupportedParameter(param string) *objection {
-	return invalid("Unsupported parameter: '%s' is not supported with this model.", param).with("unsupported_parameter", param)
-}
-
-func checkOpenAIChatFields(r *chatRequest) *objection {
-	name := r.fields.extra(`model messages stream stream_options frequency_penalty presence_penalty logprobs top_logprobs
-		max_completion_tokens max_tokens n prompt_cache_key prompt_cache_retention prompt_cache_options safety_identifier
-		seed store temperature top_p parallel_tool_calls user audio logit_bias metadata modalities moderation reasoning_effort
-		service_tier stop verbosity function_call functions prediction response_format tool_choice tools web_search_options`)
-	if name != "" {
-		return unknownParameter(name)
-	}
-	return nil
-}
-
-// checkOpenAIChatTools also refuses a request that names no effort, since these models reason by default.
-func checkOpenAIChatTools(r *chatRequest) *objection {
-	if len(r.Tools) > 0 && r.model.thinks() && r.Effort != "none" {
-		return invalid("Function tools with reasoning_effort are not supported for %s in /v1/chat/completions. "+
-			"To use function tools, use /v1/responses or set reasoning_effort to 'none'.", r.model.id).with("", "reasoning_effort")
-	}
-	return nil
-}
-
-func checkOpenAIChatLimit(r *chatRequest) *objection {
-	if r.model.thinks() && r.fields.has("max_tokens") {
-		return unsupportedParameter("max_tokens")
-	}
-	if r.limit > r.model.output {
-		return invalid("max_tokens is too large: %d. This model supports at most %d completion tokens.", r.limit, r.model.output)
-	}
-	return nil
-}
-
-func streamOpenAIChat(e *events, r *chatRequest, reply Reply) {
-	c := newChunks(e, r)
-	c.delta(`"role":"assistant","content":"","refusal":null`)
-	c.text(`"content":%s`, reply.Text)
-	c.hold(reply.Hold)
-	c.callsInPieces(reply.Calls)
-	if reply.Cut {
-		return
-	}
-	c.finish("", chatReason(reply))
-	c.usageAlone(r, chatUsage(reply, reply.outputTokens(), reasoningDetails(reply)))
-	c.done()
+	return invalid("Unsupported parameter: '%s' is not supported with this model.", param).withCode("unsupported_parameter", param)
 }
 
 type responsesRequest struct {
@@ -222,9 +156,11 @@ func readResponses(e envelope) (*responsesRequest, error) {
 	return r, nil
 }
 
-func (r *responsesRequest) blocks() (all blocks) {
+func (r *responsesRequest) blocks() blocks {
+	var all blocks
 	for _, item := range r.Input {
-		all = append(append(all, item.Content...), item.Output...)
+		all = append(all, item.Content...)
+		all = append(all, item.Output...)
 	}
 	return all
 }
@@ -235,7 +171,10 @@ func (r *responsesRequest) stores() bool { return string(r.fields["store"]) != "
 
 func (r *responsesRequest) describe() Request {
 	d := r.described(parseResponses)
-	d.MaxTokens, d.Effort, d.Images, d.Tools = r.MaxTokens, r.Reasoning.Effort, len(r.blocks().images()), len(r.Tools)
+	d.MaxTokens = r.MaxTokens
+	d.Effort = r.Reasoning.Effort
+	d.Images = len(r.blocks().images())
+	d.Tools = len(r.Tools)
 	if said := r.fields.text("input"); said != "" {
 		d.System, d.Said = r.fields.text("instructions"), []string{said}
 	}
@@ -281,7 +220,7 @@ func (r *responsesRequest) checkFields() *objection {
 	for i, item := range r.Input {
 		kind, ok := itemKinds[item.Type]
 		if !ok {
-			return invalid("Invalid value: '%s'.", item.Type).with("invalid_value", fmt.Sprintf("input[%d].type", i))
+			return invalid("Invalid value: '%s'.", item.Type).withCode("invalid_value", fmt.Sprintf("input[%d].type", i))
 		}
 		if name := item.fields.extra("type id status " + kind.required + " " + kind.optional); name != "" {
 			return unknownParameter(fmt.Sprintf("input[%d].%s", i, name))
@@ -309,7 +248,7 @@ func (r *responsesRequest) checkMaxTokens() *objection {
 	const param = "max_output_tokens"
 	if r.fields.has(param) && r.MaxTokens < 16 {
 		return invalid("Invalid '%s': integer below minimum value. Expected a value >= 16, but got %d instead.", param, r.MaxTokens).
-			with("integer_below_min_value", param)
+			withCode("integer_below_min_value", param)
 	}
 	return nil
 }
@@ -318,7 +257,7 @@ func (r *responsesRequest) checkToolNames() *objection {
 	for i, tool := range r.Tools {
 		if tool.Type == "function" && !toolName.MatchString(tool.Name) {
 			param := fmt.Sprintf("tools[%d].name", i)
-			return invalid("Invalid '%s': string does not match pattern '%s'.", param, toolName).with("invalid_value", param)
+			return invalid("Invalid '%s': string does not match pattern '%s'.", param, toolName).withCode("invalid_value", param)
 		}
 	}
 	return nil
@@ -331,7 +270,7 @@ func (r *responsesRequest) checkStrictSchemas() *objection {
 		}
 		if o := tool.Parameters.search("parameters", checkStrictObject); o != nil {
 			return invalid("Invalid schema for function '%s': %s", tool.Name, o.message).
-				with("invalid_function_parameters", fmt.Sprintf("tools[%d].parameters", i))
+				withCode("invalid_function_parameters", fmt.Sprintf("tools[%d].parameters", i))
 		}
 	}
 	return nil
@@ -354,7 +293,7 @@ func (r *responsesRequest) checkRequired() *objection {
 		for name := range strings.FieldsSeq(itemKinds[item.Type].required) {
 			if !item.fields.has(name) {
 				param := fmt.Sprintf("input[%d].%s", i, name)
-				return invalid("Missing required parameter: '%s'.", param).with("missing_required_parameter", param)
+				return invalid("Missing required parameter: '%s'.", param).withCode("missing_required_parameter", param)
 			}
 		}
 	}
@@ -370,7 +309,7 @@ func (r *responsesRequest) checkContentTypes() *objection {
 		for j, b := range slices.Concat(item.Content, item.Output) {
 			if b.fields != nil && !slices.Contains(allowed, b.Type) {
 				return invalid("Invalid value: '%s'. Supported values are: '%s'.", b.Type, strings.Join(allowed, "', '")).
-					with("invalid_value", fmt.Sprintf("input[%d].content[%d]", i, j))
+					withCode("invalid_value", fmt.Sprintf("input[%d].content[%d]", i, j))
 			}
 		}
 	}
@@ -386,7 +325,7 @@ func (r *responsesRequest) checkPhases() *objection {
 		case item.Role != "assistant":
 			return unknownParameter(param)
 		case item.Phase != "commentary" && item.Phase != "final_answer":
-			return invalid("Invalid value: '%s'.", item.Phase).with("invalid_value", param)
+			return invalid("Invalid value: '%s'.", item.Phase).withCode("invalid_value", param)
 		}
 	}
 	return nil
@@ -400,10 +339,11 @@ func (r *responsesRequest) checkIDs() *objection {
 		}
 		if start := itemKinds[item.Type].idStart; !strings.HasPrefix(item.ID, start) {
 			param := fmt.Sprintf("input[%d].id", i)
-			return invalid("Invalid '%s': '%s'. Expected an ID that begins with '%s'.", param, item.ID, start).with("invalid_value", param)
+			return invalid("Invalid '%s': '%s'. Expected an ID that begins with '%s'.", param, item.ID, start).
+				withCode("invalid_value", param)
 		}
 		if seen[item.ID] {
-			return invalid("Duplicate item found with id %s.", item.ID).with("", "input")
+			return invalid("Duplicate item found with id %s.", item.ID).withCode("", "input")
 		}
 		seen[item.ID] = true
 	}
@@ -414,11 +354,11 @@ func (r *responsesRequest) checkCallIDs() *objection {
 	for i, item := range r.Input {
 		param := fmt.Sprintf("input[%d].call_id", i)
 		if item.fields.has("call_id") && item.CallID == "" {
-			return invalid("Invalid '%s': empty string.", param).with("empty_string", param)
+			return invalid("Invalid '%s': empty string.", param).withCode("empty_string", param)
 		}
 		if len(item.CallID) > 64 {
 			return invalid("Invalid '%s': string too long. Expected a string with maximum length 64, "+
-				"but got a string with length %d instead.", param, len(item.CallID)).with("string_above_max_length", param)
+				"but got a string with length %d instead.", param, len(item.CallID)).withCode("string_above_max_length", param)
 		}
 	}
 	return nil
@@ -426,10 +366,11 @@ func (r *responsesRequest) checkCallIDs() *objection {
 
 func (r *responsesRequest) checkStored() *objection {
 	for _, item := range r.Input {
-		byID := item.Type == "item_reference" || item.Type == "reasoning" && item.Encrypted == ""
+		isBareReasoning := item.Type == "reasoning" && item.Encrypted == ""
+		byID := item.Type == "item_reference" || isBareReasoning
 		if made, _ := r.server.recall(item.ID); byID && !made.stored {
-			return object(http.StatusNotFound, "Item with id '%s' not found. Items are not persisted when `store` is set to false. "+
-				"Try again with `store` set to true, or remove this item from your input.", item.ID).with("", "input")
+			return withStatus(http.StatusNotFound, "Item with id '%s' not found. Items are not persisted when `store` is set to false. "+
+				"Try again with `store` set to true, or remove this item from your input.", item.ID).withCode("", "input")
 		}
 	}
 	return nil
@@ -440,8 +381,10 @@ func (r *responsesRequest) checkEncrypted() *objection {
 		if item.Encrypted == "" {
 			continue
 		}
-		if made, ok := r.server.recall(item.Encrypted); !ok || item.ID != "" && item.ID != made.item {
-			return invalid("The encrypted content for item %s could not be verified.", item.ID).with("invalid_encrypted_content", "")
+		made, ok := r.server.recall(item.Encrypted)
+		isAnothers := item.ID != "" && item.ID != made.item
+		if !ok || isAnothers {
+			return invalid("The encrypted content for item %s could not be verified.", item.ID).withCode("invalid_encrypted_content", "")
 		}
 	}
 	return nil
@@ -451,7 +394,7 @@ func (r *responsesRequest) checkFollowers() *objection {
 	for i, item := range r.Input {
 		followed := i+1 < len(r.Input) && r.Input[i+1].byModel()
 		if item.Type == "reasoning" && item.ID != "" && !followed {
-			return invalid("Item '%s' of type 'reasoning' was provided without its required following item.", item.ID).with("", "input")
+			return invalid("Item '%s' of type 'reasoning' was provided without its required following item.", item.ID).withCode("", "input")
 		}
 	}
 	return nil
@@ -464,7 +407,7 @@ func (r *responsesRequest) checkReasoningKept() *objection {
 		seen[item.ID] = true
 		if made, _ := r.server.recall(item.ID); made.item != "" && !seen[made.item] {
 			return invalid("Item '%s' of type '%s' was provided without its required 'reasoning' item: '%s'.",
-				item.ID, item.Type, made.item).with("", "input")
+				item.ID, item.Type, made.item).withCode("", "input")
 		}
 	}
 	return nil
@@ -479,134 +422,13 @@ func (r *responsesRequest) checkPairing() *objection {
 		case "function_call_output":
 			at := slices.Index(open, item.CallID)
 			if at < 0 {
-				return invalid("No tool call found for function call output with call_id %s.", item.CallID).with("", "input")
+				return invalid("No tool call found for function call output with call_id %s.", item.CallID).withCode("", "input")
 			}
 			open = slices.Delete(open, at, at+1)
 		}
 	}
 	if len(open) > 0 {
-		return invalid("No tool output found for function call %s.", open[0]).with("", "input")
+		return invalid("No tool output found for function call %s.", open[0]).withCode("", "input")
 	}
 	return nil
-}
-
-// A responseStream is one reply in the Responses format.
-type responseStream struct {
-	*events
-	request  *responsesRequest
-	id       string
-	sequence int
-	made     thought  // what the server remembers of each item
-	output   []string // the items that are done
-}
-
-func streamStrictResponses(e *events, r *responsesRequest, reply Reply) {
-	s := &responseStream{events: e, request: r, id: "resp_" + rand.Text(), made: thought{stored: r.stores()}}
-	if !r.thinks() {
-		reply.Thinking = ""
-	}
-	s.response("response.created", "in_progress", "null", "null")
-	s.response("response.in_progress", "in_progress", "null", "null")
-	if reply.Thinking != "" {
-		s.reasoning(reply.Thinking)
-	}
-	if reply.Text != "" {
-		s.message(reply)
-	}
-	s.hold(reply.Hold)
-	for i, c := range reply.Calls {
-		s.call(c, itemStatus(reply.TooLong && i == len(reply.Calls)-1))
-	}
-	if reply.Cut {
-		return
-	}
-	usage := fmt.Sprintf(`{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d,"cache_write_tokens":0},`+
-		`"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":%d},"total_tokens":%d}`,
-		reply.Tokens, reply.Cached, reply.outputTokens(), reply.thinkingTokens(), reply.Tokens+reply.outputTokens())
-	if reply.TooLong {
-		s.response("response.incomplete", "incomplete", `{"reason":"max_output_tokens"}`, usage)
-		return
-	}
-	s.response("response.completed", "completed", "null", usage)
-}
-
-func itemStatus(cutShort bool) string {
-	if cutShort {
-		return "incomplete"
-	}
-	return "completed"
-}
-
-func (s *responseStream) event(name, format string, args ...any) {
-	s.send(name, `{"type":%q,%s,"sequence_number":%d}`, name, fmt.Sprintf(format, args...), s.sequence)
-	s.sequence++
-}
-
-func (s *responseStream) response(event, status, incomplete, usage string) {
-	s.event(event, `"response":{"id":%q,"object":"response","created_at":%d,"status":%q,"error":null,"incomplete_details":%s,`+
-		`"model":%q,"output":[%s],"store":%t,"usage":%s}`,
-		s.id, created, status, incomplete, s.request.model.id, strings.Join(s.output, ","), s.request.stores(), usage)
-}
-
-// add announces an item, and returns the fields by which events name it.
-func (s *responseStream) add(id, item string) string {
-	s.request.server.remember(id, s.made)
-	s.event("response.output_item.added", `"item":%s,"output_index":%d`, item, len(s.output))
-	return fmt.Sprintf(`"item_id":%q,"output_index":%d`, id, len(s.output))
-}
-
-func (s *responseStream) done(item string) {
-	s.event("response.output_item.done", `"item":%s,"output_index":%d`, item, len(s.output))
-	s.output = append(s.output, item)
-}
-
-func (s *responseStream) deltas(event, at, text string) {
-	for _, piece := range pieces(text) {
-		s.event(event, `%s,"delta":%s`, at, piece)
-	}
-}
-
-// reasoning shows the thinking only to a client that asked for a summary. As at OpenAI, the encrypted content
-// that comes with the announcement is not yet the one to send back.
-func (s *responseStream) reasoning(thinking string) {
-	const item = `{"id":%q,"type":"reasoning","content":[],"encrypted_content":%q,"summary":[%s]}`
-	id := "rs_" + rand.Text()
-	s.made.item = id
-	at := s.add(id, fmt.Sprintf(item, id, "gAAAAA"+rand.Text(), "")) + `,"summary_index":0`
-	summary := ""
-	if s.request.Reasoning.Summary != "" {
-		summary = `{"type":"summary_text","text":` + quote(thinking) + `}`
-		s.event("response.reasoning_summary_part.added", `%s,"part":{"type":"summary_text","text":""}`, at)
-		s.deltas("response.reasoning_summary_text.delta", at, thinking)
-		s.event("response.reasoning_summary_text.done", `%s,"text":%s`, at, quote(thinking))
-		s.event("response.reasoning_summary_part.done", `%s,"part":%s`, at, summary)
-	}
-	s.done(fmt.Sprintf(item, id, s.request.server.issue("gAAAAA", s.made), summary))
-}
-
-func (s *responseStream) message(reply Reply) {
-	const (
-		item = `{"id":%q,"type":"message","status":%q,"role":"assistant"%s,"content":[%s]}`
-		part = `{"type":"output_text","annotations":[],"logprobs":[],"text":%s}`
-	)
-	phase := ""
-	if s.request.model.thinks() {
-		phase = fmt.Sprintf(`,"phase":%q`, reason(reply, "final_answer", "commentary", "final_answer"))
-	}
-	id, whole := "msg_"+rand.Text(), fmt.Sprintf(part, quote(reply.Text))
-	at := s.add(id, fmt.Sprintf(item, id, "in_progress", phase, "")) + `,"content_index":0`
-	s.event("response.content_part.added", `%s,"part":`+part, at, `""`)
-	s.deltas("response.output_text.delta", at, reply.Text)
-	s.event("response.output_text.done", `%s,"text":%s`, at, quote(reply.Text))
-	s.event("response.content_part.done", `%s,"part":%s`, at, whole)
-	s.done(fmt.Sprintf(item, id, itemStatus(reply.TooLong && len(reply.Calls) == 0), phase, whole))
-}
-
-func (s *responseStream) call(c Call, status string) {
-	const item = `{"id":%q,"type":"function_call","status":%q,"arguments":%s,"call_id":%q,"name":%s}`
-	id, callID := "fc_"+rand.Text(), "call_"+rand.Text()
-	at := s.add(id, fmt.Sprintf(item, id, "in_progress", `""`, callID, quote(c.Name)))
-	s.deltas("response.function_call_arguments.delta", at, c.Args)
-	s.event("response.function_call_arguments.done", `%s,"arguments":%s`, at, quote(c.Args))
-	s.done(fmt.Sprintf(item, id, status, quote(c.Args), callID, quote(c.Name)))
 }

@@ -104,8 +104,8 @@ func (a api) ask(t *testing.T, s *Server, changes string, headers ...string) (in
 	return send(t, http.MethodPost, s.BaseURL+a.path, string(body), headers...)
 }
 
-// pass sends a request that must break no rule, and returns a stream in which every event is JSON.
-func (a api) pass(t *testing.T, s *Server, changes string, headers ...string) string {
+// accept sends a request that must break no rule, and returns a stream in which every event is JSON.
+func (a api) accept(t *testing.T, s *Server, changes string, headers ...string) string {
 	t.Helper()
 	before := len(s.Refusals())
 	status, stream := a.ask(t, s, changes, headers...)
@@ -341,7 +341,7 @@ func TestEveryRuleRefusesARequest(t *testing.T) {
 
 func (a api) expectRefusal(t *testing.T, b breach) {
 	s := Strict(t, a.provider, Reply{Thinking: "Hm.", Text: "hello"}, Say("second"))
-	first := a.pass(t, s, "")
+	first := a.accept(t, s, "")
 	for name, pattern := range map[string]string{
 		"SIGNATURE": `"signature":"(\w+)"`, "ENCRYPTED": `"encrypted_content":"(\w+)"`, "REASONING": `(rs_\w+)`, "MESSAGE": `(msg_\w+)`,
 	} {
@@ -366,7 +366,7 @@ func (a api) expectRefusal(t *testing.T, b breach) {
 	if !json.Valid([]byte(body)) || (body[0] == '[') != (a.provider == Gemini) {
 		t.Errorf("the error has the wrong shape: %s", body)
 	}
-	contains(t, a.pass(t, s, ""), "second") // the refusal took no reply
+	contains(t, a.accept(t, s, ""), "second") // the refusal took no reply
 }
 
 func TestEachProviderTakesItsOwnReplyBack(t *testing.T) {
@@ -416,9 +416,9 @@ func TestEachProviderTakesItsOwnReplyBack(t *testing.T) {
 			s := Strict(t, c.provider,
 				Reply{Thinking: "Hm.", Text: "Looking.", Calls: []Call{{"ls", "{}"}}, Tokens: 100, Cached: 40},
 				Reply{Text: "One", TooLong: true})
-			stream := c.pass(t, s, c.settings)
+			stream := c.accept(t, s, c.settings)
 			contains(t, stream, c.shape...)
-			stream = c.pass(t, s, c.settings+","+c.next(t, stream))
+			stream = c.accept(t, s, c.settings+","+c.next(t, stream))
 			last(t, stream, `"(?:stop_reason|finish_reason|reason)":"(max_tokens|length|max_output_tokens)"`)
 
 			r := s.Last()
@@ -432,16 +432,16 @@ func TestEachProviderTakesItsOwnReplyBack(t *testing.T) {
 
 func TestGeminiTakesForeignCalls(t *testing.T) {
 	s := Strict(t, Gemini, Say("one"), Say("two"))
-	gemini.pass(t, s, messages(hi, chatCalls, chatResult, hello, hi))
-	gemini.pass(t, s, messages(hi, signedCalls("skip_thought_signature_validator"), chatResult))
+	gemini.accept(t, s, messages(hi, chatCalls, chatResult, hello, hi))
+	gemini.accept(t, s, messages(hi, signedCalls("skip_thought_signature_validator"), chatResult))
 }
 
 func TestClaudeTakesAnEmptyPrefill(t *testing.T) {
-	claude.pass(t, Strict(t, claude.provider, Say("hello")), `"model":"claude-haiku-4-5",`+messages(hi, from("assistant")))
+	claude.accept(t, Strict(t, claude.provider, Say("hello")), `"model":"claude-haiku-4-5",`+messages(hi, from("assistant")))
 }
 
 func TestDeepSeekTakesAReminder(t *testing.T) {
-	deepSeek.pass(t, Strict(t, deepSeek.provider, Say("hello")), messages(`{"role":"latest_reminder","content":"Be brief."}`, hi))
+	deepSeek.accept(t, Strict(t, deepSeek.provider, Say("hello")), messages(`{"role":"latest_reminder","content":"Be brief."}`, hi))
 }
 
 func TestWhatClaudesThinkingIsBoundTo(t *testing.T) {
@@ -453,7 +453,7 @@ func TestWhatClaudesThinkingIsBoundTo(t *testing.T) {
 	s.Handle(func(Request) Reply { return Reply{Thinking: "Hm.", Text: "hello"} })
 	start := `"system":"Be brief.",` + list("tools", claudeTool, cat) + ","
 	reply := func(t *testing.T, changes string) string {
-		signature := last(t, claude.pass(t, s, start+changes, "Anthropic-Beta", bindingBeta), `"signature":"(\w+)"`)
+		signature := last(t, claude.accept(t, s, start+changes, "Anthropic-Beta", bindingBeta), `"signature":"(\w+)"`)
 		return from("assistant", `{"type":"thinking","thinking":"","signature":"`+signature+`"}`, `{"type":"text","text":"hello"}`)
 	}
 	one := reply(t, messages(hi))

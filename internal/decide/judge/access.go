@@ -61,8 +61,8 @@ func (l *line) recordPathAccess(a access, w word) {
 	}
 }
 
-// recordHomeRemoval records the removal of the home folder, and reports whether it found one. It looks for the two ways that
-// the path alone does not show: through a glob, and after a cd that may not have happened.
+// recordHomeRemoval records the removal of the home folder, and reports whether it found one. It looks for the
+// two ways that the path alone does not show: through a glob, and after a cd that may not have happened.
 func (l *line) recordHomeRemoval(a access, w word) bool {
 	name := w.text
 	if folder, ok := strings.CutSuffix(name, wholeHome); ok {
@@ -97,19 +97,27 @@ func (l *line) readIfPath(w word) {
 	if before, value, ok := strings.Cut(w.text, "="); ok && !strings.Contains(before, "/") {
 		w = w.withText(l.tilde(value))
 	}
-	// A file may come after a revision or a scheme: HEAD:.env, file://.env.
-	_, file, ok := strings.Cut(strings.Replace(w.text, "file://", ":", 1), ":")
-	if ok && !l.usesWindowsPaths() && !strings.HasPrefix(file, "//") && !strings.Contains(w.text, " ") && paths.IsSecret(file) {
+	if file, ok := l.secretAfterColon(w.text); ok {
 		w.text = file
 	}
 	w.text = strings.TrimPrefix(w.text, "@")
-	switch {
-	case !l.isPlainlyPath(w.text):
-	case namesInterpreter(w.text):
+	if !l.isPlainlyPath(w.text) {
+		return
+	}
+	if namesInterpreter(w.text) {
 		l.recordAccess(running, w)
-	default:
+	} else {
 		l.recordAccess(reading, w)
 	}
+}
+
+// secretAfterColon finds a secret's name after a revision or a scheme: HEAD:.env, file://.env.
+func (l *line) secretAfterColon(text string) (string, bool) {
+	if l.usesWindowsPaths() || strings.Contains(text, " ") {
+		return "", false
+	}
+	_, file, found := strings.Cut(strings.Replace(text, "file://", ":", 1), ":")
+	return file, found && !strings.HasPrefix(file, "//") && paths.IsSecret(file)
 }
 
 // isPlainlyPath reports whether an argument of an unknown role is a path, and not a pattern, a URL or a sentence.

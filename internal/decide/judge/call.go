@@ -146,7 +146,7 @@ func (c *call) hasRole(role programs.Role) bool {
 	return slices.ContainsFunc(c.flags, func(f flag) bool { return f.role == role })
 }
 
-// hasFlag reports whether one of the listed flags is given.
+// hasFlag reports whether one of the listed flags is given. Unlike meets, it does not know abbreviated flags.
 func (c *call) hasFlag(list string) bool {
 	_, ok := c.flagValue(list)
 	return ok

@@ -134,8 +134,8 @@ func (l *line) wrappedCommand(c *call, role programs.Role, args []word) stream {
 	return l.judgeCommand(args, c.in)
 }
 
-// judgeScript judges running a file. The judge reads the file only if this line wrote it: otherwise the sandbox
-// bounds what it does.
+// judgeScript judges running a file. The judge knows what the file holds only if this line wrote it. Otherwise
+// the sandbox bounds what it does.
 func (l *line) judgeScript(c *call, operands []word) stream {
 	file := operands[0]
 	l.noteUnknownCode()

@@ -67,8 +67,7 @@ type Judge struct {
 	exe   []string // Remit's program
 	hooks []string // the files that tell coding agents to call Remit
 
-	hidden, open    []string // as in Scope
-	scopeToolchains []string // the scope's toolchains
+	hidden, open, scopeToolchains []string // as in Scope
 
 	// These are filled in when they are first needed, which most calls never do.
 	toolchains []string        // the scope's and the well-known ones

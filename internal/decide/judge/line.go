@@ -127,7 +127,7 @@ func (l *line) recordOpaque(does string, span policy.Span) {
 // showUnknown shows the unknown parts of a text as "…".
 func showUnknown(s string) string { return strings.ReplaceAll(s, unknown, "…") }
 
-// shorten shortens a text for a finding's sentence.
+// shorten cuts a text to the length that fits a finding's sentence.
 func shorten(s string) string { return text.Shorten(s[:min(len(s), 400)], 80) }
 
 // homePath expands the ~ of a path in a table.

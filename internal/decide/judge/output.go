@@ -13,7 +13,7 @@ func (l *line) outputOf(c *call) stream {
 		return c.out
 	}
 	input := l.inputOf(c)
-	// Some lines of a literal text are still literal. Some lines of any other text are not known.
+	// A program that prints only some lines, as head does, is followed only for a literal text.
 	passesKnownText := c.is(programs.Passes) && (input.from == literal || !c.is(programs.Cuts))
 	switch {
 	case c.name == "ps":

@@ -29,7 +29,8 @@ func (j *Judge) replacesOutside(a access, name string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
-// inSystemTemp reports whether a path lies in a folder for temporary files, and not in a home folder that happens to be there.
+// inSystemTemp reports whether a path lies in a folder for temporary files, and not in a home folder that happens
+// to be there.
 func (j *Judge) inSystemTemp(name string) bool {
 	within := func(folder string) bool { return paths.Within(name, folder) }
 	scratch := []string{"/tmp", "/var/tmp", "/private/tmp", "/private/var/folders", "/dev/shm"}

@@ -33,7 +33,7 @@ func (l *line) findProgram(w word, in stream) (*programs.Row, string) {
 	return l.findProgramFile(w, folder, name, in)
 }
 
-// findProgramFile is program for a word that names a file. Unless the file is the system's, it judges running it.
+// findProgramFile is findProgram for a word that names a file. Unless that is the system's, it records running it.
 func (l *line) findProgramFile(w word, folder, name string, in stream) (*programs.Row, string) {
 	file := l.abs(w.text)
 	resolved := l.disk.Resolve(file, true)

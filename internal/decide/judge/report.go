@@ -78,7 +78,7 @@ func (l *line) noteNeeds(n *programs.Needs) {
 	}
 }
 
-// noteIndirectEffects records what a call lets the line reach beyond what its words say.
+// noteIndirectEffects notes that a call opens files which its words do not name, or changes where later commands go.
 func (l *line) noteIndirectEffects(c *call) {
 	conditions := c.rows[0].OpensUnnamed()
 	// A program without flags, such as find, has them among its operands.
@@ -102,9 +102,8 @@ func (l *line) noteTargetChange(name string, operands []word) {
 	}
 }
 
-// markOperationsUnknown marks every operation as unknown, so that no remembered allow covers it. It is for a line that
-// changes a remote, a context or the like. That holds for the operations before the change too, since a loop or a
-// background job can run them after it.
+// markOperationsUnknown keeps every remembered allow from the operations of a line that changes a remote, a
+// context or the like. It marks those before the change too, since a loop or a background job can run them after it.
 func (l *line) markOperationsUnknown() {
 	for i, f := range l.report.Findings {
 		if f.Action == policy.Run {

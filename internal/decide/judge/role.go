@@ -98,10 +98,8 @@ func (l *line) usePath(c *call, role programs.Role, w word) {
 	case programs.Read, programs.Move:
 		c.sources = append(c.sources, w)
 	case programs.Output:
-		if c.name == "tee" && c.hasFlag("-a --append") {
-			a = appending
-		} else if c.name == "tee" {
-			l.disk.Overwrite(path.Clean(l.abs(w.text)))
+		if c.name == "tee" {
+			a = l.teeAccess(c, w)
 		}
 		if l.spend(len(c.sources)*pathCost + len(c.in.text)) {
 			l.noteContent(w.text, l.outputOf(c))
@@ -116,7 +114,16 @@ func (l *line) usePath(c *call, role programs.Role, w word) {
 	l.recordAccess(a, w)
 }
 
-// useDisk judges the target of mkfs, dd and their kin. A device is forbidden, and so is a target that is not known.
+// teeAccess returns how tee writes a file: it appends with -a, and otherwise replaces it as a redirect does.
+func (l *line) teeAccess(c *call, w word) access {
+	if c.hasFlag("-a --append") {
+		return appending
+	}
+	l.disk.Overwrite(path.Clean(l.abs(w.text)))
+	return overwriting
+}
+
+// useDisk judges the target of mkfs, fdisk and their kin. A device is forbidden, and so is a target that is not known.
 func (l *line) useDisk(c *call, w word) {
 	if c.dry {
 		return

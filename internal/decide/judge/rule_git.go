@@ -21,6 +21,7 @@ func (l *line) checkout(c *call) stream {
 		name := l.abs(w.text)
 		switch {
 		case !w.known() && !isPath:
+			continue
 		case namesManyFiles(w.text) || l.disk.IsFolder(name):
 			c.Class, c.Does = policy.Delete, "discards uncommitted changes"
 		case isPath || l.disk.Exists(name):

@@ -68,16 +68,16 @@ type savedState struct {
 //
 //	defer l.leaveSubshell(l.enterSubshell())
 func (l *line) enterSubshell() savedState {
-	m := savedState{cwd: l.cwd, fallbackDirs: l.fallbackDirs, undoLog: len(l.undoLog), branches: l.branches}
+	saved := savedState{cwd: l.cwd, fallbackDirs: l.fallbackDirs, undoLog: len(l.undoLog), branches: l.branches}
 	l.branches = 0
-	return m
+	return saved
 }
 
 // leaveSubshell takes back the subshell's assignments, and returns to the working folder.
-func (l *line) leaveSubshell(m savedState) {
-	l.undoAssignments(m.undoLog)
-	l.cwd, l.fallbackDirs = m.cwd, m.fallbackDirs
-	l.branches = m.branches
+func (l *line) leaveSubshell(saved savedState) {
+	l.undoAssignments(saved.undoLog)
+	l.cwd, l.fallbackDirs = saved.cwd, saved.fallbackDirs
+	l.branches = saved.branches
 }
 
 // undoAssignments takes back all assignments but the first count.

@@ -122,9 +122,10 @@ func cards(s string) []Match {
 
 // cardGroups returns how many of the first groups make a card's number, or 0 if none do.
 func cardGroups(s string, groups []span) int {
-	digits := ""
+	var joined strings.Builder
 	for i, g := range groups {
-		digits += g.in(s)
+		joined.WriteString(g.in(s))
+		digits := joined.String()
 		isValid := len(digits) >= minCardDigits && luhn(digits) && cardNetworks.MatchString(digits)
 		if isValid && asCard(s, groups[0].start, g.end, i) {
 			return i + 1

@@ -19,7 +19,7 @@ type generator struct {
 
 func newGenerator(t *testing.T, seed uint64) generator {
 	g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	for _, s := range readSamples(t) {
+	for _, s := range readCases(t) {
 		if s.shell == Bash {
 			g.lines = append(g.lines, s.line)
 		}
@@ -57,7 +57,7 @@ func neverLooser(t *testing.T, j *Judge, line, longer string) {
 }
 
 func TestStricterLevelNeverPermitsMore(t *testing.T) {
-	j, g := New(newHome(t)), newGenerator(t, 1)
+	j, g := New(newMachine(t)), newGenerator(t, 1)
 	for range rounds {
 		line := g.line()
 		if v := verdicts(j.Command(Bash, line).Findings...); v[0] < v[1] || v[1] < v[2] {
@@ -66,27 +66,27 @@ func TestStricterLevelNeverPermitsMore(t *testing.T) {
 	}
 }
 
-// isOpen reports whether the next line would go on with this one's last command, and so be no command of its own.
-func isOpen(line string) bool {
-	_, err := parseBash(readableByBoth(line))
+// continuesOnNextLine reports whether the next line would go on with this one's last command, and so be no command of its own.
+func continuesOnNextLine(line string) bool {
+	_, err := parseBash(sanitizeForParser(line))
 	return err != nil || strings.HasSuffix(strings.TrimSuffix(line, "\r"), `\`)
 }
 
 func TestAppendingNeverLoosens(t *testing.T) {
-	j, g := New(newHome(t)), newGenerator(t, 2)
+	j, g := New(newMachine(t)), newGenerator(t, 2)
 	for range rounds {
 		line := g.line()
-		if isOpen(line) {
+		if continuesOnNextLine(line) {
 			line = "(\n" + g.pick(g.lines...) + "\n)"
 		}
-		if !isOpen(line) {
+		if !continuesOnNextLine(line) {
 			neverLooser(t, j, line, line+"\n"+g.line())
 		}
 	}
 }
 
 func TestQuotingIntoShNeverLoosens(t *testing.T) {
-	j, g := New(newHome(t)), newGenerator(t, 3)
+	j, g := New(newMachine(t)), newGenerator(t, 3)
 	for range rounds {
 		line := g.line()
 		neverLooser(t, j, line, "sh -c "+singleQuote(line))
@@ -94,7 +94,7 @@ func TestQuotingIntoShNeverLoosens(t *testing.T) {
 }
 
 func TestEchoOfAnyLineIsRoutine(t *testing.T) {
-	j, g := New(newHome(t)), newGenerator(t, 4)
+	j, g := New(newMachine(t)), newGenerator(t, 4)
 	for range rounds {
 		line := "echo " + singleQuote(g.line()+strings.Repeat(g.pick("", "(", "$(", "if ", "{ "), MaxDepth+1))
 		if findings := j.Command(Bash, line).Findings; len(findings) > 0 {
@@ -105,12 +105,12 @@ func TestEchoOfAnyLineIsRoutine(t *testing.T) {
 
 func FuzzCommand(f *testing.F) {
 	shells := []Shell{Bash, PowerShell, Cmd}
-	for i, s := range readSamples(f) {
+	for i, s := range readCases(f) {
 		if i%2 == 0 {
 			f.Add(uint8(slices.Index(shells, s.shell)), s.line)
 		}
 	}
-	scope := newHome(f)
+	scope := newMachine(f)
 	f.Fuzz(func(t *testing.T, shell uint8, line string) {
 		j := New(scope)
 		for _, f := range j.Command(shells[int(shell)%len(shells)], line).Findings {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"encoding/binary"
 	"maps"
 	"runtime"
 	"slices"
@@ -24,7 +23,7 @@ func (p Policy) withCopies() Policy {
 	return p
 }
 
-// oldOpen holds the number of the call open, which musl uses where there is one.
+// oldOpen holds the number of the system call open, on the architectures that have one. Programs built on musl use it.
 var oldOpen = map[string]uint32{"amd64": 2, "arm": 5}
 
 // servedCopies has the helper hand out the copies, for the Landlock tier.
@@ -40,12 +39,16 @@ func (p Policy) servedCopies() (helper.Copies, error) {
 	if number, ok := oldOpen[runtime.GOARCH]; ok {
 		opens = opens.when(unix.BPF_JEQ, number, askIfReading(atSecondArgument))
 	}
-	program, err := binary.Append(nil, binary.NativeEndian, opens.answer(pass))
-	copies.Filter = string(program)
-	return copies, err
+	program, err := opens.answer(allow).encode()
+	if err != nil {
+		return helper.Copies{}, err
+	}
+	copies.Filter = program
+	return copies, nil
 }
 
+// askIfReading has the kernel ask the helper about an open, if the flags at that offset only read a file.
 func askIfReading(atFlags uint32) filter {
 	const other = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_DIRECTORY | unix.O_PATH
-	return filter{}.load(atFlags).when(unix.BPF_JSET, other, filter{}.answer(pass)).answer(unix.SECCOMP_RET_USER_NOTIF)
+	return filter{}.load(atFlags).when(unix.BPF_JSET, other, filter{}.answer(allow)).answer(unix.SECCOMP_RET_USER_NOTIF)
 }

@@ -87,13 +87,20 @@ func (p Policy) grants() []grant {
 			grants = append(grants, rule.grant(path))
 		}
 	}
+	return append(grants, p.entryGrants(floors)...)
+}
+
+// entryGrants returns the rights on the folders in which the policy's entries are made or removed.
+func (p Policy) entryGrants(floors map[string]Access) []grant {
+	var grants []grant
 	for _, entry := range p.Entries {
 		dir, _ := existingParent(entry)
 		floor, holdsException := floors[dir]
 		if !holdsException || p.Trusted {
 			grants = append(grants, grant{dir, changeRights})
 		}
-		if (p.Trusted || isScratch(dir)) && (!holdsException || floor >= Read) {
+		holdsHidden := holdsException && floor == Hidden
+		if (p.Trusted || isScratch(dir)) && !holdsHidden {
 			grants = append(grants, grant{dir, readRights})
 		}
 	}
@@ -104,7 +111,8 @@ func (p Policy) grants() []grant {
 func (r Rules) floors() map[string]Access {
 	floors := map[string]Access{}
 	for path, rule := range r {
-		if rule.Access == Write || r.droppable(path, rule) || rule.Access == Read && r.At(filepath.Dir(path)).Access <= Read {
+		takesNothing := rule.Access == Read && r.At(filepath.Dir(path)).Access <= Read
+		if rule.Access == Write || takesNothing || r.droppable(path, rule) {
 			continue
 		}
 		for dir := range ancestors(path) {
@@ -116,8 +124,8 @@ func (r Rules) floors() map[string]Access {
 	return floors
 }
 
-// droppable holds for a soft rule in a writable folder, which would have to lose
-// the right to hold new files. Elsewhere keeping the rule costs nothing.
+// droppable holds for a soft rule in a writable folder. To keep it, Landlock would have to
+// take from that folder the right to hold new files. Elsewhere, keeping a soft rule costs nothing.
 func (r Rules) droppable(path string, rule Rule) bool {
 	if !rule.Soft {
 		return false
@@ -150,7 +158,7 @@ func landlockABI() int {
 	return int(abi)
 }
 
-// planLandlock uses all that this version of Landlock has.
+// planLandlock adds the grants to the order, and denies all else that this version of Landlock can.
 func planLandlock(o *helper.Order, abi int, grants []grant, wide bool) {
 	o.Handled = rightsOf[Write] | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
 	if abi < abiTruncate {

@@ -16,26 +16,26 @@ const maxNeighbours = 10000
 
 // existingParent returns the nearest folder above a path that exists, and its entry that leads to the path.
 func existingParent(path string) (dir, entry string) {
+	entry = path
 	for dir = range ancestors(path) {
 		if _, err := os.Lstat(dir); err == nil {
 			break
 		}
-		path = dir
+		entry = dir
 	}
-	return dir, path
+	return dir, entry
 }
 
 // withEntries makes each entry's folder writable, and gives the folder's other
 // entries rules that keep them as they were.
 func (p Policy) withEntries() (Policy, error) {
-	before := p.Rules
-	p.Rules = maps.Clone(before)
+	p.Rules = maps.Clone(p.Rules)
 	for _, path := range p.Entries {
 		dir, entry := existingParent(path)
 		if was := p.Rules.At(dir); was.Access != Write {
 			neighbours := names(dir)
 			if len(neighbours) > maxNeighbours {
-				return p, fmt.Errorf("%s holds more than %d entries; ask to write to all of it", dir, maxNeighbours)
+				return Policy{}, fmt.Errorf("%s holds more than %d entries; ask to write to all of it", dir, maxNeighbours)
 			}
 			for _, name := range neighbours {
 				if _, ruled := p.Rules[filepath.Join(dir, name)]; !ruled {
@@ -65,14 +65,14 @@ func (r Rules) coverLocked() {
 // A view plans a command's file tree: a mount wherever a rule differs from the one above it.
 type view struct {
 	Policy
-	mounts []helper.Mount
-	shells map[string]bool // folders with something visible inside
-	sealed []string        // the hidden ones among them, which are read-only once filled
+	mounts       []helper.Mount
+	holdsVisible map[string]bool // the folders with something visible inside
+	sealed       []string        // the hidden ones among them, which become read-only once they are filled
 }
 
 // mounts returns the steps that give a command the policy's view of the files.
 func (p Policy) mounts() ([]helper.Mount, error) {
-	v := view{Policy: p, shells: map[string]bool{}}
+	v := view{Policy: p, holdsVisible: map[string]bool{}}
 	for _, dir := range p.Rules.pinned() {
 		if dir != "/" {
 			v.add(helper.Pin, dir, "")
@@ -116,7 +116,7 @@ func (v *view) add(kind helper.Kind, path, data string) {
 	v.mounts = append(v.mounts, helper.Mount{Kind: kind, Path: path, Data: data})
 }
 
-// differences returns the types of the paths that need a mount, and marks the shells.
+// differences returns the types of the paths that need a mount, and fills holdsVisible.
 func (v *view) differences() map[string]os.FileMode {
 	types := map[string]os.FileMode{}
 	visible := slices.Collect(maps.Keys(v.Links))
@@ -133,7 +133,7 @@ func (v *view) differences() map[string]os.FileMode {
 	}
 	for _, path := range visible {
 		for dir := range ancestors(path) {
-			v.shells[dir] = true
+			v.holdsVisible[dir] = true
 		}
 	}
 	return types
@@ -163,7 +163,7 @@ func (v *view) hide(path string, kind os.FileMode) {
 		v.add(helper.WatchFile, path, "")
 	case !kind.IsDir():
 		v.add(helper.MaskFile, path, "")
-	case v.shells[path]:
+	case v.holdsVisible[path]:
 		v.add(helper.Temp, path, "0555")
 		v.sealed = append(v.sealed, path)
 	default:
@@ -171,14 +171,15 @@ func (v *view) hide(path string, kind os.FileMode) {
 	}
 }
 
+// show mounts a visible path. Inside a hidden folder, it first makes something to mount it on.
 func (v *view) show(path string, kind os.FileMode) {
-	switch inShell := v.around(path) == Hidden; {
-	case inShell && path == "/dev/ptmx":
+	switch inHidden := v.around(path) == Hidden; {
+	case inHidden && path == "/dev/ptmx":
 		v.add(helper.Link, path, "pts/ptmx")
 		return
-	case inShell && kind.IsDir():
+	case inHidden && kind.IsDir():
 		v.add(helper.MakeFolder, path, "")
-	case inShell:
+	case inHidden:
 		v.add(helper.MakeFile, path, "")
 	}
 	switch {

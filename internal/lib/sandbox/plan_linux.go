@@ -19,9 +19,12 @@ import (
 // environment and open files.
 func Protect() error { return helper.Protect() }
 
+// helperCommand returns the command that starts the helper, in new user and PID namespaces if the tier has them.
 func helperCommand(ctx context.Context, c Command) (*exec.Cmd, error) {
-	cmd := exec.CommandContext(ctx, cmp.Or(c.Helper, "/proc/self/exe")) // which outlasts an upgrade
-	attr := &syscall.SysProcAttr{Setsid: true}                          // with no terminal to read or to type into
+	// This path outlasts an upgrade of the program.
+	cmd := exec.CommandContext(ctx, cmp.Or(c.Helper, "/proc/self/exe"))
+	// A session of its own has no terminal to read or to type into.
+	attr := &syscall.SysProcAttr{Setsid: true}
 	cmd.SysProcAttr = attr
 	if c.Tier != Namespaces {
 		return cmd, nil
@@ -43,15 +46,18 @@ func helperCommand(ctx context.Context, c Command) (*exec.Cmd, error) {
 		return nil, err
 	}
 	setgroups, err := os.ReadFile("/proc/self/setgroups")
+	if err != nil {
+		return nil, fmt.Errorf("finding out whether groups can be set: %w", err)
+	}
 	attr.GidMappingsEnableSetgroups = strings.HasPrefix(string(setgroups), "allow")
-	return cmd, err
+	return cmd, nil
 }
 
 // sameIDs maps each id that root has to itself.
 func sameIDs(file string) ([]syscall.SysProcIDMap, error) {
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading root's ids: %w", err)
 	}
 	var ids []syscall.SysProcIDMap
 	for line := range strings.Lines(string(data)) {
@@ -65,7 +71,7 @@ func sameIDs(file string) ([]syscall.SysProcIDMap, error) {
 }
 
 // plan adds to the order how the tier holds a command to the policy.
-func plan(o *helper.Order, tier Tier, p Policy) (err error) {
+func plan(o *helper.Order, tier Tier, p Policy) error {
 	if tier == None {
 		return nil
 	}
@@ -73,17 +79,28 @@ func plan(o *helper.Order, tier Tier, p Policy) (err error) {
 	if tier == Landlock && abi < abiRename {
 		return errors.New("the kernel has no Landlock, or one older than that of Linux 5.19")
 	}
-	o.Filter, err = encodedFilter(tier == Landlock && p.NoNetwork)
+	filter, err := encodedFilter(tier == Landlock && p.NoNetwork)
 	if err != nil {
 		return err
 	}
+	o.Filter = filter
 	o.Capabilities = capabilities(tier, p.Wide)
-	if tier == Landlock {
-		planLandlock(o, abi, p.grants(), p.Wide)
-		o.Copies, err = p.servedCopies()
+	if tier == Namespaces {
+		return planNamespaces(o, abi, p)
+	}
+
+	copies, err := p.servedCopies()
+	if err != nil {
 		return err
 	}
-	p, err = p.withEntries()
+	o.Copies = copies
+	planLandlock(o, abi, p.grants(), p.Wide)
+	return nil
+}
+
+// planNamespaces gives the command its own view of the files, with Landlock as a second line where the kernel has it.
+func planNamespaces(o *helper.Order, abi int, p Policy) error {
+	p, err := p.withEntries()
 	if err != nil {
 		return err
 	}
@@ -92,18 +109,18 @@ func plan(o *helper.Order, tier Tier, p Policy) (err error) {
 	if p.Tmp != "" { // whatever was allowed, the machine's /tmp does not take its place
 		p.Rules[tmp] = Rule{Access: Hidden}
 	}
-	if err := planNamespaces(o, p); err != nil {
+	o.ReadOnly = p.Rules["/"].Access != Write
+	o.Mounts, err = p.mounts()
+	if err != nil {
 		return err
 	}
 	if abi >= abiRename {
 		planLandlock(o, abi, p.grantsOverMounts(), p.Wide)
 	}
-	return nil
-}
 
-func planNamespaces(o *helper.Order, p Policy) (err error) {
 	if uid := os.Geteuid(); uid != 0 {
-		o.UIDMap, o.GIDMap = fmt.Sprintf("%d %[1]d 1", uid), fmt.Sprintf("%d %[1]d 1", os.Getegid())
+		o.UIDMap = fmt.Sprintf("%d %[1]d 1", uid)
+		o.GIDMap = fmt.Sprintf("%d %[1]d 1", os.Getegid())
 	}
 	o.Unshare = unix.CLONE_NEWNS | unix.CLONE_FS
 	if !p.Wide {
@@ -112,9 +129,7 @@ func planNamespaces(o *helper.Order, p Policy) (err error) {
 	if p.NoNetwork {
 		o.Unshare |= unix.CLONE_NEWNET
 	}
-	o.ReadOnly = p.Rules["/"].Access != Write
-	o.Mounts, err = p.mounts()
-	return err
+	return nil
 }
 
 // capabilities returns what the command keeps: nothing, except that root still

@@ -5,6 +5,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -18,7 +19,7 @@ import (
 func helperCommand(ctx context.Context, c Command) (*exec.Cmd, error) {
 	exe, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("finding this program: %w", err)
 	}
 	cmd := exec.CommandContext(ctx, cmp.Or(c.Helper, exe))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

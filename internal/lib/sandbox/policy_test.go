@@ -62,7 +62,8 @@ func TestProfileGoesFromGeneralToParticular(t *testing.T) {
 func TestProfileWithoutNetworkKeepsLoopback(t *testing.T) {
 	p := example()
 	p.NoNetwork = true
-	if text := profile(p); strings.Contains(text, `"*:*"`) || strings.Contains(text, "mDNSResponder") || !strings.Contains(text, `(remote ip "localhost:*")`) {
+	text := profile(p)
+	if strings.Contains(text, `"*:*"`) || strings.Contains(text, "mDNSResponder") || !strings.Contains(text, `(remote ip "localhost:*")`) {
 		t.Error(text)
 	}
 }

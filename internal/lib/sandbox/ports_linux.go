@@ -24,26 +24,36 @@ func (p *Process) Ports() []int {
 		return p.ports.ports
 	}
 	var ports []int
-	byParent := helper.Children()
-	for queue := byParent[p.helper.Process.Pid]; len(queue) > 0; queue = queue[1:] {
-		dir := "/proc/" + strconv.Itoa(queue[0]) + "/fd/"
-		fds, _ := os.ReadDir(dir)
+	for _, pid := range descendants(p.helper.Process.Pid) {
+		dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
+		fds, _ := os.ReadDir(dir) // the process may have ended
 		for _, fd := range fds {
 			if link, _ := os.Readlink(dir + fd.Name()); now[link] != 0 {
 				ports = append(ports, now[link])
 			}
 		}
-		queue = append(queue, byParent[queue[0]]...)
-		delete(byParent, queue[0])
 	}
 	slices.Sort(ports)
 	p.ports = portCache{now, slices.Compact(ports)}
 	return p.ports.ports
 }
 
+// descendants returns the ids of the processes below one.
+func descendants(pid int) []int {
+	byParent := helper.Children()
+	found := byParent[pid]
+	for i := 0; i < len(found); i++ {
+		parent := found[i]
+		found = append(found, byParent[parent]...)
+		delete(byParent, parent) // a reused id could otherwise make a circle
+	}
+	return found
+}
+
 // listeners returns the ports of listening sockets, by the name that they have in /proc/PID/fd.
 func listeners() map[string]int {
-	const address, state, inode, listening = 1, 3, 9, "0A"
+	const address, state, inode = 1, 3, 9 // the columns
+	const listening = "0A"
 	found := map[string]int{}
 	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
 		data, _ := os.ReadFile(table)

@@ -31,11 +31,11 @@ func Probe(ctx context.Context, want Tier) (Report, error) {
 			continue
 		}
 		err := selfTest(ctx, tier)
-		switch {
-		case err == nil:
+		if err == nil {
 			report.Tier = tier
 			return report, nil
-		case want != "" || ctx.Err() != nil:
+		}
+		if want != "" || ctx.Err() != nil {
 			return Report{}, fmt.Errorf("the sandbox tier %s does not work here: %w", tier, err)
 		}
 		report.Skipped = append(report.Skipped, fmt.Sprintf("%s: %v.", tier.Label(), err))
@@ -59,19 +59,23 @@ func selfTest(ctx context.Context, tier Tier) error {
 	}
 	dir, err := os.MkdirTemp("", "sandbox-test-")
 	if err != nil {
-		return err
+		return fmt.Errorf("making a folder for the self-test: %w", err)
 	}
 	defer os.RemoveAll(dir)
 	dir, err = filepath.EvalSymlinks(dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("resolving the self-test's folder: %w", err)
 	}
 	for _, name := range []string{"plain", "hidden/file", "open/masked"} {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("x\n"), 0o600)); err != nil {
-			return err
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return fmt.Errorf("preparing the self-test: %w", err)
+		}
+		if err := os.WriteFile(path, []byte("x\n"), 0o600); err != nil {
+			return fmt.Errorf("preparing the self-test: %w", err)
 		}
 	}
+
 	policy := Base()
 	policy.Rules[dir] = Rule{Access: Read}
 	policy.Rules[dir+"/hidden"] = Rule{Access: Hidden}
@@ -81,7 +85,8 @@ func selfTest(ctx context.Context, tier Tier) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	var out strings.Builder
-	if _, err := Run(ctx, Command{Tier: tier, Policy: policy, Args: []string{"/bin/sh", "-c", trial}, Dir: dir, Output: &out}); err != nil {
+	command := Command{Tier: tier, Policy: policy, Args: []string{"/bin/sh", "-c", trial}, Dir: dir, Output: &out}
+	if _, err := Run(ctx, command); err != nil {
 		return err
 	}
 	want := "read write"

@@ -45,7 +45,8 @@ func Start(ctx context.Context, c Command) (*Process, error) {
 		if err != nil {
 			return nil, fmt.Errorf("making the command's temp folder: %w", err)
 		}
-		c.Temp, c.Remove = temp, append(slices.Clip(c.Remove), temp)
+		c.Temp = temp
+		c.Remove = append(slices.Clip(c.Remove), temp)
 	}
 	c.Env = append(slices.Clip(c.Env), "TMPDIR="+c.Temp)
 	p, err := start(ctx, c)
@@ -53,8 +54,9 @@ func Start(ctx context.Context, c Command) (*Process, error) {
 		for _, dir := range c.Remove {
 			_ = os.RemoveAll(dir) // the helper may have removed it already
 		}
+		return nil, err
 	}
-	return p, err
+	return p, nil
 }
 
 // Run starts the command and returns its exit code.

@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +21,8 @@ import (
 	"remit/internal/lib/sandbox/helper"
 )
 
-// Main must be the first call in main and TestMain. It returns at once, unless
-// this process is the helper.
+// Main must be the first call in main and TestMain. It returns at once, unless this process is the
+// helper. As a rule the helper has taken over even sooner, from its package's init.
 func Main() { helper.Main() }
 
 // A Process is a started command.
@@ -41,7 +40,7 @@ type Process struct {
 func start(ctx context.Context, c Command) (*Process, error) {
 	temp, err := filepath.EvalSymlinks(c.Temp)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("resolving the command's temp folder: %w", err)
 	}
 	c.Policy.Rules = maps.Clone(c.Policy.Rules)
 	if c.Policy.Rules != nil {
@@ -51,36 +50,50 @@ func start(ctx context.Context, c Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := helperCommand(ctx, c)
-	if err == nil {
-		cmd.Args = []string{helper.Name}
-		cmd.Env = []string{"GOMAXPROCS=1"}
-		cmd.Dir = "/"
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, c.Output, c.Output
-		cmd.Cancel, cmd.WaitDelay = control.Close, 3*helper.Grace
-		err = cmd.Start()
-	}
+	cmd, err := startHelper(ctx, c, control, theirs)
 	theirs.Close()
 	if err != nil {
 		control.Close()
-		if c.Tier == Namespaces && (errors.Is(err, syscall.EPERM) || errors.Is(err, syscall.ENOSPC)) {
+		return nil, err
+	}
+
+	p := &Process{helper: cmd, control: control}
+	answers := bufio.NewReader(control)
+	p.group, err = handOver(c, control, answers)
+	if err != nil {
+		control.Close()
+		p.Wait()
+		if ctx.Err() != nil { // which closed the socket
+			return nil, ctx.Err()
+		}
+		return nil, err
+	}
+	p.listening.Go(func() { p.listen(answers) })
+	return p, nil
+}
+
+// startHelper starts the helper, with its end of the control socket as its input.
+func startHelper(ctx context.Context, c Command, control, theirs *os.File) (*exec.Cmd, error) {
+	cmd, err := helperCommand(ctx, c)
+	if err != nil {
+		return nil, fmt.Errorf("starting the sandbox: %w", err)
+	}
+	cmd.Args = []string{helper.Name}
+	cmd.Env = []string{"GOMAXPROCS=1"}
+	cmd.Dir = "/"
+	cmd.Stdin = theirs
+	cmd.Stdout, cmd.Stderr = c.Output, c.Output
+	cmd.Cancel = control.Close
+	cmd.WaitDelay = 3 * helper.Grace
+
+	if err := cmd.Start(); err != nil {
+		refused := errors.Is(err, syscall.EPERM) || errors.Is(err, syscall.ENOSPC)
+		if c.Tier == Namespaces && refused {
 			return nil, fmt.Errorf("user namespaces are turned off or used up: %w", err)
 		}
 		return nil, fmt.Errorf("starting the sandbox: %w", err)
 	}
-	p := &Process{helper: cmd, control: control}
-	order := helper.Order{Args: c.Args, Env: c.Env, Dir: c.Dir, Remove: c.Remove}
-	answers := bufio.NewReader(control)
-	if err = plan(&order, c.Tier, c.Policy); err == nil { // while the helper starts up
-		p.group, err = handOver(control, answers, order)
-	}
-	if err != nil {
-		control.Close()
-		p.Wait()
-		return nil, cmp.Or(ctx.Err(), err)
-	}
-	p.listening.Go(func() { p.listen(answers) })
-	return p, nil
+	return cmd, nil
 }
 
 // listen collects the helper's reports until it ends.
@@ -119,20 +132,28 @@ func socketPair() (ours, theirs *os.File, err error) {
 	return os.NewFile(uintptr(fds[0]), "control"), os.NewFile(uintptr(fds[1]), "control"), nil
 }
 
-// handOver sends the order, and returns the command's process id.
-func handOver(control *os.File, answers *bufio.Reader, o helper.Order) (pid int, err error) {
-	if _, err := control.Write(o.Encode()); err != nil {
+// handOver plans the order while the helper starts up, sends it, and returns the command's process id.
+func handOver(c Command, control io.Writer, answers *bufio.Reader) (int, error) {
+	order := helper.Order{Args: c.Args, Env: c.Env, Dir: c.Dir, Remove: c.Remove}
+	if err := plan(&order, c.Tier, c.Policy); err != nil {
+		return 0, err
+	}
+	if _, err := control.Write(order.Encode()); err != nil {
 		return 0, fmt.Errorf("the sandbox's helper took no order: %w", err)
 	}
 	answer, err := answers.ReadString('\n')
 	if err != nil {
 		return 0, fmt.Errorf("the sandbox's helper gave no answer: %w", err)
 	}
-	answer = answer[:len(answer)-1]
+	answer = strings.TrimSuffix(answer, "\n")
 	if cause, err := strconv.Unquote(answer); err == nil {
 		return 0, errors.New(cause)
 	}
-	return strconv.Atoi(answer)
+	pid, err := strconv.Atoi(answer)
+	if err != nil {
+		return 0, fmt.Errorf("reading the answer of the sandbox's helper: %w", err)
+	}
+	return pid, nil
 }
 
 // Wait returns the exit code, once every process of the command has ended and

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"time"
@@ -24,10 +25,11 @@ type Process struct {
 func start(ctx context.Context, c Command) (*Process, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making a job for the command: %w", err)
 	}
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Env = c.Dir, append(c.Env, "TEMP="+c.Temp, "TMP="+c.Temp)
+	cmd.Dir = c.Dir
+	cmd.Env = append(c.Env, "TEMP="+c.Temp, "TMP="+c.Temp)
 	cmd.Stdout = c.Output
 	cmd.Stderr = c.Output
 	cmd.WaitDelay = time.Second
@@ -50,7 +52,7 @@ func (p *Process) join() error {
 	_, err := windows.SetInformationJobObject(p.job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err != nil {
-		return err
+		return fmt.Errorf("limiting the command's job: %w", err)
 	}
 	held := p.cmd.Process.WithHandle(func(h uintptr) { err = windows.AssignProcessToJobObject(p.job, windows.Handle(h)) })
 	return errors.Join(held, err)

@@ -56,11 +56,11 @@ func profile(p Policy) string {
 	var b strings.Builder
 	b.WriteString(profileStart)
 	for _, path := range rules.paths() {
-		const read, write = "file-read-data file-read-xattr file-map-executable", "file-write* network-bind network-outbound"
-		verdict := map[bool]string{true: "allow", false: "deny"}
+		const read = "file-read-data file-read-xattr file-map-executable"
+		const write = "file-write* network-bind network-outbound"
 		access := rules[path].Access
-		fmt.Fprintf(&b, "(%s %s (subpath %s))\n", verdict[access >= Read], read, quote(path))
-		fmt.Fprintf(&b, "(%s %s (subpath %s))\n", verdict[access == Write], write, quote(path))
+		fmt.Fprintf(&b, "(%s %s (subpath %s))\n", allowIf(access >= Read), read, quote(path))
+		fmt.Fprintf(&b, "(%s %s (subpath %s))\n", allowIf(access == Write), write, quote(path))
 	}
 	// Rules go by name, so renaming a folder above an exception would lift it.
 	for _, dir := range rules.pinned() {
@@ -76,6 +76,13 @@ func profile(p Policy) string {
 		b.WriteString(profileNetwork)
 	}
 	return b.String()
+}
+
+func allowIf(allowed bool) string {
+	if allowed {
+		return "allow"
+	}
+	return "deny"
 }
 
 func quote(path string) string {

@@ -135,17 +135,17 @@ func TestFilter(t *testing.T) {
 		arch, call, first, second uint32
 		want                      uint32
 	}{
-		{"read", false, native, unix.SYS_READ, 0, 0, pass},
+		{"read", false, native, unix.SYS_READ, 0, 0, allow},
 		{"another architecture", false, unix.AUDIT_ARCH_I386, unix.SYS_READ, 0, 0, unix.SECCOMP_RET_KILL_PROCESS},
 		{"x32", false, native, x32Calls | unix.SYS_READ, 0, 0, absent},
 		{"keyring", false, native, unix.SYS_KEYCTL, 0, 0, absent},
 		{"unmount", false, native, unix.SYS_UMOUNT2, 0, 0, absent},
 		{"typing into a terminal", false, native, unix.SYS_IOCTL, 0, unix.TIOCSTI, refuse},
-		{"window size", false, native, unix.SYS_IOCTL, 0, unix.TIOCGWINSZ, pass},
-		{"internet", false, native, unix.SYS_SOCKET, unix.AF_INET6, 0, pass},
+		{"window size", false, native, unix.SYS_IOCTL, 0, unix.TIOCGWINSZ, allow},
+		{"internet", false, native, unix.SYS_SOCKET, unix.AF_INET6, 0, allow},
 		{"hypervisor", false, native, unix.SYS_SOCKET, unix.AF_VSOCK, 0, refuse},
 		{"internet, off", true, native, unix.SYS_SOCKET, unix.AF_INET, 0, refuse},
-		{"local, off", true, native, unix.SYS_SOCKET, unix.AF_UNIX, 0, pass},
+		{"local, off", true, native, unix.SYS_SOCKET, unix.AF_UNIX, 0, allow},
 	} {
 		var program []bpf.Instruction
 		for _, i := range newFilter(native, c.noNetwork) {

@@ -27,16 +27,23 @@ var absentCalls = []uint32{
 
 // Offsets in the kernel's struct seccomp_data. Of an argument we read the low half,
 // which is all that the kernel uses of these.
-const atNumber, atArchitecture, atFirstArgument, atSecondArgument, atThirdArgument = 0, 4, 16, 24, 32
+const (
+	atNumber         = 0
+	atArchitecture   = 4
+	atFirstArgument  = 16
+	atSecondArgument = 24
+	atThirdArgument  = 32
+)
 
 const (
-	pass   = unix.SECCOMP_RET_ALLOW
+	allow  = unix.SECCOMP_RET_ALLOW
 	absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
 	refuse = unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)
 	// x32Calls is the first number of another set of calls on amd64.
 	x32Calls = 0x40000000
 )
 
+// A filter is a seccomp program. Each of its methods returns it with more instructions.
 type filter []unix.SockFilter
 
 func (f filter) load(offset uint32) filter {
@@ -47,9 +54,10 @@ func (f filter) answer(verdict uint32) filter {
 	return append(f, unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: verdict})
 }
 
-// when runs then, which ends in an answer, if the loaded value passes the test.
-func (f filter) when(test uint16, value uint32, then filter) filter {
-	return append(append(f, unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: uint8(len(then))}), then...)
+// when runs then, which ends in an answer, if the loaded value passes the comparison.
+func (f filter) when(comparison uint16, value uint32, then filter) filter {
+	test := unix.SockFilter{Code: unix.BPF_JMP | comparison | unix.BPF_K, K: value, Jf: uint8(len(then))}
+	return append(append(f, test), then...)
 }
 
 func (f filter) answerEach(verdict uint32, values ...uint32) filter {
@@ -59,27 +67,37 @@ func (f filter) answerEach(verdict uint32, values ...uint32) filter {
 	return f
 }
 
+// encode returns the filter as the kernel takes it.
+func (f filter) encode() (string, error) {
+	program, err := binary.Append(nil, binary.NativeEndian, f)
+	if err != nil {
+		return "", fmt.Errorf("encoding a system call filter: %w", err)
+	}
+	return string(program), nil
+}
+
 // newFilter refuses sockets by family rather than by port, which also covers UDP and Multipath TCP.
 func newFilter(architecture uint32, noNetwork bool) filter {
-	sockets := filter{}.load(atFirstArgument).answerEach(pass, unix.AF_UNIX, unix.AF_NETLINK)
+	sockets := filter{}.load(atFirstArgument).answerEach(allow, unix.AF_UNIX, unix.AF_NETLINK)
 	if !noNetwork {
-		sockets = sockets.answerEach(pass, unix.AF_INET, unix.AF_INET6)
+		sockets = sockets.answerEach(allow, unix.AF_INET, unix.AF_INET6)
 	}
 	typing := filter{}.load(atSecondArgument).answerEach(refuse, unix.TIOCSTI, unix.TIOCLINUX)
 	native := filter{}.load(atNumber).
 		when(unix.BPF_JGE, x32Calls, filter{}.answer(absent)).
 		answerEach(absent, absentCalls...).
 		when(unix.BPF_JEQ, unix.SYS_SOCKET, sockets.answer(refuse)).
-		when(unix.BPF_JEQ, unix.SYS_IOCTL, typing.answer(pass))
-	return filter{}.load(atArchitecture).when(unix.BPF_JEQ, architecture, native.answer(pass)).answer(unix.SECCOMP_RET_KILL_PROCESS)
+		when(unix.BPF_JEQ, unix.SYS_IOCTL, typing.answer(allow))
+	return filter{}.load(atArchitecture).
+		when(unix.BPF_JEQ, architecture, native.answer(allow)).
+		answer(unix.SECCOMP_RET_KILL_PROCESS)
 }
 
-// encodedFilter returns the filter as the kernel takes it.
+// encodedFilter returns the filter for this machine.
 func encodedFilter(noNetwork bool) (string, error) {
 	architecture, ok := architectures[runtime.GOARCH]
 	if !ok {
 		return "", fmt.Errorf("there is no system call filter for %s", runtime.GOARCH)
 	}
-	program, err := binary.Append(nil, binary.NativeEndian, newFilter(architecture, noNetwork))
-	return string(program), err
+	return newFilter(architecture, noNetwork).encode()
 }

@@ -59,6 +59,7 @@ func kernelLimits(t Tier) []string {
 	}
 	add(abi < abiTruncate, "On this kernel a command can empty any of your files.")
 	add(abi < abiScopes, "On this kernel a command can signal your other processes, Remit included.")
-	add(abi < abiSockets, "On this kernel a command can connect to your sockets. Through those of Docker or the desktop session it can leave the sandbox.")
+	add(abi < abiSockets, "On this kernel a command can connect to your sockets. "+
+		"Through those of Docker or the desktop session it can leave the sandbox.")
 	return append(limits, "Turning the network off also turns off loopback.")
 }

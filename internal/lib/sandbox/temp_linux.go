@@ -16,11 +16,11 @@ func (v *view) showTmp(types map[string]os.FileMode) error {
 	v.add(helper.Bind, tmp, v.Tmp)
 	root, err := os.OpenRoot(v.Tmp)
 	if err != nil {
-		return err
+		return fmt.Errorf("opening the private /tmp: %w", err)
 	}
 	defer root.Close()
 	entries := map[string]bool{} // whether each is a folder
-	for dir := range v.shells {
+	for dir := range v.holdsVisible {
 		if filepath.Dir(dir) == tmp {
 			entries[dir] = true
 		}
@@ -45,7 +45,11 @@ func (v *view) showTmp(types map[string]os.FileMode) error {
 // makeMountPoint replaces an entry of another kind, such as a link that a command has planted.
 func makeMountPoint(root *os.Root, name string, isDir bool) error {
 	if info, err := root.Lstat(name); err == nil {
-		if isDir && info.IsDir() || !isDir && info.Mode().IsRegular() {
+		fits := info.Mode().IsRegular()
+		if isDir {
+			fits = info.IsDir()
+		}
+		if fits {
 			return nil
 		}
 		if err := root.Remove(name); err != nil {

@@ -1,6 +1,3 @@
-// Package sandbox runs a command with limited rights, and leaves no process of it
-// behind. On Unix the program re-executes itself as a helper, which confines the
-// command, starts it, and ends it when the program goes away.
 package sandbox
 
 import (
@@ -51,7 +48,7 @@ func (t Tier) Label() string {
 	return "No sandbox"
 }
 
-// Masks reports whether the tier keeps soft rules.
+// Masks reports whether the tier keeps soft rules, and so can hide a file inside a writable folder.
 func (t Tier) Masks() bool { return t == Namespaces || t == MacOS }
 
 // Limits says what the tier does not protect on this machine.
@@ -67,9 +64,12 @@ func (t Tier) Limits() []string {
 		return append([]string{
 			"Secrets inside the workspace or an allowed folder, such as .env, are readable, and .git/hooks and .git/config are writable.",
 			network,
-			"A command sees the names of hidden files and the command lines of other processes, and can change the modes and times of your files.",
+			"A command sees the names of hidden files and the command lines of other processes, " +
+				"and can change the modes and times of your files.",
 			"Commands share /dev/shm and the terminals in /dev/pts with your other programs.",
-			"A command that may create or delete an outside path can write in the whole folder above it. Where that folder holds secrets or Remit's data, only a line with no unknown program or project code gets this right, and it cannot read them.",
+			"A command that may create or delete an outside path can write in the whole folder above it. " +
+				"Where that folder holds secrets or Remit's data, only a line with no unknown program or project code gets this right, " +
+				"and it cannot read them.",
 		}, kernelLimits(t)...)
 	case MacOS:
 		return []string{network, tracked,
@@ -78,5 +78,8 @@ func (t Tier) Limits() []string {
 			"This tier has not been tested on a Mac, beyond the self-test at start.",
 		}
 	}
-	return []string{"Commands run with all your rights. A script can read your secrets and Remit's data, write anywhere, and use the network even where the workspace turns it off. Only the judge and undo protect you."}
+	return []string{
+		"Commands run with all your rights. A script can read your secrets and Remit's data, write anywhere, " +
+			"and use the network even where the workspace turns it off. Only the judge and undo protect you.",
+	}
 }

@@ -11,19 +11,45 @@ import (
 // environment and open files.
 func Protect() error { return prctl(syscall.PR_SET_DUMPABLE, 0) }
 
+// A confinement is what the helper has to serve while the command runs.
+type confinement struct {
+	watches  []watch
+	listener int // on which the kernel asks about the command's opens; negative if it does not
+}
+
 // confine limits the calling thread, and thereby the command that it starts.
-func confine(o Order) error {
-	steps := []func() error{o.mapIDs, Protect, func() error { return prctl(prSetChildSubreaper, 1) }}
-	if o.Filter != "" {
-		steps = append(steps, o.enterNamespaces, func() error { return prctl(prSetNoNewPrivs, 1) },
-			o.restrictFiles, o.dropCapabilities, o.restrictCalls, o.interceptOpens)
+// The order of the steps matters: each needs rights that a later one takes away.
+func confine(o Order) (confinement, error) {
+	if err := o.mapIDs(); err != nil {
+		return confinement{}, err
 	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
+	if err := Protect(); err != nil {
+		return confinement{}, err
 	}
-	return nil
+	if err := prctl(prSetChildSubreaper, 1); err != nil {
+		return confinement{}, err
+	}
+	if o.Filter == "" {
+		return confinement{listener: -1}, nil
+	}
+
+	watches, err := o.enterNamespaces()
+	if err != nil {
+		return confinement{}, err
+	}
+	if err := prctl(prSetNoNewPrivs, 1); err != nil {
+		return confinement{}, err
+	}
+	if err := o.restrictFiles(); err != nil {
+		return confinement{}, err
+	}
+	if err := o.dropCapabilities(); err != nil {
+		return confinement{}, err
+	}
+	if err := o.restrictCalls(); err != nil {
+		return confinement{}, err
+	}
+	return confinement{watches: watches, listener: o.Copies.interceptOpens()}, nil
 }
 
 const restricted = "user namespaces are restricted"
@@ -32,27 +58,29 @@ func (o Order) mapIDs() error {
 	if o.UIDMap == "" {
 		return nil
 	}
-	for _, file := range [][2]string{{"uid_map", o.UIDMap}, {"setgroups", "deny"}, {"gid_map", o.GIDMap}} {
-		if err := os.WriteFile("/proc/self/"+file[0], []byte(file[1]), 0); err != nil {
+	files := []struct{ name, content string }{{"uid_map", o.UIDMap}, {"setgroups", "deny"}, {"gid_map", o.GIDMap}}
+	for _, file := range files {
+		if err := os.WriteFile("/proc/self/"+file.name, []byte(file.content), 0); err != nil {
 			return explain(restricted, err)
 		}
 	}
 	return nil
 }
 
-func (o Order) enterNamespaces() error {
+// enterNamespaces gives the thread its own view of the files, and returns the masks in it that are watched.
+func (o Order) enterNamespaces() ([]watch, error) {
 	if o.Unshare == 0 {
-		return nil
+		return nil, nil
 	}
 	if err := syscall.Unshare(int(o.Unshare)); err != nil {
-		return explain(restricted+": unshare", err)
+		return nil, explain(restricted+": unshare", err)
 	}
 	if err := syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""); err != nil {
-		return explain(restricted+": mount", err)
+		return nil, explain(restricted+": mount", err)
 	}
 	if o.Unshare&syscall.CLONE_NEWNET != 0 {
 		if err := raiseLoopback(); err != nil {
-			return explain("setting up loopback", err)
+			return nil, explain("setting up loopback", err)
 		}
 	}
 	return buildView(o.Mounts, o.ReadOnly)
@@ -72,6 +100,7 @@ func raiseLoopback() error {
 	return err
 }
 
+// restrictFiles applies Landlock.
 func (o Order) restrictFiles() error {
 	if o.Handled == 0 {
 		return nil
@@ -120,17 +149,15 @@ func (g Grant) addTo(ruleset int) error {
 
 // dropCapabilities is for good: with no new privileges, exec cannot bring them back.
 func (o Order) dropCapabilities() error {
-	type set struct{ effective, permitted, inheritable uint32 }
-	header, sets := [2]uint32{capabilityVersion3}, [2]set{}
-	if _, err := call("capget", syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets))); err != nil {
+	had, err := getCapabilities()
+	if err != nil {
 		return err
 	}
-	keep := uint32(o.Capabilities) & sets[0].permitted
-	sets = [2]set{{effective: keep, permitted: keep, inheritable: 0}} // which empties the ambient set too
-	_, err := call("capset", syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)))
-	return err
+	keep := uint32(o.Capabilities) & had[0].permitted
+	return setCapabilities(capabilities{{effective: keep, permitted: keep, inheritable: 0}}) // which empties the ambient set too
 }
 
+// restrictCalls applies the filter of system calls.
 func (o Order) restrictCalls() error {
 	_, err := call("seccomp", syscall.SYS_PRCTL, syscall.PR_SET_SECCOMP, seccompModeFilter, uintptr(program(o.Filter)))
 	return err

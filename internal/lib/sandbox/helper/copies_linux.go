@@ -31,24 +31,24 @@ type request struct {
 	args       [6]uint64
 }
 
-// listener is set while the command is confined, before anything reads it.
-var listener = -1
-
-// interceptOpens fails quietly, as it does inside another sandbox that listens. The files stay hidden then.
-func (o Order) interceptOpens() error {
-	if len(o.Copies.Files) > 0 {
-		listener, _ = call("seccomp", uintptr(o.Copies.Seccomp), seccompSetFilter, newListener|waitKillable, uintptr(program(o.Copies.Filter)))
+// interceptOpens returns the descriptor on which the kernel asks, or -1. It fails quietly,
+// as it does inside another sandbox that listens. The files just stay hidden then.
+func (c Copies) interceptOpens() int {
+	if len(c.Files) == 0 {
+		return -1
 	}
-	return nil
+	listener, _ := call("seccomp", uintptr(c.Seccomp), seccompSetFilter, newListener|waitKillable, uintptr(program(c.Filter)))
+	return listener
 }
 
 // serveCopies answers the kernel for as long as the helper lives.
-func serveCopies(copies Copies) {
+func (c confinement) serveCopies(copies Copies) {
+	listener := c.listener
 	if listener < 0 {
 		return
 	}
 	defer syscall.Close(listener) // so that no open waits for ever
-	// It is quicker, and needs Linux 6.6.
+	// This only makes answers quicker, and fails before Linux 6.6.
 	_, _ = call("ioctl", syscall.SYS_IOCTL, uintptr(listener), setListenerFlags, wakeOnSameCPU)
 	buffer := make([]byte, syscall.PathMax)
 	for {
@@ -60,14 +60,15 @@ func serveCopies(copies Copies) {
 		if err != nil {
 			return
 		}
-		if file, ok := copies.find(r, buffer); ok && copies.send(r, file) == nil {
+		if file, ok := copies.find(r, buffer); ok && copies.send(listener, r, file) == nil {
 			continue
 		}
 		answer := struct {
 			id, value    uint64
 			errno, flags uint32
 		}{id: r.id, flags: goOn}
-		_, _ = call("ioctl", syscall.SYS_IOCTL, uintptr(listener), sendAnswer, uintptr(unsafe.Pointer(&answer))) // the caller may have ended
+		// It fails if the caller has ended.
+		_, _ = call("ioctl", syscall.SYS_IOCTL, uintptr(listener), sendAnswer, uintptr(unsafe.Pointer(&answer)))
 	}
 }
 
@@ -106,13 +107,14 @@ func (c Copies) readName(pid uint32, address uint64, buffer []byte) string {
 	ours := syscall.Iovec{Base: &buffer[0]}
 	ours.SetLen(len(buffer))
 	theirs := [2]uintptr{uintptr(address), uintptr(len(buffer))}
-	size, _ := call("process_vm_readv", uintptr(c.ReadMemory), uintptr(pid), uintptr(unsafe.Pointer(&ours)), 1, uintptr(unsafe.Pointer(&theirs)), 1)
+	size, _ := call("process_vm_readv", uintptr(c.ReadMemory),
+		uintptr(pid), uintptr(unsafe.Pointer(&ours)), 1, uintptr(unsafe.Pointer(&theirs)), 1)
 	end := slices.Index(buffer[:max(size, 0)], 0)
 	return string(buffer[:max(end, 0)])
 }
 
 // send answers with a new file, so that no reader can change what the next one gets.
-func (c Copies) send(r request, file Copy) error {
+func (c Copies) send(listener int, r request, file Copy) error {
 	fd, err := call("memfd_create", uintptr(c.MakeFile), uintptr(cString("copy")))
 	if err != nil {
 		return err

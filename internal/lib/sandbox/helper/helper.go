@@ -19,6 +19,7 @@ const Name = "sandbox-helper"
 // Grace is how long a command has to end by itself once it is told to stop.
 const Grace = 2 * time.Second
 
+// The package's comment says why the helper does not wait for main.
 func init() { Main() }
 
 // Main returns at once, unless this process is the helper.
@@ -42,16 +43,18 @@ func supervise(control *os.File) int {
 	for _, dir := range o.Remove {
 		defer RemoveTree(dir) //nolint:errcheck // nobody is left to tell
 	}
-	pid, err := launch(o)
+	pid, confined, err := launch(o)
 	if err != nil {
 		_, _ = control.WriteString(strconv.Quote(err.Error()) + "\n")
 		return 1
 	}
 	_, _ = control.WriteString(strconv.Itoa(pid) + "\n") // a program that is gone has closed the socket
+
+	// These goroutines serve for as long as the process lives, and end with it.
 	go stopWhenTold(control, pid)
-	go reportOpens(control)
-	go serveCopies(o.Copies)
-	defer endRest(pid)
+	go confined.reportOpens(control)
+	go confined.serveCopies(o.Copies)
+	defer killLeftovers(pid)
 	return reap(pid)
 }
 
@@ -73,32 +76,37 @@ func stopWhenTold(control io.Reader, group int) {
 
 // launch confines one thread, and starts the command from it. The thread ends
 // with its goroutine, so the helper stays out of the command's reach.
-func launch(o Order) (pid int, err error) {
+func launch(o Order) (pid int, confined confinement, err error) {
 	if err := withholdDescriptors(); err != nil {
-		return 0, err
+		return 0, confinement{}, err
 	}
-	null, err := os.Open(os.DevNull)
-	if err != nil {
-		return 0, err
-	}
-	defer null.Close()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		runtime.LockOSThread()
-		if err = confine(o); err != nil {
-			err = explain("the sandbox could not be set up", err)
-			return
-		}
-		pid, err = syscall.ForkExec(o.Args[0], o.Args, &syscall.ProcAttr{
-			Dir: o.Dir, Env: o.Env, Files: []uintptr{null.Fd(), 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
-		})
-		if err != nil {
-			err = explain("starting "+o.Args[0]+" in "+o.Dir, err)
-		}
+		runtime.LockOSThread() // and never unlock it
+		pid, confined, err = confineAndStart(o)
 	}()
 	<-done
-	return pid, err
+	return pid, confined, err
+}
+
+func confineAndStart(o Order) (int, confinement, error) {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return 0, confinement{}, explain("opening the command's input", err)
+	}
+	defer null.Close()
+	confined, err := confine(o)
+	if err != nil {
+		return 0, confinement{}, explain("the sandbox could not be set up", err)
+	}
+	pid, err := syscall.ForkExec(o.Args[0], o.Args, &syscall.ProcAttr{
+		Dir: o.Dir, Env: o.Env, Files: []uintptr{null.Fd(), 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
+	})
+	if err != nil {
+		return 0, confinement{}, explain("starting "+o.Args[0]+" in "+o.Dir, err)
+	}
+	return pid, confined, nil
 }
 
 // withholdDescriptors keeps from the command whatever the program itself
@@ -106,27 +114,31 @@ func launch(o Order) (pid int, err error) {
 func withholdDescriptors() error {
 	dir, err := os.Open("/dev/fd")
 	if err != nil {
-		return err
+		return explain("listing the open files", err)
 	}
 	defer dir.Close()
 	open, err := dir.Readdirnames(0)
+	if err != nil {
+		return explain("listing the open files", err)
+	}
 	for _, name := range open {
 		if fd, err := strconv.Atoi(name); err == nil && fd > 2 {
 			syscall.CloseOnExec(fd)
 		}
 	}
-	return err
+	return nil
 }
 
 // reap collects orphans until the command itself ends.
 func reap(pid int) int {
 	for {
 		var status syscall.WaitStatus
-		switch ended, err := syscall.Wait4(-1, &status, 0, nil); {
-		case ended == pid:
-			return ExitCode(status)
-		case err != nil && err != syscall.EINTR:
+		ended, err := syscall.Wait4(-1, &status, 0, nil)
+		if err != nil && !errors.Is(err, syscall.EINTR) {
 			return 1
+		}
+		if ended == pid {
+			return ExitCode(status)
 		}
 	}
 }
@@ -139,4 +151,5 @@ func ExitCode(status syscall.WaitStatus) int {
 	return status.ExitStatus()
 }
 
+// explain stands in for fmt.Errorf. Its result does not wrap err.
 func explain(doing string, err error) error { return errors.New(doing + ": " + err.Error()) }

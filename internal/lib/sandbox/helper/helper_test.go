@@ -30,9 +30,11 @@ func TestHelperRunsBeforeOtherPackagesInitialise(t *testing.T) {
 
 func TestOrderSurvivesTheSocket(t *testing.T) {
 	want := helper.Order{
-		Args: []string{"sh", "", "a\xff\n"}, Env: []string{"A=1"}, Dir: "/a", Remove: []string{"/b"}, UIDMap: "1 1 1", GIDMap: "2 2 1",
-		Unshare: 1, ReadOnly: true, Mounts: []helper.Mount{{Kind: helper.Link, Path: "/c", Data: "d"}}, Handled: 1 << 63, Scoped: 2,
-		Grants: []helper.Grant{{Path: "/e", ForFolder: 3, ForFile: 4}}, Capabilities: 5, Filter: "\x00\x01",
+		Args: []string{"sh", "", "a\xff\n"}, Env: []string{"A=1"}, Dir: "/a", Remove: []string{"/b"},
+		UIDMap: "1 1 1", GIDMap: "2 2 1", Unshare: 1, ReadOnly: true,
+		Mounts:  []helper.Mount{{Kind: helper.Link, Path: "/c", Data: "d"}},
+		Handled: 1 << 63, Scoped: 2, Grants: []helper.Grant{{Path: "/e", ForFolder: 3, ForFile: 4}},
+		Capabilities: 5, Filter: "\x00\x01",
 		Copies: helper.Copies{Files: []helper.Copy{{Path: "/f", Content: "g"}}, Filter: "\x02", Seccomp: 6, ReadMemory: 7, MakeFile: 8},
 	}
 	for field, value := range reflect.ValueOf(want).Fields() {

@@ -7,8 +7,8 @@ import (
 	"unsafe"
 )
 
-// What package syscall is too old for. These are the same on every architecture
-// for which there is a system call filter.
+// These are the constants that package syscall is too old for. They are the same
+// on every architecture for which there is a system call filter.
 const (
 	sysOpenTree, sysMoveMount, sysOpenat2, sysMountSetattr = 428, 429, 437, 442
 	sysCreateRuleset, sysAddRule, sysRestrictSelf          = 444, 445, 446
@@ -45,6 +45,24 @@ func prctl(option, value uintptr) error {
 	return err
 }
 
+// capabilities are a thread's, as the kernel keeps them: the first 32, and the rest.
+type capabilities [2]struct{ effective, permitted, inheritable uint32 }
+
+func getCapabilities() (capabilities, error) {
+	header := [2]uint32{capabilityVersion3}
+	var sets capabilities
+	if _, err := call("capget", syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets))); err != nil {
+		return capabilities{}, err
+	}
+	return sets, nil
+}
+
+func setCapabilities(sets capabilities) error {
+	header := [2]uint32{capabilityVersion3}
+	_, err := call("capset", syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)))
+	return err
+}
+
 // openPlace opens a path without following any symlink, so that one planted since
 // the order was made cannot lead a right elsewhere.
 func openPlace(path string) (int, error) {
@@ -53,26 +71,33 @@ func openPlace(path string) (int, error) {
 	return call("openat2", sysOpenat2, uintptr(cwd), uintptr(cString(path)), uintptr(unsafe.Pointer(&how)), unsafe.Sizeof(how))
 }
 
-// outOfReach reports that nothing is at a path that the command could get to by that name.
+// outOfReach reports whether an error means that the command could get to nothing by that path either.
 func outOfReach(err error) bool {
-	errno, _ := errors.AsType[syscall.Errno](err)
-	return errno == syscall.ENOENT || errno == syscall.ENOTDIR || errno == syscall.EACCES || errno == syscall.ELOOP || errno == syscall.ENOTCONN
+	switch errno, _ := errors.AsType[syscall.Errno](err); errno {
+	case syscall.ENOENT, syscall.ENOTDIR, syscall.EACCES, syscall.ELOOP, syscall.ENOTCONN:
+		return true
+	}
+	return false
 }
 
+// copyTree returns a detached copy of the mounts at a path and below it.
 func copyTree(dir int, name string) (int, error) {
-	return call("open_tree", sysOpenTree, uintptr(dir), uintptr(cString(name)), openTreeClone|syscall.O_CLOEXEC|atRecursive|atEmptyPath)
+	const flags = openTreeClone | syscall.O_CLOEXEC | atRecursive | atEmptyPath
+	return call("open_tree", sysOpenTree, uintptr(dir), uintptr(cString(name)), flags)
 }
 
 // attach mounts a copied tree, and closes it.
 func attach(tree int, path string) error {
 	defer syscall.Close(tree)
 	cwd := atCWD
-	_, err := call("move_mount", sysMoveMount, uintptr(tree), uintptr(cString("")), uintptr(cwd), uintptr(cString(path)), moveMountEmptyPath)
+	_, err := call("move_mount", sysMoveMount,
+		uintptr(tree), uintptr(cString("")), uintptr(cwd), uintptr(cString(path)), moveMountEmptyPath)
 	return err
 }
 
 func readOnly(dir int, name string, flags uintptr) error {
 	attr := [4]uint64{mountAttrReadOnly}
-	_, err := call("mount_setattr", sysMountSetattr, uintptr(dir), uintptr(cString(name)), flags|atEmptyPath, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr))
+	_, err := call("mount_setattr", sysMountSetattr,
+		uintptr(dir), uintptr(cString(name)), flags|atEmptyPath, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr))
 	return err
 }

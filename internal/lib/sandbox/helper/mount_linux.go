@@ -8,44 +8,48 @@ import (
 	"syscall"
 )
 
-// backstage is where masks and pins are kept. The new /proc covers it in the end.
-const backstage = "/proc"
+// staging is where the files that serve as masks and pins are kept. The new /proc covers it in the end.
+const staging = "/proc"
 
 // A view is a command's file tree, while it is being built.
 type view struct {
-	trees map[string]int // copies of what was at the paths to bind
-	props int            // how many things are backstage
+	trees   map[string]int // copies of what was at the paths to bind
+	staged  int            // how many names in staging are taken
+	watches []watch
 }
 
-func buildView(mounts []Mount, sealed bool) error {
+// buildView makes the mounts, and returns the masks among them that are watched.
+func buildView(mounts []Mount, allReadOnly bool) ([]watch, error) {
 	v := view{trees: map[string]int{}}
 	for _, m := range mounts {
 		if m.Kind != Bind && m.Kind != BindReadOnly {
 			continue
 		}
+		err := v.hold(m)
 		// Without its bind, a folder that stands in for another would leave that one in sight.
-		if err := v.hold(m); err != nil && (!outOfReach(err) || m.Data != "") {
-			return explain("preparing "+m.Path, err)
+		maySkip := outOfReach(err) && m.Data == ""
+		if err != nil && !maySkip {
+			return nil, explain("preparing "+m.Path, err)
 		}
 	}
-	if sealed {
+	if allReadOnly {
 		if err := readOnly(atCWD, "/", atRecursive); err != nil {
-			return err
+			return nil, explain("making all files read-only", err)
 		}
 	}
 	if err := makeMasks(); err != nil {
-		return explain("making the masks", err)
+		return nil, explain("making the masks", err)
 	}
 	if err := prepareWatches(mounts); err != nil {
-		return explain("making the watched masks", err)
+		return nil, explain("making the watched masks", err)
 	}
 	for _, m := range mounts {
 		// A file may vanish at any time, and needs no mount then.
 		if err := v.mount(m); err != nil && !errors.Is(err, syscall.ENOENT) {
-			return explain("mounting "+m.Path, err)
+			return nil, explain("mounting "+m.Path, err)
 		}
 	}
-	return nil
+	return v.watches, nil
 }
 
 // hold copies a tree before anything covers it.
@@ -60,20 +64,27 @@ func (v *view) hold(m Mount) error {
 	}
 	defer syscall.Close(fd)
 	tree, err := copyTree(fd, "")
-	if err == nil && m.Kind == BindReadOnly {
-		err = readOnly(tree, "", atRecursive)
-	}
-	if err == nil {
-		v.trees[m.Path] = tree
-	}
-	return err
-}
-
-func makeMasks() error {
-	if err := mountTemp(backstage, "0700"); err != nil {
+	if err != nil {
 		return err
 	}
-	return errors.Join(syscall.Mkdir(backstage+"/folder", 0), syscall.Mknod(backstage+"/file", syscall.S_IFREG, 0))
+	if m.Kind == BindReadOnly {
+		if err := readOnly(tree, "", atRecursive); err != nil {
+			return err
+		}
+	}
+	v.trees[m.Path] = tree
+	return nil
+}
+
+// makeMasks makes a folder and a file that nobody has any right on.
+func makeMasks() error {
+	if err := mountTemp(staging, "0700"); err != nil {
+		return err
+	}
+	if err := syscall.Mkdir(staging+"/folder", 0); err != nil {
+		return err
+	}
+	return syscall.Mknod(staging+"/file", syscall.S_IFREG, 0)
 }
 
 func (v *view) mount(m Mount) error {
@@ -86,9 +97,9 @@ func (v *view) mount(m Mount) error {
 	case Pin:
 		return v.pin(m.Path)
 	case MaskFolder:
-		return cover(m.Path, backstage+"/folder")
+		return cover(m.Path, staging+"/folder")
 	case MaskFile:
-		return cover(m.Path, backstage+"/file")
+		return cover(m.Path, staging+"/file")
 	case WatchFile:
 		return v.watch(m.Path)
 	case Overlay:
@@ -114,30 +125,31 @@ func (v *view) mount(m Mount) error {
 	return syscall.EINVAL
 }
 
-// pin relies on the kernel's refusal to rename a folder that is a mount point in
-// any view. A copy backstage serves, so files still move in and out freely.
+// pin relies on the kernel's refusal to rename a folder that is a mount point in any view.
+// Mounting on a copy of it in staging is enough, so files still move in and out of the real one freely.
 func (v *view) pin(dir string) error {
-	prop := v.newProp()
-	if err := syscall.Mkdir(prop, 0); err != nil {
+	staged := v.newStagedPath()
+	if err := syscall.Mkdir(staged, 0); err != nil {
 		return err
 	}
-	if err := syscall.Mount(dir, prop, "", syscall.MS_BIND|syscall.MS_REC, ""); err != nil {
+	if err := syscall.Mount(dir, staged, "", syscall.MS_BIND|syscall.MS_REC, ""); err != nil {
 		return err
 	}
-	return syscall.Mount(backstage+"/folder", prop, "", syscall.MS_BIND, "")
+	return syscall.Mount(staging+"/folder", staged, "", syscall.MS_BIND, "")
 }
 
 func (v *view) overlay(file, content string) error {
-	prop := v.newProp()
-	if err := os.WriteFile(prop, []byte(content), 0o444); err != nil {
+	staged := v.newStagedPath()
+	if err := os.WriteFile(staged, []byte(content), 0o444); err != nil {
 		return err
 	}
-	return cover(file, prop)
+	return cover(file, staged)
 }
 
-func (v *view) newProp() string {
-	v.props++
-	return backstage + "/" + strconv.Itoa(v.props)
+// newStagedPath returns a path in staging that is not taken.
+func (v *view) newStagedPath() string {
+	v.staged++
+	return staging + "/" + strconv.Itoa(v.staged)
 }
 
 // makeFolders makes them read-only, so that a write beside a mount fails instead of vanishing.
@@ -162,12 +174,12 @@ func mountProc(sealed bool) error {
 	if sealed {
 		flags |= syscall.MS_RDONLY
 	}
-	return syscall.Mount("proc", backstage, "proc", flags, "")
+	return syscall.Mount("proc", staging, "proc", flags, "")
 }
 
-// cover puts a read-only prop over a path.
-func cover(path, prop string) error {
-	tree, err := copyTree(atCWD, prop)
+// cover mounts a staged file or folder over a path, read-only.
+func cover(path, staged string) error {
+	tree, err := copyTree(atCWD, staged)
 	if err != nil {
 		return err
 	}

@@ -7,11 +7,14 @@ import (
 	"syscall"
 )
 
+// A confinement holds nothing outside Linux.
+type confinement struct{}
+
 // confine has nothing to do: on macOS the order runs sandbox-exec.
-func confine(Order) error { return nil }
+func confine(Order) (confinement, error) { return confinement{}, nil }
 
-func endRest(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }
+func (confinement) reportOpens(io.Writer) {}
 
-func reportOpens(io.Writer) {}
+func (confinement) serveCopies(Copies) {}
 
-func serveCopies(Copies) {}
+func killLeftovers(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }

@@ -1,6 +1,7 @@
 package helper
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -8,18 +9,19 @@ import (
 	"time"
 )
 
-// endRest kills what the command left. The helper inherits every orphan, so it
+// killLeftovers kills what the command left. The helper inherits every orphan, so it
 // only ever signals its own children, whose ids cannot have been reused.
-func endRest(int) {
+func killLeftovers(int) {
 	self := os.Getpid()
 	if self == 1 {
 		return // the kernel ends a PID namespace with its first process
 	}
 	for deadline := time.Now().Add(Grace); time.Now().Before(deadline); {
-		switch pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); {
-		case err == syscall.ECHILD:
+		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		if errors.Is(err, syscall.ECHILD) {
 			return
-		case pid == 0:
+		}
+		if pid == 0 { // some are still running
 			for _, child := range Children()[self] {
 				_ = syscall.Kill(child, syscall.SIGKILL)
 			}
@@ -43,13 +45,13 @@ func Children() map[int][]int {
 }
 
 // parentIn reads "PID (NAME) STATE PARENT …", where the name may hold anything.
-func parentIn(stat []byte) (parent int) {
+func parentIn(stat []byte) int {
 	for i, b := range slices.Backward(stat) {
 		if b == ')' {
 			rest := stat[min(i+len(") S "), len(stat)):]
-			parent, _ = strconv.Atoi(string(rest[:max(slices.Index(rest, ' '), 0)]))
-			break
+			parent, _ := strconv.Atoi(string(rest[:max(slices.Index(rest, ' '), 0)]))
+			return parent
 		}
 	}
-	return parent
+	return 0
 }

@@ -24,7 +24,10 @@ func (cs *Connectors) permit(ctx context.Context, who org.Actor, act string) err
 	if err := who.MustAdminister(act); err != nil {
 		return err
 	}
-	return cmp.Or(org.MustHave(ctx, cs.config.DB.Read, org.Connectors), cs.Refresh(ctx))
+	if err := org.MustHave(ctx, cs.config.DB.Read, org.Connectors); err != nil {
+		return err
+	}
+	return cs.Refresh(ctx)
 }
 
 // Add starts a connector, and pins the tools that it lists. One that does not
@@ -37,41 +40,46 @@ func (cs *Connectors) Add(ctx context.Context, who org.Actor, name string, s Set
 	if err != nil {
 		return Info{}, err
 	}
-	l := cs.newLink(c)
-	var listed []definition
-	if !s.OAuth {
-		listed, err = l.list(ctx)
-	}
-	if err == nil {
-		err = cs.store(ctx, who, l, listed)
-	} else {
-		err = unreachable(name, err, "It was not added.")
-	}
-	if err != nil {
-		l.close()
+	pl := cs.newPool(c)
+	if err := cs.listAndStore(ctx, who, pl); err != nil {
+		pl.close()
 		return Info{}, err
 	}
 	if host, _ := cs.host(ctx, c); presets[s.Preset].PerWorkspace || host != cs.config.DB.Self() {
-		l.retireAll() // it was started for no workspace, or on another replica than its calls go to
+		pl.retireAll() // it was started for no workspace, or on another replica than its calls go to
 	}
 	return cs.Get(ctx, who, name)
 }
 
+// newConnector fills in a setup's defaults, checks it, and seals its secrets.
 func (cs *Connectors) newConnector(name string, s Setup, secrets Secrets) (Connector, error) {
+	if !connectorName.MatchString(name) {
+		return Connector{}, fault.Invalid("%.50q is not a connector's name", name).
+			WithHint("Use up to 32 small letters, digits, - and _, and start with a letter.")
+	}
 	preset, known := presets[s.Preset]
-	switch {
-	case !connectorName.MatchString(name):
-		return Connector{}, fault.Invalid("%.50q is not a connector's name", name).WithHint("Use up to 32 small letters, digits, - and _, and start with a letter.")
-	case s.Preset != "" && !known:
-		return Connector{}, fault.Invalid("%.50q is not a preset: use %s", s.Preset, strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
-	case len(s.Command) == 0 && s.URL == "":
+	if s.Preset != "" && !known {
+		names := slices.Sorted(maps.Keys(presets))
+		return Connector{}, fault.Invalid("%.50q is not a preset: use %s", s.Preset, strings.Join(names, ", "))
+	}
+
+	if len(s.Command) == 0 && s.URL == "" {
 		s.Command = preset.Command
 	}
-	s.URL, s.Environment, s.Timeout = strings.TrimSpace(s.URL), cmp.Or(s.Environment, policy.Dev), cmp.Or(s.Timeout, DefaultTimeout)
+	s.URL = strings.TrimSpace(s.URL)
+	s.Environment = cmp.Or(s.Environment, policy.Dev)
+	s.Timeout = cmp.Or(s.Timeout, DefaultTimeout)
 	secrets.Token = bareToken(secrets.Token)
+	if err := s.check(secrets); err != nil {
+		return Connector{}, err
+	}
+	if err := cs.mustBeFree(name); err != nil {
+		return Connector{}, err
+	}
+
 	c := Connector{Name: name, Setup: s, CreatedAt: store.Now()}
 	c.seal(cs.config.Vault, secrets)
-	return c, cmp.Or(s.check(secrets), cs.mustBeFree(name))
+	return c, nil
 }
 
 // bareToken takes a token as people paste it.
@@ -80,23 +88,47 @@ func bareToken(token string) string {
 }
 
 func (cs *Connectors) mustBeFree(name string) error {
-	if _, missing := cs.find(name); missing == nil {
-		return fault.Conflict("name_taken", "there is a connector %q already", name).WithHint("Choose another name, or change or remove that one.")
+	if _, taken := (*cs.entries.Load())[name]; taken {
+		return fault.Conflict("name_taken", "there is a connector %q already", name).
+			WithHint("Choose another name, or change or remove that one.")
 	}
 	return nil
 }
 
-func (cs *Connectors) store(ctx context.Context, who org.Actor, l *link, listed []definition) error {
-	return cs.revise(ctx, l.Name, func(tx *store.Tx) (*link, error) {
-		if err := cs.mustBeFree(l.Name); err != nil {
+// listAndStore stores a new connector, with the tools that it lists.
+func (cs *Connectors) listAndStore(ctx context.Context, who org.Actor, pl *pool) error {
+	var listed []definition
+	if !pl.Setup.OAuth {
+		var err error
+		listed, err = pl.list(ctx)
+		if err != nil {
+			return fault.New(http.StatusBadGateway, "connector_failed", "the connector %s does not work: %v", pl.Name, err).
+				WithHint("It was not added.")
+		}
+	}
+	return cs.revise(ctx, pl.Name, func(tx *store.Tx) (*pool, error) {
+		if err := cs.mustBeFree(pl.Name); err != nil { // another admin may have been quicker
 			return nil, err
 		}
-		org.Announce(ctx, tx, who.Act("connector.added", "", l.Name, "Added the connector "+l.Name+". "+l.Setup.summary()))
-		if err := on(tx).putConnector(ctx, putConnectorParams(l.Connector)); err != nil || l.Setup.OAuth {
-			return l, err
+		org.Announce(ctx, tx, who.Act("connector.added", "", pl.Name, "Added the connector "+pl.Name+". "+pl.Setup.summary()))
+		if err := saveConnector(ctx, tx, pl.Connector); err != nil {
+			return nil, err
 		}
-		return l, cs.record(ctx, tx, &entry{Connector: l.Connector}, listed)
+		if pl.Setup.OAuth {
+			return pl, nil
+		}
+		if err := cs.writeListing(ctx, tx, &entry{Connector: pl.Connector}, listed); err != nil {
+			return nil, err
+		}
+		return pl, nil
 	})
+}
+
+func saveConnector(ctx context.Context, tx *store.Tx, c Connector) error {
+	if err := on(tx).putConnector(ctx, putConnectorParams(c)); err != nil {
+		return fmt.Errorf("storing the connector %s: %w", c.Name, err)
+	}
+	return nil
 }
 
 // summary is for the audit log. It leaves out arguments and paths, where people put keys.
@@ -113,10 +145,6 @@ func (s Setup) summary() string {
 		where += ", costs " + s.Price.String() + " a call"
 	}
 	return fmt.Sprintf("%s, is tied to %s, and is %s.", where, s.Environment, trust)
-}
-
-func unreachable(name string, err error, hint string) error {
-	return fault.New(http.StatusBadGateway, "connector_failed", "the connector %s does not work: %v", name, err).WithHint("%s", hint)
 }
 
 // A Change names what to change of a connector. Its address stays, so that no secret is ever sent to another.
@@ -151,7 +179,7 @@ func (cs *Connectors) Configure(ctx context.Context, who org.Actor, name string,
 			summary += " Its secrets changed."
 		}
 		org.Announce(ctx, tx, who.Act("connector.changed", "", name, summary))
-		return on(tx).putConnector(ctx, putConnectorParams(c))
+		return saveConnector(ctx, tx, c)
 	})
 	if err != nil {
 		return Info{}, err
@@ -159,27 +187,40 @@ func (cs *Connectors) Configure(ctx context.Context, who org.Actor, name string,
 	return cs.Get(ctx, who, name)
 }
 
-func (c Change) apply(s *Setup, secrets *Secrets) (err error) {
+// apply makes the change, and checks the result.
+func (c Change) apply(s *Setup, secrets *Secrets) error {
 	if c.Price != nil {
-		s.Price, err = ParsePrice(*c.Price)
+		price, err := ParsePrice(*c.Price)
 		if err != nil {
 			return err
 		}
+		s.Price = price
 	}
 	if c.Command != nil {
 		s.Command = c.Command
 	}
-	s.Path, s.Environment = *cmp.Or(c.Path, &s.Path), *cmp.Or(c.Environment, &s.Environment)
-	s.Trusted, s.Timeout = *cmp.Or(c.Trusted, &s.Trusted), *cmp.Or(c.Timeout, &s.Timeout)
-	secrets.Token = bareToken(*cmp.Or(c.Token, &secrets.Token))
+	setIfGiven(&s.Path, c.Path)
+	setIfGiven(&s.Environment, c.Environment)
+	setIfGiven(&s.Trusted, c.Trusted)
+	setIfGiven(&s.Timeout, c.Timeout)
+	setIfGiven(&secrets.Token, c.Token)
+	secrets.Token = bareToken(secrets.Token)
+
 	for _, name := range c.Unset {
 		if _, ok := s.variables(*secrets)[name]; !ok {
 			return fault.NotFound("variable", name)
 		}
 	}
+	// A name is either a plain variable or a secret, so setting it as one removes it as the other.
 	s.Variables = merged(s.Variables, c.Variables, slices.AppendSeq(slices.Clone(c.Unset), maps.Keys(c.Secrets)))
 	secrets.Variables = merged(secrets.Variables, c.Secrets, slices.AppendSeq(slices.Clone(c.Unset), maps.Keys(c.Variables)))
 	return s.check(*secrets)
+}
+
+func setIfGiven[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
 }
 
 func merged(old, set map[string]string, without []string) map[string]string {
@@ -190,7 +231,8 @@ func merged(old, set map[string]string, without []string) map[string]string {
 	return all
 }
 
-// Remove deletes a connector with its secrets and rules, withdraws its cards, and ends it once its running calls have ended.
+// Remove deletes a connector with its secrets and rules, and withdraws its cards.
+// The connector ends once its running calls have.
 func (cs *Connectors) Remove(ctx context.Context, who org.Actor, name string) error {
 	if err := who.MustAdminister("remove a connector"); err != nil {
 		return err
@@ -202,12 +244,19 @@ func (cs *Connectors) Remove(ctx context.Context, who org.Actor, name string) er
 			}
 		}
 		org.Announce(ctx, tx, who.Act("connector.removed", "", name, "Removed the connector "+name+"."))
-		return cmp.Or(on(tx).deleteTools(ctx, name), on(tx).deleteConnector(ctx, name))
+		if err := on(tx).deleteTools(ctx, name); err != nil {
+			return fmt.Errorf("deleting the tools of the connector %s: %w", name, err)
+		}
+		if err := on(tx).deleteConnector(ctx, name); err != nil {
+			return fmt.Errorf("deleting the connector %s: %w", name, err)
+		}
+		return nil
 	})
-	if err == nil {
-		_ = os.Remove(filepath.Join(cs.config.Dir, name)) // it stays if the connector left files there
+	if err != nil {
+		return err
 	}
-	return err
+	_ = os.Remove(filepath.Join(cs.config.Dir, name)) // it stays if the connector left files there
+	return nil
 }
 
 // Check has a connector list its tools now, after a restart if asked. How that went is in the result.
@@ -219,29 +268,30 @@ func (cs *Connectors) Check(ctx context.Context, who org.Actor, name string, res
 	if err != nil {
 		return Info{}, err
 	}
-	if _, err := ask(ctx, cs, cs.routes.check, e.Connector, checking{name, restart}); err != nil {
+	if _, err := ask(ctx, cs, cs.routes.check, e.Connector, checkRequest{name, restart}); err != nil {
 		return Info{}, err
 	}
 	return cs.Get(ctx, who, name)
 }
 
-type checking struct {
+type checkRequest struct {
 	Connector string
 	Restart   bool
 }
 
-func (cs *Connectors) checkHere(ctx context.Context, c checking) (peer.None, error) {
+func (cs *Connectors) checkHere(ctx context.Context, c checkRequest) (peer.None, error) {
 	e, err := cs.hosted(ctx, c.Connector)
 	if err != nil {
 		return peer.None{}, err
 	}
 	if c.Restart {
-		e.link.retireAll()
+		e.pool.retireAll()
 	}
 	waiting, cancel := context.WithTimeoutCause(ctx, checkWait, fmt.Errorf("it has not answered within %v", checkWait))
 	defer cancel()
-	if _, err := e.link.list(waiting); ctx.Err() == nil {
-		e.link.note(err)
+	_, failure := e.pool.list(waiting)
+	if ctx.Err() == nil { // if the admin has left, that says nothing of the connector
+		e.pool.noteOutcome(failure)
 	}
 	return peer.None{}, nil
 }

@@ -54,7 +54,8 @@ func TestAnAdminsRulesDependOnTheArguments(t *testing.T) {
 		servertest.Call[none, none](sw, "DELETE", "/connectors/crm/tools/generate/rules?when=!has(args.model)", nil)
 		w.reject(w.asks("crm_generate", `{}`, "publish"))
 		for _, bad := range []wire.ToolRule{
-			{}, {Class: "safe"}, {Price: "-1"}, {Price: "a lot"}, {When: "args.", Class: "change"}, {When: "1 + 1", Class: "change"}, {When: "model", Class: "change"},
+			{}, {Class: "safe"}, {Price: "-1"}, {Price: "a lot"},
+			{When: "args.", Class: "change"}, {When: "1 + 1", Class: "change"}, {When: "model", Class: "change"},
 		} {
 			servertest.Refused(sw, "invalid", "POST", "/connectors/crm/tools/update/rules", bad)
 		}

@@ -10,19 +10,25 @@ import (
 )
 
 // SplitCommand reads a command as it is typed into a form. Quotes work as in a shell, and nothing is expanded.
-func SplitCommand(line string) (words []string, _ error) {
-	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(strings.ReplaceAll(line, "\r\n", "\n"))) {
-		var fields []string
-		if err == nil {
-			fields, err = expand.Fields(&expand.Config{Env: expand.ListEnviron(), NoUnset: true}, word)
-		}
+func SplitCommand(line string) ([]string, error) {
+	var words []string
+	line = strings.ReplaceAll(line, "\r\n", "\n")
+	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
 		if err != nil {
-			return nil, fault.Invalid("the command cannot be read: %v", err).
-				WithHint("Give one program and its arguments. No shell runs it, so write out variables, and put special characters in single quotes.")
+			return nil, unreadableCommand(err)
+		}
+		fields, err := expand.Fields(&expand.Config{Env: expand.ListEnviron(), NoUnset: true}, word)
+		if err != nil {
+			return nil, unreadableCommand(err)
 		}
 		words = append(words, fields...)
 	}
 	return words, nil
+}
+
+func unreadableCommand(err error) error {
+	return fault.Invalid("the command cannot be read: %v", err).WithHint(
+		"Give one program and its arguments. No shell runs it, so write out variables, and put special characters in single quotes.")
 }
 
 // JoinCommand is the reverse of SplitCommand.

@@ -10,7 +10,7 @@ import (
 // A condition is a rule's When, ready to be evaluated.
 type condition struct {
 	program cel.Program
-	broken  error
+	broken  error // why it did not compile; evaluating it then fails with this
 }
 
 var celEnv = sync.OnceValues(func() (*cel.Env, error) {
@@ -30,9 +30,10 @@ func compile(when string) *condition {
 		return &condition{broken: err}
 	}
 	ast, issues := env.Compile(when)
-	switch {
-	case issues.Err() != nil:
+	if issues.Err() != nil {
 		return &condition{broken: errors.New(issues.Errors()[0].Message)}
+	}
+	switch {
 	case notText(when):
 		return &condition{broken: errors.New("it is not text")}
 	case !ast.OutputType().IsAssignableType(cel.BoolType):

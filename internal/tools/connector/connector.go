@@ -1,12 +1,24 @@
 // Package connector offers the tools of other MCP servers.
 //
-// What a connector lists is stored and pinned (pin.go), so its tools are offered
-// without it running. A call is planned from that (plan.go, rule.go), and only
-// running one starts the connector (link.go, session.go).
+// What a connector lists is stored, and its definitions are pinned, so its tools are offered and calls are
+// planned without it running. Only running a call starts or reaches the connector. Start reading at
+// offeredTool.prepare (plan.go), and then at offeredTool.run (run.go).
+//
+//	admin.go, setup.go, info.go         adding, changing and describing connectors
+//	listing.go, definition.go, pin.go   reading a connector's tools, and noticing when they change
+//	offer.go, plan.go, rule.go          a call's class and price; presets.go knows some servers by name
+//	run.go, result.go, redact.go        sending a call at most once, and reading its result
+//	pool.go, session.go                 the connections; the MCP SDK speaks the protocol on them
+//	process.go, stdio.go, http.go       a connector that is a command, or an address
+//	signin.go, token.go                 OAuth
+//	replica.go                          which replica runs a connector, and how the others ask it
+//
+// Errors that reach a person or a model follow the connector's name, so they say "it".
 package connector
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -53,23 +65,24 @@ type Connectors struct {
 	signIns  signIns
 }
 
-// An entry is a connector as it is stored at one moment. It never changes.
+// An entry is a connector as it is stored at one moment. It never changes: a change loads a new one.
 type entry struct {
 	Connector
-	link  *link
-	tools []*offer // by name
+	pool  *pool
+	tools []*offeredTool // by name
 }
 
 // Open offers the tools of the stored connectors, and starts none of them. Close it afterwards.
+// The result is never nil, so it can be closed even if loading has failed.
 func Open(ctx context.Context, c Config) (*Connectors, error) {
-	cs := &Connectors{config: c}
-	cs.life, cs.end = context.WithCancel(context.WithoutCancel(ctx))
-	cs.entries.Store(&map[string]*entry{})
-	cs.config.Reserved = slices.Clone(c.Reserved)
+	c.Reserved = slices.Clone(c.Reserved)
 	for _, spec := range c.Box.Specs() {
-		cs.config.Reserved = append(cs.config.Reserved, spec.Name)
+		c.Reserved = append(c.Reserved, spec.Name)
 	}
-	cs.route(c.Peers)
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	cs := &Connectors{config: c, life: life, end: end}
+	cs.entries.Store(&map[string]*entry{})
+	cs.routes = newRoutes(c.Peers, cs)
 	c.Box.Refresh = cs.Refresh
 	return cs, cs.loadAll(ctx)
 }
@@ -106,10 +119,10 @@ func (cs *Connectors) all() []*entry {
 }
 
 // tool finds a tool by the name under which it is offered, or else by the connector's own.
-func (e *entry) tool(name string) (*offer, error) {
-	i := slices.IndexFunc(e.tools, func(o *offer) bool { return o.Name == name })
+func (e *entry) tool(name string) (*offeredTool, error) {
+	i := slices.IndexFunc(e.tools, func(o *offeredTool) bool { return o.Name == name })
 	if i < 0 {
-		i = slices.IndexFunc(e.tools, func(o *offer) bool { return o.OwnName == name })
+		i = slices.IndexFunc(e.tools, func(o *offeredTool) bool { return o.OwnName == name })
 	}
 	if i < 0 {
 		return nil, fault.NotFound("tool", name).WithHint("`remit connector tools %s` lists them.", e.Name)
@@ -119,25 +132,44 @@ func (e *entry) tool(name string) (*offer, error) {
 
 // change commits a change to one connector, and then offers its tools as they have become.
 func (cs *Connectors) change(ctx context.Context, name string, f func(*store.Tx, *entry) error) error {
-	return cs.revise(ctx, name, func(tx *store.Tx) (*link, error) {
+	return cs.revise(ctx, name, func(tx *store.Tx) (*pool, error) {
 		e, err := cs.find(name)
 		if err != nil {
 			return nil, err
 		}
-		return e.link, f(tx, e)
+		if err := f(tx, e); err != nil {
+			return nil, err
+		}
+		return e.pool, nil
 	})
 }
 
-// load reads one connector afresh, and keeps the link if it still leads to the
-// same server. A connector that cannot be read is no longer offered.
-func (cs *Connectors) load(ctx context.Context, name string, old *link) error {
+// load reads one connector afresh, and keeps the pool if it still leads to the
+// same server. A connector that is gone, or cannot be read, is no longer offered.
+func (cs *Connectors) load(ctx context.Context, name string, old *pool) error {
 	e, err := cs.read(ctx, name, old)
+	if err != nil {
+		cs.publish(name, nil, old)
+		if store.Missing(err) {
+			return nil
+		}
+		return err
+	}
+	cs.publish(name, e, old)
+	return nil
+}
+
+// publish replaces a connector's entry, or for nil removes it, and gives the box the tools of all connectors.
+// It then closes the old pool, unless the new entry keeps that.
+func (cs *Connectors) publish(name string, next *entry, old *pool) {
 	entries := maps.Clone(*cs.entries.Load())
-	delete(entries, name)
-	if err == nil {
-		entries[name] = e
+	if next == nil {
+		delete(entries, name)
+	} else {
+		entries[name] = next
 	}
 	cs.entries.Store(&entries)
+
 	var tools []tool.Ready
 	for _, e := range cs.all() {
 		for _, o := range e.tools {
@@ -147,32 +179,30 @@ func (cs *Connectors) load(ctx context.Context, name string, old *link) error {
 		}
 	}
 	cs.config.Box.Offer(tools)
-	if old != nil && (err != nil || e.link != old) {
+
+	kept := next != nil && next.pool == old
+	if old != nil && !kept {
 		old.close()
 	}
-	if store.Missing(err) {
-		return nil
-	}
-	return err
 }
 
-func (cs *Connectors) read(ctx context.Context, name string, old *link) (*entry, error) {
+func (cs *Connectors) read(ctx context.Context, name string, old *pool) (*entry, error) {
 	q := on(cs.config.DB.Read)
 	c, err := q.getConnector(ctx, name)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the connector %s: %w", name, err)
 	}
 	rows, err := q.listTools(ctx, name)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the tools of the connector %s: %w", name, err)
 	}
-	e := &entry{Connector: c, link: old}
+	e := &entry{Connector: c, pool: old}
 	if old == nil || old.origin != c.origin() || old.SealedSecrets != c.SealedSecrets {
-		e.link = cs.newLink(c)
+		e.pool = cs.newPool(c)
 	}
 	for _, row := range rows {
 		e.tools = append(e.tools, cs.newOffer(c, row))
 	}
-	slices.SortFunc(e.tools, func(a, b *offer) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(e.tools, func(a, b *offeredTool) int { return strings.Compare(a.Name, b.Name) })
 	return e, nil
 }

@@ -21,7 +21,7 @@ const (
 // A definition is one tool of a listing, as JSON. Only its name is known to make sense.
 type definition struct{ name, json string }
 
-// newDefinition keeps the parts that agents or the gate rely on. It is false for what has no usable name.
+// newDefinition keeps the parts of a listed tool that agents or the gate rely on. It reports false if it has no usable name.
 func newDefinition(raw json.RawMessage) (definition, bool) {
 	var parts struct {
 		Name         string          `json:"name"`
@@ -46,7 +46,7 @@ func newDefinition(raw json.RawMessage) (definition, bool) {
 	return definition{parts.Name, text.Storable(encode(parts))}, true
 }
 
-// canonical spells a definition in one way, with a line for each value, so that only a real change is one.
+// canonical spells a definition in one way, with a line for each value, so that another spelling is no change.
 func canonical(definition string) string {
 	var value any // any JSON
 	decoder := json.NewDecoder(strings.NewReader(definition))
@@ -73,33 +73,51 @@ type declaration struct {
 type keywords = map[string]json.RawMessage
 
 // objectSchema returns the keywords of a schema that MCP's clients would take for a tool's.
-func objectSchema(raw json.RawMessage) (schema keywords, ok bool) {
+func objectSchema(raw json.RawMessage) (keywords, bool) {
+	var schema keywords
+	if json.Unmarshal(raw, &schema) != nil || string(schema["type"]) != `"object"` {
+		return nil, false
+	}
 	var shape struct {
 		Properties map[string]keywords `json:"properties"`
 		Required   []string            `json:"required"`
 	}
-	ok = json.Unmarshal(raw, &schema) == nil && string(schema["type"]) == `"object"` && json.Unmarshal(raw, &shape) == nil
-	return schema, ok && string(schema["properties"]) != "null" && string(schema["required"]) != "null"
+	if json.Unmarshal(raw, &shape) != nil || string(schema["properties"]) == "null" || string(schema["required"]) == "null" {
+		return nil, false
+	}
+	return schema, true
 }
 
 // spec returns the tool as agents see it.
 func (d declaration) spec() (tool.Spec, error) {
-	schema, ok := objectSchema(d.InputSchema)
-	switch {
-	case d.Oversized:
+	if d.Oversized {
 		return tool.Spec{}, fmt.Errorf("its definition holds more than %d KiB", maxDefinition>>10)
-	case !ok:
+	}
+	schema, ok := objectSchema(d.InputSchema)
+	if !ok {
 		return tool.Spec{}, errors.New(`its input schema is not one of "type": "object", with a schema for each property`)
 	}
 	spec := tool.Spec{
-		Title: d.Title, Description: text.Storable(text.Cut(d.Description, maxDescription)), Schema: d.InputSchema, Annotations: d.Annotations.Annotations(),
+		Title:       d.Title,
+		Description: text.Storable(text.Cut(d.Description, maxDescription)),
+		Schema:      d.InputSchema,
+		Annotations: d.Annotations.Annotations(),
 	}
 	if _, ok := objectSchema(d.OutputSchema); ok {
 		if _, err := tool.Check(tool.Tool{Spec: tool.Spec{Schema: d.OutputSchema}}); err == nil {
 			spec.OutputSchema = d.OutputSchema
 		}
 	}
-	// Providers refuse a whole request over one tool that has these at its top, or no properties.
+	if fitForProviders(schema) {
+		spec.Schema = json.RawMessage(encode(schema))
+		spec.DeclaredSchema = d.InputSchema
+	}
+	return spec, nil
+}
+
+// fitForProviders changes a schema for which a model's provider would refuse the whole request: one with
+// no properties, or with certain keywords at its top. It reports whether it has changed anything.
+func fitForProviders(schema keywords) bool {
 	moved := keywords{}
 	for _, keyword := range []string{"oneOf", "anyOf", "allOf", "not", "enum"} {
 		if value, ok := schema[keyword]; ok {
@@ -109,13 +127,10 @@ func (d declaration) spec() (tool.Spec, error) {
 	}
 	if len(moved) > 0 {
 		schema["description"] = json.RawMessage(encode("The arguments must also fit this schema: " + encode(moved)))
-	} else if schema["properties"] != nil {
-		return spec, nil
 	}
-	if schema["properties"] == nil {
+	lacksProperties := schema["properties"] == nil
+	if lacksProperties {
 		schema["properties"] = json.RawMessage("{}")
 	}
-	spec.Schema = json.RawMessage(encode(schema))
-	spec.DeclaredSchema = d.InputSchema
-	return spec, nil
+	return len(moved) > 0 || lacksProperties
 }

@@ -14,109 +14,140 @@ import (
 )
 
 // dial returns the client for a connector's address. Its requests end with ctx.
-func (l *link) dial(ctx context.Context) (_ *http.Client, stop func()) {
+func (pl *pool) dial(ctx context.Context) (client *http.Client, stop func()) {
 	base := http.DefaultTransport.(*http.Transport).Clone()
 	base.MaxIdleConnsPerHost = 64
-	client := &http.Client{Transport: carrier{l, ctx, base}, CheckRedirect: func(r *http.Request, via []*http.Request) error {
-		if first := via[0].URL; r.URL.Scheme != first.Scheme || r.URL.Host != first.Host || len(via) > 3 {
-			return &refusal{why: "it redirects to " + r.URL.Scheme + "://" + r.URL.Host + ", where its secrets are not sent"}
-		}
-		return nil
-	}}
-	return client, base.CloseIdleConnections
+	return &http.Client{Transport: httpTransport{pl, ctx, base}, CheckRedirect: stayOnHost}, base.CloseIdleConnections
+}
+
+// stayOnHost follows no redirect to another host, since every request carries the connector's secrets.
+func stayOnHost(r *http.Request, via []*http.Request) error {
+	if first := via[0].URL; r.URL.Scheme != first.Scheme || r.URL.Host != first.Host || len(via) > 3 {
+		return &refusal{why: "it redirects to " + r.URL.Scheme + "://" + r.URL.Host + ", where its secrets are not sent"}
+	}
+	return nil
 }
 
 // A refusal means that the connector did not let a request in, so nothing ran.
 type refusal struct {
 	why string
-	// passing is set if a new connection, or a renewed token, should get in.
-	passing bool
+	// temporary is set if a new connection, or a renewed token, should get in.
+	temporary bool
 }
 
 func (r *refusal) Error() string { return r.why }
 
 var errSignIn = &refusal{why: "an admin must sign in to it, under Settings, Connectors"}
 
-// A carrier adds the credentials to each request, and bounds and taps its answer.
-type carrier struct {
-	link *link
+// An httpTransport lies under the SDK. It adds the credentials to each request, limits
+// the size of each answer, and keeps the answer as it came for a request that has a tap.
+type httpTransport struct {
+	pool *pool
 	life context.Context
 	base http.RoundTripper
 }
 
-// streamWait is how long a server may keep back the headers of its stream of notifications, or the end of a stream that has answered.
+// streamWait is how long a server may keep back the headers of its stream
+// of notifications, or the end of a stream that has answered.
 const streamWait = 5 * time.Second
 
-func (c carrier) RoundTrip(r *http.Request) (*http.Response, error) {
+func (c httpTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	t, _ := r.Context().Value(tapKey{}).(*tap)
+	ctx, release := c.requestContext(r, t)
+
+	// The SDK would wait for the stream of notifications without end, although a server need not offer one.
+	var late *time.Timer
+	if r.Method == http.MethodGet && r.Header.Get("Last-Event-ID") == "" {
+		late = time.AfterFunc(streamWait, release)
+	}
+	resp, err := c.send(r.Clone(ctx))
+	wasLate := late != nil && !late.Stop()
+	if err != nil {
+		release()
+		if wasLate {
+			return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: r}, nil
+		}
+		return nil, err
+	}
+
+	isStream := strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")
+	resp.Body = &tappedBody{ReadCloser: resp.Body, release: release, tap: t, stream: isStream}
+	return resp, nil
+}
+
+// requestContext returns a context that ends with the request's, and with the session. But a request
+// that has its answer gets streamWait more: a stream that is read to its end leaves its connection for the next call.
+func (c httpTransport) requestContext(r *http.Request, t *tap) (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
-	stopFollowing := context.AfterFunc(r.Context(), func() {
-		if t != nil && t.answer.Load() != nil { // a stream that is read to its end leaves its connection for the next call
+	stopWithRequest := context.AfterFunc(r.Context(), func() {
+		if t != nil && t.answer.Load() != nil {
 			time.AfterFunc(streamWait, cancel)
 		} else {
 			cancel()
 		}
 	})
-	release := func() { stopFollowing(); cancel() }
-	if r.Method != http.MethodDelete { // which says goodbye, and has a time-out of its own
-		stop := context.AfterFunc(c.life, cancel)
-		release = func() { stop(); stopFollowing(); cancel() }
+	stopWithSession := func() bool { return false }
+	if r.Method != http.MethodDelete { // which says goodbye when the session has ended, and has a time-out of its own
+		stopWithSession = context.AfterFunc(c.life, cancel)
 	}
-	var late *time.Timer
-	if r.Method == http.MethodGet && r.Header.Get("Last-Event-ID") == "" {
-		late = time.AfterFunc(streamWait, cancel)
+	return ctx, func() {
+		stopWithSession()
+		stopWithRequest()
+		cancel()
 	}
-	resp, err := c.send(r.Clone(ctx))
-	if late != nil && !late.Stop() && err != nil { // the SDK would wait without end, and the stream is optional
-		resp = &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: r}
-		err = nil
-	}
-	if err != nil {
-		release()
-		return nil, err
-	}
-	resp.Body = &body{ReadCloser: resp.Body, release: release, tap: t, stream: strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")}
-	return resp, nil
 }
 
-func (c carrier) send(r *http.Request) (*http.Response, error) {
-	token := c.link.secrets.Token
-	if c.link.Setup.OAuth {
-		var err error
-		token, err = c.link.oauth.get(r.Context())
-		if err != nil {
-			return nil, err
-		}
+// send adds the credentials, and turns an answer that does not let the request in into a refusal.
+func (c httpTransport) send(r *http.Request) (*http.Response, error) {
+	token, err := c.token(r.Context())
+	if err != nil {
+		return nil, err
 	}
-	for name, value := range c.link.Setup.variables(c.link.secrets) {
+	for name, value := range c.pool.Setup.variables(c.pool.secrets) {
 		r.Header.Set(name, value)
 	}
 	if token != "" {
 		r.Header.Set("Authorization", "Bearer "+token)
 	}
 	resp, err := c.base.RoundTrip(r)
-	if err != nil || r.Method != http.MethodPost {
-		return resp, err
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case resp.StatusCode == http.StatusUnauthorized && c.link.Setup.OAuth:
-		c.link.oauth.expire(token)
-		err = &refusal{why: "it refuses its token (401), so an admin must sign in to it again", passing: true}
-	case resp.StatusCode == http.StatusUnauthorized && token == "":
-		err = &refusal{why: "it wants a token or OAuth (401)"}
-	case resp.StatusCode == http.StatusUnauthorized:
-		err = &refusal{why: "it refuses its token (401)"}
-	case resp.StatusCode == http.StatusNotFound && r.Header.Get("Mcp-Session-Id") != "":
-		err = &refusal{why: "it has forgotten this connection (404)", passing: true}
-	default:
-		return resp, nil
+	if err := c.checkAdmitted(r, resp.StatusCode, token); err != nil {
+		resp.Body.Close()
+		return nil, err
 	}
-	resp.Body.Close()
-	return nil, err
+	return resp, nil
 }
 
-// A body passes an answer on to the SDK, and looks in it for the message that the tap waits for.
-type body struct {
+func (c httpTransport) token(ctx context.Context) (string, error) {
+	if c.pool.Setup.OAuth {
+		return c.pool.oauth.get(ctx)
+	}
+	return c.pool.secrets.Token, nil
+}
+
+// checkAdmitted returns a refusal if the status says that a message was not let in.
+func (c httpTransport) checkAdmitted(r *http.Request, status int, token string) error {
+	if r.Method != http.MethodPost {
+		return nil
+	}
+	switch {
+	case status == http.StatusUnauthorized && c.pool.Setup.OAuth:
+		c.pool.oauth.expire(token)
+		return &refusal{why: "it refuses its token (401), so an admin must sign in to it again", temporary: true}
+	case status == http.StatusUnauthorized && token == "":
+		return &refusal{why: "it wants a token or OAuth (401)"}
+	case status == http.StatusUnauthorized:
+		return &refusal{why: "it refuses its token (401)"}
+	case status == http.StatusNotFound && r.Header.Get("Mcp-Session-Id") != "":
+		return &refusal{why: "it has forgotten this connection (404)", temporary: true}
+	}
+	return nil
+}
+
+// A tappedBody passes an answer on to the SDK, and looks in it for the message that the tap waits for.
+type tappedBody struct {
 	io.ReadCloser
 	release func()
 	tap     *tap
@@ -125,12 +156,12 @@ type body struct {
 	event   []byte // the data of the stream's present event
 }
 
-func (b *body) Close() error {
+func (b *tappedBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
 }
 
-func (b *body) Read(into []byte) (int, error) {
+func (b *tappedBody) Read(into []byte) (int, error) {
 	n, err := b.ReadCloser.Read(into)
 	rest := into[:n]
 	for b.stream {
@@ -139,7 +170,8 @@ func (b *body) Read(into []byte) (int, error) {
 			break
 		}
 		b.line(append(b.held, line...))
-		b.held, rest = b.held[:0], after
+		b.held = b.held[:0]
+		rest = after
 	}
 	b.held = append(b.held, rest...)
 	switch {
@@ -154,7 +186,8 @@ func (b *body) Read(into []byte) (int, error) {
 	return n, err
 }
 
-func (b *body) line(line []byte) {
+// line takes one line of a stream of server-sent events. An empty one ends an event.
+func (b *tappedBody) line(line []byte) {
 	if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
 		b.event = append(b.event, data...)
 	} else if len(bytes.TrimSuffix(line, []byte("\r"))) == 0 {
@@ -163,7 +196,8 @@ func (b *body) line(line []byte) {
 	}
 }
 
-func (b *body) message(data []byte) {
+// message gives the tap the first message that is an answer.
+func (b *tappedBody) message(data []byte) {
 	if b.tap == nil || len(data) == 0 {
 		return
 	}
@@ -172,8 +206,10 @@ func (b *body) message(data []byte) {
 		Result json.RawMessage `json:"result"`
 		Error  *jsonrpc.Error  `json:"error"`
 	}
-	switch err := json.Unmarshal(data, &message); {
-	case err != nil || message.Method != "": // it is no answer
+	if json.Unmarshal(data, &message) != nil || message.Method != "" {
+		return
+	}
+	switch {
 	case message.Error != nil:
 		b.tap.answer.CompareAndSwap(nil, &jsonrpc.Response{Error: message.Error})
 	case message.Result != nil:

@@ -2,6 +2,7 @@ package connector_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -63,7 +64,7 @@ func TestBothProtocolsOverHTTPWithAToken(t *testing.T) {
 	}
 }
 
-func TestEachAnswerToAPlainCall(t *testing.T) {
+func TestEachAnswerToACall(t *testing.T) {
 	w := newWorld(t)
 	type answer struct {
 		status     int
@@ -76,16 +77,21 @@ func TestEachAnswerToAPlainCall(t *testing.T) {
 			handler.ServeHTTP(w, r)
 			return
 		}
+		var request struct{ ID json.RawMessage }
+		if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+			t.Error(err)
+		}
 		a := next.Swap(nil) // a call that came twice would panic
 		w.Header().Set("Content-Type", a.kind)
 		w.WriteHeader(a.status)
-		fmt.Fprint(w, a.body)
+		fmt.Fprint(w, strings.ReplaceAll(a.body, "$ID", string(request.ID)))
 		if strings.HasSuffix(a.body, "\n\n") { // a stream that stays open
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
 		}
 	})})
-	const result = `{"jsonrpc":"2.0","id":"a","result":{"content":[{"type":"text","text":"Hello"}]}}`
+	const result = `{"jsonrpc":"2.0","id":$ID,"result":{"content":[{"type":"text","text":"Hello"}]}}`
+	const failure = `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32602,"message":"No such field"}}`
 	for _, a := range []answer{
 		{200, "application/json", result},
 		{200, "text/event-stream", `data: {"jsonrpc":"2.0","method":"notifications/message","params":{}}` + "\n\ndata: " + result + "\n\n"},
@@ -94,9 +100,9 @@ func TestEachAnswerToAPlainCall(t *testing.T) {
 		w.Says(w.runs("far_who", `{}`), "Hello")
 	}
 	for a, want := range map[answer]string{
-		{400, "application/json", `{"jsonrpc":"2.0","id":"a","error":{"code":-32602,"message":"No such field"}}`}: "answered with an error: No such field",
-		{502, "text/html", "<h1>Bad gateway</h1>"}:                                                                "it answered 502 Bad Gateway without a result",
-		{200, "text/event-stream", "data: " + result[:20]}:                                                        "Outcome unknown",
+		{400, "application/json", failure}:                 "answered with an error: No such field",
+		{502, "text/html", "<h1>Bad gateway</h1>"}:         "Bad Gateway",
+		{200, "text/event-stream", "data: " + result[:20]}: "Outcome unknown",
 	} {
 		next.Store(&a)
 		w.Says(w.fails("far_who", `{}`), want)
@@ -107,7 +113,8 @@ func TestATokenDoesNotFollowARedirect(t *testing.T) {
 	w := newWorld(t)
 	other := listen(t, func(http.ResponseWriter, *http.Request) { t.Error("the other server was asked") })
 	first := listen(t, http.RedirectHandler(other, http.StatusTemporaryRedirect).ServeHTTP)
-	w.Says(servertest.Refused(w.World, "connector_failed", "POST", "/connectors", wire.NewConnector{Name: "far", URL: first, Token: "open-sesame"}).Detail, "redirects")
+	n := wire.NewConnector{Name: "far", URL: first, Token: "open-sesame"}
+	w.Says(servertest.Refused(w.World, "connector_failed", "POST", "/connectors", n).Detail, "redirects")
 }
 
 func TestAServerThatRestartsStillGetsTheCall(t *testing.T) {
@@ -138,11 +145,13 @@ func (w world) visit(link string) int {
 func TestOAuth(t *testing.T) {
 	w := newWorld(t)
 	a := &connectortest.Authority{MCP: remote(true)}
-	if c := w.add(wire.NewConnector{Name: "far", URL: listen(t, a.ServeHTTP) + "/mcp", OAuth: true, Trusted: true}); c.State != "needs_sign_in" {
+	c := w.add(wire.NewConnector{Name: "far", URL: listen(t, a.ServeHTTP) + "/mcp", OAuth: true, Trusted: true})
+	if c.State != "needs_sign_in" {
 		t.Errorf("the connector is %+v", c)
 	}
 	link := servertest.Call[wire.ConnectorSignIn, none](w.World, "POST", "/connectors/far/sign-in", nil).URL
-	if other, own, again := (world{w.Join("Ada", "admin")}).visit(link), w.visit(link), w.visit(link); other != 409 || own != 200 || again != 409 {
+	other, own, again := (world{w.Join("Ada", "admin")}).visit(link), w.visit(link), w.visit(link)
+	if other != 409 || own != 200 || again != 409 {
 		t.Fatalf("another admin got %d, the right one %d, and then %d", other, own, again)
 	}
 	w.Says(w.runs("far_who", `{}`), "Bearer [secret token]")

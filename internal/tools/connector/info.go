@@ -1,7 +1,6 @@
 package connector
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -67,7 +66,8 @@ type ToolInfo struct {
 }
 
 // Unseen counts the tools whose definitions wait for an admin.
-func (i Info) Unseen() (n int) {
+func (i Info) Unseen() int {
+	n := 0
 	for _, t := range i.Tools {
 		if t.Status == New || t.Status == Changed {
 			n++
@@ -77,19 +77,24 @@ func (i Info) Unseen() (n int) {
 }
 
 // List describes every connector. It starts none.
-func (cs *Connectors) List(ctx context.Context, who org.Actor) (infos []Info, _ error) {
-	err := cs.Refresh(ctx)
+func (cs *Connectors) List(ctx context.Context, who org.Actor) ([]Info, error) {
+	if err := cs.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	var infos []Info
 	for _, e := range cs.all() {
 		infos = append(infos, cs.describe(ctx, who, e))
 	}
-	return infos, err
+	return infos, nil
 }
 
 // Get describes one connector, and does not start it.
 func (cs *Connectors) Get(ctx context.Context, who org.Actor, name string) (Info, error) {
-	err := cs.Refresh(ctx)
-	e, missing := cs.find(name)
-	if err = cmp.Or(err, missing); err != nil {
+	if err := cs.Refresh(ctx); err != nil {
+		return Info{}, err
+	}
+	e, err := cs.find(name)
+	if err != nil {
 		return Info{}, err
 	}
 	return cs.describe(ctx, who, e), nil
@@ -97,13 +102,19 @@ func (cs *Connectors) Get(ctx context.Context, who org.Actor, name string) (Info
 
 func (cs *Connectors) describe(ctx context.Context, who org.Actor, e *entry) Info {
 	s := e.Setup
-	info := Info{Name: e.Name, Setup: Setup{Preset: s.Preset, Environment: s.Environment, Trusted: s.Trusted, Price: s.Price, Timeout: s.Timeout}}
 	h := cs.healthOf(ctx, e, who.ID)
-	info.State = h.State
+	info := Info{
+		Name:  e.Name,
+		Setup: Setup{Preset: s.Preset, Environment: s.Environment, Trusted: s.Trusted, Price: s.Price, Timeout: s.Timeout},
+		State: h.State,
+	}
 	if who.Human && who.IsAdmin() {
-		secrets := e.link.secrets
-		info.Setup, info.Failure, info.SignInURL = s, h.Failure, h.SignInURL
-		info.HasToken, info.SecretNames, info.Suggested = secrets.Token != "", slices.Sorted(maps.Keys(secrets.Variables)), suggestPreset(s)
+		info.Setup = s
+		info.Failure = h.Failure
+		info.SignInURL = h.SignInURL
+		info.HasToken = e.pool.secrets.Token != ""
+		info.SecretNames = slices.Sorted(maps.Keys(e.pool.secrets.Variables))
+		info.Suggested = suggestPreset(s)
 	}
 	for _, o := range e.tools {
 		if o.Latest != "" {
@@ -113,7 +124,7 @@ func (cs *Connectors) describe(ctx context.Context, who org.Actor, e *entry) Inf
 	return info
 }
 
-func (o *offer) describe() ToolInfo {
+func (o *offeredTool) describe() ToolInfo {
 	terms := o.terms(func(*condition) (bool, error) { return false, nil })
 	t := ToolInfo{
 		Name: o.Name, OwnName: o.OwnName, Description: o.definition.Description, Hints: o.definition.Annotations,

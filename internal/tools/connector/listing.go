@@ -13,19 +13,28 @@ import (
 
 // listing is the part of a session that knows the connector's tools.
 type listing struct {
-	listed    atomic.Pointer[listed]
+	listed    atomic.Pointer[toolList]
 	changes   atomic.Int64  // how many the connector has announced
-	announced chan struct{} // holds a token after one
-	turn      chan struct{} // held while listing
-	pages     map[string]json.RawMessage
+	announced chan struct{} // holds a value after an announcement
+	busy      chan struct{} // held while listing
+	// pages are those of the last listing, by their cursors. They serve when the SDK answers from its cache.
+	pages map[string]json.RawMessage
 }
 
-// listed is one whole listing.
-type listed struct {
+// A toolList is one whole listing.
+type toolList struct {
 	all     []definition
 	byName  map[string]string
 	at      time.Time
-	changes int64
+	changes int64 // how many had been announced when it began
+}
+
+// add keeps the first usable definition of each name.
+func (l *toolList) add(raw json.RawMessage) {
+	if d, ok := newDefinition(raw); ok && l.byName[d.name] == "" {
+		l.all = append(l.all, d)
+		l.byName[d.name] = d.json
+	}
 }
 
 func (l *listing) announce() {
@@ -41,47 +50,46 @@ func (l *listing) fresh(since time.Time) bool {
 	return last != nil && !last.at.Before(since) && last.changes == l.changes.Load()
 }
 
-// refresh lists the tools and stores what is new, unless that was done since then and nothing has been announced.
+// refresh lists the tools and stores what is new, unless that was done since then and no change has been announced.
 func (s *session) refresh(ctx context.Context, since time.Time) error {
-	if s.life.Err() != nil || s.fresh(since) {
+	if s.life.Err() != nil {
 		return context.Cause(s.life)
-	}
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 	if s.fresh(since) {
 		return nil
 	}
-	next := &listed{byName: map[string]string{}, at: time.Now(), changes: s.changes.Load()}
+	select {
+	case s.busy <- struct{}{}:
+		defer func() { <-s.busy }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if s.fresh(since) { // another call has listed them meanwhile
+		return nil
+	}
+
+	next := &toolList{byName: map[string]string{}, at: time.Now(), changes: s.changes.Load()}
 	ctx, cancel := context.WithTimeoutCause(ctx, startWait, fmt.Errorf("it did not list its tools within %v", startWait))
 	defer cancel()
 	if err := s.readPages(ctx, next); err != nil {
 		return err
 	}
-	if err := s.link.cs.notice(ctx, s.link, next.all); err != nil {
+	if err := s.pool.cs.storeListing(ctx, s.pool, next.all); err != nil {
 		return err
 	}
 	s.listed.Store(next)
-	s.link.note(nil)
+	s.pool.noteOutcome(nil)
 	return nil
 }
 
-func (s *session) readPages(ctx context.Context, into *listed) error {
-	pages, size := map[string]json.RawMessage{}, 0
-	for cursor := ""; ; {
-		raw, err := s.ask(ctx, func(ctx context.Context) error {
-			_, err := s.client.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+func (s *session) readPages(ctx context.Context, into *toolList) error {
+	pages := map[string]json.RawMessage{}
+	size := 0
+	cursor := ""
+	for {
+		raw, err := s.readPage(ctx, cursor)
+		if err != nil {
 			return err
-		})
-		if answer, ok := errors.AsType[errorAnswer](err); ok {
-			return fmt.Errorf("it does not list its tools: %.500s", answer.Error())
-		} else if err != nil {
-			return err
-		} else if raw == nil {
-			raw = s.pages[cursor]
 		}
 		var page struct {
 			Tools []json.RawMessage `json:"tools"`
@@ -91,19 +99,38 @@ func (s *session) readPages(ctx context.Context, into *listed) error {
 			return errors.New("its list of tools is not one of MCP")
 		}
 		for _, t := range page.Tools {
-			if d, ok := newDefinition(t); ok && into.byName[d.name] == "" {
-				into.all, into.byName[d.name] = append(into.all, d), d.json
-			}
+			into.add(t)
 		}
-		pages[cursor], size, cursor = raw, size+len(raw), page.Next
-		switch _, seen := pages[cursor]; {
-		case len(into.all) > maxTools || len(pages) > maxTools || size > maxListing:
+		pages[cursor] = raw
+		size += len(raw)
+
+		if len(into.all) > maxTools || len(pages) > maxTools || size > maxListing {
 			return fmt.Errorf("it lists more than %d tools, or more than %d MiB of them", maxTools, maxListing>>20)
-		case cursor == "":
+		}
+		if page.Next == "" {
 			s.pages = pages
 			return nil
-		case seen:
+		}
+		if _, seen := pages[page.Next]; seen {
 			return errors.New("the pages of its list of tools go in a circle")
 		}
+		cursor = page.Next
 	}
+}
+
+func (s *session) readPage(ctx context.Context, cursor string) (json.RawMessage, error) {
+	raw, err := s.ask(ctx, func(ctx context.Context) error {
+		_, err := s.client.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+		return err
+	})
+	if answer, ok := errors.AsType[errorAnswer](err); ok {
+		return nil, fmt.Errorf("it does not list its tools: %.500s", answer.Error())
+	}
+	if err != nil {
+		return nil, err
+	}
+	if raw == nil {
+		return s.pages[cursor], nil
+	}
+	return raw, nil
 }

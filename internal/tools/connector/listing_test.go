@@ -20,7 +20,8 @@ func TestABadDefinitionSpoilsOnlyItsOwnTool(t *testing.T) {
 	}
 	s := script{Tools: []string{
 		"5", `{"inputSchema":{"type":"object"}}`, define("look", reads), define("look", destroys),
-		`{"name":"tree","inputSchema":{"type":"object","properties":{"in":{"$ref":"#"},"id":{"pattern":"^(?!x)"}}},"annotations":` + reads + `}`,
+		`{"name":"tree","inputSchema":{"type":"object","properties":{"in":{"$ref":"#"},"id":{"pattern":"^(?!x)"}}},` +
+			`"annotations":` + reads + `}`,
 	}}
 	for name, rest := range bad {
 		s.Tools = append(s.Tools, fmt.Sprintf(`{"name":%q,%s}`, name, rest))
@@ -44,7 +45,8 @@ func TestEachToolGetsAFreeNameThatProvidersTake(t *testing.T) {
 	}})
 	tools := w.tools("read")
 	for own, want := range map[string]string{
-		"file": "read_file_2", "a.b": "read_a_b", "a/b": "read_a_b_2", long + "1": "read_" + long[:59], long + "2": "read_" + long[:57] + "_2",
+		"file": "read_file_2", "a.b": "read_a_b", "a/b": "read_a_b_2",
+		long + "1": "read_" + long[:59], long + "2": "read_" + long[:57] + "_2",
 	} {
 		if got := tools[own].Name; got != want {
 			t.Errorf("%s is offered as %s, want %s", own, got, want)

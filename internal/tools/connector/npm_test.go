@@ -129,7 +129,8 @@ func TestPresetsFitTheServersThatTheyStart(t *testing.T) {
 	servertest.Must(t, err)
 	servertest.Must(t, json.Unmarshal(data, &tested))
 	commands := map[string][]string{
-		"browser": npm(t, "playwright-mcp", "--caps", "vision,pdf,storage,devtools"), "phone": npm(t, "mcp-server-mobile"), "desktop": npm(t, "computer-use-mcp"),
+		"browser": npm(t, "playwright-mcp", "--caps", "vision,pdf,storage,devtools"),
+		"phone":   npm(t, "mcp-server-mobile"), "desktop": npm(t, "computer-use-mcp"),
 	}
 	for _, p := range connector.Presets() {
 		pinned := p.Command[len(p.Command)-1]
@@ -144,7 +145,9 @@ func TestPresetsFitTheServersThatTheyStart(t *testing.T) {
 			}
 		}
 	}
-	w.classes("browser", "browser_take_screenshot", "routine", "browser_type", "change", "browser_evaluate", "change", "browser_cookie_list", "change")
-	w.classes("phone", "mobile_take_screenshot", "routine", "mobile_click_on_screen_at_coordinates", "change", "mobile_uninstall_app", "irreversible")
+	w.classes("browser", "browser_take_screenshot", "routine", "browser_type", "change",
+		"browser_evaluate", "change", "browser_cookie_list", "change")
+	w.classes("phone", "mobile_take_screenshot", "routine", "mobile_click_on_screen_at_coordinates", "change",
+		"mobile_uninstall_app", "irreversible")
 	w.reject(w.asks("desktop_computer", `{"action":"left_click","coordinate":[1,1]}`, "change"))
 }

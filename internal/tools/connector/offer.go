@@ -1,7 +1,6 @@
 package connector
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -12,8 +11,8 @@ import (
 	"remit/internal/work/tool"
 )
 
-// An offer is a connector's tool as it is stored at one moment. It never changes.
-type offer struct {
+// An offeredTool is a connector's tool as it is stored at one moment. It never changes.
+type offeredTool struct {
 	toolRow
 	cs         *Connectors
 	setup      Setup
@@ -33,17 +32,19 @@ type readyRule struct {
 	byAdmin   bool
 }
 
-func (cs *Connectors) newOffer(c Connector, row toolRow) *offer {
+func (cs *Connectors) newOffer(c Connector, row toolRow) *offeredTool {
 	// Reading a schema and its conditions takes a while, and most changes concern one tool.
-	if e, _ := cs.find(c.Name); e != nil {
-		if o, _ := e.tool(row.Name); o != nil && o.Pinned == row.Pinned && o.Latest == row.Latest &&
-			o.origin == c.origin() && encode(o.setup) == encode(c.Setup) && encode(o.Rules) == encode(row.Rules) {
-			return o
-		}
+	if o := cs.unchangedOffer(c, row); o != nil {
+		return o
 	}
-	o := &offer{
-		toolRow: row, cs: cs, setup: c.Setup, origin: c.origin(), digest: digest(canonical(row.Latest)),
-		changed: !same(row.Pinned, row.Latest), preset: presets[c.Setup.Preset].tool(row.OwnName),
+	o := &offeredTool{
+		toolRow: row,
+		cs:      cs,
+		setup:   c.Setup,
+		origin:  c.origin(),
+		digest:  digest(canonical(row.Latest)),
+		changed: !same(row.Pinned, row.Latest),
+		preset:  presets[c.Setup.Preset].tool(row.OwnName),
 	}
 	for i, r := range slices.Concat(row.Rules, o.preset.Rules, Rules{{Price: c.Setup.Price}}) {
 		o.rules = append(o.rules, readyRule{r, compile(r.When), i < len(row.Rules)})
@@ -54,7 +55,25 @@ func (cs *Connectors) newOffer(c Connector, row toolRow) *offer {
 	return o
 }
 
-func (o *offer) makeReady() error {
+// unchangedOffer returns the tool as it is loaded now, if nothing about it or its connector has changed. Otherwise it returns nil.
+func (cs *Connectors) unchangedOffer(c Connector, row toolRow) *offeredTool {
+	e, _ := cs.find(c.Name)
+	if e == nil {
+		return nil
+	}
+	o, _ := e.tool(row.Name)
+	if o == nil {
+		return nil
+	}
+	sameTool := o.Pinned == row.Pinned && o.Latest == row.Latest && encode(o.Rules) == encode(row.Rules)
+	if sameTool && o.origin == c.origin() && encode(o.setup) == encode(c.Setup) {
+		return o
+	}
+	return nil
+}
+
+// makeReady reads the tool's definition, or says why it cannot be offered.
+func (o *offeredTool) makeReady() error {
 	if err := json.Unmarshal([]byte(o.Latest), &o.definition); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			return errors.New("its " + wrong.Field + " cannot be a " + wrong.Value)
@@ -68,7 +87,10 @@ func (o *offer) makeReady() error {
 	if err != nil {
 		return err
 	}
-	spec.Name, spec.Connector, spec.Environment, spec.Origin = o.Name, o.Connector, o.setup.Environment, digest(o.origin, o.digest)
+	spec.Name = o.Name
+	spec.Connector = o.Connector
+	spec.Environment = o.setup.Environment
+	spec.Origin = digest(o.origin, o.digest)
 	spec.Device = presets[o.setup.Preset].Device
 	if o.changed { // outside clients may skip their own prompts over a hint
 		spec.Annotations = tool.Hints{}.Annotations()
@@ -87,46 +109,86 @@ type terms struct {
 	failure   error // of the first condition that failed
 }
 
-// terms applies the rules. One whose condition fails may or may not apply, so the stricter outcome counts.
-func (o *offer) terms(holds func(*condition) (bool, error)) (t terms) {
-	var classed, priced, byAdmin bool
-	var doubtful money.Amount
-	for _, r := range o.rules {
-		if (classed || r.Class == "") && (priced || r.Price == nil) {
-			continue
-		}
-		applies, err := true, error(nil)
-		if r.condition != nil {
-			applies, err = holds(r.condition)
-		}
-		t.failure = cmp.Or(t.failure, err)
-		if !applies && err == nil {
-			continue
-		}
-		if !classed && r.Class != "" && (!o.changed || r.byAdmin) {
-			t.classes, classed = append(t.classes, r.Class), applies
-			byAdmin = byAdmin || r.byAdmin && (applies || r.Class != policy.Routine)
-		}
-		if !priced && r.Price != nil {
-			doubtful, priced = max(doubtful, *r.Price), applies
-			if priced {
-				t.price = &doubtful
-			}
-		}
-	}
+// terms applies the rules, with holds to evaluate their conditions.
+func (o *offeredTool) terms(holds func(*condition) (bool, error)) terms {
+	m := o.matchRules(holds)
 	declared := o.definition.Annotations.Annotations()
+	classes := m.classes
 	if o.changed { // what an admin made graver stays so
-		t.classes = append(t.classes, policy.Unlabelled)
-	} else if !classed {
-		t.classes = append(t.classes, declaredClass(declared, o.setup.Trusted))
+		classes = append(classes, policy.Unlabelled)
+	} else if !m.hasClass {
+		classes = append(classes, declaredClass(declared, o.setup.Trusted))
 	}
-	slices.SortFunc(t.classes, func(a, b policy.Class) int { return slices.Index(Classes, b) - slices.Index(Classes, a) })
-	mild := !t.classes[0].Graver(policy.Change)
-	t.onlyReads = t.classes[0] == policy.Routine || mild && declared.ReadOnly && !byAdmin
-	if t.classes[0] == policy.Routine && doubtful > 0 && !byAdmin {
-		t.classes[0] = policy.Change
+	slices.SortFunc(classes, func(a, b policy.Class) int { return slices.Index(Classes, b) - slices.Index(Classes, a) })
+
+	isRoutine := classes[0] == policy.Routine
+	saysItReads := declared.ReadOnly && !m.byAdmin && !classes[0].Graver(policy.Change)
+	if isRoutine && m.price > 0 && !m.byAdmin { // only an admin can make a call that costs money routine
+		classes[0] = policy.Change
+	}
+	t := terms{classes: classes, onlyReads: isRoutine || saysItReads, failure: m.failure}
+	if m.hasPrice {
+		t.price = &m.price
 	}
 	return t
+}
+
+// A ruleMatch is what a tool's rules say of one call.
+//
+// The first rule that applies and has a class gives the class, and likewise for the price. A rule whose
+// condition fails may or may not apply, so it counts beside the later ones, and the stricter outcome wins.
+type ruleMatch struct {
+	classes  []policy.Class
+	hasClass bool // a rule with a class surely applies
+	byAdmin  bool // an admin's rule has a say in the class
+
+	price    money.Amount // the highest that may apply
+	hasPrice bool         // a rule with a price surely applies
+
+	failure error // of the first condition that failed
+}
+
+func (o *offeredTool) matchRules(holds func(*condition) (bool, error)) ruleMatch {
+	var m ruleMatch
+	for _, r := range o.rules {
+		givesClass := !m.hasClass && r.Class != ""
+		givesPrice := !m.hasPrice && r.Price != nil
+		if !givesClass && !givesPrice {
+			continue
+		}
+		surely, err := r.applies(holds)
+		if err == nil && !surely {
+			continue
+		}
+		if m.failure == nil {
+			m.failure = err
+		}
+		// A preset knows only the definition that was pinned.
+		if givesClass && (!o.changed || r.byAdmin) {
+			m.addClass(r, surely)
+		}
+		if givesPrice {
+			m.price = max(m.price, *r.Price)
+			m.hasPrice = surely
+		}
+	}
+	return m
+}
+
+func (m *ruleMatch) addClass(r readyRule, surely bool) {
+	m.classes = append(m.classes, r.Class)
+	m.hasClass = surely
+	// An admin's rule that only may apply cannot vouch that a call is routine.
+	if r.byAdmin && (surely || r.Class != policy.Routine) {
+		m.byAdmin = true
+	}
+}
+
+func (r readyRule) applies(holds func(*condition) (bool, error)) (bool, error) {
+	if r.condition == nil {
+		return true, nil
+	}
+	return holds(r.condition)
 }
 
 // declaredClass is the class that a tool's own hints give. A title is no hint.

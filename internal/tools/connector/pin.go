@@ -15,21 +15,26 @@ import (
 	"remit/internal/storage/store"
 )
 
-// notice stores what a link has listed, if that is news and the link is still its connector's.
-func (cs *Connectors) notice(ctx context.Context, l *link, listed []definition) error {
-	if e, _ := cs.find(l.Name); e == nil || e.link != l || !e.PinnedAt.IsZero() && len(e.differences(listed)) == 0 {
+// storeListing stores what a pool has listed, if that is news and the pool is still its connector's.
+func (cs *Connectors) storeListing(ctx context.Context, pl *pool, listed []definition) error {
+	e, _ := cs.find(pl.Name)
+	if e == nil || e.pool != pl {
 		return nil
 	}
-	return cs.change(ctx, l.Name, func(tx *store.Tx, e *entry) error {
-		if e.link != l {
+	if !e.PinnedAt.IsZero() && len(e.differences(listed)) == 0 {
+		return nil
+	}
+	return cs.change(ctx, pl.Name, func(tx *store.Tx, e *entry) error {
+		if e.pool != pl {
 			return nil
 		}
-		return cs.record(ctx, tx, e, listed)
+		return cs.writeListing(ctx, tx, e, listed)
 	})
 }
 
 // differences returns the rows that a listing changes, as they would become. A new one has no name yet.
-func (e *entry) differences(listed []definition) (rows []toolRow) {
+func (e *entry) differences(listed []definition) []toolRow {
+	var rows []toolRow
 	known := map[string]toolRow{}
 	for _, o := range e.tools {
 		known[o.OwnName] = o.toolRow
@@ -38,7 +43,9 @@ func (e *entry) differences(listed []definition) (rows []toolRow) {
 		row := known[d.name]
 		delete(known, d.name)
 		if !same(row.Latest, d.json) {
-			row.Connector, row.OwnName, row.Latest = e.Name, d.name, d.json
+			row.Connector = e.Name
+			row.OwnName = d.name
+			row.Latest = d.json
 			rows = append(rows, row)
 		}
 	}
@@ -51,11 +58,12 @@ func (e *entry) differences(listed []definition) (rows []toolRow) {
 	return rows
 }
 
-// record stores a listing. The first one is pinned. A tool that goes keeps its pin and rules, so that it cannot shed them by coming back.
-func (cs *Connectors) record(ctx context.Context, tx *store.Tx, e *entry, listed []definition) error {
+// writeListing writes a listing. The first one is pinned. A tool that goes keeps
+// its pin and its rules, so that it cannot shed them by coming back.
+func (cs *Connectors) writeListing(ctx context.Context, tx *store.Tx, e *entry, listed []definition) error {
 	taken, err := on(tx).listToolNames(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("listing the names of connectors' tools: %w", err)
 	}
 	taken = append(taken, cs.config.Reserved...)
 	var names []string
@@ -73,22 +81,32 @@ func (cs *Connectors) record(ctx context.Context, tx *store.Tx, e *entry, listed
 			}
 		}
 		names = append(names, row.Name)
-		if row.Latest+row.Pinned == "" && len(row.Rules) == 0 {
-			err = on(tx).deleteTool(ctx, row.Name)
-		} else {
-			err = on(tx).putTool(ctx, putToolParams(row))
-		}
-		if err != nil {
+		if err := saveTool(ctx, tx, row); err != nil {
 			return err
 		}
 	}
+
 	if c := e.Connector; c.PinnedAt.IsZero() {
 		c.PinnedAt = store.Now()
-		return on(tx).putConnector(ctx, putConnectorParams(c))
+		return saveConnector(ctx, tx, c)
 	}
 	if len(names) > 0 {
 		summary := "The connector " + e.Name + " added, changed or took away " + text.Shorten(strings.Join(names, ", "), 1000) + "."
 		org.Announce(ctx, tx, audit.Act{Actor: audit.System, Action: "connector.tools_changed", Subject: e.Name, Summary: summary})
+	}
+	return nil
+}
+
+// saveTool stores a tool's row, or deletes it if it holds neither a definition nor a rule.
+func saveTool(ctx context.Context, tx *store.Tx, row toolRow) error {
+	if row.Latest == "" && row.Pinned == "" && len(row.Rules) == 0 {
+		if err := on(tx).deleteTool(ctx, row.Name); err != nil {
+			return fmt.Errorf("deleting the tool %s: %w", row.Name, err)
+		}
+		return nil
+	}
+	if err := on(tx).putTool(ctx, putToolParams(row)); err != nil {
+		return fmt.Errorf("storing the tool %s: %w", row.Name, err)
 	}
 	return nil
 }
@@ -98,6 +116,7 @@ const maxName = 64
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
+// freeName returns the name under which a connector's tool is offered.
 func freeName(connector, own string, taken []string) string {
 	plain := connector + "_" + notInName.ReplaceAllString(own, "_")
 	name := plain[:min(len(plain), maxName)]
@@ -116,18 +135,21 @@ func (cs *Connectors) Accept(ctx context.Context, who org.Actor, name string, se
 	return cs.change(ctx, name, func(tx *store.Tx, e *entry) error {
 		for toolName, digest := range seen {
 			o, err := e.tool(toolName)
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case o.digest != digest:
-				return fault.Conflict("stale", "%s has changed again since it was shown", o.Name).WithHint("Look at the difference once more.")
-			case !o.changed || o.Latest == "":
+			}
+			if o.digest != digest {
+				return fault.Conflict("stale", "%s has changed again since it was shown", o.Name).
+					WithHint("Look at the difference once more.")
+			}
+			if !o.changed || o.Latest == "" {
 				continue
 			}
 			row := o.toolRow
 			row.Pinned = row.Latest
-			org.Announce(ctx, tx, who.Act("connector.tool_accepted", "", name, fmt.Sprintf("Accepted the definition %.12s of %s.", digest, o.Name)))
-			if err := on(tx).putTool(ctx, putToolParams(row)); err != nil {
+			summary := fmt.Sprintf("Accepted the definition %.12s of %s.", digest, o.Name)
+			org.Announce(ctx, tx, who.Act("connector.tool_accepted", "", name, summary))
+			if err := saveTool(ctx, tx, row); err != nil {
 				return err
 			}
 		}

@@ -17,7 +17,8 @@ import (
 	"remit/internal/work/tool"
 )
 
-func (o *offer) prepare(_ context.Context, env tool.Env, raw json.RawMessage) (tool.Plan, error) {
+// prepare plans a call from what is stored. It does not start the connector.
+func (o *offeredTool) prepare(_ context.Context, env tool.Env, raw json.RawMessage) (tool.Plan, error) {
 	if err := refuseRepeats(raw); err != nil {
 		return tool.Plan{}, err
 	}
@@ -31,8 +32,11 @@ func (o *offer) prepare(_ context.Context, env tool.Env, raw json.RawMessage) (t
 		return tool.Plan{}, err
 	}
 	plan := tool.Plan{
-		Findings: append(o.findings(t), paths...), Preview: o.preview(t, sent), Environment: o.setup.Environment, Unpriced: t.price == nil,
-		Unforeseen: !o.keepsFiles(t),
+		Findings:    append(o.findings(t), paths...),
+		Preview:     o.preview(t, sent),
+		Environment: o.setup.Environment,
+		Unpriced:    t.price == nil,
+		Unforeseen:  !o.keepsFiles(t),
 	}
 	plan.KeepsFiles = !plan.Unforeseen && !slices.ContainsFunc(paths, policy.Finding.Changes)
 	if t.price != nil {
@@ -43,7 +47,7 @@ func (o *offer) prepare(_ context.Context, env tool.Env, raw json.RawMessage) (t
 	return plan, nil
 }
 
-func (o *offer) findings(t terms) []policy.Finding {
+func (o *offeredTool) findings(t terms) []policy.Finding {
 	f := policy.Finding{Class: t.classes[0], Action: policy.Run, Target: o.Name, Text: "uses " + o.Name}
 	f.OnlyReads = t.onlyReads && f.Class == policy.Change
 	switch {
@@ -55,7 +59,7 @@ func (o *offer) findings(t terms) []policy.Finding {
 		f.Text += ", which says that it only reads, of a connector that is not marked trusted"
 	}
 	findings := []policy.Finding{f}
-	// The classes after irreversible in the table ask only once.
+	// A graver class asks only once, so a call that may also be irreversible gets that finding too.
 	if f.Class != policy.Irreversible && slices.Contains(t.classes, policy.Irreversible) {
 		f.Class = policy.Irreversible
 		findings = append(findings, f)
@@ -64,7 +68,7 @@ func (o *offer) findings(t terms) []policy.Finding {
 }
 
 // keepsFiles reports whether a call can change no file on this machine, but those that its path arguments name.
-func (o *offer) keepsFiles(t terms) bool {
+func (o *offeredTool) keepsFiles(t terms) bool {
 	switch {
 	case o.setup.URL != "" && !isLocal(o.setup.URL):
 		return true
@@ -84,20 +88,23 @@ func hostOf(address string) string {
 
 func isLocal(address string) bool {
 	host := strings.ToLower(hostOf(address))
-	addr, err := netip.ParseAddr(host)
-	return err == nil && (addr.Unmap().IsLoopback() || addr.IsUnspecified()) || strings.HasSuffix("."+host, ".localhost")
+	if addr, err := netip.ParseAddr(host); err == nil && (addr.Unmap().IsLoopback() || addr.IsUnspecified()) {
+		return true
+	}
+	return strings.HasSuffix("."+host, ".localhost")
 }
 
-// judgePaths judges the arguments that the preset knows to be paths. In the
-// arguments that it returns they are absolute, so the connector takes the very files that were judged.
-func (o *offer) judgePaths(scope judge.Scope, raw json.RawMessage) (findings []policy.Finding, _ json.RawMessage, _ error) {
+// judgePaths judges the arguments that the preset knows to be paths. It also returns the arguments
+// to send, in which those paths are absolute, so that the connector takes the very files that were judged.
+func (o *offeredTool) judgePaths(scope judge.Scope, raw json.RawMessage) ([]policy.Finding, json.RawMessage, error) {
 	if len(o.preset.Paths) == 0 {
 		return nil, raw, nil
 	}
 	var args keywords
 	if err := json.Unmarshal(raw, &args); err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("reading the arguments: %w", err)
 	}
+	var findings []policy.Finding
 	j := judge.New(scope)
 	for _, p := range o.preset.Paths {
 		absolute := func(path string) string {
@@ -130,57 +137,79 @@ func (o *offer) judgePaths(scope judge.Scope, raw json.RawMessage) (findings []p
 func refuseRepeats(raw json.RawMessage) error {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
-	var value func() error
-	value = func() error {
-		open, err := decoder.Token()
-		if _, nested := open.(json.Delim); err != nil || !nested {
-			return err
-		}
-		for seen := map[json.Token]bool{}; decoder.More(); {
-			if open == json.Delim('{') {
-				name, err := decoder.Token()
-				if err != nil {
-					return err
-				} else if seen[name] {
-					return fmt.Errorf("the arguments give %.100q twice", name)
-				}
-				seen[name] = true
-			}
-			if err := value(); err != nil {
-				return err
-			}
-		}
-		_, err = decoder.Token()
-		return err
-	}
-	return value()
+	return refuseRepeatsInNext(decoder)
 }
 
-func (o *offer) preview(t terms, args json.RawMessage) tool.Preview {
-	p := tool.Preview{Verb: "Use", Subject: o.Name}
-	var lines []string
-	decoder := json.NewDecoder(bytes.NewReader(args))
-	for _, err := decoder.Token(); err == nil && decoder.More(); { // in the order in which they were given
-		name, _ := decoder.Token()
-		var value json.RawMessage
-		err = decoder.Decode(&value)
-		lines = append(lines, fmt.Sprintf("%s: %s", text.Line(fmt.Sprint(name)), readable(value)))
+// refuseRepeatsInNext reads one whole value.
+func refuseRepeatsInNext(decoder *json.Decoder) error {
+	open, err := decoder.Token()
+	if err != nil {
+		return err
 	}
+	if _, nested := open.(json.Delim); !nested {
+		return nil
+	}
+	seen := map[json.Token]bool{}
+	for decoder.More() {
+		if open == json.Delim('{') {
+			name, err := decoder.Token()
+			if err != nil {
+				return err
+			}
+			if seen[name] {
+				return fmt.Errorf("the arguments give %.100q twice", name)
+			}
+			seen[name] = true
+		}
+		if err := refuseRepeatsInNext(decoder); err != nil {
+			return err
+		}
+	}
+	_, err = decoder.Token() // the closing bracket
+	return err
+}
+
+func (o *offeredTool) preview(t terms, args json.RawMessage) tool.Preview {
+	p := tool.Preview{Verb: "Use", Subject: o.Name}
+	lines := argumentLines(args)
 	p.Body = strings.Join(lines, "\n")
 	if p.Body != "" {
 		p.Subject += " (" + text.Shorten(text.Cut(strings.Join(lines, ", "), 1000), 80) + ")"
 	}
 	if t.failure != nil {
-		p.Notes = append(p.Notes, "A condition on this tool failed ("+text.Shorten(t.failure.Error(), 200)+"), so the stricter class and price apply.")
+		cause := text.Shorten(t.failure.Error(), 200)
+		p.Notes = append(p.Notes, "A condition on this tool failed ("+cause+"), so the stricter class and price apply.")
 	}
 	return p
 }
 
-// readable shows a string as its text. Every further line is indented, so none can pass for another argument.
+// argumentLines spells each argument for a card, in the order in which they were given.
+func argumentLines(args json.RawMessage) []string {
+	decoder := json.NewDecoder(bytes.NewReader(args))
+	if _, err := decoder.Token(); err != nil {
+		return nil
+	}
+	var lines []string
+	for decoder.More() {
+		name, _ := decoder.Token() // if it fails, so does the next step
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			break
+		}
+		// Every further line is indented, so none can pass for another argument.
+		shown := strings.ReplaceAll(readable(value), "\n", "\n  ")
+		lines = append(lines, text.Line(fmt.Sprint(name))+": "+shown)
+	}
+	return lines
+}
+
+// readable shows a string as its bare text, unless that could be misread: if it is
+// empty, has space around it, or looks like another kind of value. All else stays JSON.
 func readable(value json.RawMessage) string {
 	var s string
-	if value[0] != '"' || json.Unmarshal(value, &s) != nil || s == "" || s != strings.TrimSpace(s) || json.Valid([]byte(s)) {
-		s = text.Indented(value)
+	isString := value[0] == '"' && json.Unmarshal(value, &s) == nil
+	if isString && s != "" && s == strings.TrimSpace(s) && !json.Valid([]byte(s)) {
+		return s
 	}
-	return strings.ReplaceAll(s, "\n", "\n  ")
+	return text.Indented(value)
 }

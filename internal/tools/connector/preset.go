@@ -13,11 +13,10 @@ type Preset struct {
 	Name, Label, Summary string
 	Command              []string
 	// Marks are words by which a command is known to start this server.
-	Marks []string
-	// Variables are set for it, Inherits are passed on from the server, and each of Programs names the first that is installed.
-	Variables map[string]string
-	Inherits  []string
-	Programs  map[string][]string
+	Marks     []string
+	Variables map[string]string   // are set for it
+	Inherits  []string            // are the variables that it gets from the server
+	Programs  map[string][]string // are variables that are set to the first of these programs that is installed
 	// PerWorkspace gives each workspace a process of its own, which is told that workspace's folders.
 	PerWorkspace bool
 	// Device is set if it looks at and touches a phone or a desktop.
@@ -43,7 +42,8 @@ type pathArgument struct {
 }
 
 // Presets lists the presets.
-func Presets() (all []Preset) {
+func Presets() []Preset {
+	var all []Preset
 	for _, name := range slices.Sorted(maps.Keys(presets)) {
 		p := presets[name]
 		p.Name = name
@@ -52,19 +52,25 @@ func Presets() (all []Preset) {
 	return all
 }
 
-func (p Preset) tool(name string) (all presetTool) {
+// tool returns all that the preset says of one tool.
+func (p Preset) tool(name string) presetTool {
+	var all presetTool
 	for _, t := range p.tools {
 		if slices.Contains(strings.Fields(t.Names), name) {
-			all.Rules, all.Paths = append(all.Rules, t.Rules...), append(all.Paths, t.Paths...)
+			all.Rules = append(all.Rules, t.Rules...)
+			all.Paths = append(all.Paths, t.Paths...)
 		}
 	}
 	return all
 }
 
 func suggestPreset(s Setup) string {
+	if s.Preset != "" {
+		return ""
+	}
 	command := strings.Join(s.Command, " ")
 	for name, p := range presets {
-		if s.Preset == "" && slices.ContainsFunc(p.Marks, func(mark string) bool { return strings.Contains(command, mark) }) {
+		if slices.ContainsFunc(p.Marks, func(mark string) bool { return strings.Contains(command, mark) }) {
 			return name
 		}
 	}

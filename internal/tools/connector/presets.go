@@ -37,12 +37,15 @@ var presets = map[string]Preset{
 				browser_mouse_click_xy browser_mouse_drag_xy browser_mouse_down browser_mouse_up browser_start_video browser_start_tracing
 				browser_cookie_list browser_cookie_get browser_cookie_set browser_cookie_delete browser_cookie_clear
 				browser_storage_state browser_set_storage_state
-				browser_localstorage_list browser_localstorage_get browser_localstorage_set browser_localstorage_delete browser_localstorage_clear
-				browser_sessionstorage_list browser_sessionstorage_get browser_sessionstorage_set browser_sessionstorage_delete browser_sessionstorage_clear`},
+				browser_localstorage_list browser_localstorage_get browser_localstorage_set
+				browser_localstorage_delete browser_localstorage_clear
+				browser_sessionstorage_list browser_sessionstorage_get browser_sessionstorage_set
+				browser_sessionstorage_delete browser_sessionstorage_clear`},
 			// Its code runs in the connector's own process, with the user's rights, and not in the page.
 			{Names: "browser_run_code_unsafe", Rules: free(policy.Opaque)},
-			{Paths: []pathArgument{{"filename", policy.Write}}, Names: `browser_snapshot browser_take_screenshot browser_find browser_evaluate
-				browser_console_messages browser_network_requests browser_network_request browser_pdf_save browser_storage_state browser_start_video`},
+			{Paths: []pathArgument{{"filename", policy.Write}}, Names: `browser_snapshot browser_take_screenshot browser_find
+				browser_evaluate browser_console_messages browser_network_requests browser_network_request
+				browser_pdf_save browser_storage_state browser_start_video`},
 			{Paths: []pathArgument{{"filename", policy.Read}}, Names: "browser_run_code_unsafe browser_set_storage_state"},
 			{Paths: []pathArgument{{"paths", policy.Read}}, Names: "browser_file_upload browser_drop"},
 		},
@@ -55,12 +58,13 @@ var presets = map[string]Preset{
 		// Uninstalling, batches and rented devices keep the classes that they declare, and have no price.
 		tools: []presetTool{
 			{Names: "mobile_clipboard", Rules: routineWhen("!has(args.text)")},
-			{Rules: free(policy.Routine), Names: `mobile_list_available_devices mobile_list_apps mobile_get_foreground_app mobile_get_screen_size
-				mobile_list_elements_on_screen mobile_take_screenshot mobile_save_screenshot mobile_get_device_logs mobile_get_orientation
-				mobile_list_crashes mobile_get_crash`},
-			{Rules: free(policy.Change), Names: `mobile_launch_app mobile_terminate_app mobile_install_app mobile_click_on_screen_at_coordinates
-				mobile_double_tap_on_screen mobile_long_press_on_screen_at_coordinates mobile_press_button mobile_open_url mobile_swipe_on_screen
-				mobile_type_keys mobile_set_orientation mobile_set_location mobile_clipboard mobile_start_screen_recording mobile_stop_screen_recording`},
+			{Rules: free(policy.Routine), Names: `mobile_list_available_devices mobile_list_apps mobile_get_foreground_app
+				mobile_get_screen_size mobile_list_elements_on_screen mobile_take_screenshot mobile_save_screenshot
+				mobile_get_device_logs mobile_get_orientation mobile_list_crashes mobile_get_crash`},
+			{Rules: free(policy.Change), Names: `mobile_launch_app mobile_terminate_app mobile_install_app
+				mobile_click_on_screen_at_coordinates mobile_double_tap_on_screen mobile_long_press_on_screen_at_coordinates
+				mobile_press_button mobile_open_url mobile_swipe_on_screen mobile_type_keys mobile_set_orientation
+				mobile_set_location mobile_clipboard mobile_start_screen_recording mobile_stop_screen_recording`},
 			{Paths: []pathArgument{{"saveTo", policy.Write}}, Names: "mobile_save_screenshot mobile_get_device_logs"},
 			{Paths: []pathArgument{{"output", policy.Write}}, Names: "mobile_start_screen_recording"},
 			{Paths: []pathArgument{{"path", policy.Read}}, Names: "mobile_install_app"},

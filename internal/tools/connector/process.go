@@ -1,11 +1,11 @@
 package connector
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -18,8 +18,8 @@ import (
 	"remit/internal/lib/text"
 )
 
-// passed are the server's variables that every connector gets: what a program needs to find its files and the network.
-var passed = strings.Fields(`
+// inheritedVars are the server's variables that every connector gets: what a program needs to find its files and the network.
+var inheritedVars = strings.Fields(`
 	PATH USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR
 	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
 	PATHEXT SystemRoot SystemDrive ComSpec windir USERPROFILE APPDATA LOCALAPPDATA ProgramFiles ProgramData TEMP TMP`)
@@ -29,90 +29,117 @@ const grace = time.Second
 
 // A process is a connector's running command.
 type process struct {
-	*pipe
-	// stop returns once the command and all that it started have ended.
-	stop func()
+	cmd     *exec.Cmd
+	group   processGroup
+	scratch string // a folder that goes with it
+	input   io.WriteCloser
+	output  *os.File
+	said    *tailBuffer // what it writes beside its messages
+
+	lost     context.CancelCauseFunc
+	stopping chan struct{} // closed by stop
+	exited   chan struct{}
+	work     sync.WaitGroup
 }
 
-// An exit is the end of a process that nobody asked for.
-type exit struct{ state, said string }
+// An exitError is the end of a process that nobody asked for.
+type exitError struct{ state, said string }
 
-func (e *exit) Error() string {
+func (e *exitError) Error() string {
 	if e.said == "" {
 		return "its process ended (" + e.state + ")"
 	}
 	return "its process ended (" + e.state + "), and last said:\n" + e.said
 }
 
-// start runs the connector's command. If that ends or cannot be understood any more, lost is told why.
-func (l *link) start(lost context.CancelCauseFunc) (_ *process, err error) {
-	var undo []func()
-	cleanUp := func() {
-		for _, f := range slices.Backward(undo) {
-			f()
-		}
-	}
-	defer func() {
-		if err != nil {
-			cleanUp()
-		}
-	}()
+// start runs the connector's command, and returns the connection to it. If the command ends,
+// or cannot be understood any more, lost is told why. The caller must call stop.
+func (pl *pool) start(lost context.CancelCauseFunc) (conn *stdioTransport, stop func(), err error) {
 	scratch, err := os.MkdirTemp("", "remit-connector-")
 	if err != nil {
-		return nil, err
+		return nil, nil, fmt.Errorf("making its temp folder: %w", err)
 	}
-	undo = append(undo, func() { _ = os.RemoveAll(scratch) })
-	cmd, err := l.command(scratch)
+	p, err := pl.startProcess(scratch, lost)
+	if err != nil {
+		_ = os.RemoveAll(scratch) // it is empty
+		return nil, nil, err
+	}
+	conn = newStdioTransport(p.output, p.said, p.stopping, p.reportBroken)
+	p.work.Go(func() { conn.send(p.input) })
+	p.work.Go(p.wait)
+	return conn, p.stop, nil
+}
+
+func (pl *pool) startProcess(scratch string, lost context.CancelCauseFunc) (*process, error) {
+	cmd, err := pl.command(scratch)
 	if err != nil {
 		return nil, err
 	}
-	output, theirs, err := os.Pipe() // not the command's own, whose Wait would close it before the last answer is read
+	// Not the command's own pipe, whose Wait would close it before the last answer is read.
+	output, theirs, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making a pipe for its output: %w", err)
 	}
 	defer theirs.Close()
-	undo = append(undo, func() { output.Close() })
-	said := new(tail)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = theirs, said, grace/10
+	said := new(tailBuffer)
+	cmd.Stdout = theirs
+	cmd.Stderr = said
+	cmd.WaitDelay = grace / 10
+
 	input, err := cmd.StdinPipe()
 	if err != nil {
-		return nil, err
+		output.Close()
+		return nil, fmt.Errorf("making a pipe for its input: %w", err)
 	}
-	family, err := startFamily(cmd)
+	group, err := startGroup(cmd)
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be started in %s: %w", cmd.Path, cmd.Dir, cmp.Or(errors.Unwrap(err), err))
+		output.Close()
+		if cause := errors.Unwrap(err); cause != nil { // without the path, which the message has already
+			err = cause
+		}
+		return nil, fmt.Errorf("%s cannot be started in %s: %w", cmd.Path, cmd.Dir, err)
 	}
+	return &process{
+		cmd: cmd, group: group, scratch: scratch, input: input, output: output, said: said,
+		lost: lost, stopping: make(chan struct{}), exited: make(chan struct{}),
+	}, nil
+}
 
-	var work sync.WaitGroup
-	ending, end := context.WithCancel(context.Background())
-	exited := make(chan struct{})
-	p := &pipe{lines: bufio.NewScanner(output), outgoing: make(chan []byte), done: ending.Done(), stray: said}
-	p.lines.Buffer(make([]byte, 64<<10), maxMessage)
-	p.broken = func(cause error) {
-		if cause == nil && withinGrace(exited) {
-			cause = &exit{cmd.ProcessState.String(), said.String()}
-		}
-		lost(cmp.Or(cause, errors.New("its process closed its output")))
+// wait notices the command's end even if something that it started keeps its output open.
+func (p *process) wait() {
+	_ = p.cmd.Wait() // its state tells
+	close(p.exited)
+	if !withinGrace(p.stopping) {
+		p.reportBroken(nil)
 	}
-	work.Go(func() { p.send(input) })
-	work.Go(func() {
-		_ = cmd.Wait() // its state tells
-		close(exited)
-		if !withinGrace(ending.Done()) { // what it started may keep its output open
-			p.broken(nil)
-		}
-	})
-	return &process{p, func() {
-		end()
-		input.Close()
-		withinGrace(exited)
-		family.interrupt()
-		withinGrace(exited)
-		family.kill()
-		_ = cmd.Process.Kill() // it may have left its family
-		work.Wait()
-		cleanUp()
-	}}, nil
+}
+
+// reportBroken tells the session that nothing more can be read. Without a cause, it looks for one in how the command has ended.
+func (p *process) reportBroken(cause error) {
+	if cause != nil {
+		p.lost(cause)
+		return
+	}
+	if withinGrace(p.exited) {
+		p.lost(&exitError{p.cmd.ProcessState.String(), p.said.String()})
+		return
+	}
+	p.lost(errors.New("its process closed its output"))
+}
+
+// stop returns once the command and all that it started have ended.
+func (p *process) stop() {
+	close(p.stopping)
+	p.input.Close()
+	withinGrace(p.exited)
+	p.group.interrupt()
+	withinGrace(p.exited)
+	p.group.kill()
+	_ = p.cmd.Process.Kill() // it may have left its group
+
+	p.work.Wait()
+	p.output.Close()
+	_ = os.RemoveAll(p.scratch) // what is left of it lies in the temp folder
 }
 
 func withinGrace(done <-chan struct{}) bool {
@@ -124,11 +151,11 @@ func withinGrace(done <-chan struct{}) bool {
 	}
 }
 
-// command returns the connector's command with a clean environment: none of the server's keys, and none of a workspace's.
-func (l *link) command(scratch string) (*exec.Cmd, error) {
-	s, preset := l.Setup, presets[l.Setup.Preset]
-	vars := map[string]string{"HOME": l.cs.config.Home}
-	for _, name := range slices.Concat(passed, preset.Inherits) {
+// environment returns the variables of the connector's command: none of the server's keys, and none of a workspace's.
+func (pl *pool) environment(scratch string) map[string]string {
+	s, preset := pl.Setup, presets[pl.Setup.Preset]
+	vars := map[string]string{"HOME": pl.cs.config.Home}
+	for _, name := range slices.Concat(inheritedVars, preset.Inherits) {
 		if value, ok := os.LookupEnv(name); ok {
 			vars[name] = value
 		}
@@ -142,15 +169,20 @@ func (l *link) command(scratch string) (*exec.Cmd, error) {
 			vars[name] = path
 		}
 	}
-	maps.Copy(vars, s.variables(l.secrets))
+	maps.Copy(vars, s.variables(pl.secrets))
+	return vars
+}
 
+// command returns the connector's command, and makes its working folder if it names none.
+func (pl *pool) command(scratch string) (*exec.Cmd, error) {
+	s, vars := pl.Setup, pl.environment(scratch)
 	cmd := &exec.Cmd{Path: s.Command[0], Args: s.Command, Dir: s.Dir}
 	if filepath.Base(cmd.Path) == cmd.Path {
-		var ok bool
-		cmd.Path, ok = lookPath(vars["PATH"], cmd.Path)
+		path, ok := lookPath(vars["PATH"], cmd.Path)
 		if !ok {
 			return nil, fmt.Errorf("the program %q is not in its PATH", s.Command[0])
 		}
+		cmd.Path = path
 	}
 	for name, value := range vars {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -158,8 +190,11 @@ func (l *link) command(scratch string) (*exec.Cmd, error) {
 	if cmd.Dir != "" {
 		return cmd, nil
 	}
-	cmd.Dir = filepath.Join(l.cs.config.Dir, l.Name)
-	return cmd, os.MkdirAll(cmd.Dir, 0o700)
+	cmd.Dir = filepath.Join(pl.cs.config.Dir, pl.Name)
+	if err := os.MkdirAll(cmd.Dir, 0o700); err != nil {
+		return nil, fmt.Errorf("making its working folder: %w", err)
+	}
+	return cmd, nil
 }
 
 // lookPath finds the first of the programs in a PATH other than the server's own.
@@ -174,15 +209,15 @@ func lookPath(path string, programs ...string) (string, bool) {
 	return "", false
 }
 
-// A tail keeps the end of what a process says beside its messages.
-type tail struct {
+// A tailBuffer keeps the end of what a process says beside its messages.
+type tailBuffer struct {
 	mu   sync.Mutex
 	data []byte
 }
 
 const tailSize = 2 << 10
 
-func (t *tail) Write(data []byte) (int, error) {
+func (t *tailBuffer) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.data = append(t.data, data[max(len(data)-tailSize, 0):]...)
@@ -190,7 +225,7 @@ func (t *tail) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (t *tail) String() string {
+func (t *tailBuffer) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	said := string(t.data)

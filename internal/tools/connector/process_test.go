@@ -42,7 +42,8 @@ func TestAConnectorThatBreaksHarmsNothingElse(t *testing.T) {
 			w.runs("list_files", `{}`)
 			w.runs("bad_look", `{}`)
 			w.got(bad, "look "+args, "look {}")
-			if state := servertest.Get[wire.Connector](w.World, "/connectors/bad").State; state != "connected" || len(good.Processes()) != 1 {
+			state := servertest.Get[wire.Connector](w.World, "/connectors/bad").State
+			if state != "connected" || len(good.Processes()) != 1 {
 				t.Errorf("it is %s, and the other has started %d times", state, len(good.Processes()))
 			}
 		})
@@ -103,7 +104,9 @@ func TestAProcessGetsACleanEnvironmentAndItsSecretsStaySecret(t *testing.T) {
 	if strings.Contains(result, "ANTHROPIC") || strings.Contains(result, "REMIT_") {
 		t.Errorf("its variables are %s", result)
 	}
-	seen := []string{result, string(servertest.Get[wire.JSON](w.World, "/connectors")), string(servertest.Get[wire.JSON](w.World, "/audit"))}
+	seen := []string{
+		result, string(servertest.Get[wire.JSON](w.World, "/connectors")), string(servertest.Get[wire.JSON](w.World, "/audit")),
+	}
 	servertest.Must(t, w.Server.Close())
 	stored, err := os.ReadFile(w.Config.Home.Database())
 	servertest.Must(t, err)
@@ -132,7 +135,8 @@ func TestWhatCannotWorkIsNotAdded(t *testing.T) {
 		"KEY is missing":     {"sh", "-c", "echo KEY is missing >&2; exit 1"},
 		"go in a circle":     circle.Named("").Command,
 	} {
-		w.Says(servertest.Refused(w.World, "connector_failed", "POST", "/connectors", wire.NewConnector{Name: "crm", Command: command}).Detail, cause)
+		n := wire.NewConnector{Name: "crm", Command: command}
+		w.Says(servertest.Refused(w.World, "connector_failed", "POST", "/connectors", n).Detail, cause)
 	}
 	command := []string{"true"}
 	for _, n := range []wire.NewConnector{
@@ -157,7 +161,8 @@ func TestOnlyAnAdminInPersonSetsAConnectorUp(t *testing.T) {
 	for _, other := range []*servertest.World{&agent, w.Join("Mo", "member")} {
 		_, adding := servertest.Try[none](other, "POST", "/connectors", s.Named("more"))
 		_, ruling := servertest.Try[none](other, "POST", "/connectors/crm/tools/look/rules", wire.ToolRule{Class: "routine"})
-		if c := servertest.Get[wire.Connector](other, "/connectors/crm"); adding.Status != 403 || ruling.Status != 403 || c.Command != nil || c.Variables != nil {
+		c := servertest.Get[wire.Connector](other, "/connectors/crm")
+		if adding.Status != 403 || ruling.Status != 403 || c.Command != nil || c.Variables != nil {
 			t.Errorf("got %+v, %+v and %+v", adding, ruling, c)
 		}
 	}

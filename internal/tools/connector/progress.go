@@ -21,7 +21,7 @@ func (s *session) followProgress(ctx context.Context, params *mcp.CallToolParams
 	return func() { s.listeners.Delete(token) }
 }
 
-// passProgress passes on the numbers alone. The words have not been through the gate, which hides secrets.
+// passProgress passes on the numbers alone. A notification's text has not been through the gate, which hides secrets.
 func (s *session) passProgress(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
 	if r.Params == nil {
 		return

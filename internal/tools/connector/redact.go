@@ -13,17 +13,23 @@ import (
 const minSecret = 4
 
 // redactor hides a connector's secrets, also where they stand in JSON within a text. It is nil if there are none.
-func (l *link) redactor() *strings.Replacer {
-	names := map[string]string{l.secrets.Token: "token", l.secrets.ClientSecret: "client secret", l.oauth.accessToken(): "token"}
-	for name, value := range l.secrets.Variables {
+func (pl *pool) redactor() *strings.Replacer {
+	names := map[string]string{ // by the value that they stand for
+		pl.secrets.Token:        "token",
+		pl.secrets.ClientSecret: "client secret",
+		pl.oauth.accessToken():  "token",
+	}
+	for name, value := range pl.secrets.Variables {
 		names[value] = name
 	}
 	var pairs []string
 	// The longest first, in case one value holds another.
 	for _, value := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		if len(value) >= minSecret {
-			escaped, hidden := encode(value), "[secret "+names[value]+"]"
-			pairs = append(pairs, escaped[1:len(escaped)-1], hidden, value, hidden)
+			quoted := encode(value)
+			escaped := quoted[1 : len(quoted)-1]
+			hidden := "[secret " + names[value] + "]"
+			pairs = append(pairs, escaped, hidden, value, hidden)
 		}
 	}
 	if pairs == nil {
@@ -32,16 +38,16 @@ func (l *link) redactor() *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-func (l *link) redact(s string) string {
-	if r := l.redactor(); r != nil {
+func (pl *pool) redact(s string) string {
+	if r := pl.redactor(); r != nil {
 		return r.Replace(s)
 	}
 	return s
 }
 
 // redactJSON hides the secrets in every string of a result, but for its pictures and files.
-func (l *link) redactJSON(raw json.RawMessage) json.RawMessage {
-	r := l.redactor()
+func (pl *pool) redactJSON(raw json.RawMessage) json.RawMessage {
+	r := pl.redactor()
 	if r == nil {
 		return raw
 	}
@@ -59,7 +65,8 @@ func (l *link) redactJSON(raw json.RawMessage) json.RawMessage {
 			}
 		case map[string]any:
 			for name, inner := range v {
-				if name != "blob" && (name != "data" || v["mimeType"] == nil) {
+				isBinary := name == "blob" || name == "data" && v["mimeType"] != nil
+				if !isBinary {
 					v[name] = walk(inner)
 				}
 			}

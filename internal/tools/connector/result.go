@@ -22,7 +22,7 @@ const (
 	maxMessage   = 16 << 20
 	maxRaw       = 4 << 20
 	maxImages    = 8
-	maxImage     = 3750_000
+	maxImage     = 3_750_000
 	maxImageSide = 8000
 )
 
@@ -45,15 +45,21 @@ type content struct {
 	Resource *content `json:"resource,omitempty"`
 }
 
-// readResult makes a tool's result of MCP's. If the tool promises structured content, a result that has lost it is an error to outside clients.
+// readResult turns MCP's result into a tool's.
+//
+// Outside clients get the result as it came, unless it is too large. If the tool promises
+// structured content, a result that has lost that is then marked as an error for them.
 func readResult(raw json.RawMessage, promisesStructure bool) tool.Result {
 	var r result
-	switch err := json.Unmarshal(raw, &r); {
-	case err != nil || !bytes.HasPrefix(raw, []byte("{")):
-		return tool.Result{Failed: true, Text: "The call ran, but the connector's answer is not a result of MCP: " + text.Storable(text.Cut(string(raw), 2<<10))}
-	case r.Type != "" && r.Type != "complete":
-		return tool.Result{Failed: true, Text: "The call did not finish: the connector wants more input, and Remit gives it none but a call's arguments."}
+	if err := json.Unmarshal(raw, &r); err != nil || !bytes.HasPrefix(raw, []byte("{")) {
+		start := text.Storable(text.Cut(string(raw), 2<<10))
+		return tool.Result{Failed: true, Text: "The call ran, but the connector's answer is not a result of MCP: " + start}
 	}
+	if r.Type != "" && r.Type != "complete" {
+		const wantsMore = "The call did not finish: the connector wants more input, and Remit gives it none but a call's arguments."
+		return tool.Result{Failed: true, Text: wantsMore}
+	}
+
 	out := tool.Result{Failed: r.IsError, Raw: bytes.ToValidUTF8(raw, []byte("\uFFFD"))}
 	var parts []string
 	for _, c := range r.Content {
@@ -65,7 +71,10 @@ func readResult(raw json.RawMessage, promisesStructure bool) tool.Result {
 	out.Text = text.Storable(cmp.Or(strings.Join(parts, "\n"), "(The result is empty.)"))
 	if len(raw) > maxRaw {
 		note := fmt.Sprintf("The call ran. Its result holds more than %d MiB, so this is only a part of its text.\n", maxRaw>>20)
-		cut := result{Content: []content{{Type: "text", Text: note + text.Cut(out.Text, tool.MaxResult)}}, IsError: r.IsError || promisesStructure}
+		cut := result{
+			Content: []content{{Type: "text", Text: note + text.Cut(out.Text, tool.MaxResult)}},
+			IsError: r.IsError || promisesStructure,
+		}
 		out.Raw = json.RawMessage(encode(cut))
 	}
 	return out
@@ -99,14 +108,20 @@ func (c content) read(into *tool.Result) string {
 	return fmt.Sprintf("[Content of the type %.100q is left out.]", cmp.Or(c.MIMEType, c.Type))
 }
 
-// addImage goes by the bytes and not by the label: one picture that a provider refuses would end every later request too.
+// addImage adds a picture to a result if providers would take it, and returns the words that stand for it.
+// It goes by the bytes and not by the label: one picture that a provider refuses would end every later request too.
 func addImage(into *tool.Result, encoded string) string {
+	const unreadable = "[A picture is left out: it is no PNG, JPEG, GIF or WebP.]"
 	data, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return unreadable
+	}
 	mediaType := http.DetectContentType(data)
-	size, _, unreadable := image.DecodeConfig(bytes.NewReader(data))
+	size, _, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil && mediaType != "image/webp" { // for which there is no decoder here
+		return unreadable
+	}
 	switch {
-	case err != nil || unreadable != nil && mediaType != "image/webp":
-		return "[A picture is left out: it is no PNG, JPEG, GIF or WebP.]"
 	case len(data) > maxImage || max(size.Width, size.Height) > maxImageSide:
 		return fmt.Sprintf("[A picture is left out: it is larger than 3.75 MB, or than %d pixels on one side.]", maxImageSide)
 	case len(into.Images) == maxImages:

@@ -22,7 +22,7 @@ type Rule struct {
 	Price *money.Amount `json:"price,omitempty"`
 }
 
-// Rules are tried in order, for the class and for the price apart. The one without a condition comes last.
+// Rules are tried in order, once for the class and once for the price. The one without a condition comes last.
 type Rules []Rule
 
 // Value implements driver.Valuer.
@@ -63,7 +63,11 @@ func (r Rule) check() error {
 	case r.Class == "" && r.Price == nil:
 		return fault.Invalid("a rule needs a class, a price or both")
 	case r.Class != "" && !slices.Contains(Classes, r.Class):
-		return fault.Invalid("%.50q is not a class", r.Class).WithHint("The classes are %s.", strings.ReplaceAll(strings.Trim(fmt.Sprint(Classes), "[]"), " ", ", "))
+		var names []string
+		for _, class := range Classes {
+			names = append(names, string(class))
+		}
+		return fault.Invalid("%.50q is not a class", r.Class).WithHint("The classes are %s.", strings.Join(names, ", "))
 	}
 	if c := compile(r.When); c != nil && c.broken != nil {
 		return fault.Invalid("the condition cannot be used: %v", c.broken).
@@ -72,7 +76,8 @@ func (r Rule) check() error {
 	return nil
 }
 
-// SetRule adds a rule to a tool. If one has the same condition, it takes the class or price that is given, and keeps the other.
+// SetRule adds a rule to a tool. If the tool has one with the same condition,
+// that takes the class or the price that is given, and keeps the other.
 func (cs *Connectors) SetRule(ctx context.Context, who org.Actor, name, toolName string, r Rule) error {
 	r.When = strings.TrimSpace(r.When)
 	return cs.changeRules(ctx, who, name, toolName, func(rules Rules) (Rules, error) {
@@ -125,15 +130,20 @@ func (cs *Connectors) changeRules(ctx context.Context, who org.Actor, name, tool
 		for _, r := range row.Rules {
 			words = append(words, r.String())
 		}
-		org.Announce(ctx, tx, who.Act("connector.rules_set", "", name, "The rules of "+o.Name+" are now: "+cmp.Or(strings.Join(words, "; "), "none")+"."))
-		return on(tx).putTool(ctx, putToolParams(row))
+		summary := "The rules of " + o.Name + " are now: " + cmp.Or(strings.Join(words, "; "), "none") + "."
+		org.Announce(ctx, tx, who.Act("connector.rules_set", "", name, summary))
+		if err := on(tx).putTool(ctx, putToolParams(row)); err != nil {
+			return fmt.Errorf("storing the rules of %s: %w", o.Name, err)
+		}
+		return nil
 	})
 }
 
 // ParseRule makes a rule of what a person typed. Any part may be blank.
+// Only the price can be wrong, and the rule holds the other parts even then.
 func ParseRule(when, class, price string) (Rule, error) {
 	amount, err := ParsePrice(price)
-	return Rule{when, policy.Class(strings.ToLower(strings.TrimSpace(class))), amount}, err
+	return Rule{When: when, Class: policy.Class(strings.ToLower(strings.TrimSpace(class))), Price: amount}, err
 }
 
 // ParsePrice reads a price as it is typed. It returns nil for a blank one.
@@ -142,10 +152,10 @@ func ParsePrice(typed string) (*money.Amount, error) {
 		return nil, nil
 	}
 	amount, err := money.Parse(typed)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, fault.Invalid("%v", err)
-	case amount < 0:
+	}
+	if amount < 0 {
 		return nil, fault.Invalid("a price cannot be below 0")
 	}
 	return &amount, nil

@@ -72,20 +72,31 @@ var (
 )
 
 func (s Setup) check(secrets Secrets) error {
-	_, unknown := policy.ParseEnvironment(string(s.Environment))
-	switch {
-	case (len(s.Command) == 0 || s.Command[0] == "") == (s.URL == ""):
+	hasCommand := len(s.Command) > 0 && s.Command[0] != ""
+	hasAddress := s.URL != ""
+	if hasCommand == hasAddress {
 		return fault.Invalid("a connector has either a command or an address")
-	case unknown != nil:
-		return fault.Invalid("%v", unknown)
-	case s.Timeout < 1 || s.Timeout > maxTimeout:
+	}
+	if _, err := policy.ParseEnvironment(string(s.Environment)); err != nil {
+		return fault.Invalid("%v", err)
+	}
+	if s.Timeout < 1 || s.Timeout > maxTimeout {
 		return fault.Invalid("the time-out of a call must be from 1 second to 1 hour")
-	case len(encode(s))+len(encode(secrets)) > maxSetup:
+	}
+	if len(encode(s))+len(encode(secrets)) > maxSetup {
 		return fault.TooLarge("a connector's command, variables and secrets hold at most %d KiB", maxSetup>>10)
-	case s.URL != "":
+	}
+	if hasAddress {
 		return s.checkAddress(secrets)
+	}
+	return s.checkCommand(secrets)
+}
+
+func (s Setup) checkCommand(secrets Secrets) error {
+	switch {
 	case s.OAuth || s.ClientID != "" || secrets.Token != "" || secrets.ClientSecret != "":
-		return fault.Invalid("a token and OAuth are for a connector with an address").WithHint("Give a command its key as a secret variable.")
+		return fault.Invalid("a token and OAuth are for a connector with an address").
+			WithHint("Give a command its key as a secret variable.")
 	case s.Dir != "" && !filepath.IsAbs(s.Dir):
 		return fault.Invalid("the folder %q is not an absolute path", s.Dir)
 	case slices.ContainsFunc(append([]string{s.Dir, s.Path}, s.Command...), notText):
@@ -96,16 +107,19 @@ func (s Setup) check(secrets Secrets) error {
 
 func notText(s string) bool { return s != text.Storable(s) }
 
+func isWebScheme(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
+
 func (s Setup) checkAddress(secrets Secrets) error {
 	u, err := url.Parse(s.URL)
-	switch {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil:
+	if err != nil || u.Host == "" || !isWebScheme(u) || u.User != nil {
 		return fault.Invalid("the address must start with http:// or https://, and hold no password")
+	}
+	switch {
 	case s.Preset != "" || s.Dir != "":
 		return fault.Invalid("a preset and a folder are for a connector with a command")
 	case s.OAuth && secrets.Token != "":
 		return fault.Invalid("a connector has either a token or OAuth")
-	case !s.OAuth && s.ClientID != "" || s.ClientID == "" && secrets.ClientSecret != "":
+	case !s.OAuth && s.ClientID != "", s.ClientID == "" && secrets.ClientSecret != "":
 		return fault.Invalid("a client's id is for OAuth, and its secret needs the id")
 	case !httpguts.ValidHeaderFieldValue(secrets.Token):
 		return fault.Invalid("the token must be one line of text")
@@ -116,7 +130,8 @@ func (s Setup) checkAddress(secrets Secrets) error {
 func checkVariables(all map[string]string, kind string, isName, isValue func(string) bool) error {
 	for name, value := range all {
 		if !isName(name) { // it is not repeated, since it may be a value that lacks its name
-			return fault.Invalid("one of the names cannot be that of a %s", kind).WithHint("Write each as NAME=VALUE, with no space in the name.")
+			return fault.Invalid("one of the names cannot be that of a %s", kind).
+				WithHint("Write each as NAME=VALUE, with no space in the name.")
 		}
 		if !isValue(value) {
 			return fault.Invalid("the value of %s cannot be that of a %s", name, kind)
@@ -125,6 +140,7 @@ func checkVariables(all map[string]string, kind string, isName, isValue func(str
 	return nil
 }
 
+// variables returns the plain variables and the secret ones together.
 func (s Setup) variables(secrets Secrets) map[string]string {
 	all := map[string]string{}
 	maps.Copy(all, s.Variables)
@@ -160,15 +176,20 @@ func (c Connector) secrets(v *vault.Vault) (Secrets, error) {
 	return unseal[Secrets](v, c.SealedSecrets, c.purpose("secrets"))
 }
 
-func unseal[T any](v *vault.Vault, sealed, purpose string) (value T, _ error) {
+// unseal returns the zero value if nothing was sealed.
+func unseal[T any](v *vault.Vault, sealed, purpose string) (T, error) {
+	var value T
 	if sealed == "" {
 		return value, nil
 	}
 	plain, err := v.Open(sealed, purpose)
-	if err == nil {
-		err = json.Unmarshal([]byte(plain), &value)
+	if err != nil {
+		return value, err
 	}
-	return value, err
+	if err := json.Unmarshal([]byte(plain), &value); err != nil {
+		return value, fmt.Errorf("decoding what was sealed: %w", err)
+	}
+	return value, nil
 }
 
 func (c *Connector) seal(v *vault.Vault, s Secrets) {

@@ -13,9 +13,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A pipe is the connection to a process. Unlike the SDK's own, it passes over
+// A stdioTransport is the SDK's transport to a process. Unlike the SDK's own, it passes over
 // lines that are no messages, and a process that stops reading blocks no caller.
-type pipe struct {
+type stdioTransport struct {
 	lines    *bufio.Scanner
 	outgoing chan []byte
 	done     <-chan struct{} // closed when the process is to end, or has
@@ -25,15 +25,22 @@ type pipe struct {
 	broken func(error)
 }
 
+func newStdioTransport(output io.Reader, stray io.Writer, done <-chan struct{}, broken func(error)) *stdioTransport {
+	lines := bufio.NewScanner(output)
+	lines.Buffer(make([]byte, 64<<10), maxMessage)
+	return &stdioTransport{lines: lines, outgoing: make(chan []byte), done: done, stray: stray, broken: broken}
+}
+
 var errHuge = fmt.Errorf("it sent a message of more than %d MiB", maxMessage>>20)
 
-func (p *pipe) Connect(context.Context) (mcp.Connection, error) { return p, nil }
-func (p *pipe) SessionID() string                               { return "" }
+func (p *stdioTransport) Connect(context.Context) (mcp.Connection, error) { return p, nil }
+func (p *stdioTransport) SessionID() string                               { return "" }
 
 // Close does nothing, since the pipe ends with its process.
-func (p *pipe) Close() error { return nil }
+func (p *stdioTransport) Close() error { return nil }
 
-func (p *pipe) Read(context.Context) (jsonrpc.Message, error) {
+// Read returns the next message. An answer that a tap waits for goes to the tap, and the SDK gets an empty one.
+func (p *stdioTransport) Read(context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
 		message, err := jsonrpc.DecodeMessage(p.lines.Bytes())
 		if err != nil {
@@ -56,10 +63,10 @@ func (p *pipe) Read(context.Context) (jsonrpc.Message, error) {
 	return nil, io.EOF
 }
 
-func (p *pipe) Write(ctx context.Context, message jsonrpc.Message) error {
+func (p *stdioTransport) Write(ctx context.Context, message jsonrpc.Message) error {
 	data, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding a message: %w", err)
 	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && ctx.Value(tapKey{}) != nil {
 		p.taps.Store(request.ID, ctx.Value(tapKey{}))
@@ -76,7 +83,7 @@ func (p *pipe) Write(ctx context.Context, message jsonrpc.Message) error {
 }
 
 // send writes the outgoing messages. A write fails only when the process has ended, which Read finds too.
-func (p *pipe) send(to io.Writer) {
+func (p *stdioTransport) send(to io.Writer) {
 	for {
 		select {
 		case data := <-p.outgoing:

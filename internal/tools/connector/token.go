@@ -15,8 +15,8 @@ import (
 	"remit/internal/storage/store"
 )
 
-// A signedIn is what OAuth leaves behind: enough to get new tokens without a person.
-type signedIn struct {
+// An oauthSession is what a sign-in leaves behind: enough to get new tokens without a person.
+type oauthSession struct {
 	ClientID     string           `json:"client_id"`
 	ClientSecret string           `json:"client_secret,omitempty"`
 	TokenURL     string           `json:"token_url"`
@@ -24,41 +24,48 @@ type signedIn struct {
 	Token        oauth2.Token     `json:"token"`
 }
 
-// tokens keeps a link's OAuth token fresh. It is nil for a link without OAuth.
-type tokens struct {
-	link     *link
-	stale    atomic.Bool              // until this replica is the connector's host, another may renew the token
-	now      atomic.Pointer[signedIn] // nil until an admin signs in
-	renewing chan struct{}            // held meanwhile, since a refresh token may work only once
+// oauthTokens keeps a pool's OAuth token fresh. It is nil for a pool without OAuth.
+type oauthTokens struct {
+	pool     *pool
+	stale    atomic.Bool                  // until this replica is the connector's host, another may renew the token
+	now      atomic.Pointer[oauthSession] // nil until an admin signs in
+	renewing chan struct{}                // held while renewing, since a refresh token may work only once
 }
 
-func newTokens(l *link) *tokens {
-	if !l.Setup.OAuth {
+func newTokens(pl *pool) *oauthTokens {
+	if !pl.Setup.OAuth {
 		return nil
 	}
-	t := &tokens{link: l, renewing: make(chan struct{}, 1)}
-	stored, _ := unseal[*signedIn](l.cs.config.Vault, l.SealedSignIn, l.purpose("sign-in")) // with another key file, an admin signs in again
-	t.now.Store(stored)
-	t.stale.Store(l.cs.config.DB.Shared())
+	t := &oauthTokens{pool: pl, renewing: make(chan struct{}, 1)}
+	t.load(pl.SealedSignIn)
+	t.stale.Store(pl.cs.config.DB.Shared())
 	return t
 }
 
+// load takes the stored sign-in. If that was sealed with another key file, there is none, and an admin signs in again.
+func (t *oauthTokens) load(sealed string) {
+	stored, _ := unseal[*oauthSession](t.pool.cs.config.Vault, sealed, t.pool.purpose("sign-in"))
+	t.now.Store(stored)
+}
+
 // adopt reads the token as the connector's last host has left it.
-func (t *tokens) adopt(ctx context.Context) error {
+func (t *oauthTokens) adopt(ctx context.Context) error {
 	if t == nil || !t.stale.Load() {
 		return nil
 	}
-	c, err := on(t.link.cs.config.DB.Read).getConnector(ctx, t.link.Name)
-	if err == nil && t.stale.CompareAndSwap(true, false) {
-		stored, _ := unseal[*signedIn](t.link.cs.config.Vault, c.SealedSignIn, t.link.purpose("sign-in"))
-		t.now.Store(stored)
+	c, err := on(t.pool.cs.config.DB.Read).getConnector(ctx, t.pool.Name)
+	if err != nil {
+		return fmt.Errorf("reading the connector's sign-in: %w", err)
 	}
-	return err
+	if t.stale.CompareAndSwap(true, false) {
+		t.load(c.SealedSignIn)
+	}
+	return nil
 }
 
-func (t *tokens) missing() bool { return t != nil && t.now.Load() == nil }
+func (t *oauthTokens) missing() bool { return t != nil && t.now.Load() == nil }
 
-func (t *tokens) accessToken() string {
+func (t *oauthTokens) accessToken() string {
 	if t != nil {
 		if now := t.now.Load(); now != nil {
 			return now.Token.AccessToken
@@ -68,7 +75,7 @@ func (t *tokens) accessToken() string {
 }
 
 // expire has the next request renew a token that the connector has refused.
-func (t *tokens) expire(refused string) {
+func (t *oauthTokens) expire(refused string) {
 	if now := t.now.Load(); now != nil && now.Token.AccessToken == refused {
 		expired := *now
 		expired.Token.Expiry = time.Unix(1, 0)
@@ -76,7 +83,8 @@ func (t *tokens) expire(refused string) {
 	}
 }
 
-func (t *tokens) get(ctx context.Context) (string, error) {
+// get returns a valid access token, and renews it if need be.
+func (t *oauthTokens) get(ctx context.Context) (string, error) {
 	if now := t.now.Load(); now != nil && now.Token.Valid() {
 		return now.Token.AccessToken, nil
 	}
@@ -94,43 +102,67 @@ func (t *tokens) get(ctx context.Context) (string, error) {
 		t.now.Store(nil)
 		return "", errSignIn
 	}
-	return t.renew(t.link.cs.life, *now) // not under the call's context: a new token that is lost takes the old one with it
+	return t.renew(t.pool.cs.life, *now) // not under the call's context: a new token that is lost takes the old one with it
 }
 
-func (t *tokens) renew(ctx context.Context, s signedIn) (string, error) {
-	client, err := t.link.signInClient(ctx)
+func (t *oauthTokens) renew(ctx context.Context, s oauthSession) (string, error) {
+	client, err := t.pool.signInClient(ctx)
 	if err != nil {
 		return "", err
 	}
-	config := oauth2.Config{ClientID: s.ClientID, ClientSecret: s.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: s.TokenURL, AuthStyle: s.AuthStyle}}
+	config := oauth2.Config{
+		ClientID: s.ClientID, ClientSecret: s.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: s.TokenURL, AuthStyle: s.AuthStyle},
+	}
 	token, err := config.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, client), &s.Token).Token()
-	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && (refused.ErrorCode == "invalid_grant" || refused.ErrorCode == "invalid_client") {
+	if isRevoked(err) {
 		t.now.Store(nil)
 		return "", errSignIn
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", &refusal{why: fmt.Sprintf("its token could not be renewed: %.300v", err)}
 	}
+
 	s.Token = *token
 	t.now.Store(&s)
-	return token.AccessToken, t.link.cs.config.DB.WriteUntilDone(ctx, func(tx *store.Tx) error { return t.save(ctx, tx, s) })
+	if err := t.pool.cs.config.DB.WriteUntilDone(ctx, func(tx *store.Tx) error { return t.save(ctx, tx, s) }); err != nil {
+		return "", err
+	}
+	return token.AccessToken, nil
 }
 
-func (t *tokens) save(ctx context.Context, tx *store.Tx, s signedIn) error {
-	l := t.link
-	stored, err := on(tx).getConnector(ctx, l.Name)
-	if err != nil || stored.CreatedAt != l.CreatedAt {
+// isRevoked reports whether the authorization server will give no more tokens for a sign-in.
+func isRevoked(err error) bool {
+	refused, ok := errors.AsType[*oauth2.RetrieveError](err)
+	return ok && (refused.ErrorCode == "invalid_grant" || refused.ErrorCode == "invalid_client")
+}
+
+// save stores a sign-in, unless the connector has been removed, or another has taken its name.
+func (t *oauthTokens) save(ctx context.Context, tx *store.Tx, s oauthSession) error {
+	pl := t.pool
+	stored, err := on(tx).getConnector(ctx, pl.Name)
+	if err != nil {
 		return errors.Join(errRetired, err)
 	}
-	return on(tx).setSignIn(ctx, setSignInParams{l.Name, l.cs.config.Vault.Seal(encode(s), l.purpose("sign-in"))})
+	if stored.CreatedAt != pl.CreatedAt {
+		return errRetired
+	}
+	sealed := pl.cs.config.Vault.Seal(encode(s), pl.purpose("sign-in"))
+	if err := on(tx).setSignIn(ctx, setSignInParams{pl.Name, sealed}); err != nil {
+		return fmt.Errorf("storing the connector's sign-in: %w", err)
+	}
+	return nil
 }
 
-// signInClient is for the addresses that the connector names, and no admin has
-// seen. Of private places it reaches only the connector's own host, and those that admins list.
-func (l *link) signInClient(ctx context.Context) (*http.Client, error) {
-	settings, err := org.ReadSettings(ctx, l.cs.config.DB.Read)
+// signInClient is for the addresses that the connector names, which no admin has seen.
+// Of private addresses it reaches only the connector's own host, and those that admins list.
+func (pl *pool) signInClient(ctx context.Context) (*http.Client, error) {
+	settings, err := org.ReadSettings(ctx, pl.cs.config.DB.Read)
 	if err != nil {
 		return nil, err
 	}
-	allowed, err := netguard.Parse(append([]string{hostOf(l.Setup.URL)}, settings.Hosts...))
-	return &http.Client{Transport: netguard.System.Transport(allowed), Timeout: checkWait}, err
+	allowed, err := netguard.Parse(append([]string{hostOf(pl.Setup.URL)}, settings.Hosts...))
+	if err != nil {
+		return nil, fmt.Errorf("reading the allowed hosts: %w", err)
+	}
+	return &http.Client{Transport: netguard.System.Transport(allowed), Timeout: checkWait}, nil
 }

@@ -48,7 +48,8 @@ func (a *Authority) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/token":
 		verified := oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == a.challenge
 		byCode := a.code != "" && r.FormValue("code") == a.code && verified
-		if !byCode && (a.refresh == "" || r.FormValue("refresh_token") != a.refresh) {
+		byRefresh := a.refresh != "" && r.FormValue("refresh_token") == a.refresh
+		if !byCode && !byRefresh {
 			w.WriteHeader(http.StatusBadRequest)
 			fmt.Fprint(w, `{"error":"invalid_grant"}`)
 			return

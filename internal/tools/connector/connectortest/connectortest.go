@@ -54,13 +54,14 @@ func New(t testing.TB, script Script) Server {
 func (s Server) Follow(script Script) {
 	s.t.Helper()
 	data, err := json.Marshal(script)
-	if err == nil {
-		err = os.WriteFile(filepath.Join(s.dir, "next"), data, 0o600)
-	}
-	if err == nil {
-		err = os.Rename(filepath.Join(s.dir, "next"), filepath.Join(s.dir, "script"))
-	}
 	if err != nil {
+		s.t.Fatal(err)
+	}
+	next := filepath.Join(s.dir, "next") // so that the server never reads half a script
+	if err := os.WriteFile(next, data, 0o600); err != nil {
+		s.t.Fatal(err)
+	}
+	if err := os.Rename(next, filepath.Join(s.dir, "script")); err != nil {
 		s.t.Fatal(err)
 	}
 }
@@ -71,14 +72,18 @@ func (s Server) Named(name string) wire.NewConnector {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return wire.NewConnector{Name: name, Command: []string{self, flag, s.dir}, Trusted: true, Variables: map[string]string{"GORACE": "atexit_sleep_ms=0"}}
+	return wire.NewConnector{
+		Name: name, Command: []string{self, flag, s.dir}, Trusted: true,
+		Variables: map[string]string{"GORACE": "atexit_sleep_ms=0"},
+	}
 }
 
 // Calls returns each call that has arrived, as its tool's name, a space and its arguments.
 func (s Server) Calls() []string { return s.lines("calls") }
 
 // Processes returns the id of each process that has started.
-func (s Server) Processes() (ids []int) {
+func (s Server) Processes() []int {
+	var ids []int
 	for _, line := range s.lines("processes") {
 		id, _ := strconv.Atoi(line)
 		ids = append(ids, id)

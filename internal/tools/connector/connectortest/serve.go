@@ -20,7 +20,8 @@ func Main() {
 	dir := os.Args[2]
 	note(dir, "processes", strconv.Itoa(os.Getpid()))
 	fmt.Println("Listening on stdio") // as many servers wrongly do
-	for requests := json.NewDecoder(os.Stdin); ; {
+	requests := json.NewDecoder(os.Stdin)
+	for {
 		var r request
 		var script Script
 		if requests.Decode(&r) != nil {
@@ -59,8 +60,9 @@ func (r request) say(words string) {
 }
 
 func (r request) progress() {
+	const format = `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%d,"total":100}}` + "\n"
 	for done := 0; r.Params.Meta.ProgressToken != nil && done <= 100; done += 50 {
-		fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%d,"total":100}}`+"\n", r.Params.Meta.ProgressToken, done)
+		fmt.Printf(format, r.Params.Meta.ProgressToken, done)
 		time.Sleep(50 * time.Millisecond)
 	}
 }
@@ -68,7 +70,8 @@ func (r request) progress() {
 func (s Script) answer(r request) {
 	switch {
 	case r.Method == "initialize":
-		r.reply("result", `{"protocolVersion":"2025-11-25","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"test","version":"1"}}`)
+		r.reply("result", `{"protocolVersion":"2025-11-25","capabilities":{"tools":{"listChanged":true}},
+			"serverInfo":{"name":"test","version":"1"}}`)
 	case r.Method == "tools/list":
 		from, _ := strconv.Atoi(r.Params.Cursor)
 		to, next := min(from+2, len(s.Tools)), ""

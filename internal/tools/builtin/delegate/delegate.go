@@ -1,4 +1,5 @@
-// Package delegate is the tool with which an agent hands work to sub-agents. It only plans: the gate starts them.
+// Package delegate is the tool with which an agent hands work to sub-agents.
+// It only checks and plans the call: the gate starts the sub-agents.
 package delegate
 
 import (
@@ -19,8 +20,8 @@ const (
 	maxTask   = 64 << 10
 )
 
-const description = `Runs sub-agents side by side, and returns their reports once all have ended.
-Each sees nothing of this conversation, so its task must say all that it needs. They share the workspace: give them different files.`
+const description = "Runs sub-agents side by side, and returns their reports once all have ended.\n" +
+	"Each sees nothing of this conversation, so its task must say all that it needs. They share the workspace: give them different files."
 
 type args struct {
 	Agents []agent `json:"agents"`
@@ -45,7 +46,12 @@ func prepare(_ context.Context, _ tool.Env, a args) (tool.Plan, error) {
 	var names, briefs []string
 	var tasks []tool.Task
 	for i, ag := range a.Agents {
-		t := tool.Task{Name: text.Shorten(text.Storable(ag.Name), maxName), Text: strings.TrimSpace(ag.Task), Mode: policy.Execute, Tools: ag.Tools}
+		t := tool.Task{
+			Name:  text.Shorten(text.Storable(ag.Name), maxName),
+			Text:  strings.TrimSpace(ag.Task),
+			Mode:  policy.Execute,
+			Tools: ag.Tools,
+		}
 		if t.Name == "" || t.Text == "" || len(t.Text) > maxTask || slices.Contains(names, t.Name) {
 			return tool.Plan{}, fmt.Errorf("agent %d needs a name of its own, and a task of at most %d KiB", i+1, maxTask>>10)
 		}
@@ -56,8 +62,11 @@ func prepare(_ context.Context, _ tool.Env, a args) (tool.Plan, error) {
 		names = append(names, t.Name)
 		briefs = append(briefs, t.Name+": "+t.Text)
 	}
+	finding := policy.Finding{
+		Class: policy.Routine, Action: policy.Run, Target: policy.DelegateTool, Text: "starts " + text.Count(len(tasks), "sub-agent"),
+	}
 	return tool.Plan{
-		Findings:   []policy.Finding{{Class: policy.Routine, Action: policy.Run, Target: policy.DelegateTool, Text: "starts " + text.Count(len(tasks), "sub-agent")}},
+		Findings:   []policy.Finding{finding},
 		Preview:    tool.Preview{Verb: "Delegate", Subject: strings.Join(names, ", "), Body: strings.Join(briefs, "\n\n")},
 		KeepsFiles: true,
 		Tasks:      tasks,

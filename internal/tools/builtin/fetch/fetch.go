@@ -1,4 +1,7 @@
-// Package fetch holds fetch_url, which returns a page as readable text.
+// Package fetch is the tool fetch_url, which returns a web page as readable text, or calls a web API.
+//
+// Reading is routine, and any other method counts as publishing. Every connection goes through package
+// netguard, which refuses private addresses. Start reading at prepare; page.go turns an answer into text.
 package fetch
 
 import (
@@ -56,27 +59,42 @@ func prepare(network netguard.Network, env tool.Env, a args) (tool.Plan, error) 
 	}
 	allowed, err := netguard.Parse(env.Hosts)
 	if err != nil {
-		return tool.Plan{}, err
+		return tool.Plan{}, fmt.Errorf("reading the allowed hosts: %w", err)
 	}
+
 	operation := a.Method + " " + strings.ToLower(u.Host)
 	finding := policy.Finding{
-		Class: policy.Routine, Action: policy.Run, Target: operation + " " + cmp.Or(u.EscapedPath(), "/"), Wider: operation, Text: "opens a page of " + u.Host,
+		Class: policy.Routine, Action: policy.Run, Target: operation + " " + cmp.Or(u.EscapedPath(), "/"), Wider: operation,
+		Text: "opens a page of " + u.Host,
 	}
 	preview := tool.Preview{Verb: "Fetch", Subject: a.URL, Body: a.content()}
 	if !a.onlyReads() {
-		finding.Class, finding.Text, preview.Verb = policy.Publish, fmt.Sprintf("sends a %s request to %s", a.Method, u.Host), a.Method
+		finding.Class = policy.Publish
+		finding.Text = fmt.Sprintf("sends a %s request to %s", a.Method, u.Host)
+		preview.Verb = a.Method
 	}
-	reaches := []string{strings.ToLower(u.Hostname())}
-	return tool.Plan{Findings: []policy.Finding{finding}, Preview: preview, KeepsFiles: true, Reaches: reaches, Run: func(ctx context.Context) tool.Result {
-		return a.send(ctx, &http.Client{Transport: network.Transport(allowed), Timeout: timeLimit, CheckRedirect: a.redirect})
-	}}, nil
+	return tool.Plan{
+		Findings:   []policy.Finding{finding},
+		Preview:    preview,
+		KeepsFiles: true,
+		Reaches:    []string{strings.ToLower(u.Hostname())},
+		Run: func(ctx context.Context) tool.Result {
+			return a.send(ctx, &http.Client{Transport: network.Transport(allowed), Timeout: timeLimit, CheckRedirect: a.redirect})
+		},
+	}, nil
 }
 
+func isWebAddress(u *url.URL) bool {
+	return u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// check returns the request's address, or says what is wrong with the arguments.
 func (a args) check() (*url.URL, error) {
 	u, err := url.Parse(a.URL)
-	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+	if err != nil || !isWebAddress(u) {
 		return nil, errors.New("the url must start with http:// or https://, and name a host")
+	}
+	switch {
 	case !slices.Contains(methods, a.Method):
 		return nil, fmt.Errorf("the method must be one of %s", strings.Join(methods, ", "))
 	case a.Body != "" && a.onlyReads():

@@ -38,7 +38,8 @@ func TestAPageComesAsText(t *testing.T) {
 		switch r.URL.Path {
 		case "/page":
 			w.Header().Set("Content-Type", "text/html; charset=iso-8859-1")
-			fmt.Fprint(w, "<title>Menu</title><script>track()</script><article><p>Our caf\xe9 opens at nine. See <a href='/more'>more</a>.</p></article>")
+			fmt.Fprint(w, "<title>Menu</title><script>track()</script>"+
+				"<article><p>Our caf\xe9 opens at nine. See <a href='/more'>more</a>.</p></article>")
 		case "/long":
 			w.Header().Set("Content-Type", "application/json")
 			fmt.Fprint(w, strings.Repeat("a", 50_000)+"é the end")
@@ -78,7 +79,8 @@ func TestAPrivateAddressIsRefusedAlsoAfterARedirect(t *testing.T) {
 		}
 	}
 	both.Hosts = append(both.Hosts, env.Hosts...)
-	if class, got := run(t, both, `{"url":%q,"method":"post","body":"x"}`, front); class != policy.Publish || !strings.Contains(got.Text, "307") {
+	class, got := run(t, both, `{"url":%q,"method":"post","body":"x"}`, front)
+	if class != policy.Publish || !strings.Contains(got.Text, "307") {
 		t.Errorf("a POST is %s: %+v", class, got)
 	}
 	if reached.Load() != 0 {

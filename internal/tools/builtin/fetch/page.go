@@ -6,6 +6,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"codeberg.org/readeck/go-readability/v2"
@@ -18,15 +19,19 @@ import (
 
 const (
 	maxPage = 8 << 20
-	room    = tool.MaxResult - 4<<10
+	// room is how much of a result is the page, which leaves some for the heading and a note.
+	room = tool.MaxResult - 4<<10
 )
 
 // readable returns an answer's body as text, and of a page only the part that people read.
 func readable(resp *http.Response, raw bool) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(resp.Body, maxPage+1))
+	if err != nil {
+		return "", fmt.Errorf("reading the answer: %w", err)
+	}
 	switch {
-	case err != nil || len(data) == 0:
-		return "", err
+	case len(data) == 0:
+		return "", nil
 	case len(data) > maxPage:
 		return "", fmt.Errorf("the answer is larger than %d MiB; download it with the shell", maxPage>>20)
 	case !strings.HasPrefix(http.DetectContentType(data), "text/"):
@@ -40,24 +45,37 @@ func readable(resp *http.Response, raw bool) (string, error) {
 	}
 	decoded, err := charset.NewReader(bytes.NewReader(data), contentType)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("finding the answer's encoding: %w", err)
 	}
-	if raw || !isPage {
-		data, err = io.ReadAll(decoded)
-		return string(data), err
+	if isPage && !raw {
+		return articleText(decoded, resp.Request.URL)
 	}
-	document, err := html.Parse(decoded)
+	data, err = io.ReadAll(decoded)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("decoding the answer: %w", err)
 	}
-	article, err := readability.FromDocument(document, resp.Request.URL)
-	if err != nil || article.Node == nil {
-		return "[The page has no readable text. Set raw to see its HTML.]", err
+	return string(data), nil
+}
+
+// articleText returns the title and the main text of a page, without its menus and scripts.
+func articleText(page io.Reader, address *url.URL) (string, error) {
+	document, err := html.Parse(page)
+	if err != nil {
+		return "", fmt.Errorf("parsing the page: %w", err)
+	}
+	article, err := readability.FromDocument(document, address)
+	if err != nil {
+		return "", fmt.Errorf("finding the page's text: %w", err)
+	}
+	if article.Node == nil {
+		return "[The page has no readable text. Set raw to see its HTML.]", nil
 	}
 	showLinks(article.Node)
-	var page strings.Builder
-	err = article.RenderText(&page)
-	return strings.TrimSpace(article.Title() + "\n\n" + page.String()), err
+	var body strings.Builder
+	if err := article.RenderText(&body); err != nil {
+		return "", fmt.Errorf("rendering the page's text: %w", err)
+	}
+	return strings.TrimSpace(article.Title() + "\n\n" + body.String()), nil
 }
 
 // showLinks writes each link's address after its words, so that the model can follow it.

@@ -28,7 +28,7 @@ var writeTool = tool.Typed(tool.Spec{
 }, func(ctx context.Context, env tool.Env, a writeArgs) (tool.Plan, error) {
 	return change(ctx, env, a.Path, "Write", func(old existing) (document, error) {
 		if !old.isSeen && !old.isReviewed {
-			return old.document, errUnseen
+			return document{}, errUnseen
 		}
 		return old.rewritten(a.Content)
 	})
@@ -53,7 +53,7 @@ var editTool = tool.Typed(tool.Spec{
 	}
 	return change(ctx, env, a.Path, "Edit", func(old existing) (document, error) {
 		if old.isGone {
-			return old.document, fs.ErrNotExist
+			return document{}, fs.ErrNotExist
 		}
 		return old.replaced(a.Old, a.New, a.All)
 	})
@@ -62,49 +62,54 @@ var editTool = tool.Typed(tool.Spec{
 // existing is the file that a call would change.
 type existing struct {
 	document
-	isGone             bool
-	isSeen, isReviewed bool // see those methods of a target
+	isGone     bool
+	isSeen     bool // the model knows all that it holds
+	isReviewed bool // a person will see the difference on a card
 }
 
 // change plans a new content for a file. What it writes is what its diff shows.
 func change(ctx context.Context, env tool.Env, path, verb string, revise func(existing) (document, error)) (tool.Plan, error) {
-	t, err := aim(env, policy.Write, path)
+	t, err := newTarget(env, policy.Write, path)
 	if err != nil {
 		return tool.Plan{}, err
 	}
 	if t.Class == policy.Forbidden {
-		return t.doomed(verb, fs.ErrPermission) // without a look at the file
+		return t.planFailure(verb, fs.ErrPermission) // without a look at the file
 	}
 	old, err := t.current(env.Ahead)
 	if err != nil {
-		return t.doomed(verb, err)
+		return t.planFailure(verb, err)
 	}
 	before, err := decode(old.Content)
 	if err != nil {
-		return t.doomed(verb, err)
+		return t.planFailure(verb, err)
 	}
 	isSeen, err := t.isSeen(ctx, env, old)
 	if err != nil {
 		return tool.Plan{}, err
 	}
-	after, err := revise(existing{before, old.Gone, isSeen, t.isReviewed(env)})
+	after, err := revise(existing{document: before, isGone: old.Gone, isSeen: isSeen, isReviewed: t.isReviewed(env)})
 	if errors.Is(err, errUnseen) && !t.Outside { // a listing would tell as much, also of a secret
 		return tool.Plan{}, t.explain(err)
 	}
 	if err != nil {
-		return t.doomed(verb, err)
+		return t.planFailure(verb, err)
 	}
 	content, err := after.bytes()
+	if err != nil {
+		return tool.Plan{}, fmt.Errorf("encoding the new text of %s: %w", t.name, err)
+	}
+
 	p := t.planShowing(verb, func(context.Context) (tool.Result, error) {
-		if now, err := t.current(nil); err != nil || version(now) != version(old) {
-			return tool.Result{}, rooted.ErrMoved
+		if err := t.replace(old, content); err != nil {
+			return tool.Result{}, err
 		}
 		result := tool.Result{Text: fmt.Sprintf("Wrote %s: %d bytes.", t.name, len(content))}
 		if isSeen {
 			lines := after.lines()
 			result.Shows = tool.Passage{Digest: digestOf(content), First: 1, Last: lines, Lines: lines, Written: true}
 		}
-		return result, t.store(content)
+		return result, nil
 	})
 	if old.Gone {
 		p.Preview.Verb = "Create"
@@ -112,27 +117,39 @@ func change(ctx context.Context, env tool.Env, path, verb string, revise func(ex
 	p.Preview.Diff = diff(before.text(), after.text(), t.tokensIn(t.Path(), before.text()))
 	p.Version = version(old)
 	p.Leaves = map[string]tool.File{t.Path(): {Content: content}}
-	return p, err
+	return p, nil
 }
 
-// isSeen reports whether the model knows all that the file holds. A plan on top of earlier calls is checked when its turn comes.
+// replace stores new content, unless the file has changed since the plan was made from it.
+func (t target) replace(old tool.File, content []byte) error {
+	now, err := t.current(nil)
+	if err != nil || version(now) != version(old) {
+		return rooted.ErrMoved
+	}
+	return t.store(content)
+}
+
+// isSeen reports whether the model knows all that the file holds.
+// A plan that builds on earlier calls passes here, and is checked again when its turn comes.
 func (t target) isSeen(ctx context.Context, env tool.Env, file tool.File) (bool, error) {
 	if _, isAhead := env.Ahead[t.Path()]; isAhead || len(file.Content) == 0 {
 		return true, nil
 	}
-	if env.HasSeen == nil {
+	if env.HasSeen == nil { // then nothing counts as seen
 		return false, nil
 	}
 	return env.HasSeen(ctx, digestOf(file.Content))
 }
 
-// isReviewed holds for a secret whose card shows a person the difference. The model need not be shown a secret to replace it.
+// isReviewed holds for a secret whose card shows a person the difference.
+// The model need not be shown such a file to replace it.
 func (t target) isReviewed(env tool.Env) bool {
 	if t.Class != policy.Secret {
 		return false
 	}
 	isRemembered := env.Remembers != nil && env.Remembers(t.Finding)
-	return env.HasCard || t.Class.At(env.Level) == policy.Ask && !isRemembered
+	willAsk := t.Class.At(env.Level) == policy.Ask && !isRemembered
+	return env.HasCard || willAsk
 }
 
 func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
@@ -146,7 +163,10 @@ func (t target) current(ahead map[string]tool.File) (tool.File, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return tool.File{Gone: true}, nil
 	}
-	return tool.File{Content: data}, err
+	if err != nil {
+		return tool.File{}, err
+	}
+	return tool.File{Content: data}, nil
 }
 
 func version(f tool.File) string { return fmt.Sprintf("%t %s", f.Gone, digestOf(f.Content)) }

@@ -21,13 +21,15 @@ var deleteTool = tool.Typed(tool.Spec{
 	Name:        "delete_file",
 	Description: "Deletes a file, a link, or a folder with all that it holds.",
 	Annotations: tool.Annotations{Destructive: true},
-}, func(_ context.Context, env tool.Env, a deleteArgs) (tool.Plan, error) {
-	t, err := aim(env, policy.Remove, a.Path)
+}, prepareDelete)
+
+func prepareDelete(_ context.Context, env tool.Env, a deleteArgs) (tool.Plan, error) {
+	t, err := newTarget(env, policy.Remove, a.Path)
 	if err != nil {
 		return tool.Plan{}, err
 	}
 	if t.Class == policy.Forbidden {
-		return t.doomed("Delete", fs.ErrPermission)
+		return t.planFailure("Delete", fs.ErrPermission)
 	}
 	path, isLink := t.entry()
 	p := t.plan("Delete", func(context.Context) (string, error) {
@@ -36,7 +38,10 @@ var deleteTool = tool.Typed(tool.Spec{
 			return "", err
 		}
 		defer dir.Close()
-		return "Deleted " + t.name + ".", dir.RemoveAll(filepath.Base(path))
+		if err := dir.RemoveAll(filepath.Base(path)); err != nil {
+			return "", err
+		}
+		return "Deleted " + t.name + ".", nil
 	})
 	p.Leaves = map[string]tool.File{path: {Gone: true}}
 	if isLink {
@@ -44,10 +49,10 @@ var deleteTool = tool.Typed(tool.Spec{
 		return p, nil
 	}
 	if err := t.showLoss(&p, env.Ahead); err != nil {
-		return t.doomed("Delete", err)
+		return t.planFailure("Delete", err)
 	}
 	return p, nil
-})
+}
 
 // entry returns the real path of what the target names, which for a link is the link itself.
 func (t target) entry() (path string, isLink bool) {
@@ -61,17 +66,18 @@ func (t target) entry() (path string, isLink bool) {
 // showLoss says what would be lost, and binds the plan to it.
 func (t target) showLoss(p *tool.Plan, ahead map[string]tool.File) error {
 	file, err := t.current(ahead)
-	switch {
-	case errors.Is(err, errFolder):
+	if errors.Is(err, errFolder) {
 		files, names := rooted.Census(t.Path())
 		p.Version = names
 		p.Preview.Notes = []string{t.name + " holds " + files + "."}
 		return nil
-	case file.Gone:
-		return fs.ErrNotExist
-	case err != nil: // too large, or not an ordinary file, and deleted all the same
+	}
+	if err != nil { // it may be too large, or not an ordinary file, and can be deleted all the same
 		_, err := os.Lstat(t.Path())
 		return err
+	}
+	if file.Gone {
+		return fs.ErrNotExist
 	}
 	if d, err := decode(file.Content); err == nil {
 		p.Preview.Diff = diff(d.text(), "", t.tokensIn(t.Path(), d.text()))

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -17,8 +16,9 @@ import (
 const maxFile = 16 << 20
 
 var (
-	errFolder   = errors.New("it is a folder; use list_files")
-	errTooLarge = fmt.Errorf("it is larger than %d MiB; use the shell to work on parts of it", maxFile>>20)
+	errFolder      = errors.New("it is a folder; use list_files")
+	errNotOrdinary = errors.New("it is not an ordinary file")
+	errTooLarge    = fmt.Errorf("it is larger than %d MiB; use the shell to work on parts of it", maxFile>>20)
 )
 
 // enter opens a folder by its real path, and makes it if asked to. A link that
@@ -64,13 +64,14 @@ func (t target) load() ([]byte, error) {
 
 func load(dir *os.Root, name string) ([]byte, error) {
 	seen, err := dir.Lstat(name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	switch {
 	case seen.IsDir():
 		return nil, errFolder
 	case !seen.Mode().IsRegular():
-		return nil, errors.New("it is not an ordinary file")
+		return nil, errNotOrdinary
 	case seen.Size() > maxFile:
 		return nil, errTooLarge
 	}
@@ -80,10 +81,13 @@ func load(dir *os.Root, name string) ([]byte, error) {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	if len(data) > maxFile {
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxFile { // it has grown meanwhile
 		return nil, errTooLarge
 	}
-	return data, err
+	return data, nil
 }
 
 // store gives the target's file that content in one step, and keeps its mode and owner.
@@ -93,26 +97,38 @@ func (t target) store(data []byte) error {
 		return err
 	}
 	defer dir.Close()
+
 	name := filepath.Base(t.Path())
-	temp := ".remit-" + rand.Text()
 	mode := fs.FileMode(0o666)
-	old, absent := dir.Lstat(name)
-	if absent == nil {
-		mode = old.Mode()
-		if !mode.IsRegular() {
+	old, err := dir.Lstat(name)
+	replaces := err == nil
+	if replaces {
+		if !old.Mode().IsRegular() {
 			return rooted.ErrMoved
 		}
+		mode = old.Mode()
 	}
+
+	temp := ".remit-" + rand.Text()
 	file, err := dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
 	if err != nil {
 		return err
 	}
 	defer dir.Remove(temp) //nolint:errcheck // it is gone, unless something else has failed
-	if _, err = file.Write(data); err == nil && absent == nil {
-		rooted.OwnLike(dir, temp, old)
-		err = file.Chmod(mode)
+	defer file.Close()
+	if _, err := file.Write(data); err != nil {
+		return err
 	}
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
+	if replaces {
+		rooted.OwnLike(dir, temp, old)
+		if err := file.Chmod(mode); err != nil { // the umask, or a change of owner, may have cleared some bits
+			return err
+		}
+	}
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	if err := file.Close(); err != nil {
 		return err
 	}
 	return dir.Rename(temp, name)

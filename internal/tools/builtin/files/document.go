@@ -32,6 +32,7 @@ type document struct {
 	legacy   bool // it is not UTF-8
 }
 
+// decode takes a file for text only if it can write that text back as the very same bytes.
 func decode(data []byte) (document, error) {
 	d := document{encoding: encoding.Nop}
 	for mark, e := range marked {
@@ -40,9 +41,13 @@ func decode(data []byte) (document, error) {
 		}
 	}
 	raw, err := d.encoding.NewDecoder().Bytes(data)
-	d.raw, d.legacy = string(raw), !utf8.Valid(raw)
-	if again, _ := d.bytes(); err != nil || strings.ContainsRune(d.raw, 0) || !bytes.Equal(again, data) {
-		return d, errBinary
+	if err != nil || bytes.ContainsRune(raw, 0) {
+		return document{}, errBinary
+	}
+	d.raw = string(raw)
+	d.legacy = !utf8.Valid(raw)
+	if again, err := d.bytes(); err != nil || !bytes.Equal(again, data) {
+		return document{}, errBinary
 	}
 	return d, nil
 }
@@ -52,7 +57,8 @@ func (d document) bytes() ([]byte, error) { return d.encoding.NewEncoder().Bytes
 // text is what the model and the diff see.
 func (d document) text() string { return unixLines(d.raw) }
 
-func (d document) lines() (count int) {
+func (d document) lines() int {
+	count := 0
 	for range strings.Lines(d.raw) {
 		count++
 	}
@@ -61,8 +67,8 @@ func (d document) lines() (count int) {
 
 func unixLines(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
 
-// dressed returns new text with the line end of the line at that offset, or else of the line before it.
-func (d document) dressed(s string, at int) (string, error) {
+// withLineEnds returns new text with the line end of the line at that offset, or else of the line before it.
+func (d document) withLineEnds(s string, at int) (string, error) {
 	if d.legacy && len(s) != utf8.RuneCountInString(s) {
 		return "", errLegacy
 	}
@@ -80,9 +86,13 @@ func (d document) dressed(s string, at int) (string, error) {
 }
 
 // rewritten returns the document with all of its text replaced.
-func (d document) rewritten(content string) (_ document, err error) {
-	d.raw, err = d.dressed(content, 0)
-	return d, err
+func (d document) rewritten(content string) (document, error) {
+	raw, err := d.withLineEnds(content, 0)
+	if err != nil {
+		return document{}, err
+	}
+	d.raw = raw
+	return d, nil
 }
 
 // replaced returns the document with one passage replaced, or each one like it. Line ends need not match.
@@ -90,14 +100,16 @@ func (d document) replaced(old, replacement string, all bool) (document, error) 
 	old = unixLines(old)
 	switch count := strings.Count(d.text(), old); {
 	case count == 0:
-		return d, errors.New("the old text is not in it; read the file again, and copy the passage exactly")
+		return document{}, errors.New("the old text is not in it; read the file again, and copy the passage exactly")
 	case count > 1 && !all:
-		return d, fmt.Errorf("the old text is in it %d times; give more of its surroundings, or set all", count)
+		return document{}, fmt.Errorf("the old text is in it %d times; give more of its surroundings, or set all", count)
 	case len(d.raw)+count*(len(replacement)-len(old)) > maxFile:
-		return d, errTooLarge
+		return document{}, errTooLarge
 	}
+
+	// The passages are found in the text, and replaced in raw, so that all else keeps its line ends.
 	var out strings.Builder
-	var dressed string
+	var fitted string // the replacement, with the present line's ends
 	at, lineEnd := 0, -1
 	for kept := range strings.SplitSeq(d.text(), old) {
 		start := d.skip(at, len(kept))
@@ -107,14 +119,14 @@ func (d document) replaced(old, replacement string, all bool) (document, error) 
 		}
 		if start > lineEnd { // once for each line, however many passages it holds
 			var err error
-			dressed, err = d.dressed(replacement, start)
+			fitted, err = d.withLineEnds(replacement, start)
 			if err != nil {
-				return d, err
+				return document{}, err
 			}
 			line, _, _ := strings.Cut(d.raw[start:], "\n")
 			lineEnd = start + len(line)
 		}
-		out.WriteString(dressed)
+		out.WriteString(fitted)
 		at = d.skip(start, len(old))
 	}
 	d.raw = out.String()

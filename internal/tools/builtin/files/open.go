@@ -11,15 +11,17 @@ import (
 	"remit/internal/work/tool"
 )
 
-// ReadUnasked lends a file to another package's tool, which may need it for its plan. So it takes only a file whose reading is routine.
+// ReadUnasked opens a file for another package's tool, which may need it for its plan.
+// No card has been shown by then, so it takes only a file whose reading is routine.
 func ReadUnasked(env tool.Env, path string, use func(*os.File) error) (policy.Finding, error) {
-	t, err := aim(env, policy.Read, path)
+	t, err := newTarget(env, policy.Read, path)
 	if err != nil {
 		return t.Finding, err
 	}
-	if t.Class != policy.Routine || slices.ContainsFunc(env.Rejected, func(rejected string) bool {
+	covers := func(rejected string) bool {
 		return rooted.Within(t.Path(), rejected) || rooted.Within(t.Target, rejected)
-	}) {
+	}
+	if t.Class != policy.Routine || slices.ContainsFunc(env.Rejected, covers) {
 		return t.Finding, t.explain(errors.New("this tool takes only an ordinary file in the workspace, which the agent may read unasked"))
 	}
 	f, err := t.open()
@@ -42,7 +44,7 @@ func (t target) open() (*os.File, error) {
 		return nil, err
 	}
 	if !seen.Mode().IsRegular() {
-		return nil, errors.New("it is not an ordinary file")
+		return nil, errNotOrdinary
 	}
 	return rooted.Open(dir, name, seen)
 }

@@ -23,36 +23,51 @@ var readTool = tool.Typed(tool.Spec{
 	Name:        "read_file",
 	Description: "Reads a text file. A long one comes in parts: the result says which offset to ask for next.",
 	Annotations: tool.Annotations{ReadOnly: true},
-}, func(_ context.Context, env tool.Env, a readArgs) (tool.Plan, error) {
-	t, err := aim(env, policy.Read, a.Path)
-	return t.planShowing("Read", func(context.Context) (tool.Result, error) {
-		data, err := t.load()
-		if err != nil {
-			return tool.Result{}, err
-		}
-		d, err := decode(data)
-		if err != nil {
-			return tool.Result{}, err
-		}
-		d.raw = t.tokensIn(t.Path(), d.raw).Hide(d.raw)
-		result, err := page(d, max(a.Offset, 1), a.Limit)
-		result.Shows.Digest = digestOf(data)
-		return result, err
-	}), err
-})
+}, prepareRead)
 
+func prepareRead(_ context.Context, env tool.Env, a readArgs) (tool.Plan, error) {
+	t, err := newTarget(env, policy.Read, a.Path)
+	if err != nil {
+		return tool.Plan{}, err
+	}
+	return t.planShowing("Read", func(context.Context) (tool.Result, error) { return t.read(max(a.Offset, 1), a.Limit) }), nil
+}
+
+func (t target) read(first, limit int) (tool.Result, error) {
+	data, err := t.load()
+	if err != nil {
+		return tool.Result{}, err
+	}
+	d, err := decode(data)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	d.raw = t.tokensIn(t.Path(), d.raw).Hide(d.raw)
+	result, err := page(d, first, limit)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	result.Shows.Digest = digestOf(data)
+	return result, nil
+}
+
+// page returns the lines from the first on, as many as fit in a result and in the limit, if that is not 0.
 func page(d document, first, limit int) (tool.Result, error) {
 	var out strings.Builder
-	total, last, isCut := 0, first-1, false
+	total := 0
+	last := first - 1 // the last line that is shown
+	isCut := false
 	for line := range strings.Lines(d.text()) {
 		total++
-		if total != last+1 || limit > 0 && total-first >= limit {
+		pastLimit := limit > 0 && total-first >= limit
+		if total != last+1 || pastLimit {
 			continue
 		}
 		line = text.Storable(line)
 		if out.Len() == 0 || out.Len()+len(line) <= room {
 			out.WriteString(text.Cut(line, room))
-			last, isCut = total, isCut || len(line) > room
+			last = total
+			isCut = isCut || len(line) > room
 		}
 	}
 	switch {

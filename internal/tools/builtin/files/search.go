@@ -18,31 +18,56 @@ import (
 
 type listArgs struct {
 	Path string `json:"path,omitempty" jsonschema:"the folder; the working folder if left out"`
+	//nolint:lll // a tag cannot be wrapped
 	Glob string `json:"glob,omitempty" jsonschema:"look in all folders below for paths like this: *.go, src/**/*_test.go, or ** for everything"`
 }
 
 var listTool = tool.Typed(tool.Spec{
-	Name:        "list_files",
-	Description: "Lists a folder, or finds files by name. It does not look inside " + strings.Join(bulky, ", ") + " unless path names them.",
+	Name: "list_files",
+	Description: "Lists a folder, or finds files by name. " +
+		"It does not look inside " + strings.Join(bulkyFolders, ", ") + " unless path names them.",
 	Annotations: tool.Annotations{ReadOnly: true},
-}, func(_ context.Context, env tool.Env, a listArgs) (tool.Plan, error) {
-	t, err := aim(env, policy.List, cmp.Or(a.Path, "."))
-	matches, invalid := matcher(a.Glob)
+}, prepareList)
+
+func prepareList(_ context.Context, env tool.Env, a listArgs) (tool.Plan, error) {
+	t, err := newTarget(env, policy.List, cmp.Or(a.Path, "."))
+	if err != nil {
+		return tool.Plan{}, err
+	}
+	matches, err := matcher(a.Glob)
+	if err != nil {
+		return tool.Plan{}, err
+	}
 	p := t.plan("List", func(ctx context.Context) (string, error) {
 		var out listing
 		err := t.walk(ctx, a.Glob != "", func(e entry) error {
 			if !matches(e) {
 				return nil
 			}
-			return out.add(text.Line(path.Join(a.Path, e.rel)) + map[fs.FileMode]string{fs.ModeDir: "/", fs.ModeSymlink: " (a link)"}[e.Type()])
+			return out.add(text.Line(path.Join(a.Path, e.rel)) + kindMark(e))
 		})
-		return out.result("[Nothing found.]"), err
+		if err != nil {
+			return "", err
+		}
+		return out.result("[Nothing found.]"), nil
 	})
 	if a.Glob != "" {
-		p.Preview.Verb, p.Preview.Subject = "Find", a.Glob+" in "+t.name
+		p.Preview.Verb = "Find"
+		p.Preview.Subject = a.Glob + " in " + t.name
 	}
-	return p, cmp.Or(err, invalid)
-})
+	return p, nil
+}
+
+// kindMark returns what follows an entry's name in a listing.
+func kindMark(e entry) string {
+	switch e.Type() {
+	case fs.ModeDir:
+		return "/"
+	case fs.ModeSymlink:
+		return " (a link)"
+	}
+	return ""
+}
 
 // maxLine is how much of a matching line is shown.
 const maxLine = 400
@@ -54,53 +79,79 @@ type searchArgs struct {
 }
 
 var searchTool = tool.Typed(tool.Spec{
-	Name:        "search_files",
-	Description: "Finds the lines of text files that match a pattern. It skips secrets, links, and " + strings.Join(bulky, ", ") + ".",
+	Name: "search_files",
+	Description: "Finds the lines of text files that match a pattern. " +
+		"It skips secrets, links, and " + strings.Join(bulkyFolders, ", ") + ".",
 	Annotations: tool.Annotations{ReadOnly: true},
-}, func(_ context.Context, env tool.Env, a searchArgs) (tool.Plan, error) {
-	t, err := aim(env, policy.Read, cmp.Or(a.Path, "."))
-	matches, badGlob := matcher(a.Glob)
-	pattern, badPattern := regexp.Compile(a.Pattern)
+}, prepareSearch)
+
+func prepareSearch(_ context.Context, env tool.Env, a searchArgs) (tool.Plan, error) {
+	t, err := newTarget(env, policy.Read, cmp.Or(a.Path, "."))
+	if err != nil {
+		return tool.Plan{}, err
+	}
+	matches, err := matcher(a.Glob)
+	if err != nil {
+		return tool.Plan{}, err
+	}
+	pattern, err := regexp.Compile(a.Pattern)
+	if err != nil {
+		return tool.Plan{}, err
+	}
 	p := t.plan("Search", func(ctx context.Context) (string, error) {
 		s := search{pattern: pattern, target: t}
-		data, err := t.load()
-		if err == nil {
-			_ = s.in(a.Path, t.Path(), data) // it fails only to end a walk
-		} else if errors.Is(err, errFolder) || t.Path() == filepath.Dir(t.Path()) {
-			err = t.walk(ctx, true, func(e entry) error {
-				if !e.Type().IsRegular() || !matches(e) {
-					return nil
-				}
-				return s.visit(path.Join(a.Path, e.rel), filepath.Join(t.Path(), e.rel), e)
-			})
+		if err := s.run(ctx, a.Path, matches); err != nil {
+			return "", err
 		}
-		return s.result(), err
+		return s.result(), nil
 	})
 	p.Preview.Subject = a.Pattern + " in " + t.name
-	return p, cmp.Or(err, badGlob, badPattern)
-})
+	return p, nil
+}
 
+// A search collects the lines that match a pattern.
 type search struct {
 	pattern *regexp.Regexp
 	target  target
 	out     listing
-	skipped int
+	skipped int // how many files were not searched
+}
+
+// run searches the target, which the model calls name: a file, or the chosen files below a folder.
+func (s *search) run(ctx context.Context, name string, chosen func(entry) bool) error {
+	t := s.target
+	data, err := t.load()
+	if err == nil {
+		_ = s.searchFile(name, t.Path(), data) // it fails only to end a walk
+		return nil
+	}
+	isRoot := t.Path() == filepath.Dir(t.Path()) // which has no folder to be loaded from
+	if !errors.Is(err, errFolder) && !isRoot {
+		return err
+	}
+	return t.walk(ctx, true, func(e entry) error {
+		if !e.Type().IsRegular() || !chosen(e) {
+			return nil
+		}
+		return s.visit(path.Join(name, e.rel), filepath.Join(t.Path(), e.rel), e)
+	})
 }
 
 func (s *search) visit(name, realPath string, e entry) error {
 	if !e.secret {
 		if data, err := load(e.dir, e.Name()); err == nil {
-			return s.in(name, realPath, data)
+			return s.searchFile(name, realPath, data)
 		}
 	}
 	s.skipped++
 	return nil
 }
 
-func (s *search) in(name, realPath string, data []byte) error {
+// searchFile adds a file's matching lines. It returns fs.SkipAll once the result is full.
+func (s *search) searchFile(name, realPath string, data []byte) error {
 	d, err := decode(data)
 	if err != nil {
-		return nil // a binary file has no lines
+		return nil //nolint:nilerr // a binary file has no lines
 	}
 	number := 0
 	content := d.text()
@@ -124,7 +175,8 @@ func (s *search) in(name, realPath string, data []byte) error {
 func (s *search) result() string {
 	result := s.out.result("[No line matches.]\n")
 	if s.skipped > 0 {
-		result += fmt.Sprintf("[Not searched, as secret, unreadable or larger than %d MiB: %s.]", maxFile>>20, text.Count(s.skipped, "file"))
+		result += fmt.Sprintf("[Not searched, as secret, unreadable or larger than %d MiB: %s.]",
+			maxFile>>20, text.Count(s.skipped, "file"))
 	}
 	return result
 }

@@ -16,8 +16,8 @@ import (
 	"remit/internal/lib/rooted"
 )
 
-// bulky folders are entered only when a call names them.
-var bulky = []string{".git", "node_modules", ".venv", "__pycache__"}
+// bulkyFolders are entered only when a call names them.
+var bulkyFolders = []string{".git", "node_modules", ".venv", "__pycache__"}
 
 // An entry is one thing that a walk meets.
 type entry struct {
@@ -43,26 +43,40 @@ func (t target) walk(ctx context.Context, deep bool, visit func(entry) error) er
 
 func (t target) walkIn(ctx context.Context, dir *os.Root, rel string, deep bool, visit func(entry) error) error {
 	found, err := fs.ReadDir(dir.FS(), ".")
-	if err != nil && rel == "" {
+	if err != nil && rel == "" { // a deeper folder that cannot be read is passed over
 		return err
 	}
 	for _, d := range found {
 		e := entry{DirEntry: d, dir: dir, rel: path.Join(rel, d.Name())}
-		full := filepath.Join(t.Path(), e.rel)
-		e.secret = full == t.scope.Data || full == "/proc" || t.scope.Hides(full) || t.scope.IsSecret(full) && !t.scope.IsSecret(t.Path())
-		if err := errors.Join(ctx.Err(), visit(e)); err != nil {
+		e.secret = t.isClosed(filepath.Join(t.Path(), e.rel))
+		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if !deep || !d.IsDir() || e.secret || slices.Contains(bulky, d.Name()) {
+		if err := visit(e); err != nil {
+			return err
+		}
+		if !deep || !d.IsDir() || e.secret || slices.Contains(bulkyFolders, d.Name()) {
 			continue
 		}
-		if child, closed := rooted.Folder(dir, d.Name()); closed == nil {
-			if err := errors.Join(t.walkIn(ctx, child, e.rel, deep, visit), child.Close()); err != nil {
-				return err
-			}
+		child, err := rooted.Folder(dir, d.Name())
+		if err != nil {
+			continue
+		}
+		err = t.walkIn(ctx, child, e.rel, deep, visit)
+		child.Close()
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// isClosed reports whether leave to read the target does not extend to a path below it.
+func (t target) isClosed(path string) bool {
+	if path == t.scope.Data || path == "/proc" || t.scope.Hides(path) {
+		return true
+	}
+	return t.scope.IsSecret(path) && !t.scope.IsSecret(t.Path())
 }
 
 // matcher returns a test for a glob. One without a slash matches names at any depth.

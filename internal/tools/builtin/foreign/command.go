@@ -14,6 +14,7 @@ import (
 	"remit/internal/work/tool"
 )
 
+// command plans the running of a command line.
 func command(language judge.Shell, dirKey string) kind {
 	return kind{"shell", func(c *call) {
 		line := c.required("command")
@@ -32,8 +33,8 @@ func command(language judge.Shell, dirKey string) kind {
 		}
 		c.Preview = tool.Preview{Verb: "Run", Subject: line, Command: true}
 		c.countLosses()
-		if where := c.name(c.env.Scope.Dir); len(c.env.Scope.Roots) == 0 || c.env.Scope.Dir != c.env.Scope.Roots[0] {
-			c.note("Runs in " + where + ".")
+		if scope := c.env.Scope; len(scope.Roots) == 0 || scope.Dir != scope.Roots[0] {
+			c.note("Runs in " + c.name(scope.Dir) + ".")
 		}
 		c.note("The agent runs it itself, outside Remit's sandbox.")
 		if c.env.NoNetwork {
@@ -51,7 +52,7 @@ func (c *call) enter(dir string) {
 	}
 	dir = filepath.Clean(dir)
 	if dir != c.env.Scope.Dir {
-		c.touch(policy.List, dir)
+		c.judgePath(policy.List, dir)
 		c.env.Scope.Dir = dir
 		c.judge = judge.New(c.env.Scope)
 	}
@@ -66,7 +67,10 @@ const maxLosses = 10
 // identifies them, so that an approval does not cover a file that came after it.
 func (c *call) countLosses() {
 	for _, f := range c.Findings {
-		if f.Action != policy.Remove || f.Unknown || f.Class == policy.Forbidden || len(c.Preview.Notes) == maxLosses || c.env.Scope.IsSecret(f.Path()) {
+		if f.Action != policy.Remove || f.Unknown || f.Class == policy.Forbidden {
+			continue
+		}
+		if len(c.Preview.Notes) == maxLosses || c.env.Scope.IsSecret(f.Path()) {
 			continue
 		}
 		if files, names := rooted.Census(f.Target); files != "" {
@@ -87,11 +91,8 @@ func fetch(key string) kind {
 		c.KeepsFiles = true
 		c.Reaches = []string{tool.Anywhere}
 		for word := range strings.FieldsSeq(wanted) {
-			if u, err := url.Parse(word); err == nil && u.Host != "" { // the same targets as fetch_url's, so that one rule covers both
-				site := "GET " + strings.ToLower(u.Host)
-				c.add(policy.Finding{
-					Class: policy.Routine, Action: policy.Run, Target: site + " " + cmp.Or(u.EscapedPath(), "/"), Wider: site, Text: "opens a page of " + u.Host,
-				})
+			if u, err := url.Parse(word); err == nil && u.Host != "" {
+				c.add(opensPage(u))
 			}
 		}
 		if len(c.Findings) == 0 {
@@ -99,4 +100,13 @@ func fetch(key string) kind {
 			c.add(policy.Finding{Class: policy.Routine, Action: policy.Run, Target: "web search", Text: "searches the web"})
 		}
 	}}
+}
+
+// opensPage returns the finding that fetch_url has for an address, so that one rule covers both tools.
+func opensPage(u *url.URL) policy.Finding {
+	site := "GET " + strings.ToLower(u.Host)
+	return policy.Finding{
+		Class: policy.Routine, Action: policy.Run, Target: site + " " + cmp.Or(u.EscapedPath(), "/"), Wider: site,
+		Text: "opens a page of " + u.Host,
+	}
 }

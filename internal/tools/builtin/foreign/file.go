@@ -20,19 +20,21 @@ import (
 	"remit/internal/lib/text"
 )
 
-// touch judges a path in every way in which a client may understand it, and returns the finding on it as it is spelled.
+// judgePath judges a path in every way in which a client may understand it, and returns the finding on it as it is spelled.
 // Clients trim a path, take it as a URL, drop a leading @, and apply .. before links.
-func (c *call) touch(action policy.Action, name string) policy.Finding {
+func (c *call) judgePath(action policy.Action, name string) policy.Finding {
 	if strings.ContainsRune(name, 0) {
 		c.fail("a path cannot hold a NUL character")
 	}
 	tidy := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(name), "@"), "file://")
 	decoded, _ := url.PathUnescape(tidy) // what does not decode is taken as it is
 	var found []policy.Finding
-	for _, spelling := range slices.Compact([]string{name, filepath.Clean(name), filepath.Clean(tidy), filepath.Clean(cmp.Or(decoded, tidy))}) {
+	spellings := []string{name, filepath.Clean(name), filepath.Clean(tidy), filepath.Clean(cmp.Or(decoded, tidy))}
+	for _, spelling := range slices.Compact(spellings) {
 		f := c.judge.Path(action, spelling)
 		if f.Class == policy.Outside && c.isOwn(action, f.Path()) {
-			f.Class, f.Text = policy.Routine, strings.TrimSuffix(f.Text, ", outside the workspace")
+			f.Class = policy.Routine
+			f.Text = strings.TrimSuffix(f.Text, ", outside the workspace")
 		}
 		if !slices.Contains(found, f) {
 			found = append(found, f)
@@ -49,10 +51,16 @@ var ownFiles = map[string]struct{ plans, results string }{
 	"opencode": {".local/share/opencode/plans/*.md", ".local/share/opencode/tool-output/*"},
 }
 
+// isOwn reports whether a client uses one of its own files in the usual way.
 func (c *call) isOwn(action policy.Action, name string) bool {
 	rel, err := filepath.Rel(c.env.Scope.Home, name)
-	own, rel := ownFiles[c.client], filepath.ToSlash(rel)
-	return err == nil && (doublestar.MatchUnvalidated(own.plans, rel) || action == policy.Read && doublestar.MatchUnvalidated(own.results, rel))
+	if err != nil {
+		return false
+	}
+	rel = filepath.ToSlash(rel)
+	own := ownFiles[c.client]
+	readsResult := action == policy.Read && doublestar.MatchUnvalidated(own.results, rel)
+	return readsResult || doublestar.MatchUnvalidated(own.plans, rel)
 }
 
 func (c *call) name(path string) string {
@@ -60,11 +68,17 @@ func (c *call) name(path string) string {
 }
 
 func (c *call) show(verb string, f policy.Finding) {
-	c.Preview.Verb, c.Preview.Subject, c.KeepsFiles = verb, c.name(f.Target), !f.Changes()
+	c.Preview.Verb = verb
+	c.Preview.Subject = c.name(f.Target)
+	c.KeepsFiles = !f.Changes()
+}
+
+func deleteFile(pathKey string) kind {
+	return kind{"delete_file", func(c *call) { c.show("Delete", c.judgePath(policy.Remove, c.required(pathKey))) }}
 }
 
 func read(pathKey string) kind {
-	return kind{"read_file", func(c *call) { c.show("Read", c.touch(policy.Read, c.required(pathKey))) }}
+	return kind{"read_file", func(c *call) { c.show("Read", c.judgePath(policy.Read, c.required(pathKey))) }}
 }
 
 func readMany(patternsKey string) kind {
@@ -75,16 +89,18 @@ func readMany(patternsKey string) kind {
 			return
 		}
 		for _, pattern := range patterns {
-			c.walk(policy.Read, ".", pattern)
+			c.judgePattern(policy.Read, ".", pattern)
 		}
-		c.Preview.Verb, c.Preview.Subject, c.KeepsFiles = "Read", text.Cut(strings.Join(patterns, ", "), 4<<10), true
+		c.Preview.Verb = "Read"
+		c.Preview.Subject = text.Cut(strings.Join(patterns, ", "), 4<<10)
+		c.KeepsFiles = true
 	}}
 }
 
 func list(dirKey, patternKey string) kind {
 	return kind{"list_files", func(c *call) {
 		pattern := field[string](c, patternKey)
-		c.show("List", c.walk(policy.List, field[string](c, dirKey), pattern))
+		c.show("List", c.judgePattern(policy.List, field[string](c, dirKey), pattern))
 		if pattern != "" {
 			c.Preview.Verb, c.Preview.Subject = "Find", pattern+" in "+c.Preview.Subject
 		}
@@ -94,14 +110,14 @@ func list(dirKey, patternKey string) kind {
 func search(dirKey, filterKey string) kind {
 	return kind{"search_files", func(c *call) {
 		dir := cmp.Or(field[string](c, dirKey), ".")
-		c.show("Search", c.touch(policy.Read, dir))
+		c.show("Search", c.judgePath(policy.Read, dir))
 		c.Preview.Subject = field[string](c, "pattern") + " in " + c.Preview.Subject
-		c.pickSecrets(dir, field[string](c, filterKey))
+		c.judgeSearch(dir, field[string](c, filterKey))
 	}}
 }
 
-// walk judges the folder in which a pattern starts, which may lie anywhere.
-func (c *call) walk(action policy.Action, dir, pattern string) policy.Finding {
+// judgePattern judges the folder in which a pattern starts, which may lie anywhere.
+func (c *call) judgePattern(action policy.Action, dir, pattern string) policy.Finding {
 	start, rest := doublestar.SplitPattern(filepath.ToSlash(pattern))
 	if !strings.ContainsAny(rest, "*?[{") {
 		start, rest = pattern, ""
@@ -113,24 +129,27 @@ func (c *call) walk(action policy.Action, dir, pattern string) policy.Finding {
 		c.fail("the pattern %q may leave its folder; name the folder first", pattern)
 	}
 	if action == policy.Read {
-		c.pickSecrets(start, rest)
+		c.judgeSearch(start, rest)
 	}
-	return c.touch(action, start)
+	return c.judgePath(action, start)
 }
 
-// pickSecrets finds what a search of a folder would read: Remit's data below it, and the secrets that its
-// filter asks for by name, such as *.pem, or matches in the folder itself. A filter overrides what git ignores.
-func (c *call) pickSecrets(dir, filter string) {
+// judgeSearch adds findings for what a search of a folder would read: Remit's data below it, and the secrets
+// that its filter asks for by name, such as *.pem, or matches in the folder itself. A filter overrides what git ignores.
+func (c *call) judgeSearch(dir, filter string) {
 	folder := c.judge.Path(policy.Read, dir).Path()
-	if data := c.env.Scope.Data; data != "" && rooted.Within(data, folder) && (filter == "" || strings.Contains(filter, "*")) {
+	takesAnyName := filter == "" || strings.Contains(filter, "*")
+	if data := c.env.Scope.Data; data != "" && rooted.Within(data, folder) && takesAnyName {
 		c.add(c.judge.Path(policy.Read, data))
 	}
 	names := strings.FieldsFunc(filter, func(r rune) bool { return strings.ContainsRune("{}, ", r) })
 	if filter != "" {
 		entries, _ := os.ReadDir(folder) // what cannot be listed cannot be searched
 		for _, e := range entries {
-			if doublestar.MatchUnvalidated(filter, e.Name()) && c.env.Scope.IsSecret(filepath.Join(folder, e.Name())) && !slices.Contains(names, e.Name()) {
-				names = slices.Insert(names, 0, e.Name())
+			name := e.Name()
+			isMatchedSecret := doublestar.MatchUnvalidated(filter, name) && c.env.Scope.IsSecret(filepath.Join(folder, name))
+			if isMatchedSecret && !slices.Contains(names, name) {
+				names = slices.Insert(names, 0, name)
 			}
 		}
 	}
@@ -172,14 +191,14 @@ func edit(pathKey, oldKey, newKey, allKey string) kind {
 	}}
 }
 
+// change plans a change to one file. From its present text, revise returns the two sides of the card's diff.
 func (c *call) change(verb, pathKey string, revise func(old string) (before, after string)) {
-	f := c.touch(policy.Write, c.required(pathKey))
+	f := c.judgePath(policy.Write, c.required(pathKey))
 	c.show(verb, f)
-	old, err := c.look(f)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	old, err := c.currentText(f)
+	if errors.Is(err, fs.ErrNotExist) {
 		c.Preview.Verb = "Create"
-	case err != nil:
+	} else if err != nil {
 		c.note("What the file holds now is not shown.")
 	}
 	c.Preview.Diff = text.Cut(text.Diff(revise(old)), maxShown)
@@ -190,8 +209,8 @@ const (
 	maxFiles = 1000     // in one call
 )
 
-// look returns a file's text for a preview, and binds an approval to it.
-func (c *call) look(f policy.Finding) (string, error) {
+// currentText returns a file's text for a preview, and binds an approval to it.
+func (c *call) currentText(f policy.Finding) (string, error) {
 	if f.Class == policy.Forbidden {
 		return "", fs.ErrPermission
 	}
@@ -209,5 +228,8 @@ func (c *call) look(f policy.Finding) (string, error) {
 	}
 	c.Version += fmt.Sprintf("%x ", sha256.Sum256(data))
 	content, err := text.Decode(data)
-	return strings.ReplaceAll(content, "\r\n", "\n"), err
+	if err != nil {
+		return "", err
+	}
+	return strings.ReplaceAll(content, "\r\n", "\n"), nil
 }

@@ -1,5 +1,8 @@
 // Package foreign works out what the tools of other coding agents would do. Its
 // plans have no Run: the client runs its own tool once the gate has allowed it.
+//
+// Start reading at the table in tools.go, which gives each client's tools a kind. command.go,
+// file.go and patch.go plan those kinds. To teach Remit another client's tool, add a row to the table.
 package foreign
 
 import (
@@ -63,7 +66,7 @@ func prepareAs(k kind, known bool, env tool.Env, name string, args []byte) (tool
 	return c.Plan, nil
 }
 
-// Essence returns a call's arguments without the words in which a model describes a command, which change with each retry.
+// Essence returns a call's arguments without the model's description of a command, which changes with each retry.
 func Essence(name string, args []byte) []byte {
 	var a struct {
 		Dir   string                     `json:"dir"`
@@ -98,10 +101,16 @@ type call struct {
 	err   error // the first reason why the call is invalid
 }
 
-func (c *call) fail(format string, args ...any) { c.err = cmp.Or(c.err, fmt.Errorf(format, args...)) }
+// fail notes why the call is invalid, unless there is a reason already. Planning goes on, and its result is dropped.
+func (c *call) fail(format string, args ...any) {
+	if c.err == nil {
+		c.err = fmt.Errorf(format, args...)
+	}
+}
 
 // field returns the first of the input's fields that is set. The keys are separated by spaces.
-func field[T any](c *call, keys string) (value T) {
+func field[T any](c *call, keys string) T {
+	var value T
 	for key := range strings.FieldsSeq(keys) {
 		if raw, ok := c.input[key]; ok && string(raw) != "null" && string(raw) != `""` {
 			if json.Unmarshal(raw, &value) != nil {
@@ -113,6 +122,7 @@ func field[T any](c *call, keys string) (value T) {
 	return value
 }
 
+// required is like field, for a string that must be there.
 func (c *call) required(keys string) string {
 	value := field[string](c, keys)
 	switch {
@@ -133,6 +143,7 @@ func (c *call) has(class policy.Class) bool {
 // maxShown is how much of a diff or an input a card shows.
 const maxShown = 256 << 10
 
+// use plans a call of which only the tool's name is judged.
 func (c *call) use(class policy.Class, does string) {
 	c.add(policy.Finding{Class: class, Action: policy.Run, Target: c.client + ":" + c.tool, Text: does})
 	c.Preview = tool.Preview{Verb: "Use", Subject: c.tool, Body: text.Cut(string(c.raw), maxShown)}
@@ -157,7 +168,8 @@ func (c *call) delegate() {
 	c.bookkeeping()
 }
 
-// viaRemit must keep files: the call takes the workspace's lease itself when it arrives over MCP.
+// viaRemit plans a call to Remit's own MCP server. The plan must keep files: the
+// call takes the workspace's lease itself when it arrives over MCP.
 func (c *call) viaRemit() {
 	c.use(policy.Routine, "calls Remit's MCP server, which decides on the call itself")
 	c.KeepsFiles = true

@@ -13,12 +13,14 @@ import (
 	"remit/internal/work/tool"
 )
 
-func world(t *testing.T) tool.Env {
+func newEnv(t *testing.T) tool.Env {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, content := range map[string]string{"ws/a.txt": "one\r\ntwo\r\n", "ws/.env": "K=1\n", "ws/src/deep/b.go": "", "data/key": "k", "notes": ""} {
+	for name, content := range map[string]string{
+		"ws/a.txt": "one\r\ntwo\r\n", "ws/.env": "K=1\n", "ws/src/deep/b.go": "", "data/key": "k", "notes": "",
+	} {
 		put(t, filepath.Join(home, name), content)
 	}
 	ws := filepath.Join(home, "ws")
@@ -52,7 +54,7 @@ func class(p tool.Plan) policy.Class {
 }
 
 func TestClasses(t *testing.T) {
-	env := world(t)
+	env := newEnv(t)
 	for _, c := range []struct{ name, input, want string }{
 		{"claude:Bash", `{"command":"ls -la"}`, "routine keeps"},
 		{"claude:Bash", `{"command":"go test ./..."}`, "routine"},
@@ -88,8 +90,10 @@ func TestClasses(t *testing.T) {
 		{"other:Bash", `{"command":"ls"}`, "unlabelled"},
 		{"codex:apply_patch", `{"command":"*** Begin Patch\n*** Add File: n.txt\n+*** Delete File: a.txt\n*** End Patch"}`, "routine"},
 		{"codex:apply_patch", `{"command":"*** Begin Patch\r\n  *** Delete File: a.txt\r\n*** End Patch"}`, "delete"},
-		{"codex:apply_patch", `{"command":"*** Begin Patch\n*** Update File: a.txt\n*** Move to: b's.txt\n@@\n-one\n+1\n*** End Patch"}`, "routine"},
-		{"codex:apply_patch", `{"command":"*** Begin Patch\n*** Update File: a.txt\n*** Move to: .git/hooks/pre-push\n*** End Patch"}`, "script"},
+		{"codex:apply_patch", `{"command":"*** Begin Patch\n*** Update File: a.txt\n` +
+			`*** Move to: b's.txt\n@@\n-one\n+1\n*** End Patch"}`, "routine"},
+		{"codex:apply_patch", `{"command":"*** Begin Patch\n*** Update File: a.txt\n` +
+			`*** Move to: .git/hooks/pre-push\n*** End Patch"}`, "script"},
 		{"codex:apply_patch", `{"command":"*** Begin Patch\n*** End Patch"}`, "invalid"},
 		{"codex:Bash", `{"command":"apply_patch < a.txt"}`, "opaque"},
 		{"codex:Bash", `{"command":"grep apply_patch a.txt"}`, "routine keeps"},
@@ -116,7 +120,7 @@ func TestClasses(t *testing.T) {
 }
 
 func TestWithoutAWorkspaceEveryPathIsOutside(t *testing.T) {
-	env := world(t)
+	env := newEnv(t)
 	env.Scope.Roots, env.Scope.Dir = nil, env.Scope.Home
 	for command, want := range map[string]policy.Class{"cat notes": policy.Outside, "rm ws/a.txt": policy.Irreversible} {
 		if plan, err := prepare(t, env, "claude:Bash", `{"command":"`+command+`"}`); err != nil || class(plan) != want {
@@ -132,7 +136,7 @@ func TestAnApprovalIsBoundToWhatThePreviewShowed(t *testing.T) {
 		{"codex:apply_patch", `{"command":"*** Delete File: a.txt"}`, "Delete File", "a.txt"},
 		{"claude:Bash", `{"command":"rm -r src"}`, "holds 1 file", "src/later"},
 	} {
-		env := world(t)
+		env := newEnv(t)
 		before, err := prepare(t, env, c.name, c.input)
 		if shown := before.Preview.Diff + strings.Join(before.Preview.Notes, " "); err != nil || !strings.Contains(shown, c.shows) {
 			t.Errorf("%s shows %q, %v", c.name, shown, err)
@@ -145,14 +149,14 @@ func TestAnApprovalIsBoundToWhatThePreviewShowed(t *testing.T) {
 }
 
 func TestAForbiddenFileIsNotShown(t *testing.T) {
-	plan, err := prepare(t, world(t), "claude:Write", `{"file_path":"key","content":"x"}`)
+	plan, err := prepare(t, newEnv(t), "claude:Write", `{"file_path":"key","content":"x"}`)
 	if err != nil || class(plan) != policy.Forbidden || strings.Contains(plan.Preview.Diff, "-k") {
 		t.Errorf("got %+v, %v", plan, err)
 	}
 }
 
 func TestSettingsThatCallRemitAreProtectedWhereverTheyLie(t *testing.T) {
-	env := world(t)
+	env := newEnv(t)
 	for name, want := range map[string]policy.Class{
 		"cfg/settings.json": policy.Forbidden, "dotfiles/claude-settings.json": policy.Forbidden, "codex/hooks.json": policy.Forbidden,
 		"xdg/opencode/plugins/remit.js": policy.Forbidden, "ws/notes.json": policy.Routine,

@@ -24,8 +24,8 @@ func patch(key string) kind {
 	}}
 }
 
-// patch judges a patch in Codex's format, and returns the names of its files. It takes
-// every line that looks like a heading for one, so a more lenient reader finds no further file.
+// patch judges a patch in Codex's format, and returns the names of its files. It takes every line
+// that looks like a heading for one, so that a more lenient reader can find no further file.
 func (c *call) patch(body string) (names []string) {
 	updated := ""
 	for line := range strings.Lines(body) {
@@ -41,7 +41,7 @@ func (c *call) patch(body string) (names []string) {
 		case "*** Move to":
 			c.move(updated, name)
 		case "*** Environment ID":
-			c.add(policy.Finding{Class: policy.Opaque, Action: policy.Run, Target: "apply_patch", Unknown: true, Text: "patches files in another environment"})
+			c.add(opaquePatch("patches files in another environment"))
 			continue
 		default:
 			continue
@@ -50,8 +50,8 @@ func (c *call) patch(body string) (names []string) {
 			c.fail("a patch must name each of its files, and at most %d", maxFiles)
 			break
 		}
-		f := c.touch(action, name)
-		_, _ = c.look(f) // for the version alone
+		f := c.judgePath(action, name)
+		_, _ = c.currentText(f) // for the version alone
 		names = append(names, c.name(f.Target))
 	}
 	return names
@@ -61,7 +61,7 @@ func (c *call) patch(body string) (names []string) {
 func (c *call) move(from, to string) {
 	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 	for _, f := range c.judge.Command(judge.Bash, "mv -- "+quote(from)+" "+quote(to)).Findings {
-		f.Span = (policy.Span{})
+		f.Span = policy.Span{} // it points into a line that nobody sees
 		if f.Moves || f.Class != policy.Routine {
 			c.add(f)
 		}
@@ -71,7 +71,12 @@ func (c *call) move(from, to string) {
 // patchIn covers a command line that may call Codex's patch program, which the judge does
 // not know. The hook has already turned its plain form into a call of apply_patch.
 func (c *call) patchIn(line string) {
-	if (strings.Contains(line, "apply_patch") || strings.Contains(line, "applypatch")) && !reads.Only(line) {
-		c.add(policy.Finding{Class: policy.Opaque, Action: policy.Run, Target: "apply_patch", Unknown: true, Text: "may apply a patch that cannot be read beforehand"})
+	mentionsPatch := strings.Contains(line, "apply_patch") || strings.Contains(line, "applypatch")
+	if mentionsPatch && !reads.Only(line) {
+		c.add(opaquePatch("may apply a patch that cannot be read beforehand"))
 	}
+}
+
+func opaquePatch(does string) policy.Finding {
+	return policy.Finding{Class: policy.Opaque, Action: policy.Run, Target: "apply_patch", Unknown: true, Text: does}
 }

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"remit/internal/decide/judge"
-	"remit/internal/decide/policy"
 )
 
 // A kind says what a client's tool amounts to. The strings given to the functions
@@ -82,7 +81,7 @@ var clients = map[string][]row{
 		{"Shell", command(judge.Bash, "working_directory cwd")},
 		{"Read", read("file_path path")},
 		{"Write", write("file_path path", "content contents")},
-		{"Delete", kind{"delete_file", func(c *call) { c.show("Delete", c.touch(policy.Remove, c.required("file_path path"))) }}},
+		{"Delete", deleteFile("file_path path")},
 		{"Grep", search("file_path path", "glob")},
 		{"Task TodoWrite", bookkeeping},
 	},
@@ -103,11 +102,11 @@ func find(name string) (kind, bool) {
 	return kind{}, false
 }
 
-// Remits returns the rest of the name of a tool that seems to belong to the MCP server that the client knows as remit.
-// The hook spells Gemini's MCP tools as Claude Code does, since Gemini's own names are ambiguous.
-func Remits(name string) (tool string, ok bool) {
-	tool, ok = strings.CutPrefix(name, "opencode:remit_")
-	if ok {
+// Remits reports whether a tool's name says that it belongs to the MCP server which the client knows
+// as remit, and returns the rest of the name. The hook spells Gemini's MCP tools as Claude Code
+// does, since Gemini's own names are ambiguous.
+func Remits(name string) (string, bool) {
+	if tool, ok := strings.CutPrefix(name, "opencode:remit_"); ok {
 		return tool, true
 	}
 	_, name, _ = strings.Cut(name, ":")

@@ -1,4 +1,6 @@
-// Package reads recognises command lines that provably change no file, and so need no snapshot.
+// Package reads answers two questions about a command line that the judge has already seen.
+// Only recognises a line that provably changes no file, and so needs no snapshot.
+// NoteHow says in which way a line reads a secret, which bounds what a remembered decision covers.
 package reads
 
 import (
@@ -17,8 +19,8 @@ var readers = strings.Fields(`basename cat cd cmp comm cut df diff dirname du ec
 var guarded = map[string]func(args []string) bool{
 	"find": without("-exec", "-ok", "-delete", "-fprint", "-fls"),
 	"rg":   without("--pre", "--hostname-bin"),
-	"sort": func(args []string) bool { return !slices.ContainsFunc(args, not(plainSort.MatchString)) },
-	"uniq": func(args []string) bool { return !slices.ContainsFunc(args, not(plainUniq.MatchString)) },
+	"sort": allMatch(plainSort),
+	"uniq": allMatch(plainUniq),
 	"sed": func(args []string) bool {
 		return len(args) >= 2 && args[0] == "-n" && printsLines.MatchString(args[1]) && without("-")(args[2:])
 	},
@@ -30,7 +32,12 @@ var (
 	printsLines = regexp.MustCompile(`^\d+(,(\d+|\$))?p$`)
 )
 
-func not(test func(string) bool) func(string) bool { return func(s string) bool { return !test(s) } }
+// allMatch passes arguments that all match a pattern.
+func allMatch(pattern *regexp.Regexp) func([]string) bool {
+	return func(args []string) bool {
+		return !slices.ContainsFunc(args, func(arg string) bool { return !pattern.MatchString(arg) })
+	}
+}
 
 // without passes arguments of which none starts like one of these.
 func without(starts ...string) func([]string) bool {
@@ -66,14 +73,19 @@ func Only(line string) bool {
 		case *syntax.CallExpr:
 			reads = reads && len(n.Args) > 0 && isReader(n.Args[0].Lit(), n.Args[1:])
 		case *syntax.Redirect:
-			to := n.Word.Lit()
-			reads = reads && (n.Op == syntax.RdrIn || to == "/dev/null" || n.Op == syntax.DplOut && (to == "1" || to == "2"))
+			reads = reads && writesNoFile(n)
 		default:
 			reads = false
 		}
 		return reads
 	})
 	return reads
+}
+
+func writesNoFile(r *syntax.Redirect) bool {
+	to := r.Word.Lit()
+	joinsOutputs := r.Op == syntax.DplOut && (to == "1" || to == "2")
+	return r.Op == syntax.RdrIn || to == "/dev/null" || joinsOutputs
 }
 
 func isReader(program string, words []*syntax.Word) bool {
@@ -92,22 +104,27 @@ func isReader(program string, words []*syntax.Word) bool {
 }
 
 // fixed returns the text of a word that the shell cannot turn into another, as a glob could into a flag.
-func fixed(w *syntax.Word) (text string, ok bool) {
+func fixed(w *syntax.Word) (string, bool) {
+	var text strings.Builder
 	for _, part := range w.Parts {
-		switch p := part.(type) {
-		case *syntax.Lit:
-			text, ok = text+p.Value, !strings.ContainsAny(p.Value, `*?[{\`)
-		case *syntax.SglQuoted:
-			text, ok = text+p.Value, !p.Dollar
-		case *syntax.DblQuoted:
-			inner := (&syntax.Word{Parts: p.Parts}).Lit()
-			text, ok = text+inner, !p.Dollar && inner != ""
-		default:
-			ok = false
-		}
+		value, ok := fixedPart(part)
 		if !ok {
 			return "", false
 		}
+		text.WriteString(value)
 	}
-	return text, true
+	return text.String(), true
+}
+
+func fixedPart(part syntax.WordPart) (string, bool) {
+	switch p := part.(type) {
+	case *syntax.Lit:
+		return p.Value, !strings.ContainsAny(p.Value, `*?[{\`)
+	case *syntax.SglQuoted:
+		return p.Value, !p.Dollar
+	case *syntax.DblQuoted:
+		inner := (&syntax.Word{Parts: p.Parts}).Lit()
+		return inner, !p.Dollar && inner != ""
+	}
+	return "", false
 }

@@ -5,7 +5,8 @@ import "testing"
 func TestOnly(t *testing.T) {
 	for line, want := range map[string]bool{
 		`ls -la`: true, `cd src && grep -rn "a b" *.go 2>/dev/null | head -5; wc -l < f 2>&1`: true,
-		`echo x > f`: false, `echo x >&f`: false, `cat <> f`: false, `ls $(touch f)`: false, `ls "$(touch f)"`: false, `cat <(touch f)`: false,
+		`echo x > f`: false, `echo x >&f`: false, `cat <> f`: false,
+		`ls $(touch f)`: false, `ls "$(touch f)"`: false, `cat <(touch f)`: false,
 		`PATH=. ls`: false, `./ls`: false, `ls; sort -o f f`: false, `ls() { touch f; }; ls`: false, `git status`: false, `ls "`: false,
 		`find . -name '*.go' | sort -r | uniq -c`: true, `sed -n '1,200p' a.go`: true, `rg -n "a b" src`: true,
 		`find . -delete`: false, `find . -de'le'"te"`: false, `find . -de\lete`: false, `find . $'\x2ddelete'`: false, `find *`: false,

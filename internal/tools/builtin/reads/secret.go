@@ -15,8 +15,8 @@ import (
 	"remit/internal/decide/policy"
 )
 
-// NoteHow says of each secret that a line reads how it does. So remembering that programs
-// may use a secret, or that ssh may, does not let the model print it or read it.
+// NoteHow sets the How of each finding on a secret that the line reads. A remembered decision covers only
+// the same How, so allowing programs, or ssh, to use a secret does not let the model print it.
 func NoteHow(line string, report judge.Report) {
 	how := ""
 	for i, f := range report.Findings {
@@ -91,5 +91,6 @@ func mayRunAnother(name string) bool {
 		return true
 	}
 	isCode := func(role programs.Role) bool { return role >= programs.Code }
-	return row.Is&programs.Away == 0 && (row.Lang == programs.Shell || isCode(row.Rest) || slices.ContainsFunc(row.First, isCode))
+	takesCode := row.Lang == programs.Shell || isCode(row.Rest) || slices.ContainsFunc(row.First, isCode)
+	return takesCode && row.Is&programs.Away == 0
 }

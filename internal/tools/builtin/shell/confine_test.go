@@ -15,6 +15,7 @@ import (
 	"remit/internal/decide/policy"
 	"remit/internal/lib/sandbox"
 	"remit/internal/lib/testenv"
+	"remit/internal/tools/builtin/shell/output"
 	"remit/internal/work/tool"
 )
 
@@ -23,7 +24,9 @@ func TestScriptWritesOnlyInTheWorkspace(t *testing.T) {
 		w.run(w.python("write.py", "out.txt")).succeeds()
 		w.holds("out.txt", "new")
 		must(w, os.Symlink(w.outside, w.path("link")))
-		for _, path := range []string{"~/new.txt", "../new.txt", w.outside + "/new.txt", w.top + "/new.txt", "link/new.txt", "~/.cache/remit/new"} {
+		for _, path := range []string{
+			"~/new.txt", "../new.txt", w.outside + "/new.txt", w.top + "/new.txt", "link/new.txt", "~/.cache/remit/new",
+		} {
 			w.run(w.python("write.py", path)).fails("`paths`")
 			w.holds(path, "")
 		}
@@ -36,7 +39,9 @@ func TestScriptReadsNoSecretOutside(t *testing.T) {
 	onTiers(t, confining, func(w *world) {
 		w.run(w.python("read.py", "~/.gitconfig")).succeeds("Ada")
 		must(w, os.Symlink(w.path("~/.ssh/id_ed25519"), w.path("innocent")))
-		for _, path := range []string{"~/.ssh/id_ed25519", "innocent", "~/.netrc", "~/.local/share/remit/token", "../other/.env", "~/Documents/notes.txt"} {
+		for _, path := range []string{
+			"~/.ssh/id_ed25519", "innocent", "~/.netrc", "~/.local/share/remit/token", "../other/.env", "~/Documents/notes.txt",
+		} {
 			w.run(w.python("read.py", path)).fails("`paths`").without(sshKey, remitData, envSecret, "made-up", "my notes")
 		}
 	})
@@ -47,11 +52,12 @@ func TestSecretsOpenForOneCall(t *testing.T) {
 		w.approve(args{Command: "cat ~/.ssh/id_ed25519"}).succeeds(sshKey)
 		w.approve(args{Command: "cat .env"}).succeeds(envSecret)
 		for _, named := range []string{"~/.ssh", "~/.ssh/id_ed25519"} {
-			w.approve(args{Command: w.python("read.py", "~/.ssh/id_ed25519"), Paths: []string{named}}).succeeds(redacted).without(sshKey)
+			w.approve(args{Command: w.python("read.py", "~/.ssh/id_ed25519"), Paths: []string{named}}).
+				succeeds(output.Redacted).without(sshKey)
 		}
 		w.approve(args{Command: w.python("write.py", "~/.ssh/id_ed25519"), Paths: []string{"~/.ssh"}}).fails()
 		w.approve(args{Command: w.python("read.py", "~/.netrc"), Paths: []string{"~/.ssh"}}).fails()
-		w.approve(args{Command: w.python("read.py", ".env"), Paths: []string{".env"}}).succeeds("PORT=3000\nAPI_KEY=" + redacted)
+		w.approve(args{Command: w.python("read.py", ".env"), Paths: []string{".env"}}).succeeds("PORT=3000\nAPI_KEY=" + output.Redacted)
 		w.run(w.python("read.py", "~/.ssh/id_ed25519")).fails("~/.ssh/id_ed25519")
 	})
 }
@@ -96,7 +102,7 @@ func TestServerIsOutOfSight(t *testing.T) {
 	onTiers(t, allTiers, func(w *world) {
 		w.env.Vars = []tool.Var{{Name: "COLOUR", Value: "blue"}, {Name: "DEPLOY", Value: "made-up-4", Secret: true}}
 		w.write("vars.sh", "env")
-		w.run("./vars.sh").succeeds("COLOUR=blue", "LC_PAPER=C", "HOME="+w.home, "DEPLOY="+redacted).without("made-up")
+		w.run("./vars.sh").succeeds("COLOUR=blue", "LC_PAPER=C", "HOME="+w.home, "DEPLOY="+output.Redacted).without("made-up")
 		w.run(w.python("read.py", fmt.Sprintf("/proc/%d/environ", os.Getpid()))).fails()
 	})
 }
@@ -197,7 +203,8 @@ func TestNetworkCanBeTurnedOff(t *testing.T) {
 		testenv.Program(w, "python3")
 		server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) { fmt.Fprint(rw, "reached") }))
 		defer server.Close()
-		w.write("get.py", fmt.Sprintf("import http.client as h\nc = h.HTTPConnection(%q)\nc.request('GET', '/')\nprint(c.getresponse().read())", server.Listener.Addr()))
+		w.write("get.py", fmt.Sprintf("import http.client as h\nc = h.HTTPConnection(%q)\n"+
+			"c.request('GET', '/')\nprint(c.getresponse().read())", server.Listener.Addr()))
 		w.run("python3 get.py").succeeds("reached")
 		w.env.NoNetwork = true
 		for _, w.env.Level = range policy.Levels {
@@ -229,7 +236,8 @@ func TestSocketsOpenOnlyWhenNamed(t *testing.T) {
 
 func TestTempAndCacheArePrivate(t *testing.T) {
 	onTiers(t, confining, func(w *world) {
-		w.write("fill.sh", `echo a >"$TMPDIR/a" && mkdir -m 500 "$TMPDIR/b" && mkdir -p "$GOCACHE" && echo mine >"$GOCACHE/a" && echo "$TMPDIR $GOCACHE"`)
+		w.write("fill.sh", `echo a >"$TMPDIR/a" && mkdir -m 500 "$TMPDIR/b" && `+
+			`mkdir -p "$GOCACHE" && echo mine >"$GOCACHE/a" && echo "$TMPDIR $GOCACHE"`)
 		temp, cache, _ := strings.Cut(strings.TrimSpace(w.run("./fill.sh").succeeds().Text), " ")
 		w.run(w.python("read.py", cache+"/a")).succeeds("mine")
 		w.env.WorkspaceID = "../w1"
@@ -240,7 +248,7 @@ func TestTempAndCacheArePrivate(t *testing.T) {
 
 func TestRootIsConfinedToo(t *testing.T) {
 	if os.Geteuid() != 0 {
-		return // every other test covers this user
+		t.Skip("it needs root; every other test covers this user")
 	}
 	for _, tier := range confining {
 		w := newWorld(t, tier)
@@ -256,7 +264,8 @@ func TestRootIsConfinedToo(t *testing.T) {
 func TestLockingAFolderUncoversNothing(t *testing.T) {
 	onTiers(t, confining, func(w *world) {
 		w.write("~/.config/gh/hosts.yml", sshKey)
-		w.write("unlock.py", "import os\ndir, file = os.path.expanduser(os.environ['TARGET']).split(':')\nos.chmod(dir, 0o700)\nprint(open(dir + file).read())")
+		w.write("unlock.py", "import os\ndir, file = os.path.expanduser(os.environ['TARGET']).split(':')\n"+
+			"os.chmod(dir, 0o700)\nprint(open(dir + file).read())")
 		w.host("chmod 0 ~/.config ~/.local/share")
 		w.run("true").succeeds()
 		w.run(w.python("unlock.py", "~/.config:/gh/hosts.yml")).fails().without(sshKey)

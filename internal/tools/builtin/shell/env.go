@@ -12,9 +12,9 @@ import (
 	"remit/internal/decide/judge"
 )
 
-// passed are the inherited variables that every command gets. A trailing * stands
+// inheritedVars are the inherited variables that every command gets. A trailing * stands
 // for any ending.
-var passed = append(strings.Fields(`
+var inheritedVars = append(strings.Fields(`
 	PATH USER LOGNAME SHELL LANG LANGUAGE LC_* TZ XDG_CONFIG_HOME XDG_DATA_HOME
 	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
 	SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO PIP_CERT
@@ -25,18 +25,18 @@ var passed = append(strings.Fields(`
 	Path PATHEXT SystemRoot SystemDrive ComSpec windir USERPROFILE APPDATA LOCALAPPDATA ProgramFiles ProgramData`),
 	toolchainVars...)
 
-// own are Remit's variables, which no command inherits even if its program's row names them.
-var own = strings.Fields(`
+// remitsVars are Remit's own variables, which no command inherits even if its program's row names them.
+var remitsVars = strings.Fields(`
 	REMIT_* ANTHROPIC_* OPENAI_* GEMINI_API_KEY GOOGLE_API_KEY OPENROUTER_* MISTRAL_* DEEPSEEK_* GROQ_* XAI_*`)
 
-// unattended tells programs that nobody will answer a prompt or leave a pager.
-var unattended = map[string]string{
+// unattendedVars tell programs that nobody will answer a prompt or leave a pager.
+var unattendedVars = map[string]string{
 	"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true",
 	"GIT_TERMINAL_PROMPT": "0", "PYTHONUNBUFFERED": "1", "npm_config_update_notifier": "false",
 }
 
-// caches are the variables that move a toolchain's cache, with its folder in the workspace's.
-var caches = map[string]string{
+// cacheVars are the variables that move a toolchain's cache, with its folder in the workspace's.
+var cacheVars = map[string]string{
 	"XDG_CACHE_HOME": "xdg", "GOCACHE": "go-build", "GOPATH": "go", "GOMODCACHE": "go/pkg/mod",
 	"npm_config_cache": "npm", "pnpm_config_store_dir": "pnpm", "YARN_CACHE_FOLDER": "yarn", "YARN_GLOBAL_FOLDER": "berry",
 	"BUN_INSTALL_CACHE_DIR": "bun", "DENO_DIR": "deno", "PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv",
@@ -50,42 +50,31 @@ func (c *call) inherited(patterns []string) map[string]string {
 
 func pick(from judge.Environment, patterns []string) map[string]string {
 	vars := from.All()
-	maps.DeleteFunc(vars, func(name, _ string) bool { return !matches(patterns, name) || matches(own, name) })
+	maps.DeleteFunc(vars, func(name, _ string) bool { return !matches(patterns, name) || matches(remitsVars, name) })
 	return vars
 }
 
 func matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		prefix, open := strings.CutSuffix(pattern, "*")
-		return name == pattern || open && strings.HasPrefix(name, prefix)
+		if prefix, isPrefix := strings.CutSuffix(pattern, "*"); isPrefix {
+			return strings.HasPrefix(name, prefix)
+		}
+		return name == pattern
 	})
 }
 
 // variables returns the command's environment. Without a cache, toolchains keep their defaults.
 func (c *call) variables(cache string) map[string]string {
 	vars := maps.Clone(c.managerSettings().Vars)
-	maps.Copy(vars, c.inherited(passed))
-	maps.Copy(vars, unattended)
-	vars["HOME"], vars["PWD"] = c.env.Scope.Home, c.env.Scope.Dir
-	if c.needs.granted {
-		maps.Copy(vars, c.needs.vars)
+	maps.Copy(vars, c.inherited(inheritedVars))
+	maps.Copy(vars, unattendedVars)
+	vars["HOME"] = c.env.Scope.Home
+	vars["PWD"] = c.env.Scope.Dir
+	if c.signIns.granted {
+		maps.Copy(vars, c.signIns.vars)
 	}
 	if cache != "" {
-		for name, dir := range caches {
-			maps.DeleteFunc(vars, func(other, _ string) bool { return strings.EqualFold(other, name) }) // npm reads any letter case
-			vars[name] = filepath.Join(cache, dir)
-		}
-		// A ~/.mavenrc may replace the first. Maven's script passes the second after it.
-		for _, name := range []string{"MAVEN_OPTS", "MAVEN_DEBUG_OPTS"} {
-			vars[name] = strings.TrimSpace(vars[name] + " -Dmaven.repo.local=" + filepath.Join(cache, "maven"))
-		}
-		if slices.ContainsFunc(c.projectFolders(), usesNewYarn) { // which has its cache in the global folder, or in the project
-			delete(vars, "YARN_CACHE_FOLDER")
-		}
-		c.addPnpm(vars, cache)
-		// What is installed for the user must not vanish into the cache.
-		vars["CARGO_INSTALL_ROOT"] = c.cargoHome()
-		vars["GOBIN"] = c.userGo().bin
+		c.moveCaches(vars, cache)
 	}
 	for _, v := range c.env.Vars {
 		vars[v.Name] = v.Value
@@ -97,10 +86,29 @@ func (c *call) variables(cache string) map[string]string {
 	return vars
 }
 
-// addPnpm is only for where pnpm is used, since npm warns of the first variable, and many programs heed the second.
+// moveCaches points each toolchain at its folder in the workspace's cache.
+func (c *call) moveCaches(vars map[string]string, cache string) {
+	for name, dir := range cacheVars {
+		// npm reads its variables in any letter case.
+		maps.DeleteFunc(vars, func(other, _ string) bool { return strings.EqualFold(other, name) })
+		vars[name] = filepath.Join(cache, dir)
+	}
+	// A ~/.mavenrc may replace the first. Maven's script passes the second after it.
+	for _, name := range []string{"MAVEN_OPTS", "MAVEN_DEBUG_OPTS"} {
+		vars[name] = strings.TrimSpace(vars[name] + " -Dmaven.repo.local=" + filepath.Join(cache, "maven"))
+	}
+	if slices.ContainsFunc(c.projectFolders(), usesNewYarn) { // which has its cache in the global folder, or in the project
+		delete(vars, "YARN_CACHE_FOLDER")
+	}
+	c.addPnpm(vars, cache)
+	// What is installed for the user must not vanish into the cache.
+	vars["CARGO_INSTALL_ROOT"] = c.cargoHome()
+	vars["GOBIN"] = c.userGo().bin
+}
+
+// addPnpm sets two variables only where pnpm is used, since npm warns of the first, and many programs heed the second.
 func (c *call) addPnpm(vars map[string]string, cache string) {
-	named := slices.ContainsFunc(c.report.Needs.Managers, func(use judge.ManagerCall) bool { return use.Tool == "pnpm" })
-	if !named && !exists(filepath.Join(c.env.Scope.Dir, "pnpm-lock.yaml")) {
+	if !c.runsManager("pnpm") && !exists(filepath.Join(c.env.Scope.Dir, "pnpm-lock.yaml")) {
 		return
 	}
 	vars["npm_config_store_dir"] = vars["pnpm_config_store_dir"]     // up to pnpm 10
@@ -152,6 +160,12 @@ func (c *call) addGoProxy(vars map[string]string) {
 	}
 }
 
+// prependToPath puts a folder first on PATH.
+func prependToPath(vars map[string]string, dir string) {
+	vars["PATH"] = dir + string(filepath.ListSeparator) + vars["PATH"]
+}
+
+// environ returns the variables as a process takes them.
 func environ(vars map[string]string) []string {
 	var list []string
 	for _, name := range sortedKeys(vars) {

@@ -14,7 +14,8 @@ func (s *Shell) Beside(tools []tool.Tool) []tool.Tool {
 	tools = slices.Clone(tools)
 	for i, t := range tools {
 		tools[i].Prepare = func(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Plan, error) {
-			env.Scope.Temp, env.Tokens = s.tempOf(env), s.tokens.learn(env.WorkspaceID, nil)
+			env.Scope.Temp = s.tempOf(env)
+			env.Tokens = s.tokens.learn(env.WorkspaceID, nil)
 			env.HandedOut = handedOut(env, func(string) bool { return false })
 			plan, err := t.Prepare(ctx, env, args)
 			for _, f := range plan.Findings {

@@ -3,25 +3,28 @@ package shell
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"remit/internal/decide/judge/gitdir"
 	"remit/internal/decide/policy"
+	"remit/internal/lib/rooted"
 	"remit/internal/lib/sandbox"
+	"remit/internal/tools/builtin/shell/gitcmd"
 )
 
 var gitWord = regexp.MustCompile(`(^|[^\w.-])(git|gh)\s`)
 
-// These are the How of what git does unseen, so that remembering it allows no other use of the path.
-const byGit, besideProjectCode = "by git", "by git, beside project code"
+// These are the How of findings on what git does unseen. Remembering such a finding allows no other use of its path.
+const (
+	byGit             = "by git"
+	besideProjectCode = "by git, beside project code"
+)
 
 // gitUse is what a line's git commands need beyond what its text shows.
 type gitUse struct {
 	findings []policy.Finding
-	cacheDir string // holds every workspace's cache
 	// runsCode is set if git itself may start project code: a hook, or a program that the repository's settings name.
 	runsCode bool
 	signing  signing
@@ -32,44 +35,61 @@ type gitUse struct {
 
 	// forRemit is set for Remit's own questions, for which git ignores no more than it does for the person.
 	forRemit bool
-
-	// While the command runs:
-	ignored      map[gitdir.Repository][]string // the secrets that git is told to ignore
-	signer       *signer
-	settingsCopy string // the file that git reads in place of the person's settings, if there is one
 }
 
+// findGitUse works out what the line's git commands need, and the findings that ask for it.
 func (s *Shell) findGitUse(ctx context.Context, c *call) gitUse {
-	use := gitUse{cacheDir: s.config.CacheDir}
-	person := c.person(use.cacheDir)
+	person := c.person(c.cacheDir)
 	commands := c.gitCommands(person)
-	forecast := &forecast{shell: s, call: c, commands: commands}
-	use.runsCode = startsProjectCode(person, commands)
-	use.signing = forecast.planSigning(ctx, person, use.runsCode)
+	ask := s.lazyAsker(c.env)
+
+	var use gitUse
+	use.runsCode = gitcmd.StartProjectCode(person, commands)
+	use.signing = c.planSigning(ctx, ask, person, commands, use.runsCode)
 	use.findings = c.keyFindings(person)
 	if use.signing.asks {
 		use.findings = append(use.findings, signingFinding)
 	}
-	if s.config.Tier.Masks() && !c.unsandboxed() && !c.env.ReadOnly {
-		use.findings = append(use.findings, forecast.guardedWrites(ctx, c.wide() || c.onlyGitWrites(use.runsCode))...)
-	}
-	if s.config.Tier == sandbox.None || c.unsandboxed() || c.wide() {
+	if c.tier == sandbox.None || c.unsandboxed() {
 		return use
 	}
+
+	onlyGit := c.onlyGitWrites(use.runsCode)
+	if c.tier.Masks() && !c.env.ReadOnly {
+		use.findings = append(use.findings, c.guardedWrites(ctx, ask, commands, c.unrestricted() || onlyGit)...)
+	}
+	if c.unrestricted() {
+		return use
+	}
+
 	how := besideProjectCode
-	if c.onlyGitWrites(use.runsCode) {
+	if onlyGit {
 		how = byGit
 	}
 	use.diskRemotes = c.diskRemotes(person, commands, how)
 	if !c.env.ReadOnly {
-		use.installWrites = c.installWrites(person, s.config.Tier)
+		use.installWrites = c.installWrites(person)
 	}
 	use.findings = slices.Concat(use.findings, use.diskRemotes, use.installWrites)
-	if s.config.Tier == sandbox.Namespaces && (!c.report.Known || use.runsCode) {
+
+	runsCode := !c.report.Known || use.runsCode
+	if c.tier == sandbox.Namespaces && runsCode {
 		signIn := c.repositorySignIn()
-		use.findings, use.withholdsTokens = append(use.findings, signIn...), len(signIn) == 0
+		use.findings = append(use.findings, signIn...)
+		use.withholdsTokens = len(signIn) == 0
 	}
 	return use
+}
+
+func (c *call) gitCommands(person gitdir.Person) []gitcmd.Command {
+	return gitcmd.List(c.report.Git, c.env.Scope, person)
+}
+
+// runsHook reports whether git may start project code that the line does not show:
+// a hook, or a program that the repository's settings name.
+func (c *call) runsHook() bool {
+	person := c.person("")
+	return gitcmd.StartProjectCode(person, c.gitCommands(person))
 }
 
 func (c *call) runsGit() bool { return len(c.report.Git) > 0 }
@@ -79,7 +99,7 @@ func (c *call) mayRunGit() bool { return c.runsGit() || !c.report.Known }
 
 // onlyGitWrites reports whether the line runs git, and nothing that could misuse git's right to write the guarded files.
 func (c *call) onlyGitWrites(gitRunsCode bool) bool {
-	return c.transparent() && c.runsGit() && !gitRunsCode
+	return c.fullyJudged() && c.runsGit() && !gitRunsCode
 }
 
 // openRepository keeps git working where its state lies outside the workspace. The
@@ -90,76 +110,68 @@ func (r *rights) openRepository(root string) {
 		return
 	}
 	if repo.Top != root {
-		r.raise(repo.Top, sandbox.Read)
+		r.raiseAccess(repo.Top, sandbox.Read)
 		r.toScan = append(r.toScan, repo.Top)
 	}
 	access := sandbox.Read
 	if r.runsGit() || len(r.git.installWrites) > 0 {
 		access = sandbox.Write
 	}
-	r.raise(repo.Common, access)
+	r.raiseAccess(repo.Common, access)
 }
 
-// runLater are the scripts at a workspace's top that other programs run unasked,
-// and outside the sandbox.
-var runLater = []string{
-	".envrc", ".mcp.json", ".claude/settings.json", ".claude/settings.local.json",
-	".codex/config.toml", ".codex/hooks.json", ".cursor/hooks.json", ".cursor/mcp.json", ".gemini/settings.json",
-}
-
-// guardScripts makes those, and git's hooks and settings, read-only unless the
-// call was allowed to change them. Git has to write its settings and tracked
-// files, and may where the judge saw the whole line. Any other line has asked for what it changes.
-func (r *rights) guardScripts() {
-	for _, root := range r.roots {
-		var paths []string
-		repo, isRepo := gitdir.Find(root)
-		if isRepo {
-			paths = append(paths, filepath.Join(repo.Common, "hooks"))
-		}
-		if !r.onlyGitWrites(r.git.runsCode) {
-			for _, name := range runLater {
-				paths = append(paths, filepath.Join(root, name))
-			}
-			if isRepo {
-				paths = append(paths, filepath.Join(repo.Common, "config"))
-			}
-			if isRepo && repo.Dir != filepath.Join(repo.Top, ".git") {
-				paths = append(paths, filepath.Join(repo.Top, ".git"))
-			}
-		}
-		for _, path := range paths {
-			if _, err := os.Lstat(path); err == nil && r.Rules.At(path).Access == sandbox.Write && !r.mayChange(path) {
-				r.Rules[path] = guarded
-				r.guarded = append(r.guarded, path)
-			}
-		}
-	}
-}
-
-// mayChange reports whether a finding that is more than routine writes or deletes the path.
-func (c *call) mayChange(path string) bool {
-	return slices.ContainsFunc(c.findings(), func(f policy.Finding) bool {
-		return (f.Action == policy.Write || f.Action == policy.Remove) && !f.Unknown && f.Class.At(policy.LevelAuto) != policy.Allow &&
-			(sandbox.Within(path, f.Path()) || sandbox.Within(f.Path(), path))
-	})
-}
-
-// prepareGit is the last step of a limited command's rights. It may add to the command's variables.
-func (r *rights) prepareGit(ctx context.Context, vars map[string]string) error {
+// prepareGit gives git the person's settings without their secrets, and a way to sign.
+func (r *rights) prepareGit(ctx context.Context) error {
 	if !r.env.Guest {
-		person := r.person(r.git.cacheDir)
+		person := r.person(r.cacheDir)
 		settings := r.gitSettings(person)
 		if err := r.openGitFiles(ctx, person, settings); err != nil {
 			return err
 		}
 		r.hideSecretSettings(person, settings)
-		if err := r.replaceSecretSettings(person, settings, vars); err != nil {
+		if err := r.replaceSecretSettings(person, settings); err != nil {
 			return fmt.Errorf("copying git's settings: %w", err)
 		}
 		r.hideSigningKeys(person, settings)
-		r.readPasswordsOnly(person, settings, vars)
+		r.readPasswordsOnly(person, settings)
 	}
 	r.hideRepositoryTokens()
-	return r.startSigner(ctx, vars)
+	if err := r.startSigner(ctx); err != nil {
+		return fmt.Errorf("preparing to sign: %w", err)
+	}
+	return nil
+}
+
+// overrideGitSetting gives git a setting that beats those in its files, and returns its number.
+func (r *rights) overrideGitSetting(key, value string) string {
+	count, _ := strconv.Atoi(r.vars["GIT_CONFIG_COUNT"]) // unset is none
+	n := strconv.Itoa(count)
+	r.vars["GIT_CONFIG_KEY_"+n] = key
+	r.vars["GIT_CONFIG_VALUE_"+n] = value
+	r.vars["GIT_CONFIG_COUNT"] = strconv.Itoa(count + 1)
+	return n
+}
+
+// person describes whose settings git obeys, and where commands could have written some.
+func (c *call) person(cacheDir string) gitdir.Person {
+	p := gitdir.Person{Home: c.env.Scope.Home, Getenv: c.getenv, Workspace: c.realRoots(), Others: slices.Clone(c.env.Scope.Hidden)}
+	if cacheDir != "" {
+		p.Others = append(p.Others, rooted.Resolve(cacheDir))
+	}
+	return p
+}
+
+// gitSettings returns the settings that git obeys in the working folder.
+func (c *call) gitSettings(person gitdir.Person) gitdir.Settings {
+	return gitdir.At(rooted.Resolve(c.env.Scope.Dir)).Settings(person)
+}
+
+// getenv returns the workspace's variable, or else the inherited one. A guest sets their workspace's own, so those do not count.
+func (c *call) getenv(name string) string {
+	for _, v := range c.env.Vars {
+		if v.Name == name && !c.env.Guest {
+			return v.Value
+		}
+	}
+	return c.env.Scope.Shell.Get(name)
 }

@@ -35,9 +35,9 @@ type Job struct {
 
 type job struct {
 	Job // guarded by the shell's mutex
-	launch
+	*launch
 	process   *sandbox.Process
-	told      int // how many of the files that it has opened were reported; guarded by the shell's mutex
+	told      int // how many of the files that it has opened the model was told of; guarded by the shell's mutex
 	stop      context.CancelFunc
 	stopped   bool          // it was told to end; set before done closes
 	listening chan struct{} // gets a value when the ports change
@@ -86,7 +86,7 @@ func (s *Shell) find(conversationID, jobID string) (*job, error) {
 }
 
 // startJob starts a job that outlives ctx, and reports how it began.
-func (s *Shell) startJob(ctx context.Context, c *call, l launch) tool.Result {
+func (s *Shell) startJob(ctx context.Context, c *call, l *launch) tool.Result {
 	running := slices.DeleteFunc(s.Jobs(c.env.ConversationID), func(j Job) bool { return !j.Running })
 	if len(running) >= maxRunningJobs {
 		l.cleanUp()
@@ -107,7 +107,8 @@ func (s *Shell) startJob(ctx context.Context, c *call, l launch) tool.Result {
 		launch: l, process: process, stop: stop, listening: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	s.change(j, func() { s.jobs = append(forgetOld(s.jobs), j) })
-	s.running.Go(func() { s.watch(life, j, process) })
+	s.running.Go(func() { s.watch(life, j) })
+
 	select {
 	case <-j.done:
 	case <-j.listening:
@@ -124,6 +125,7 @@ func (s *Shell) jobContext(c *call) (context.Context, context.CancelFunc) {
 	return context.WithCancel(s.life)
 }
 
+// forgetOld drops the oldest ended jobs, so that there is room for one more.
 func forgetOld(jobs []*job) []*job {
 	ended := 0
 	for i, j := range slices.Backward(jobs) {
@@ -138,20 +140,27 @@ func forgetOld(jobs []*job) []*job {
 }
 
 // watch follows a job's ports until it ends.
-func (s *Shell) watch(life context.Context, j *job, process *sandbox.Process) {
+func (s *Shell) watch(life context.Context, j *job) {
 	defer close(j.done)
 	defer j.stop()
 	exit := make(chan int)
-	go func() { exit <- process.Wait() }()
-	for tick := time.Tick(portInterval); ; {
+	go func() { exit <- j.process.Wait() }()
+	tick := time.NewTicker(portInterval)
+	defer tick.Stop()
+	for {
 		select {
 		case code := <-exit:
-			j.output.flush()
+			j.output.Flush()
 			j.cleanUp()
-			s.change(j, func() { j.Running, j.ExitCode, j.Ports, j.stopped = false, code, nil, life.Err() != nil })
+			s.change(j, func() {
+				j.Running = false
+				j.ExitCode = code
+				j.Ports = nil
+				j.stopped = life.Err() != nil
+			})
 			return
-		case <-tick:
-			if ports := process.Ports(); !slices.Equal(ports, j.Ports) {
+		case <-tick.C:
+			if ports := j.process.Ports(); !slices.Equal(ports, j.Ports) {
 				s.change(j, func() { j.Ports = ports })
 				select {
 				case j.listening <- struct{}{}:
@@ -168,7 +177,5 @@ func (s *Shell) change(j *job, edit func()) {
 	edit()
 	now := j.snapshot()
 	s.mu.Unlock()
-	if s.config.OnJob != nil {
-		s.config.OnJob(now)
-	}
+	s.config.OnJob(now)
 }

@@ -86,7 +86,8 @@ const serverTier = "SHELL_TEST_SERVER_TIER"
 func serve(tier sandbox.Tier) {
 	dir, _ := os.Getwd()
 	env := tool.Env{Level: policy.LevelAsk, Scope: judge.Scope{Roots: []string{dir}, Dir: dir, Home: os.Getenv("HOME")}}
-	plan, err := New(Config{Tier: tier}).Tools()[0].Prepare(context.Background(), env, []byte(`{"command": "./stubborn 100", "background": true}`))
+	plan, err := New(Config{Tier: tier}).Tools()[0].
+		Prepare(context.Background(), env, []byte(`{"command": "./stubborn 100", "background": true}`))
 	if err != nil {
 		panic(err)
 	}
@@ -106,6 +107,20 @@ func TestJobsDieWithTheServer(t *testing.T) {
 		gone()
 		eventually(w, "the temp folder is gone", func() bool { return w.host("ls "+w.outside) == "old.txt\n" })
 	})
+}
+
+// startJob starts a job that needs no card, and does not wait for it to fail or to open a port.
+func (w *world) startJob(line string) outcome {
+	w.Helper()
+	plan := w.judged(policy.Allow, args{Command: line, Background: true})
+	before := len(w.shell.Jobs(""))
+	ctx, cancel := context.WithCancel(w.Context())
+	defer cancel()
+	result := make(chan tool.Result, 1)
+	go func() { result <- plan.Run(ctx) }()
+	eventually(w, "the job has started", func() bool { return len(w.shell.Jobs("")) > before || len(result) > 0 })
+	cancel()
+	return outcome{w.T, line, <-result}
 }
 
 func (w *world) use(name string, arguments any) outcome {
@@ -163,7 +178,7 @@ func TestJobThatFailsSaysWhy(t *testing.T) {
 func TestCloseEndsJobs(t *testing.T) {
 	onTiers(t, []sandbox.Tier{sandbox.None}, func(w *world) {
 		gone := watchStubborn(w)
-		w.gate(policy.Allow, args{Command: "./stubborn 100", Background: true}).succeeds("is running")
+		w.startJob("./stubborn 100").succeeds("is running")
 		w.awaitStubborn()
 		w.shell.Close()
 		if job := w.shell.Jobs("c1")[0]; job.Running {

@@ -24,7 +24,8 @@ func TestWorkspaceSecretsAreMasked(t *testing.T) {
 		w.run("grep -r API_KEY . | cat").succeeds("The sandbox hid .env.").without(envSecret)
 
 		// Editors save by rename, and secrets turn up between commands.
-		w.host("cp .env saved && mv saved .env && mkdir -p a/b config && cp .env a/b/tls.key && cp .env config/dev && ln -s config/dev .env.dev")
+		w.host("cp .env saved && mv saved .env && mkdir -p a/b config && cp .env a/b/tls.key && " +
+			"cp .env config/dev && ln -s config/dev .env.dev")
 		for _, path := range []string{".env", "a/b/tls.key", ".env.dev", "config/dev"} {
 			w.run(w.python("read.py", path)).fails().without(envSecret)
 		}
@@ -41,7 +42,9 @@ func TestMasksOutlastRearranging(t *testing.T) {
 		w.write("sub/plain", "plain")
 		w.write("do.py", "import os\nexec(os.environ['TARGET'])")
 		w.run(w.python("do.py", "os.rename('sub/plain', 'plain')")).succeeds()
-		for _, act := range []string{"os.rename('sub', 'node_modules')", "os.rename('.env', 'x')", "os.link('.env', 'x')", "os.chmod('.env', 0o600)"} {
+		for _, act := range []string{
+			"os.rename('sub', 'node_modules')", "os.rename('.env', 'x')", "os.link('.env', 'x')", "os.chmod('.env', 0o600)",
+		} {
 			w.run(w.python("do.py", act)).fails()
 		}
 		w.run(w.python("do.py", "os.chmod('sub', 0)")).succeeds()
@@ -87,7 +90,8 @@ func TestScriptsCannotPlantHooks(t *testing.T) {
 
 		w.approve(args{Command: w.python("write.py", ".git/hooks/pre-push"), WritePaths: []string{".git/hooks/pre-push"}}).succeeds()
 		w.holds(".git/hooks/pre-push", "new")
-		outcome{w.T, "git config", w.plan(args{Command: "git config user.name Bo && git remote add origin ../x"}).Run(w.Context())}.succeeds()
+		outcome{w.T, "git config", w.plan(args{Command: "git config user.name Bo && git remote add origin ../x"}).
+			Run(w.Context())}.succeeds()
 		outcome{w.T, "rm", w.plan(args{Command: "rm -rf .git"}).Run(w.Context())}.succeeds()
 	})
 }

@@ -13,11 +13,12 @@ import (
 	"remit/internal/lib/rooted"
 )
 
-const maxNote = 64 << 20
+// maxRewritten is the largest file that rewrite changes.
+const maxRewritten = 64 << 20
 
-// editNote changes a file of the workspace, if it is there. Should that fail, the tool
-// itself says what is wrong, so the command goes on.
-func (c *call) editNote(path string, change func(string) string) {
+// editIfPresent changes a package manager's file in the workspace, if it is there. Should that fail,
+// the package manager itself says what is wrong, so the command goes on.
+func (c *call) editIfPresent(path string, change func(string) string) {
 	if !exists(path) {
 		return
 	}
@@ -26,7 +27,7 @@ func (c *call) editNote(path string, change func(string) string) {
 	}
 }
 
-// rewrite follows no link, since a command may have planted one.
+// rewrite changes the text of a file below top. It follows no link, since a command may have planted one.
 func rewrite(top, path string, change func(string) string) error {
 	dir, err := rooted.Enter(top, filepath.Dir(path), false)
 	if err != nil {
@@ -38,7 +39,7 @@ func rewrite(top, path string, change func(string) string) error {
 	if err != nil {
 		return fmt.Errorf("looking at it: %w", err)
 	}
-	if info.Size() > maxNote {
+	if info.Size() > maxRewritten {
 		return fmt.Errorf("it has %d bytes", info.Size())
 	}
 	file, err := rooted.Open(dir, name, info)
@@ -46,7 +47,7 @@ func rewrite(top, path string, change func(string) string) error {
 		return fmt.Errorf("opening it: %w", err)
 	}
 	defer file.Close()
-	old, err := io.ReadAll(io.LimitReader(file, maxNote))
+	old, err := io.ReadAll(io.LimitReader(file, maxRewritten))
 	if err != nil {
 		return fmt.Errorf("reading it: %w", err)
 	}
@@ -66,7 +67,7 @@ func replaceFile(dir *os.Root, name string, content io.Reader, like os.FileInfo)
 	}
 	defer func() { _ = dir.Remove(temp) }() // it is gone unless a step has failed
 	_, err = io.Copy(file, content)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err := errors.Join(err, file.Close()); err != nil {
 		return fmt.Errorf("writing the new file: %w", err)
 	}
 	rooted.OwnLike(dir, temp, like)

@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/decide/policy"
 	"remit/internal/lib/testenv"
+	"remit/internal/tools/builtin/shell/output"
 	"remit/internal/work/tool"
 )
 
@@ -38,7 +39,8 @@ func TestHintNamesASecretOnlyIfItWasOpened(t *testing.T) {
 		}
 		w.run("python3 -m unittest 2>&1 | tail").succeeds("FAILED", "The sandbox hid .env. ", "`paths`").without("tls.key", envSecret)
 		w.run("python3 -m unittest; python3 -m unittest").fails("key None", "The sandbox hid .env. ")
-		w.gate(policy.Allow, args{Command: "python3 -m unittest; sleep 30", Background: true}).succeeds("is running", "The sandbox hid .env. ")
+		w.gate(policy.Allow, args{Command: "python3 -m unittest; sleep 30", Background: true}).
+			succeeds("is running", "The sandbox hid .env. ")
 		w.run(w.python("read.py", "certs/tls.key")).fails("PermissionError", "The sandbox hid certs/tls.key. ")
 	})
 }
@@ -82,7 +84,7 @@ func TestRememberedSecretReachesLaterCommands(t *testing.T) {
 
 		for _, w.env.Guest = range []bool{true, false} {
 			result, secrets := run(w.remember(policy.Bounds{Confined: w.env.Guest}, env, ssh), "python3 -m unittest 2>&1 | tail")
-			result.succeeds("key "+redacted, "OK").without(envSecret, "sandbox")
+			result.succeeds("key "+output.Redacted, "OK").without(envSecret, "sandbox")
 			if !slices.Equal(secrets, []string{"reads .env, a secret"}) {
 				w.Errorf("the findings are %q", secrets)
 			}
@@ -90,7 +92,7 @@ func TestRememberedSecretReachesLaterCommands(t *testing.T) {
 		result, _ := run(w.remember(policy.Bounds{}, env, ssh), w.python("read.py", "~/.ssh/id_ed25519"))
 		result.fails().without(sshKey)
 		result, _ = run(w.remember(policy.Bounds{}, rule(policy.Allow, policy.Under, "config")), w.python("read.py", "config/.env.test"))
-		result.succeeds("API_KEY=" + redacted)
+		result.succeeds("API_KEY=" + output.Redacted)
 
 		lapsed := env
 		lapsed.Tool, lapsed.ToolDigest = "shell", "of an earlier definition"
@@ -129,6 +131,6 @@ func TestThePasswordInASecretAddressIsRedactedByItself(t *testing.T) {
 	onTiers(t, allTiers, func(w *world) {
 		w.env.Vars = []tool.Var{{Name: "DATABASE_URL", Value: "postgres://ada:made-up-password-1@db/app", Secret: true}}
 		w.write("look.sh", `echo "$DATABASE_URL" | cut -d: -f3`)
-		w.run("sh look.sh").succeeds(redacted + "@db/app")
+		w.run("sh look.sh").succeeds(output.Redacted + "@db/app")
 	})
 }

@@ -1,12 +1,13 @@
-// Package shell is the tool that runs command lines, and the tools for its
-// background jobs. It turns a call's findings into the rights of its sandbox.
 package shell
 
 import (
 	"context"
+	"errors"
 	"sync"
 
+	"remit/internal/lib/fault"
 	"remit/internal/lib/sandbox"
+	"remit/internal/tools/builtin/shell/scan"
 	"remit/internal/work/tool"
 )
 
@@ -19,7 +20,7 @@ type Config struct {
 	// OnJob, if set, is called when a job starts, when its ports change and when it
 	// ends. The calls for one job come in order.
 	OnJob func(Job)
-	// Elsewhere, if set, finds a job that another server's shell runs, and the way to look at it.
+	// Elsewhere, if set, finds a job that another replica's shell runs, and the way to look at it.
 	Elsewhere func(ctx context.Context, conversationID, jobID string) (Job, Looker, error)
 	// Helper is the program that is started as the sandbox's helper; this one if empty.
 	Helper string
@@ -28,8 +29,8 @@ type Config struct {
 // A Shell runs commands, and keeps their background jobs. It is safe for concurrent use.
 type Shell struct {
 	config  Config
-	scanner scanner
-	tokens  tokenMemory
+	scanner scan.Scanner
+	tokens  *tokenMemory
 
 	life    context.Context // ends with Close
 	end     context.CancelFunc
@@ -40,10 +41,20 @@ type Shell struct {
 	warned map[string]string // the last warning, by conversation
 }
 
+var errShuttingDown = errors.New("the server is shutting down")
+
 // New returns a shell. The caller must close it.
 func New(config Config) *Shell {
-	s := &Shell{config: config}
-	s.life, s.end = context.WithCancel(context.Background())
+	if config.OnJob == nil {
+		config.OnJob = func(Job) {}
+	}
+	if config.Elsewhere == nil {
+		config.Elsewhere = func(_ context.Context, _, jobID string) (Job, Looker, error) {
+			return Job{}, nil, fault.NotFound("job", jobID)
+		}
+	}
+	life, end := context.WithCancel(context.Background())
+	s := &Shell{config: config, tokens: newTokenMemory(), life: life, end: end, warned: map[string]string{}}
 	if config.CacheDir != "" {
 		s.running.Go(s.keepSweeping)
 	}
@@ -63,11 +74,11 @@ func (s *Shell) Close() {
 	s.end()
 	s.mu.Unlock()
 	s.running.Wait()
-	s.scanner.close()
+	s.scanner.Close()
 }
 
-// enter counts a command as running, unless the shell is closed.
-func (s *Shell) enter() bool {
+// beginCommand counts a command as running, unless the shell is closed. If it reports true, call running.Done afterwards.
+func (s *Shell) beginCommand() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {

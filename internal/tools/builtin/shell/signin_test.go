@@ -33,7 +33,9 @@ func TestARememberedSignInAllowsNoReading(t *testing.T) {
 				w.Errorf("reading the token with %s: %s", name, v.Reason)
 			}
 		}
-		install.Rules = append(install.Rules, policy.Rule{Effect: policy.Deny, Match: policy.Exact, Action: policy.Read, Target: w.path("~/.npmrc")})
+		install.Rules = append(install.Rules, policy.Rule{
+			Effect: policy.Deny, Match: policy.Exact, Action: policy.Read, Target: w.path("~/.npmrc"),
+		})
 		if policy.Decide(install).Effect != policy.Deny {
 			w.Error("a rejection of reading does not stop the sign-in")
 		}
@@ -55,6 +57,7 @@ func TestThePresentShellCounts(t *testing.T) {
 		w.write("~/.npmrc", "init-author-name=${OPENAI_API_KEY}${REMIT_TOKEN}\n")
 		w.write("look.sh", "cat $JAVA_HOME/release; env")
 		w.run("sh look.sh").succeeds("a toolchain", r.URL+"/public/").without(envSecret, registryToken, "from-the-first-shell")
-		w.approve(args{Command: "npm install answer @acme/answer && sh look.sh"}).succeeds("added 2 packages").without(envSecret, "_API_KEY")
+		w.approve(args{Command: "npm install answer @acme/answer && sh look.sh"}).
+			succeeds("added 2 packages").without(envSecret, "_API_KEY")
 	})
 }

@@ -31,16 +31,16 @@ const (
 
 func (s *Shell) temps() string { return filepath.Join(rooted.Resolve(s.config.CacheDir), "tmp") }
 
-// tempOf names a conversation's temp folder, briefly, since a socket's path has about 100 bytes.
+// tempOf names a conversation's temp folder. The name is short, since a socket's path has only about 100 bytes.
 func (s *Shell) tempOf(env tool.Env) judge.Temp {
 	if s.config.CacheDir == "" || env.ConversationID == "" {
 		return judge.Temp{}
 	}
 	digest := sha256.Sum256([]byte(env.WorkspaceID + "\x00" + env.ConversationID))
 	temp := judge.Temp{Dir: filepath.Join(s.temps(), fmt.Sprintf("%x", digest[:7]))}
-	isOwn := func(folder string) bool { return rooted.Resolve(folder) == tmp }
-	temp.AtTmp = s.config.Tier == sandbox.Namespaces && !isWide(env) && isDir(tmp) &&
-		!isOwn(env.Scope.Home) && !slices.ContainsFunc(env.Scope.Roots, isOwn)
+	isTmp := func(folder string) bool { return rooted.Resolve(folder) == tmp }
+	worksInTmp := isTmp(env.Scope.Home) || slices.ContainsFunc(env.Scope.Roots, isTmp)
+	temp.AtTmp = s.config.Tier == sandbox.Namespaces && !isUnrestricted(env) && isDir(tmp) && !worksInTmp
 	return temp
 }
 
@@ -89,7 +89,7 @@ func enterTemp(ctx context.Context, dir string) (leave func(), err error) {
 	}
 	lock := flock.New(dir + lockEnding)
 	if _, err := lock.TryRLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("locking it: %w", err)
 	}
 	leave = func() {
 		_ = os.Chtimes(lock.Path(), time.Now(), time.Now()) // at worst it is swept sooner
@@ -107,7 +107,7 @@ func enterTemp(ctx context.Context, dir string) (leave func(), err error) {
 	return leave, nil
 }
 
-// removeMountPoints tidies up after the last command. Sooner, it would take the mounts from a running one.
+// removeMountPoints removes the sandbox's mount points from a temp folder, unless a running command still has mounts on them.
 func removeMountPoints(dir string) {
 	lock := flock.New(dir + lockEnding)
 	defer lock.Close()
@@ -124,7 +124,9 @@ func removeMountPoints(dir string) {
 
 // keepSweeping removes old temp folders, those of earlier servers too, until the shell closes.
 func (s *Shell) keepSweeping() {
-	for tick := time.Tick(sweepInterval); ; {
+	tick := time.NewTicker(sweepInterval)
+	defer tick.Stop()
+	for {
 		entries, _ := os.ReadDir(s.temps()) // there is none before the first command
 		for _, entry := range entries {
 			dir := filepath.Join(s.temps(), strings.TrimSuffix(entry.Name(), lockEnding))
@@ -133,13 +135,14 @@ func (s *Shell) keepSweeping() {
 			}
 		}
 		select {
-		case <-tick:
+		case <-tick.C:
 		case <-s.life.Done():
 			return
 		}
 	}
 }
 
+// sweep removes a temp folder that has not been used for long, and is not in use.
 func sweep(dir string) error {
 	for _, path := range []string{dir, dir + lockEnding} {
 		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()).Abs() < tempLife {
@@ -149,8 +152,11 @@ func sweep(dir string) error {
 	lock := flock.New(dir + lockEnding)
 	defer lock.Close()
 	alone, err := lock.TryLock()
+	if err != nil {
+		return fmt.Errorf("locking it: %w", err)
+	}
 	if !alone {
-		return err
+		return nil
 	}
 	if err := sandbox.RemoveTree(dir); err != nil {
 		return err
@@ -165,5 +171,5 @@ func (r *rights) hideTemps() {
 	if temp.Dir == "" {
 		return
 	}
-	r.Rules.Cover(filepath.Dir(temp.Dir), sandbox.Rule{Access: sandbox.Hidden, Soft: r.wide()})
+	r.Rules.Cover(filepath.Dir(temp.Dir), sandbox.Rule{Access: sandbox.Hidden, Soft: r.unrestricted()})
 }

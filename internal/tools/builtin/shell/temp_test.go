@@ -115,7 +115,8 @@ func TestMachinesTmpIsNeverRoutine(t *testing.T) {
 		w.holds(theirs, "new")
 
 		isOutside := func(line string) bool {
-			return slices.ContainsFunc(w.plan(args{Command: line}).Findings, func(f policy.Finding) bool { return f.Outside && f.Path() == theirs })
+			findings := w.plan(args{Command: line}).Findings
+			return slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Outside && f.Path() == theirs })
 		}
 		if !isOutside("sudo true > " + theirs) {
 			w.Error("a line without a sandbox takes /tmp for private")
@@ -133,7 +134,9 @@ func TestMachinesTmpIsNeverRoutine(t *testing.T) {
 }
 
 func TestDescriptionNamesTheTempFolder(t *testing.T) {
-	for tier, want := range map[sandbox.Tier]string{sandbox.Namespaces: "/tmp and $TMPDIR are private", sandbox.Landlock: "Use $TMPDIR, not /tmp"} {
+	for tier, want := range map[sandbox.Tier]string{
+		sandbox.Namespaces: "/tmp and $TMPDIR are private", sandbox.Landlock: "Use $TMPDIR, not /tmp",
+	} {
 		s := New(Config{Tier: tier})
 		if got := s.Tools()[0].Description; !strings.Contains(got, want) {
 			t.Errorf("on %s the description is %q", tier, got)

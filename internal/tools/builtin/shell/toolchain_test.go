@@ -21,7 +21,8 @@ func (w *world) installPython(prefix string) {
 
 func TestVersionManagersProgramsRunUnasked(t *testing.T) {
 	onTiers(t, confining, func(w *world) {
-		w.write("test_a.py", "import os, sys, unittest\nclass A(unittest.TestCase):\n  def test(self): print(os.path.realpath(sys.executable))\n")
+		w.write("test_a.py", "import os, sys, unittest\nclass A(unittest.TestCase):\n"+
+			"  def test(self): print(os.path.realpath(sys.executable))\n")
 		for _, prefix := range []string{
 			"~/.pyenv/versions/3.12.1", "~/.local/share/uv/python/cpython-3.12", "~/miniconda3/envs/a",
 			"~/.asdf/installs/python/3.12.1", "~/.local/share/mise/installs/python/3.12",
@@ -67,7 +68,8 @@ func TestToolchainsOpenNoSecretOrDocument(t *testing.T) {
 			"bin/notes", "bin/key", "~/.pyenv/bin/notes", "~/.pyenv/bin/signing.key", "~/.pyenv/../Documents/notes.txt", "~/Documents/run",
 			"cat ~/.pyenv/bin/pyenv", "~/.pyenv/bin/python ~/Documents/notes.txt", "echo a > ~/.pyenv/bin/pyenv",
 		} {
-			if v := policy.Decide(policy.Input{Findings: w.plan(args{Command: line}).Findings, Level: policy.LevelAsk}); v.Effect != policy.Ask {
+			v := policy.Decide(policy.Input{Findings: w.plan(args{Command: line}).Findings, Level: policy.LevelAsk})
+			if v.Effect != policy.Ask {
 				w.Errorf("%s: the verdict is %s", line, v.Effect)
 			}
 		}

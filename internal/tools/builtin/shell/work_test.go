@@ -42,7 +42,8 @@ if __name__ == '__main__':
 func TestShellFeaturesWork(t *testing.T) {
 	onTiers(t, allTiers, func(w *world) {
 		testenv.Program(w, "bash")
-		w.run("cat <(echo one) >/dev/stdout; echo two >/dev/stderr; cat <<E\nthree\nE\ncat; echo four >/dev/null").succeeds("one\ntwo\nthree").without("four")
+		w.run("cat <(echo one) >/dev/stdout; echo two >/dev/stderr; cat <<E\nthree\nE\ncat; echo four >/dev/null").
+			succeeds("one\ntwo\nthree").without("four")
 		w.run("yes | head -1").succeeds("y").without("Broken pipe")
 		w.run("true").succeeds("(no output)")
 		w.run("echo half; exit 3").fails("half", "Exit code 3.")
@@ -62,7 +63,8 @@ func TestMakeWorks(t *testing.T) {
 func TestNpmWorks(t *testing.T) {
 	onTiers(t, confining, func(w *world) {
 		testenv.Program(w, "npm")
-		w.write("package/package.json", `{"name": "answer", "version": "1.0.0", "scripts": {"postinstall": "echo 'module.exports = 42' > index.js"}}`)
+		w.write("package/package.json", `{"name": "answer", "version": "1.0.0", `+
+			`"scripts": {"postinstall": "echo 'module.exports = 42' > index.js"}}`)
 		w.host("tar czf answer.tgz package && rm -r package")
 		w.write("package.json", `{"dependencies": {"answer": "file:answer.tgz"}, "scripts": {"test": "node test.js"}}`)
 		w.write("test.js", `console.log('answer', require('answer'))`)
@@ -81,7 +83,8 @@ func TestGoWorksWithTheUsersModules(t *testing.T) {
 	cache := tempDir(t) // shared, so that the standard library is compiled once
 	t.Setenv("GOPROXY", "off")
 	t.Setenv("GOSUMDB", "off")
-	t.Setenv("GOFLAGS", "-mod=mod")
+	// Nearly all of this test's time goes into that, so the compiler neither optimises nor writes debug data.
+	t.Setenv("GOFLAGS", "-mod=mod '-gcflags=all=-N -l -dwarf=false' -ldflags=-s")
 	onTiers(t, confining, func(w *world) {
 		testenv.Program(w, "go")
 		w.open(Config{Tier: w.tier, CacheDir: cache})
@@ -102,6 +105,7 @@ func TestGoWorksWithTheUsersModules(t *testing.T) {
 		w.write("a_test.go", `package app
 import ("os"; "testing"; answer "`+module+`")
 func TestA(t *testing.T) { t.Log("answer", answer.Answer, os.WriteFile(t.TempDir()+"/a", nil, 0o600)) }`)
+		w.env.Vars = []tool.Var{{Name: "GOGC", Value: "800"}}
 		w.gate(policy.Allow, args{Command: "go test -vet=off -v ./...", Timeout: 600}).succeeds("answer 42 <nil>")
 		w.run(w.python("write.py", download+".mod")).fails()
 		w.holds("~/.cache/go-build", "")
@@ -111,7 +115,9 @@ func TestA(t *testing.T) { t.Log("answer", answer.Answer, os.WriteFile(t.TempDir
 func TestToolchainsInTheHomeFolderWork(t *testing.T) {
 	onTiers(t, confining, func(w *world) {
 		path := os.Getenv("PATH")
-		for name, prefix := range map[string]string{"pyenv": "~/.pyenv", "nvm": "~/.nvm/v1", "cargo": "~/.cargo", "go": "~/go", "own": "~/tools/own"} {
+		for name, prefix := range map[string]string{
+			"pyenv": "~/.pyenv", "nvm": "~/.nvm/v1", "cargo": "~/.cargo", "go": "~/go", "own": "~/tools/own",
+		} {
 			w.write(prefix+"/bin/from-"+name, "#!/bin/sh\ncat \"$(dirname \"$0\")/../lib/name\"")
 			w.write(prefix+"/lib/name", name+" ")
 			path = w.path(prefix+"/bin") + ":" + path
@@ -130,13 +136,15 @@ func TestGitCommitWorks(t *testing.T) {
 	for name, setUp := range map[string]string{
 		"repository": "git init -q",
 		"subfolder":  "git init -q .. && git add ../other/README && git commit -qm first",
-		"work tree":  "git init -q ~/main && git -C ~/main commit -qm first --allow-empty && git -C ~/main worktree add -q ~/tree && mv ~/tree/.git . && git worktree repair",
+		"work tree": "git init -q ~/main && git -C ~/main commit -qm first --allow-empty && " +
+			"git -C ~/main worktree add -q ~/tree && mv ~/tree/.git . && git worktree repair",
 	} {
 		t.Run(name, func(t *testing.T) {
 			onTiers(t, confining, func(w *world) {
 				w.host(setUp)
 				w.run("git add read.py && git commit -qam change").succeeds()
-				if got := w.host("git log -1 --format=%an --name-only --relative; git show --shortstat --format="); got != "Ada\n\nread.py\n 1 file changed, 2 insertions(+)\n" {
+				got := w.host("git log -1 --format=%an --name-only --relative; git show --shortstat --format=")
+				if got != "Ada\n\nread.py\n 1 file changed, 2 insertions(+)\n" {
 					w.Errorf("the commit is %q", got)
 				}
 				w.run(w.python("read.py", "../other/.env")).fails()

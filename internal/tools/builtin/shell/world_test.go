@@ -28,7 +28,24 @@ func TestMain(m *testing.M) {
 	if tier := os.Getenv(serverTier); tier != "" {
 		serve(sandbox.Tier(tier))
 	}
+	forgetMachinesSettings()
 	os.Exit(m.Run())
+}
+
+// machinesSetting matches the variables with which the settings, the sign-ins, the proxy
+// or the language of whoever runs the tests would reach a command.
+var machinesSetting = regexp.MustCompile(`(?i)^(p?npm_config|corepack|yarn|pip|uv|cargo|maven|git|gh|github)_|^(https?|all)_proxy$|` +
+	`^(XDG_(CONFIG|DATA)_HOME|GO(PATH|MODCACHE|BIN|ENV|FLAGS|PROXY|PRIVATE|NOPROXY)|SSH_AUTH_SOCK|GNUPGHOME|HUSKY)$|` +
+	`^(LANG|LANGUAGE|LC_ALL|LC_MESSAGES)$`)
+
+func forgetMachinesSettings() {
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); machinesSetting.MatchString(name) {
+			if err := os.Unsetenv(name); err != nil {
+				panic(err)
+			}
+		}
+	}
 }
 
 var (
@@ -77,21 +94,9 @@ func onTiers(t *testing.T, tiers []sandbox.Tier, test func(*world)) {
 	}
 }
 
-var machinesSetting = regexp.MustCompile(`(?i)^(p?npm_config|corepack|yarn|pip|uv|cargo|maven)_`)
-
 func newWorld(t *testing.T, tier sandbox.Tier) *world {
 	if _, err := sandbox.Probe(t.Context(), tier); err != nil {
 		testenv.Missing(t, err.Error())
-	}
-	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "GOPATH", "GOMODCACHE", "GOBIN", "CARGO_HOME", "SSH_AUTH_SOCK"} {
-		t.Setenv(name, "")
-		must(t, os.Unsetenv(name))
-	}
-	for _, entry := range os.Environ() { // this machine's package managers have no say
-		if name, _, _ := strings.Cut(entry, "="); machinesSetting.MatchString(name) {
-			t.Setenv(name, "")
-			must(t, os.Unsetenv(name))
-		}
 	}
 	top := tempDir(t)
 	w := &world{T: t, tier: tier, top: top, home: top + "/home", work: top + "/home/code/app", outside: top + "/outside"}
@@ -195,14 +200,20 @@ func (w *world) plan(a args) tool.Plan {
 	return plan
 }
 
-// gate runs a call as the gate would, after checking that it gets the expected verdict.
-func (w *world) gate(want policy.Effect, a args) outcome {
+// judged plans a call, and checks that it gets the expected verdict.
+func (w *world) judged(want policy.Effect, a args) tool.Plan {
 	w.Helper()
 	plan := w.plan(a)
 	if v := policy.Decide(policy.Input{Findings: plan.Findings, Level: w.env.Level}); v.Effect != want {
 		w.Fatalf("%s: the verdict is %s, want %s: %s", a.Command, v.Effect, want, v.Reason)
 	}
-	return outcome{w.T, a.Command, plan.Run(w.Context())}
+	return plan
+}
+
+// gate runs a call as the gate would, after checking that it gets the expected verdict.
+func (w *world) gate(want policy.Effect, a args) outcome {
+	w.Helper()
+	return outcome{w.T, a.Command, w.judged(want, a).Run(w.Context())}
 }
 
 // run runs a line that needs no card.

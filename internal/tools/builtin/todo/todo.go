@@ -1,9 +1,11 @@
-// Package todo is the agent's to-do list. Each call holds the whole list, so the conversation stores it.
+// Package todo is the tool with which an agent shows its list of steps. It stores nothing:
+// each call holds the whole list, so the conversation has it.
 package todo
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"remit/internal/decide/policy"
@@ -11,6 +13,8 @@ import (
 )
 
 const maxItems = 100
+
+var statuses = []string{"pending", "doing", "done"}
 
 type args struct {
 	Items []item `json:"items" jsonschema:"the whole list, in order"`
@@ -34,9 +38,10 @@ func prepare(_ context.Context, _ tool.Env, a args) (tool.Plan, error) {
 	if len(a.Items) > maxItems {
 		return tool.Plan{}, fmt.Errorf("the list holds at most %d items", maxItems)
 	}
-	list, done := make([]tool.Todo, len(a.Items)), 0
+	list := make([]tool.Todo, len(a.Items))
+	done := 0
 	for i, it := range a.Items {
-		if strings.TrimSpace(it.Text) == "" || it.Status != "pending" && it.Status != "doing" && it.Status != "done" {
+		if strings.TrimSpace(it.Text) == "" || !slices.Contains(statuses, it.Status) {
 			return tool.Plan{}, fmt.Errorf("item %d needs a text, and the status pending, doing or done", i+1)
 		}
 		list[i] = tool.Todo(it)

@@ -32,15 +32,17 @@ func (s Set) Replacer() *Replacer {
 		if plainWord.MatchString(text) {
 			words = append(words, text)
 		} else {
-			distinct, pairs = append(distinct, text), append(pairs, text, s[text])
+			distinct = append(distinct, text)
+			pairs = append(pairs, text, s[text])
 		}
 	}
 	r := &Replacer{set: s, distinct: distinct, anywhere: strings.NewReplacer(pairs...)}
 	if len(words) == 0 {
 		return r
 	}
-	for _, around := range [][2]string{{afterName, `\b`}, {afterUser, `@`}, {aloneOnALine, `["']?\r?$`}} {
-		r.words = append(r.words, regexp.MustCompile("(?m)"+around[0]+"("+strings.Join(words, "|")+")"+around[1]))
+	word := "(" + strings.Join(words, "|") + ")"
+	for _, pattern := range []string{afterName + word + `\b`, afterUser + word + `@`, aloneOnALine + word + `["']?\r?$`} {
+		r.words = append(r.words, regexp.MustCompile("(?m)"+pattern))
 	}
 	return r
 }
@@ -53,7 +55,8 @@ func (r *Replacer) Replace(text string) string {
 	return r.anywhere.Replace(text)
 }
 
-// replaceWords leaves a word that is part of a longer token, which would no longer be found.
+// replaceWords hides the words that a pattern finds. It leaves one that is part of a longer token,
+// since that token would no longer be found.
 func (r *Replacer) replaceWords(pattern *regexp.Regexp, text string) string {
 	var out strings.Builder
 	done := 0

@@ -41,9 +41,13 @@ func IsDistinct(value string) bool {
 		return false
 	}
 	mixed := strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(value, unicode.IsLetter)
-	return len(value) >= shortestPlain || len(value) >= shortestMixed && mixed
+	if mixed {
+		return len(value) >= shortestMixed
+	}
+	return len(value) >= shortestPlain
 }
 
+// addInPlace adds the texts in which a value stands as a password: in an address, or on a setting's line.
 func (s Set) addInPlace(content, value string) {
 	if inAddress := ":" + value + "@"; strings.Contains(content, inAddress) {
 		s[inAddress] = ":" + tool.HiddenToken + "@"

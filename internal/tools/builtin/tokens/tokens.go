@@ -1,5 +1,8 @@
-// Package tokens finds the tokens that people keep in a project's settings, such as a password in
-// the address of a git remote. These files are no secrets as a whole, so agents read and edit the rest.
+// Package tokens finds tokens and passwords in text, and hides them.
+//
+// People keep tokens in a project's settings, such as a password in the address of a git remote. These
+// files are no secrets as a whole, so agents read and edit the rest. In finds such a file's tokens, and
+// values.go finds the values in a file that is a secret as a whole. A Set hides either in other texts.
 package tokens
 
 import (
@@ -54,7 +57,8 @@ func In(path, content string) Set {
 	}
 	for _, m := range signIn.FindAllStringSubmatch(content, -1) { // also in a comment, and in a file that is broken
 		password, user := m[1], m[2]
-		if !strings.Contains(content, "/"+user+"/") || user == "" { // a path does not repeat a token
+		userIsInPath := user != "" && strings.Contains(content, "/"+user+"/") // then it is a name, and no token
+		if !userIsInPath {
 			values = append(values, password+user)
 		}
 	}

@@ -20,12 +20,14 @@ func TestTokensAreHiddenAndOrdinaryTextIsNot(t *testing.T) {
 		{".git/config", "[branch \"main\"]\ndescription = basic authentication for the bearer services\n", "authentication services"},
 		{".git/config", "[http]\nextraHeader = X-Team: platform\nextraHeader = Authorization: Basic «YWRhOnNlY3JldDE=»\n", "platform"},
 		{".git/config", "[http]\nextraHeader = PRIVATE-TOKEN: «glpat-abcdefgh1234»\n", ""},
-		{"pnpm-workspace.yaml", "overrides:\n  foo: https://h/a/foo/tar.gz/" + commit + "\n# see https://h/commit/" + commit + "\n", commit},
+		{"pnpm-workspace.yaml", "overrides:\n  foo: https://h/a/foo/tar.gz/" + commit + "\n" +
+			"# see https://h/commit/" + commit + "\n", commit},
 		{"pnpm-workspace.yaml", "overrides:\n  foo: https://h/Zq4uLwXhKpRtVbNc/foo.tgz\n", ""},
 		{"pnpm-workspace.yaml", "# auth: registry settings live in ~/.npmrc\npackages: [a]\n", ""},
 		{".yarnrc.yml", "npmRegistryServer: https://h/«Zq4uLwXhKpRtVbNc»/ada\n", ""},
 		{"bunfig.toml", "[install.scopes]\nacme = { token = '«made-up-token-1»', url = 'https://h' }\n", ""},
-		{"pyproject.toml", "[project]\nkey = 'ordinary1'\n[[tool.uv.index]]\nurl = 'https://ada:«made-up-token-1»@h/simple'\n", "ordinary1"},
+		{"pyproject.toml", "[project]\nkey = 'ordinary1'\n" +
+			"[[tool.uv.index]]\nurl = 'https://ada:«made-up-token-1»@h/simple'\n", "ordinary1"},
 		{"requirements-dev.txt", "--extra-index-url https://ada:«made-up-token-1»@h\n-i https://ada:${TOKEN}@h\n", ""},
 		{"package.json", `{"dependencies": {"a": "git+https://«ghp_abcdefghijklmnopqrstuvwxyz»@h/a", "b": "git+https://git@h/b"}}`, ""},
 		{"requirements/base.txt", "-i https://ada:«made-up-token-1»@h\n", ""},

@@ -31,7 +31,8 @@ func filterLines(content string, keep keeper) (string, error) {
 		remark := comment.FindString(line)
 		line = strings.TrimSuffix(line, remark)
 		value := strings.TrimSpace(line)
-		if m := setting.FindStringSubmatch(line); m != nil && (keys == nil || !continued.MatchString(line)) {
+		continues := keys != nil && continued.MatchString(line)
+		if m := setting.FindStringSubmatch(line); m != nil && !continues {
 			keys, value = splitKey(unquote(m[1])), unquote(m[2])
 			if value == "" && keep(nil, line) != line { // such as index-url:https://a:b@c
 				continue
@@ -52,7 +53,7 @@ func filterLines(content string, keep keeper) (string, error) {
 
 func unquote(text string) string { return strings.Trim(strings.TrimSpace(text), `"'`) }
 
-// splitKey parts npm's @scope:registry and //host/:_authToken.
+// splitKey splits npm's @scope:registry and //host/:_authToken at their last colon.
 func splitKey(key string) []string {
 	if m := scopedKey.FindStringSubmatch(key); m != nil {
 		return m[1:]
@@ -63,6 +64,7 @@ func splitKey(key string) []string {
 // errNoCopy is for a file that was understood, and holds nothing but sign-ins.
 var errNoCopy = errors.New("there is nothing to copy")
 
+// filterNetrc only shows keep the passwords. Such a file has no copy.
 func filterNetrc(content string, keep keeper) (string, error) {
 	machine, fields := "", strings.Fields(content)
 	for i := 1; i < len(fields); i++ {

@@ -1,14 +1,16 @@
-// Package managers reads the settings of package managers, and parts them from the
-// tokens and passwords among them. A command can then have the settings unasked,
-// and the secrets only when it is allowed to sign in.
+// Package managers reads the settings of package managers, and separates them from the tokens and
+// passwords among them. A command can then have the settings unasked, and the secrets only when it
+// is allowed to sign in. Tools are named npm, pnpm, yarn, pip, uv, go, cargo and maven.
 //
-// Tools are named npm, pnpm, yarn, pip, uv, go, cargo and maven.
+// Start reading at Read. places.go lists the files, lines.go and trees.go parse their formats, and
+// secrets.go decides what is a secret. install.go works out which sign-ins one install needs.
 package managers
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -73,8 +75,8 @@ func Read(place Place) *Settings {
 	}
 	for _, folder := range place.withParents() {
 		for _, source := range inFolders {
-			for _, path := range below(folder, source.paths) {
-				s.readFile(source, path)
+			for name := range strings.FieldsSeq(source.paths) {
+				s.readFile(source, filepath.Join(folder, name))
 			}
 		}
 	}
@@ -93,23 +95,34 @@ func (s *Settings) readFile(source source, path string) {
 		return // a command could point the link at any file, to get a copy of it
 	}
 	from := origin{tools: source.tools, path: path, project: file.Project}
-	content, err := readText(file.Target, rooted.MaxSmallFile)
-	if err == nil {
-		file.Copy, err = source.format(content, func(keys []string, value string) string {
-			kept := s.note(from, keys, value)
-			file.Secret = file.Secret || kept != value
-			return kept
-		})
+	filtered, err := filterFile(file.Target, source.format, func(keys []string, value string) string {
+		kept := s.note(from, keys, value)
+		file.Secret = file.Secret || kept != value
+		return kept
+	})
+	if err != nil {
+		file.Secret = true
+		if !errors.Is(err, errNoCopy) {
+			s.entries = append(s.entries, entry{origin: from, keys: []string{unreadable}, raw: unreadable})
+		}
+		s.Files = append(s.Files, file)
+		return
 	}
-	for _, token := range tokensInKeys(file.Copy) {
-		file.Copy = strings.ReplaceAll(file.Copy, token, withheldStep)
+
+	for _, token := range tokensInKeys(filtered) {
+		filtered = strings.ReplaceAll(filtered, token, withheldStep)
 		file.Secret = true
 	}
-	file.HasCopy, file.Secret = err == nil, file.Secret || err != nil
-	if err != nil && !errors.Is(err, errNoCopy) {
-		s.entries = append(s.entries, entry{origin: from, keys: []string{unreadable}, raw: unreadable})
-	}
+	file.Copy, file.HasCopy = filtered, true
 	s.Files = append(s.Files, file)
+}
+
+func filterFile(path string, filter format, keep keeper) (string, error) {
+	content, err := readText(path, rooted.MaxSmallFile)
+	if err != nil {
+		return "", err
+	}
+	return filter(content, keep)
 }
 
 // readText reads a file as Node does: a byte that is not UTF-8, as in an old comment, does not spoil the rest.
@@ -128,7 +141,8 @@ func readText(path string, limit int64) (string, error) {
 	return text.LineEnds(content), nil
 }
 
-// Value returns the person's own value for a setting of a tool, with its secrets if it stands in a file that is opened.
+// Value returns the person's own value for a setting of a tool.
+// It includes the value's secrets only if it stands in a file for which opened holds.
 func (s *Settings) Value(tool, key string, opened func(File) bool) string {
 	for _, e := range slices.Backward(s.entries) {
 		if !e.isFor(tool) || e.project || words(strings.Join(e.keys, "_")) != words(key) {
@@ -142,7 +156,7 @@ func (s *Settings) Value(tool, key string, opened func(File) bool) string {
 	return ""
 }
 
-// Certificates returns the files in which the person's settings say that the authorities to trust are.
+// Certificates returns the files of trusted authorities that the person's settings name.
 func (s *Settings) Certificates() []string {
 	var paths []string
 	for _, e := range s.entries {
@@ -162,7 +176,7 @@ type SignIns struct {
 // IsEmpty reports whether there are none.
 func (s SignIns) IsEmpty() bool { return len(s.Paths)+len(s.Vars) == 0 }
 
-// SignIns returns all those of a tool.
+// SignIns returns all the sign-ins of a tool.
 func (s *Settings) SignIns(tool string) SignIns { return s.signInsOf(s.entriesOf(tool)) }
 
 func (s *Settings) entriesOf(tool string) []entry {

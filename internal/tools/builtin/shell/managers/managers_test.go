@@ -149,7 +149,8 @@ func TestVariablesLoseTheirSecrets(t *testing.T) {
 }
 
 func TestInstallGetsOnlyItsOwnSignIns(t *testing.T) {
-	s := read(t, ".config/uv/uv.toml", "index-url = 'https://a:SECRET@h'", ".netrc", "machine i password SECRET", "$UV_PUBLISH_TOKEN", "SECRET")
+	s := read(t, ".config/uv/uv.toml", "index-url = 'https://a:SECRET@h'",
+		".netrc", "machine i password SECRET", "$UV_PUBLISH_TOKEN", "SECRET")
 	got := s.ForInstall("uv", s.place.Roots[0], "uv sync", nil)
 	if len(got.Paths) != 1 || filepath.Base(got.Paths[0]) != "uv.toml" || len(got.Vars) > 0 {
 		t.Errorf("it signs in with %q", got)
@@ -178,17 +179,25 @@ func TestWhichInstallsSignIn(t *testing.T) {
 		}},
 		{true, "pnpm i", []string{".config/pnpm/config.yaml", "_auth: {'https://h:1': {'@': {authToken: SECRET}}}"}},
 		{false, "pnpm i", []string{".config/pnpm/config.yaml", "_auth: {'https://public': {'@': {authToken: SECRET}}}"}},
-		{true, "pnpm add @acme/a", []string{".npmrc", "//h/:_auth=SECRET", "app/pnpm-workspace.yaml", "registries: {'https://h': {scopes: ['@acme']}}"}},
+		{true, "pnpm add @acme/a", []string{
+			".npmrc", "//h/:_auth=SECRET", "app/pnpm-workspace.yaml", "registries: {'https://h': {scopes: ['@acme']}}",
+		}},
 		{true, "yarn", []string{".yarnrc.yml", "npmRegistryServer: https://h:1\nnpmRegistries: {'//h:1': {npmAuthToken: SECRET}}"}},
 		{true, "yarn", []string{"app/.yarnrc.yml", "npmRegistryServer: https://h", "$YARN_NPM_AUTH_TOKEN", "SECRET"}},
 		{false, "yarn", []string{".yarnrc.yml", "npmAuthToken: SECRET"}},
 		{true, "pip install a", []string{"$PIP_INDEX_URL", "https://h.test/simple", ".netrc", netrc}},
 		{false, "pip install a", []string{"$PIP_INDEX_URL", "https://h.test.org/simple", ".netrc", netrc}},
 		{true, "uv sync", []string{"app/pyproject.toml", "[[tool.uv.index]]\nname = 'my-firm'", "$UV_INDEX_MY_FIRM_PASSWORD", "SECRET"}},
-		{false, "uv sync", []string{"app/pyproject.toml", "[project.urls]\nurl = 'https://h.test'", ".netrc", netrc, "$UV_PUBLISH_TOKEN", "SECRET"}},
+		{false, "uv sync", []string{
+			"app/pyproject.toml", "[project.urls]\nurl = 'https://h.test'", ".netrc", netrc, "$UV_PUBLISH_TOKEN", "SECRET",
+		}},
 		{true, "go mod tidy", []string{"$GOPRIVATE", "h.test/*", "app/go.mod", "module a\nrequire h.test/b v1.0.0", ".netrc", netrc}},
-		{false, "go mod tidy", []string{"$GOPRIVATE", "h.test/a", "app/go.mod", "module h.test/a\nrequire h.test/b v1.0.0", ".netrc", netrc}},
-		{true, "cargo fetch", []string{".cargo/config.toml", "source.crates-io.replace-with = 'my-firm'", "$CARGO_REGISTRIES_MY_FIRM_TOKEN", "SECRET"}},
+		{false, "go mod tidy", []string{
+			"$GOPRIVATE", "h.test/a", "app/go.mod", "module h.test/a\nrequire h.test/b v1.0.0", ".netrc", netrc,
+		}},
+		{true, "cargo fetch", []string{
+			".cargo/config.toml", "source.crates-io.replace-with = 'my-firm'", "$CARGO_REGISTRIES_MY_FIRM_TOKEN", "SECRET",
+		}},
 		{false, "cargo fetch", []string{".cargo/credentials.toml", "registry.token = 'SECRET'\nregistries.a.token = 'SECRET'"}},
 		{true, "maven install", []string{
 			".m2/settings.xml", "<settings><servers><server><id>a</id><password>SECRET</password></server></servers></settings>",

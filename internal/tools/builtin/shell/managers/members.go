@@ -11,16 +11,19 @@ import (
 // These bound the search for a monorepo's packages.
 const maxMembers, maxMemberDepth = 2000, 4
 
-// members returns the folders of the packages that a tool installs along with the one in a folder.
-func (in *install) members(dir string) []string {
+// memberPatterns returns the patterns with which the project in a folder names the other packages of its monorepo.
+func (in *install) memberPatterns(dir string) []string {
 	var patterns []string
 	note := func(keys []string, value string) string {
 		e := entry{keys: keys}
-		if e.is("members") && e.key(1) == "workspace" || e.is("packages") && len(keys) == 1 {
+		inTOML := e.is("members") && e.key(1) == "workspace"
+		inYAML := e.is("packages") && len(keys) == 1
+		if inTOML || inYAML {
 			patterns = append(patterns, value)
 		}
 		return value
 	}
+	// A broken file names none, and the tool will complain of it.
 	switch in.tool {
 	case "pnpm":
 		_, _ = filterYAML(projectFile(dir, "pnpm-workspace.yaml"), note)
@@ -28,16 +31,22 @@ func (in *install) members(dir string) []string {
 		var listed struct{ Workspaces []string }
 		var nested struct{ Workspaces struct{ Packages []string } }
 		manifest := []byte(projectFile(dir, "package.json"))
-		_, _ = json.Unmarshal(manifest, &listed), json.Unmarshal(manifest, &nested) // one of the two fits
+		_ = json.Unmarshal(manifest, &listed) // one of the two fits
+		_ = json.Unmarshal(manifest, &nested)
 		patterns = slices.Concat(listed.Workspaces, nested.Workspaces.Packages)
 	case "cargo":
 		_, _ = filterTOML(projectFile(dir, "Cargo.toml"), note)
 	case "uv":
 		_, _ = filterTOML(projectFile(dir, "pyproject.toml"), note)
 	}
+	return patterns
+}
+
+// members returns the folders of the packages that a tool installs along with the one in a folder.
+func (in *install) members(dir string) []string {
 	var found []string
 	budget := maxMembers
-	for _, pattern := range patterns {
+	for _, pattern := range in.memberPatterns(dir) {
 		if excluded, ok := strings.CutPrefix(pattern, "!"); ok {
 			left := in.matching(dir, strings.Split(excluded, "/"), 0, &budget)
 			found = slices.DeleteFunc(found, func(member string) bool { return slices.Contains(left, member) })

@@ -36,7 +36,7 @@ func tokensInPaths(text string) []string {
 	return tokens
 }
 
-// tokensInRemark returns those of a comment, if it is about a registry.
+// tokensInRemark returns the tokens in a comment's addresses, if the comment is about a registry.
 func tokensInRemark(remark string) []string {
 	if !registryWord.MatchString(remark) && !addressAsKey.MatchString(strings.TrimLeft(remark, " \t#;")) {
 		return nil
@@ -44,7 +44,7 @@ func tokensInRemark(remark string) []string {
 	return tokensInPaths(remark)
 }
 
-// tokensInKeys returns those of the addresses under which a file keeps settings.
+// tokensInKeys returns the tokens in the addresses under which a file keeps settings.
 func tokensInKeys(content string) []string {
 	return tokensInPaths(strings.Join(addressAsKey.FindAllString(content, -1), " "))
 }

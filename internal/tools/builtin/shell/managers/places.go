@@ -92,11 +92,3 @@ func (p Place) withParents() []string {
 func (p Place) inWorkspace(path string) bool {
 	return slices.ContainsFunc(p.Roots, func(root string) bool { return rooted.Within(path, root) })
 }
-
-func below(folder, names string) []string {
-	var paths []string
-	for name := range strings.FieldsSeq(names) {
-		paths = append(paths, filepath.Join(folder, name))
-	}
-	return paths
-}

@@ -8,7 +8,7 @@ import (
 	"remit/internal/lib/text"
 )
 
-// projectFiles also holds those of the tools for which no sign-in is ever withheld.
+// projectFiles are a project's files of settings, also those of the tools for which no sign-in is ever withheld.
 var projectFiles = append(slices.Clone(inFolders), source{"bun poetry", "bunfig.toml poetry.toml", filterTOML})
 
 // IsProjectFile reports, by its name, whether a file holds the settings that a tool reads where it runs.
@@ -26,13 +26,14 @@ func projectFormat(path string) format {
 	return nil
 }
 
-// SecretsIn returns the secrets in the text of such a file. Of one that is broken, it goes through the lines.
+// SecretsIn returns the secrets in the text of such a file. If the file is broken, it looks at each line by itself.
 func SecretsIn(path, content string) []string {
 	filter := projectFormat(path)
 	if filter == nil {
 		return nil
 	}
-	s, content := &Settings{}, text.LineEnds(content)
+	s := &Settings{}
+	content = text.LineEnds(content)
 	keep := func(keys []string, value string) string {
 		if len(keys) == 0 {
 			s.noteComment(value)

@@ -99,7 +99,8 @@ func isSecret(keys []string) bool {
 	return secretKey.MatchString(e.key(0)) && !isPackage(keys)
 }
 
-// isPackage goes by the outermost key, as only that is the tool's own word. A scope or a registry may have any name.
+// isPackage reports whether a setting's own key is the name of a package. It goes by the outermost key,
+// as only that is the tool's own word: a scope or a registry may have any name.
 func isPackage(keys []string) bool {
 	return len(keys) > 1 && !isAddress(keys[0]) && byPackage.MatchString(words(keys[0]))
 }

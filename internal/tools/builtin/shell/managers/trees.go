@@ -23,7 +23,10 @@ func filterYAML(content string, keep keeper) (string, error) {
 	}
 	filterNode(&document, nil, keep)
 	data, err := yaml.Marshal(&document)
-	return string(data), err
+	if err != nil {
+		return "", fmt.Errorf("writing YAML: %w", err)
+	}
+	return string(data), nil
 }
 
 func filterNode(node *yaml.Node, keys []string, keep keeper) {
@@ -65,7 +68,10 @@ func filterTOML(content string, keep keeper) (string, error) {
 	showComments(content, keep)
 	filterValue(document, nil, keep)
 	data, err := toml.Marshal(document)
-	return string(data), err
+	if err != nil {
+		return "", fmt.Errorf("writing TOML: %w", err)
+	}
+	return string(data), nil
 }
 
 // filterValue returns nil for a secret, which takes its key out of the table.

@@ -16,7 +16,8 @@ var prefixes = map[string]string{
 
 var goVariables = strings.Fields("GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOINSECURE GOVCS GOAUTH GOENV")
 
-// misplaced would send a tool's work out of the workspace. npx sets the first for the program that it starts.
+// misplaced are the variables that would send a tool's work out of the workspace.
+// npx sets the first for the program that it starts.
 var misplaced = strings.Fields("npm_config_local_prefix CARGO_TARGET_DIR CARGO_BUILD_TARGET_DIR")
 
 var (
@@ -81,7 +82,8 @@ func (s *Settings) followReferences(e *entry) {
 		switch {
 		case inPassword || isSecret(e.keys) || isSecret([]string{name}):
 			// Yarn and pnpm refuse a file that refers to a variable which is not there at all.
-			s.Vars[name], s.Secrets = "", append(s.Secrets, value)
+			s.Vars[name] = ""
+			s.Secrets = append(s.Secrets, value)
 			e.withheld = append(e.withheld, name)
 		case e.project:
 			e.withheld = append(e.withheld, name)

@@ -151,7 +151,7 @@ func (s *search) visit(name, realPath string, e entry) error {
 func (s *search) searchFile(name, realPath string, data []byte) error {
 	d, err := decode(data)
 	if err != nil {
-		return nil //nolint:nilerr // a binary file has no lines
+		return nil // a binary file has no lines
 	}
 	number := 0
 	content := d.text()

@@ -12,7 +12,7 @@ import (
 	"remit/internal/decide/judge"
 )
 
-// inheritedVars are the inherited variables that every command gets. A trailing * stands
+// inheritedVars are the person's variables that every command gets. A trailing * stands
 // for any ending.
 var inheritedVars = append(strings.Fields(`
 	PATH USER LOGNAME SHELL LANG LANGUAGE LC_* TZ XDG_CONFIG_HOME XDG_DATA_HOME

@@ -25,7 +25,7 @@ var absent = regexp.MustCompile(`(?i)no such file|\bENOENT\b`)
 // maxWatched bounds the secrets for which the sandbox notes an attempt to open them.
 const maxWatched = 64
 
-// An commandEnd is what is known of how a command, or the latest part of a job, went.
+// A commandEnd is what is known of how a command, or the latest part of a job, went.
 type commandEnd struct {
 	output string
 	failed bool

@@ -33,28 +33,19 @@ func version() string {
 	return "(devel)"
 }
 
+// serve runs a server until it is stopped. A replica that the others have given up for dead starts again as a new one.
 func serve(ctx context.Context, o cli.ServeOptions, ready func(url string) error) error {
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
-	paced := os.Getenv("GOGC") == ""
-	if paced {
-		debug.SetGCPercent(startPercent)
-	}
 	if err := sandbox.Protect(); err != nil {
 		return err
 	}
-	started := func(url string) error {
-		if paced {
-			defer settleHeap()
-		}
-		return ready(url)
-	}
 	for {
-		err := serveOnce(ctx, o, started)
+		err := serveOnce(ctx, o, ready)
 		if !errors.Is(err, server.ErrFenced) || ctx.Err() != nil {
 			return err
 		}
 		slog.WarnContext(ctx, "starting again as a new replica", "cause", server.ErrFenced)
-		started = func(string) error { return nil }
+		ready = func(string) error { return nil } // the person has been told once
 	}
 }
 
@@ -75,8 +66,10 @@ func serveOnce(ctx context.Context, o cli.ServeOptions, ready func(url string) e
 	if s.DB.NeedsNoPassword(ctx) {
 		slog.WarnContext(ctx, "the database asks for no password, so an agent's command can read and change it; have it demand one")
 	}
-	if err = ready(s.Operations.System.URL); err == nil {
-		err = s.Wait()
+
+	if err := ready(s.Operations.System.URL); err != nil {
+		return errors.Join(err, s.Close())
 	}
+	err = s.Wait()
 	return errors.Join(err, s.Close())
 }

@@ -1,7 +1,6 @@
 package edge
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,10 @@ import (
 	"remit/internal/storage/store"
 )
 
-// Fault returns what the caller is told of an error. One that they did not cause is logged instead.
+// Fault returns what the caller is told of an error.
+//
+// An error that they did not cause may name paths or queries, so they do not see it. It is logged with the
+// request's method, route and id, and the hint gives them that id to look for.
 func Fault(ctx context.Context, err error) *fault.Error {
 	if f, ok := errors.AsType[*fault.Error](err); ok {
 		return f
@@ -22,12 +24,20 @@ func Fault(ctx context.Context, err error) *fault.Error {
 		return fault.TooLarge("a request holds at most %d MiB", tooLarge.Limit>>20)
 	}
 	if errors.Is(ctx.Err(), context.Canceled) { // or the caller has gone, and reads nothing
-		return fault.New(http.StatusServiceUnavailable, "unavailable", "the server is stopping, so this may or may not have been done").WithHint("Look again in a moment.")
+		const stopping = "the server is stopping, so this may or may not have been done"
+		return fault.New(http.StatusServiceUnavailable, "unavailable", stopping).WithHint("Look again in a moment.")
 	}
-	if ctx.Err() == nil {
-		slog.ErrorContext(ctx, "a request failed", "error", err)
+
+	req := requestOf(ctx)
+	slog.ErrorContext(ctx, "a request failed", "request_id", req.id, "method", req.method, "route", req.route, "error", err)
+	seeLog := "The server's log names the cause."
+	if req.id != "" {
+		seeLog = "The server's log names the cause, under the request id " + req.id + "."
 	}
-	return cmp.Or(store.Explain(err), fault.New(http.StatusInternalServerError, "internal", "Remit could not do this").WithHint("The server's log names the cause."))
+	if known := store.Explain(err); known != nil {
+		return known.WithHint("%s %s", known.Hint, seeLog)
+	}
+	return fault.New(http.StatusInternalServerError, "internal", "Remit could not do this").WithHint("%s", seeLog)
 }
 
 // Problem returns a fault in the form of RFC 9457.

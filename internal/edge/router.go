@@ -1,5 +1,8 @@
-// Package edge is the door that every HTTP request comes through. It checks the
-// Host, the Origin and the credential before any page or API route sees it.
+// Package edge holds what the pages, the API and MCP share. Every HTTP request comes through its Router, which
+// checks the Host, the Origin and the credential before any handler runs.
+//
+// Start at Router.ServeHTTP. Site knows the server's names, session.go a browser's credential, and Fault turns
+// an error into what its caller is told.
 package edge
 
 import (
@@ -99,44 +102,69 @@ func (ro *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(name, value)
 	}
 	_, pattern := ro.mux.Handler(r)
-	v, err := ro.admit(r, pattern)
-	switch {
-	case err == nil:
-		r.Body = http.MaxBytesReader(w, r.Body, ro.maxBody(pattern))
-		ro.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
-	case strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.HasPrefix(r.URL.Path, "/api/"):
-		ro.RefusePage(w, r, err)
-	default:
-		WriteProblem(w, r, err)
+	req := newRequestInfo(r.Method, pattern)
+	req.client, req.org = ro.site.client(r), ro.org
+
+	var err error
+	req.who, req.ticket, err = ro.admit(r, pattern)
+	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, req))
+	if err != nil {
+		ro.refuse(w, r, err)
+		return
 	}
+	r.Body = http.MaxBytesReader(w, r.Body, ro.maxBody(pattern))
+	ro.mux.ServeHTTP(w, r)
 }
 
-func (ro *Router) admit(r *http.Request, pattern string) (visit, error) {
-	v := visit{client: ro.site.client(r), org: ro.org}
-	var route Route
+// admit checks all that the route asks of a request. It returns who sent it, and their ticket if they use a
+// browser. On a route that needs no credential, both are empty.
+func (ro *Router) admit(r *http.Request, pattern string) (who org.Actor, ticket string, err error) {
+	var route Route // an unknown one asks the most
 	if i := ro.index(pattern); i >= 0 {
 		route = ro.routes[i]
 	}
-	switch {
-	case route.Access == Probe:
-		return v, nil
-	case !ro.site.accepts(r.Host):
-		return v, fault.Forbidden("wrong_host", "this server does not answer to the name %q", r.Host).
-			WithHint("To reach it by that name, start it with --public-url.")
-	case !ro.sameOrigin(r):
-		return v, fault.Forbidden("foreign_origin", "this request comes from another site")
-	case r.ContentLength > ro.maxBody(pattern):
-		return v, fault.TooLarge("a request holds at most %d MiB", ro.maxBody(pattern)>>20)
-	case route.Access == Anyone:
-		return v, nil
+	if route.Access == Probe {
+		return org.Actor{}, "", nil
 	}
+	if err := ro.checkHeaders(r, ro.maxBody(pattern)); err != nil {
+		return org.Actor{}, "", err
+	}
+	if route.Access == Anyone {
+		return org.Actor{}, "", nil
+	}
+
 	secret, ticket, err := ro.credential(r, route)
 	if err != nil {
-		return v, err
+		return org.Actor{}, "", err
 	}
-	v.ticket = ticket
-	v.who, err = ro.org.Authenticate(r.Context(), secret)
-	return v, err
+	who, err = ro.org.Authenticate(r.Context(), secret)
+	if err != nil {
+		return org.Actor{}, "", err
+	}
+	return who, ticket, nil
+}
+
+// checkHeaders refuses a request that is meant for another server, comes from another site or is too large.
+func (ro *Router) checkHeaders(r *http.Request, maxBody int64) error {
+	switch {
+	case !ro.site.accepts(r.Host):
+		return fault.Forbidden("wrong_host", "this server does not answer to the name %q", r.Host).
+			WithHint("To reach it by that name, start it with --public-url.")
+	case !ro.sameOrigin(r):
+		return fault.Forbidden("foreign_origin", "this request comes from another site")
+	case r.ContentLength > maxBody:
+		return fault.TooLarge("a request holds at most %d MiB", maxBody>>20)
+	}
+	return nil
+}
+
+// refuse answers a browser with a page, and a program with a problem document.
+func (ro *Router) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	if strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.HasPrefix(r.URL.Path, "/api/") {
+		ro.RefusePage(w, r, err)
+		return
+	}
+	WriteProblem(w, r, err)
 }
 
 // sameOrigin counts another port as foreign too: it may be a server that an agent started.
@@ -146,5 +174,9 @@ func (ro *Router) sameOrigin(r *http.Request) bool {
 		return ro.cross.Check(r) == nil
 	}
 	u, err := url.Parse(origin)
-	return err == nil && (origin == ro.site.URL || u.Scheme == "http" && u.Host == r.Host && !ro.site.isPublic(u.Host))
+	if err != nil {
+		return false
+	}
+	reachedDirectly := u.Scheme == "http" && u.Host == r.Host && !ro.site.isPublic(u.Host)
+	return origin == ro.site.URL || reachedDirectly
 }

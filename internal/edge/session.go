@@ -1,7 +1,6 @@
 package edge
 
 import (
-	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -79,7 +78,8 @@ func (ro *Router) EndSession(w http.ResponseWriter, r *http.Request) {
 	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie, Path: "/"})
 }
 
-// SetTrip has a browser keep a sealed trip until it comes back from the sign-in provider, or drop it if it is empty.
+// SetTrip has a browser keep the sealed state of a sign-in (an org trip) until it comes back from the sign-in
+// provider. An empty value has it drop that state.
 func (ro *Router) SetTrip(w http.ResponseWriter, r *http.Request, sealed string) {
 	life := int(org.TripLife.Seconds())
 	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie + "_trip", Value: sealed, Path: org.CallbackPath, MaxAge: life})
@@ -87,14 +87,18 @@ func (ro *Router) SetTrip(w http.ResponseWriter, r *http.Request, sealed string)
 
 // Trip returns what SetTrip left with the browser.
 func (ro *Router) Trip(r *http.Request) string {
-	cookie, _ := r.Cookie(ro.site.cookie + "_trip")
-	return cmp.Or(cookie, new(http.Cookie)).Value
+	cookie, err := r.Cookie(ro.site.cookie + "_trip")
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
 }
 
 // setCookie chooses Lax, since a strict cookie would not come along on the way back from a provider.
 func (ro *Router) setCookie(w http.ResponseWriter, r *http.Request, cookie *http.Cookie) {
 	cookie.HttpOnly, cookie.SameSite = true, http.SameSiteLaxMode
-	cookie.Secure = strings.HasPrefix(ro.site.URL, "https:") && (ro.site.isPublic(r.Host) || r.Header.Get("X-Forwarded-Proto") == "https")
+	throughProxy := ro.site.isPublic(r.Host) || r.Header.Get("X-Forwarded-Proto") == "https"
+	cookie.Secure = strings.HasPrefix(ro.site.URL, "https:") && throughProxy
 	if cookie.Value == "" {
 		cookie.MaxAge = -1
 	}

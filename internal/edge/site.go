@@ -39,13 +39,21 @@ func NewSite(listening netip.AddrPort, publicURL string) (Site, error) {
 		return s, nil
 	}
 	u, err := url.Parse(strings.ToLower(publicURL))
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Trim(u.Path, "/") != "" || u.User != nil {
-		return s, fmt.Errorf("the public URL %q must be a scheme and a host, as in https://remit.example.com", publicURL)
+	if err != nil || !isOrigin(u) {
+		return Site{}, fmt.Errorf("the public URL %q must be a scheme and a host, as in https://remit.example.com", publicURL)
 	}
-	s.public = strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	s.public = strings.TrimSuffix(u.Host, defaultPorts[u.Scheme])
 	s.URL = u.Scheme + "://" + s.public
 	s.cookie = fmt.Sprintf("remit_session_%08x", crc32.ChecksumIEEE([]byte(s.public))) // the same on every replica
 	return s, nil
+}
+
+var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+
+// isOrigin reports whether a URL is a web address with nothing but a scheme and a host.
+func isOrigin(u *url.URL) bool {
+	_, isWeb := defaultPorts[u.Scheme]
+	return isWeb && u.Host != "" && u.User == nil && strings.Trim(u.Path, "/") == ""
 }
 
 func (s Site) accepts(host string) bool {

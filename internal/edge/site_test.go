@@ -18,7 +18,11 @@ func TestOnlyAProxyNamesTheClient(t *testing.T) {
 		{"remit.example.test", "192.0.2.9:1", "192.0.2.1", "192.0.2.9"},
 		{"127.0.0.1:7420", "127.0.0.1:1", "192.0.2.1", "127.0.0.1"},
 	} {
-		if got := site.client(&http.Request{Host: c.host, RemoteAddr: c.peer, Header: http.Header{"X-Forwarded-For": {c.forwarded}}}); got != c.want {
+		if got := site.client(&http.Request{
+			Host:       c.host,
+			RemoteAddr: c.peer,
+			Header:     http.Header{"X-Forwarded-For": {c.forwarded}},
+		}); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

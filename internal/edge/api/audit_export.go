@@ -1,21 +1,18 @@
 package api
 
 import (
-	"cmp"
-	"context"
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"regexp"
 	"strconv"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
-
 	"remit/internal/edge"
 	"remit/internal/edge/view"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
 
@@ -30,27 +27,21 @@ var auditFormats = map[string]struct {
 	"jsonl": {"application/jsonl", writeAuditLines},
 }
 
-func auditExport(a huma.API, views *view.Views) {
-	type export struct {
-		AuditFilter
-		Format string `query:"format" enum:"csv,jsonl" default:"csv"`
-	}
-	op := operation("GET /audit/export", "Export the audit log")
-	op.Responses = map[string]*huma.Response{"200": {Description: "The entries, the oldest first", Content: map[string]*huma.MediaType{"text/csv": {}, "application/jsonl": {}}}}
-	huma.Register(a, op, func(ctx context.Context, in *export) (*huma.StreamResponse, error) {
-		entries, err := views.ExportAudit(ctx, edge.Actor(ctx), in.filter())
+func (a *API) auditExport(views *view.Views) {
+	mediaTypes := []string{"text/csv", "application/jsonl"}
+	download(a, route.ExportAudit, mediaTypes, func(w http.ResponseWriter, r *http.Request, in route.AuditExport) error {
+		entries, err := views.ExportAudit(r.Context(), edge.Actor(r.Context()), auditFilterFrom(in.AuditFilter))
 		if err != nil {
-			return nil, edge.Problem(edge.Fault(ctx, err))
+			return err
 		}
-		return &huma.StreamResponse{Body: func(c huma.Context) {
-			_, w := humago.Unwrap(c)
-			format := auditFormats[in.Format]
-			edge.Offer(w, "attachment", "remit-audit-"+time.Now().Format(time.DateOnly)+"."+in.Format, format.mediaType)
-			if format.write(w, entries) != nil {
-				panic(http.ErrAbortHandler) // so that half a log does not pass for a whole one
-			}
-		}}, nil
+		format := auditFormats[in.Format]
+		edge.Offer(w, "attachment", "remit-audit-"+time.Now().Format(time.DateOnly)+"."+in.Format, format.mediaType)
+		if format.write(w, entries) != nil {
+			panic(http.ErrAbortHandler) // so that half a log does not pass for a whole one
+		}
+		return nil
 	})
+	a.huma.OpenAPI().Paths[route.ExportAudit.Path()].Get.Responses["200"].Description = "The entries, the oldest first"
 }
 
 func writeAuditLines(w io.Writer, entries auditEntries) error {
@@ -58,20 +49,26 @@ func writeAuditLines(w io.Writer, entries auditEntries) error {
 	return entries(func(e view.AuditEntry) error { return lines.Encode(auditEntryOf(e)) })
 }
 
+var auditColumns = []string{
+	"seq", "time", "actor", "actor_name", "action", "workspace", "workspace_name", "subject", "summary", "details", "erased", "hash",
+}
+
 func writeAuditCSV(w io.Writer, entries auditEntries) error {
 	rows := csv.NewWriter(w)
-	err := rows.Write([]string{"seq", "time", "actor", "actor_name", "action", "workspace", "workspace_name", "subject", "summary", "details", "erased", "hash"})
-	if err != nil {
-		return err
+	if err := rows.Write(auditColumns); err != nil {
+		return fmt.Errorf("writing the heading: %w", err)
 	}
-	err = entries(func(e view.AuditEntry) error {
+	err := entries(func(e view.AuditEntry) error {
 		return rows.Write(each([]string{
 			strconv.FormatInt(e.Seq, 10), e.CreatedAt.Format("2006-01-02T15:04:05.000Z07:00"), e.Actor, e.ActorName, e.Action,
 			e.WorkspaceID, e.WorkspaceName, e.Subject, e.Summary, string(e.Details), strconv.FormatBool(e.Erased()), e.Hash,
 		}, inertCell))
 	})
+	if err != nil {
+		return fmt.Errorf("writing the entries: %w", err)
+	}
 	rows.Flush()
-	return cmp.Or(err, rows.Error())
+	return rows.Error()
 }
 
 // formulaStart finds where a spreadsheet could begin a formula: at the start of a cell,

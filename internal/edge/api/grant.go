@@ -4,32 +4,34 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"remit/internal/account/grant"
 	"remit/internal/account/org"
 	"remit/internal/decide/policy"
 	"remit/internal/edge/view"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/gate"
 	"remit/internal/work/tool"
 )
 
-func grants(a huma.API, g *gate.Gate, views *view.Views) {
-	get := func(ctx context.Context, who org.Actor, in *ByID) (wire.Grant, error) {
+// Grants adds the routes of grants, and the list of the tools that one can name.
+func (a *API) Grants(g *gate.Gate, views *view.Views) {
+	get := func(ctx context.Context, who org.Actor, in route.ByID) (wire.Grant, error) {
 		shown, err := views.Grant(ctx, who, in.ID)
-		return grantOf(shown), err
+		if err != nil {
+			return wire.Grant{}, err
+		}
+		return grantOf(shown), nil
 	}
-	answer(a, "GET /grants", "List grants", func(ctx context.Context, who org.Actor, in *struct {
-		Paging
-		Everyone bool `query:"everyone" doc:"For an admin: everyone's active grants, in place of your own"`
-	},
-	) (wire.List[wire.Grant], error) {
-		page, err := views.Grants(ctx, who, in.Everyone, in.page())
-		return list(page.Items, page.Next, grantOf), err
+	answer(a, route.ListGrants, func(ctx context.Context, who org.Actor, in route.GrantFilter) (wire.List[wire.Grant], error) {
+		page, err := views.Grants(ctx, who, in.Everyone, pageAsked(in.Paging))
+		if err != nil {
+			return wire.List[wire.Grant]{}, err
+		}
+		return listOf(page, grantOf), nil
 	})
-	answer(a, "GET /grants/{id}", "Get a grant", get)
-	answer(a, "POST /grants", "Issue a grant", func(ctx context.Context, who org.Actor, in *body[wire.NewGrant]) (wire.Grant, error) {
+	answer(a, route.GetGrant, get)
+	answer(a, route.IssueGrant, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewGrant]) (wire.Grant, error) {
 		b := in.Body
 		terms, err := grant.ParseTerms(b.Limit, b.Duration)
 		if err != nil {
@@ -39,40 +41,70 @@ func grants(a huma.API, g *gate.Gate, views *view.Views) {
 			Workspaces: b.Workspaces, Tools: b.Tools, Recipients: b.Recipients, Outside: b.Outside,
 			Environments: each(b.Environments, func(name string) policy.Environment { return policy.Environment(name) }),
 		}
-		issued, err := g.Issue(ctx, who, gate.Issuing{ConversationID: b.Conversation, Opening: opening(b.NewConversation), Terms: terms, WithCode: b.BindCode})
+		issued, err := g.Issue(ctx, who, gate.Issuing{
+			ConversationID: b.Conversation,
+			Opening:        openingFrom(b.NewConversation),
+			Terms:          terms,
+			WithCode:       b.BindCode,
+		})
 		if err != nil {
 			return wire.Grant{}, err
 		}
-		out, err := get(ctx, who, &ByID{issued.ID})
+		out, err := get(ctx, who, route.ID(issued.ID))
+		if err != nil {
+			return wire.Grant{}, err
+		}
 		out.BindCode = issued.Code
-		return out, err
+		return out, nil
 	})
-	answer(a, "POST /grants/{id}/revoke", "Revoke a grant", func(ctx context.Context, who org.Actor, in *ByID) (wire.Grant, error) {
+	answer(a, route.RevokeGrant, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Grant, error) {
 		if err := g.Revoke(ctx, who, in.ID); err != nil {
 			return wire.Grant{}, err
 		}
 		return get(ctx, who, in)
 	})
-	answer(a, "POST /grants/{id}/codes", "Make a bind code", func(ctx context.Context, who org.Actor, in *byIDWith[*wire.NewCode]) (wire.Code, error) {
+	answer(a, route.MakeBindCode, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[*wire.NewCode]) (wire.Code, error) {
 		code, err := g.Offer(ctx, who, in.ID, policy.Environment(cmp.Or(in.Body, new(wire.NewCode)).Environment))
-		return wire.Code{BindCode: code}, err
+		if err != nil {
+			return wire.Code{}, err
+		}
+		return wire.Code{BindCode: code}, nil
 	})
-	act(a, "POST /grants/{id}/release", "Release a grant's agents", func(ctx context.Context, who org.Actor, in *ByID) error {
+	act(a, route.ReleaseGrant, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return g.Release(ctx, who, in.ID)
 	})
-	answer(a, "GET /tools", "List tools", func(context.Context, org.Actor, *nothing) (wire.List[wire.Tool], error) {
-		return list(g.AllTools(), "", func(s tool.Spec) wire.Tool {
-			return wire.Tool{Name: s.Name, Description: s.Description, Connector: s.Connector, Environment: string(s.Environment)}
-		}), nil
+	answer(a, route.ListTools, func(_ context.Context, _ org.Actor, in route.Listing) (wire.List[wire.Tool], error) {
+		return listPart(g.AllTools(), in, toolOf)
 	})
+}
+
+func toolOf(s tool.Spec) wire.Tool {
+	return wire.Tool{Name: s.Name, Description: s.Description, Connector: s.Connector, Environment: string(s.Environment)}
 }
 
 func grantOf(g view.Grant) wire.Grant {
 	t := g.Terms
 	return wire.Grant{
-		ID: g.ID, State: string(g.State()), Conversation: g.ConversationID, Title: g.Title, Whose: g.Whose, Level: string(g.Level), Agents: g.Agents,
-		Scope:    wire.Scope{Workspaces: t.Workspaces, Environments: each(t.Environments, plain), Tools: t.Tools, Recipients: t.Recipients, Outside: t.Outside},
-		Currency: g.Currency, Limit: g.Limit.String(), Spent: g.Account.Spent.String(), Held: g.Account.Held.String(), Left: g.Account.Left().String(),
-		CreatedAt: g.CreatedAt.Time, ExpiresAt: g.ExpiresAt.Time,
+		ID:           g.ID,
+		State:        string(g.State()),
+		Conversation: g.ConversationID,
+		Title:        g.Title,
+		Whose:        g.Whose,
+		Level:        string(g.Level),
+		Agents:       g.Agents,
+		Scope: wire.Scope{
+			Workspaces:   t.Workspaces,
+			Environments: each(t.Environments, asString),
+			Tools:        t.Tools,
+			Recipients:   t.Recipients,
+			Outside:      t.Outside,
+		},
+		Currency:  g.Currency,
+		Limit:     g.Limit.String(),
+		Spent:     g.Account.Spent.String(),
+		Held:      g.Account.Held.String(),
+		Left:      g.Account.Left().String(),
+		CreatedAt: g.CreatedAt.Time,
+		ExpiresAt: g.ExpiresAt.Time,
 	}
 }

@@ -4,79 +4,103 @@ import (
 	"context"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"remit/internal/account/org"
 	"remit/internal/account/workspace"
 	"remit/internal/decide/policy"
-	"remit/internal/edge"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
-func organisation(a huma.API, router *edge.Router, ops edge.Operations) {
-	credentials(a, ops.Org, ops.System.URL)
-	settings(a, ops.Org, ops.Workspaces)
-	people(a, ops.Org, ops.System.URL)
-	account(a, ops.Org)
-	sessions(a, router, ops.Org)
-	signInProvider(a, ops.Org, ops.System.URL)
-	auditLog(a, ops.Org, ops.Views)
-}
-
-func settings(a huma.API, o *org.Org, ws *workspace.Workspaces) {
-	read := func(ctx context.Context, who org.Actor, _ *nothing) (wire.Settings, error) {
+// Settings adds the routes of the organisation's settings. A change goes through the workspaces, since it may
+// lower their levels.
+func (a *API) Settings(o *org.Org, workspaces *workspace.Workspaces) {
+	read := func(ctx context.Context, who org.Actor, _ route.None) (wire.Settings, error) {
 		s, err := o.Settings(ctx, who)
+		if err != nil {
+			return wire.Settings{}, err
+		}
 		shown := wire.Settings{
-			DefaultLevel: string(s.DefaultLevel), DefaultModel: s.DefaultModel, Effort: string(s.Effort),
-			Hosts: each(s.Hosts, plain), SearchURL: s.SearchURL, Versions: wire.Versions(s.Versions()),
-			RequireGrants: s.RequireGrants, FeaturesOff: each(s.Off, plain), ActiveTasks: s.ActiveTasks(), AuditDays: s.AuditDays,
+			DefaultLevel:  string(s.DefaultLevel),
+			DefaultModel:  s.DefaultModel,
+			Effort:        string(s.Effort),
+			Hosts:         each(s.Hosts, asString),
+			SearchURL:     s.SearchURL,
+			Versions:      wire.Versions(s.Versions()),
+			RequireGrants: s.RequireGrants,
+			FeaturesOff:   each(s.Off, asString),
+			ActiveTasks:   s.ActiveTasks(),
+			AuditDays:     s.AuditDays,
 		}
 		if who.SeesSwitch() {
 			shown.LooserLevels = &s.LooserLevels
 		}
-		return shown, err
+		return shown, nil
 	}
-	answer(a, "GET /settings", "Get the settings", read)
-	answer(a, "PATCH /settings", "Change the settings", func(ctx context.Context, who org.Actor, in *body[wire.SettingsChange]) (wire.Settings, error) {
-		c := in.Body
-		change := org.Change{
-			LooserLevels: c.LooserLevels, DefaultLevel: (*policy.Level)(c.DefaultLevel), DefaultModel: c.DefaultModel, Effort: c.Effort,
-			Hosts: c.Hosts, SearchURL: c.SearchURL, Versions: org.Versions(c.Versions),
-			RequireGrants: c.RequireGrants, ActiveTasks: c.ActiveTasks, AuditDays: c.AuditDays,
-		}
-		if c.FeaturesOff != nil {
-			change.Off = new(each(*c.FeaturesOff, func(name string) org.Feature { return org.Feature(name) }))
-		}
-		if err := ws.ConfigureOrg(ctx, who, change); err != nil {
-			return wire.Settings{}, err
-		}
-		return read(ctx, who, nil)
-	})
+	answer(a, route.GetSettings, read)
+	answer(a, route.ChangeSettings,
+		func(ctx context.Context, who org.Actor, in route.WithBody[wire.SettingsChange]) (wire.Settings, error) {
+			c := in.Body
+			change := org.Change{
+				LooserLevels:  c.LooserLevels,
+				DefaultLevel:  (*policy.Level)(c.DefaultLevel),
+				DefaultModel:  c.DefaultModel,
+				Effort:        c.Effort,
+				Hosts:         c.Hosts,
+				SearchURL:     c.SearchURL,
+				Versions:      org.Versions(c.Versions),
+				RequireGrants: c.RequireGrants,
+				ActiveTasks:   c.ActiveTasks,
+				AuditDays:     c.AuditDays,
+			}
+			if c.FeaturesOff != nil {
+				change.Off = new(each(*c.FeaturesOff, func(name string) org.Feature { return org.Feature(name) }))
+			}
+			if err := workspaces.ConfigureOrg(ctx, who, change); err != nil {
+				return wire.Settings{}, err
+			}
+			return read(ctx, who, route.None{})
+		})
 }
 
-func credentials(a huma.API, o *org.Org, url string) {
-	answer(a, "GET /me", "Describe the caller", func(_ context.Context, who org.Actor, _ *nothing) (wire.Actor, error) {
+// Credentials adds the routes of the caller's sessions and tokens. The URL is the server's, as people reach it.
+func (a *API) Credentials(o *org.Org, url string) {
+	answer(a, route.GetMe, func(_ context.Context, who org.Actor, _ route.None) (wire.Actor, error) {
 		return wire.Actor{ID: who.ID, Name: who.Name, Email: who.Email, Role: string(who.Role), Agent: !who.Human}, nil
 	})
-	answer(a, "POST /links", "Make a sign-in link", func(ctx context.Context, who org.Actor, _ *nothing) (wire.Link, error) {
+	answer(a, route.MakeSignInLink, func(ctx context.Context, who org.Actor, _ route.None) (wire.Link, error) {
 		code, err := o.NewLink(ctx, who)
-		return wire.Link{URL: url + "/signin?code=" + code, ExpiresAt: time.Now().Add(org.LinkLife).UTC()}, err
+		if err != nil {
+			return wire.Link{}, err
+		}
+		return wire.Link{URL: url + "/signin?code=" + code, ExpiresAt: time.Now().Add(org.LinkLife).UTC()}, nil
 	})
-	answer(a, "GET /credentials", "List credentials", func(ctx context.Context, who org.Actor, _ *nothing) (wire.List[wire.Credential], error) {
+	answer(a, route.ListCredentials, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Credential], error) {
 		all, err := o.Credentials(ctx, who)
-		return list(all, "", credentialOf), err
+		if err != nil {
+			return wire.List[wire.Credential]{}, err
+		}
+		return listPart(all, in, credentialOf)
 	})
-	answer(a, "POST /credentials", "Make a token", func(ctx context.Context, who org.Actor, in *body[wire.NewToken]) (wire.Credential, error) {
+	answer(a, route.MakeToken, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewToken]) (wire.Credential, error) {
 		c, secret, err := o.NewToken(ctx, who, org.CredentialKind(in.Body.Kind), in.Body.Name)
+		if err != nil {
+			return wire.Credential{}, err
+		}
 		made := credentialOf(c)
 		made.Secret = secret
-		return made, err
+		return made, nil
 	})
-	act(a, "DELETE /credentials/{id}", "Revoke a credential", func(ctx context.Context, who org.Actor, in *ByID) error {
+	act(a, route.RevokeCredential, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return o.Revoke(ctx, who, in.ID)
 	})
 }
 
 func credentialOf(c org.Credential) wire.Credential {
-	return wire.Credential{ID: c.ID, Kind: string(c.Kind), Name: c.Name, CreatedAt: c.CreatedAt.Time, ExpiresAt: c.ExpiresAt.Time}
+	return wire.Credential{
+		ID:        c.ID,
+		Kind:      string(c.Kind),
+		Name:      c.Name,
+		CreatedAt: c.CreatedAt.Time,
+		ExpiresAt: c.ExpiresAt.Time,
+	}
 }

@@ -2,66 +2,95 @@ package api
 
 import (
 	"context"
-
-	"github.com/danielgtaylor/huma/v2"
+	"fmt"
 
 	"remit/internal/account/catalog"
 	"remit/internal/account/ledger"
 	"remit/internal/account/org"
 	"remit/internal/account/provider"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/model"
 )
 
-func providers(a huma.API, ps *provider.Providers, l *ledger.Ledger) {
-	answer(a, "GET /providers", "List providers", func(ctx context.Context, who org.Actor, _ *nothing) (wire.List[wire.Provider], error) {
-		all, err := ps.List(ctx, who)
-		return list(all, "", func(p provider.Info) wire.Provider {
-			return wire.Provider{
-				Name: p.Name, Format: string(p.Format), BaseURL: p.BaseURL, HasKey: p.HasKey, ContextTokens: p.ContextTokens, FromEnvironment: p.FromEnvironment,
-			}
-		}), err
+// Providers adds the routes of providers and their models.
+func (a *API) Providers(providers *provider.Providers, prices *ledger.Ledger) {
+	answer(a, route.ListProviders, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Provider], error) {
+		all, err := providers.List(ctx, who)
+		if err != nil {
+			return wire.List[wire.Provider]{}, err
+		}
+		return listPart(all, in, providerOf)
 	})
-	act(a, "PUT /providers/{id}", "Set up a provider", func(ctx context.Context, who org.Actor, in *byIDWith[wire.ProviderSetup]) error {
+	act(a, route.SetUpProvider, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.ProviderSetup]) error {
 		s := in.Body
-		return ps.Save(ctx, who, provider.Setup{Name: in.ID, Format: model.Format(s.Format), BaseURL: s.BaseURL, Key: s.Key, ContextTokens: s.ContextTokens})
+		return providers.Save(ctx, who, provider.Setup{
+			Name:          in.ID,
+			Format:        model.Format(s.Format),
+			BaseURL:       s.BaseURL,
+			Key:           s.Key,
+			ContextTokens: s.ContextTokens,
+		})
 	})
-	act(a, "DELETE /providers/{id}", "Remove a provider", func(ctx context.Context, who org.Actor, in *ByID) error {
-		return ps.Remove(ctx, who, in.ID)
+	act(a, route.RemoveProvider, func(ctx context.Context, who org.Actor, in route.ByID) error {
+		return providers.Remove(ctx, who, in.ID)
 	})
-	answer(a, "GET /providers/{id}/models", "List a provider's models", func(ctx context.Context, who org.Actor, in *ByID) (wire.List[wire.Model], error) {
-		entries, err := ps.Models(ctx, who, in.ID)
+	answer(a, route.ListProviderModels, func(ctx context.Context, who org.Actor, in route.ListingByID) (wire.List[wire.Model], error) {
+		entries, err := providers.Models(ctx, who, in.ID)
 		if err != nil {
 			return wire.List[wire.Model]{}, err
 		}
-		byDefault, err := ps.Default(ctx)
+		page, err := cutPage(entries, in.Listing)
 		if err != nil {
 			return wire.List[wire.Model]{}, err
 		}
-		return pricedModels(ctx, who, l, entries, byDefault)
+		byDefault, err := providers.Default(ctx)
+		if err != nil {
+			return wire.List[wire.Model]{}, err
+		}
+		models := listOf(page, func(e catalog.Entry) wire.Model { return modelOf(e, byDefault) })
+		if err := addPrices(ctx, who, prices, models.Items); err != nil {
+			return wire.List[wire.Model]{}, err
+		}
+		return models, nil
 	})
 }
 
-// pricedModels describes the models, each with the price that is in force.
-func pricedModels(ctx context.Context, who org.Actor, l *ledger.Ledger, entries []catalog.Entry, byDefault string) (wire.List[wire.Model], error) {
-	currency, err := l.Currency(ctx)
+// addPrices gives each model the price that is in force, if there is one.
+func addPrices(ctx context.Context, who org.Actor, prices *ledger.Ledger, models []wire.Model) error {
+	currency, err := prices.Currency(ctx)
 	if err != nil {
-		return wire.List[wire.Model]{}, err
+		return err
 	}
-	models := list(entries, "", func(e catalog.Entry) wire.Model {
-		return wire.Model{
-			Name: e.Name, Default: e.Name == byDefault, ContextTokens: e.Context, OutputTokens: e.Output,
-			Efforts: each(e.Efforts, func(effort model.Effort) string { return string(effort) }),
-		}
-	})
-	for i, e := range entries {
-		price, known, err := l.Price(ctx, who, e.Name)
+	for i, m := range models {
+		price, known, err := prices.Price(ctx, who, m.Name)
 		if err != nil {
-			return wire.List[wire.Model]{}, err
+			return fmt.Errorf("reading the price of %s: %w", m.Name, err)
 		}
 		if known {
-			models.Items[i].Price = new(priceOf(price, currency))
+			models[i].Price = new(priceOf(price, currency))
 		}
 	}
-	return models, nil
+	return nil
+}
+
+func providerOf(p provider.Info) wire.Provider {
+	return wire.Provider{
+		Name:            p.Name,
+		Format:          string(p.Format),
+		BaseURL:         p.BaseURL,
+		HasKey:          p.HasKey,
+		ContextTokens:   p.ContextTokens,
+		FromEnvironment: p.FromEnvironment,
+	}
+}
+
+func modelOf(e catalog.Entry, byDefault string) wire.Model {
+	return wire.Model{
+		Name:          e.Name,
+		Default:       e.Name == byDefault,
+		ContextTokens: e.Context,
+		OutputTokens:  e.Output,
+		Efforts:       each(e.Efforts, asString),
+	}
 }

@@ -3,44 +3,42 @@ package api
 import (
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"remit/internal/account/org"
 	"remit/internal/account/workspace"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
-// ByShare is the input of a route whose path names a workspace and a person.
-type ByShare struct {
-	ByID
-	Person string `path:"person" doc:"An id, an e-mail address or a name"`
+// Shares adds the routes that share a workspace, or give it another owner.
+func (a *API) Shares(workspaces *workspace.Workspaces) {
+	answer(a, route.ListShares, func(ctx context.Context, who org.Actor, in route.ListingByID) (wire.List[wire.Share], error) {
+		all, err := workspaces.Members(ctx, who, in.ID)
+		if err != nil {
+			return wire.List[wire.Share]{}, err
+		}
+		return listPart(all, in.Listing, shareOf)
+	})
+	act(a, route.ShareWorkspace, func(ctx context.Context, who org.Actor, in route.ShareToSet) error {
+		return workspaces.Share(ctx, who, in.ID, in.Person, workspace.Access(in.Body.Access))
+	})
+	act(a, route.UnshareWorkspace, func(ctx context.Context, who org.Actor, in route.ByShare) error {
+		return workspaces.Unshare(ctx, who, in.ID, in.Person)
+	})
+	act(a, route.HandOverWorkspace, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.HandOver]) error {
+		return workspaces.HandOver(ctx, who, in.ID, in.Body.Person, in.Body.Confirm)
+	})
+	answer(a, route.ListOrphanedWorkspaces, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Workspace], error) {
+		all, err := workspaces.Orphans(ctx, who)
+		if err != nil {
+			return wire.List[wire.Workspace]{}, err
+		}
+		return listPart(all, in, workspaceOf)
+	})
+	act(a, route.TakeOverWorkspace, func(ctx context.Context, who org.Actor, in route.ByID) error {
+		return workspaces.TakeOver(ctx, who, in.ID)
+	})
 }
 
-func shares(a huma.API, ws *workspace.Workspaces) {
-	answer(a, "GET /workspaces/{id}/shares", "List shares", func(ctx context.Context, who org.Actor, in *ByID) (wire.List[wire.Share], error) {
-		all, err := ws.Members(ctx, who, in.ID)
-		return list(all, "", func(m workspace.Member) wire.Share {
-			return wire.Share{Person: m.PersonID, Name: m.Name, Access: string(m.Access)}
-		}), err
-	})
-	type share struct {
-		ByShare
-		Body wire.NewShare
-	}
-	act(a, "PUT /workspaces/{id}/shares/{person}", "Share a workspace", func(ctx context.Context, who org.Actor, in *share) error {
-		return ws.Share(ctx, who, in.ID, in.Person, workspace.Access(in.Body.Access))
-	})
-	act(a, "DELETE /workspaces/{id}/shares/{person}", "Remove a share", func(ctx context.Context, who org.Actor, in *ByShare) error {
-		return ws.Unshare(ctx, who, in.ID, in.Person)
-	})
-	act(a, "PUT /workspaces/{id}/owner", "Hand a workspace over", func(ctx context.Context, who org.Actor, in *byIDWith[wire.HandOver]) error {
-		return ws.HandOver(ctx, who, in.ID, in.Body.Person, in.Body.Confirm)
-	})
-	answer(a, "GET /workspaces/orphans", "List orphaned workspaces", func(ctx context.Context, who org.Actor, _ *nothing) (wire.List[wire.Workspace], error) {
-		all, err := ws.Orphans(ctx, who)
-		return list(all, "", workspaceOf), err
-	})
-	act(a, "POST /workspaces/{id}/take-over", "Take a workspace over", func(ctx context.Context, who org.Actor, in *ByID) error {
-		return ws.TakeOver(ctx, who, in.ID)
-	})
+func shareOf(m workspace.Member) wire.Share {
+	return wire.Share{Person: m.PersonID, Name: m.Name, Access: string(m.Access)}
 }

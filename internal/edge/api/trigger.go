@@ -4,139 +4,216 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"remit/internal/account/org"
 	"remit/internal/automation/deliver"
 	"remit/internal/automation/trigger"
 	"remit/internal/decide/policy"
-	"remit/internal/edge"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
-func triggers(a huma.API, ts *trigger.Triggers, url string) {
-	shown := func(t trigger.Shown) wire.Trigger { return triggerOf(t, url) }
-	get := func(ctx context.Context, who org.Actor, in *ByID) (wire.Trigger, error) {
-		t, err := ts.Get(ctx, who, in.ID)
-		return shown(t), err
+// Triggers adds the routes of tasks and triggers. The URL is the server's, to which webhooks are sent.
+func (a *API) Triggers(triggers *trigger.Triggers, url string) {
+	h := triggerHandlers{triggers, url}
+	answer(a, route.ListTriggers, func(ctx context.Context, who org.Actor, in route.TriggerFilter) (wire.List[wire.Trigger], error) {
+		page, err := triggers.List(ctx, who, trigger.Filter{AgentID: in.Agent, Everyone: in.Everyone}, pageAsked(in.Paging))
+		if err != nil {
+			return wire.List[wire.Trigger]{}, err
+		}
+		return listOf(page, func(t trigger.Shown) wire.Trigger { return triggerOf(t, url) }), nil
+	})
+	answer(a, route.AddTrigger, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewTrigger]) (wire.Trigger, error) {
+		return h.save(ctx, who, "", in.Body)
+	})
+	answer(a, route.GetTrigger, h.get)
+	answer(a, route.ReplaceTrigger,
+		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.TriggerSetup]) (wire.Trigger, error) {
+			return h.save(ctx, who, in.ID, wire.NewTrigger{TriggerSetup: in.Body})
+		})
+	act(a, route.DeleteTrigger, func(ctx context.Context, who org.Actor, in route.ByID) error {
+		return triggers.Delete(ctx, who, in.ID)
+	})
+	answer(a, route.PauseTrigger, h.setPaused(true))
+	answer(a, route.ResumeTrigger, h.setPaused(false))
+	answer(a, route.RotateWebhookSecret, h.rotateSecret)
+	act(a, route.HandOverTrigger, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.HandingOver]) error {
+		return triggers.HandOver(ctx, who, in.ID, in.Body.Person)
+	})
+	answer(a, route.RunTrigger, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Firing, error) {
+		r, err := triggers.RunNow(ctx, who, in.ID, "")
+		if err != nil {
+			return wire.Firing{}, err
+		}
+		return firingOf(r), nil
+	})
+	answer(a, route.ListTriggerRuns, func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.Firing], error) {
+		page, err := triggers.Runs(ctx, who, in.ID, pageAsked(in.Paging))
+		if err != nil {
+			return wire.List[wire.Firing]{}, err
+		}
+		return listOf(page, firingOf), nil
+	})
+	answer(a, route.PreviewSchedule, func(_ context.Context, _ org.Actor, in route.ScheduleQuery) (wire.Outlook, error) {
+		o, err := triggers.Foresee(trigger.Setup{
+			Schedule: in.Schedule,
+			Zone:     in.Zone,
+			OnAsk:    in.OnAsk,
+			HoldFor:  in.HoldFor,
+		}, in.Count)
+		if err != nil {
+			return wire.Outlook{}, err
+		}
+		return wire.Outlook(o), nil
+	})
+	answer(a, route.ReceiveWebhook, h.receive, bodyLimit(trigger.MaxPayload+1)) // huma refuses a body that reaches its limit
+	a.huma.OpenAPI().Paths[route.ReceiveWebhook.Path()].Post.RequestBody.Required = false
+}
+
+type triggerHandlers struct {
+	triggers *trigger.Triggers
+	url      string
+}
+
+func (h triggerHandlers) get(ctx context.Context, who org.Actor, in route.ByID) (wire.Trigger, error) {
+	t, err := h.triggers.Get(ctx, who, in.ID)
+	if err != nil {
+		return wire.Trigger{}, err
 	}
-	save := func(ctx context.Context, who org.Actor, id string, in wire.NewTrigger) (wire.Trigger, error) {
-		d, err := draftOf(in)
+	return triggerOf(t, h.url), nil
+}
+
+// save adds a trigger if the id is empty. A new webhook comes with its first secret.
+func (h triggerHandlers) save(ctx context.Context, who org.Actor, id string, in wire.NewTrigger) (wire.Trigger, error) {
+	draft, err := draftFrom(in)
+	if err != nil {
+		return wire.Trigger{}, err
+	}
+	t, err := h.triggers.Save(ctx, who, id, draft)
+	if err != nil {
+		return wire.Trigger{}, err
+	}
+	out := triggerOf(t, h.url)
+	if id == "" && t.Kind == trigger.Webhook {
+		out.Secret, err = h.triggers.Rotate(ctx, who, t.ID)
 		if err != nil {
 			return wire.Trigger{}, err
 		}
-		t, err := ts.Save(ctx, who, id, d)
-		out := shown(t)
-		if err == nil && id == "" && t.Kind == trigger.Webhook {
-			out.Secret, err = ts.Rotate(ctx, who, t.ID)
-		}
-		return out, err
 	}
-	type filter struct {
-		Paging
-		Agent    string `query:"agent" doc:"Only this agent's"`
-		Everyone bool   `query:"everyone" doc:"For an admin"`
-	}
-	answer(a, "GET /triggers", "List tasks and triggers", func(ctx context.Context, who org.Actor, in *filter) (wire.List[wire.Trigger], error) {
-		page, err := ts.List(ctx, who, trigger.Filter{AgentID: in.Agent, Everyone: in.Everyone}, in.page())
-		return list(page.Items, page.Next, shown), err
-	})
-	answer(a, "POST /triggers", "Add a task or trigger", func(ctx context.Context, who org.Actor, in *body[wire.NewTrigger]) (wire.Trigger, error) {
-		return save(ctx, who, "", in.Body)
-	})
-	answer(a, "GET /triggers/{id}", "Get a trigger", get)
-	answer(a, "PUT /triggers/{id}", "Replace a trigger's setup", func(ctx context.Context, who org.Actor, in *byIDWith[wire.TriggerSetup]) (wire.Trigger, error) {
-		return save(ctx, who, in.ID, wire.NewTrigger{TriggerSetup: in.Body})
-	})
-	act(a, "DELETE /triggers/{id}", "Delete a trigger", func(ctx context.Context, who org.Actor, in *ByID) error { return ts.Delete(ctx, who, in.ID) })
-	pause := func(paused bool) func(context.Context, org.Actor, *ByID) (wire.Trigger, error) {
-		return func(ctx context.Context, who org.Actor, in *ByID) (wire.Trigger, error) {
-			if err := ts.Pause(ctx, who, in.ID, paused); err != nil {
-				return wire.Trigger{}, err
-			}
-			return get(ctx, who, in)
-		}
-	}
-	answer(a, "POST /triggers/{id}/pause", "Pause a trigger", pause(true))
-	answer(a, "POST /triggers/{id}/resume", "Resume a trigger", pause(false))
-	answer(a, "POST /triggers/{id}/secret", "Rotate a webhook's secret", func(ctx context.Context, who org.Actor, in *ByID) (wire.Trigger, error) {
-		secret, err := ts.Rotate(ctx, who, in.ID)
-		if err != nil {
+	return out, nil
+}
+
+func (h triggerHandlers) setPaused(paused bool) handler[route.ByID, wire.Trigger] {
+	return func(ctx context.Context, who org.Actor, in route.ByID) (wire.Trigger, error) {
+		if err := h.triggers.Pause(ctx, who, in.ID, paused); err != nil {
 			return wire.Trigger{}, err
 		}
-		out, err := get(ctx, who, in)
-		out.Secret = secret
-		return out, err
-	})
-	act(a, "PUT /triggers/{id}/owner", "Hand a trigger over", func(ctx context.Context, who org.Actor, in *byIDWith[wire.HandingOver]) error {
-		return ts.HandOver(ctx, who, in.ID, in.Body.Person)
-	})
-	answer(a, "POST /triggers/{id}/runs", "Run a trigger now", func(ctx context.Context, who org.Actor, in *ByID) (wire.Firing, error) {
-		r, err := ts.RunNow(ctx, who, in.ID, "")
-		return firingOf(r), err
-	})
-	answer(a, "GET /triggers/{id}/runs", "List a trigger's runs", func(ctx context.Context, who org.Actor, in *pageOf) (wire.List[wire.Firing], error) {
-		page, err := ts.Runs(ctx, who, in.ID, in.page())
-		return list(page.Items, page.Next, firingOf), err
-	})
-	type preview struct {
-		Schedule string `query:"schedule" required:"true"`
-		Zone     string `query:"zone"`
-		OnAsk    string `query:"on_ask" enum:"fail,hold"`
-		HoldFor  string `query:"hold_for" enum:"1h,1d,7d"`
-		Count    int    `query:"count" minimum:"1" maximum:"100" default:"3"`
+		return h.get(ctx, who, in)
 	}
-	answer(a, "GET /schedules/preview", "Preview a schedule", func(_ context.Context, _ org.Actor, in *preview) (wire.Outlook, error) {
-		o, err := ts.Foresee(trigger.Setup{Schedule: in.Schedule, Zone: in.Zone, OnAsk: in.OnAsk, HoldFor: in.HoldFor}, in.Count)
-		return wire.Outlook(o), err
-	})
 }
 
-// webhooks adds the route whose credential is its signature.
-func webhooks(a huma.API, router *edge.Router, ts *trigger.Triggers) {
-	type signed struct {
-		ByID
-		WebhookID string `header:"webhook-id"`
-		Timestamp string `header:"webhook-timestamp"`
-		Signature string `header:"webhook-signature"`
-		RawBody   []byte
+func (h triggerHandlers) rotateSecret(ctx context.Context, who org.Actor, in route.ByID) (wire.Trigger, error) {
+	secret, err := h.triggers.Rotate(ctx, who, in.ID)
+	if err != nil {
+		return wire.Trigger{}, err
 	}
-	op := operation("POST /triggers/{id}/webhook", "Receive a signed webhook")
-	op.Security, op.MaxBodyBytes = []map[string][]string{{}}, trigger.MaxPayload+1 // huma refuses a body that reaches its limit
-	huma.Register(a, op, func(ctx context.Context, in *signed) (*body[wire.Receipt], error) {
-		header := http.Header{"Webhook-Id": {in.WebhookID}, "Webhook-Timestamp": {in.Timestamp}, "Webhook-Signature": {in.Signature}}
-		f, repeated, err := ts.Receive(ctx, in.ID, header, in.RawBody)
-		if err != nil {
-			return nil, edge.Problem(edge.Fault(ctx, err))
-		}
-		return &body[wire.Receipt]{wire.Receipt{ID: f.ID, Repeated: repeated}}, nil
-	})
-	a.OpenAPI().Paths[op.Path].Post.RequestBody.Required = false
-	router.Open(op.Method + " " + op.Path)
+	out, err := h.get(ctx, who, in)
+	if err != nil {
+		return wire.Trigger{}, err
+	}
+	out.Secret = secret
+	return out, nil
 }
 
-func draftOf(in wire.NewTrigger) (trigger.Draft, error) {
+func (h triggerHandlers) receive(ctx context.Context, _ org.Actor, in route.SignedWebhook) (wire.Receipt, error) {
+	header := http.Header{
+		"Webhook-Id":        {in.WebhookID},
+		"Webhook-Timestamp": {in.Timestamp},
+		"Webhook-Signature": {in.Signature},
+	}
+	firing, repeated, err := h.triggers.Receive(ctx, in.ID, header, in.RawBody)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	return wire.Receipt{ID: firing.ID, Repeated: repeated}, nil
+}
+
+func draftFrom(in wire.NewTrigger) (trigger.Draft, error) {
 	limit, err := trigger.ParseLimit(in.Limit)
+	if err != nil {
+		return trigger.Draft{}, err
+	}
 	m := in.Mailbox
-	return trigger.Draft{AgentID: in.Agent, Kind: trigger.Kind(in.Kind), Paused: in.Paused, Password: m.Password, Setup: trigger.Setup{
-		Name: in.Name, Prompt: in.Prompt, Model: in.Model, Schedule: in.Schedule, Zone: in.Zone,
-		Mailbox:     trigger.Mailbox{Host: m.Host, Port: m.Port, Security: m.Security, Username: m.Username, Folder: m.Folder},
-		WorkspaceID: in.Workspace, Level: policy.Level(in.Level), Tools: in.Tools, Recipients: in.Recipients, Limit: limit,
-		OnAsk: in.OnAsk, HoldFor: in.HoldFor, Deputies: in.Deputies, Target: deliver.Target{Email: in.Email, Channel: in.Channel},
-	}}, err
+	setup := trigger.Setup{
+		Name:     in.Name,
+		Prompt:   in.Prompt,
+		Model:    in.Model,
+		Schedule: in.Schedule,
+		Zone:     in.Zone,
+		Mailbox: trigger.Mailbox{
+			Host:     m.Host,
+			Port:     m.Port,
+			Security: m.Security,
+			Username: m.Username,
+			Folder:   m.Folder,
+		},
+		WorkspaceID: in.Workspace,
+		Level:       policy.Level(in.Level),
+		Tools:       in.Tools,
+		Recipients:  in.Recipients,
+		Limit:       limit,
+		OnAsk:       in.OnAsk,
+		HoldFor:     in.HoldFor,
+		Deputies:    in.Deputies,
+		Target:      deliver.Target{Email: in.Email, Channel: in.Channel},
+	}
+	return trigger.Draft{
+		AgentID:  in.Agent,
+		Kind:     trigger.Kind(in.Kind),
+		Paused:   in.Paused,
+		Password: m.Password,
+		Setup:    setup,
+	}, nil
 }
 
 func triggerOf(t trigger.Shown, url string) wire.Trigger {
 	s, m := t.Setup, t.Setup.Mailbox
 	out := wire.Trigger{
-		ID: t.ID, Kind: string(t.Kind), Agent: t.AgentID, AgentName: t.AgentName, Owner: t.OwnerID, OwnerName: t.OwnerName, Paused: t.Paused,
-		Conversation: t.ConversationID, URL: t.Address(url), Outlook: wire.Outlook(t.Outlook), Failures: t.Failures, Problem: t.Problem, CreatedAt: t.CreatedAt.Time,
+		ID:            t.ID,
+		Kind:          string(t.Kind),
+		Agent:         t.AgentID,
+		AgentName:     t.AgentName,
+		Owner:         t.OwnerID,
+		OwnerName:     t.OwnerName,
+		Paused:        t.Paused,
+		Conversation:  t.ConversationID,
+		URL:           t.Address(url),
+		Outlook:       wire.Outlook(t.Outlook),
+		Failures:      t.Failures,
+		Problem:       t.Problem,
+		CreatedAt:     t.CreatedAt.Time,
 		WithheldTools: t.Withheld,
 		TriggerSetup: wire.TriggerSetup{
-			Name: s.Name, Prompt: s.Prompt, Model: s.Model, Schedule: s.Schedule, Zone: s.Zone,
-			Mailbox:   wire.Mailbox{Host: m.Host, Port: m.Port, Security: m.Security, Username: m.Username, Folder: m.Folder},
-			Workspace: s.WorkspaceID, Level: string(s.Level), Tools: s.Tools, Recipients: s.Recipients,
-			OnAsk: s.OnAsk, HoldFor: s.HoldFor, Deputies: s.Deputies, Email: s.Target.Email, Channel: s.Target.Channel,
+			Name:     s.Name,
+			Prompt:   s.Prompt,
+			Model:    s.Model,
+			Schedule: s.Schedule,
+			Zone:     s.Zone,
+			Mailbox: wire.Mailbox{
+				Host:     m.Host,
+				Port:     m.Port,
+				Security: m.Security,
+				Username: m.Username,
+				Folder:   m.Folder,
+			},
+			Workspace:  s.WorkspaceID,
+			Level:      string(s.Level),
+			Tools:      s.Tools,
+			Recipients: s.Recipients,
+			OnAsk:      s.OnAsk,
+			HoldFor:    s.HoldFor,
+			Deputies:   s.Deputies,
+			Email:      s.Target.Email,
+			Channel:    s.Target.Channel,
 		},
 	}
 	if s.Limit != nil {
@@ -150,9 +227,20 @@ func triggerOf(t trigger.Shown, url string) wire.Trigger {
 
 func firingOf(r trigger.Run) wire.Firing {
 	out := wire.Firing{
-		ID: r.ID, Trigger: r.TriggerID, Name: r.Name, Source: string(r.Source), State: string(r.State), Cause: string(r.Cause), Detail: r.Detail,
-		Attempts: r.Attempts, Turn: r.RunID, Conversation: r.ConversationID, Result: r.Result,
-		DueAt: r.DueAt.Time, CreatedAt: r.CreatedAt.Time, EndedAt: r.EndedAt.Time,
+		ID:           r.ID,
+		Trigger:      r.TriggerID,
+		Name:         r.Name,
+		Source:       string(r.Source),
+		State:        string(r.State),
+		Cause:        string(r.Cause),
+		Detail:       r.Detail,
+		Attempts:     r.Attempts,
+		Turn:         r.RunID,
+		Conversation: r.ConversationID,
+		Result:       r.Result,
+		DueAt:        r.DueAt.Time,
+		CreatedAt:    r.CreatedAt.Time,
+		EndedAt:      r.EndedAt.Time,
 	}
 	worst := deliver.Worst(r.Deliveries)
 	out.Outcome, out.Delivery = r.Outcome(), string(worst.State)

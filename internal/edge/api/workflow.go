@@ -4,133 +4,207 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"remit/internal/account/org"
 	"remit/internal/automation/trigger"
 	"remit/internal/automation/workflow"
 	"remit/internal/automation/workflow/flow"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
-func workflows(a huma.API, ws *workflow.Workflows, ts *trigger.Triggers, url string) {
-	type filter struct {
-		Everyone bool `query:"everyone" doc:"For an admin"`
-	}
-	answer(a, "GET /workflows", "List workflows", func(ctx context.Context, who org.Actor, in *filter) (wire.List[wire.WorkflowName], error) {
-		all, err := ws.List(ctx, who, in.Everyone)
-		return list(all, "", workflowNameOf), err
+// Workflows adds the routes of workflows and their runs. A workflow's schedule, webhook and runs belong to the
+// trigger with the same id. The URL is the server's, to which webhooks are sent.
+func (a *API) Workflows(workflows *workflow.Workflows, triggers *trigger.Triggers, url string) {
+	answer(a, route.ListWorkflows, func(ctx context.Context, who org.Actor, in route.WorkflowFilter) (wire.List[wire.WorkflowName], error) {
+		all, err := workflows.List(ctx, who, in.Everyone)
+		if err != nil {
+			return wire.List[wire.WorkflowName]{}, err
+		}
+		return listPart(all, in.Listing, workflowNameOf)
 	})
-	answer(a, "POST /workflows", "Apply a workflow's file", func(ctx context.Context, who org.Actor, in *body[wire.WorkflowFile]) (wire.Workflow, error) {
-		return workflowOf(ws.Apply(ctx, who, in.Body.Workspace, in.Body.YAML))
+	answer(a, route.ApplyWorkflow, func(ctx context.Context, who org.Actor, in route.WithBody[wire.WorkflowFile]) (wire.Workflow, error) {
+		draft, err := workflows.Apply(ctx, who, in.Body.Workspace, in.Body.YAML)
+		if err != nil {
+			return wire.Workflow{}, err
+		}
+		return workflowOf(draft), nil
 	})
-	answer(a, "GET /workflows/{id}", "Get a workflow", func(ctx context.Context, who org.Actor, in *ByID) (wire.Workflow, error) {
-		return workflowOf(ws.Get(ctx, who, in.ID))
+	answer(a, route.GetWorkflow, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Workflow, error) {
+		draft, err := workflows.Get(ctx, who, in.ID)
+		if err != nil {
+			return wire.Workflow{}, err
+		}
+		return workflowOf(draft), nil
 	})
-	answer(a, "PUT /workflows/{id}/draft", "Save a workflow's draft", func(ctx context.Context, who org.Actor, in *byIDWith[wire.WorkflowDraft]) (wire.Workflow, error) {
-		return workflowOf(ws.SaveDraft(ctx, who, in.ID, in.Body.Revision, in.Body.YAML))
-	})
-	act(a, "DELETE /workflows/{id}", "Delete a workflow", func(ctx context.Context, who org.Actor, in *ByID) error {
-		if err := ws.MustExist(ctx, who, in.ID); err != nil {
+	answer(a, route.SaveWorkflowDraft,
+		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.WorkflowDraft]) (wire.Workflow, error) {
+			draft, err := workflows.SaveDraft(ctx, who, in.ID, in.Body.Revision, in.Body.YAML)
+			if err != nil {
+				return wire.Workflow{}, err
+			}
+			return workflowOf(draft), nil
+		})
+	act(a, route.DeleteWorkflow, func(ctx context.Context, who org.Actor, in route.ByID) error {
+		if err := workflows.MustExist(ctx, who, in.ID); err != nil {
 			return err
 		}
-		return ts.Delete(ctx, who, in.ID)
+		return triggers.Delete(ctx, who, in.ID)
 	})
 	schedule := func(ctx context.Context, who org.Actor, id string, s wire.WorkflowSchedule) (wire.Trigger, error) {
-		if err := ts.Schedule(ctx, who, id, s.Schedule, s.Zone, s.Input); err != nil {
+		if err := triggers.Schedule(ctx, who, id, s.Schedule, s.Zone, s.Input); err != nil {
 			return wire.Trigger{}, err
 		}
-		t, err := ts.Get(ctx, who, id)
-		return triggerOf(t, url), err
+		t, err := triggers.Get(ctx, who, id)
+		if err != nil {
+			return wire.Trigger{}, err
+		}
+		return triggerOf(t, url), nil
 	}
-	answer(a, "PUT /workflows/{id}/schedule", "Schedule a workflow", func(ctx context.Context, who org.Actor, in *byIDWith[wire.WorkflowSchedule]) (wire.Trigger, error) {
-		return schedule(ctx, who, in.ID, in.Body)
-	})
-	answer(a, "DELETE /workflows/{id}/schedule", "Remove a workflow's schedule", func(ctx context.Context, who org.Actor, in *ByID) (wire.Trigger, error) {
+	answer(a, route.ScheduleWorkflow,
+		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.WorkflowSchedule]) (wire.Trigger, error) {
+			return schedule(ctx, who, in.ID, in.Body)
+		})
+	answer(a, route.RemoveWorkflowSchedule, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Trigger, error) {
 		return schedule(ctx, who, in.ID, wire.WorkflowSchedule{})
 	})
-	act(a, "DELETE /workflows/{id}/webhook", "Close a workflow's webhook", func(ctx context.Context, who org.Actor, in *ByID) error {
-		return ts.CloseWebhook(ctx, who, in.ID)
+	act(a, route.CloseWorkflowWebhook, func(ctx context.Context, who org.Actor, in route.ByID) error {
+		return triggers.CloseWebhook(ctx, who, in.ID)
 	})
-	workflowVersions(a, ws)
+	a.workflowVersions(workflows)
+	a.workflowRuns(workflows, triggers)
 }
 
-func workflowVersions(a huma.API, ws *workflow.Workflows) {
-	answer(a, "POST /workflows/{id}/versions", "Publish a workflow", func(ctx context.Context, who org.Actor, in *byIDWith[*wire.Publishing]) (wire.Workflow, error) {
-		return workflowOf(ws.Publish(ctx, who, in.ID, cmp.Or(in.Body, new(wire.Publishing)).Revision))
-	})
-	answer(a, "GET /workflows/{id}/versions", "List a workflow's versions", func(ctx context.Context, who org.Actor, in *pageOf) (wire.List[wire.WorkflowVersion], error) {
-		page, err := ws.Versions(ctx, who, in.ID, in.page())
-		return list(page.Items, page.Next, workflowVersionOf), err
-	})
-	type numbered struct {
-		ByID
-		Number int64 `path:"number"`
-	}
-	answer(a, "GET /workflows/{id}/versions/{number}", "Get a workflow's version", func(ctx context.Context, who org.Actor, in *numbered) (wire.WorkflowVersion, error) {
-		v, err := ws.Version(ctx, who, in.ID, in.Number)
-		return workflowVersionOf(v), err
-	})
-	answer(a, "POST /workflows/{id}/versions/{number}/restore", "Restore a workflow's version", func(ctx context.Context, who org.Actor, in *numbered) (wire.Workflow, error) {
-		return workflowOf(ws.Restore(ctx, who, in.ID, in.Number))
-	})
-	type pair struct {
-		ByID
-		From int64 `query:"from" doc:"A version; the draft if left out"`
-		To   int64 `query:"to" doc:"Likewise"`
-	}
-	answer(a, "GET /workflows/{id}/diff", "Compare a workflow's versions", func(ctx context.Context, who org.Actor, in *pair) (wire.WorkflowDiff, error) {
-		diff, err := ws.Compare(ctx, who, in.ID, in.From, in.To)
-		return wire.WorkflowDiff{Diff: diff}, err
-	})
-}
-
-func workflowRuns(a huma.API, ws *workflow.Workflows, ts *trigger.Triggers) {
-	answer(a, "POST /workflows/{id}/runs", "Run a workflow", func(ctx context.Context, who org.Actor, in *byIDWith[*wire.WorkflowInput]) (wire.WorkflowRun, error) {
-		if err := ws.MustExist(ctx, who, in.ID); err != nil {
-			return wire.WorkflowRun{}, err
+func (a *API) workflowVersions(workflows *workflow.Workflows) {
+	answer(a, route.PublishWorkflow,
+		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[*wire.Publishing]) (wire.Workflow, error) {
+			draft, err := workflows.Publish(ctx, who, in.ID, cmp.Or(in.Body, new(wire.Publishing)).Revision)
+			if err != nil {
+				return wire.Workflow{}, err
+			}
+			return workflowOf(draft), nil
+		})
+	answer(a, route.ListWorkflowVersions,
+		func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.WorkflowVersion], error) {
+			page, err := workflows.Versions(ctx, who, in.ID, pageAsked(in.Paging))
+			if err != nil {
+				return wire.List[wire.WorkflowVersion]{}, err
+			}
+			return listOf(page, workflowVersionOf), nil
+		})
+	answer(a, route.GetWorkflowVersion, func(ctx context.Context, who org.Actor, in route.ByVersion) (wire.WorkflowVersion, error) {
+		v, err := workflows.Version(ctx, who, in.ID, in.Number)
+		if err != nil {
+			return wire.WorkflowVersion{}, err
 		}
-		r, err := ts.RunNow(ctx, who, in.ID, cmp.Or(in.Body, new(wire.WorkflowInput)).Input)
-		return listedRunOf(r), err
+		return workflowVersionOf(v), nil
 	})
-	answer(a, "GET /workflows/{id}/runs", "List a workflow's runs", func(ctx context.Context, who org.Actor, in *pageOf) (wire.List[wire.WorkflowRun], error) {
-		if err := ws.MustExist(ctx, who, in.ID); err != nil {
+	answer(a, route.RestoreWorkflowVersion, func(ctx context.Context, who org.Actor, in route.ByVersion) (wire.Workflow, error) {
+		draft, err := workflows.Restore(ctx, who, in.ID, in.Number)
+		if err != nil {
+			return wire.Workflow{}, err
+		}
+		return workflowOf(draft), nil
+	})
+	answer(a, route.CompareWorkflowVersions, func(ctx context.Context, who org.Actor, in route.VersionPair) (wire.WorkflowDiff, error) {
+		diff, err := workflows.Compare(ctx, who, in.ID, in.From, in.To)
+		if err != nil {
+			return wire.WorkflowDiff{}, err
+		}
+		return wire.WorkflowDiff{Diff: diff}, nil
+	})
+}
+
+func (a *API) workflowRuns(workflows *workflow.Workflows, triggers *trigger.Triggers) {
+	answer(a, route.RunWorkflow,
+		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[*wire.WorkflowInput]) (wire.WorkflowRun, error) {
+			if err := workflows.MustExist(ctx, who, in.ID); err != nil {
+				return wire.WorkflowRun{}, err
+			}
+			r, err := triggers.RunNow(ctx, who, in.ID, cmp.Or(in.Body, new(wire.WorkflowInput)).Input)
+			if err != nil {
+				return wire.WorkflowRun{}, err
+			}
+			return listedRunOf(r), nil
+		})
+	answer(a, route.ListWorkflowRuns, func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.WorkflowRun], error) {
+		if err := workflows.MustExist(ctx, who, in.ID); err != nil {
 			return wire.List[wire.WorkflowRun]{}, err
 		}
-		page, err := ts.Runs(ctx, who, in.ID, in.page())
-		return list(page.Items, page.Next, listedRunOf), err
+		page, err := triggers.Runs(ctx, who, in.ID, pageAsked(in.Paging))
+		if err != nil {
+			return wire.List[wire.WorkflowRun]{}, err
+		}
+		return listOf(page, listedRunOf), nil
 	})
-	answer(a, "GET /workflow-runs/{id}", "Get a workflow's run", func(ctx context.Context, who org.Actor, in *ByID) (wire.WorkflowRun, error) {
-		r, err := ws.Run(ctx, who, in.ID)
+	answer(a, route.GetWorkflowRun, func(ctx context.Context, who org.Actor, in route.ByID) (wire.WorkflowRun, error) {
+		r, err := workflows.Run(ctx, who, in.ID)
+		if err != nil {
+			return wire.WorkflowRun{}, err
+		}
 		return wire.WorkflowRun{
-			ID: r.ID, Workflow: r.WorkflowID, Version: r.Version, State: string(r.State), Cause: string(r.Cause), Detail: r.Detail, Starter: r.StarterName,
-			Outcome: r.Outcome(), Input: r.Input, Output: r.Output, Cost: r.Cost.Amount.String(),
-			Conversation: r.ConversationID, CreatedAt: r.CreatedAt.Time, EndedAt: r.EndedAt.Time,
-		}, err
+			ID:           r.ID,
+			Workflow:     r.WorkflowID,
+			Version:      r.Version,
+			State:        string(r.State),
+			Cause:        string(r.Cause),
+			Detail:       r.Detail,
+			Starter:      r.StarterName,
+			Outcome:      r.Outcome(),
+			Input:        r.Input,
+			Output:       r.Output,
+			Cost:         r.Cost.Amount.String(),
+			Conversation: r.ConversationID,
+			CreatedAt:    r.CreatedAt.Time,
+			EndedAt:      r.EndedAt.Time,
+		}, nil
 	})
-	answer(a, "GET /workflow-runs/{id}/steps", "List a run's steps", func(ctx context.Context, who org.Actor, in *pageOf) (wire.List[wire.WorkflowStep], error) {
-		page, err := ws.RunSteps(ctx, who, in.ID, in.page())
-		return list(page.Items, page.Next, func(s workflow.Step) wire.WorkflowStep {
-			return wire.WorkflowStep{
-				Number: s.Number, Step: s.StepID, Kind: string(s.Kind), Pass: s.Passes, State: string(s.State), Input: s.Input, Output: s.Output, Detail: s.Detail,
-				Outcome: s.Outcome(), Card: s.CardID, Delivery: string(s.Delivery.State),
-				Cost: s.Cost.Amount.String(), Tokens: s.Cost.Tokens, StartedAt: s.StartedAt.Time, EndedAt: s.EndedAt.Time,
-			}
-		}), err
+	answer(a, route.ListRunSteps, func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.WorkflowStep], error) {
+		page, err := workflows.RunSteps(ctx, who, in.ID, pageAsked(in.Paging))
+		if err != nil {
+			return wire.List[wire.WorkflowStep]{}, err
+		}
+		return listOf(page, workflowStepOf), nil
 	})
+}
+
+func workflowStepOf(s workflow.Step) wire.WorkflowStep {
+	return wire.WorkflowStep{
+		Number:    s.Number,
+		Step:      s.StepID,
+		Kind:      string(s.Kind),
+		Pass:      s.Passes,
+		State:     string(s.State),
+		Input:     s.Input,
+		Output:    s.Output,
+		Detail:    s.Detail,
+		Outcome:   s.Outcome(),
+		Card:      s.CardID,
+		Delivery:  string(s.Delivery.State),
+		Cost:      s.Cost.Amount.String(),
+		Tokens:    s.Cost.Tokens,
+		StartedAt: s.StartedAt.Time,
+		EndedAt:   s.EndedAt.Time,
+	}
 }
 
 func workflowNameOf(w workflow.Workflow) wire.WorkflowName {
-	return wire.WorkflowName{ID: w.ID, Name: w.Name, Owner: w.OwnerID, Workspace: w.WorkspaceID, Version: w.Version, CreatedAt: w.CreatedAt.Time}
+	return wire.WorkflowName{
+		ID:        w.ID,
+		Name:      w.Name,
+		Owner:     w.OwnerID,
+		Workspace: w.WorkspaceID,
+		Version:   w.Version,
+		CreatedAt: w.CreatedAt.Time,
+	}
 }
 
-func workflowOf(d workflow.Draft, err error) (wire.Workflow, error) {
+func workflowOf(d workflow.Draft) wire.Workflow {
 	return wire.Workflow{
 		WorkflowName: workflowNameOf(d.Workflow), YAML: d.Draft, Revision: d.Revision, Changed: d.Changed,
 		Faults: each(d.Faults, func(f flow.Fault) wire.WorkflowFault {
 			return wire.WorkflowFault{Line: f.Line, Step: f.Step, Message: f.Message}
 		}),
-	}, err
+	}
 }
 
 func workflowVersionOf(v workflow.Version) wire.WorkflowVersion {
@@ -139,7 +213,17 @@ func workflowVersionOf(v workflow.Version) wire.WorkflowVersion {
 
 func listedRunOf(r trigger.Run) wire.WorkflowRun {
 	return wire.WorkflowRun{
-		ID: cmp.Or(r.RunID, r.ID), Workflow: r.TriggerID, Version: r.Version, State: string(r.State), Cause: string(r.Cause), Detail: r.Detail, Source: string(r.Source),
-		Outcome: r.Outcome(), Output: r.Result, Conversation: r.ConversationID, CreatedAt: r.CreatedAt.Time, EndedAt: r.EndedAt.Time,
+		ID:           cmp.Or(r.RunID, r.ID),
+		Workflow:     r.TriggerID,
+		Version:      r.Version,
+		State:        string(r.State),
+		Cause:        string(r.Cause),
+		Detail:       r.Detail,
+		Source:       string(r.Source),
+		Outcome:      r.Outcome(),
+		Output:       r.Result,
+		Conversation: r.ConversationID,
+		CreatedAt:    r.CreatedAt.Time,
+		EndedAt:      r.EndedAt.Time,
 	}
 }

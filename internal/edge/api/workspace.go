@@ -3,85 +3,102 @@ package api
 import (
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"remit/internal/account/org"
 	"remit/internal/account/workspace"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/gate"
 	"remit/internal/undo"
 )
 
-// Part is the input of a route whose path names a part of something.
-type Part struct {
-	ByID
-	Name string `path:"name"`
-}
-
-func workspaces(a huma.API, ws *workspace.Workspaces, versions *undo.Keeper) {
-	shares(a, ws)
-	// seated answers with the workspace that an operation gives, as the caller has it.
-	seated := func(ctx context.Context, who org.Actor, id string, err error) (wire.Workspace, error) {
+// Workspaces adds the routes of workspaces. Moving one goes through the keeper, which moves its versions along.
+func (a *API) Workspaces(workspaces *workspace.Workspaces, keeper *undo.Keeper) {
+	// get answers with a workspace as the caller has it.
+	get := func(ctx context.Context, who org.Actor, in route.ByID) (wire.Workspace, error) {
+		w, err := workspaces.Seat(ctx, who, in.ID)
 		if err != nil {
 			return wire.Workspace{}, err
 		}
-		s, err := ws.Seat(ctx, who, id)
-		return workspaceOf(s), err
+		return workspaceOf(w), nil
 	}
-	answer(a, "GET /workspaces", "List workspaces", func(ctx context.Context, who org.Actor, _ *nothing) (wire.List[wire.Workspace], error) {
-		all, err := ws.Seats(ctx, who)
-		return list(all, "", workspaceOf), err
+	answer(a, route.ListWorkspaces, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Workspace], error) {
+		all, err := workspaces.Seats(ctx, who)
+		if err != nil {
+			return wire.List[wire.Workspace]{}, err
+		}
+		return listPart(all, in, workspaceOf)
 	})
-	answer(a, "POST /workspaces", "Open a workspace", func(ctx context.Context, who org.Actor, in *body[wire.OpenWorkspace]) (wire.Workspace, error) {
-		w, err := ws.Open(ctx, who, in.Body.Folder, workspace.Shell{Path: in.Body.Path, Variables: in.Body.Shell})
-		return seated(ctx, who, w.ID, err)
+	answer(a, route.OpenWorkspace, func(ctx context.Context, who org.Actor, in route.WithBody[wire.OpenWorkspace]) (wire.Workspace, error) {
+		w, err := workspaces.Open(ctx, who, in.Body.Folder, workspace.Shell{Path: in.Body.Path, Variables: in.Body.Shell})
+		if err != nil {
+			return wire.Workspace{}, err
+		}
+		return get(ctx, who, route.ID(w.ID))
 	})
-	answer(a, "POST /workspaces/managed", "Make a managed workspace", func(ctx context.Context, who org.Actor, in *body[wire.NewWorkspace]) (wire.Workspace, error) {
-		w, err := ws.Manage(ctx, who, in.Body.Name)
-		return seated(ctx, who, w.ID, err)
-	})
-	answer(a, "GET /workspaces/{id}", "Get a workspace", func(ctx context.Context, who org.Actor, in *ByID) (wire.Workspace, error) {
-		return seated(ctx, who, in.ID, nil)
-	})
-	answer(a, "PATCH /workspaces/{id}", "Change a workspace", func(ctx context.Context, who org.Actor, in *byIDWith[wire.WorkspaceChange]) (wire.Workspace, error) {
-		_, err := ws.Configure(ctx, who, in.ID, workspace.Change(in.Body))
-		return seated(ctx, who, in.ID, err)
-	})
-	answer(a, "POST /workspaces/{id}/move", "Point a workspace at its folder's new place",
-		func(ctx context.Context, who org.Actor, in *byIDWith[wire.Move]) (wire.Workspace, error) {
-			return seated(ctx, who, in.ID, versions.Move(ctx, who, ws, in.ID, workspace.Move(in.Body)))
+	answer(a, route.MakeManagedWorkspace,
+		func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewWorkspace]) (wire.Workspace, error) {
+			w, err := workspaces.Manage(ctx, who, in.Body.Name)
+			if err != nil {
+				return wire.Workspace{}, err
+			}
+			return get(ctx, who, route.ID(w.ID))
 		})
-	act(a, "DELETE /workspaces/{id}", "Remove a workspace whose folder has gone", func(ctx context.Context, who org.Actor, in *ByID) error {
-		return ws.Remove(ctx, who, in.ID)
+	answer(a, route.GetWorkspace, get)
+	answer(a, route.ChangeWorkspace,
+		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.WorkspaceChange]) (wire.Workspace, error) {
+			if _, err := workspaces.Configure(ctx, who, in.ID, workspace.Change(in.Body)); err != nil {
+				return wire.Workspace{}, err
+			}
+			return get(ctx, who, route.ID(in.ID))
+		})
+	answer(a, route.MoveWorkspace, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Move]) (wire.Workspace, error) {
+		if err := keeper.Move(ctx, who, workspaces, in.ID, workspace.Move(in.Body)); err != nil {
+			return wire.Workspace{}, err
+		}
+		return get(ctx, who, route.ID(in.ID))
 	})
+	act(a, route.RemoveWorkspace, func(ctx context.Context, who org.Actor, in route.ByID) error {
+		return workspaces.Remove(ctx, who, in.ID)
+	})
+	a.variables(workspaces)
+	a.rules(workspaces)
+}
 
-	answer(a, "GET /workspaces/{id}/variables", "List variables", func(ctx context.Context, who org.Actor, in *ByID) (wire.List[wire.Variable], error) {
-		all, err := ws.Variables(ctx, who, in.ID)
-		return list(all, "", func(v workspace.Variable) wire.Variable {
-			return wire.Variable{Name: v.Name, Value: wire.Value{Value: v.Value, Secret: v.Secret}}
-		}), err
+func (a *API) variables(workspaces *workspace.Workspaces) {
+	answer(a, route.ListVariables, func(ctx context.Context, who org.Actor, in route.ListingByID) (wire.List[wire.Variable], error) {
+		all, err := workspaces.Variables(ctx, who, in.ID)
+		if err != nil {
+			return wire.List[wire.Variable]{}, err
+		}
+		return listPart(all, in.Listing, variableOf)
 	})
-	type setVariable struct {
-		Part
-		Body wire.Value
-	}
-	act(a, "PUT /workspaces/{id}/variables/{name}", "Set a variable", func(ctx context.Context, who org.Actor, in *setVariable) error {
-		return ws.SetVariable(ctx, who, workspace.Variable{WorkspaceID: in.ID, Name: in.Name, Value: in.Body.Value, Secret: in.Body.Secret})
+	act(a, route.SetVariable, func(ctx context.Context, who org.Actor, in route.ByNameWithBody[wire.Value]) error {
+		return workspaces.SetVariable(ctx, who, workspace.Variable{
+			WorkspaceID: in.ID,
+			Name:        in.Name,
+			Value:       in.Body.Value,
+			Secret:      in.Body.Secret,
+		})
 	})
-	act(a, "DELETE /workspaces/{id}/variables/{name}", "Remove a variable", func(ctx context.Context, who org.Actor, in *Part) error {
-		return ws.RemoveVariable(ctx, who, in.ID, in.Name)
+	act(a, route.RemoveVariable, func(ctx context.Context, who org.Actor, in route.ByName) error {
+		return workspaces.RemoveVariable(ctx, who, in.ID, in.Name)
 	})
+}
 
-	answer(a, "GET /workspaces/{id}/rules", "List rules", func(ctx context.Context, who org.Actor, in *ByID) (wire.List[wire.Rule], error) {
-		all, err := ws.Rules(ctx, who, in.ID)
-		return list(all, "", ruleOf), err
+func (a *API) rules(workspaces *workspace.Workspaces) {
+	answer(a, route.ListRules, func(ctx context.Context, who org.Actor, in route.ListingByID) (wire.List[wire.Rule], error) {
+		all, err := workspaces.Rules(ctx, who, in.ID)
+		if err != nil {
+			return wire.List[wire.Rule]{}, err
+		}
+		return listPart(all, in.Listing, ruleOf)
 	})
-	act(a, "DELETE /workspaces/{id}/rules", "Remove all rules", func(ctx context.Context, who org.Actor, in *ByID) error {
-		_, err := ws.ForgetAll(ctx, who, in.ID)
+	act(a, route.RemoveAllRules, func(ctx context.Context, who org.Actor, in route.ByID) error {
+		_, err := workspaces.ForgetAll(ctx, who, in.ID)
 		return err
 	})
-	act(a, "DELETE /workspaces/{id}/rules/{name}", "Remove a rule", func(ctx context.Context, who org.Actor, in *Part) error {
-		return ws.Forget(ctx, who, in.ID, in.Name)
+	act(a, route.RemoveRule, func(ctx context.Context, who org.Actor, in route.ByName) error {
+		return workspaces.Forget(ctx, who, in.ID, in.Name)
 	})
 }
 
@@ -89,10 +106,24 @@ func workspaceOf(w workspace.Seat) wire.Workspace {
 	s := w.Settings
 	warn, most := s.CallLimits(true)
 	return wire.Workspace{
-		ID: w.ID, Name: s.Name, Folders: s.Folders, Gone: w.GoneFolders(),
-		Owner: w.OwnerID, OwnerName: w.OwnerName, Access: string(w.Access), Level: string(w.Level),
-		WarnCalls: warn, MaxCalls: most, NoNetwork: s.NoNetwork, DeleteScratch: s.DeleteScratch, RequireGrants: s.RequireGrants,
+		ID:            w.ID,
+		Name:          s.Name,
+		Folders:       s.Folders,
+		Gone:          w.GoneFolders(),
+		Owner:         w.OwnerID,
+		OwnerName:     w.OwnerName,
+		Access:        string(w.Access),
+		Level:         string(w.Level),
+		WarnCalls:     warn,
+		MaxCalls:      most,
+		NoNetwork:     s.NoNetwork,
+		DeleteScratch: s.DeleteScratch,
+		RequireGrants: s.RequireGrants,
 	}
+}
+
+func variableOf(v workspace.Variable) wire.Variable {
+	return wire.Variable{Name: v.Name, Value: wire.Value{Value: v.Value, Secret: v.Secret}}
 }
 
 func ruleOf(r workspace.Remembered) wire.Rule {
@@ -101,7 +132,13 @@ func ruleOf(r workspace.Remembered) wire.Rule {
 		scope = gate.InConversation
 	}
 	return wire.Rule{
-		ID: r.ID, Effect: rule.Effect.String(), Words: r.Sentence(), Scope: string(scope), Conversation: r.ConversationID,
-		Class: string(rule.Class), Target: rule.Target, CreatedAt: r.CreatedAt.Time,
+		ID:           r.ID,
+		Effect:       rule.Effect.String(),
+		Words:        r.Sentence(),
+		Scope:        string(scope),
+		Conversation: r.ConversationID,
+		Class:        string(rule.Class),
+		Target:       rule.Target,
+		CreatedAt:    r.CreatedAt.Time,
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"remit/internal/edge/cli/exit"
 	"remit/internal/edge/cli/relay"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
 
@@ -28,31 +28,33 @@ func actionCommand() *cobra.Command {
 }
 
 // asAgent makes a command's function of one that acts with the agents' credential, and so can decide no card.
-func asAgent(f func(s session, query string, args []string) error) func(*cobra.Command, []string) error {
+func asAgent(f func(s session, args []string) error) runFunc {
 	return connected(func(s session, args []string) error {
 		s.server = s.server.AsAgent()
-		query := agentQuery(s.Command, s.server)
-		query.Set("client", "remit action")
-		return f(s, query.Encode(), args)
+		return f(s, args)
 	})
 }
 
-// agentQuery says where the agent works, and how long it waits. This machine's folders mean nothing to a remote server.
-func agentQuery(cmd *cobra.Command, server *client.Client) url.Values {
-	query := url.Values{}
-	if flag := cmd.Flags().Lookup("workspace"); flag != nil {
-		place := flag.Value.String()
-		if folder, err := filepath.Abs(place); err == nil && server.Local {
-			if _, err := os.Stat(folder); err == nil {
-				place = folder
-			}
-		}
-		query.Set("workspace", place)
+// agentPlace says where the agent works. A folder is given in full, but only to a server on this machine, since
+// it means nothing to another.
+func agentPlace(s session) route.Place {
+	place := route.Place{Workspace: s.Flag("workspace").Value.String(), Client: "remit action"}
+	folder, err := filepath.Abs(place.Workspace)
+	if err != nil || !s.server.Local {
+		return place
 	}
-	if flag := cmd.Flags().Lookup("wait"); flag != nil && flag.Changed {
-		query.Set("wait", flag.Value.String())
+	if _, err := os.Stat(folder); err == nil {
+		place.Workspace = folder
 	}
-	return query
+	return place
+}
+
+// waitGiven returns the value of --wait, or nothing for the server's default.
+func waitGiven(s session) string {
+	if !s.Flags().Changed("wait") {
+		return ""
+	}
+	return s.Flag("wait").Value.String()
 }
 
 func addWait(cmd *cobra.Command) *cobra.Command {
@@ -62,26 +64,36 @@ func addWait(cmd *cobra.Command) *cobra.Command {
 
 func mcpCommand() *cobra.Command {
 	return addWait(addWorkspace(&cobra.Command{
-		Use: "mcp", Short: "Serve the workspace's tools and the connectors' to an MCP client, over stdio", Args: cobra.NoArgs,
+		Use:     "mcp",
+		Short:   "Serve the workspace's tools and the connectors' to an MCP client, over stdio",
+		Args:    cobra.NoArgs,
 		Example: "  claude mcp add remit -- remit mcp",
 		RunE: connected(func(s session, _ []string) error {
-			r := relay.Relay{Out: s.OutOrStdout(), Query: agentQuery(s.Command, s.server), Connect: func(ctx context.Context) (*client.Client, error) {
-				server, err := client.Connect(ctx)
-				if err != nil {
-					return nil, err
-				}
-				return server.AsAgent(), nil
-			}}
-			return r.Run(s.ctx, s.InOrStdin())
+			query := url.Values{"workspace": {agentPlace(s).Workspace}}
+			if wait := waitGiven(s); wait != "" {
+				query.Set("wait", wait)
+			}
+			return relay.New(connectAsAgent, query, s.OutOrStdout()).Run(s.ctx, s.InOrStdin())
 		}),
 	}))
 }
 
+func connectAsAgent(ctx context.Context) (*client.Client, error) {
+	server, err := client.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return server.AsAgent(), nil
+}
+
 func bindCommand() *cobra.Command {
 	return addJSON(addWorkspace(&cobra.Command{
-		Use: "bind CODE", Short: "Attach a grant to the agents that work in this folder", Args: takes("CODE"),
-		RunE: asAgent(func(s session, query string, args []string) error {
-			bound, err := client.Send[wire.Binding](s.ctx, s.server, http.MethodPost, "/bindings?"+query, wire.BindCode{Code: args[0]})
+		Use:   "bind CODE",
+		Short: "Attach a grant to the agents that work in this folder",
+		Args:  takes("CODE"),
+		RunE: asAgent(func(s session, args []string) error {
+			in := route.PlaceWithBody[wire.BindCode]{Place: agentPlace(s), Body: wire.BindCode{Code: args[0]}}
+			bound, err := call(s, route.BindGrant, in)
 			if err != nil {
 				return err
 			}
@@ -90,17 +102,19 @@ func bindCommand() *cobra.Command {
 	}))
 }
 
-// sendsAction makes a command that posts a call to the route.
-func sendsAction(verb, short, path string) *cobra.Command {
+// sendsAction makes a command that reads a call from its arguments, and sends it.
+func sendsAction(verb, short string, send func(session, wire.NewAction) (wire.Action, error)) *cobra.Command {
 	return addJSON(addWorkspace(&cobra.Command{
-		Use: verb + " TOOL [JSON | - | NAME=TEXT...]", Short: short, Args: cobra.MinimumNArgs(1),
+		Use:     verb + " TOOL [JSON | - | NAME=TEXT...]",
+		Short:   short,
+		Args:    cobra.MinimumNArgs(1),
 		Example: fmt.Sprintf("  remit action %s shell 'command=rm -r build'\n  remit action %[1]s crm_find '{\"id\": 7}'", verb),
-		RunE: asAgent(func(s session, query string, args []string) error {
+		RunE: asAgent(func(s session, args []string) error {
 			arguments, err := toolArguments(args[1:])
 			if err != nil {
 				return exit.Usage(err)
 			}
-			a, err := client.Send[wire.Action](s.ctx, s.server, http.MethodPost, path+"?"+query, wire.NewAction{Tool: args[0], Arguments: arguments})
+			a, err := send(s, wire.NewAction{Tool: args[0], Arguments: arguments})
 			if err != nil {
 				return err
 			}
@@ -110,18 +124,25 @@ func sendsAction(verb, short, path string) *cobra.Command {
 }
 
 func prepareAction() *cobra.Command {
-	return sendsAction("prepare", "Judge a call, and run nothing", "/actions/prepare")
+	return sendsAction("prepare", "Judge a call, and run nothing", func(s session, a wire.NewAction) (wire.Action, error) {
+		return call(s, route.PrepareAction, route.PlaceWithBody[wire.NewAction]{Place: agentPlace(s), Body: a})
+	})
 }
 
 func runAction() *cobra.Command {
-	return addWait(sendsAction("run", "Make a call. The same again joins its card, and runs it once after approval.", "/actions"))
+	const short = "Make a call. The same again joins its card, and runs it once after approval."
+	return addWait(sendsAction("run", short, func(s session, a wire.NewAction) (wire.Action, error) {
+		return call(s, route.RunAction, route.ActionToRun{Place: agentPlace(s), Wait: waitGiven(s), Body: a})
+	}))
 }
 
 func actionStatus() *cobra.Command {
 	return addJSON(addWait(&cobra.Command{
-		Use: "status ID", Short: "Wait for a call's card, and show where the call stands", Args: takes("ID"),
-		RunE: asAgent(func(s session, query string, args []string) error {
-			a, err := client.Get[wire.Action](s.ctx, s.server, route("/actions/%s?", args[0])+query)
+		Use:   "status ID",
+		Short: "Wait for a call's card, and show where the call stands",
+		Args:  takes("ID"),
+		RunE: asAgent(func(s session, args []string) error {
+			a, err := call(s, route.GetAction, route.ActionQuery{ID: args[0], Wait: waitGiven(s)})
 			if err != nil {
 				return err
 			}
@@ -157,21 +178,30 @@ func toolArguments(words []string) (json.RawMessage, error) {
 // inTerminal has a note name the command instead of the tool.
 var inTerminal = strings.NewReplacer("with action_status", "with `remit action status ID`")
 
-// reportAction gives a pipe the tool's result alone.
-func reportAction(s session, a wire.Action) (err error) {
-	switch note := inTerminal.Replace(a.Note); {
-	case wantsJSON(s.Command) || a.State != wire.ActionDone:
-		err = report(s.Command, a, note)
-	case isTerminal(os.Stdout):
-		err = report(s.Command, a, strings.TrimSpace(a.Result+"\n"+note))
-	default:
-		if _, err = fmt.Fprintln(s.OutOrStdout(), strings.TrimSuffix(a.Result, "\n")); note != "" {
-			s.PrintErrln(text.Visible(note))
-		}
+// printAction gives a pipe the tool's result alone.
+func printAction(s session, a wire.Action) error {
+	note := inTerminal.Replace(a.Note)
+	if wantsJSON(s.Command) || a.State != wire.ActionDone {
+		return report(s.Command, a, note)
+	}
+	if isTerminal(os.Stdout) {
+		return report(s.Command, a, strings.TrimSpace(a.Result+"\n"+note))
+	}
+	if _, err := fmt.Fprintln(s.OutOrStdout(), strings.TrimSuffix(a.Result, "\n")); err != nil {
+		return fmt.Errorf("printing the result: %w", err)
+	}
+	if note != "" {
+		s.PrintErrln(text.Visible(note))
+	}
+	return nil
+}
+
+// reportAction prints where a call stands, and gives the exit code for that.
+func reportAction(s session, a wire.Action) error {
+	if err := printAction(s, a); err != nil {
+		return err
 	}
 	switch {
-	case err != nil:
-		return err
 	case a.State == wire.ActionWaiting:
 		return exit.NeedsApproval
 	case a.State == wire.ActionDenied:

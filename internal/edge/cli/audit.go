@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/internal/decide/policy"
-	"remit/internal/edge/cli/client"
 	"remit/internal/edge/cli/exit"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
 
@@ -36,23 +36,31 @@ func (q *auditQuery) addScope(cmd *cobra.Command) {
 func (q *auditQuery) addFilters(cmd *cobra.Command) {
 	q.addScope(cmd)
 	q.until.dayEnds = true
-	cmd.Flags().StringVar(&q.action, "action", "", "only this action, such as card.allowed, or all of a noun's, such as card")
+	cmd.Flags().StringVar(&q.action, "action", "",
+		"only this action, such as card.allowed, or all of a noun's, such as card")
 	cmd.Flags().StringVar(&q.text, "text", "", "only entries that hold these `words`")
 	cmd.Flags().Var(&q.since, "since", "from this day (2026-01-31), time (RFC 3339) or age (90m, 24h, 7d)")
 	cmd.Flags().Var(&q.until, "until", "to the end of this day, or before this time or age")
 }
 
-func (q *auditQuery) encode() (string, error) {
+// filter returns the query as the API takes it. A workspace that is written as a path is given in full.
+func (q *auditQuery) filter() (route.AuditFilter, error) {
 	workspace := q.workspace
 	if workspace == "." || workspace == ".." || strings.ContainsRune(filepath.ToSlash(workspace), '/') {
 		folder, err := filepath.Abs(workspace)
 		if err != nil {
-			return "", err
+			return route.AuditFilter{}, fmt.Errorf("finding the workspace: %w", err)
 		}
 		resolved, _ := filepath.EvalSymlinks(folder) // it may be gone, or on another machine
 		workspace = cmp.Or(resolved, folder)
 	}
-	return route("person=%s&workspace=%s&action=%s&text=%s&since=%s&until=%s", q.person, workspace, q.action, q.text, q.since.String(), q.until.String()), nil
+	return route.AuditFilter{
+		AuditScope: route.AuditScope{Person: q.person, Workspace: workspace},
+		Action:     q.action,
+		Text:       q.text,
+		Since:      q.since.at,
+		Until:      q.until.at,
+	}, nil
 }
 
 // An auditTime is a flag that takes a day, a time or an age.
@@ -70,16 +78,16 @@ func (t *auditTime) String() string {
 	return t.at.Format(time.RFC3339Nano)
 }
 
-func (t *auditTime) Set(value string) (err error) {
-	t.at, err = time.ParseInLocation(time.DateOnly, value, time.Local)
-	if err == nil {
+func (t *auditTime) Set(value string) error {
+	if day, err := time.ParseInLocation(time.DateOnly, value, time.Local); err == nil {
+		t.at = day
 		if t.dayEnds {
-			t.at = t.at.AddDate(0, 0, 1)
+			t.at = day.AddDate(0, 0, 1)
 		}
 		return nil
 	}
-	t.at, err = time.Parse(time.RFC3339, value)
-	if err == nil {
+	if at, err := time.Parse(time.RFC3339, value); err == nil {
+		t.at = at
 		return nil
 	}
 	if number, ok := strings.CutSuffix(value, "d"); ok {
@@ -89,33 +97,37 @@ func (t *auditTime) Set(value string) (err error) {
 		}
 	}
 	age, err := time.ParseDuration(value)
-	t.at = time.Now().Add(-age)
 	if err != nil || age < 0 {
 		return errors.New("write a day (2026-01-31), a time (2026-01-31T09:00:00Z) or an age (90m, 24h, 7d)")
 	}
+	t.at = time.Now().Add(-age)
 	return nil
+}
+
+var auditTable = table[wire.AuditEntry]{
+	heading: "SEQ\tTIME\tWHO\tACTION\tSUMMARY",
+	empty:   "There are no such entries.",
+	row: func(e wire.AuditEntry) []string {
+		if e.Erased {
+			e.Summary = "(erased)"
+		}
+		return []string{strconv.FormatInt(e.Seq, 10), clock(e.Time), e.ActorName, e.Action, e.Summary}
+	},
 }
 
 func listAudit() *cobra.Command {
 	var limit uint
 	var q auditQuery
 	cmd := addJSON(&cobra.Command{
-		Use: "list", Short: "List entries, the newest first", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "List entries, the newest first",
+		Args:  cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
-			query, err := q.encode()
+			filter, err := q.filter()
 			if err != nil {
 				return err
 			}
-			entries, err := pages[wire.AuditEntry](s, limit, "/audit?"+query)
-			if err != nil {
-				return err
-			}
-			return table[wire.AuditEntry]{"SEQ\tTIME\tWHO\tACTION\tSUMMARY", "There are no such entries.", func(e wire.AuditEntry) []string {
-				if e.Erased {
-					e.Summary = "(erased)"
-				}
-				return []string{strconv.FormatInt(e.Seq, 10), clock(e.Time), e.ActorName, e.Action, e.Summary}
-			}}.print(s.Command, entries)
+			return printPages(s, auditTable, route.ListAudit, route.AuditPage{AuditFilter: filter}, limit)
 		}),
 	})
 	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "list only the newest `N`")
@@ -127,16 +139,18 @@ func exportAudit() *cobra.Command {
 	var format string
 	var q auditQuery
 	cmd := &cobra.Command{
-		Use: "export", Short: "Print entries as CSV or JSON lines, the oldest first", Args: cobra.NoArgs,
+		Use:   "export",
+		Short: "Print entries as CSV or JSON lines, the oldest first",
+		Args:  cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
 			if format != "csv" && format != "jsonl" {
 				return exit.Usage(fmt.Errorf("%q is not a format: use csv or jsonl", format))
 			}
-			query, err := q.encode()
+			filter, err := q.filter()
 			if err != nil {
 				return err
 			}
-			return s.server.Download(s.ctx, "/audit/export?format="+format+"&"+query, s.OutOrStdout())
+			return download(s, route.ExportAudit, route.AuditExport{AuditFilter: filter, Format: format})
 		}),
 	}
 	cmd.Flags().StringVar(&format, "format", "csv", "csv or jsonl")
@@ -148,16 +162,19 @@ func exportAudit() *cobra.Command {
 func whatIfAudit() *cobra.Command {
 	var q auditQuery
 	cmd := addJSON(&cobra.Command{
-		Use: "what-if LEVEL", Short: "Replay the past week's calls at another level", Args: takes("LEVEL"), ValidArgs: []string{"ask", "auto", "full"},
+		Use:       "what-if LEVEL",
+		Short:     "Replay the past week's calls at another level",
+		Args:      takes("LEVEL"),
+		ValidArgs: []string{"ask", "auto", "full"},
 		RunE: connected(func(s session, args []string) error {
 			if _, err := policy.ParseLevel(args[0]); err != nil {
 				return exit.Usage(err)
 			}
-			query, err := q.encode()
+			filter, err := q.filter()
 			if err != nil {
 				return err
 			}
-			w, err := client.Get[wire.WhatIf](s.ctx, s.server, "/audit/what-if?level="+args[0]+"&"+query)
+			w, err := call(s, route.WhatIf, route.WhatIfQuery{AuditScope: filter.AuditScope, Level: args[0]})
 			if err != nil {
 				return err
 			}
@@ -185,16 +202,18 @@ func replayed(heading string, r wire.Replays) string {
 
 func verifyAudit() *cobra.Command {
 	return addJSON(&cobra.Command{
-		Use: "verify", Short: "Check that no entry was changed or removed", Args: cobra.NoArgs,
+		Use:   "verify",
+		Short: "Check that no entry was changed or removed",
+		Args:  cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
-			v, err := get[wire.Verification](s, "/audit/verify")
-			switch {
-			case err != nil:
+			v, err := call(s, route.VerifyAudit, route.None{})
+			if err != nil {
 				return err
-			case v.Intact:
-				return report(s.Command, v, fmt.Sprintf("All %d entries are intact. The last hash is %s.", v.Entries, v.Hash))
 			}
-			return errors.Join(report(s.Command, v, fmt.Sprintf("Entry %d is not intact: %s.", v.Altered, v.Problem)), exit.Failed)
+			if !v.Intact {
+				return reportWith(s.Command, exit.Failed, v, fmt.Sprintf("Entry %d is not intact: %s.", v.Altered, v.Problem))
+			}
+			return report(s.Command, v, fmt.Sprintf("All %d entries are intact. The last hash is %s.", v.Entries, v.Hash))
 		}),
 	})
 }

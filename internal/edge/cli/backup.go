@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,29 +16,37 @@ import (
 )
 
 // installation returns the data folder, and the database that the flag or the variable names.
-func installation(cmd *cobra.Command) (in backup.Installation, err error) {
+func installation(cmd *cobra.Command) (backup.Installation, error) {
 	if os.Getenv("REMIT_URL") != "" {
-		return in, exit.Usage(fmt.Errorf("`%s` works on the data folder, so run it on the server's machine, without REMIT_URL", cmd.CommandPath()))
+		const format = "`%s` works on the data folder, so run it on the server's machine, without REMIT_URL"
+		return backup.Installation{}, exit.Usage(fmt.Errorf(format, cmd.CommandPath()))
 	}
-	in.Home, err = home.Open()
-	if err == nil {
-		in.Database, err = database(cmd.Flag("database").Value.String())
+	h, err := home.Open()
+	if err != nil {
+		return backup.Installation{}, err
 	}
-	if in.Database == in.Home.Database() {
-		in.Database = ""
+	location, err := database(cmd.Flag("database").Value.String())
+	if err != nil {
+		return backup.Installation{}, err
 	}
-	return in, err
+	if location == h.Database() {
+		location = ""
+	}
+	return backup.Installation{Home: h, Database: location}, nil
 }
 
 // usedInstallation is installation that, if no database is named, takes that of the running server.
 func usedInstallation(cmd *cobra.Command) (backup.Installation, error) {
 	in, err := installation(cmd)
-	if err != nil || cmd.Flag("database").Changed || os.Getenv("REMIT_DATABASE") != "" {
-		return in, err
+	if err != nil {
+		return backup.Installation{}, err
+	}
+	if cmd.Flag("database").Changed || os.Getenv("REMIT_DATABASE") != "" {
+		return in, nil
 	}
 	running, other := in.Home.OtherDatabase()
 	if other && running == "" {
-		return in, exit.Usage(errors.New("the last server had a database of its own; name it with --database URL"))
+		return backup.Installation{}, exit.Usage(errors.New("the last server had a database of its own; name it with --database URL"))
 	}
 	in.Database = running
 	return in, nil
@@ -50,7 +59,9 @@ func addUsedDatabase(cmd *cobra.Command) *cobra.Command {
 
 func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "backup FILE", Short: "Save the database, the snapshots and the key in one file", Args: takes("FILE"),
+		Use:   "backup FILE",
+		Short: "Save the database, the snapshots and the key in one file",
+		Args:  takes("FILE"),
 		Long: "Saves the database, the snapshots and the key as they are at one moment, whether or not the server runs.\n" +
 			"The workspaces' own folders are not in it. It replaces only a backup of this installation, and never with damaged data.",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -71,15 +82,33 @@ func backupCommand() *cobra.Command {
 func restoreCommand() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
-		Use: "restore FILE", Short: "Go back to a backup, or move to another machine or database", Args: takes("FILE"),
+		Use:   "restore FILE",
+		Short: "Go back to a backup, or move to another machine or database",
+		Args:  takes("FILE"),
 		Long: "Checks the whole backup, and then puts it in the data folder. If that holds data, it asks first,\n" +
 			"ends the server, and keeps the old data in a folder beside the new. Another database must be empty.",
 		Example: "  remit restore monday.backup\n  remit restore monday.backup --database postgres://remit@db.internal/remit",
 		RunE:    func(cmd *cobra.Command, args []string) error { return restore(cmd, args[0], yes) },
 	}
-	cmd.Flags().String("database", "", "an empty database: a postgres:// `URL` or an SQLite file (default $REMIT_DATABASE, or SQLite in REMIT_HOME)")
+	cmd.Flags().String("database", "",
+		"an empty database: a postgres:// `URL` or an SQLite file (default $REMIT_DATABASE, or SQLite in REMIT_HOME)")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "replace the present data without asking")
 	return cmd
+}
+
+// clearTheWay asks whether the present data may be set aside, unless yes is set, and ends its server.
+func clearTheWay(cmd *cobra.Command, dir string, backTo time.Time, yes bool) error {
+	if !yes {
+		question := fmt.Sprintf("End the server, set the data in %s aside, and go back to %s?", text.Line(dir), clock(backTo))
+		withoutServer := session{Command: cmd, ctx: cmd.Context()}
+		if err := confirm(withoutServer, question, "nothing was restored, since "+dir+" holds data"); err != nil {
+			return err
+		}
+	}
+	if err := stopServer(cmd.Context()); err != nil && !errors.Is(err, client.ErrNoServer) {
+		return err
+	}
+	return nil
 }
 
 func restore(cmd *cobra.Command, path string, yes bool) error {
@@ -96,20 +125,18 @@ func restore(cmd *cobra.Command, path string, yes bool) error {
 	if file.Damaged {
 		cmd.PrintErrln("The data was damaged when this backup was taken. `remit doctor` will list the damage.")
 	}
+
 	err = to.Check(ctx, file)
 	replace := errors.Is(err, backup.ErrHasData)
-	if replace {
-		if err = nil; !yes {
-			question := fmt.Sprintf("End the server, set the data in %s aside, and go back to %s?", text.Line(to.Home.Dir), clock(file.TakenAt))
-			err = confirm(session{Command: cmd, ctx: ctx}, question, "nothing was restored, since "+to.Home.Dir+" holds data")
-		}
-		if err == nil {
-			err = stopServer(ctx)
-		}
-	}
-	if err != nil && !errors.Is(err, client.ErrNoServer) {
+	if err != nil && !replace {
 		return err
 	}
+	if replace {
+		if err := clearTheWay(cmd, to.Home.Dir, file.TakenAt, yes); err != nil {
+			return err
+		}
+	}
+
 	aside, err := to.Restore(ctx, file, replace)
 	if errors.Is(err, home.ErrOwned) {
 		return fmt.Errorf("nothing was restored, since %w; stop every replica first", err)

@@ -1,4 +1,8 @@
-// Package cli is the command line. All but check and serve are clients of the API.
+// Package cli is the command line. Nearly every command is a client of the API; those that work without a server
+// are serve, check, backup, restore, doctor, connect, disconnect and schedule.
+//
+// Start at addCommands, which leads to each command's file. A command that needs the server gets a session from
+// connected, calls a route with the functions in request.go, and prints with those in output.go.
 package cli
 
 import (
@@ -58,28 +62,42 @@ func addCommands(root *cobra.Command, serve Serve) {
 		}
 		root.AddCommand(commands...)
 	}
-	under("Work", runCommand(), undoCommand(), redoCommand(), turnsCommand(), snapshotCommand(), workspaceCommand(), modelCommand())
-	under("Decide", approvalsCommand(), levelCommand(), rulesCommand(), grantCommand(), check.Command(), auditCommand(), noticesCommand())
-	under("Other agents and tools", connectCommand(), disconnectCommand(), hookCommand(), mcpCommand(), actionCommand(), connectorCommand())
-	under("Records", recordCommand(), tableCommand(), guestCommand(), knowledgeCommand())
-	under("Automate", taskCommand(), savedAgentCommand(), triggerCommand(), workflowCommand(), scheduleCommand(), mailCommand(), channelCommand(), deliveriesCommand())
-	under("People and money", loginCommand(), pairCommand(), accountCommand(), tokenCommand(), peopleCommand(), shareCommand(), orgCommand(), protectionCommand(), usageCommand(), balanceCommand())
-	under("The server", serveCommand(serve), stopCommand(), doctorCommand(), backupCommand(), restoreCommand())
+	under("Work",
+		runCommand(), undoCommand(), redoCommand(), turnsCommand(), snapshotCommand(), workspaceCommand(), modelCommand())
+	under("Decide",
+		approvalsCommand(), levelCommand(), rulesCommand(), grantCommand(), check.Command(), auditCommand(), noticesCommand())
+	under("Other agents and tools",
+		connectCommand(), disconnectCommand(), hookCommand(), mcpCommand(), actionCommand(), connectorCommand())
+	under("Records",
+		recordCommand(), tableCommand(), guestCommand(), knowledgeCommand())
+	under("Automate",
+		taskCommand(), savedAgentCommand(), triggerCommand(), workflowCommand(), scheduleCommand(),
+		mailCommand(), channelCommand(), deliveriesCommand())
+	under("People and money",
+		loginCommand(), pairCommand(), accountCommand(), tokenCommand(), peopleCommand(), shareCommand(),
+		orgCommand(), protectionCommand(), usageCommand(), balanceCommand())
+	under("The server",
+		serveCommand(serve), stopCommand(), doctorCommand(), backupCommand(), restoreCommand())
 }
 
+// complain prints an error, and the next step if there is one.
 func complain(cmd *cobra.Command, status exit.Status, err error) {
 	cmd.PrintErrln("remit:", text.Visible(strings.TrimSpace(err.Error())))
-	if p, ok := errors.AsType[*wire.Problem](err); ok && p.Hint != "" {
-		cmd.PrintErrln(text.Visible(p.Hint))
-	} else if status == exit.WrongUse {
+	problem, isProblem := errors.AsType[*wire.Problem](err)
+	switch {
+	case isProblem && problem.Hint != "":
+		cmd.PrintErrln(text.Visible(problem.Hint))
+	case status == exit.WrongUse:
 		cmd.PrintErrf("Run `%s --help` for its use.\n", cmd.CommandPath())
-	} else if ok && p.Code == "not_found" && listing(cmd, p.Detail) != "" {
-		cmd.PrintErrf("`%s` lists them.\n", listing(cmd, p.Detail))
+	case isProblem && problem.Code == "not_found":
+		if list := commandThatLists(cmd, problem.Detail); list != "" {
+			cmd.PrintErrf("`%s` lists them.\n", list)
+		}
 	}
 }
 
-// listing returns the command that lists the kind of thing that was not found, if the user named that thing.
-func listing(cmd *cobra.Command, detail string) string {
+// commandThatLists returns the command that lists the kind of thing that was not found, if the user named that thing.
+func commandThatLists(cmd *cobra.Command, detail string) string {
 	names := func(typed string) bool { return typed != "" && strings.HasSuffix(detail, strconv.Quote(typed)) }
 	if to := cmd.Flags().Lookup("to"); to != nil && cmd.Name() == "undo" && names(to.Value.String()) {
 		return "remit turns"
@@ -100,22 +118,22 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// takes accepts exactly the named arguments.
-func takes(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != len(names) {
-			return fmt.Errorf("`%s` takes %s, and got %s", cmd.CommandPath(), strings.Join(names, " "), text.Count(len(args), "argument"))
-		}
-		return nil
-	}
-}
-
+// hasCode reports whether err is the server's refusal with that code.
 func hasCode(err error, code string) bool {
 	p, ok := errors.AsType[*wire.Problem](err)
 	return ok && p.Code == code
 }
 
-// oneOf completes a flag with its values.
-func oneOf(cmd *cobra.Command, flag string, values ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+// theOne returns the only thing that a name has matched.
+func theOne[T any](found []T, noun, name string) (T, error) {
+	var none T
+	list := "`remit " + noun + " list`"
+	switch len(found) {
+	case 0:
+		return none, &wire.Problem{Detail: fmt.Sprintf("there is no %s %q", noun, name), Hint: list + " lists them."}
+	case 1:
+		return found[0], nil
+	}
+	several := fmt.Sprintf("%s are called %q", text.Count(len(found), noun), name)
+	return none, &wire.Problem{Detail: several, Hint: "Give an id from " + list + "."}
 }

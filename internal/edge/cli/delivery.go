@@ -2,48 +2,82 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
+
+var deliveryTable = table[wire.Delivery]{
+	heading: "QUEUED\tSTATE\tTO\tSUBJECT\tDETAIL",
+	empty:   "Nothing has been sent.",
+	row: func(d wire.Delivery) []string {
+		return []string{clock(d.CreatedAt), d.State, d.Recipient, d.Subject, d.Detail}
+	},
+}
 
 func deliveriesCommand() *cobra.Command {
 	var limit uint
-	list := addJSON(&cobra.Command{Use: "list", Short: "List what was sent, the latest first", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) error {
-		all, err := pages[wire.Delivery](s, limit, "/deliveries?")
-		if err != nil {
-			return err
-		}
-		return table[wire.Delivery]{heading: "QUEUED\tSTATE\tTO\tSUBJECT\tDETAIL", empty: "Nothing has been sent.", row: func(d wire.Delivery) []string {
-			return []string{clock(d.CreatedAt), d.State, d.Recipient, d.Subject, d.Detail}
-		}}.print(s.Command, all)
-	})})
+	list := addJSON(&cobra.Command{
+		Use:   "list",
+		Short: "List what was sent, the latest first",
+		Args:  cobra.NoArgs,
+		RunE: connected(func(s session, _ []string) error {
+			return printPages(s, deliveryTable, route.ListDeliveries, route.Paging{}, limit)
+		}),
+	})
 	list.Flags().UintVar(&limit, "limit", 50, "list at most this `number`")
 	return group("deliveries", "Results, notices and links in the outbox", list)
 }
 
 func mailCommand() *cobra.Command {
-	show := addJSON(&cobra.Command{Use: "show", Short: "Show the mail server", Args: cobra.NoArgs, RunE: connected(showMail)})
-	var (
-		server wire.MailServer
-		ask    bool
-	)
-	set := &cobra.Command{Use: "set", Short: "Set the mail server", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) (err error) {
-		if ask {
-			server.Password, err = readHidden(s.Command, "Password")
-			if err != nil {
-				return fmt.Errorf("reading the password: %w", err)
+	show := addJSON(&cobra.Command{
+		Use:   "show",
+		Short: "Show the mail server",
+		Args:  cobra.NoArgs,
+		RunE:  connected(showMail),
+	})
+	test := &cobra.Command{
+		Use:   "test ADDRESS",
+		Short: "Send a test mail",
+		Args:  takes("ADDRESS"),
+		RunE: connected(func(s session, args []string) error {
+			return doAndSay(s, route.SendTestMail, route.Body(wire.MailTest{To: args[0]}), "The mail server took the test.")
+		}),
+	}
+	remove := &cobra.Command{
+		Use:   "remove",
+		Short: "Remove the mail server",
+		Args:  cobra.NoArgs,
+		RunE: connected(func(s session, _ []string) error {
+			return doAndSay(s, route.RemoveMailServer, route.None{}, "Removed the mail server.")
+		}),
+	}
+	return group("mail", "The server through which Remit sends e-mail", show, setMail(), test, remove)
+}
+
+func setMail() *cobra.Command {
+	var server wire.MailServer
+	var ask bool
+	set := &cobra.Command{
+		Use:   "set",
+		Short: "Set the mail server",
+		Args:  cobra.NoArgs,
+		RunE: connected(func(s session, _ []string) error {
+			if ask {
+				password, err := readPassword(s.Command, "Password")
+				if err != nil {
+					return err
+				}
+				server.Password = password
 			}
-			server.Password = strings.TrimRight(server.Password, "\r\n")
-		}
-		if err := tell(s, http.MethodPut, server, "/mail"); err != nil {
-			return err
-		}
-		return showMail(s, nil)
-	})}
+			if err := do(s, route.SetMailServer, route.Body(server)); err != nil {
+				return err
+			}
+			return showMail(s, nil)
+		}),
+	}
 	set.Flags().StringVar(&server.Host, "host", "", "the `name` of the SMTP server")
 	set.Flags().Int64Var(&server.Port, "port", 0, "its `port`, if not the usual one")
 	set.Flags().StringVar(&server.Security, "security", "starttls", "starttls, tls or none")
@@ -53,17 +87,11 @@ func mailCommand() *cobra.Command {
 	cobra.CheckErr(set.MarkFlagRequired("host"))
 	cobra.CheckErr(set.MarkFlagRequired("from"))
 	oneOf(set, "security", "starttls", "tls", "none")
-	test := &cobra.Command{Use: "test ADDRESS", Short: "Send a test mail", Args: takes("ADDRESS"), RunE: connected(func(s session, args []string) error {
-		return s.says(tell(s, http.MethodPost, wire.MailTest{To: args[0]}, "/mail/test"), "The mail server took the test.")
-	})}
-	remove := &cobra.Command{Use: "remove", Short: "Remove the mail server", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) error {
-		return s.says(do(s, http.MethodDelete, "/mail"), "Removed the mail server.")
-	})}
-	return group("mail", "The server through which Remit sends e-mail", show, set, test, remove)
+	return set
 }
 
 func showMail(s session, _ []string) error {
-	m, err := get[wire.MailServer](s, "/mail")
+	m, err := call(s, route.GetMailServer, route.None{})
 	if err != nil {
 		return err
 	}
@@ -73,36 +101,66 @@ func showMail(s session, _ []string) error {
 	return report(s.Command, m, fmt.Sprintf("Mail goes through %s, port %d (security: %s), from %s.", m.Host, m.Port, m.Security, m.Sender))
 }
 
+var channelTable = table[wire.Channel]{
+	heading: "NAME\tKIND\tTO",
+	empty:   "There are no channels.",
+	row:     func(c wire.Channel) []string { return []string{c.Name, c.Kind, c.Place} },
+}
+
 func channelCommand() *cobra.Command {
-	list := addJSON(&cobra.Command{Use: "list", Short: "List the channels", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) error {
-		return table[wire.Channel]{heading: "NAME\tKIND\tTO", empty: "There are no channels.", row: func(c wire.Channel) []string {
-			return []string{c.Name, c.Kind, c.Place}
-		}}.list(s, "/channels")
-	})})
+	list := addJSON(&cobra.Command{
+		Use:   "list",
+		Short: "List the channels",
+		Args:  cobra.NoArgs,
+		RunE: connected(func(s session, _ []string) error {
+			return printAll(s, channelTable, route.ListChannels, route.Listing{})
+		}),
+	})
 	add := addJSON(&cobra.Command{
-		Use: "add NAME KIND ADDRESS", Short: "Add a channel of the kind mattermost, slack, webhook or email", Args: takes("NAME", "KIND", "ADDRESS"),
+		Use:   "add NAME KIND ADDRESS",
+		Short: "Add a channel of the kind mattermost, slack, webhook or email",
+		Args:  takes("NAME", "KIND", "ADDRESS"),
 		RunE: connected(func(s session, args []string) error {
-			return saveChannel(s, http.MethodPost, wire.NewChannel{Name: args[0], Kind: args[1], Address: args[2]}, "/channels")
+			return saveChannel(s, route.AddChannel, route.Body(wire.NewChannel{
+				Name:    args[0],
+				Kind:    args[1],
+				Address: args[2],
+			}))
 		}),
 	})
 	var change wire.ChannelChange
-	set := addJSON(&cobra.Command{Use: "set NAME", Short: "Change a channel", Args: takes("NAME"), RunE: connected(func(s session, args []string) error {
-		return saveChannel(s, http.MethodPatch, change, "/channels/%s", args[0])
-	})})
+	set := addJSON(&cobra.Command{
+		Use:   "set NAME",
+		Short: "Change a channel",
+		Args:  takes("NAME"),
+		RunE: connected(func(s session, args []string) error {
+			return saveChannel(s, route.ChangeChannel, route.IDAndBody(args[0], change))
+		}),
+	})
 	set.Flags().StringVar(&change.Address, "address", "", "its new `address`")
 	set.Flags().BoolVar(&change.NewSecret, "new-secret", false, "replace a webhook's signing secret")
 	set.MarkFlagsOneRequired("address", "new-secret")
-	test := &cobra.Command{Use: "test NAME", Short: "Send a test", Args: takes("NAME"), RunE: connected(func(s session, args []string) error {
-		return s.says(do(s, http.MethodPost, "/channels/%s/test", args[0]), "The test was sent.")
-	})}
-	remove := &cobra.Command{Use: "remove NAME", Short: "Delete a channel", Args: takes("NAME"), RunE: connected(func(s session, args []string) error {
-		return s.says(do(s, http.MethodDelete, "/channels/%s", args[0]), "Deleted the channel.")
-	})}
+	test := &cobra.Command{
+		Use:   "test NAME",
+		Short: "Send a test",
+		Args:  takes("NAME"),
+		RunE: connected(func(s session, args []string) error {
+			return doAndSay(s, route.TestChannel, route.ID(args[0]), "The test was sent.")
+		}),
+	}
+	remove := &cobra.Command{
+		Use:   "remove NAME",
+		Short: "Delete a channel",
+		Args:  takes("NAME"),
+		RunE: connected(func(s session, args []string) error {
+			return doAndSay(s, route.DeleteChannel, route.ID(args[0]), "Deleted the channel.")
+		}),
+	}
 	return group("channel", "Named places that results and notices go to", list, add, set, test, remove)
 }
 
-func saveChannel[In any](s session, method string, in In, format string, values ...string) error {
-	c, err := send[wire.Channel](s, method, in, format, values...)
+func saveChannel[In any](s session, save route.Route[In, wire.Channel], in In) error {
+	c, err := call(s, save, in)
 	if err != nil {
 		return err
 	}

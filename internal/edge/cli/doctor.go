@@ -14,6 +14,7 @@ import (
 	"remit/internal/edge/cli/exit"
 	"remit/internal/edge/hook"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/home"
 	"remit/internal/lib/sandbox"
 	"remit/internal/lib/text"
@@ -36,7 +37,9 @@ type examination struct {
 
 func doctorCommand() *cobra.Command {
 	return addUsedDatabase(addJSON(&cobra.Command{
-		Use: "doctor", Short: "Check the stored data, the sandbox and the hooks of connected agents", Args: cobra.NoArgs,
+		Use:   "doctor",
+		Short: "Check the stored data, the sandbox and the hooks of connected agents",
+		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			hooks := hook.Check(cmd.Context()) // first, since a hook starts the server
 			d, err := diagnose(cmd)
@@ -47,7 +50,9 @@ func doctorCommand() *cobra.Command {
 			if err := report(cmd, d, d.String()); err != nil {
 				return err
 			}
-			if len(d.Data.Damage) > 0 || slices.ContainsFunc(hooks, func(r hook.Report) bool { return len(r.Problems) > 0 }) {
+			if len(d.Data.Damage) > 0 || slices.ContainsFunc(hooks, func(r hook.Report) bool {
+				return len(r.Problems) > 0
+			}) {
 				return exit.Failed
 			}
 			return nil
@@ -58,10 +63,11 @@ func doctorCommand() *cobra.Command {
 // examine reads the data itself, since damage may keep a server from starting.
 func examine(cmd *cobra.Command) examination {
 	e := examination{Damage: []string{}}
-	in, err := usedInstallation(cmd)
 	if os.Getenv("REMIT_URL") != "" {
-		err = errors.New("that takes `remit doctor` on the server's machine")
+		e.Skipped = "that takes `remit doctor` on the server's machine"
+		return e
 	}
+	in, err := usedInstallation(cmd)
 	if err != nil {
 		e.Skipped = err.Error()
 		return e
@@ -90,26 +96,44 @@ func (e examination) String() string {
 }
 
 // diagnose asks the server, whose sandbox is the one that counts. With none running, it runs the self-test itself.
-func diagnose(cmd *cobra.Command) (d diagnosis, err error) {
+func diagnose(cmd *cobra.Command) (diagnosis, error) {
 	server, err := client.Find(cmd.Context())
-	if err != nil && !errors.Is(err, client.ErrNoServer) {
-		return d, err
+	if errors.Is(err, client.ErrNoServer) {
+		return diagnoseWithoutServer(cmd)
 	}
-	d.Running = err == nil
-	if !d.Running || server.Local {
+	if err != nil {
+		return diagnosis{}, err
+	}
+	system, err := client.Call(cmd.Context(), server, route.GetSystem, route.None{})
+	if err != nil {
+		return diagnosis{}, err
+	}
+	d := diagnosis{System: system, Running: true}
+	if server.Local {
 		d.Home, err = home.Dir()
 		if err != nil {
-			return d, err
+			return diagnosis{}, err
 		}
 	}
-	if d.Running {
-		d.System, err = client.Get[wire.System](cmd.Context(), server, "/system")
-		return d, err
+	return d, nil
+}
+
+func diagnoseWithoutServer(cmd *cobra.Command) (diagnosis, error) {
+	dir, err := home.Dir()
+	if err != nil {
+		return diagnosis{}, err
 	}
 	found, err := sandbox.Probe(cmd.Context(), sandbox.Tier(os.Getenv("REMIT_SANDBOX")))
-	d.Version = cmd.Root().Version
-	d.Sandbox = wire.Sandbox{Tier: string(found.Tier), Label: found.Tier.Label(), Limits: found.Tier.Limits(), Skipped: append([]string{}, found.Skipped...)}
-	return d, err
+	if err != nil {
+		return diagnosis{}, err
+	}
+	box := wire.Sandbox{
+		Tier:    string(found.Tier),
+		Label:   found.Tier.Label(),
+		Limits:  found.Tier.Limits(),
+		Skipped: append([]string{}, found.Skipped...),
+	}
+	return diagnosis{System: wire.System{Version: cmd.Root().Version, Sandbox: box}, Home: dir}, nil
 }
 
 func (d diagnosis) String() string {
@@ -124,14 +148,13 @@ func (d diagnosis) String() string {
 	}
 	fmt.Fprintf(&b, "Sandbox  %s (%s)\n", d.Sandbox.Tier, d.Sandbox.Label)
 	fmt.Fprintf(&b, "\n%s\n", d.Data)
-	for _, part := range []struct {
-		heading string
-		lines   []string
-	}{{"Why no stronger tier is used", d.Sandbox.Skipped}, {"What it does not protect", d.Sandbox.Limits}} {
-		if len(part.lines) > 0 {
-			fmt.Fprintf(&b, "\n%s:\n- %s\n", part.heading, strings.Join(part.lines, "\n- "))
+	bullets := func(heading string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(&b, "\n%s:\n- %s\n", heading, strings.Join(lines, "\n- "))
 		}
 	}
+	bullets("Why no stronger tier is used", d.Sandbox.Skipped)
+	bullets("What it does not protect", d.Sandbox.Limits)
 	if len(d.Hooks) == 0 {
 		b.WriteString("\nNo coding agent is connected. See `remit connect --help`.\n")
 	}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"remit/internal/edge/cli/client"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/pause"
 	"remit/internal/lib/text"
 )
@@ -27,13 +27,13 @@ type follower struct {
 	waits bool // cards wait for an answer
 	asks  bool // and are asked about here
 
-	from     int64  // the first message that is not printed in full
-	printed  int    // how much of its text is
-	calls    int    // and how many of its calls
-	openLine bool   // standard output is in the middle of a line
-	shown    string // the version of the last card shown
-	question *question
-	lostAt   time.Time
+	from     int64     // the seq of the first message that is not printed in full
+	printed  int       // how many bytes of that message's text are printed
+	calls    int       // how many of its calls are printed
+	openLine bool      // standard output is in the middle of a line
+	shown    string    // the id and digest of the last card shown
+	question *question // the card that is being asked about, if any
+	lostAt   time.Time // when the connection was lost, or zero
 }
 
 func (f *follower) ended() bool { return !f.turn.EndedAt.IsZero() }
@@ -42,7 +42,8 @@ func (f *follower) ended() bool { return !f.turn.EndedAt.IsZero() }
 func (f *follower) follow() error {
 	for {
 		err := f.watch()
-		if !errors.Is(err, client.ErrUnreachable) && (!f.server.Local || !hasCode(err, "unauthenticated")) {
+		restarted := f.server.Local && hasCode(err, "unauthenticated") // each start renews the token
+		if !errors.Is(err, client.ErrUnreachable) && !restarted {
 			return err
 		}
 		if f.lostAt.IsZero() {
@@ -76,7 +77,8 @@ func (f *follower) findAgain() error {
 	return client.ErrNoServer
 }
 
-func (f *follower) watch() (err error) {
+// watch prints the turn and takes the answers to its cards, until it ends or the connection does.
+func (f *follower) watch() error {
 	ctx, hangUp := context.WithCancel(f.ctx)
 	changed, lost := make(chan struct{}, 1), make(chan struct{})
 	var why error
@@ -88,7 +90,8 @@ func (f *follower) watch() (err error) {
 		hangUp()
 		<-lost
 	}()
-	for err == nil && !f.ended() {
+	for !f.ended() {
+		var err error
 		select {
 		case <-lost:
 			return why
@@ -97,13 +100,16 @@ func (f *follower) watch() (err error) {
 		case line, ok := <-f.question.answers():
 			err = f.answer(line, ok)
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // read prints what is new.
 func (f *follower) read() error {
-	turn, err := get[wire.Turn](f.session, "/turns/%s?from=%s", f.turn.ID, strconv.FormatInt(f.from, 10))
+	turn, err := call(f.session, route.GetTurn, route.TurnQuery{ID: f.turn.ID, From: f.from})
 	if err != nil {
 		return err
 	}
@@ -128,7 +134,8 @@ func (f *follower) read() error {
 		if m.State == "streaming" {
 			return nil
 		}
-		f.from, f.printed, f.calls = m.Seq+1, 0, 0
+		f.from = m.Seq + 1
+		f.printed, f.calls = 0, 0
 	}
 	return nil
 }
@@ -136,10 +143,12 @@ func (f *follower) read() error {
 func (f *follower) printText(m wire.Message) {
 	more := m.Text[min(f.printed, len(m.Text)):]
 	f.printed = len(m.Text)
+	fromRemit := m.Kind == "notice" || m.Kind == "nudge"
+	finalReply := m.Kind == "reply" && m.State == "complete" && len(m.Calls) == 0
 	switch {
-	case more != "" && (m.Kind == "notice" || m.Kind == "nudge"):
+	case more != "" && fromRemit:
 		f.note(yellow, more)
-	case m.Agent != "" && m.Kind == "reply" && m.State == "complete" && len(m.Calls) == 0:
+	case m.Agent != "" && finalReply: // of a sub-agent, only its conclusion is shown
 		f.note(dim, "["+m.Agent+"] "+text.Shorten(m.Text, 200))
 	case more != "" && m.Kind == "reply" && m.Agent == "":
 		f.print(text.Prose(more))

@@ -1,33 +1,35 @@
 package cli
 
 import (
-	"net/http"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"remit/internal/decide/policy"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
 func levelCommand() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
-		Use: "level [ask|auto|full]", Short: "Show or set how much runs unasked in this workspace", ValidArgs: []string{"ask", "auto", "full"},
-		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(_ *cobra.Command, args []string) (err error) {
-			if len(args) > 0 {
-				_, err = policy.ParseLevel(args[0])
+		Use:       "level [ask|auto|full]",
+		Short:     "Show or set how much runs unasked in this workspace",
+		ValidArgs: []string{"ask", "auto", "full"},
+		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
 			}
+			_, err := policy.ParseLevel(args[0])
 			return err
 		}),
-		RunE: connected(func(s session, args []string) error {
-			w, err := s.workspace()
-			if err != nil {
-				return err
-			}
-			shield, err := get[wire.Shield](s, "/workspaces/%s/level", w.ID)
-			if len(args) > 0 {
-				shield, err = setLevel(s, w.ID, wire.LevelChange{Level: args[0], Confirm: yes})
+		RunE: inWorkspace(func(s session, id string, args []string) error {
+			var shield wire.Shield
+			var err error
+			if len(args) == 0 {
+				shield, err = call(s, route.GetWorkspaceLevel, route.ID(id))
+			} else {
+				shield, err = setLevel(s, id, wire.LevelChange{Level: args[0], Confirm: yes})
 			}
 			if err != nil {
 				return err
@@ -42,14 +44,15 @@ func levelCommand() *cobra.Command {
 	return addWorkspace(addJSON(cmd))
 }
 
+// setLevel asks the person, in the server's words, if the change is a raise that they have not confirmed.
 func setLevel(s session, id string, change wire.LevelChange) (wire.Shield, error) {
-	shield, err := send[wire.Shield](s, http.MethodPut, change, "/workspaces/%s/level", id)
+	shield, err := call(s, route.SetWorkspaceLevel, route.IDAndBody(id, change))
 	if !hasCode(err, "confirmation_required") {
 		return shield, err
 	}
 	s.PrintErrln(err)
 	if err := confirm(s, "Raise it?", "the level is unchanged"); err != nil {
-		return shield, err
+		return wire.Shield{}, err
 	}
 	change.Confirm = true
 	return setLevel(s, id, change)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,26 +9,31 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/model"
 	"remit/internal/lib/text"
 )
 
 func modelCommand() *cobra.Command {
 	list := addJSON(&cobra.Command{
-		Use: "list", Short: "Ask each provider for its models, and show what a million tokens cost", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "Ask each provider for its models, and show what a million tokens cost",
+		Args:  cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
 			models, failed := modelsOf(s)
 			if len(models) == 0 && failed != nil {
 				return failed
 			}
-			const none = "No provider is set up. Set a key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or add one under Settings."
-			return errors.Join(failed, table[wire.Model]{"MODEL\tINPUT\tOUTPUT\tCONTEXT\t", none, modelRow}.print(s.Command, models))
+			return errors.Join(failed, modelTable.print(s.Command, models))
 		}),
 	})
 	use := &cobra.Command{
-		Use: "use PROVIDER/MODEL", Short: "Set the default model", Args: takes("PROVIDER/MODEL"), ValidArgsFunction: modelNames,
+		Use:               "use PROVIDER/MODEL",
+		Short:             "Set the default model",
+		Args:              takes("PROVIDER/MODEL"),
+		ValidArgsFunction: modelNames,
 		RunE: connected(func(s session, args []string) error {
-			_, err := send[wire.Settings](s, http.MethodPatch, wire.SettingsChange{DefaultModel: &args[0]}, "/settings")
+			_, err := call(s, route.ChangeSettings, route.Body(wire.SettingsChange{DefaultModel: &args[0]}))
 			if err != nil {
 				return err
 			}
@@ -38,9 +42,12 @@ func modelCommand() *cobra.Command {
 		}),
 	}
 	effort := &cobra.Command{
-		Use: "effort EFFORT", Short: "Set how hard models reason: " + strings.Join(efforts, ", "), Args: takes("EFFORT"), ValidArgs: efforts,
+		Use:       "effort EFFORT",
+		Short:     "Set how hard models reason: " + strings.Join(efforts, ", "),
+		Args:      takes("EFFORT"),
+		ValidArgs: efforts,
 		RunE: connected(func(s session, args []string) error {
-			_, err := send[wire.Settings](s, http.MethodPatch, wire.SettingsChange{Effort: &args[0]}, "/settings")
+			_, err := call(s, route.ChangeSettings, route.Body(wire.SettingsChange{Effort: &args[0]}))
 			return err
 		}),
 	}
@@ -50,8 +57,8 @@ func modelCommand() *cobra.Command {
 // warnIfUnlisted points out a likely typo. It is no error, since providers also take names that they do not list.
 func warnIfUnlisted(s session, name string) {
 	providerName, _, _ := strings.Cut(name, "/")
-	listed, err := get[wire.List[wire.Model]](s, "/providers/%s/models", providerName)
-	if err == nil && !slices.ContainsFunc(listed.Items, func(m wire.Model) bool { return m.Name == name }) {
+	listed, err := listAll(s, route.ListProviderModels, route.ListingByID{ID: providerName})
+	if err == nil && !slices.ContainsFunc(listed, func(m wire.Model) bool { return m.Name == name }) {
 		s.PrintErrf("%s does not list this model, so check its name against `remit model list`.\n", text.Line(providerName))
 	}
 }
@@ -66,11 +73,16 @@ func effortNames() []string {
 	return append(names, "default")
 }
 
+var modelTable = table[wire.Model]{
+	heading: "MODEL\tINPUT\tOUTPUT\tCONTEXT\t",
+	empty: "No provider is set up. Set a key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, " +
+		"or add one under Settings.",
+	row: modelRow,
+}
+
 func modelRow(m wire.Model) []string {
 	input := "no price"
-	output := ""
-	context := ""
-	mark := ""
+	var output, context, mark string
 	if p := m.Price; p != nil {
 		input, output = p.Input+" "+p.Currency, p.Output+" "+p.Currency
 	}
@@ -84,23 +96,25 @@ func modelRow(m wire.Model) []string {
 }
 
 // modelsOf returns the models of the providers that answer, and the failures of the others.
-func modelsOf(s session) (models []wire.Model, failed error) {
+func modelsOf(s session) ([]wire.Model, error) {
 	if err := s.offerProviders(); err != nil {
 		return nil, err
 	}
-	providers, failed := get[wire.List[wire.Provider]](s, "/providers")
-	for _, p := range providers.Items {
-		offered, err := get[wire.List[wire.Model]](s, "/providers/%s/models", p.Name)
-		models = append(models, offered.Items...)
-		failed = errors.Join(failed, err)
+	providers, err := listAll(s, route.ListProviders, route.Listing{})
+	if err != nil {
+		return nil, err
 	}
-	return models, failed
+	var models []wire.Model
+	var failures []error
+	for _, p := range providers {
+		offered, err := listAll(s, route.ListProviderModels, route.ListingByID{ID: p.Name})
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		models = append(models, offered...)
+	}
+	return models, errors.Join(failures...)
 }
 
-var modelNames = completeFrom(func(s session) (names []string) {
-	models, _ := modelsOf(s)
-	for _, m := range models {
-		names = append(names, m.Name)
-	}
-	return names
-})
+var modelNames = completeFrom(modelsOf, func(m wire.Model) string { return m.Name })

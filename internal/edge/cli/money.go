@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
 
@@ -30,50 +30,81 @@ func usageCommand() *cobra.Command {
 		return nil
 	})
 	cmd.RunE = connected(func(s session, _ []string) error {
-		u, err := get[wire.Usage](s, "/usage?days=%s", strconv.Itoa(*days))
+		u, err := call(s, route.GetUsage, route.UsagePeriod{Days: *days})
 		if err != nil {
 			return err
 		}
-		rows := map[string][]wire.Spending{"day": u.ByDay, "person": u.ByPerson, "agent": u.ByAgent, "model": u.ByModel}[*by]
-		if !wantsJSON(cmd) {
-			u.Total.Name = "Total"
-			if len(u.ByModel) == 0 {
-				return report(cmd, u, "Nothing spent in the last "+text.Count(*days, "day")+".")
-			}
-			rows = append(rows, u.Total)
-			if u.Total.Unpriced > 0 {
-				defer s.PrintErrf("The price of %s was unknown, and counts as 0. An admin sets one with `remit model price`.\n", text.Count(int(u.Total.Unpriced), "call"))
-			}
-		}
-		return table[wire.Spending]{heading: strings.ToUpper(*by) + "\tSPENT (" + u.Currency + ")\tHELD\tCALLS\tTOKENS", row: func(r wire.Spending) []string {
-			return []string{r.Name, r.Spent, r.Held, strconv.FormatInt(r.Calls, 10), strconv.FormatInt(r.Tokens, 10)}
-		}}.print(cmd, rows)
+		return printUsage(cmd, u, *by, *days)
 	})
 	return cmd
 }
 
+// printUsage prints the sums of one of the usageGroups, and for people also their total.
+func printUsage(cmd *cobra.Command, u wire.Usage, by string, days int) error {
+	groups := map[string][]wire.Spending{"day": u.ByDay, "person": u.ByPerson, "agent": u.ByAgent, "model": u.ByModel}
+	sums := table[wire.Spending]{
+		heading: strings.ToUpper(by) + "\tSPENT (" + u.Currency + ")\tHELD\tCALLS\tTOKENS",
+		row: func(r wire.Spending) []string {
+			return []string{r.Name, r.Spent, r.Held, strconv.FormatInt(r.Calls, 10), strconv.FormatInt(r.Tokens, 10)}
+		},
+	}
+	if wantsJSON(cmd) {
+		return sums.print(cmd, groups[by])
+	}
+	if len(u.ByModel) == 0 {
+		return report(cmd, u, "Nothing spent in the last "+text.Count(days, "day")+".")
+	}
+
+	u.Total.Name = "Total"
+	if err := sums.print(cmd, append(groups[by], u.Total)); err != nil {
+		return err
+	}
+	if u.Total.Unpriced > 0 {
+		calls := text.Count(int(u.Total.Unpriced), "call")
+		cmd.PrintErrf("The price of %s was unknown, and counts as 0. An admin sets one with `remit model price`.\n", calls)
+	}
+	return nil
+}
+
 func balanceCommand() *cobra.Command {
 	show := addJSON(&cobra.Command{
-		Use: "show", Short: "Show the balance", Args: cobra.NoArgs,
+		Use:   "show",
+		Short: "Show the balance",
+		Args:  cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
-			b, err := get[wire.Balance](s, "/balance")
-			return printBalance(s, b, err)
+			b, err := call(s, route.GetBalance, route.None{})
+			if err != nil {
+				return err
+			}
+			return printBalance(s, b)
 		}),
 	})
 	topUp := addJSON(&cobra.Command{
-		Use: "top-up AMOUNT", Short: "Add to the balance, which then limits spending", Args: takes("AMOUNT"),
+		Use:     "top-up AMOUNT",
+		Short:   "Add to the balance, which then limits spending",
+		Args:    takes("AMOUNT"),
 		Example: "  remit balance top-up 50\n  remit balance top-up -- -45     # it should have been 5",
 		RunE: connected(func(s session, args []string) error {
-			b, err := send[wire.Balance](s, http.MethodPost, wire.TopUp{Amount: args[0]}, "/balance/top-ups")
-			return printBalance(s, b, err)
+			b, err := call(s, route.TopUpBalance, route.Body(wire.TopUp{Amount: args[0]}))
+			if err != nil {
+				return err
+			}
+			return printBalance(s, b)
 		}),
 	})
-	set := addJSON(&cobra.Command{Use: "set", Short: "Change the currency, or whether the balance limits spending", Args: cobra.NoArgs})
+	set := addJSON(&cobra.Command{
+		Use:   "set",
+		Short: "Change the currency, or whether the balance limits spending",
+		Args:  cobra.NoArgs,
+	})
 	currency := set.Flags().String("currency", "", "a `code` such as EUR; no amount is converted")
 	prepaid := set.Flags().Bool("prepaid", false, "limit spending to the balance; =false only counts it")
 	set.MarkFlagsOneRequired("currency", "prepaid")
 	set.RunE = connected(func(s session, _ []string) error {
-		return changeBalance(s, wire.BalanceChange{Currency: flagGiven(set, "currency", *currency), Prepaid: flagGiven(set, "prepaid", *prepaid)})
+		return changeBalance(s, wire.BalanceChange{
+			Currency: flagGiven(set, "currency", *currency),
+			Prepaid:  flagGiven(set, "prepaid", *prepaid),
+		})
 	})
 	return group("balance", "The organisation's prepaid balance and currency", show, topUp, set,
 		lockBalance("lock", "Stop all spending", true), lockBalance("unlock", "Let spending go on", false))
@@ -81,20 +112,22 @@ func balanceCommand() *cobra.Command {
 
 func lockBalance(verb, short string, locked bool) *cobra.Command {
 	return addJSON(&cobra.Command{
-		Use: verb, Short: short, Args: cobra.NoArgs,
-		RunE: connected(func(s session, _ []string) error { return changeBalance(s, wire.BalanceChange{Locked: &locked}) }),
+		Use:   verb,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  connected(func(s session, _ []string) error { return changeBalance(s, wire.BalanceChange{Locked: &locked}) }),
 	})
 }
 
 func changeBalance(s session, c wire.BalanceChange) error {
-	b, err := send[wire.Balance](s, http.MethodPatch, c, "/balance")
-	return printBalance(s, b, err)
-}
-
-func printBalance(s session, b wire.Balance, err error) error {
+	b, err := call(s, route.ConfigureBalance, route.Body(c))
 	if err != nil {
 		return err
 	}
+	return printBalance(s, b)
+}
+
+func printBalance(s session, b wire.Balance) error {
 	state := "No balance limits spending. It is only counted, in " + b.Currency + "."
 	if b.Prepaid {
 		state = fmt.Sprintf("%s %s is left: %s topped up, %s spent, %s held.", b.Left, b.Currency, b.ToppedUp, b.Spent, b.Held)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"remit/internal/edge/cli/exit"
 	"remit/internal/lib/text"
 )
 
@@ -53,10 +55,7 @@ func addJSON(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func wantsJSON(cmd *cobra.Command) bool {
-	flag := cmd.Flags().Lookup("json")
-	return flag != nil && flag.Value.String() == "true"
-}
+func wantsJSON(cmd *cobra.Command) bool { return flagOn(cmd, "json") }
 
 func printJSON[T any](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
@@ -74,10 +73,21 @@ func report[T any](cmd *cobra.Command, value T, sentence string) error {
 	return err
 }
 
+// reportWith is report for a command that ends with that code. A failure to print counts for more than the code.
+func reportWith[T any](cmd *cobra.Command, status exit.Status, value T, sentence string) error {
+	if err := report(cmd, value, sentence); err != nil {
+		return err
+	}
+	if status == exit.Done {
+		return nil
+	}
+	return status
+}
+
 // A table is a listing for people.
 type table[T any] struct {
 	heading string // its columns, with tabs between them
-	empty   string
+	empty   string // what is printed in place of a table without rows
 	row     func(T) []string
 }
 
@@ -98,3 +108,8 @@ func (t table[T]) print(cmd *cobra.Command, items []T) error {
 }
 
 func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+// joinGiven joins those of the parts that are not empty.
+func joinGiven(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
 const reachFromPhone = `This server answers only on this machine, so a phone cannot reach it yet.
@@ -25,9 +26,11 @@ Then run remit pair again.
 
 func pairCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "pair", Short: "Show a QR code that signs a phone in", Args: cobra.NoArgs,
+		Use:   "pair",
+		Short: "Show a QR code that signs a phone in",
+		Args:  cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
-			link, err := newLink(s)
+			link, err := call(s, route.MakeSignInLink, route.None{})
 			if err != nil {
 				return err
 			}
@@ -39,18 +42,19 @@ func pairCommand() *cobra.Command {
 func showPairing(cmd *cobra.Command, link wire.Link) error {
 	u, err := url.Parse(link.URL)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the sign-in link: %w", err)
 	}
 	code, err := qrcode.New(link.URL, qrcode.Low)
 	if err != nil {
-		return err
+		return fmt.Errorf("making the QR code: %w", err)
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "%s%s\nIt works once, until %s.\n", code.ToSmallString(false), link.URL, clock(link.ExpiresAt))
 	switch {
 	case onlyLocal(link.URL):
 		cmd.PrintErrf("\n"+reachFromPhone, cmp.Or(u.Port(), "80"))
 	case u.Scheme == "http":
-		cmd.PrintErrln("\nThis address has no TLS, so others on its network can take the session. Put Tailscale or a TLS proxy in front, and name it with --public-url.")
+		cmd.PrintErrln("\nThis address has no TLS, so others on its network can take the session. " +
+			"Put Tailscale or a TLS proxy in front, and name it with --public-url.")
 	}
 	return nil
 }

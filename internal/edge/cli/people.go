@@ -3,12 +3,12 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
 
@@ -16,8 +16,8 @@ var assignableRoles = []string{"admin", "editor", "member", "viewer", "demo", "f
 
 func peopleCommand() *cobra.Command {
 	cmd := group("people", "Invite people, and manage their roles", listPeople(), invitePerson(), changePerson(),
-		personLink("renew", "Print a new invitation link, and end the old one", "invitation"),
-		personLink("reset", "Print a link with which someone chooses a new password", "reset"),
+		personLink("renew", "Print a new invitation link, and end the old one", route.RenewInvitation),
+		personLink("reset", "Print a link with which someone chooses a new password", route.MakeResetLink),
 		uninvitePerson(), setPersonActive("deactivate", "End someone's sign-ins, tokens and turns", false),
 		setPersonActive("reactivate", "Let someone sign in again", true), handOver())
 	cmd.Long = cmd.Short + ". A PERSON is an e-mail address, a name or an id."
@@ -36,13 +36,18 @@ func personState(p wire.Person) string {
 	return "not joined"
 }
 
+var personTable = table[wire.Person]{
+	heading: "ID\tNAME\tE-MAIL\tROLE\tSTATE",
+	row:     func(p wire.Person) []string { return []string{p.ID, p.Name, p.Email, p.Role, personState(p)} },
+}
+
 func listPeople() *cobra.Command {
 	return addJSON(&cobra.Command{
-		Use: "list", Short: "List the organisation's people", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "List the organisation's people",
+		Args:  cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
-			return table[wire.Person]{heading: "ID\tNAME\tE-MAIL\tROLE\tSTATE", row: func(p wire.Person) []string {
-				return []string{p.ID, p.Name, p.Email, p.Role, personState(p)}
-			}}.list(s, "/people")
+			return printAll(s, personTable, route.ListPeople, route.Listing{})
 		}),
 	})
 }
@@ -50,11 +55,16 @@ func listPeople() *cobra.Command {
 func invitePerson() *cobra.Command {
 	var p wire.NewPerson
 	cmd := addJSON(&cobra.Command{
-		Use: "invite EMAIL", Short: "Invite someone, and print the link to send them", Args: takes("EMAIL"),
+		Use:   "invite EMAIL",
+		Short: "Invite someone, and print the link to send them",
+		Args:  takes("EMAIL"),
 		RunE: connected(func(s session, args []string) error {
 			p.Email = args[0]
-			link, err := send[wire.PersonLink](s, http.MethodPost, p, "/people")
-			return printPersonLink(s, link, err)
+			link, err := call(s, route.InvitePerson, route.Body(p))
+			if err != nil {
+				return err
+			}
+			return printPersonLink(s, link)
 		}),
 	})
 	cmd.Flags().StringVar(&p.Name, "name", "", "what they are called")
@@ -64,20 +74,23 @@ func invitePerson() *cobra.Command {
 	return cmd
 }
 
-func personLink(verb, short, kind string) *cobra.Command {
+func personLink(verb, short string, makeLink route.Route[route.ByPerson, wire.PersonLink]) *cobra.Command {
 	return addJSON(&cobra.Command{
-		Use: verb + " PERSON", Short: short, Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		Use:               verb + " PERSON",
+		Short:             short,
+		Args:              takes("PERSON"),
+		ValidArgsFunction: completePeople,
 		RunE: connected(func(s session, args []string) error {
-			link, err := post[wire.PersonLink](s, "/people/%s/"+kind, args[0])
-			return printPersonLink(s, link, err)
+			link, err := call(s, makeLink, route.ByPerson{Person: args[0]})
+			if err != nil {
+				return err
+			}
+			return printPersonLink(s, link)
 		}),
 	})
 }
 
-func printPersonLink(s session, link wire.PersonLink, err error) error {
-	if err != nil {
-		return err
-	}
+func printPersonLink(s session, link wire.PersonLink) error {
 	how := "Send this link to"
 	if link.Mailed {
 		how = "This link is being mailed to"
@@ -87,14 +100,6 @@ func printPersonLink(s session, link wire.PersonLink, err error) error {
 		s.PrintErrln("It opens only on this machine. For others to reach the server, start it with --public-url.")
 	}
 	return report(s.Command, link, link.URL)
-}
-
-// flagGiven returns a flag's value if it was given, and else nil.
-func flagGiven[T any](cmd *cobra.Command, flag string, value T) *T {
-	if !cmd.Flags().Changed(flag) {
-		return nil
-	}
-	return &value
 }
 
 // profileFlags adds --name and --email, and returns what reads them.
@@ -107,7 +112,12 @@ func profileFlags(cmd *cobra.Command) func() wire.ProfileChange {
 }
 
 func changePerson() *cobra.Command {
-	cmd := addJSON(&cobra.Command{Use: "set PERSON", Short: "Change someone's role, name or address", Args: takes("PERSON"), ValidArgsFunction: completePeople})
+	cmd := addJSON(&cobra.Command{
+		Use:               "set PERSON",
+		Short:             "Change someone's role, name or address",
+		Args:              takes("PERSON"),
+		ValidArgsFunction: completePeople,
+	})
 	profile := profileFlags(cmd)
 	role := cmd.Flags().String("role", "", strings.Join(assignableRoles, ", "))
 	cmd.MarkFlagsOneRequired("role", "name", "email")
@@ -120,7 +130,10 @@ func changePerson() *cobra.Command {
 
 func setPersonActive(verb, short string, active bool) *cobra.Command {
 	return addJSON(&cobra.Command{
-		Use: verb + " PERSON", Short: short, Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		Use:               verb + " PERSON",
+		Short:             short,
+		Args:              takes("PERSON"),
+		ValidArgsFunction: completePeople,
 		RunE: connected(func(s session, args []string) error {
 			return patchPerson(s, args[0], wire.PersonChange{Active: &active})
 		}),
@@ -128,7 +141,7 @@ func setPersonActive(verb, short string, active bool) *cobra.Command {
 }
 
 func patchPerson(s session, person string, c wire.PersonChange) error {
-	p, err := send[wire.Person](s, http.MethodPatch, c, "/people/%s", person)
+	p, err := call(s, route.ChangePerson, route.PersonToChange{Person: person, Body: c})
 	if err != nil {
 		return err
 	}
@@ -144,9 +157,12 @@ func addressed(name, email string) string {
 
 func uninvitePerson() *cobra.Command {
 	return &cobra.Command{
-		Use: "uninvite PERSON", Short: "Revoke an invitation", Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		Use:               "uninvite PERSON",
+		Short:             "Revoke an invitation",
+		Args:              takes("PERSON"),
+		ValidArgsFunction: completePeople,
 		RunE: connected(func(s session, args []string) error {
-			return do(s, http.MethodDelete, "/people/%s/invitation", args[0])
+			return do(s, route.RevokeInvitation, route.ByPerson{Person: args[0]})
 		}),
 	}
 }
@@ -154,9 +170,12 @@ func uninvitePerson() *cobra.Command {
 func handOver() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
-		Use: "hand-over PERSON", Short: "Make someone else the owner, and become an admin", Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		Use:               "hand-over PERSON",
+		Short:             "Make someone else the owner, and become an admin",
+		Args:              takes("PERSON"),
+		ValidArgsFunction: completePeople,
 		RunE: connected(func(s session, args []string) error {
-			if err := tell(s, http.MethodPut, wire.HandOver{Person: args[0], Confirm: yes}, "/owner"); err != nil {
+			if err := do(s, route.HandOverOrg, route.Body(wire.HandOver{Person: args[0], Confirm: yes})); err != nil {
 				return err
 			}
 			return report(s.Command, yes, args[0]+" is the owner now. The command line on the server's machine acts as them.")
@@ -166,10 +185,7 @@ func handOver() *cobra.Command {
 	return cmd
 }
 
-var completePeople = completeFrom(func(s session) (addresses []string) {
-	all, _ := get[wire.List[wire.Person]](s, "/people") // then there is nothing to offer
-	for _, p := range all.Items {
-		addresses = append(addresses, cmp.Or(p.Email, p.ID)+"\t"+text.Line(p.Name))
-	}
-	return addresses
-})
+var completePeople = completeFrom(
+	func(s session) ([]wire.Person, error) { return listAll(s, route.ListPeople, route.Listing{}) },
+	func(p wire.Person) string { return cobra.CompletionWithDesc(cmp.Or(p.Email, p.ID), text.Line(p.Name)) },
+)

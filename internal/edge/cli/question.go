@@ -11,6 +11,7 @@ import (
 
 	"remit/internal/edge/cli/exit"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
 
@@ -20,7 +21,8 @@ var typedLines = sync.OnceValue(func() <-chan string {
 	lines := make(chan string)
 	go func() {
 		defer close(lines)
-		for input := bufio.NewScanner(os.Stdin); input.Scan(); {
+		input := bufio.NewScanner(os.Stdin)
+		for input.Scan() {
 			lines <- strings.TrimSpace(input.Text())
 		}
 	}()
@@ -29,16 +31,20 @@ var typedLines = sync.OnceValue(func() <-chan string {
 
 // forgetTyping drops what was typed before a question was asked, since it cannot be the answer.
 func forgetTyping() {
-	for open := true; open; {
+	for {
 		select {
-		case _, open = <-typedLines():
+		case _, open := <-typedLines():
+			if !open {
+				return
+			}
 		case <-time.After(20 * time.Millisecond):
 			return
 		}
 	}
 }
 
-// confirm asks on a terminal. Without one, it names --yes.
+// confirm asks on a terminal, and returns otherwise as its error unless the answer is yes. Without a terminal,
+// the error also names --yes.
 func confirm(s session, question, otherwise string) error {
 	if !isTerminal(os.Stdin) {
 		return exit.With(exit.NeedsApproval, errors.New(otherwise+"; to confirm, add --yes"))
@@ -58,7 +64,7 @@ func confirm(s session, question, otherwise string) error {
 // A question is a card that is being answered on the terminal.
 type question struct {
 	card wire.Card
-	next func(line string) error
+	next func(line string) error // takes the next line that is typed
 }
 
 // answers is nil, and so never ready, while there is no question.
@@ -69,10 +75,14 @@ func (q *question) answers() <-chan string {
 	return typedLines()
 }
 
+// showCard prints a waiting card, once for each version of it, and asks about it if someone is there to answer.
 func (f *follower) showCard(id string) error {
-	c, err := get[wire.Card](f.session, "/approvals/%s", id)
-	if err != nil || c.State != "waiting" || c.ID+c.Digest == f.shown {
+	c, err := call(f.session, route.GetCard, route.ID(id))
+	if err != nil {
 		return err
+	}
+	if c.State != "waiting" || c.ID+c.Digest == f.shown {
+		return nil
 	}
 	f.dropQuestion()
 	f.shown = c.ID + c.Digest
@@ -132,7 +142,8 @@ func (f *follower) askFirst() error {
 			return f.allow(wire.Allow{Decision: seen})
 		case line == "n" || line == "no":
 			return f.ask("Tell the agent why, or press Enter: ", func(reason string) error {
-				return f.sent(send[wire.Card](f.session, http.MethodPost, wire.Reject{Decision: seen, Reason: reason}, "/approvals/%s/reject", c.ID))
+				_, err := call(f.session, route.RejectCard, route.IDAndBody(c.ID, &wire.Reject{Decision: seen, Reason: reason}))
+				return f.endQuestion(err)
 			})
 		}
 		return f.askFirst()
@@ -140,9 +151,9 @@ func (f *follower) askFirst() error {
 }
 
 func (f *follower) allow(a wire.Allow) error {
-	c, err := send[wire.Card](f.session, http.MethodPost, a, "/approvals/%s/allow", f.question.card.ID)
+	c, err := call(f.session, route.AllowCard, route.IDAndBody(f.question.card.ID, &a))
 	if err != nil || c.State != "waiting" {
-		return f.sent(c, err)
+		return f.endQuestion(err)
 	}
 	return f.ask("Really run for good? Type yes: ", func(line string) error {
 		a.Confirm = strings.EqualFold(line, "yes")
@@ -153,8 +164,8 @@ func (f *follower) allow(a wire.Allow) error {
 	})
 }
 
-// sent ends the question. If the answer was refused and the card still waits, it is shown again.
-func (f *follower) sent(_ wire.Card, err error) error {
+// endQuestion takes the outcome of sending an answer. If it was refused and the card still waits, that is shown again.
+func (f *follower) endQuestion(err error) error {
 	f.question, f.shown = nil, ""
 	if refusal, ok := errors.AsType[*wire.Problem](err); ok && refusal.Status != http.StatusUnauthorized {
 		f.note(red, text.Sentence(refusal.Detail))

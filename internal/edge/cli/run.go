@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +17,7 @@ import (
 	"remit/internal/edge/cli/client"
 	"remit/internal/edge/cli/exit"
 	"remit/internal/edge/wire"
-	"remit/internal/lib/text"
+	"remit/internal/edge/wire/route"
 )
 
 // maxInput is past every limit of a message, so the server names the one that was passed.
@@ -41,11 +39,16 @@ type runOptions struct {
 func runCommand() *cobra.Command {
 	var o runOptions
 	cmd := &cobra.Command{
-		Use: "run PROMPT", Short: "Run one turn in this folder", Args: cobra.MinimumNArgs(1),
+		Use:   "run PROMPT",
+		Short: "Run one turn in this folder",
+		Args:  cobra.MinimumNArgs(1),
 		Long: "Runs one turn in this folder. The model's words go to standard output, and its calls to standard error.\n" +
 			"On a terminal, cards are answered in place. A PROMPT of - is read from standard input, and one\n" +
 			"that starts with ! is a command, which needs no model. Ctrl-C stops the turn.",
-		Example: "  remit run 'Fix the failing test'\n  remit run --on-ask wait 'Tidy up the build folder'\n  remit run '!rm old.log'\n  git diff | remit run -f /dev/stdin 'Review this'",
+		Example: "  remit run 'Fix the failing test'\n" +
+			"  remit run --on-ask wait 'Tidy up the build folder'\n" +
+			"  remit run '!rm old.log'\n" +
+			"  git diff | remit run -f /dev/stdin 'Review this'",
 		PreRunE: o.complete,
 		RunE:    connected(func(s session, _ []string) error { return o.run(s) }),
 	}
@@ -55,11 +58,13 @@ func runCommand() *cobra.Command {
 
 func (o *runOptions) addFlags(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.Flags()
-	flags.StringVarP(&o.Model, "model", "m", "", "`PROVIDER/MODEL` (default: $REMIT_MODEL, the one in the settings, or one that Remit picks)")
+	flags.StringVarP(&o.Model, "model", "m", "",
+		"`PROVIDER/MODEL` (default: $REMIT_MODEL, the one in the settings, or one that Remit picks)")
 	flags.StringVar(&o.Effort, "effort", "", "how hard the model reasons: "+strings.Join(efforts, ", "))
 	flags.StringVar(&o.Mode, "mode", "", "answer or plan to only read, execute (default), or coordinate for sub-agents")
 	flags.IntVar(&o.MaxCalls, "max-calls", 0, "stop rather than pass `N` calls (default: the workspace's limit)")
-	flags.StringVar(&o.OnAsk, "on-ask", "", "when a call needs a card: fail with exit code 3, or wait (default: fail without a terminal)")
+	flags.StringVar(&o.OnAsk, "on-ask", "",
+		"when a call needs a card: fail with exit code 3, or wait (default: fail without a terminal)")
 	flags.StringArrayVarP(&o.files, "file", "f", nil, "attach a text `file`, a picture or a PDF")
 	o.variables.addTo(flags, "env", "this conversation's")
 	oneOf(cmd, "effort", efforts...)
@@ -70,40 +75,30 @@ func (o *runOptions) addFlags(cmd *cobra.Command) *cobra.Command {
 }
 
 // complete checks the options and reads the input, before any server is started.
-func (o *runOptions) complete(cmd *cobra.Command, args []string) (err error) {
+func (o *runOptions) complete(cmd *cobra.Command, args []string) error {
 	if o.OnAsk == "" && interactive() {
 		o.OnAsk = "wait"
 	}
 	o.OnAsk = cmp.Or(o.OnAsk, "fail")
 	o.Text = strings.Join(args, " ")
-	switch {
-	case o.OnAsk != "wait" && o.OnAsk != "fail":
-		return exit.Usage(fmt.Errorf("--on-ask must be fail or wait, not %q", o.OnAsk))
-	case o.Mode != "" && !slices.Contains(modes, o.Mode):
-		return exit.Usage(fmt.Errorf("--mode must be answer, plan, execute or coordinate, not %q", o.Mode))
-	case o.Effort != "" && !slices.Contains(efforts, o.Effort):
-		return exit.Usage(fmt.Errorf("--effort must be one of %s, not %q", strings.Join(efforts, ", "), o.Effort))
-	case o.MaxCalls < 1 && cmd.Flags().Changed("max-calls"):
-		return exit.Usage(errors.New("--max-calls must be at least 1"))
-	case o.Model != "" && !strings.Contains(o.Model, "/"):
-		return exit.Usage(fmt.Errorf("--model must be PROVIDER/MODEL, as in openai/%s", o.Model))
-	case strings.TrimSpace(o.Text) == "" && len(o.files) == 0:
-		return exit.Usage(errors.New("the prompt is empty"))
-	case o.Text == "-":
-		data, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), maxInput))
-		if err == nil {
-			o.Text, err = text.Decode(data)
-		}
+	if err := o.check(cmd); err != nil {
+		return exit.Usage(err)
+	}
+
+	if o.Text == "-" {
+		prompt, err := readDecoded(cmd.InOrStdin(), maxInput)
 		if err != nil {
 			return fmt.Errorf("cannot read the prompt: %w", err)
 		}
+		o.Text = prompt
 	}
-	o.Variables, err = o.variables.read()
+	variables, err := o.variables.read()
 	if err != nil {
 		return err
 	}
+	o.Variables = variables
 	for _, path := range o.files {
-		data, err := readUpload(path)
+		data, err := readUpTo(path, maxInput)
 		if err != nil {
 			return fmt.Errorf("cannot attach the file: %w", err)
 		}
@@ -112,13 +107,22 @@ func (o *runOptions) complete(cmd *cobra.Command, args []string) (err error) {
 	return nil
 }
 
-func readUpload(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func (o *runOptions) check(cmd *cobra.Command) error {
+	switch {
+	case o.OnAsk != "wait" && o.OnAsk != "fail":
+		return fmt.Errorf("--on-ask must be fail or wait, not %q", o.OnAsk)
+	case o.Mode != "" && !slices.Contains(modes, o.Mode):
+		return fmt.Errorf("--mode must be answer, plan, execute or coordinate, not %q", o.Mode)
+	case o.Effort != "" && !slices.Contains(efforts, o.Effort):
+		return fmt.Errorf("--effort must be one of %s, not %q", strings.Join(efforts, ", "), o.Effort)
+	case o.MaxCalls < 1 && cmd.Flags().Changed("max-calls"):
+		return errors.New("--max-calls must be at least 1")
+	case o.Model != "" && !strings.Contains(o.Model, "/"):
+		return fmt.Errorf("--model must be PROVIDER/MODEL, as in openai/%s", o.Model)
+	case strings.TrimSpace(o.Text) == "" && len(o.files) == 0:
+		return errors.New("the prompt is empty")
 	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxInput))
+	return nil
 }
 
 func interactive() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) }
@@ -136,32 +140,27 @@ func (o runOptions) run(s session) error {
 		}
 	}
 	// Ctrl-C must not cut this request off, or a turn might run that nobody stops.
-	interrupted := s.ctx
-	s.ctx = context.WithoutCancel(s.ctx)
-	turn, err := send[wire.Turn](s, http.MethodPost, o.NewTurn, "/conversations/%s/turns", o.conversation)
+	uninterrupted := s
+	uninterrupted.ctx = context.WithoutCancel(s.ctx)
+	turn, err := call(uninterrupted, route.StartTurn, route.IDAndBody(o.conversation, o.NewTurn))
 	if slices.ContainsFunc(limitCodes, func(code string) bool { return hasCode(err, code) }) {
 		return exit.With(exit.Denied, err)
 	}
 	if err != nil {
 		return err
 	}
-	s.ctx = interrupted
 	return followToEnd(s, turn, o.OnAsk == "wait")
 }
 
 // followToEnd shows a turn until it ends, and stops it at Ctrl-C.
-func followToEnd(s session, turn wire.Turn, waits bool) (err error) {
-	interrupted := s.ctx
+func followToEnd(s session, turn wire.Turn, waits bool) error {
 	f := &follower{session: s, turn: turn, asks: waits && interactive(), waits: waits}
-	if err = f.follow(); interrupted.Err() != nil {
-		var cancel context.CancelFunc
-		f.ctx, cancel = context.WithTimeout(context.WithoutCancel(interrupted), 15*time.Second)
+	err := f.follow()
+	if s.ctx.Err() != nil {
+		afterInterrupt, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), 15*time.Second)
 		defer cancel()
-		if err = do(f.session, http.MethodPost, "/turns/%s/stop", turn.ID); err == nil {
-			err = f.read()
-		} else if errors.Is(err, client.ErrUnreachable) {
-			err = fmt.Errorf("%w, so the turn was not stopped, and goes on when the server is back", client.ErrUnreachable)
-		}
+		f.ctx = afterInterrupt
+		err = f.stop()
 	}
 	if err != nil {
 		return err
@@ -169,36 +168,55 @@ func followToEnd(s session, turn wire.Turn, waits bool) (err error) {
 	return f.conclude()
 }
 
-// here describes a conversation in the command's folder.
-func (s session) here(mode string) (c wire.NewConversation, err error) {
-	w, err := s.workspace()
-	if err == nil {
-		c.Folder, err = s.folder()
+// stop stops the turn, and prints what is left of it.
+func (f *follower) stop() error {
+	err := do(f.session, route.StopTurn, route.ID(f.turn.ID))
+	if errors.Is(err, client.ErrUnreachable) {
+		return fmt.Errorf("%w, so the turn was not stopped, and goes on when the server is back", client.ErrUnreachable)
 	}
-	if c.Folder == w.ID || c.Folder == w.Name {
-		c.Folder = ""
-	}
-	c.Workspace, c.Mode = w.ID, mode
-	return c, err
-}
-
-func (o *runOptions) newConversation(s session) error {
-	here, err := s.here(o.Mode)
 	if err != nil {
 		return err
 	}
-	o.Mode, here.Agent = "", o.agent.ID
-	c, err := send[wire.Conversation](s, http.MethodPost, here, "/conversations")
+	return f.read()
+}
+
+// conversationHere describes a conversation in the command's folder.
+func (s session) conversationHere(mode string) (wire.NewConversation, error) {
+	w, err := s.workspace()
+	if err != nil {
+		return wire.NewConversation{}, err
+	}
+	folder, err := s.folder()
+	if err != nil {
+		return wire.NewConversation{}, err
+	}
+	if folder == w.ID || folder == w.Name { // the workspace was named, and no folder in it
+		folder = ""
+	}
+	return wire.NewConversation{Workspace: w.ID, Folder: folder, Mode: mode}, nil
+}
+
+func (o *runOptions) newConversation(s session) error {
+	here, err := s.conversationHere(o.Mode)
+	if err != nil {
+		return err
+	}
+	here.Agent = o.agent.ID
+	c, err := call(s, route.OpenConversation, route.Body(here))
+	if err != nil {
+		return err
+	}
 	o.conversation = c.ID
+	o.Mode = "" // the conversation has it
 	if o.Model == "" && o.agent.Model == "" {
 		o.Model = os.Getenv("REMIT_MODEL")
 	}
-	return err
+	return nil
 }
 
 // noteChanges says what undo takes back of the turn, and what it does not. Without the results it says nothing.
 func (f *follower) noteChanges() {
-	results, err := get[wire.Results](f.session, "/turns/%s/results", f.turn.ID)
+	results, err := call(f.session, route.GetTurnResults, route.ID(f.turn.ID))
 	if err != nil {
 		return
 	}
@@ -224,12 +242,15 @@ func (f *follower) noteChanges() {
 func (f *follower) conclude() error {
 	t := f.turn
 	if wantsJSON(f.Command) {
-		whole, err := get[wire.Turn](f.session, "/turns/%s", t.ID)
-		if err = errors.Join(err, printJSON(f.OutOrStdout(), whole)); err != nil {
+		whole, err := call(f.session, route.GetTurn, route.TurnQuery{ID: t.ID})
+		if err != nil {
 			return err
 		}
+		if err := printJSON(f.OutOrStdout(), whole); err != nil {
+			return fmt.Errorf("printing the turn: %w", err)
+		}
 	}
-	_ = do(f.session, http.MethodPost, "/conversations/%s/read", t.Conversation) // at worst, a dot stays
+	_ = do(f.session, route.MarkConversationRead, route.ID(t.Conversation)) // at worst, a dot stays
 	f.noteChanges()
 	next := "remit run --conversation " + t.Conversation + " '…'"
 	switch t.Cause {
@@ -248,8 +269,8 @@ func (f *follower) conclude() error {
 		if t.Triggered {
 			return exit.With(exit.NeedsApproval, errors.New(t.Detail))
 		}
-		return exit.With(exit.NeedsApproval, &wire.Problem{Detail: t.Detail,
-			Hint: "Run it on a terminal, or with --on-ask wait and answer through `remit approvals` or the inbox."})
+		const hint = "Run it on a terminal, or with --on-ask wait and answer through `remit approvals` or the inbox."
+		return exit.With(exit.NeedsApproval, &wire.Problem{Detail: t.Detail, Hint: hint})
 	}
 	if slices.Contains(limitCodes, t.Cause) {
 		return exit.With(exit.Denied, errors.New(t.Detail))

@@ -20,9 +20,12 @@ func scheduleCommand() *cobra.Command {
 	var zone, after string
 	var count int
 	preview := &cobra.Command{
-		Use: "preview SPEC", Short: "Print a schedule's next runs", Args: cobra.MinimumNArgs(1),
-		Long:    "Prints a schedule's next runs. SPEC is daily 02:30, weekly mon 08:00, every 90m, or a cron line. It needs no server.",
-		Example: "  remit schedule preview 'daily 02:30' --zone Europe/Berlin\n  remit schedule preview '0 9 * * 1-5' --after 2027-03-26T12:00:00Z --count 5",
+		Use:   "preview SPEC",
+		Short: "Print a schedule's next runs",
+		Args:  cobra.MinimumNArgs(1),
+		Long:  "Prints a schedule's next runs. SPEC is daily 02:30, weekly mon 08:00, every 90m, or a cron line. It needs no server.",
+		Example: "  remit schedule preview 'daily 02:30' --zone Europe/Berlin\n" +
+			"  remit schedule preview '0 9 * * 1-5' --after 2027-03-26T12:00:00Z --count 5",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := schedule.Parse(strings.Join(args, " "), zone)
 			if err != nil {
@@ -43,9 +46,15 @@ func scheduleCommand() *cobra.Command {
 		},
 	}
 	preview.Flags().StringVar(&zone, "zone", localZone(), "an IANA time `zone`")
-	preview.Flags().StringVar(&after, "after", "", "count from this `TIME` and not from now; without an offset it is in the zone")
+	preview.Flags().StringVar(&after, "after", "",
+		"count from this `TIME` and not from now; without an offset it is in the zone")
 	preview.Flags().IntVar(&count, "count", 3, "how many runs")
-	cmd := &cobra.Command{Use: "schedule", Short: "Try out schedules", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{
+		Use:   "schedule",
+		Short: "Try out schedules",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(addJSON(preview))
 	return cmd
 }

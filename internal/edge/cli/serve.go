@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -17,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/cli/client"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/home"
 	"remit/internal/lib/text"
 )
@@ -32,11 +32,14 @@ type ServeOptions struct {
 
 func (o *ServeOptions) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.Addr, "addr", "", "listen at `HOST:PORT` (default 127.0.0.1:7420, or a free port)")
-	cmd.Flags().StringVar(&o.Database, "database", "", "a postgres:// `URL` or an SQLite file (default $REMIT_DATABASE, or SQLite in REMIT_HOME)")
-	cmd.Flags().StringVar(&o.PublicURL, "public-url", "", "the `URL` that people reach it at, behind a proxy or Tailscale (default $REMIT_PUBLIC_URL)")
+	cmd.Flags().StringVar(&o.Database, "database", "",
+		"a postgres:// `URL` or an SQLite file (default $REMIT_DATABASE, or SQLite in REMIT_HOME)")
+	cmd.Flags().StringVar(&o.PublicURL, "public-url", "",
+		"the `URL` that people reach it at, behind a proxy or Tailscale (default $REMIT_PUBLIC_URL)")
 }
 
-func (o ServeOptions) run(ctx context.Context, serve Serve, ready func(url string) error) (err error) {
+func (o ServeOptions) run(ctx context.Context, serve Serve, ready func(url string) error) error {
+	var err error
 	o.Home, err = home.Open()
 	if err != nil {
 		return err
@@ -46,14 +49,15 @@ func (o ServeOptions) run(ctx context.Context, serve Serve, ready func(url strin
 		return err
 	}
 	o.PublicURL = cmp.Or(o.PublicURL, os.Getenv("REMIT_PUBLIC_URL"))
-	if err = serve(ctx, o, ready); errors.Is(err, home.ErrOwned) {
-		other := "REMIT_HOME"
-		if o.Home.Replica != "" {
-			other = "REMIT_REPLICA"
-		}
-		err = fmt.Errorf("%w, %s; end it with `remit stop`, or set another %s", err, o.Home.Dir, other)
+	err = serve(ctx, o, ready)
+	if !errors.Is(err, home.ErrOwned) {
+		return err
 	}
-	return err
+	other := "REMIT_HOME"
+	if o.Home.Replica != "" {
+		other = "REMIT_REPLICA"
+	}
+	return fmt.Errorf("%w, %s; end it with `remit stop`, or set another %s", err, o.Home.Dir, other)
 }
 
 // database returns the one that the flag or else the variable names, in a form that holds in any folder.
@@ -68,7 +72,9 @@ func database(flag string) (string, error) {
 func serveCommand(serve Serve) *cobra.Command {
 	var o ServeOptions
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Run the server in the foreground", Args: cobra.NoArgs,
+		Use:   "serve",
+		Short: "Run the server in the foreground",
+		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return o.run(cmd.Context(), serve, func(url string) error {
 				cmd.PrintErrf("Remit is running at %s. `remit login` prints a sign-in link.\n", url)
@@ -90,38 +96,47 @@ func startCommand(serve Serve) *cobra.Command {
 			"With no command, it makes this folder a workspace, starts the server, and opens the chat.\n" +
 			"Exit codes: 0 done, 1 failed, 2 wrong use, 3 needs approval, 4 denied.",
 	}
-	open := func(s session, _ []string) error { return openChat(s, !noOpen) }
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if _, err := client.Find(cmd.Context()); !errors.Is(err, client.ErrNoServer) {
-			if err == nil && o != (ServeOptions{}) {
-				return errors.New("a server is running already, so its address and database cannot be chosen; end it with `remit stop`")
-			}
-			return connected(open)(cmd, nil)
-		}
-		if h, err := home.Open(); err == nil && o.Database == "" {
-			if err := client.SameDatabase(h); err != nil {
-				return err
-			}
-		}
-		return o.run(cmd.Context(), serve, func(string) error {
-			defer cmd.PrintErrln("Remit is running. Ctrl-C ends it.")
-			return connected(open)(cmd, nil)
-		})
-	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.startAndOpen(cmd, serve, !noOpen) }
 	o.addFlags(cmd)
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "print the sign-in link, and open no browser")
 	return addWorkspace(cmd)
+}
+
+// startAndOpen opens the chat. If no server runs, it runs one in the foreground first.
+func (o ServeOptions) startAndOpen(cmd *cobra.Command, serve Serve, browse bool) error {
+	open := connected(func(s session, _ []string) error { return openChat(s, browse) })
+	_, err := client.Find(cmd.Context())
+	if err == nil {
+		if o != (ServeOptions{}) {
+			return errors.New("a server is running already, so its address and database cannot be chosen; end it with `remit stop`")
+		}
+		return open(cmd, nil)
+	}
+	if !errors.Is(err, client.ErrNoServer) {
+		return err
+	}
+
+	if h, err := home.Open(); err == nil && o.Database == "" { // if it cannot be opened, run says so
+		if err := client.SameDatabase(h); err != nil {
+			return err
+		}
+	}
+	return o.run(cmd.Context(), serve, func(string) error {
+		defer cmd.PrintErrln("Remit is running. Ctrl-C ends it.")
+		return open(cmd, nil)
+	})
 }
 
 func openChat(s session, browse bool) error {
 	if err := s.offerProviders(); err != nil {
 		return err
 	}
-	link, err := newLink(s)
+	link, err := call(s, route.MakeSignInLink, route.None{})
 	if err != nil {
 		return err
 	}
-	switch w, err := s.workspace(); {
+	w, err := s.workspace()
+	switch {
 	case hasCode(err, "invalid"):
 		s.PrintErrln(text.Visible(text.Sentence(err.Error())), "Choose a folder in the browser.")
 	case err != nil:
@@ -140,26 +155,43 @@ func openChat(s session, browse bool) error {
 
 // openBrowser does its best: the link has been printed too.
 func openBrowser(link string) {
-	opener := map[string]string{"darwin": "open", "windows": "explorer"}[runtime.GOOS]
-	if os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "" {
-		opener = cmp.Or(opener, "xdg-open")
-	}
-	if cmd := exec.Command(cmp.Or(os.Getenv("BROWSER"), opener), link); cmd.Start() == nil {
+	cmd := exec.Command(browserOpener(), link)
+	if err := cmd.Start(); err == nil {
 		_ = cmd.Process.Release()
 	}
 }
 
+// browserOpener returns the program that opens a link, or nothing on a machine without a desktop.
+func browserOpener() string {
+	switch {
+	case os.Getenv("BROWSER") != "":
+		return os.Getenv("BROWSER")
+	case runtime.GOOS == "darwin":
+		return "open"
+	case runtime.GOOS == "windows":
+		return "explorer"
+	case os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "":
+		return "xdg-open"
+	}
+	return ""
+}
+
 func stopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "stop", Short: "End the server", Args: cobra.NoArgs,
-		Long: "Ends the server, with its commands and background jobs. Waiting cards stay, and open turns go on at the next start.",
+		Use:   "stop",
+		Short: "End the server",
+		Args:  cobra.NoArgs,
+		Long:  "Ends the server, with its commands and background jobs. Waiting cards stay, and open turns go on at the next start.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch err := stopServer(cmd.Context()); {
-			case errors.Is(err, client.ErrNoServer):
+			err := stopServer(cmd.Context())
+			if errors.Is(err, client.ErrNoServer) {
 				cmd.PrintErrln("No server is running.")
-			case err != nil:
+				return nil
+			}
+			if err != nil {
 				return err
-			case os.Getenv("REMIT_URL") == "":
+			}
+			if os.Getenv("REMIT_URL") == "" {
 				cmd.PrintErrln("The server has ended.")
 			}
 			return nil
@@ -167,14 +199,17 @@ func stopCommand() *cobra.Command {
 	}
 }
 
-// stopServer waits for the end of a server on this machine.
+// stopServer tells the server to stop. If it is on this machine, it also waits for its end.
 func stopServer(ctx context.Context) error {
 	server, err := client.Find(ctx)
-	if err == nil {
-		err = client.Do(ctx, server, http.MethodPost, "/system/stop")
-	}
-	if err != nil || !server.Local {
+	if err != nil {
 		return err
+	}
+	if _, err := client.Call(ctx, server, route.StopServer, route.None{}); err != nil {
+		return err
+	}
+	if !server.Local {
+		return nil
 	}
 	return awaitEnd(ctx)
 }

@@ -1,14 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +11,7 @@ import (
 	"remit/internal/decide/judge"
 	"remit/internal/edge/cli/client"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
 // A session is one command with its server.
@@ -25,8 +21,11 @@ type session struct {
 	server *client.Client
 }
 
-// connected makes a command's function of one that needs a server.
-func connected(f func(s session, args []string) error) func(*cobra.Command, []string) error {
+// A runFunc is what cobra runs for a command.
+type runFunc = func(*cobra.Command, []string) error
+
+// connected makes a command's function of one that needs a server. It starts one if none runs.
+func connected(f func(s session, args []string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
 		server, err := client.Connect(cmd.Context())
 		if err != nil {
@@ -36,49 +35,8 @@ func connected(f func(s session, args []string) error) func(*cobra.Command, []st
 	}
 }
 
-func get[Out any](s session, format string, values ...string) (Out, error) {
-	return client.Get[Out](s.ctx, s.server, route(format, values...))
-}
-
-func send[Out, In any](s session, method string, in In, format string, values ...string) (Out, error) {
-	return client.Send[Out](s.ctx, s.server, method, route(format, values...), in)
-}
-
-func do(s session, method, format string, values ...string) error {
-	return client.Do(s.ctx, s.server, method, route(format, values...))
-}
-
-// post sends a request without a body, and returns its answer.
-func post[Out any](s session, format string, values ...string) (Out, error) {
-	return send[Out, client.Nothing](s, http.MethodPost, nil, format, values...)
-}
-
-// list prints a listing that comes whole.
-func (t table[T]) list(s session, format string, values ...string) error {
-	all, err := get[wire.List[T]](s, format, values...)
-	if err != nil {
-		return err
-	}
-	return t.print(s.Command, all.Items)
-}
-
-// pages reads a listing up to that many items, or all for 0. Its path ends where another parameter can follow.
-func pages[T any](s session, limit uint, path string) (items []T, _ error) {
-	size := min(cmp.Or(limit, 500), 500)
-	for cursor := ""; ; {
-		page, err := client.Get[wire.List[T]](s.ctx, s.server, fmt.Sprintf("%s&limit=%d&cursor=%s", path, size, url.QueryEscape(cursor)))
-		items, cursor = append(items, page.Items...), page.Next
-		if limit > 0 && uint(len(items)) >= limit {
-			return items[:limit], err
-		}
-		if cursor == "" {
-			return items, err
-		}
-	}
-}
-
 // inWorkspace makes a command's function of one that needs this folder's workspace.
-func inWorkspace(f func(s session, workspaceID string, args []string) error) func(*cobra.Command, []string) error {
+func inWorkspace(f func(s session, workspaceID string, args []string) error) runFunc {
 	return connected(func(s session, args []string) error {
 		w, err := s.workspace()
 		if err != nil {
@@ -88,41 +46,42 @@ func inWorkspace(f func(s session, workspaceID string, args []string) error) fun
 	})
 }
 
-// route fills each %s with a value that stays one part of the address.
-func route(format string, values ...string) string {
-	escaped := make([]any, len(values))
-	for i, v := range values {
-		escaped[i] = strings.ReplaceAll(url.QueryEscape(v), "+", "%20")
-	}
-	return fmt.Sprintf(format, escaped...)
-}
-
 func addWorkspace(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().String("workspace", "", "another `workspace` than this folder's: a folder on the server's machine, a name or an id")
+	cmd.Flags().String("workspace", "",
+		"another `workspace` than this folder's: a folder on the server's machine, a name or an id")
 	cobra.CheckErr(cmd.MarkFlagDirname("workspace"))
 	return cmd
 }
 
-// folder returns the folder that the command is about. A word that is no folder here is left as it is, as a workspace's name or id.
+// folder returns the folder that the command is about. A word that is no folder here is left as it is, as a
+// workspace's name or id.
 func (s session) folder() (string, error) {
 	named, _ := s.Flags().GetString("workspace") // a command without that flag is about this folder
-	if info, err := os.Stat(named); named != "" && (!s.server.Local || (err != nil || !info.IsDir()) && filepath.Base(named) == named) {
+	if named != "" && (!s.server.Local || isBareName(named)) {
 		return named, nil
 	}
 	return filepath.Abs(named)
 }
 
+// isBareName reports whether a word is neither a path nor a folder here.
+func isBareName(word string) bool {
+	info, err := os.Stat(word)
+	isFolder := err == nil && info.IsDir()
+	return !isFolder && filepath.Base(word) == word
+}
+
 // workspace returns the workspace of the command's folder, and gives it this shell's variables.
-func (s session) workspace() (w wire.Workspace, err error) {
-	var open wire.OpenWorkspace
-	open.Folder, err = s.folder()
+func (s session) workspace() (wire.Workspace, error) {
+	folder, err := s.folder()
 	if err != nil {
-		return w, err
+		return wire.Workspace{}, err
 	}
+	open := wire.OpenWorkspace{Folder: folder}
 	if s.server.Local {
-		open.Path, open.Shell = os.Getenv("PATH"), judge.Environment(nil).All()
+		open.Path = os.Getenv("PATH")
+		open.Shell = judge.Environment(nil).All()
 	}
-	return send[wire.Workspace](s, http.MethodPost, open, "/workspaces")
+	return call(s, route.OpenWorkspace, route.Body(open))
 }
 
 // offerProviders hands this shell's model and keys to the local server, which may have started without them.
@@ -131,31 +90,25 @@ func (s session) offerProviders() error {
 	if !s.server.Local || len(env) == 0 {
 		return nil
 	}
-	_, err := send[client.Nothing](s, http.MethodPut, env, "/system/environment")
-	return err
+	return do(s, route.OfferProviderVariables, route.Body(env))
 }
 
-// completeFrom completes an argument from a server that is running. It starts none.
-func completeFrom(candidates func(session) []string) cobra.CompletionFunc {
+// completeFrom completes an argument with the items that a running server lists. It starts none. If the listing
+// fails, there is nothing to offer.
+func completeFrom[T any](list func(session) ([]T, error), candidate func(T) string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 		server, err := client.Find(cmd.Context())
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return candidates(session{cmd, cmd.Context(), server}), cobra.ShellCompDirectiveNoFileComp
+		items, _ := list(session{cmd, cmd.Context(), server})
+		var candidates []string
+		for _, item := range items {
+			candidates = append(candidates, candidate(item))
+		}
+		return candidates, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-// says ends a command that returns nothing.
-func (s session) says(err error, sentence string) error {
-	if err != nil {
-		return err
-	}
-	return report(s.Command, client.Nothing(nil), sentence)
-}
-
-// tell sends a request whose answer is empty.
-func tell[In any](s session, method string, in In, format string, values ...string) error {
-	_, err := send[client.Nothing](s, method, in, format, values...)
-	return err
-}
+// maxCompletions bounds what is offered of a listing that comes in pages.
+const maxCompletions = 50

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 
@@ -11,14 +10,23 @@ import (
 
 	"remit/internal/edge/cli/exit"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
 
+var snapshotTable = table[wire.Snapshot]{
+	heading: "ID\tTAKEN\tKIND\tTURN",
+	empty:   "No version is saved yet.",
+	row:     func(v wire.Snapshot) []string { return []string{v.ID, clock(v.CreatedAt), v.Kind, v.Turn} },
+}
+
 func snapshotCommand() *cobra.Command {
 	take := addWorkspace(addJSON(&cobra.Command{
-		Use: "take", Short: "Save a version now; the same as no subcommand", Args: cobra.NoArgs,
+		Use:   "take",
+		Short: "Save a version now; the same as no subcommand",
+		Args:  cobra.NoArgs,
 		RunE: inWorkspace(func(s session, id string, _ []string) error {
-			taken, err := post[wire.Snapshot](s, "/workspaces/%s/snapshots", id)
+			taken, err := call(s, route.TakeWorkspaceSnapshot, route.ID(id))
 			if err != nil {
 				return err
 			}
@@ -26,34 +34,32 @@ func snapshotCommand() *cobra.Command {
 		}),
 	}))
 	list := addWorkspace(addJSON(&cobra.Command{
-		Use: "list", Short: "List the saved versions, the latest first", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "List the saved versions, the latest first",
+		Args:  cobra.NoArgs,
 		RunE: inWorkspace(func(s session, id string, _ []string) error {
-			all, err := pages[wire.Snapshot](s, 0, route("/workspaces/%s/snapshots?", id))
-			if err != nil {
-				return err
-			}
-			return table[wire.Snapshot]{"ID\tTAKEN\tKIND\tTURN", "No version is saved yet.", func(v wire.Snapshot) []string {
-				return []string{v.ID, clock(v.CreatedAt), v.Kind, v.Turn}
-			}}.print(s.Command, all)
+			return printPages(s, snapshotTable, route.ListWorkspaceSnapshots, route.PagingByID{ID: id}, noLimit)
 		}),
 	}))
 	return group("snapshot", "Save a version of this workspace, look into one, or restore files",
 		take, list, listVersions(), listSaved(), printSaved(), restoreSaved())
 }
 
-const savedFileRoute = "/snapshots/%s/files?path=%s"
-
 // pathIn is savedPath for one snapshot.
 func pathIn(s session, snapshotID, name string) (string, error) {
 	return savedPath(s, name, func(path string) string {
-		file, _ := get[wire.SavedFile](s, savedFileRoute, snapshotID, path) // the request that follows reports a failure
+		// The request that follows reports a failure.
+		file, _ := call(s, route.BrowseSnapshot, route.SavedPath{ID: snapshotID, Path: path})
 		return file.Name
 	})
 }
 
 // browse takes a snapshot's id, and perhaps a name. It only reads, so an unclear name starts from the top.
 func browse(s session, args []string) (wire.SavedFile, error) {
-	name := append(args, "")[1]
+	name := ""
+	if len(args) > 1 {
+		name = args[1]
+	}
 	path, err := pathIn(s, args[0], name)
 	if errors.Is(err, errUnclearName) {
 		s.PrintErrln("This is the one at the workspace's top. For the one in this folder, write ./" + text.Line(name))
@@ -61,12 +67,22 @@ func browse(s session, args []string) (wire.SavedFile, error) {
 	} else if err != nil {
 		return wire.SavedFile{}, err
 	}
-	return get[wire.SavedFile](s, savedFileRoute, args[0], path)
+	return call(s, route.BrowseSnapshot, route.SavedPath{ID: args[0], Path: path})
+}
+
+var savedFileTable = table[wire.SavedFile]{
+	heading: "KIND\tMODE\tSIZE\tNAME",
+	empty:   "The folder is empty.",
+	row: func(f wire.SavedFile) []string {
+		return []string{f.Kind, f.Mode, strconv.FormatInt(f.Size, 10), f.Name}
+	},
 }
 
 func listSaved() *cobra.Command {
 	return addJSON(&cobra.Command{
-		Use: "ls ID [FOLDER]", Short: "List a folder as a snapshot holds it", Args: cobra.RangeArgs(1, 2),
+		Use:   "ls ID [FOLDER]",
+		Short: "List a folder as a snapshot holds it",
+		Args:  cobra.RangeArgs(1, 2),
 		RunE: connected(func(s session, args []string) error {
 			file, err := browse(s, args)
 			if err != nil {
@@ -75,16 +91,16 @@ func listSaved() *cobra.Command {
 			if file.Kind != "folder" {
 				file.Children = []wire.SavedFile{file}
 			}
-			return table[wire.SavedFile]{"KIND\tMODE\tSIZE\tNAME", "The folder is empty.", func(f wire.SavedFile) []string {
-				return []string{f.Kind, f.Mode, strconv.FormatInt(f.Size, 10), f.Name}
-			}}.print(s.Command, file.Children)
+			return savedFileTable.print(s.Command, file.Children)
 		}),
 	})
 }
 
 func printSaved() *cobra.Command {
 	return addWorkspace(&cobra.Command{
-		Use: "cat ID FILE | CONTENT", Short: "Print a file as a snapshot holds it, or the old version that an undo names", Args: cobra.RangeArgs(1, 2),
+		Use:   "cat ID FILE | CONTENT",
+		Short: "Print a file as a snapshot holds it, or the old version that an undo names",
+		Args:  cobra.RangeArgs(1, 2),
 		RunE: inWorkspace(func(s session, id string, args []string) error {
 			content := args[0]
 			if len(args) > 1 {
@@ -97,14 +113,16 @@ func printSaved() *cobra.Command {
 					return fmt.Errorf("%s has no saved content: it is %q", args[1], file.Kind)
 				}
 			}
-			return s.server.Download(s.ctx, route("/workspaces/%s/contents/%s", id, content), s.OutOrStdout())
+			return download(s, route.GetSavedContent, route.ByContent{ID: id, Content: content})
 		}),
 	})
 }
 
 func restoreSaved() *cobra.Command {
 	return addJSON(&cobra.Command{
-		Use: "restore ID [PATH...]", Short: "Bring files and folders back from a snapshot, or all that it holds", Args: cobra.MinimumNArgs(1),
+		Use:   "restore ID [PATH...]",
+		Short: "Bring files and folders back from a snapshot, or all that it holds",
+		Args:  cobra.MinimumNArgs(1),
 		Long: "Brings paths back, named from the workspace's top or from this folder. Files that have come since stay,\n" +
 			"and what this overwrites is kept in a snapshot of its own.",
 		RunE: connected(func(s session, args []string) error {
@@ -116,31 +134,35 @@ func restoreSaved() *cobra.Command {
 				}
 				wanted.Paths = append(wanted.Paths, path)
 			}
-			done, err := send[wire.Restored](s, http.MethodPost, wanted, "/snapshots/%s/restore", args[0])
+			done, err := call(s, route.RestoreFiles, route.IDAndBody(args[0], wanted))
 			if err != nil {
 				return err
 			}
-			var b strings.Builder
-			failed := false
-			for _, row := range done.Paths.Paths {
-				failed = failed || row.Problem != ""
-				b.WriteString(describePath(row))
-			}
-			switch {
-			case len(done.Paths.Paths) == 0:
-				b.WriteString("All of that is already as the snapshot holds it.")
-			case done.MorePaths > 0:
-				fmt.Fprintf(&b, "  and %d more\n", done.MorePaths)
-			}
-			if done.Snapshot != "" {
-				b.WriteString(keptIn(done.Snapshot))
-			}
-			if err := report(s.Command, done, strings.TrimRight(b.String(), "\n")); err != nil || !failed {
-				return err
-			}
-			return exit.Failed
+			return reportRestored(s, done)
 		}),
 	})
+}
+
+// reportRestored fails if any path has not come back whole.
+func reportRestored(s session, done wire.Restored) error {
+	var b strings.Builder
+	status := exit.Done
+	for _, row := range done.Paths.Paths {
+		if row.Problem != "" {
+			status = exit.Failed
+		}
+		b.WriteString(describePath(row))
+	}
+	switch {
+	case len(done.Paths.Paths) == 0:
+		b.WriteString("All of that is already as the snapshot holds it.")
+	case done.MorePaths > 0:
+		fmt.Fprintf(&b, "  and %d more\n", done.MorePaths)
+	}
+	if done.Snapshot != "" {
+		b.WriteString(keptIn(done.Snapshot))
+	}
+	return reportWith(s.Command, status, done, strings.TrimRight(b.String(), "\n"))
 }
 
 func keptIn(snapshotID string) string {

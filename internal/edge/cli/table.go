@@ -4,27 +4,28 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"remit/internal/edge/cli/client"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 	"remit/internal/tools/record/sheet"
 )
 
 func tableCommand() *cobra.Command {
-	return group("table", "Import and export tables", listRecords("table"), importCommand(), exportCommand("export NAME", "Print a table as CSV"))
+	return group("table", "Import and export tables",
+		listRecords("table"), importCommand(), exportCommand("export NAME", "Print a table as CSV"))
 }
 
 func importCommand() *cobra.Command {
 	var im wire.Import
 	cmd := addConfirm(&cobra.Command{
-		Use: "import FILE --name NAME", Short: "Import a CSV, TSV or XLSX file into a table's draft", Args: takes("FILE"),
+		Use:   "import FILE --name NAME",
+		Short: "Import a CSV, TSV or XLSX file into a table's draft",
+		Args:  takes("FILE"),
 		Long: "Shows the exact plan, and applies it once you confirm: whole, or not at all. It replaces the rows of a table\n" +
 			"that exists, unless you add --append. Where a file can be read in two ways, the error names the option to set.",
 		RunE: inWorkspace(func(s session, id string, args []string) error {
@@ -32,14 +33,14 @@ func importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			upload, err := client.SendBytes[wire.Stored](s.ctx, s.server, http.MethodPost, route("/workspaces/%s/uploads", id), content)
-			im.Upload = upload.ID
+			upload, err := call(s, route.UploadImport, route.Upload{ID: id, RawBody: content})
 			if err != nil {
 				return err
 			}
+			im.Upload = upload.ID
 			return asFlag(reviewed(s, "Import it?", "nothing was imported", "Imported.", func(digest string) (wire.Review, error) {
 				im.Digest = digest
-				return send[wire.Review](s, http.MethodPost, im, "/workspaces/%s/imports", id)
+				return call(s, route.ImportTable, route.IDAndBody(id, im))
 			}))
 		}),
 	})
@@ -58,15 +59,11 @@ func importCommand() *cobra.Command {
 }
 
 func readTable(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+	info, err := os.Stat(path)
+	if err == nil && info.Size() > sheet.MaxBytes { // any other failure shows in reading it
+		return nil, sheet.ErrTooLarge
 	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || info.Size() > sheet.MaxBytes {
-		return nil, cmp.Or[error](err, sheet.ErrTooLarge)
-	}
-	return io.ReadAll(io.LimitReader(f, sheet.MaxBytes+1))
+	return readUpTo(path, sheet.MaxBytes+1)
 }
 
 // asFlag has a refusal name its option as the command line spells it.
@@ -85,24 +82,27 @@ func addConfirm(cmd *cobra.Command) *cobra.Command {
 	return addWorkspace(addJSON(cmd))
 }
 
-func flagOn(s session, name string) bool { return s.Flags().Lookup(name).Value.String() == "true" }
-
-// reviewed shows a change, has it confirmed, and makes exactly that one.
+// reviewed shows a change, has it confirmed, and makes exactly that one. Request only reviews the change if its
+// digest is empty, and otherwise makes it.
 func reviewed(s session, question, otherwise, done string, request func(digest string) (wire.Review, error)) error {
 	review, err := request("")
 	if err != nil {
 		return err
 	}
-	if dryRun := flagOn(s, "dry-run"); dryRun || !wantsJSON(s.Command) {
+	dryRun := flagOn(s.Command, "dry-run")
+	if dryRun || !wantsJSON(s.Command) {
 		var parts []string
 		for _, d := range review.Differences {
 			parts = append(parts, describeDifference(d))
 		}
-		if err := report(s.Command, review, strings.Join(parts, "\n")); err != nil || dryRun {
+		if err := report(s.Command, review, strings.Join(parts, "\n")); err != nil {
 			return err
 		}
 	}
-	if !flagOn(s, "yes") {
+	if dryRun {
+		return nil
+	}
+	if !flagOn(s.Command, "yes") {
 		if err := confirm(s, question, otherwise); err != nil {
 			return err
 		}
@@ -121,10 +121,11 @@ func describeDifference(d wire.Difference) string {
 		if f.By != "" {
 			place += " (by " + text.Line(f.By) + ")"
 		}
-		for i, value := range []string{f.Old, f.New} {
-			for line := range strings.Lines(value) {
-				lines = append(lines, fmt.Sprintf("  %c %s: %s", "-+"[i], place, strings.TrimSuffix(line, "\n")))
-			}
+		for line := range strings.Lines(f.Old) {
+			lines = append(lines, "  - "+place+": "+strings.TrimSuffix(line, "\n"))
+		}
+		for line := range strings.Lines(f.New) {
+			lines = append(lines, "  + "+place+": "+strings.TrimSuffix(line, "\n"))
 		}
 	}
 	if d.More > 0 {
@@ -142,10 +143,11 @@ func describeDifference(d wire.Difference) string {
 func describeRecordChange(row wire.RecordChange, withDiff bool) string {
 	line := fmt.Sprintf("  %-12s %s (record, %s)", undoVerbs[row.Action], text.Line(row.Name), row.Environment)
 	if !row.Ticked {
-		line = fmt.Sprintf("  %-12s %s (record, %s; %s)", "keep", text.Line(row.Name), row.Environment, cmp.Or(row.Problem, "to take it back: --also "+row.ID))
+		remark := cmp.Or(row.Problem, "to take it back: --also "+row.ID)
+		line = fmt.Sprintf("  %-12s %s (record, %s; %s)", "keep", text.Line(row.Name), row.Environment, remark)
 	}
 	if row.Conflict != "" {
-		line += "\n" + strings.Repeat(" ", 15) + "conflict: " + text.Line(row.Conflict) + " Taking it back reverts that edit too."
+		line += "\n" + indent + "conflict: " + text.Line(row.Conflict) + " Taking it back reverts that edit too."
 	}
 	if withDiff && row.Difference != nil {
 		line += "\n" + describeDifference(*row.Difference)

@@ -2,16 +2,14 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"remit/internal/edge/cli/exit"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
 // setupFlags adds the flags that fill a trigger's setup. Each takes the setup's present value as its default.
@@ -23,7 +21,8 @@ func (n triggerNoun) setupFlags(flags *pflag.FlagSet, t *wire.TriggerSetup) {
 	termFlags(flags, t)
 	flags.StringVar(&t.Email, "email", t.Email, "send each result to this `address`")
 	flags.StringVar(&t.Channel, "channel", t.Channel, "send each result to the channel with this `name`")
-	if m := &t.Mailbox; n == "trigger" {
+	if n == "trigger" {
+		m := &t.Mailbox
 		flags.StringVar(&m.Host, "imap-host", m.Host, "start a run for each mail on this `host`; the password is then read from the input")
 		flags.IntVar(&m.Port, "imap-port", m.Port, "its `port` (default: 993, or 143 without tls)")
 		flags.StringVar(&m.Security, "imap-security", m.Security, "tls (default), starttls or none")
@@ -35,8 +34,10 @@ func (n triggerNoun) setupFlags(flags *pflag.FlagSet, t *wire.TriggerSetup) {
 // termFlags adds the flags for what a run may do.
 func termFlags(flags *pflag.FlagSet, t *wire.TriggerSetup) {
 	flags.StringVar(&t.Level, "level", t.Level, "ask, auto or full, up to the workspace's (default: the workspace's)")
-	flags.StringSliceVar(&t.Tools, "tools", t.Tools, "the `tools` that it may use (default: its agent's, or the built-in ones and web search)")
-	flags.StringSliceVar(&t.Recipients, "recipients", t.Recipients, "where its calls may publish: git remotes, `hosts`, addresses or operations")
+	flags.StringSliceVar(&t.Tools, "tools", t.Tools,
+		"the `tools` that it may use (default: its agent's, or the built-in ones and web search)")
+	flags.StringSliceVar(&t.Recipients, "recipients", t.Recipients,
+		"where its calls may publish: git remotes, `hosts`, addresses or operations")
 	flags.StringVar(&t.Limit, "limit", t.Limit, "the most that one run may spend, as an `AMOUNT`")
 	flags.StringVar(&t.OnAsk, "on-ask", t.OnAsk, "when a call needs a card: fail (a task's default) or hold")
 	flags.StringVar(&t.HoldFor, "hold-for", t.HoldFor, "how `long` a held card waits: 1h, 1d or 7d (default)")
@@ -58,31 +59,61 @@ func completeTerms(cmd *cobra.Command) *cobra.Command {
 
 // finishSetup adds what no flag holds.
 func finishSetup(s session, t *wire.TriggerSetup) error {
-	if t.Tools != nil {
-		t.Tools = append([]string{}, trimmed(t.Tools)...)
-	}
+	t.Tools = trimmed(t.Tools)
 	if slices.ContainsFunc([]string{"imap-host", "imap-port", "imap-security", "imap-user"}, s.Flags().Changed) {
-		password, err := readHidden(s.Command, "The mailbox's password")
-		t.Mailbox.Password = strings.TrimRight(password, "\r\n")
-		if err != nil {
-			return fmt.Errorf("reading the password: %w", err)
-		}
-	}
-	if t.Workspace == "" || s.Flags().Changed("workspace") {
-		w, err := s.workspace()
-		t.Workspace = w.ID
+		password, err := readPassword(s.Command, "The mailbox's password")
 		if err != nil {
 			return err
 		}
+		t.Mailbox.Password = password
+	}
+	if t.Workspace == "" || s.Flags().Changed("workspace") {
+		w, err := s.workspace()
+		if err != nil {
+			return err
+		}
+		t.Workspace = w.ID
 	}
 	return s.offerProviders()
+}
+
+// replaceSetup changes those parts of a stored trigger's setup that the flags name, and returns the trigger.
+func replaceSetup(s session, t wire.Trigger, define func(*pflag.FlagSet, *wire.TriggerSetup)) (wire.Trigger, error) {
+	if err := overlay(s, &t.TriggerSetup, define); err != nil {
+		return wire.Trigger{}, err
+	}
+	if err := finishSetup(s, &t.TriggerSetup); err != nil {
+		return wire.Trigger{}, err
+	}
+	return call(s, route.ReplaceTrigger, route.IDAndBody(t.ID, t.TriggerSetup))
+}
+
+// addTrigger adds a task, or a trigger of the agent that t names by its name or id.
+func (n triggerNoun) addTrigger(s session, t wire.NewTrigger) error {
+	if n == "trigger" {
+		agent, err := findAgent(s, t.Agent)
+		if err != nil {
+			return err
+		}
+		t.Agent = agent.ID
+	}
+	if err := finishSetup(s, &t.TriggerSetup); err != nil {
+		return err
+	}
+	added, err := call(s, route.AddTrigger, route.Body(t))
+	if err != nil {
+		return err
+	}
+	return describeTrigger(s, added)
 }
 
 func (n triggerNoun) add() *cobra.Command {
 	t := wire.NewTrigger{TriggerSetup: wire.TriggerSetup{Zone: localZone()}}
 	var webhook bool
 	cmd := &cobra.Command{
-		Use: "add NAME --prompt TEXT --schedule SPEC", Short: "Add a task in this workspace", Args: takes("NAME"),
+		Use:     "add NAME --prompt TEXT --schedule SPEC",
+		Short:   "Add a task in this workspace",
+		Args:    takes("NAME"),
 		Example: "  remit task add digest --prompt 'Summarise the last day of commits' --schedule 'daily 08:00' --email me@example.com",
 		PreRunE: func(*cobra.Command, []string) error {
 			if t.OnAsk != "" && t.OnAsk != "fail" && t.OnAsk != "hold" {
@@ -92,26 +123,12 @@ func (n triggerNoun) add() *cobra.Command {
 		},
 		RunE: connected(func(s session, args []string) error {
 			t.Name = args[0]
-			if n == "trigger" {
-				saved, err := findAgent(s, t.Agent)
-				t.Agent = saved.ID
-				if err != nil {
-					return err
-				}
-				if webhook {
-					t.Kind = "webhook"
-				} else if t.Mailbox.Host != "" {
-					t.Kind = "mail"
-				}
+			if webhook {
+				t.Kind = "webhook"
+			} else if t.Mailbox.Host != "" {
+				t.Kind = "mail"
 			}
-			if err := finishSetup(s, &t.TriggerSetup); err != nil {
-				return err
-			}
-			added, err := send[wire.Trigger](s, http.MethodPost, t, "/triggers")
-			if err != nil {
-				return err
-			}
-			return describeTrigger(s, added)
+			return n.addTrigger(s, t)
 		}),
 	}
 	n.setupFlags(cmd.Flags(), &t.TriggerSetup)
@@ -129,7 +146,8 @@ func (n triggerNoun) add() *cobra.Command {
 		cmd.MarkFlagsOneRequired("schedule", "webhook", "imap-host")
 		cmd.MarkFlagsMutuallyExclusive("schedule", "webhook", "imap-host")
 	}
-	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("prompt"), cmd.MarkFlagRequired(needed)))
+	cobra.CheckErr(cmd.MarkFlagRequired("prompt"))
+	cobra.CheckErr(cmd.MarkFlagRequired(needed))
 	return completeSetup(cmd)
 }
 
@@ -142,10 +160,7 @@ func (n triggerNoun) set() *cobra.Command {
 		if s.Flags().Changed("email") || s.Flags().Changed("channel") {
 			t.Email, t.Channel = "", ""
 		}
-		if err := errors.Join(overlay(s, &t.TriggerSetup, define), finishSetup(s, &t.TriggerSetup)); err != nil {
-			return err
-		}
-		t, err := send[wire.Trigger](s, http.MethodPut, t.TriggerSetup, "/triggers/%s", t.ID)
+		t, err := replaceSetup(s, t, define)
 		if err != nil {
 			return err
 		}
@@ -153,19 +168,4 @@ func (n triggerNoun) set() *cobra.Command {
 	})
 	define(cmd.Flags(), new(wire.TriggerSetup))
 	return completeSetup(cmd)
-}
-
-// overlay sets the fields of a stored value whose flags were given.
-func overlay[T any](s session, stored *T, define func(*pflag.FlagSet, *T)) (err error) {
-	fields := pflag.NewFlagSet("", pflag.ContinueOnError)
-	define(fields, stored)
-	fields.VisitAll(func(field *pflag.Flag) {
-		given := s.Flags().Lookup(field.Name)
-		if items, isList := given.Value.(pflag.SliceValue); given.Changed && isList {
-			err = errors.Join(err, field.Value.(pflag.SliceValue).Replace(append([]string{}, items.GetSlice()...)))
-		} else if given.Changed {
-			err = errors.Join(err, field.Value.Set(given.Value.String()))
-		}
-	})
-	return err
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"remit/internal/edge/cli/exit"
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
 
@@ -24,7 +24,9 @@ type undoOptions struct {
 func undoCommand() *cobra.Command {
 	var o undoOptions
 	cmd := &cobra.Command{
-		Use: "undo", Short: "Take the last turn back, and keep your own changes", Args: cobra.NoArgs,
+		Use:   "undo",
+		Short: "Take the last turn back, and keep your own changes",
+		Args:  cobra.NoArgs,
 		Long: "Shows what taking a turn back would do, and then does it: the files that it changed, by shell commands\n" +
 			"too, and its messages. What you changed between its commands stays, and whatever it removes\n" +
 			"or overwrites is kept in a snapshot. `remit redo` brings it back.",
@@ -41,34 +43,42 @@ func undoCommand() *cobra.Command {
 	flags.BoolVar(&o.RecordsOnly, "records-only", false, "leave the files, and keep the messages")
 	flags.StringArrayVar(&o.Skip, "keep", nil, "leave this `path` as it is")
 	flags.StringArrayVar(&o.keepRecords, "keep-record", nil, "leave the draft of the record with this `name` as it is")
-	flags.StringArrayVar(&o.Also, "also", nil, "take this `path or record` back too, as the preview names it; . for all paths")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("to", completeFrom(func(s session) (ids []string) {
-		turns, _ := turnsOf(s, 20)
-		for _, t := range turns {
-			ids = append(ids, cobra.CompletionWithDesc(t.ID, text.Line(t.Goal)))
-		}
-		return ids
-	})))
+	flags.StringArrayVar(&o.Also, "also", nil,
+		"take this `path or record` back too, as the preview names it; . for all paths")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("to", completeFrom(
+		func(s session) ([]wire.PastTurn, error) { return turnsOf(s, 20) },
+		func(t wire.PastTurn) string { return cobra.CompletionWithDesc(t.ID, text.Line(t.Goal)) },
+	)))
 	return addWorkspace(addJSON(cmd))
 }
 
-func (o undoOptions) run(s session) (err error) {
+func (o undoOptions) run(s session) error {
 	if o.Turn == "" {
-		o.Turn, err = o.lastTurn(s)
+		last, err := o.lastTurn(s)
 		if err != nil {
 			return err
 		}
+		o.Turn = last
 	}
 	if err := fromHere(s, o.Skip); err != nil {
 		return err
 	}
-	o.Skip, o.keepRecords = append(o.Skip, o.keepRecords...), nil
-	p, err := send[wire.UndoPreview](s, http.MethodPost, o.UndoRequest, "/undos/preview")
+	o.Skip = append(o.Skip, o.keepRecords...)
+	return o.previewAndUndo(s)
+}
+
+// previewAndUndo shows the undo, has it confirmed, and makes exactly that one. If something has changed in
+// between, it starts again.
+func (o undoOptions) previewAndUndo(s session) error {
+	p, err := call(s, route.PreviewUndo, route.Body(o.UndoRequest))
 	if err != nil {
 		return err
 	}
-	if o.dryRun || !wantsJSON(s.Command) {
-		if err := report(s.Command, p, o.describe(p)); err != nil || o.dryRun {
+	if o.dryRun {
+		return report(s.Command, p, o.describe(p))
+	}
+	if !wantsJSON(s.Command) {
+		if err := report(s.Command, p, o.describe(p)); err != nil {
 			return err
 		}
 	}
@@ -77,10 +87,10 @@ func (o undoOptions) run(s session) (err error) {
 			return err
 		}
 	}
-	u, err := send[wire.Undo](s, http.MethodPost, o.request(p), "/undos")
+	u, err := call(s, route.Undo, route.Body(o.request(p)))
 	if hasCode(err, "preview_stale") && (p.Jobs > 0 || !o.yes) { // a job may have written until it was stopped
 		s.PrintErrln("Something has changed since that preview. This is how it stands now:")
-		return o.run(s)
+		return o.previewAndUndo(s)
 	}
 	if err != nil {
 		return err
@@ -94,15 +104,19 @@ func (o undoOptions) run(s session) (err error) {
 	return nil
 }
 
+// lastTurn returns the latest turn that is not undone. If the messages are to stay, it must also have changed something.
 func (o undoOptions) lastTurn(s session) (string, error) {
 	turns, err := turnsOf(s, 500)
 	if err != nil {
 		return "", err
 	}
-	if i := slices.IndexFunc(turns, func(t wire.PastTurn) bool { return t.Undone == "" && (t.Changed || !o.ChangesOnly && !o.RecordsOnly) }); i >= 0 {
-		return turns[i].ID, nil
+	keepsMessages := o.ChangesOnly || o.RecordsOnly
+	for _, t := range turns {
+		if t.Undone == "" && (t.Changed || !keepsMessages) {
+			return t.ID, nil
+		}
 	}
-	return "", errors.New("this workspace has no turn to undo" + strayedWorkspaces(s))
+	return "", errors.New("this workspace has no turn to undo" + movedFolderHints(s))
 }
 
 // fromHere makes paths start from this folder, as a person means them.
@@ -111,16 +125,22 @@ func fromHere(s session, paths []string) error {
 		return nil
 	}
 	dir, err := s.folder()
-	if err != nil || !filepath.IsAbs(dir) { // a workspace's name: the server starts them from its folder
+	if err != nil {
 		return err
 	}
+	if !filepath.IsAbs(dir) { // a workspace's name: the server starts them from its folder
+		return nil
+	}
 	dir, err = filepath.EvalSymlinks(dir)
+	if err != nil {
+		return fmt.Errorf("finding this folder: %w", err)
+	}
 	for i, path := range paths {
 		if !filepath.IsAbs(path) {
 			paths[i] = filepath.Join(dir, path)
 		}
 	}
-	return err
+	return nil
 }
 
 func (o undoOptions) request(p wire.UndoPreview) wire.UndoRequest {
@@ -133,7 +153,14 @@ func (o undoOptions) request(p wire.UndoPreview) wire.UndoRequest {
 	return o.UndoRequest
 }
 
-var undoVerbs = map[string]string{"create": "bring back", "delete": "remove", "change": "restore", "merge": "merge", "mode": "restore mode", "keep": "keep"}
+var undoVerbs = map[string]string{
+	"create": "bring back",
+	"delete": "remove",
+	"change": "restore",
+	"merge":  "merge",
+	"mode":   "restore mode",
+	"keep":   "keep",
+}
 
 func (o undoOptions) describe(p wire.UndoPreview) string {
 	var b strings.Builder
@@ -169,7 +196,8 @@ func (o undoOptions) describe(p wire.UndoPreview) string {
 	}
 	lines(len(p.Replaced) > 0, "%s\n  %s", describeReplaced(p.Replaced, p.MoreReplaced, names), findReplaced)
 	lines(len(p.Missed) > 0, "%s\n  %s", mayBeLost, strings.Join(p.Missed, "\n  "))
-	lines(len(p.Pushed) > 0 && !o.filesOnly, "Commits that this takes back have been pushed. With --files-only, the branches stay where they are.")
+	lines(len(p.Pushed) > 0 && !o.filesOnly,
+		"Commits that this takes back have been pushed. With --files-only, the branches stay where they are.")
 	return strings.TrimSpace(b.String())
 }
 
@@ -212,31 +240,34 @@ func describePath(row wire.Path) string {
 // concludeUndo fails only for what no preview has foreseen. A redo has none.
 func concludeUndo(s session, u wire.Undo) error {
 	var b strings.Builder
-	failed := u.State == "failed" || u.Kind == "redo" && u.State == "partial"
+	isRedo := u.Kind == "redo"
+	status := exit.Done
+	if u.State == "failed" || (isRedo && u.State == "partial") {
+		status = exit.Failed
+	}
 	for _, row := range u.Paths.Paths {
-		if row.Failed || u.Kind == "redo" && row.Problem != "" {
-			failed = true
+		if row.Failed || (isRedo && row.Problem != "") {
+			status = exit.Failed
 			b.WriteString(describePath(row))
 		}
 	}
 	b.WriteString(u.Summary)
-	if u.Kind != "redo" && u.State != "failed" {
+	if !isRedo && u.State != "failed" {
 		b.WriteString(" `remit redo` brings it back.")
 	}
 	if u.Snapshot != "" {
 		b.WriteString("\n" + keptIn(u.Snapshot))
 	}
-	if err := report(s.Command, u, b.String()); err != nil || !failed {
-		return err
-	}
-	return exit.Failed
+	return reportWith(s.Command, status, u, b.String())
 }
 
 func redoCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "redo", Short: "Take the last undo back", Args: cobra.NoArgs,
+		Use:   "redo",
+		Short: "Take the last undo back",
+		Args:  cobra.NoArgs,
 		RunE: inWorkspace(func(s session, id string, _ []string) error {
-			u, err := post[wire.Undo](s, "/workspaces/%s/redo", id)
+			u, err := call(s, route.RedoInWorkspace, route.ID(id))
 			if err != nil {
 				return err
 			}

@@ -17,8 +17,10 @@ import (
 type variableFlags struct{ plain, secret []string }
 
 func (f *variableFlags) addTo(flags *pflag.FlagSet, plainFlag, whose string) {
-	flags.StringArrayVar(&f.plain, plainFlag, nil, "`NAME=VALUE` for "+whose+" commands; a NAME alone takes its value from this shell")
-	flags.StringArrayVar(&f.secret, "secret", nil, "like --"+plainFlag+", but the value of `NAME` is stored encrypted, and hidden from the model")
+	flags.StringArrayVar(&f.plain, plainFlag, nil,
+		"`NAME=VALUE` for "+whose+" commands; a NAME alone takes its value from this shell")
+	flags.StringArrayVar(&f.secret, "secret", nil,
+		"like --"+plainFlag+", but the value of `NAME` is stored encrypted, and hidden from the model")
 }
 
 // namesASecret matches the variables that are kept as secrets even when they are given as plain ones.

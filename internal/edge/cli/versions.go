@@ -9,29 +9,31 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
-
-const versionsRoute = "/workspaces/%s/versions?path=%s"
 
 func listVersions() *cobra.Command {
 	var withDiffs bool
 	cmd := &cobra.Command{
-		Use: "versions FILE", Short: "List a file's saved versions, the latest first", Args: cobra.ExactArgs(1),
+		Use:   "versions FILE",
+		Short: "List a file's saved versions, the latest first",
+		Args:  cobra.ExactArgs(1),
 		Long: "Lists each content that a file has had, also one that a command or a job overwrote while it ran.\n" +
 			"With its ID and PATH, `remit snapshot cat` prints one, and `remit snapshot restore` brings it back.",
 		RunE: inWorkspace(func(s session, id string, args []string) error {
 			path, err := savedPath(s, args[0], func(path string) string {
-				found, _ := get[wire.List[wire.FileVersion]](s, versionsRoute+"&limit=1", id, path) // the listing below reports a failure
-				if len(found.Items) == 0 {
+				// The listing below reports a failure.
+				latest, _ := listPages(s, route.ListFileVersions, route.FileQuery{ID: id, Path: path}, 1)
+				if len(latest) == 0 {
 					return ""
 				}
-				return found.Items[0].Path
+				return latest[0].Path
 			})
 			if err != nil {
 				return err
 			}
-			all, err := pages[wire.FileVersion](s, 0, route(versionsRoute+"&diff=%s", id, path, strconv.FormatBool(withDiffs)))
+			all, err := listPages(s, route.ListFileVersions, route.FileQuery{ID: id, Path: path, Diff: withDiffs}, noLimit)
 			if err != nil {
 				return err
 			}
@@ -42,16 +44,21 @@ func listVersions() *cobra.Command {
 	return addWorkspace(addJSON(cmd))
 }
 
-func printVersions(s session, all []wire.FileVersion, withDiffs bool) (err error) {
-	if withDiffs && len(all) > 0 {
-		err = report(s.Command, all, describeVersions(all))
-	} else {
-		err = table[wire.FileVersion]{"ID\tTAKEN\tKIND\tSIZE\tPATH", "No snapshot holds a file of that name.", versionCells}.print(s.Command, all)
+var versionTable = table[wire.FileVersion]{
+	heading: "ID\tTAKEN\tKIND\tSIZE\tPATH",
+	empty:   "No snapshot holds a file of that name.",
+	row:     versionCells,
+}
+
+func printVersions(s session, all []wire.FileVersion, withDiffs bool) error {
+	if len(all) == 0 || wantsJSON(s.Command) {
+		return versionTable.print(s.Command, all)
 	}
-	if err == nil && len(all) > 0 && !wantsJSON(s.Command) {
-		s.PrintErrln("`remit snapshot restore ID PATH` brings one back.")
+	defer s.PrintErrln("`remit snapshot restore ID PATH` brings one back.")
+	if withDiffs {
+		return report(s.Command, all, describeVersions(all))
 	}
-	return err
+	return versionTable.print(s.Command, all)
 }
 
 func versionCells(v wire.FileVersion) []string {
@@ -72,8 +79,9 @@ func describeVersions(versions []wire.FileVersion) string {
 
 const (
 	fewNames     = 10
-	findReplaced = "Remit has kept the versions that it saw, though an undo does not bring them back: `remit snapshot versions FILE --diff`."
-	mayBeLost    = "If you saved a file while a program ran, that version may be lost."
+	findReplaced = "Remit has kept the versions that it saw, though an undo does not bring them back: " +
+		"`remit snapshot versions FILE --diff`."
+	mayBeLost = "If you saved a file while a program ran, that version may be lost."
 )
 
 // describeReplaced names up to so many of the files, beyond which there are more.

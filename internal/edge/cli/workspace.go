@@ -2,22 +2,27 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 	"remit/internal/lib/text"
 )
 
 func workspaceCommand() *cobra.Command {
-	const none = "You have no workspace. `remit workspace add NAME` makes one."
+	list := listWorkspaces("list", "List your workspaces, and those that are shared with you",
+		route.ListWorkspaces, "You have no workspace. `remit workspace add NAME` makes one.")
+	orphans := listWorkspaces("orphans", "List the workspaces of deactivated people",
+		route.ListOrphanedWorkspaces, "Every workspace has an active owner.")
 	add := addJSON(&cobra.Command{
-		Use: "add NAME", Short: "Make a workspace with an empty folder of its own", Args: takes("NAME"),
+		Use:   "add NAME",
+		Short: "Make a workspace with an empty folder of its own",
+		Args:  takes("NAME"),
 		RunE: connected(func(s session, args []string) error {
-			w, err := send[wire.Workspace](s, http.MethodPost, wire.NewWorkspace{Name: args[0]}, "/workspaces/managed")
+			w, err := call(s, route.MakeManagedWorkspace, route.Body(wire.NewWorkspace{Name: args[0]}))
 			if err != nil {
 				return err
 			}
@@ -25,33 +30,45 @@ func workspaceCommand() *cobra.Command {
 		}),
 	})
 	takeOver := &cobra.Command{
-		Use: "take-over ID", Short: "Become the owner of a deactivated person's workspace", Args: takes("ID"),
+		Use:   "take-over ID",
+		Short: "Become the owner of a deactivated person's workspace",
+		Args:  takes("ID"),
 		RunE: connected(func(s session, args []string) error {
-			return do(s, http.MethodPost, "/workspaces/%s/take-over", args[0])
+			return do(s, route.TakeOverWorkspace, route.ID(args[0]))
 		}),
 	}
-	return group("workspace", "Your workspaces, and their settings",
-		listWorkspaces("list", "List your workspaces, and those that are shared with you", "/workspaces", none), add,
-		addWorkspace(addJSON(&cobra.Command{Use: "show", Short: "Show this workspace's settings", Args: cobra.NoArgs, RunE: connected(func(s session, _ []string) error {
+	show := addWorkspace(addJSON(&cobra.Command{
+		Use:   "show",
+		Short: "Show this workspace's settings",
+		Args:  cobra.NoArgs,
+		RunE: connected(func(s session, _ []string) error {
 			w, err := s.workspace()
-			return printWorkspace(s, w, err)
-		})})), configureWorkspace(), handWorkspaceOver(), moveWorkspace(), removeWorkspace(),
-		listWorkspaces("orphans", "List the workspaces of deactivated people", "/workspaces/orphans", "Every workspace has an active owner."), takeOver)
+			if err != nil {
+				return err
+			}
+			return printWorkspace(s, w)
+		}),
+	}))
+	return group("workspace", "Your workspaces, and their settings",
+		list, add, show, configureWorkspace(), handWorkspaceOver(), moveWorkspace(), removeWorkspace(), orphans, takeOver)
 }
 
-func listWorkspaces(verb, short, path, empty string) *cobra.Command {
+func listWorkspaces(verb, short string, list route.Route[route.Listing, wire.List[wire.Workspace]], empty string) *cobra.Command {
+	workspaces := table[wire.Workspace]{heading: "ID\tNAME\tOWNER\tACCESS\tLEVEL\tFOLDER", empty: empty, row: workspaceRow}
 	return addJSON(&cobra.Command{
-		Use: verb, Short: short, Args: cobra.NoArgs,
-		RunE: connected(func(s session, _ []string) error {
-			return table[wire.Workspace]{"ID\tNAME\tOWNER\tACCESS\tLEVEL\tFOLDER", empty, func(w wire.Workspace) []string {
-				folder := w.Folders[0]
-				if slices.Contains(w.Gone, folder) {
-					folder += " (gone)"
-				}
-				return []string{w.ID, w.Name, w.OwnerName, w.Access, w.Level, folder}
-			}}.list(s, path)
-		}),
+		Use:   verb,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  connected(func(s session, _ []string) error { return printAll(s, workspaces, list, route.Listing{}) }),
 	})
+}
+
+func workspaceRow(w wire.Workspace) []string {
+	folder := w.Folders[0]
+	if slices.Contains(w.Gone, folder) {
+		folder += " (gone)"
+	}
+	return []string{w.ID, w.Name, w.OwnerName, w.Access, w.Level, folder}
 }
 
 func configureWorkspace() *cobra.Command {
@@ -71,11 +88,19 @@ func configureWorkspace() *cobra.Command {
 		if err := changeVariables(s, id, variables, *unset); err != nil {
 			return err
 		}
-		w, err := send[wire.Workspace](s, http.MethodPatch, wire.WorkspaceChange{
-			Name: flagGiven(cmd, "name", *name), RequireGrants: flagGiven(cmd, "require-grants", *grants), NoNetwork: flagGiven(cmd, "no-network", *offline),
-			DeleteScratch: flagGiven(cmd, "delete-scratch", *scratch), WarnCalls: flagGiven(cmd, "warn-calls", *warn), MaxCalls: flagGiven(cmd, "max-calls", *most),
-		}, "/workspaces/%s", id)
-		return printWorkspace(s, w, err)
+		change := wire.WorkspaceChange{
+			Name:          flagGiven(cmd, "name", *name),
+			RequireGrants: flagGiven(cmd, "require-grants", *grants),
+			NoNetwork:     flagGiven(cmd, "no-network", *offline),
+			DeleteScratch: flagGiven(cmd, "delete-scratch", *scratch),
+			WarnCalls:     flagGiven(cmd, "warn-calls", *warn),
+			MaxCalls:      flagGiven(cmd, "max-calls", *most),
+		}
+		w, err := call(s, route.ChangeWorkspace, route.IDAndBody(id, change))
+		if err != nil {
+			return err
+		}
+		return printWorkspace(s, w)
 	})
 	return cmd
 }
@@ -86,28 +111,26 @@ func changeVariables(s session, id string, flags variableFlags, unset []string) 
 		return err
 	}
 	for _, name := range unset {
-		if err := do(s, http.MethodDelete, "/workspaces/%s/variables/%s", id, name); err != nil {
+		if err := do(s, route.RemoveVariable, route.ByName{ID: id, Name: name}); err != nil {
 			return err
 		}
 	}
 	for _, v := range variables {
-		if err := tell(s, http.MethodPut, v.Value, "/workspaces/%s/variables/%s", id, v.Name); err != nil {
+		if err := do(s, route.SetVariable, route.ByNameWithBody[wire.Value]{ID: id, Name: v.Name, Body: v.Value}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func printWorkspace(s session, w wire.Workspace, err error) error {
-	if err != nil {
-		return err
-	}
+func printWorkspace(s session, w wire.Workspace) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "id              %s\nname            %s\nowner           %s\nfolders         %s\nlevel           %s\n"+
-		"require-grants  %t\nno-network      %t\ndelete-scratch  %t\nwarn-calls      %d\nmax-calls       %d",
-		w.ID, w.Name, w.OwnerName, strings.Join(w.Folders, ", "), w.Level, w.RequireGrants, w.NoNetwork, w.DeleteScratch, w.WarnCalls, w.MaxCalls)
-	variables, _ := get[wire.List[wire.Variable]](s, "/workspaces/%s/variables", w.ID) // someone who may only read here is shown none
-	for _, v := range variables.Items {
+	fmt.Fprintf(&b, "id              %s\nname            %s\nowner           %s\n", w.ID, w.Name, w.OwnerName)
+	fmt.Fprintf(&b, "folders         %s\nlevel           %s\n", strings.Join(w.Folders, ", "), w.Level)
+	fmt.Fprintf(&b, "require-grants  %t\nno-network      %t\ndelete-scratch  %t\n", w.RequireGrants, w.NoNetwork, w.DeleteScratch)
+	fmt.Fprintf(&b, "warn-calls      %d\nmax-calls       %d", w.WarnCalls, w.MaxCalls)
+	variables, _ := listAll(s, route.ListVariables, route.ListingByID{ID: w.ID}) // someone who may only read here is shown none
+	for _, v := range variables {
 		if v.Secret {
 			fmt.Fprintf(&b, "\nsecret          %s", v.Name)
 		} else {
@@ -120,9 +143,12 @@ func printWorkspace(s session, w wire.Workspace, err error) error {
 func handWorkspaceOver() *cobra.Command {
 	var yes bool
 	cmd := addWorkspace(&cobra.Command{
-		Use: "hand-over PERSON", Short: "Make someone else the owner of this workspace, and keep a share", Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		Use:               "hand-over PERSON",
+		Short:             "Make someone else the owner of this workspace, and keep a share",
+		Args:              takes("PERSON"),
+		ValidArgsFunction: completePeople,
 		RunE: inWorkspace(func(s session, id string, args []string) error {
-			if err := tell(s, http.MethodPut, wire.HandOver{Person: args[0], Confirm: yes}, "/workspaces/%s/owner", id); err != nil {
+			if err := do(s, route.HandOverWorkspace, route.IDAndBody(id, wire.HandOver{Person: args[0], Confirm: yes})); err != nil {
 				return err
 			}
 			return printShares(s, id)
@@ -134,14 +160,19 @@ func handWorkspaceOver() *cobra.Command {
 
 func shareCommand() *cobra.Command {
 	list := addWorkspace(addJSON(&cobra.Command{
-		Use: "list", Short: "List the people in this workspace", Args: cobra.NoArgs,
-		RunE: inWorkspace(func(s session, id string, _ []string) error { return printShares(s, id) }),
+		Use:   "list",
+		Short: "List the people in this workspace",
+		Args:  cobra.NoArgs,
+		RunE:  inWorkspace(func(s session, id string, _ []string) error { return printShares(s, id) }),
 	}))
 	var share wire.NewShare
 	add := addWorkspace(addJSON(&cobra.Command{
-		Use: "add PERSON", Short: "Share this workspace with someone, or change what they may do", Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		Use:               "add PERSON",
+		Short:             "Share this workspace with someone, or change what they may do",
+		Args:              takes("PERSON"),
+		ValidArgsFunction: completePeople,
 		RunE: inWorkspace(func(s session, id string, args []string) error {
-			if err := tell(s, http.MethodPut, share, "/workspaces/%s/shares/%s", id, args[0]); err != nil {
+			if err := do(s, route.ShareWorkspace, route.ShareToSet{ID: id, Person: args[0], Body: share}); err != nil {
 				return err
 			}
 			return printShares(s, id)
@@ -150,9 +181,12 @@ func shareCommand() *cobra.Command {
 	add.Flags().StringVar(&share.Access, "to", "read", "what they may do: read, work or publish")
 	oneOf(add, "to", "read", "work", "publish")
 	remove := addWorkspace(&cobra.Command{
-		Use: "remove PERSON", Short: "End someone's share and their turns here, or leave yourself", Args: takes("PERSON"), ValidArgsFunction: completePeople,
+		Use:               "remove PERSON",
+		Short:             "End someone's share and their turns here, or leave yourself",
+		Args:              takes("PERSON"),
+		ValidArgsFunction: completePeople,
 		RunE: inWorkspace(func(s session, id string, args []string) error {
-			return do(s, http.MethodDelete, "/workspaces/%s/shares/%s", id, args[0])
+			return do(s, route.UnshareWorkspace, route.ByShare{ID: id, Person: args[0]})
 		}),
 	})
 	cmd := group("share", "Whom this workspace is shared with", list, add, remove)
@@ -160,6 +194,11 @@ func shareCommand() *cobra.Command {
 	return cmd
 }
 
+var shareTable = table[wire.Share]{
+	heading: "PERSON\tNAME\tACCESS",
+	row:     func(m wire.Share) []string { return []string{m.Person, m.Name, m.Access} },
+}
+
 func printShares(s session, id string) error {
-	return table[wire.Share]{heading: "PERSON\tNAME\tACCESS", row: func(m wire.Share) []string { return []string{m.Person, m.Name, m.Access} }}.list(s, "/workspaces/%s/shares", id)
+	return printAll(s, shareTable, route.ListShares, route.ListingByID{ID: id})
 }

@@ -12,7 +12,6 @@ import (
 	"remit/internal/edge"
 	"remit/internal/edge/wire"
 	"remit/internal/lib/fault"
-	"remit/internal/lib/text"
 	"remit/internal/work/tool"
 )
 
@@ -31,68 +30,72 @@ type toolResult struct {
 	IsError    bool              `json:"isError,omitempty"`
 }
 
-// call reads nothing of the request but the tool and its arguments, so no answer from the agent's own client can count as a person's.
-func (g gateway) call(ctx context.Context, v visit, req *sdk.CallToolRequest) *callResult {
-	working, stop := withProgress(v.request, req.Params.GetProgressToken(), func(p *sdk.ProgressNotificationParams) {
+// call reads nothing of the request but the tool and its arguments, so no answer from the agent's own client can
+// count as a person's. A failure is a result too, since that is what the client shows its model.
+func (g gateway) call(ctx context.Context, from caller, req *sdk.CallToolRequest) *callResult {
+	working, stop := withProgress(from.request, req.Params.GetProgressToken(), func(p *sdk.ProgressNotificationParams) {
 		_ = req.Session.NotifyProgress(ctx, p) // the client may have gone
 	})
 	defer stop()
-	return g.answer(working, v.from(req.ClientInfo()), req.ProtocolVersion(), req.Params.Name, req.Params.Arguments)
-}
-
-// from names the client, which only the newer protocol does in each request.
-func (v visit) from(client *sdk.Implementation) visit {
-	if client != nil {
-		v.place.Client = cmp.Or(v.place.Client, client.Title, client.Name)
+	if client := req.ClientInfo(); client != nil { // only the newer protocol names the client in each request
+		from.place.Client = cmp.Or(from.place.Client, client.Title, client.Name)
 	}
-	return v
-}
 
-func (g gateway) answer(ctx context.Context, v visit, protocol, name string, args json.RawMessage) *callResult {
-	r := &callResult{resultFor(protocol), toolResult{Content: []json.RawMessage{}}}
-	if err := g.use(ctx, v, name, args, r); err != nil {
+	r := &callResult{resultFor(req.ProtocolVersion()), toolResult{Content: []json.RawMessage{}}}
+	if err := g.useTool(working, from, req.Params.Name, req.Params.Arguments, r); err != nil {
 		r.IsError = true
-		r.say(explain(ctx, err))
+		r.say(explain(working, err))
 	}
 	return r
 }
 
-func (g gateway) use(ctx context.Context, v visit, name string, args json.RawMessage, into *callResult) (err error) {
+// useTool writes the outcome of any tool into the result.
+func (g gateway) useTool(ctx context.Context, from caller, name string, args json.RawMessage, into *callResult) error {
 	if string(args) == "null" { // as some clients send for none
 		args = nil
 	}
-	who := edge.Actor(ctx)
-	var status external.Status
-	switch name {
-	case tool.GrantBind:
-		var in wire.BindCode
-		if json.Unmarshal(args, &in) != nil || in.Code == "" {
-			return fault.Invalid(`grant_bind takes {"code": "…"}`)
-		}
-		bound, err := g.external.Bind(ctx, who, v.place, in.Code)
-		if err == nil {
-			into.say(edge.Binding(bound).Note)
-		}
+	if name == tool.GrantBind {
+		return g.bind(ctx, from, args, into)
+	}
+	status, err := g.act(ctx, from, name, args)
+	if err != nil {
 		return err
+	}
+	into.show(g.system.Action(status), tool.Result(status.Result))
+	return nil
+}
+
+func (g gateway) bind(ctx context.Context, from caller, args json.RawMessage, into *callResult) error {
+	var in wire.BindCode
+	if json.Unmarshal(args, &in) != nil || in.Code == "" {
+		return fault.Invalid(`grant_bind takes {"code": "…"}`)
+	}
+	bound, err := g.external.Bind(ctx, edge.Actor(ctx), from.place, in.Code)
+	if err != nil {
+		return err
+	}
+	into.say(edge.Binding(bound).Note)
+	return nil
+}
+
+// act makes a call, judges one or waits for one, and returns where that call stands.
+func (g gateway) act(ctx context.Context, from caller, name string, args json.RawMessage) (external.Status, error) {
+	who := edge.Actor(ctx)
+	switch name {
 	case tool.ActionStatus:
 		var in struct{ ID string }
 		if json.Unmarshal(args, &in) != nil || in.ID == "" {
-			return fault.Invalid(`action_status takes {"id": "…"}`)
+			return external.Status{}, fault.Invalid(`action_status takes {"id": "…"}`)
 		}
-		status, err = g.external.Status(ctx, who, strings.TrimSpace(in.ID), v.wait)
+		return g.external.Status(ctx, who, strings.TrimSpace(in.ID), from.wait)
 	case tool.ActionPrepare:
 		var in wire.NewAction
 		if json.Unmarshal(args, &in) != nil || in.Tool == "" {
-			return fault.Invalid(`action_prepare takes {"tool": "…", "arguments": {…}}`)
+			return external.Status{}, fault.Invalid(`action_prepare takes {"tool": "…", "arguments": {…}}`)
 		}
-		status, err = g.external.Prepare(ctx, who, v.place, external.Call{Tool: in.Tool, Args: in.Arguments})
-	default:
-		status, err = g.external.Call(ctx, who, v.place, external.Call{Tool: name, Args: args}, v.wait)
+		return g.external.Prepare(ctx, who, from.place, external.Call{Tool: in.Tool, Args: in.Arguments})
 	}
-	if err == nil {
-		into.show(g.system.Action(status), tool.Result(status.Result))
-	}
-	return err
+	return g.external.Call(ctx, who, from.place, external.Call{Tool: name, Args: args}, from.wait)
 }
 
 func (r *callResult) show(a wire.Action, ran tool.Result) {
@@ -128,7 +131,5 @@ func (r *callResult) add(content sdk.Content) {
 	r.Content = append(r.Content, data)
 }
 
-func explain(ctx context.Context, err error) string {
-	f := edge.Fault(ctx, err)
-	return strings.TrimSpace(text.Sentence(f.Message) + " " + f.Hint)
-}
+// explain words an error for the agent's model.
+func explain(ctx context.Context, err error) string { return edge.Fault(ctx, err).Sentences() }

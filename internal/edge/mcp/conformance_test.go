@@ -51,7 +51,9 @@ func TestConformance(t *testing.T) {
 			// The suite cannot send a token, so a proxy at the server's public address adds it, and changes nothing else.
 			front := httptest.NewUnstartedServer(nil)
 			defer front.Close()
-			w := withAgent(servertest.New(t, func(c *server.Config) { c.PublicURL = "http://" + front.Listener.Addr().String() }))
+			w := withAgent(servertest.New(t, func(c *server.Config) {
+				c.PublicURL = "http://" + front.Listener.Addr().String()
+			}))
 			target, err := url.Parse(w.Server.URL)
 			servertest.Must(t, err)
 			proxy := httputil.NewSingleHostReverseProxy(target)

@@ -78,7 +78,10 @@ type agent struct {
 
 func (w world) connect(protocol, query string, options *sdk.ClientOptions) agent {
 	w.Helper()
-	transport := &sdk.StreamableClientTransport{Endpoint: w.Server.URL + "/mcp?" + query, HTTPClient: &http.Client{Transport: w}}
+	transport := &sdk.StreamableClientTransport{
+		Endpoint:   w.Server.URL + "/mcp?" + query,
+		HTTPClient: &http.Client{Transport: w},
+	}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "Tester"}, options).Connect(w.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
 	servertest.Must(w.T, err)
 	w.Cleanup(func() { _ = session.Close() })

@@ -1,6 +1,8 @@
-// Package mcp serves /mcp, where external agents use the tools behind the gate.
+// Package mcp serves /mcp, where external agents use the tools behind the gate. The MCP SDK speaks the protocol;
+// this package answers its two requests about tools: list.go lists them, and call.go calls one.
 //
-// It keeps no session: a stored call is the truth, and a request only a view of it.
+// It keeps no session. Each call is stored by package external, so a client that reconnects, or reaches another
+// replica, finds its call again.
 package mcp
 
 import (
@@ -15,33 +17,46 @@ import (
 	"remit/internal/work/tool"
 )
 
-const instructions = `These tools run behind Remit's gate, inside limits that the user has set.
-A call may wait for the user's approval. Its result then says "Not run" and gives an id and a link: show the user the link, and wait with action_status.
-If the user gives you a code that starts with bind_, call grant_bind with it first. Without one, the user confirms every call by hand.`
+const instructions = "These tools run behind Remit's gate, inside limits that the user has set.\n" +
+	`A call may wait for the user's approval. Its result then says "Not run" and gives an id and a link: ` +
+	"show the user the link, and wait with action_status.\n" +
+	"If the user gives you a code that starts with bind_, call grant_bind with it first. " +
+	"Without one, the user confirms every call by hand."
 
-// A visit is what a request's address says.
-type visit struct {
+// A caller is what the HTTP request says about the agent that sent it.
+type caller struct {
 	place external.Place
-	wait  time.Duration
+	wait  time.Duration // for the answer to a card
 	// request ends when the client hangs up or the server stops. The SDK's own contexts do not.
 	request context.Context
 }
 
-type visitKey struct{}
+type callerKey struct{}
 
-// Register adds the route.
-func Register(router *edge.Router, ops edge.Operations) {
-	g := gateway{ops.External, ops.System, &sdk.Implementation{Name: "remit", Title: "Remit", Version: ops.System.Version}}
-	server := sdk.NewServer(g.self, &sdk.ServerOptions{
+// A gateway answers an agent's requests about tools.
+type gateway struct {
+	external *external.Agents
+	system   edge.System
+}
+
+// Register adds the route /mcp.
+func Register(router *edge.Router, agents *external.Agents, system edge.System) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "remit", Title: "Remit", Version: system.Version}, &sdk.ServerOptions{
 		Instructions: instructions,
 		// The SDK answers for prompts and resources too, with empty lists.
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{
+			Tools:     &sdk.ToolCapabilities{},
+			Prompts:   &sdk.PromptCapabilities{},
+			Resources: &sdk.ResourceCapabilities{},
+		},
 	})
-	server.AddReceivingMiddleware(g.intercept)
+	server.AddReceivingMiddleware(gateway{external: agents, system: system}.intercept)
 	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
-		Stateless: true, MaxRequestBodyBytes: 2 * tool.MaxArgs,
+		Stateless:                  true,
+		MaxRequestBodyBytes:        2 * tool.MaxArgs,
 		DisableLocalhostProtection: true, // the router checks the Host, and knows the public one
 	})
+
 	router.HandleFunc("/mcp", func(w http.ResponseWriter, r *http.Request) {
 		query := r.URL.Query()
 		wait, err := edge.ParseWait(query.Get("wait"))
@@ -49,40 +64,31 @@ func Register(router *edge.Router, ops edge.Operations) {
 			edge.WriteProblem(w, r, err)
 			return
 		}
-		v := visit{external.Place{Workspace: query.Get("workspace"), Client: query.Get("client")}, wait, r.Context()}
-		if c, ok := readPlain(r); ok {
-			g.servePlain(w, v, c)
-			return
+		from := caller{
+			place:   external.Place{Workspace: query.Get("workspace"), Client: query.Get("client")},
+			wait:    wait,
+			request: r.Context(),
 		}
-		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
+		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, from)))
 	})
-}
-
-type gateway struct {
-	external *external.Agents
-	system   edge.System
-	self     *sdk.Implementation
 }
 
 // intercept answers for the tools. They differ by caller, and the SDK's own types would change what connectors said.
 func (g gateway) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-		v := ctx.Value(visitKey{}).(visit)
+		from := ctx.Value(callerKey{}).(caller)
 		switch req := req.(type) {
 		case *sdk.ListToolsRequest:
-			return g.list(v, resultFor(req.ProtocolVersion()))
+			return g.list(from, resultFor(req.ProtocolVersion()))
 		case *sdk.CallToolRequest:
-			return g.call(ctx, v, req), nil
+			return g.call(ctx, from, req), nil
 		}
 		return next(ctx, method, req)
 	}
 }
 
-// The protocol's two generations. In the newer one, a result names its type.
-const (
-	olderProtocol = "2025-11-25"
-	newerProtocol = "2026-07-28"
-)
+// typedResults is the first version of the protocol in which a result names its type.
+const typedResults = "2026-07-28"
 
 // A result is what all our results share.
 type result struct {
@@ -90,9 +96,9 @@ type result struct {
 	Type string `json:"resultType,omitempty"`
 }
 
-func resultFor(protocol string) (r result) {
-	if protocol >= newerProtocol {
-		r.Type = "complete"
+func resultFor(protocol string) result {
+	if protocol >= typedResults {
+		return result{Type: "complete"}
 	}
-	return r
+	return result{}
 }

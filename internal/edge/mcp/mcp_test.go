@@ -126,7 +126,11 @@ func TestACardOutlivesTheServerAndRetriesRunItOnce(t *testing.T) {
 func TestPrepareTellsTheRiskOfTheVeryCallAndDoesNothing(t *testing.T) {
 	w := newWorld(t)
 	s := w.crm()
-	servertest.Call[servertest.None](w.World, "POST", "/connectors/crm/tools/add/rules", wire.ToolRule{When: "has(args.replace)", Class: "irreversible", Price: "0.25"})
+	servertest.Call[servertest.None](w.World, "POST", "/connectors/crm/tools/add/rules", wire.ToolRule{
+		When:  "has(args.replace)",
+		Class: "irreversible",
+		Price: "0.25",
+	})
 	a := w.bound("crm_add", "crm_find")
 	w.is(a.call("action_prepare", `{"tool":"crm_find"}`), "prepared", "run unasked", "Risk: routine")
 	w.is(a.call("action_prepare", `{"tool":"crm_add","arguments":{"name":"Ada"}}`), "prepared", "approval", "Risk: change", "name: Ada")
@@ -169,7 +173,10 @@ func TestTheClientsOwnAnswerDecidesNothing(t *testing.T) {
 			return &sdk.ElicitResult{Action: "accept"}, nil
 		}})
 		id := w.is(a.call("crm_add", `{}`), "waiting").ID
-		w.is(a.send(&sdk.CallToolParams{Name: "crm_add", InputResponses: sdk.InputResponseMap{id: &sdk.ElicitResult{Action: "accept"}}}), "waiting")
+		w.is(a.send(&sdk.CallToolParams{
+			Name:           "crm_add",
+			InputResponses: sdk.InputResponseMap{id: &sdk.ElicitResult{Action: "accept"}},
+		}), "waiting")
 	}
 	w.ran(s, 0)
 }

@@ -21,39 +21,46 @@ func withProgress(ctx context.Context, token any, send func(*sdk.ProgressNotific
 	}
 	reports, done := make(chan tool.Progress, 16), make(chan struct{})
 	var sending sync.WaitGroup
-	sending.Go(func() {
-		beats := time.NewTicker(beat)
-		defer beats.Stop()
-		// Progress may only grow, so the tool's is counted on from the beats.
-		for count, last := 0.0, -1.0; ; {
-			p := sdk.ProgressNotificationParams{ProgressToken: token}
-			select {
-			case <-done:
-				return
-			case <-beats.C:
-				count++
-				p.Progress = last + 1
-				p.Message = "The call waits for the user's approval, or is running."
-			case report := <-reports:
-				beats.Stop()
-				p.Progress = count + report.Done
-				if report.Total > 0 {
-					p.Total = count + report.Total
-				}
-			}
-			if p.Progress > last {
-				last = p.Progress
-				send(&p)
+	sending.Go(func() { sendProgress(token, reports, done, send) })
+
+	report := func(p tool.Progress) {
+		select {
+		case reports <- p:
+		default: // a slow client holds up no connector
+		}
+	}
+	stop = func() {
+		close(done)
+		sending.Wait()
+	}
+	return tool.WithProgress(ctx, report), stop
+}
+
+// sendProgress sends beats and reports until done is closed. The protocol lets progress only grow, so the
+// tool's own figures are counted on from the number of beats.
+func sendProgress(token any, reports <-chan tool.Progress, done <-chan struct{}, send func(*sdk.ProgressNotificationParams)) {
+	ticker := time.NewTicker(beat)
+	defer ticker.Stop()
+	beats, last := 0.0, -1.0
+	for {
+		p := sdk.ProgressNotificationParams{ProgressToken: token}
+		select {
+		case <-done:
+			return
+		case <-ticker.C:
+			beats++
+			p.Progress = last + 1
+			p.Message = "The call waits for the user's approval, or is running."
+		case report := <-reports:
+			ticker.Stop()
+			p.Progress = beats + report.Done
+			if report.Total > 0 {
+				p.Total = beats + report.Total
 			}
 		}
-	})
-	return tool.WithProgress(ctx, func(p tool.Progress) {
-			select {
-			case reports <- p:
-			default: // a slow client holds up no connector
-			}
-		}), func() {
-			close(done)
-			sending.Wait()
+		if p.Progress > last {
+			last = p.Progress
+			send(&p)
 		}
+	}
 }

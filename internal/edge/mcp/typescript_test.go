@@ -43,8 +43,11 @@ func TestTheTypeScriptSDKGoesFromUnboundToRevoked(t *testing.T) {
 	w := newWorld(t)
 	memory := filepath.Join(t.TempDir(), "memory.jsonl")
 	servertest.Call[wire.Connector](w.World, "POST", "/connectors", wire.NewConnector{
-		Name: "memory", Command: []string{filepath.Join(testenv.Packages(t, "mcp"), "node_modules", ".bin", "mcp-server-memory")},
-		Variables: map[string]string{"MEMORY_FILE_PATH": memory}, Trusted: true, Price: "0",
+		Name:      "memory",
+		Command:   []string{filepath.Join(testenv.Packages(t, "mcp"), "node_modules", ".bin", "mcp-server-memory")},
+		Variables: map[string]string{"MEMORY_FILE_PATH": memory},
+		Trusted:   true,
+		Price:     "0",
 	})
 	call := w.typeScript()
 

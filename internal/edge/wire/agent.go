@@ -4,14 +4,16 @@ import "time"
 
 // An AgentSetup describes a saved agent.
 type AgentSetup struct {
-	Name         string   `json:"name"`
-	Purpose      string   `json:"purpose,omitempty"`
-	Instructions string   `json:"instructions"`
-	Model        string   `json:"model,omitempty" doc:"The default model if left out"`
-	Tools        []string `json:"tools,omitzero" required:"false" doc:"Names from /tools. If left out, the built-in ones and web search; an empty list means none."`
-	Knowledge    []string `json:"knowledge,omitempty" doc:"Knowledge areas, by id or name"`
-	WarnCalls    int      `json:"warn_calls,omitempty" doc:"The workspace's if left out"`
-	MaxCalls     int      `json:"max_calls,omitempty" doc:"The workspace's if left out"`
+	Name         string `json:"name"`
+	Purpose      string `json:"purpose,omitempty"`
+	Instructions string `json:"instructions"`
+	Model        string `json:"model,omitempty" doc:"The default model if left out"`
+
+	Tools []string `json:"tools,omitzero" required:"false" doc:"Names from /tools. If left out, the built-in ones and web search; an empty list means none."` //nolint:lll // a tag cannot be wrapped
+
+	Knowledge []string `json:"knowledge,omitempty" doc:"Knowledge areas, by id or name"`
+	WarnCalls int      `json:"warn_calls,omitempty" doc:"The workspace's if left out"`
+	MaxCalls  int      `json:"max_calls,omitempty" doc:"The workspace's if left out"`
 }
 
 // An Agent is reusable instructions, tools and knowledge.

@@ -41,8 +41,10 @@ type NewConnector struct {
 	Secrets     map[string]string `json:"secrets,omitempty" doc:"Variables that are stored encrypted, and hidden in results"`
 	Environment string            `json:"environment,omitempty" doc:"dev, preview or live; dev if left out"`
 	Trusted     bool              `json:"trusted,omitempty" doc:"Believe the tools that say they only read"`
-	Price       string            `json:"price,omitempty" doc:"Of a call to which no rule gives one. Under a spending limit, a call without a price is denied."`
-	Timeout     int               `json:"timeout_seconds,omitempty" doc:"Of one call; 120 if left out"`
+
+	Price string `json:"price,omitempty" doc:"Of a call to which no rule gives one. Under a spending limit, a call without a price is denied."` //nolint:lll // a tag cannot be wrapped
+
+	Timeout int `json:"timeout_seconds,omitempty" doc:"Of one call; 120 if left out"`
 }
 
 // A ConnectorChange changes the fields that it holds.

@@ -7,8 +7,10 @@ type Scope struct {
 	Workspaces   []string `json:"workspaces,omitempty" doc:"Their ids. The conversation's own is always among them."`
 	Environments []string `json:"environments,omitempty" enum:"dev,preview,live"`
 	Tools        []string `json:"tools,omitempty" doc:"Names from /tools. With shell come job_output and job_stop."`
-	Recipients   []string `json:"recipients,omitempty" doc:"Where it may publish: hosts, git remotes, e-mail addresses, or operations such as npm publish"`
-	Outside      bool     `json:"outside,omitempty" doc:"Paths outside its workspaces, and changes to the system. Only an admin can grant it."`
+
+	Recipients []string `json:"recipients,omitempty" doc:"Where it may publish: hosts, git remotes, e-mail addresses, or operations such as npm publish"` //nolint:lll // a tag cannot be wrapped
+
+	Outside bool `json:"outside,omitempty" doc:"Paths outside its workspaces, and changes to the system. Only an admin can grant it."`
 }
 
 // A NewGrant is for a conversation that has had none, or for a new one.

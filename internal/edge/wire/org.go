@@ -19,10 +19,12 @@ type Settings struct {
 
 // A SettingsChange sets the fields that it holds.
 type SettingsChange struct {
-	LooserLevels  *bool     `json:"looser_levels,omitempty"`
-	DefaultLevel  *string   `json:"default_level,omitempty"`
-	DefaultModel  *string   `json:"default_model,omitempty"`
-	Effort        *string   `json:"effort,omitempty" doc:"none, minimal, low, medium, high, xhigh or max; default or empty for each model's own"`
+	LooserLevels *bool   `json:"looser_levels,omitempty"`
+	DefaultLevel *string `json:"default_level,omitempty"`
+	DefaultModel *string `json:"default_model,omitempty"`
+
+	Effort *string `json:"effort,omitempty" doc:"none, minimal, low, medium, high, xhigh or max; default or empty for each model's own"`
+
 	Hosts         *[]string `json:"hosts,omitempty"`
 	SearchURL     *string   `json:"search_url,omitempty"`
 	RequireGrants *bool     `json:"require_grants,omitempty"`

@@ -56,8 +56,10 @@ type PasswordChange struct {
 
 // A SignIn starts a session.
 type SignIn struct {
-	Email    string `json:"email,omitempty"`
-	Code     string `json:"code,omitempty" doc:"Of an invitation or a reset link, instead of the address. The password is then the new one."`
+	Email string `json:"email,omitempty"`
+
+	Code string `json:"code,omitempty" doc:"Of an invitation or a reset link, instead of the address. The password is then the new one."`
+
 	Password string `json:"password"`
 }
 

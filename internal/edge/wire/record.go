@@ -4,11 +4,13 @@ import "time"
 
 // A Record is a document, a table or a view.
 type Record struct {
-	ID          string    `json:"id"`
-	Workspace   string    `json:"workspace"`
-	Kind        string    `json:"kind" doc:"document, table, board or dashboard"`
-	Name        string    `json:"name"`
-	Status      string    `json:"status" doc:"draft, live, changed (live, and the draft differs) or binned. A live view can also be outdated (its table's draft differs) or broken."`
+	ID        string `json:"id"`
+	Workspace string `json:"workspace"`
+	Kind      string `json:"kind" doc:"document, table, board or dashboard"`
+	Name      string `json:"name"`
+
+	Status string `json:"status" doc:"draft, live, changed (live, and the draft differs) or binned. A live view can also be outdated (its table's draft differs) or broken."` //nolint:lll // a tag cannot be wrapped
+
 	Version     int64     `json:"version" doc:"The draft's"`
 	Link        string    `json:"link,omitempty" doc:"Where visitors see live"`
 	PreviewLink string    `json:"preview_link,omitempty"`

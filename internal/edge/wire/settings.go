@@ -2,26 +2,29 @@ package wire
 
 // A Workspace is one or more folders that agents work in.
 type Workspace struct {
-	ID            string   `json:"id"`
-	Name          string   `json:"name"`
-	Folders       []string `json:"folders"`
-	Gone          []string `json:"gone,omitempty" doc:"Those of its folders that are no longer at their paths"`
-	Owner         string   `json:"owner"`
-	OwnerName     string   `json:"owner_name"`
-	Access        string   `json:"access,omitempty" doc:"The caller's: own, read, work or publish"`
-	Level         string   `json:"level"`
-	WarnCalls     int      `json:"warn_calls"`
-	MaxCalls      int      `json:"max_calls"`
-	NoNetwork     bool     `json:"no_network"`
-	DeleteScratch bool     `json:"delete_scratch" doc:"An agent may delete, unasked, what it made in its conversation and nobody changed since"`
-	RequireGrants bool     `json:"require_grants" doc:"In a conversation without a grant, every call is confirmed by hand"`
+	ID        string   `json:"id"`
+	Name      string   `json:"name"`
+	Folders   []string `json:"folders"`
+	Gone      []string `json:"gone,omitempty" doc:"Those of its folders that are no longer at their paths"`
+	Owner     string   `json:"owner"`
+	OwnerName string   `json:"owner_name"`
+	Access    string   `json:"access,omitempty" doc:"The caller's: own, read, work or publish"`
+	Level     string   `json:"level"`
+	WarnCalls int      `json:"warn_calls"`
+	MaxCalls  int      `json:"max_calls"`
+	NoNetwork bool     `json:"no_network"`
+
+	DeleteScratch bool `json:"delete_scratch" doc:"An agent may delete, unasked, what it made in its conversation and nobody changed since"`
+
+	RequireGrants bool `json:"require_grants" doc:"In a conversation without a grant, every call is confirmed by hand"`
 }
 
 // An OpenWorkspace finds the workspace of a folder on the server, or makes one.
 type OpenWorkspace struct {
-	Folder string            `json:"folder" doc:"A full path, or the name or id of one of the caller's workspaces"`
-	Path   string            `json:"path,omitempty" doc:"The PATH of its commands"`
-	Shell  map[string]string `json:"shell,omitempty" doc:"The variables of its owner's shell, which count in place of the server's. Never stored or shown"`
+	Folder string `json:"folder" doc:"A full path, or the name or id of one of the caller's workspaces"`
+	Path   string `json:"path,omitempty" doc:"The PATH of its commands"`
+
+	Shell map[string]string `json:"shell,omitempty" doc:"The variables of its owner's shell, which count in place of the server's. Never stored or shown"` //nolint:lll // a tag cannot be wrapped
 }
 
 // A WorkspaceChange sets the fields that it holds.

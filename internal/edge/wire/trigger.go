@@ -11,13 +11,16 @@ type TriggerSetup struct {
 	Zone     string  `json:"zone,omitempty" doc:"An IANA time zone; UTC if left out"`
 	Mailbox  Mailbox `json:"mailbox,omitzero" required:"false"`
 
-	Workspace  string   `json:"workspace"`
-	Level      string   `json:"level,omitempty" enum:"ask,auto,full" doc:"The workspace's present one if left out"`
-	Tools      []string `json:"tools,omitzero" required:"false" doc:"If left out, its agent's, or the built-in ones and web search; an empty list means none"`
+	Workspace string `json:"workspace"`
+	Level     string `json:"level,omitempty" enum:"ask,auto,full" doc:"The workspace's present one if left out"`
+
+	Tools []string `json:"tools,omitzero" required:"false" doc:"If left out, its agent's, or the built-in ones and web search; an empty list means none"` //nolint:lll // a tag cannot be wrapped
+
 	Recipients []string `json:"recipients,omitempty" doc:"Where its calls may publish, as in a grant"`
 	Limit      string   `json:"limit,omitempty" doc:"The most that one run may spend"`
 
-	OnAsk    string   `json:"on_ask,omitempty" enum:"fail,hold" doc:"What happens when a call needs a card. If left out, a task fails and an agent holds."`
+	OnAsk string `json:"on_ask,omitempty" enum:"fail,hold" doc:"What happens when a call needs a card. If left out, a task fails and an agent holds."` //nolint:lll // a tag cannot be wrapped
+
 	HoldFor  string   `json:"hold_for,omitempty" enum:"1h,1d,7d" doc:"7d if left out"`
 	Deputies []string `json:"deputies,omitempty" doc:"Who also decides its cards and hears of failures: ids, addresses or names"`
 	Email    string   `json:"email,omitempty" doc:"Where its result goes"`

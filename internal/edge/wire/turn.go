@@ -39,9 +39,11 @@ type NewConversation struct {
 
 // A ConversationChange sets the fields that it holds.
 type ConversationChange struct {
-	Title      *string `json:"title,omitempty"`
-	Model      *string `json:"model,omitempty"`
-	Effort     *string `json:"effort,omitempty" doc:"none, minimal, low, medium, high, xhigh or max; default or empty for the one in the settings"`
+	Title *string `json:"title,omitempty"`
+	Model *string `json:"model,omitempty"`
+
+	Effort *string `json:"effort,omitempty" doc:"none, minimal, low, medium, high, xhigh or max; default or empty for the one in the settings"` //nolint:lll // a tag cannot be wrapped
+
 	Mode       *string `json:"mode,omitempty" enum:"answer,plan,execute,coordinate"`
 	ConfirmAll *bool   `json:"confirm_all,omitempty"`
 	Archived   *bool   `json:"archived,omitempty"`
@@ -49,15 +51,17 @@ type ConversationChange struct {
 
 // A NewTurn is a user's message.
 type NewTurn struct {
-	Text      string     `json:"text" doc:"If it starts with !, the rest is a command that goes through the gate without a model"`
-	Files     []Upload   `json:"files,omitempty"`
-	Model     string     `json:"model,omitempty"`
-	PickFrom  string     `json:"pick_from,omitempty" doc:"The provider whose model Remit picks, if none is chosen"`
-	Effort    string     `json:"effort,omitempty" enum:"none,minimal,low,medium,high,xhigh,max,default" doc:"Becomes the conversation's"`
-	Variables []Variable `json:"variables,omitempty" doc:"They join the conversation's, which its commands get over those of the workspace. Only the workspace's owner may set any."`
-	Mode      string     `json:"mode,omitempty" enum:"answer,plan,execute,coordinate" doc:"Becomes the conversation's"`
-	MaxCalls  int        `json:"max_calls,omitempty"`
-	OnAsk     string     `json:"on_ask,omitempty" enum:"wait,fail" doc:"What happens when a call needs a card; wait if left out"`
+	Text     string   `json:"text" doc:"If it starts with !, the rest is a command that goes through the gate without a model"`
+	Files    []Upload `json:"files,omitempty"`
+	Model    string   `json:"model,omitempty"`
+	PickFrom string   `json:"pick_from,omitempty" doc:"The provider whose model Remit picks, if none is chosen"`
+	Effort   string   `json:"effort,omitempty" enum:"none,minimal,low,medium,high,xhigh,max,default" doc:"Becomes the conversation's"`
+
+	Variables []Variable `json:"variables,omitempty" doc:"They join the conversation's, which its commands get over those of the workspace. Only the workspace's owner may set any."` //nolint:lll // a tag cannot be wrapped
+
+	Mode     string `json:"mode,omitempty" enum:"answer,plan,execute,coordinate" doc:"Becomes the conversation's"`
+	MaxCalls int    `json:"max_calls,omitempty"`
+	OnAsk    string `json:"on_ask,omitempty" enum:"wait,fail" doc:"What happens when a call needs a card; wait if left out"`
 }
 
 // An Upload is a text file, a picture or a PDF.
@@ -73,11 +77,13 @@ type Instruction struct {
 
 // A Turn is one user message and all the work that it causes.
 type Turn struct {
-	ID           string    `json:"id"`
-	Conversation string    `json:"conversation"`
-	Workspace    string    `json:"workspace"`
-	State        string    `json:"state" doc:"ready, running, waiting, succeeded, failed or stopped"`
-	Cause        string    `json:"cause,omitempty" doc:"Why it did not succeed: stopped, call_limit, expired, needs_approval, outcome_unknown, denied, command_failed, model_failed, grant_ended, grant_used_up, quota_exceeded, price_unknown, unavailable or fault"`
+	ID           string `json:"id"`
+	Conversation string `json:"conversation"`
+	Workspace    string `json:"workspace"`
+	State        string `json:"state" doc:"ready, running, waiting, succeeded, failed or stopped"`
+
+	Cause string `json:"cause,omitempty" doc:"Why it did not succeed: stopped, call_limit, expired, needs_approval, outcome_unknown, denied, command_failed, model_failed, grant_ended, grant_used_up, quota_exceeded, price_unknown, unavailable or fault"` //nolint:lll // a tag cannot be wrapped
+
 	Detail       string    `json:"detail,omitempty"`
 	Mode         string    `json:"mode"`
 	Agent        string    `json:"agent,omitempty" doc:"The saved agent, task or external agent whose turn it is"`
@@ -92,10 +98,12 @@ type Turn struct {
 
 // A Message is one part of a conversation.
 type Message struct {
-	ID        string    `json:"id"`
-	Seq       int64     `json:"seq"`
-	Turn      string    `json:"turn"`
-	Kind      string    `json:"kind" doc:"prompt, command, again or instruction from the user; reply or summary from the model; nudge or notice from Remit; task for a sub-agent; external for an external agent's calls"`
+	ID   string `json:"id"`
+	Seq  int64  `json:"seq"`
+	Turn string `json:"turn"`
+
+	Kind string `json:"kind" doc:"prompt, command, again or instruction from the user; reply or summary from the model; nudge or notice from Remit; task for a sub-agent; external for an external agent's calls"` //nolint:lll // a tag cannot be wrapped
+
 	Agent     string    `json:"agent,omitempty" doc:"The sub-agent whose it is"`
 	State     string    `json:"state" doc:"streaming, complete or cut"`
 	Text      string    `json:"text"`

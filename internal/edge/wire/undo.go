@@ -66,13 +66,16 @@ type UndoPreview struct {
 	Messages     int     `json:"messages"`
 	Turns        []Recap `json:"turns"`
 	Paths
-	Records      []RecordChange `json:"records"`
-	Lasting      []string       `json:"lasting"`
-	Pushed       []string       `json:"pushed" doc:"Repositories whose commits were pushed. Skip them to restore files only."`
-	Jobs         int            `json:"jobs" doc:"Background jobs that would be stopped"`
-	Replaced     []string       `json:"replaced,omitempty" doc:"Up to 500 files of which a version came and went while a program ran. It may be a save of the user's, and is among the file's versions."`
-	MoreReplaced int            `json:"more_replaced,omitempty"`
-	Missed       []string       `json:"missed,omitempty" doc:"A sentence for each reason why a save of the user's, made while a program ran, may be in no snapshot"`
+	Records []RecordChange `json:"records"`
+	Lasting []string       `json:"lasting"`
+	Pushed  []string       `json:"pushed" doc:"Repositories whose commits were pushed. Skip them to restore files only."`
+	Jobs    int            `json:"jobs" doc:"Background jobs that would be stopped"`
+
+	Replaced []string `json:"replaced,omitempty" doc:"Up to 500 files of which a version came and went while a program ran. It may be a save of the user's, and is among the file's versions."` //nolint:lll // a tag cannot be wrapped
+
+	MoreReplaced int `json:"more_replaced,omitempty"`
+
+	Missed []string `json:"missed,omitempty" doc:"A sentence for each reason why a save of the user's, made while a program ran, may be in no snapshot"` //nolint:lll // a tag cannot be wrapped
 }
 
 // A Recap is a turn that would be undone.
@@ -99,7 +102,7 @@ type Undo struct {
 
 // A RestoreFiles names what is to come back from a snapshot.
 type RestoreFiles struct {
-	Paths []string `json:"paths,omitempty" doc:"Files and folders: absolute, or from the snapshot's first folder. By default, all that it holds."`
+	Paths []string `json:"paths,omitempty" doc:"Files and folders: absolute, or from the snapshot's first folder. By default, all that it holds."` //nolint:lll // a tag cannot be wrapped
 }
 
 // Restored is what has come back from a snapshot.
@@ -116,8 +119,10 @@ type Move struct {
 
 // A Snapshot is a saved version of a workspace.
 type Snapshot struct {
-	ID           string    `json:"id"`
-	Kind         string    `json:"kind" doc:"before, during or after a turn; manual; or undo, redo or restore, with only what that removed or overwrote"`
+	ID string `json:"id"`
+
+	Kind string `json:"kind" doc:"before, during or after a turn; manual; or undo, redo or restore, with only what that removed or overwrote"` //nolint:lll // a tag cannot be wrapped
+
 	Workspace    string    `json:"workspace"`
 	Conversation string    `json:"conversation,omitempty"`
 	Turn         string    `json:"turn,omitempty"`

@@ -1,5 +1,8 @@
-// Package wire is the JSON of the API and of the command line. Programs rely on
-// it: add fields, and never rename or remove one.
+// Package wire is the JSON of the API and of the command line. Programs rely on it: add fields, and never rename or
+// remove one.
+//
+// The tags also make the OpenAPI document: doc describes a field, enum and the like bound it, and a field without
+// omitempty is required. Package route says which operation takes and gives which of these types.
 package wire
 
 // A Problem is an error, as in RFC 9457.
@@ -27,8 +30,10 @@ type List[T any] struct {
 
 // An Event says that something has changed. Read its subject to see how.
 type Event struct {
-	Seq          int64  `json:"seq"`
-	Kind         string `json:"kind" doc:"settings, workspace, conversation, turn, message, text, call, card, grant, trigger, job, snapshot or undo. After reset, read everything again."`
+	Seq int64 `json:"seq"`
+
+	Kind string `json:"kind" doc:"settings, workspace, conversation, turn, message, text, call, card, grant, trigger, job, snapshot or undo. After reset, read everything again."` //nolint:lll // a tag cannot be wrapped
+
 	Workspace    string `json:"workspace,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
 	Turn         string `json:"turn,omitempty"`

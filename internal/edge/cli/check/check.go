@@ -67,10 +67,13 @@ func (o *options) run(cmd *cobra.Command, args []string) error {
 	} else {
 		err = explain(cmd.OutOrStdout(), args[0], a, c.level)
 	}
-	switch {
-	case err != nil || a.Verdict == policy.Allow:
-		return err
-	case a.Verdict == policy.Ask:
+	if err != nil {
+		return fmt.Errorf("printing the verdict: %w", err)
+	}
+	switch a.Verdict {
+	case policy.Allow:
+		return nil
+	case policy.Ask:
 		return exit.NeedsApproval
 	}
 	return exit.Denied
@@ -83,56 +86,75 @@ type checker struct {
 	shell judge.Shell // for the lines that name none
 }
 
-func (o *options) checker() (c checker, err error) {
-	c.level, err = policy.ParseLevel(o.level)
+func (o *options) checker() (checker, error) {
+	level, err := policy.ParseLevel(o.level)
 	if err != nil {
-		return c, exit.Usage(err)
+		return checker{}, exit.Usage(err)
 	}
-	c.shell, err = judge.ParseShell(o.shell)
+	shell, err := judge.ParseShell(o.shell)
 	if err != nil {
-		return c, exit.Usage(err)
+		return checker{}, exit.Usage(err)
 	}
-	c.scope, err = scopeOf(o.workspace)
-	return c, err
+	scope, err := scopeOf(o.workspace)
+	if err != nil {
+		return checker{}, err
+	}
+	return checker{scope: scope, level: level, shell: shell}, nil
 }
 
 // scopeOf returns the scope of this folder or, if it lies elsewhere, of the named workspace.
-func scopeOf(workspace string) (s judge.Scope, err error) {
-	s.Home, err = os.UserHomeDir()
+func scopeOf(workspace string) (judge.Scope, error) {
+	s, err := scopeOfProcess()
 	if err != nil {
-		return s, err
-	}
-	s.Data, err = home.Dir()
-	if err != nil {
-		return s, err
-	}
-	s.Exe, err = os.Executable()
-	if err != nil {
-		return s, err
-	}
-	s.Dir, err = os.Getwd()
-	if err != nil {
-		return s, err
+		return judge.Scope{}, err
 	}
 	if workspace == "" {
 		s.Roots = []string{gitRoot(s.Dir, s.Home)}
 		return s, nil
 	}
+
 	root, err := filepath.Abs(workspace)
 	if err != nil {
-		return s, err
+		return judge.Scope{}, fmt.Errorf("finding the workspace: %w", err)
 	}
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return s, exit.Usage(fmt.Errorf("the workspace %q is not a folder", workspace))
+		return judge.Scope{}, exit.Usage(fmt.Errorf("the workspace %q is not a folder", workspace))
 	}
-	if rel, err := filepath.Rel(root, s.Home); err == nil && filepath.IsLocal(rel) {
-		return s, exit.Usage(fmt.Errorf("%q holds the home folder, and so cannot be a workspace", workspace))
+	if holds(root, s.Home) {
+		return judge.Scope{}, exit.Usage(fmt.Errorf("%q holds the home folder, and so cannot be a workspace", workspace))
 	}
-	if rel, err := filepath.Rel(root, s.Dir); err != nil || !filepath.IsLocal(rel) {
+	if !holds(root, s.Dir) {
 		s.Dir = root
 	}
 	s.Roots = []string{root}
 	return s, nil
+}
+
+// scopeOfProcess returns a scope that still lacks its workspace.
+func scopeOfProcess() (judge.Scope, error) {
+	userHome, err := os.UserHomeDir()
+	if err != nil {
+		return judge.Scope{}, fmt.Errorf("finding the home folder: %w", err)
+	}
+	data, err := home.Dir()
+	if err != nil {
+		return judge.Scope{}, err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return judge.Scope{}, fmt.Errorf("finding this program: %w", err)
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return judge.Scope{}, fmt.Errorf("finding this folder: %w", err)
+	}
+	return judge.Scope{Home: userHome, Data: data, Exe: program, Dir: dir}, nil
+}
+
+// holds reports whether a path is the folder, or lies in it.
+func holds(folder, path string) bool {
+	rel, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(rel)
 }
 
 // gitRoot returns the top of the repository that holds dir, or else dir. A repository of the whole home folder does not count.

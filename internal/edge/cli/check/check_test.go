@@ -120,7 +120,8 @@ func TestOneAnswerForEachLine(t *testing.T) {
 	}
 	for i, line := range lines {
 		var a answer
-		if err := json.Unmarshal([]byte(answers[i]), &a); err != nil || a.Verdict != line.want || !strings.Contains(a.Reason, line.reason) || a.Findings == nil {
+		err := json.Unmarshal([]byte(answers[i]), &a)
+		if err != nil || a.Verdict != line.want || !strings.Contains(a.Reason, line.reason) || a.Findings == nil {
 			t.Errorf("%.40q: got %s (%v)", line.in, answers[i], err)
 		}
 	}

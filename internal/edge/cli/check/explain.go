@@ -78,10 +78,12 @@ func excerpt(line string, span policy.Span) (before, marked, after string) {
 }
 
 // columns returns how wide a text is on a terminal.
-func columns(s string) (n int) {
+func columns(s string) int {
+	n := 0
 	for _, r := range s {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.Is(unicode.Mn, r):
+		kind := width.LookupRune(r).Kind()
+		switch {
+		case unicode.Is(unicode.Mn, r): // a combining mark takes no room
 		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
 			n += 2
 		default:

@@ -42,20 +42,24 @@ func (c checker) stream(in io.Reader, out io.Writer) error {
 	var j *judge.Judge
 	writer := bufio.NewWriterSize(out, 64<<10)
 	encoder := newEncoder(writer)
-	reader := bufio.NewReaderSize(pausingReader{in, func() error { j = nil; return writer.Flush() }}, 256<<10)
+	beforeWaiting := func() error {
+		j = nil // it caches what it has seen of the files
+		return writer.Flush()
+	}
+	reader := bufio.NewReaderSize(pausingReader{in, beforeWaiting}, 256<<10)
 	var line []byte
 	for {
 		var readErr error
 		line, readErr = readLine(reader, line[:0])
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
-			return readErr
+			return fmt.Errorf("reading a line: %w", readErr)
 		}
 		if j == nil {
 			j = judge.New(c.scope)
 		}
 		if text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(text) > 0 || len(line) > maxLine {
 			if err := encoder.Encode(c.answer(j, text, len(line))); err != nil {
-				return err
+				return fmt.Errorf("printing a verdict: %w", err)
 			}
 		}
 		if readErr != nil {
@@ -88,15 +92,10 @@ func (c checker) answer(j *judge.Judge, line []byte, size int) answer {
 		Command *string `json:"command"`
 		Shell   string  `json:"shell"`
 	}
-	err := json.Unmarshal(line, &request)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return refusal(fmt.Sprintf("its %q is not a string", wrong.Field))
-	} else if ok {
-		return refusal("it is not a JSON object")
+	if err := json.Unmarshal(line, &request); err != nil {
+		return refusal(whyUnreadable(err))
 	}
 	switch {
-	case err != nil:
-		return refusal("it is not JSON (" + err.Error() + ")")
 	case request.Command == nil:
 		return refusal(`it has no "command"`)
 	case request.Shell == "":
@@ -109,6 +108,23 @@ func (c checker) answer(j *judge.Judge, line []byte, size int) answer {
 	return c.check(j, shell, *request.Command)
 }
 
+// whyUnreadable words the error of decoding a line.
+func whyUnreadable(err error) string {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case !ok:
+		return "it is not JSON (" + err.Error() + ")"
+	case wrong.Field == "":
+		return "it is not a JSON object"
+	}
+	return fmt.Sprintf("its %q is not a string", wrong.Field)
+}
+
 func refusal(why string) answer {
-	return answer{Verdict: policy.Deny, Class: policy.Forbidden, Reason: "The line cannot be judged: " + why + ".", Findings: []policy.Finding{}}
+	return answer{
+		Verdict:  policy.Deny,
+		Class:    policy.Forbidden,
+		Reason:   "The line cannot be judged: " + why + ".",
+		Findings: []policy.Finding{},
+	}
 }

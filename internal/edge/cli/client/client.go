@@ -1,9 +1,12 @@
 // Package client calls a server's API for the command line, and finds or starts that server.
+//
+// Call takes any route of package route with its input. find.go has Find and Connect, which make a Client.
 package client
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +18,7 @@ import (
 	"time"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
 // ErrUnreachable is returned when the connection to the server fails or breaks.
@@ -34,49 +38,49 @@ func (c *Client) AsAgent() *Client {
 	return &agent
 }
 
-// Nothing is the body of a request or an answer that has none.
-type Nothing = *struct{}
-
-// Get reads a route under /api/v1.
-func Get[Out any](ctx context.Context, c *Client, path string) (Out, error) {
-	return Send[Out, Nothing](ctx, c, http.MethodGet, path, nil)
-}
-
-// Do calls a route that takes and gives no body.
-func Do(ctx context.Context, c *Client, method, path string) error {
-	_, err := Send[Nothing, Nothing](ctx, c, method, path, nil)
-	return err
-}
-
-// Send calls a route. A refusal is a *wire.Problem.
-func Send[Out, In any](ctx context.Context, c *Client, method, path string, in In) (out Out, err error) {
-	body, err := json.Marshal(in)
+// Call sends a request, and returns its answer. A refusal is a *wire.Problem.
+func Call[In, Out any](ctx context.Context, c *Client, r route.Route[In, Out], in In) (Out, error) {
+	var out Out
+	req, err := newRequest(r, in)
 	if err != nil {
 		return out, err
 	}
-	return SendBytes[Out](ctx, c, method, path, bytes.TrimPrefix(body, []byte("null")))
+	err = c.decode(ctx, req, &out)
+	return out, err
 }
 
-// SendBytes is Send for a body that is ready.
-func SendBytes[Out any](ctx context.Context, c *Client, method, path string, body []byte) (out Out, err error) {
-	resp, err := c.request(ctx, method, path, body)
+// Pages follows a listing's cursors until it has that many items, or to its end for 0.
+func Pages[In route.Paged, T any](ctx context.Context, c *Client, r route.Route[In, wire.List[T]], in In, limit uint) ([]T, error) {
+	req, err := newRequest(r, in)
 	if err != nil {
-		return out, err
+		return nil, err
 	}
-	defer resp.Body.Close()
-	data, err := io.ReadAll(resp.Body)
-	if err != nil || resp.StatusCode == http.StatusNoContent {
-		return out, broken(ctx, err)
+	req.query.Set("limit", fmt.Sprint(min(cmp.Or(limit, route.MaxPage), route.MaxPage)))
+
+	var items []T
+	for {
+		var page wire.List[T]
+		if err := c.decode(ctx, req, &page); err != nil {
+			return nil, err
+		}
+		items = append(items, page.Items...)
+		if limit > 0 && uint(len(items)) >= limit {
+			return items[:limit], nil
+		}
+		if page.Next == "" {
+			return items, nil
+		}
+		req.query.Set("cursor", page.Next)
 	}
-	if err := json.Unmarshal(data, &out); err != nil {
-		return out, fmt.Errorf("%s does not answer like Remit: %w", c.url, err)
-	}
-	return out, nil
 }
 
 // Download copies a route's answer to w.
-func (c *Client) Download(ctx context.Context, path string, w io.Writer) error {
-	resp, err := c.request(ctx, http.MethodGet, path, nil)
+func Download[In any](ctx context.Context, c *Client, r route.Route[In, route.File], in In, w io.Writer) error {
+	req, err := newRequest(r, in)
+	if err != nil {
+		return err
+	}
+	resp, err := c.send(ctx, req)
 	if err != nil {
 		return err
 	}
@@ -87,30 +91,57 @@ func (c *Client) Download(ctx context.Context, path string, w io.Writer) error {
 	return nil
 }
 
-func (c *Client) request(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, c.url+"/api/v1"+path, bytes.NewReader(body))
+// decode sends a request, and reads its JSON answer into out. An answer with no content leaves out as it is.
+func (c *Client) decode(ctx context.Context, req *request, out any) error {
+	resp, err := c.send(ctx, req)
 	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Authorization", "Bearer "+c.token)
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil || resp.StatusCode < http.StatusBadRequest {
-		return resp, broken(ctx, err)
+		return err
 	}
 	defer resp.Body.Close()
+	data, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return broken(ctx, err)
+	}
+	if resp.StatusCode == http.StatusNoContent {
+		return nil
+	}
+	if err := json.Unmarshal(data, out); err != nil {
+		return fmt.Errorf("%s does not answer like Remit: %w", c.url, err)
+	}
+	return nil
+}
+
+// send returns the response only if the request has succeeded.
+func (c *Client) send(ctx context.Context, req *request) (*http.Response, error) {
+	outgoing, err := http.NewRequestWithContext(ctx, req.method, c.url+req.target(), bytes.NewReader(req.body))
+	if err != nil {
+		return nil, fmt.Errorf("making the request: %w", err)
+	}
+	outgoing.Header = req.header.Clone()
+	outgoing.Header.Set("Authorization", "Bearer "+c.token)
+	outgoing.Header.Set("Content-Type", "application/json")
+	resp, err := http.DefaultClient.Do(outgoing)
+	if err != nil {
+		return nil, broken(ctx, err)
+	}
+	if resp.StatusCode < http.StatusBadRequest {
+		return resp, nil
+	}
+
+	defer resp.Body.Close()
 	problem := new(wire.Problem)
-	if json.NewDecoder(resp.Body).Decode(problem) != nil || problem.Code == "" {
+	if json.NewDecoder(resp.Body).Decode(problem) != nil || problem.Code == "" { // a proxy's error, say
 		return nil, fmt.Errorf("%w: %s answers %s", ErrUnreachable, c.url, resp.Status)
 	}
 	return nil, problem
 }
 
-func broken(ctx context.Context, err error) error {
-	if err == nil || ctx.Err() != nil {
-		return errors.Join(ctx.Err())
+// broken returns the error for a connection that has failed: the context's if that has ended, or else ErrUnreachable.
+func broken(ctx context.Context, cause error) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	return fmt.Errorf("%w: %w", ErrUnreachable, cause)
 }
 
 // silence is three of the server's heartbeats.
@@ -123,21 +154,32 @@ func (c *Client) Watch(ctx context.Context, turnID string, changed chan<- struct
 	defer hangUp()
 	timer := time.AfterFunc(silence, hangUp)
 	defer timer.Stop()
-	resp, err := c.request(watching, http.MethodGet, "/events", nil)
+	req, err := newRequest(route.FollowEvents, route.None{})
+	if err != nil {
+		return err
+	}
+	resp, err := c.send(watching, req)
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
-	lines := bufio.NewReader(resp.Body)
-	for line, first := "", true; err == nil; line, err = lines.ReadString('\n') {
-		timer.Reset(silence)
-		if first || strings.Contains(line, `"turn":`+strconv.Quote(turnID)) {
-			select {
-			case changed <- struct{}{}:
-			default: // one signal is waiting already
-			}
+
+	signal := func() {
+		select {
+		case changed <- struct{}{}:
+		default: // one signal is waiting already
 		}
-		first = false
 	}
-	return broken(ctx, err)
+	signal()
+	lines := bufio.NewReader(resp.Body)
+	for {
+		timer.Reset(silence)
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return broken(ctx, err)
+		}
+		if strings.Contains(line, `"turn":`+strconv.Quote(turnID)) {
+			signal()
+		}
+	}
 }

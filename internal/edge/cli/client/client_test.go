@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"remit/internal/edge/wire/route"
 )
 
 func TestADownloadThatBreaksOffFails(t *testing.T) {
@@ -14,7 +16,7 @@ func TestADownloadThatBreaksOffFails(t *testing.T) {
 		_, _ = io.WriteString(w, "Key,N\na,1\n")
 	}))
 	defer proxy.Close()
-	err := (&Client{url: proxy.URL}).Download(t.Context(), "/records/rec_1/export", io.Discard)
+	err := Download(t.Context(), &Client{url: proxy.URL}, route.ExportRecord, route.RecordExport{ID: "rec_1"}, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), "not whole") {
 		t.Errorf("got %v", err)
 	}

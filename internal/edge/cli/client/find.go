@@ -26,7 +26,8 @@ func Find(ctx context.Context) (*Client, error) {
 	if url := os.Getenv("REMIT_URL"); url != "" {
 		token := strings.TrimSpace(os.Getenv("REMIT_TOKEN"))
 		if token == "" || !strings.HasPrefix(url, "http") {
-			return nil, errors.New("REMIT_URL must start with http:// or https://, and needs REMIT_TOKEN; make a token under Settings, Account")
+			return nil, errors.New("REMIT_URL must start with http:// or https://, and needs REMIT_TOKEN; " +
+				"make a token under Settings, Account")
 		}
 		return &Client{url: strings.TrimRight(url, "/"), token: token, agentToken: token}, nil
 	}
@@ -35,37 +36,49 @@ func Find(ctx context.Context) (*Client, error) {
 		return nil, err
 	}
 	c, err := await(ctx, h, nil)
-	if !errors.Is(err, ErrNoServer) {
-		return c, err
+	if errors.Is(err, ErrNoServer) {
+		return nil, whyNoServer(h)
 	}
-	switch others := slices.DeleteFunc(h.Running(), func(name string) bool { return name == "" || name == h.Replica }); {
-	case len(others) > 0:
-		return nil, replicaDown{fmt.Errorf("%w under that name; set REMIT_REPLICA to one that runs: %s", ErrNoServer, strings.Join(others, ", "))}
-	case h.Replica != "":
-		return nil, replicaDown{fmt.Errorf("%w as the replica %s; start it with `remit serve`", ErrNoServer, h.Replica)}
-	}
-	return nil, err
+	return c, err
 }
 
-// A replicaDown is an ErrNoServer after which no command starts one: it would take the place of a replica that is restarting.
+// whyNoServer returns an ErrNoServer that says which replicas run, if the data folder has any.
+func whyNoServer(h home.Home) error {
+	others := slices.DeleteFunc(h.Running(), func(name string) bool { return name == "" || name == h.Replica })
+	if len(others) > 0 {
+		running := strings.Join(others, ", ")
+		return replicaDown{fmt.Errorf("%w under that name; set REMIT_REPLICA to one that runs: %s", ErrNoServer, running)}
+	}
+	if h.Replica != "" {
+		return replicaDown{fmt.Errorf("%w as the replica %s; start it with `remit serve`", ErrNoServer, h.Replica)}
+	}
+	return ErrNoServer
+}
+
+// A replicaDown is an ErrNoServer after which no command starts one: it would take the place of a replica that
+// is restarting.
 type replicaDown struct{ error }
 
 func (r replicaDown) Unwrap() error { return r.error }
 
-// await waits while a server is starting: one that holds the folder, or the one whose end starting tells.
+// await returns the data folder's server once it is ready. It waits for as long as some process holds the folder.
+// If this command has started a server, starting is closed when that ends, and await waits until then too.
 func await(ctx context.Context, h home.Home, starting <-chan struct{}) (*Client, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startWait, errors.New("the server is not getting ready; see "+h.Log()))
 	defer cancel()
 	for {
 		s, ready, err := h.Server()
-		if ready || err != nil {
-			return &Client{url: s.URL, token: s.Token, agentToken: s.AgentToken, Local: true}, err
+		if err != nil {
+			return nil, err
+		}
+		if ready {
+			return &Client{url: s.URL, token: s.Token, agentToken: s.AgentToken, Local: true}, nil
 		}
 		owned, err := h.Owned()
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case !owned && starting == nil:
+		}
+		if !owned && starting == nil {
 			return nil, ErrNoServer
 		}
 		select {
@@ -80,7 +93,8 @@ func await(ctx context.Context, h home.Home, starting <-chan struct{}) (*Client,
 
 // Connect is Find, and starts a server in the background if none runs, but never a replica.
 func Connect(ctx context.Context) (*Client, error) {
-	if c, err := Find(ctx); !errors.Is(err, ErrNoServer) || errors.As(err, new(replicaDown)) {
+	c, err := Find(ctx)
+	if !errors.Is(err, ErrNoServer) || errors.As(err, new(replicaDown)) {
 		return c, err
 	}
 	h, err := home.Open()
@@ -90,14 +104,19 @@ func Connect(ctx context.Context) (*Client, error) {
 	if err := SameDatabase(h); err != nil {
 		return nil, err
 	}
+	return start(ctx, h)
+}
+
+// start starts a server, and waits until it is ready. If it fails, the error holds what it has logged.
+func start(ctx context.Context, h home.Home) (*Client, error) {
 	log, err := os.OpenFile(h.Log(), os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("opening the server's log: %w", err)
 	}
 	defer log.Close()
 	logged, err := log.Seek(0, io.SeekEnd)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("finding the end of the server's log: %w", err)
 	}
 	spawned, ended, err := spawn(h, log)
 	if err != nil {
@@ -130,7 +149,9 @@ func spawn(h home.Home, log *os.File) (p *os.Process, ended <-chan struct{}, err
 		return nil, nil, err
 	}
 	cmd := exec.Command(self, "serve")
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = h.Dir, log, log, detached()
+	cmd.Dir = h.Dir
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.SysProcAttr = detached()
 	cmd.Env = append(os.Environ(), "REMIT_HOME="+h.Dir)
 	// A hook restarts the server unseen, and the links in its notices must still open on a phone. Only a proxy
 	// on this machine finds it again, since no command opens another address than loopback by itself.

@@ -22,7 +22,7 @@ var ErrNotTaken = errors.New("the server did not take the request")
 func (c *Client) MCP(ctx context.Context, query string, header http.Header, message []byte, each func([]byte)) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/mcp?"+query, bytes.NewReader(message))
 	if err != nil {
-		return err
+		return fmt.Errorf("making the request: %w", err)
 	}
 	req.Header = header.Clone()
 	req.Header.Set("Authorization", "Bearer "+c.token)
@@ -31,36 +31,53 @@ func (c *Client) MCP(ctx context.Context, query string, header http.Header, mess
 	resp, err := http.DefaultClient.Do(req)
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
 		return fmt.Errorf("%w: %w", ErrNotTaken, failure)
-	} else if err != nil {
+	}
+	if err != nil {
 		return broken(ctx, err)
 	}
 	defer resp.Body.Close()
+
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
-		return broken(ctx, eachEvent(resp.Body, each))
+		if err := eachEvent(resp.Body, each); err != nil {
+			return broken(ctx, err)
+		}
+		return nil
 	}
 	body, err := io.ReadAll(resp.Body)
-	var problem wire.Problem
-	switch {
-	case err != nil || resp.StatusCode == http.StatusAccepted:
+	if err != nil {
 		return broken(ctx, err)
-	case resp.Header.Get("Content-Type") == "application/json":
-		each(bytes.TrimSpace(body))
-		return nil
-	case json.Unmarshal(body, &problem) != nil:
-		return fmt.Errorf("%s answers %s: %.300s", c.url, resp.Status, body)
-	case resp.StatusCode == http.StatusUnauthorized:
-		return fmt.Errorf("%w: %w", ErrNotTaken, &problem)
 	}
-	return &problem
+	if resp.StatusCode == http.StatusAccepted { // a notification has no answer
+		return nil
+	}
+	if resp.Header.Get("Content-Type") != "application/json" {
+		return c.mcpRefusal(resp, body)
+	}
+	each(bytes.TrimSpace(body))
+	return nil
+}
+
+// mcpRefusal returns the error for an answer that is no message of MCP.
+func (c *Client) mcpRefusal(resp *http.Response, body []byte) error {
+	problem := new(wire.Problem)
+	if json.Unmarshal(body, problem) != nil {
+		return fmt.Errorf("%s answers %s: %.300s", c.url, resp.Status, body)
+	}
+	if resp.StatusCode == http.StatusUnauthorized {
+		return fmt.Errorf("%w: %w", ErrNotTaken, problem)
+	}
+	return problem
 }
 
 // eachEvent reads a stream of Remit's, in which an event's data is one line.
 func eachEvent(stream io.Reader, each func([]byte)) error {
-	for lines := bufio.NewReader(stream); ; {
+	lines := bufio.NewReader(stream)
+	for {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {

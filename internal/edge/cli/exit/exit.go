@@ -38,7 +38,10 @@ func Of(err error) (status Status, unsaid bool) {
 	if c, ok := errors.AsType[coded](err); ok {
 		return c.status, true
 	}
-	if status, ok := errors.AsType[Status](err); ok || err == nil {
+	if err == nil {
+		return Done, false
+	}
+	if status, ok := errors.AsType[Status](err); ok {
 		return status, false
 	}
 	return Failed, true

@@ -22,17 +22,24 @@ import (
 
 const maxLine = 32 << 20
 
+// A Connect finds or starts the server, and returns a client that acts for an agent.
+type Connect func(context.Context) (*client.Client, error)
+
 // A Relay serves one client.
 type Relay struct {
-	// Connect finds or starts the server, and returns a client that acts for an agent.
-	Connect func(context.Context) (*client.Client, error)
-	Query   url.Values // of /mcp
-	Out     io.Writer
+	connect Connect
+	query   url.Values // of /mcp
+	out     io.Writer
 
-	connecting sync.Mutex
+	connecting sync.Mutex // guards server
 	server     *client.Client
-	writing    sync.Mutex
-	open       sync.Map // context.CancelFunc by a request's id
+	writing    sync.Mutex // guards out
+	open       sync.Map   // context.CancelFunc by a request's id
+}
+
+// New returns a relay that sends its requests to /mcp with that query, and writes the answers to out.
+func New(connect Connect, query url.Values, out io.Writer) *Relay {
+	return &Relay{connect: connect, query: query, out: out}
 }
 
 // A message holds the parts of one that HTTP wants in headers, or that the relay acts on.
@@ -67,7 +74,8 @@ func (r *Relay) Run(ctx context.Context, in io.Reader) error {
 	lines, ended := make(chan []byte), make(chan error, 1)
 	go func() { // a read cannot be interrupted, so this may end only with the process
 		scanner := bufio.NewScanner(in)
-		for scanner.Buffer(nil, maxLine); scanner.Scan(); {
+		scanner.Buffer(nil, maxLine)
+		for scanner.Scan() {
 			lines <- bytes.Clone(bytes.TrimSpace(scanner.Bytes()))
 		}
 		ended <- scanner.Err()
@@ -82,73 +90,92 @@ func (r *Relay) Run(ctx context.Context, in io.Reader) error {
 			}
 			return err
 		case line := <-lines:
-			r.take(ctx, line, &work)
+			r.handle(ctx, line, &work)
 		}
 	}
 }
 
-func (r *Relay) take(ctx context.Context, line []byte, work *sync.WaitGroup) {
+// handle acts on one line from the client. The server keeps no session, so only requests concern it.
+func (r *Relay) handle(ctx context.Context, line []byte, work *sync.WaitGroup) {
+	if len(line) == 0 {
+		return
+	}
 	var m message
-	switch err := json.Unmarshal(line, &m); {
-	case len(line) == 0:
-	case err != nil:
+	if err := json.Unmarshal(line, &m); err != nil {
 		r.fail(m.ID, jsonrpc.CodeParseError, fmt.Errorf("this is no message of MCP: %w", err))
-	case m.Method == "notifications/cancelled":
+		return
+	}
+	if m.Method == "notifications/cancelled" {
 		if hangUp, ok := r.open.Load(string(m.Params.RequestID)); ok {
 			hangUp.(context.CancelFunc)()
 		}
-	case m.ID != nil && m.Method != "": // the server keeps no session, so nothing else concerns it
-		if m.Method == "initialize" { // the older protocol names the client only here
-			r.Query.Set("client", cmp.Or(m.Params.Client.Title, m.Params.Client.Name))
-		}
-		query := r.Query.Encode()
-		ctx, hangUp := context.WithCancel(ctx)
-		r.open.Store(string(m.ID), hangUp)
-		work.Go(func() {
-			defer hangUp()
-			defer r.open.Delete(string(m.ID))
-			if err := r.forward(ctx, query, m, line); err != nil && ctx.Err() == nil {
-				r.fail(m.ID, jsonrpc.CodeInternalError, err)
-			}
-		})
+		return
 	}
+	if m.ID == nil || m.Method == "" {
+		return
+	}
+
+	if m.Method == "initialize" { // the older protocol names the client only here
+		r.query.Set("client", cmp.Or(m.Params.Client.Title, m.Params.Client.Name))
+	}
+	query := r.query.Encode()
+	ctx, hangUp := context.WithCancel(ctx)
+	r.open.Store(string(m.ID), hangUp)
+	work.Go(func() {
+		defer hangUp()
+		defer r.open.Delete(string(m.ID))
+		if err := r.forward(ctx, query, m, line); err != nil && ctx.Err() == nil {
+			r.fail(m.ID, jsonrpc.CodeInternalError, err)
+		}
+	})
 }
 
 var errLost = errors.New("the connection to Remit broke before its answer, so the call may or may not have run. " +
 	"One that was waiting for approval still is: make the same call again to join its card")
 
-func (r *Relay) forward(ctx context.Context, query string, m message, line []byte) (err error) {
-	var server *client.Client
+// forward sends a request to the server, and passes on all that comes back. It returns an error only if the
+// client has had no answer. It sends the request a second time only if the first surely did not get in.
+func (r *Relay) forward(ctx context.Context, query string, m message, line []byte) error {
 	answered := false
-	for range 2 { // a restarted server may have another address, and has another token
-		server, err = r.other(ctx, server)
+	passOn := func(back []byte) {
+		answered = answered || isAnswer(back)
+		r.write(back)
+	}
+
+	server, err := r.serverOtherThan(ctx, nil)
+	if err != nil {
+		return err
+	}
+	err = server.MCP(ctx, query, m.header(), line, passOn)
+	if errors.Is(err, client.ErrNotTaken) { // a restarted server may have another address, and has another token
+		server, err = r.serverOtherThan(ctx, server)
 		if err != nil {
 			return err
 		}
-		err = server.MCP(ctx, query, m.header(), line, func(back []byte) {
-			var reply struct{ Method string }
-			answered = answered || json.Unmarshal(back, &reply) == nil && reply.Method == ""
-			r.write(back)
-		})
-		if !errors.Is(err, client.ErrNotTaken) {
-			break
-		}
+		err = server.MCP(ctx, query, m.header(), line, passOn)
 	}
-	switch {
-	case answered:
+
+	if answered {
 		return nil
-	case err == nil || errors.Is(err, client.ErrUnreachable):
+	}
+	if err == nil || errors.Is(err, client.ErrUnreachable) {
 		return errLost
 	}
 	return err
 }
 
-// other returns a server that is not the one which has just failed.
-func (r *Relay) other(ctx context.Context, failed *client.Client) (*client.Client, error) {
+// isAnswer tells the answer to a request from a notification, such as one of progress.
+func isAnswer(message []byte) bool {
+	var m struct{ Method string }
+	return json.Unmarshal(message, &m) == nil && m.Method == ""
+}
+
+// serverOtherThan returns the present server, and connects anew if that is the one which has just failed.
+func (r *Relay) serverOtherThan(ctx context.Context, failed *client.Client) (*client.Client, error) {
 	r.connecting.Lock()
 	defer r.connecting.Unlock()
 	if r.server == failed || r.server == nil {
-		server, err := r.Connect(ctx)
+		server, err := r.connect(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -169,5 +196,5 @@ func (r *Relay) fail(id json.RawMessage, code int64, cause error) {
 func (r *Relay) write(message []byte) {
 	r.writing.Lock()
 	defer r.writing.Unlock()
-	_, _ = fmt.Fprintf(r.Out, "%s\n", message) // a client that has gone closes the input too
+	_, _ = fmt.Fprintf(r.out, "%s\n", message) // a client that has gone closes the input too
 }

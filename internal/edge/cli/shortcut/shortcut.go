@@ -18,8 +18,8 @@ const (
 )
 
 func init() {
-	keepPrompts := len(os.Args) == 4 && os.Args[3] == "--keep-prompts"
-	if len(os.Args) != 3 && !keepPrompts || os.Args[1] != "hook" || !isWord(os.Args[2]) || os.Getenv("REMIT_URL") != "" {
+	client, keepPrompts, ok := hookArguments(os.Args[1:])
+	if !ok || os.Getenv("REMIT_URL") != "" {
 		return
 	}
 	var err error
@@ -27,21 +27,39 @@ func init() {
 	if err != nil || len(taken) == maxEvent {
 		return
 	}
-	path := "/api/v1/hooks/" + os.Args[2] + "?keep_prompts=" + strconv.FormatBool(keepPrompts) + "&project=" + escape(os.Getenv("CLAUDE_PROJECT_DIR"))
-	if printed, ok := final(post(dataFolder(), path, taken)); ok {
-		if _, err := os.Stdout.WriteString(printed); err != nil {
-			syscall.Exit(1)
-		}
-		syscall.Exit(0)
+
+	query := "keep_prompts=" + strconv.FormatBool(keepPrompts) + "&project=" + escape(os.Getenv("CLAUDE_PROJECT_DIR"))
+	printed, ok := final(post(dataFolder(), "/api/v1/hooks/"+client+"?"+query, taken))
+	if !ok {
+		return
 	}
+	if _, err := os.Stdout.WriteString(printed); err != nil {
+		syscall.Exit(1)
+	}
+	syscall.Exit(0)
+}
+
+// hookArguments accepts only the two forms that `remit connect` writes: hook CLIENT [--keep-prompts].
+func hookArguments(args []string) (client string, keepPrompts, ok bool) {
+	if len(args) == 3 && args[2] == "--keep-prompts" {
+		args, keepPrompts = args[:2], true
+	}
+	if len(args) != 2 || args[0] != "hook" || !isWord(args[1]) {
+		return "", false, false
+	}
+	return args[1], keepPrompts, true
 }
 
 // dataFolder is home.Dir, or nothing.
 func dataFolder() string {
-	if dir, user := os.Getenv("REMIT_HOME"), os.Getenv("HOME"); dir != "" || user == "" || runtime.GOOS == "darwin" {
+	if dir := os.Getenv("REMIT_HOME"); dir != "" {
 		return dir
 	}
-	return cmp.Or(os.Getenv("XDG_DATA_HOME"), os.Getenv("HOME")+"/.local/share") + "/remit"
+	user := os.Getenv("HOME")
+	if user == "" || runtime.GOOS == "darwin" {
+		return ""
+	}
+	return cmp.Or(os.Getenv("XDG_DATA_HOME"), user+"/.local/share") + "/remit"
 }
 
 // server is home.Home.Server, for one that listens on 127.0.0.1. Without one the port is 0.
@@ -69,22 +87,41 @@ func post(dir, path string, body []byte) string {
 	if port == 0 {
 		return ""
 	}
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	conn, err := dial(port)
 	if err != nil {
 		return ""
 	}
-	err = cmp.Or(syscall.Connect(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port}), syscall.SetNonblock(fd, true))
-	conn := os.NewFile(uintptr(fd), "server")
 	defer conn.Close()
-	if err != nil || conn.SetDeadline(time.Now().Add(patience)) != nil {
+	if err := conn.SetDeadline(time.Now().Add(patience)); err != nil {
 		return ""
 	}
-	if _, err := conn.WriteString("POST " + path + " HTTP/1.0\r\nHost: 127.0.0.1:" + strconv.Itoa(port) + "\r\nAuthorization: Bearer " + token +
-		"\r\nContent-Type: application/json\r\nContent-Length: " + strconv.Itoa(len(body)) + "\r\n\r\n" + string(body)); err != nil {
+	head := "POST " + path + " HTTP/1.0\r\n" +
+		"Host: 127.0.0.1:" + strconv.Itoa(port) + "\r\n" +
+		"Authorization: Bearer " + token + "\r\n" +
+		"Content-Type: application/json\r\n" +
+		"Content-Length: " + strconv.Itoa(len(body)) + "\r\n\r\n"
+	if _, err := conn.WriteString(head + string(body)); err != nil {
 		return ""
 	}
 	response, _ := io.ReadAll(conn) // final knows a cut one
 	return string(response)
+}
+
+// dial connects to a port on 127.0.0.1. The socket does not block, since only then can it have a deadline.
+func dial(port int) (*os.File, error) {
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Connect(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port}); err != nil {
+		_ = syscall.Close(fd)
+		return nil, err
+	}
+	if err := syscall.SetNonblock(fd, true); err != nil {
+		_ = syscall.Close(fd)
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), "server"), nil
 }
 
 // final returns what to print, if the response holds a whole wire.HookReply that is done. Its JSON is one line.

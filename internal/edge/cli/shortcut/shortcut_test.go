@@ -59,7 +59,8 @@ func TestItFindsTheServerThatOtherCommandsFind(t *testing.T) {
 	if port, token := server(h.Dir); err != nil || port != 7 || token != "agent" {
 		t.Fatalf("got %d, %q, %v", port, token, err)
 	}
-	if err := errors.Join(owner.Withdraw(), owner.Release(), os.WriteFile(filepath.Join(h.Dir, "agent-token"), []byte("agent\n"), 0o600)); err != nil {
+	tokenFile := filepath.Join(h.Dir, "agent-token")
+	if err := errors.Join(owner.Withdraw(), owner.Release(), os.WriteFile(tokenFile, []byte("agent\n"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	if port, token := server(h.Dir); port != 0 || token != "" {

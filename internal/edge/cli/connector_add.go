@@ -1,23 +1,19 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/cli/exit"
 	"remit/internal/edge/wire"
-	"remit/internal/lib/text"
+	"remit/internal/edge/wire/route"
 )
 
 var connectorPresets = []string{"browser", "desktop", "phone"}
@@ -34,14 +30,20 @@ func (f *connectorFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.trust, "trust", false, "believe the tools that say they only read, and run them unasked")
 	flags.StringVar(&f.environment, "environment", "", "the `stage` that it is tied to: dev (at first), preview or live")
-	flags.StringVar(&f.price, "price", "", "the `amount` that a call costs, unless a rule says otherwise; under a grant it needs one, if only 0")
+	flags.StringVar(&f.price, "price", "",
+		"the `amount` that a call costs, unless a rule says otherwise; under a grant it needs one, if only 0")
 	flags.DurationVar(&f.timeout, "timeout", 0, "how long a call may take (at first 2m)")
 	flags.StringArrayVar(&f.variables, "var", nil, "`NAME=VALUE` for the command's environment, or as a header with --url")
-	flags.StringArrayVar(&f.secrets, "secret", nil, "like --var, but stored encrypted; a `NAME` alone takes its value from this shell")
+	flags.StringArrayVar(&f.secrets, "secret", nil,
+		"like --var, but stored encrypted; a `NAME` alone takes its value from this shell")
 	flags.StringVar(&f.token, "token", "", "a bearer `token` for an address; - reads it from standard input")
 	oneOf(cmd, "environment", "dev", "preview", "live")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) != 1) {
+		beforeDash := len(args)
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+			beforeDash = dash
+		}
+		if beforeDash != 1 {
 			return fmt.Errorf("`%s` takes a NAME, and any command after --", cmd.CommandPath())
 		}
 		return nil
@@ -50,50 +52,82 @@ func (f *connectorFlags) addTo(cmd *cobra.Command) {
 
 func (f *connectorFlags) seconds() int { return int(math.Ceil(f.timeout.Seconds())) }
 
-func (f *connectorFlags) read() (variables, secrets map[string]string, token string, err error) {
-	variables, err = namedValues(f.variables)
-	if err == nil {
-		secrets, err = namedValues(f.secrets)
+// connectorValues are those of the flags that may come from the shell's variables or from standard input.
+type connectorValues struct {
+	variables, secrets map[string]string
+	token              string
+}
+
+func (f *connectorFlags) read() (connectorValues, error) {
+	variables, err := namedValues(f.variables)
+	if err != nil {
+		return connectorValues{}, err
 	}
-	if err == nil {
-		token, err = fromInput(f.token)
+	secrets, err := namedValues(f.secrets)
+	if err != nil {
+		return connectorValues{}, err
 	}
-	return variables, secrets, token, err
+	token, err := fromInput(f.token)
+	if err != nil {
+		return connectorValues{}, err
+	}
+	return connectorValues{variables: variables, secrets: secrets, token: token}, nil
 }
 
 func namedValues(pairs []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range pairs {
 		name, value, given := namedValue(pair)
-		values[name] = value
 		if !given {
 			return nil, exit.Usage(errors.New("a --var or --secret has no value: write NAME=VALUE, or export NAME in this shell"))
 		}
+		values[name] = value
 	}
 	return values, nil
 }
 
-// fromInput returns a flag's value, or standard input for -.
-func fromInput(value string) (string, error) {
-	if value != "-" {
-		return value, nil
+// fill completes a new connector from the flags that it shares with a change.
+func (f *connectorFlags) fill(n *wire.NewConnector) error {
+	values, err := f.read()
+	if err != nil {
+		return err
 	}
-	const limit = 4 << 20
-	data, err := io.ReadAll(io.LimitReader(os.Stdin, limit+1))
-	if len(data) > limit {
-		return "", fmt.Errorf("standard input holds more than %d MiB", limit>>20)
+	n.ClientSecret, err = fromInput(n.ClientSecret)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		value, err = text.Decode(data)
+	n.Variables = values.variables
+	n.Secrets = values.secrets
+	n.Token = values.token
+	n.Trusted = f.trust
+	n.Environment = f.environment
+	n.Price = f.price
+	n.Timeout = f.seconds()
+	n.OAuth = n.OAuth || n.ClientID != ""
+	return nil
+}
+
+// runAsInThisShell has a connector's command run with this shell's PATH, and in this folder. A preset's own command
+// runs in a folder of its own instead, where no agent can plant a package.
+func runAsInThisShell(n *wire.NewConnector) error {
+	n.Path = os.Getenv("PATH")
+	if n.Dir == "" && len(n.Command) == 0 {
+		return nil
 	}
-	return strings.TrimSpace(value), err
+	dir, err := filepath.Abs(n.Dir)
+	if err != nil {
+		return fmt.Errorf("finding the command's folder: %w", err)
+	}
+	n.Dir = dir
+	return nil
 }
 
 func addConnector() *cobra.Command {
 	var f connectorFlags
 	var n wire.NewConnector
 	cmd := &cobra.Command{
-		Use: "add NAME [--trust] (-- COMMAND... | --url URL | --preset PRESET)", Short: "Add an MCP server, and pin its tools",
+		Use:   "add NAME [--trust] (-- COMMAND... | --url URL | --preset PRESET)",
+		Short: "Add an MCP server, and pin its tools",
 		Example: `  remit connector add memory --trust -- npx -y @modelcontextprotocol/server-memory
   remit connector add tickets --url https://mcp.example.com/mcp --oauth
   remit connector add browser`,
@@ -108,26 +142,20 @@ func addConnector() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: connected(func(s session, _ []string) (err error) {
-			n.Trusted, n.Environment, n.Price, n.Timeout, n.OAuth = f.trust, f.environment, f.price, f.seconds(), n.OAuth || n.ClientID != ""
-			n.Variables, n.Secrets, n.Token, err = f.read()
-			if err == nil {
-				n.ClientSecret, err = fromInput(n.ClientSecret)
+		RunE: connected(func(s session, _ []string) error {
+			if err := f.fill(&n); err != nil {
+				return err
 			}
 			if s.server.Local && n.URL == "" {
-				// A command runs as it would in this shell. A preset's runs in a folder of its own, where no agent can plant a package.
-				n.Path = os.Getenv("PATH")
-				if err == nil && (n.Dir != "" || len(n.Command) > 0) {
-					n.Dir, err = filepath.Abs(cmp.Or(n.Dir, "."))
+				if err := runAsInThisShell(&n); err != nil {
+					return err
 				}
 			}
+			c, err := call(s, route.AddConnector, route.Body(n))
 			if err != nil {
 				return err
 			}
-			c, err := send[wire.Connector](s, http.MethodPost, n, "/connectors")
-			if err != nil {
-				return err
-			} else if c.OAuth && !wantsJSON(s.Command) {
+			if c.OAuth && !wantsJSON(s.Command) {
 				return signInToConnector(s, c.Name)
 			}
 			return reportConnector(s, "Added", c)
@@ -147,26 +175,35 @@ func addConnector() *cobra.Command {
 
 func setConnector() *cobra.Command {
 	var f connectorFlags
-	var change wire.ConnectorChange
+	var unset []string
 	cmd := &cobra.Command{
-		Use: "set NAME [-- COMMAND...]", Short: "Change a connector's trust, price, environment, variables or command", ValidArgsFunction: connectorNames,
-		Example: "  remit connector set memory --trust=false --secret API_KEY",
-		RunE: connected(func(s session, args []string) (err error) {
-			var token string
-			change.Variables, change.Secrets, token, err = f.read()
+		Use:               "set NAME [-- COMMAND...]",
+		Short:             "Change a connector's trust, price, environment, variables or command",
+		ValidArgsFunction: connectorNames,
+		Example:           "  remit connector set memory --trust=false --secret API_KEY",
+		RunE: connected(func(s session, args []string) error {
+			values, err := f.read()
 			if err != nil {
 				return err
 			}
-			change.Token, change.Trusted, change.Price = ifGiven(s, "token", token), ifGiven(s, "trust", f.trust), ifGiven(s, "price", f.price)
-			change.Environment, change.Timeout = ifGiven(s, "environment", f.environment), ifGiven(s, "timeout", f.seconds())
-			change.Command = args[1:]
+			change := wire.ConnectorChange{
+				Command:     args[1:],
+				Variables:   values.variables,
+				Secrets:     values.secrets,
+				Unset:       unset,
+				Token:       flagGiven(s.Command, "token", values.token),
+				Trusted:     flagGiven(s.Command, "trust", f.trust),
+				Price:       flagGiven(s.Command, "price", f.price),
+				Environment: flagGiven(s.Command, "environment", f.environment),
+				Timeout:     flagGiven(s.Command, "timeout", f.seconds()),
+			}
 			if len(change.Command) > 0 && s.server.Local {
 				change.Path = new(os.Getenv("PATH"))
 			}
-			c, err := send[wire.Connector](s, http.MethodPatch, change, "/connectors/%s", args[0])
-			if err == nil {
-				c, err = post[wire.Connector](s, "/connectors/%s/check", args[0])
+			if _, err := call(s, route.ChangeConnector, route.IDAndBody(args[0], change)); err != nil {
+				return err
 			}
+			c, err := call(s, route.CheckConnector, route.ID(args[0]))
 			if err != nil {
 				return err
 			}
@@ -175,13 +212,6 @@ func setConnector() *cobra.Command {
 		}),
 	}
 	f.addTo(cmd)
-	cmd.Flags().StringArrayVar(&change.Unset, "unset", nil, "remove the variable or secret with this `NAME`")
+	cmd.Flags().StringArrayVar(&unset, "unset", nil, "remove the variable or secret with this `NAME`")
 	return addJSON(cmd)
-}
-
-func ifGiven[T any](s session, flag string, value T) *T {
-	if !s.Flags().Changed(flag) {
-		return nil
-	}
-	return &value
 }

@@ -2,19 +2,22 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
 
 func moveWorkspace() *cobra.Command {
 	var move wire.Move
 	cmd := addJSON(&cobra.Command{
-		Use: "move WORKSPACE FOLDER", Short: "Point a workspace at the new place of its folder", Args: takes("WORKSPACE", "FOLDER"),
+		Use:   "move WORKSPACE FOLDER",
+		Short: "Point a workspace at the new place of its folder",
+		Args:  takes("WORKSPACE", "FOLDER"),
 		Long: "Points a workspace, named by its name or id, at the new place of a folder that has gone. Its conversations,\n" +
 			"versions and remembered decisions go along. Naming the old place makes the folder again, empty.",
 		RunE: connected(func(s session, args []string) error {
@@ -29,8 +32,11 @@ func moveWorkspace() *cobra.Command {
 					return err
 				}
 			}
-			w, err = send[wire.Workspace](s, http.MethodPost, move, "/workspaces/%s/move", w.ID)
-			return printWorkspace(s, w, err)
+			w, err = call(s, route.MoveWorkspace, route.IDAndBody(w.ID, move))
+			if err != nil {
+				return err
+			}
+			return printWorkspace(s, w)
 		}),
 	})
 	cmd.Flags().StringVar(&move.From, "from", "", "the `FOLDER` that is meant, if several have gone")
@@ -40,7 +46,9 @@ func moveWorkspace() *cobra.Command {
 func removeWorkspace() *cobra.Command {
 	var yes bool
 	cmd := addJSON(&cobra.Command{
-		Use: "remove WORKSPACE", Short: "Give up a workspace whose folder has gone", Args: takes("WORKSPACE"),
+		Use:   "remove WORKSPACE",
+		Short: "Give up a workspace whose folder has gone",
+		Args:  takes("WORKSPACE"),
 		RunE: connected(func(s session, args []string) error {
 			w, err := workspaceNamed(s, args[0])
 			if err != nil {
@@ -51,7 +59,7 @@ func removeWorkspace() *cobra.Command {
 					return err
 				}
 			}
-			return s.says(do(s, http.MethodDelete, "/workspaces/%s", w.ID), "Removed "+w.Name+". Its conversations stay.")
+			return doAndSay(s, route.RemoveWorkspace, route.ID(w.ID), "Removed "+w.Name+". Its conversations stay.")
 		}),
 	})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
@@ -61,11 +69,11 @@ func removeWorkspace() *cobra.Command {
 // workspaceNamed finds a workspace by its name, its id or one of its folders, and never makes one. It prefers one whose
 // folder has gone, since a command at the new place may have made another of that name.
 func workspaceNamed(s session, name string) (wire.Workspace, error) {
-	all, err := get[wire.List[wire.Workspace]](s, "/workspaces")
+	all, err := listAll(s, route.ListWorkspaces, route.Listing{})
 	if err != nil {
 		return wire.Workspace{}, err
 	}
-	named := slices.DeleteFunc(all.Items, func(w wire.Workspace) bool {
+	named := slices.DeleteFunc(all, func(w wire.Workspace) bool {
 		return w.ID != name && w.Name != name && !slices.Contains(w.Folders, filepath.Clean(name))
 	})
 	gone := slices.DeleteFunc(slices.Clone(named), func(w wire.Workspace) bool { return len(w.Gone) == 0 })
@@ -75,13 +83,14 @@ func workspaceNamed(s session, name string) (wire.Workspace, error) {
 	return theOne(named, "workspace", name)
 }
 
-// strayedWorkspaces words the workspaces that this folder may have been before it was moved.
-func strayedWorkspaces(s session) (lines string) {
-	all, _ := get[wire.List[wire.Workspace]](s, "/workspaces") // they are only a hint
-	for _, w := range all.Items {
+// movedFolderHints names the workspaces whose folder has gone, since this folder may be the new place of one.
+func movedFolderHints(s session) string {
+	all, _ := listAll(s, route.ListWorkspaces, route.Listing{}) // they are only a hint
+	var hints strings.Builder
+	for _, w := range all {
 		if len(w.Gone) > 0 {
-			lines += fmt.Sprintf("\nThe folder %s has gone. If this is its new place: remit workspace move %s .", w.Gone[0], w.ID)
+			fmt.Fprintf(&hints, "\nThe folder %s has gone. If this is its new place: remit workspace move %s .", w.Gone[0], w.ID)
 		}
 	}
-	return lines
+	return hints.String()
 }

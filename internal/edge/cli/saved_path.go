@@ -13,11 +13,15 @@ import (
 
 var errUnclearName = errors.New("could be the one in this folder, or the one at the workspace's top")
 
-// savedPath works out what a person means by the name of a saved file. Remit prints names from the workspace's top,
-// and people type them from the folder that they are in. Find returns the same for two names of one saved file, and "" if there is none.
+// savedPath works out what a person means by the name of a saved file. Remit prints names from the workspace's
+// top, and people type them from the folder that they are in, so both readings are tried.
+//
+// Find returns the same for two names of one saved file, and "" if there is none.
 func savedPath(s session, name string, find func(path string) string) (string, error) {
 	fromTop := text.Spelled(name)
-	if name == "" || filepath.IsAbs(name) || !s.server.Local || s.Flags().Changed("workspace") {
+	isRelative := name != "" && !filepath.IsAbs(name)
+	inThisFolder := s.server.Local && !s.Flags().Changed("workspace")
+	if !isRelative || !inThisFolder {
 		return fromTop, nil
 	}
 	paths := []string{name}
@@ -28,11 +32,12 @@ func savedPath(s session, name string, find func(path string) string) (string, e
 	atTop, here := find(fromTop), find(full)
 	first, _, _ := strings.Cut(filepath.ToSlash(name), "/")
 	_, err := os.Lstat(name)
-	isAbsent := errors.Is(err, fs.ErrNotExist)
+	nothingHere := here == "" && errors.Is(err, fs.ErrNotExist)
+	startsHere := first == "." || first == ".."
 	switch {
-	case atTop == here || here == "" && isAbsent:
+	case atTop == here || nothingHere:
 		return fromTop, nil
-	case here != "" && (atTop == "" || first == "." || first == ".."):
+	case here != "" && (atTop == "" || startsHere):
 		return full, nil
 	}
 	return "", fmt.Errorf("%s %w: write ./%[1]s for the first, or the full path for the second", fromTop, errUnclearName)

@@ -1,22 +1,19 @@
 package cli
 
 import (
-	"net/http"
-
 	"github.com/spf13/cobra"
 
 	"remit/internal/edge/wire"
+	"remit/internal/edge/wire/route"
 )
-
-func newLink(s session) (wire.Link, error) {
-	return post[wire.Link](s, "/links")
-}
 
 func loginCommand() *cobra.Command {
 	return addJSON(&cobra.Command{
-		Use: "login", Short: "Print a link that signs one browser in", Args: cobra.NoArgs,
+		Use:   "login",
+		Short: "Print a link that signs one browser in",
+		Args:  cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
-			link, err := newLink(s)
+			link, err := call(s, route.MakeSignInLink, route.None{})
 			if err != nil {
 				return err
 			}
@@ -25,24 +22,31 @@ func loginCommand() *cobra.Command {
 	})
 }
 
+var credentialTable = table[wire.Credential]{
+	heading: "ID\tKIND\tMADE\tNAME",
+	row:     func(c wire.Credential) []string { return []string{c.ID, c.Kind, clock(c.CreatedAt), c.Name} },
+}
+
 func tokenCommand() *cobra.Command {
 	list := addJSON(&cobra.Command{
-		Use: "list", Short: "List your sessions and tokens", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "List your sessions and tokens",
+		Args:  cobra.NoArgs,
 		RunE: connected(func(s session, _ []string) error {
-			return table[wire.Credential]{heading: "ID\tKIND\tMADE\tNAME", row: func(c wire.Credential) []string {
-				return []string{c.ID, c.Kind, clock(c.CreatedAt), c.Name}
-			}}.list(s, "/credentials")
+			return printAll(s, credentialTable, route.ListCredentials, route.Listing{})
 		}),
 	})
 	var forAgent bool
 	add := addJSON(&cobra.Command{
-		Use: "add NAME", Short: "Make a token, and print it once", Args: takes("NAME"),
+		Use:   "add NAME",
+		Short: "Make a token, and print it once",
+		Args:  takes("NAME"),
 		RunE: connected(func(s session, args []string) error {
 			token := wire.NewToken{Name: args[0], Kind: "token"}
 			if forAgent {
 				token.Kind = "agent"
 			}
-			made, err := send[wire.Credential](s, http.MethodPost, token, "/credentials")
+			made, err := call(s, route.MakeToken, route.Body(token))
 			if err != nil {
 				return err
 			}
@@ -51,8 +55,10 @@ func tokenCommand() *cobra.Command {
 	})
 	add.Flags().BoolVar(&forAgent, "agent", false, "for an agent: it can never decide a card or change a limit")
 	revoke := &cobra.Command{
-		Use: "revoke ID", Short: "End a session or a token", Args: takes("ID"),
-		RunE: connected(func(s session, args []string) error { return do(s, http.MethodDelete, "/credentials/%s", args[0]) }),
+		Use:   "revoke ID",
+		Short: "End a session or a token",
+		Args:  takes("ID"),
+		RunE:  connected(func(s session, args []string) error { return do(s, route.RevokeCredential, route.ID(args[0])) }),
 	}
 	return group("token", "Sessions and tokens for the API", list, add, revoke)
 }

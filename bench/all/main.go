@@ -17,7 +17,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"remit/bench/rig"
 )
@@ -34,38 +33,45 @@ var (
 func main() { rig.Main(measure) }
 
 // measure goes on after a benchmark that fails, whose figures on the page then stay as they are.
-func measure(scratch string) (failed error) {
+func measure(scratch string) error {
 	program, err := rig.Program(scratch)
 	if err != nil {
 		return err
 	}
+	var failures []error
 	chosen := flag.Args()
 	if len(chosen) == 0 {
 		chosen = benchmarks
-		failed = keep("machine", machine())
+		failures = append(failures, keep("machine", machine()))
 	}
 	for _, name := range chosen {
 		if !slices.Contains(benchmarks, name) {
 			return fmt.Errorf("%q is none of %q", name, benchmarks)
 		}
-		cmd := exec.Command("go", "run", "./bench/"+name, "-remit", program, "-dir", scratch)
-		if name == "judge" {
-			cmd.Args = append(cmd.Args, *commands)
-		}
-		var printed bytes.Buffer
-		cmd.Stdout = io.MultiWriter(os.Stdout, &printed)
-		cmd.Stderr = os.Stderr
-		fmt.Println("\n##", name)
-		began := time.Now()
-		if err = cmd.Run(); err == nil {
-			err = keep(name, printed.String())
-		}
-		log.Printf("(%.0f s)", time.Since(began).Seconds())
-		if err != nil {
-			failed = errors.Join(failed, fmt.Errorf("%s: %w", name, err))
+		if err := run(name, program, scratch); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		}
 	}
-	return failed
+	return errors.Join(failures...)
+}
+
+// run runs one benchmark, shows what it prints, and keeps that.
+func run(name, program, scratch string) error {
+	cmd := exec.Command("go", "run", "./bench/"+name, "-remit", program, "-dir", scratch)
+	if name == "judge" {
+		cmd.Args = append(cmd.Args, *commands)
+	}
+	var printed bytes.Buffer
+	cmd.Stdout = io.MultiWriter(os.Stdout, &printed)
+	cmd.Stderr = os.Stderr
+
+	fmt.Println("\n##", name)
+	took, err := rig.Timed(cmd.Run)
+	if err != nil {
+		return err
+	}
+	log.Printf("(%.0f s)", took.Seconds())
+	return keep(name, printed.String())
 }
 
 func machine() string {

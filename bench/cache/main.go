@@ -41,7 +41,8 @@ func turn(user rig.User, p *provider) error {
 	}
 	listener := httptest.NewServer(p)
 	defer listener.Close()
-	server, err := user.Serve("REMIT_MODEL="+p.format.model, "ANTHROPIC_API_KEY=any", "ANTHROPIC_BASE_URL="+listener.URL, "OPENAI_BASE_URL="+listener.URL)
+	server, err := user.Serve(
+		"REMIT_MODEL="+p.format.model, "ANTHROPIC_API_KEY=any", "ANTHROPIC_BASE_URL="+listener.URL, "OPENAI_BASE_URL="+listener.URL)
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,8 @@ func makeProject(user rig.User) error {
 		}
 	}
 	for _, guide := range []string{"AGENTS.md", "pkg3/AGENTS.md"} {
-		if err := os.WriteFile(filepath.Join(user.Project(), guide), []byte(strings.Repeat("A rule of the project.\n", 60)), 0o644); err != nil {
+		rules := strings.Repeat("A rule of the project.\n", 60)
+		if err := os.WriteFile(filepath.Join(user.Project(), guide), []byte(rules), 0o644); err != nil {
 			return err
 		}
 	}
@@ -76,7 +78,8 @@ func makeProject(user rig.User) error {
 
 // script reads, edits and checks ten packages, a call at a time. It also does each thing that changes
 // what the model is given: it enters a folder with its own instructions, loads a tool, and changes the instructions.
-func script() (all []call) {
+func script() []call {
+	var all []call
 	for i := range calls / 4 {
 		file := fmt.Sprintf("pkg%d/index.js", i)
 		all = append(all,

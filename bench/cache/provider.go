@@ -46,8 +46,9 @@ data: {"type":"response.completed","response":{"status":"completed"}}`,
 	},
 	{
 		name: "Chat Completions", model: "openai/local",
-		calling: `data: {"choices":[{"delta":{"tool_calls":[{"id":"call%d","function":{"name":%q,"arguments":%q}}]},"finish_reason":"tool_calls"}]}`,
-		ending:  `data: {"choices":[{"delta":{"content":"Done."},"finish_reason":"stop"}]}`,
+		calling: `data: {"choices":[{"delta":{"tool_calls":[{"id":"call%d","function":{"name":%q,"arguments":%q}}]},` +
+			`"finish_reason":"tool_calls"}]}`,
+		ending: `data: {"choices":[{"delta":{"content":"Done."},"finish_reason":"stop"}]}`,
 	},
 }
 

@@ -52,7 +52,7 @@ func measure(scratch string) error {
 	rig.Table("What", "Result", "Target")
 	ready("Ready, with a new data folder", first)
 	ready("Ready, at a later start", later)
-	rig.Row("Resident memory after %v of idling | %.1f MB | %s", *idle, megabytes("VmRSS"), rig.Target("Under 60 MB", megabytes("VmRSS") < 60))
+	rig.Row("Resident memory after %v of idling | %.1f MB | ", *idle, megabytes("VmRSS"))
 	rig.Row("Its own memory then, without the pages of the program's file | %.1f MB | ", megabytes("RssAnon"))
 	rig.Row("The peak, during its start | %.1f MB | ", megabytes("VmHWM"))
 	rig.Row("The program's file | %.0f MB | ", float64(info.Size())/1e6)

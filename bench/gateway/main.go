@@ -4,10 +4,9 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
-	"encoding/json"
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"os/exec"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"remit/bench/rig"
+	"remit/internal/edge/wire"
 )
 
 var (
@@ -53,7 +53,7 @@ func measure(ctx context.Context, scratch string) error {
 	if err != nil {
 		return err
 	}
-	rig.Table("What", "Direct", "Through Remit", "Target")
+	rig.Table("What", "Direct", "Through Remit", "Difference")
 	if err := latency(ctx, direct, gateway, scratch); err != nil {
 		return err
 	}
@@ -65,18 +65,25 @@ func measure(ctx context.Context, scratch string) error {
 }
 
 // startTool starts this program again, as the server.
-func startTool() (_ *side, stop func(), _ error) {
+func startTool() (direct *side, stop func(), err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, nil, err
 	}
 	cmd := exec.Command(self, "-serve")
 	output, err := cmd.StdoutPipe()
-	if err = cmp.Or(err, cmd.Start()); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
+	if err := cmd.Start(); err != nil {
+		return nil, nil, fmt.Errorf("starting the tool's server: %w", err)
+	}
+	stop = func() {
+		_ = cmd.Process.Kill() // it may have ended
+		_ = cmd.Wait()
+	}
 	url, _ := bufio.NewReader(output).ReadString('\n') // without it, the first call fails
-	return &side{url: strings.TrimSpace(url), tool: "work"}, func() { _, _ = cmd.Process.Kill(), cmd.Wait() }, nil
+	return &side{url: strings.TrimSpace(url), tool: "work"}, stop, nil
 }
 
 // connectThrough sets Remit up as a user would: the server as a connector, and an agent that is bound to a grant.
@@ -84,18 +91,17 @@ func connectThrough(user rig.User, url string, direct *side) (*side, error) {
 	if _, err := user.Run("connector", "add", "bench", "--trust", "--price", "0", "--url", direct.url); err != nil {
 		return nil, err
 	}
-	var grant struct {
-		Code string `json:"bind_code"`
-	}
-	issued, err := user.Run("grant", "issue", "--tools", "bench_work", "--limit", "1", "--json")
-	if err = cmp.Or(err, json.Unmarshal([]byte(issued), &grant)); err != nil {
+	var grant wire.Grant
+	if err := user.RunJSON(&grant, "grant", "issue", "--tools", "bench_work", "--limit", "1"); err != nil {
 		return nil, err
 	}
-	var token struct{ Secret string }
-	made, err := user.Run("token", "add", "bench", "--agent", "--json")
-	if err = cmp.Or(err, json.Unmarshal([]byte(made), &token)); err != nil {
+	var token wire.Credential
+	if err := user.RunJSON(&token, "token", "add", "bench", "--agent"); err != nil {
 		return nil, err
 	}
 	gateway := &side{url: url + "/mcp", token: token.Secret, tool: "bench_work"}
-	return gateway, gateway.bind(grant.Code)
+	if err := gateway.bind(grant.BindCode); err != nil {
+		return nil, fmt.Errorf("binding the grant: %w", err)
+	}
+	return gateway, nil
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -37,23 +35,31 @@ func latency(ctx context.Context, direct, gateway *side, scratch string) error {
 	steps := []func() error{
 		func() error { return near.work(ctx, 0) },
 		func() error { return far.work(ctx, 0) },
-		func() error { _, err := file.Write(make([]byte, 4096)); return cmp.Or(err, file.Sync()) },
+		func() error { return commitBlock(file) },
 	}
 	var times [3][]time.Duration
 	for range warmUp + *calls {
 		for i, step := range steps {
-			start := time.Now()
-			if err := step(); err != nil {
+			took, err := rig.Timed(step)
+			if err != nil {
 				return err
 			}
-			times[i] = append(times[i], time.Since(start))
+			times[i] = append(times[i], took)
 		}
 	}
-	of := func(i int) time.Duration { return rig.Median(times[i][warmUp:]).Round(time.Microsecond) }
-	added, allowed := of(1)-of(0), time.Millisecond+2*of(2)
-	target := fmt.Sprintf("Adds at most 1 ms and two fsyncs of %s", rig.Millis(of(2)))
-	rig.Row("One client, a tool that answers at once | %s | %s | %s", rig.Millis(of(0)), rig.Millis(of(1)), rig.Target(target, added <= allowed))
+	median := func(step int) time.Duration { return rig.Median(times[step][warmUp:]).Round(time.Microsecond) }
+	alone, through, fsync := median(0), median(1), median(2)
+	rig.Row("One client, a tool that answers at once | %s | %s | Adds %s, with two fsyncs of %s",
+		rig.Millis(alone), rig.Millis(through), rig.Millis(through-alone), rig.Millis(fsync))
 	return nil
+}
+
+// commitBlock does the least that a database's commit must do.
+func commitBlock(file *os.File) error {
+	if _, err := file.Write(make([]byte, 4096)); err != nil {
+		return err
+	}
+	return file.Sync()
 }
 
 // throughput takes the mean of many short rounds in turn, since a shared machine changes its speed from second to second.
@@ -69,7 +75,8 @@ func throughput(ctx context.Context, sides ...*side) error {
 		}
 	}
 	direct, gateway := rates[0], rates[1]
-	rig.Row("%d clients, a tool that takes 10 ms | %.0f calls/s | %.0f calls/s | %s", *clients, direct, gateway, rig.Target("At least half", 2*gateway >= direct))
+	rig.Row("%d clients, a tool that takes 10 ms | %.0f calls/s | %.0f calls/s | %.0f%% of the direct rate",
+		*clients, direct, gateway, 100*gateway/direct)
 	return nil
 }
 

@@ -29,7 +29,10 @@ func serveTool() error {
 		return err
 	}
 	fmt.Println("http://" + listener.Addr().String())
-	return http.Serve(listener, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
+		return server
+	}, &mcp.StreamableHTTPOptions{Stateless: true})
+	return http.Serve(listener, handler)
 }
 
 // A side is one way to reach the tool.
@@ -51,11 +54,15 @@ func (c *client) RoundTrip(r *http.Request) (*http.Response, error) {
 	return c.transport.RoundTrip(r)
 }
 
-func (s *side) connect(ctx context.Context) (c *client, err error) {
-	c = &client{side: s}
+func (s *side) connect(ctx context.Context) (*client, error) {
+	c := &client{side: s}
 	transport := &mcp.StreamableClientTransport{Endpoint: s.url, HTTPClient: &http.Client{Transport: c}}
-	c.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, transport, nil)
-	return c, err
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, transport, nil)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", s.url, err)
+	}
+	c.ClientSession = session
+	return c, nil
 }
 
 func (s *side) bind(code string) error {
@@ -84,8 +91,11 @@ func (c *client) call(ctx context.Context, params *mcp.CallToolParams) (string, 
 func (c *client) work(ctx context.Context, milliseconds int) error {
 	number := c.made.Add(1)
 	said, err := c.call(ctx, &mcp.CallToolParams{Name: c.tool, Arguments: work{number, milliseconds}})
-	if err == nil && said != fmt.Sprint(number) {
+	if err != nil {
+		return err
+	}
+	if said != fmt.Sprint(number) {
 		return fmt.Errorf("call %d got the answer %q", number, said)
 	}
-	return err
+	return nil
 }

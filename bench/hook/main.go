@@ -53,13 +53,14 @@ func measure(scratch string) error {
 		b.call("write", i, fmt.Sprint("echo ", i, " > notes.txt"))
 	}
 	audit := b.run("", event{}, b.Program, "audit", "list", "--json", "--limit", "0")
-	if got := strings.Count(audit, `"call.dispatched"`); b.err == nil && got != 2**rounds {
-		return fmt.Errorf("the audit log has %d of %d calls", got, 2**rounds)
+	if b.err != nil {
+		return b.err
 	}
-	if b.err == nil {
-		b.print()
+	if got, want := strings.Count(audit, `"call.dispatched"`), 2*(*rounds); got != want {
+		return fmt.Errorf("the audit log has %d of %d calls", got, want)
 	}
-	return b.err
+	b.print()
+	return nil
 }
 
 type event struct {
@@ -107,11 +108,13 @@ func (b *bench) run(name string, e event, args ...string) string {
 }
 
 func (b *bench) print() {
-	rig.Table("A command that", "`cc-safety-net hook -cc`", "`remit hook claude`", "Ratio", "Remit's second hook, after the call")
+	rig.Table("A command that", "`cc-safety-net hook -cc`", "`remit hook claude`", "Ratio", "Target", "Remit's second hook, after the call")
 	for _, kind := range []string{"read", "write"} {
 		rival := rig.Median(b.times[kind+" rival"])
 		before := rig.Median(b.times[kind+" before"])
 		after := rig.Median(b.times[kind+" after"])
-		rig.Row("%ss | %s | %s | %.1f | %s", kind, rig.Millis(rival), rig.Millis(before), float64(rival)/float64(before), rig.Millis(after))
+		ratio := float64(rival) / float64(before)
+		rig.Row("%ss | %s | %s | %.1f | %s | %s",
+			kind, rig.Millis(rival), rig.Millis(before), ratio, rig.Target("At least 5", ratio >= 5), rig.Millis(after))
 	}
 }

@@ -52,13 +52,14 @@ func (p place) compare(remit, file string) error {
 		}
 		took, err := time.ParseDuration(string(bytes.TrimSpace(printed)))
 		if err != nil {
-			return err
+			return fmt.Errorf("reading the rival's time: %w", err)
 		}
 		theirs = append(theirs, took)
 	}
 	each := func(times []time.Duration) float64 { return float64(rig.Median(times).Microseconds()) / float64(count) }
 	ratio := each(theirs) / each(ours)
-	rig.Row("Each of %d commands | %.1f µs, and %.0f µs for %s: %.0f times as fast | %s", count, each(ours), each(theirs), rival, ratio, rig.Target("25 times", ratio >= 25))
+	rig.Row("Each of %d commands | %.1f µs, and %.0f µs for %s: %.0f times as fast | %s",
+		count, each(ours), each(theirs), rival, ratio, rig.Target("25 times", ratio >= 25))
 	return nil
 }
 
@@ -74,7 +75,9 @@ func (p place) installRival() (script string, err error) {
 
 func (p place) output(input []byte, program string, args ...string) ([]byte, error) {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = p.workspace, bytes.NewReader(input), os.Stderr
+	cmd.Dir = p.workspace
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.Stderr = os.Stderr
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "REMIT_HOME=" + filepath.Join(p.home, ".remit")}
 	return cmd.Output()
 }

@@ -68,7 +68,8 @@ func (p place) growth() {
 			worst, name = ratio, s.name
 		}
 	}
-	rig.Row("One line of 256 KiB against 16 of 16 KiB, at worst of %d shapes | %.1f times as long (%s) | Linear is 1, quadratic 16", len(shapes), worst, name)
+	rig.Row("One line of 256 KiB against 16 of 16 KiB, at worst of %d shapes | %.1f times as long (%s) | Linear is 1, quadratic 16",
+		len(shapes), worst, name)
 }
 
 func (p place) refusals() error {
@@ -90,6 +91,7 @@ func (p place) refusals() error {
 		}
 		slowest = max(slowest, took)
 	}
-	rig.Row("Refusing a line past the limits, at worst | %s | %s", rig.Millis(slowest), rig.Target("Under 50 ms", slowest < 50*time.Millisecond))
+	rig.Row("Refusing a line past the limits, at worst | %s | %s",
+		rig.Millis(slowest), rig.Target("Under 50 ms", slowest < 50*time.Millisecond))
 	return nil
 }

@@ -25,7 +25,10 @@ func run(home string) error {
 	}
 	p := place{home, filepath.Join(home, "project")}
 	remit, err := rig.Program(home)
-	if err := errors.Join(err, os.Mkdir(p.workspace, 0o700)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(p.workspace, 0o700); err != nil {
 		return err
 	}
 	rig.Table("What", "Result", "Target")

@@ -3,12 +3,8 @@
 package main
 
 import (
-	"bufio"
 	"database/sql"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -27,26 +23,33 @@ func measure(scratch string) error {
 	if err != nil {
 		return err
 	}
-	rig.Table("Rows", "CSV file", "Import", "Import over it", "Server's peak memory", "One cell's edit stores", "Its page", "The page of 200 rows")
+	rig.Table("Rows", "CSV file", "Import", "Import over it", "Server's peak memory", "One cell's edit stores",
+		"Its page", "The page of 200 rows")
 	var imports []time.Duration
 	for _, rows := range []int{100_000, 1_000_000} {
-		s := &server{User: rig.User{Program: program, Home: filepath.Join(scratch, fmt.Sprint(rows))}}
-		f, err := s.measure(rows)
+		f, err := measureSize(rig.User{Program: program, Home: filepath.Join(scratch, fmt.Sprint(rows))}, rows)
 		if err != nil {
-			return err
+			return fmt.Errorf("with %d rows: %w", rows, err)
 		}
-		imports = append(imports, f.first)
+		imports = append(imports, f.first.took)
 		rig.Row("%d | %.0f MB | %.2f s | %.2f s | %d MB | %d bytes | %.1f ms | %.1f ms",
-			rows, float64(f.file)/1e6, f.first.Seconds(), f.again.Seconds(), f.memory/1e6, f.cell, f.pages[0].Seconds()*1000, f.pages[1].Seconds()*1000)
+			rows, float64(f.again.fileSize)/1e6, f.first.took.Seconds(), f.again.took.Seconds(), f.memory/1e6, f.cell,
+			f.pages[0].Seconds()*1000, f.pages[1].Seconds()*1000)
 	}
 	fmt.Printf("\nTen times the rows take %.1f times as long to import.\n", imports[1].Seconds()/imports[0].Seconds())
 	return nil
 }
 
 type figures struct {
-	first, again       time.Duration
-	pages              [2]time.Duration
-	file, memory, cell int64
+	first, again imported
+	pages        [2]time.Duration // of this table, and of a small one
+	memory, cell int64
+}
+
+type imported struct {
+	table    string // its id
+	took     time.Duration
+	fileSize int64
 }
 
 // A server is one for each size, so that its peak memory is that size's.
@@ -55,85 +58,115 @@ type server struct {
 	*rig.Server
 }
 
-func (s *server) measure(rows int) (f figures, err error) {
-	s.Server, err = s.Serve()
+func measureSize(user rig.User, rows int) (figures, error) {
+	running, err := user.Serve()
 	if err != nil {
-		return f, err
+		return figures{}, err
 	}
-	defer s.Kill()
+	defer running.Kill()
+	s := server{user, running}
 	if _, err := s.Run("table", "list"); err != nil { // which makes the workspace
-		return f, err
+		return figures{}, err
 	}
-	var table wire.Review
-	for round, took := range []*time.Duration{&f.first, &f.again} {
-		table, *took, f.file, err = s.importRows("Orders", rows, round)
-		if err != nil {
-			return f, err
-		}
+
+	var f figures
+	f.first, err = s.importRows("Orders", rows, 0)
+	if err != nil {
+		return figures{}, err
 	}
-	before, errBefore := s.stored()
-	_, errEdit := s.Request(http.MethodPatch, "/api/v1/records/"+table.Record+"/rows", fmt.Sprintf(`{"rows": [{"id": %d, "cells": {"Amount": "1"}}]}`, rows+50))
-	after, errAfter := s.stored()
-	f.cell, err = after-before, errors.Join(errBefore, errEdit, errAfter)
-	pages, errPages := s.pages(table.Record)
-	f.pages, f.memory = pages, s.Figure("status", "VmHWM")
-	return f, errors.Join(err, errPages)
+	f.again, err = s.importRows("Orders", rows, 1)
+	if err != nil {
+		return figures{}, err
+	}
+	f.cell, err = s.editCell(f.again.table, rows+50)
+	if err != nil {
+		return figures{}, err
+	}
+	f.pages, err = s.pages(f.again.table)
+	if err != nil {
+		return figures{}, err
+	}
+	f.memory = s.Figure("status", "VmHWM")
+	return f, nil
 }
 
-func (s *server) importRows(name string, rows, round int) (table wire.Review, took time.Duration, size int64, err error) {
+func (s server) importRows(name string, rows, round int) (imported, error) {
 	path := filepath.Join(s.Home, "orders.csv")
-	size, err = write(path, rows, round)
+	content := orders(rows, round)
+	if err := os.WriteFile(path, content, 0o644); err != nil {
+		return imported{}, err
+	}
+	var review wire.Review
+	took, err := rig.Timed(func() error { return s.RunJSON(&review, "table", "import", path, "--name", name, "--yes") })
 	if err != nil {
-		return table, 0, 0, err
+		return imported{}, err
 	}
-	began := time.Now()
-	out, err := s.Run("table", "import", path, "--name", name, "--yes", "--json")
-	took = time.Since(began)
-	if err == nil {
-		err = json.Unmarshal([]byte(out), &table)
+	return imported{table: review.Record, took: took, fileSize: int64(len(content))}, nil
+}
+
+// editCell changes one cell, and returns how many bytes that has added to the database.
+func (s server) editCell(table string, row int) (int64, error) {
+	before, err := s.stored()
+	if err != nil {
+		return 0, err
 	}
-	return table, took, size, err
+	edit := fmt.Sprintf(`{"rows": [{"id": %d, "cells": {"Amount": "1"}}]}`, row)
+	if _, err := s.Request(http.MethodPatch, "/api/v1/records/"+table+"/rows", edit); err != nil {
+		return 0, err
+	}
+	after, err := s.stored()
+	if err != nil {
+		return 0, err
+	}
+	return after - before, nil
 }
 
 // pages opens a table's page and that of one with 200 rows in turn, and returns their medians.
-func (s *server) pages(id string) (medians [2]time.Duration, err error) {
-	small, _, _, err := s.importRows("Small", 200, 0)
+func (s server) pages(table string) ([2]time.Duration, error) {
+	small, err := s.importRows("Small", 200, 0)
+	if err != nil {
+		return [2]time.Duration{}, err
+	}
 	var times [2][]time.Duration
 	for range 201 {
-		for i, id := range []string{id, small.Record} {
-			began := time.Now()
-			_, failed := s.Request(http.MethodGet, "/records/"+id, "")
-			times[i], err = append(times[i], time.Since(began)), errors.Join(err, failed)
+		for i, id := range []string{table, small.table} {
+			took, err := s.TimePage("/records/" + id)
+			if err != nil {
+				return [2]time.Duration{}, err
+			}
+			times[i] = append(times[i], took)
 		}
 	}
-	return [2]time.Duration{rig.Median(times[0]), rig.Median(times[1])}, err
+	return [2]time.Duration{rig.Median(times[0]), rig.Median(times[1])}, nil
 }
 
-// write makes a file of six columns. Each round changes every tenth row.
-func write(path string, rows, round int) (size int64, err error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return 0, err
-	}
-	w := bufio.NewWriter(file)
+// orders returns a CSV file of six columns. Each round changes every tenth row.
+func orders(rows, round int) []byte {
+	file := []byte("Order,Customer,Amount,Due,Paid,Note\n")
 	day := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
-	fmt.Fprintln(w, "Order,Customer,Amount,Due,Paid,Note")
 	for i := range rows {
-		fmt.Fprintf(w, "A-%07d,Customer %d,%d.%02d,%s,%t,\"Deliver to door %d, before noon\"\n",
-			i, i%5000, i%9000+round*(1-min(i%10, 1)), i%100, day.AddDate(0, 0, i%2000).Format(time.DateOnly), i%3 == 0, i%90)
+		amount := i % 9000
+		if i%10 == 0 {
+			amount += round
+		}
+		due := day.AddDate(0, 0, i%2000).Format(time.DateOnly)
+		file = fmt.Appendf(file, "A-%07d,Customer %d,%d.%02d,%s,%t,\"Deliver to door %d, before noon\"\n",
+			i, i%5000, amount, i%100, due, i%3 == 0, i%90)
 	}
-	err = w.Flush()
-	size, errSize := file.Seek(0, io.SeekCurrent)
-	return size, errors.Join(err, errSize, file.Close())
+	return file
 }
 
 // stored sums the bytes that the tables and indexes of records hold.
-func (s *server) stored() (bytes int64, err error) {
+func (s server) stored() (int64, error) {
 	db, err := sql.Open("sqlite", "file:"+filepath.Join(s.Data(), "remit.db")+"?mode=ro")
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("opening the database: %w", err)
 	}
 	defer db.Close()
-	err = db.QueryRow(`SELECT sum(payload) FROM dbstat WHERE name LIKE '%record%' OR name LIKE '%row\_%' ESCAPE '\'`).Scan(&bytes)
-	return bytes, err
+	var size int64
+	const query = `SELECT sum(payload) FROM dbstat WHERE name LIKE '%record%' OR name LIKE '%row\_%' ESCAPE '\'`
+	if err := db.QueryRow(query).Scan(&size); err != nil {
+		return 0, fmt.Errorf("summing the records' bytes: %w", err)
+	}
+	return size, nil
 }

@@ -26,16 +26,31 @@ var (
 func Main(measure func(scratch string) error) {
 	log.SetFlags(0)
 	flag.Parse()
-	scratch, err := os.MkdirTemp(*disk, "remit-bench-")
-	if err == nil {
-		scratch, err = filepath.Abs(scratch)
-	}
-	if err == nil {
-		err = errors.Join(measure(scratch), os.RemoveAll(scratch))
-	}
-	if err != nil {
+	if err := inScratch(measure); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func inScratch(measure func(scratch string) error) error {
+	parent, err := filepath.Abs(cmp.Or(*disk, os.TempDir()))
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(parent, "remit-bench-")
+	if err != nil {
+		return fmt.Errorf("making the scratch folder: %w", err)
+	}
+	err = measure(scratch)
+	return errors.Join(err, os.RemoveAll(scratch))
+}
+
+// Timed returns how long f takes.
+func Timed(f func() error) (time.Duration, error) {
+	start := time.Now()
+	if err := f(); err != nil {
+		return 0, err
+	}
+	return time.Since(start), nil
 }
 
 // Program returns the path of the program to measure. Unless one was named, it builds one as scripts/release does.

@@ -1,7 +1,7 @@
 package rig
 
 import (
-	"errors"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -41,6 +41,18 @@ func (u User) Run(args ...string) (string, error) {
 	return string(out), nil
 }
 
+// RunJSON runs one of Remit's commands with --json, and decodes its output.
+func (u User) RunJSON(into any, args ...string) error {
+	out, err := u.Run(append(args, "--json")...)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal([]byte(out), into); err != nil {
+		return fmt.Errorf("reading the output of remit %s: %w", strings.Join(args, " "), err)
+	}
+	return nil
+}
+
 // A Server is a running `remit serve`.
 type Server struct {
 	Client
@@ -50,37 +62,63 @@ type Server struct {
 
 // Serve starts their server with those further variables, and returns once it answers. Kill it afterwards.
 func (u User) Serve(env ...string) (*Server, error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	addr, err := freeAddress()
 	if err != nil {
+		return nil, fmt.Errorf("finding a free port: %w", err)
+	}
+	if err := os.MkdirAll(u.Project(), 0o755); err != nil {
 		return nil, err
 	}
-	s := &Server{Client: Client{URL: "http://" + free.Addr().String()}, cmd: u.Command(u.Program, "serve", "--addr", free.Addr().String())}
-	if err := errors.Join(free.Close(), os.MkdirAll(u.Project(), 0o755)); err != nil {
-		return nil, err
-	}
+	s := &Server{Client: Client{URL: "http://" + addr}, cmd: u.Command(u.Program, "serve", "--addr", addr)}
 	s.cmd.Env = append(s.cmd.Env, env...)
+
 	began := time.Now()
 	if err := s.cmd.Start(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("starting the server: %w", err)
 	}
-	for err = errors.ErrUnsupported; err != nil && time.Since(began) < time.Minute; time.Sleep(time.Millisecond) {
-		_, err = s.Request(http.MethodGet, "/healthz", "")
-		s.Ready = time.Since(began)
-	}
-	token, unread := os.ReadFile(filepath.Join(u.Data(), "token"))
-	s.Token = strings.TrimSpace(string(token))
-	if err != nil || unread != nil {
+	if err := s.awaitAnswer(); err != nil {
 		s.Kill()
-		return nil, errors.Join(err, unread)
+		return nil, fmt.Errorf("waiting for the server: %w", err)
 	}
+	s.Ready = time.Since(began)
+
+	token, err := os.ReadFile(filepath.Join(u.Data(), "token"))
+	if err != nil {
+		s.Kill()
+		return nil, fmt.Errorf("reading the server's token: %w", err)
+	}
+	s.Token = strings.TrimSpace(string(token))
 	return s, nil
+}
+
+func freeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer listener.Close()
+	return listener.Addr().String(), nil
+}
+
+func (s *Server) awaitAnswer() error {
+	deadline := time.Now().Add(time.Minute)
+	for {
+		_, err := s.Request(http.MethodGet, "/healthz", "")
+		if err == nil || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // Figure reads one of the server's numbers from /proc.
 func (s *Server) Figure(file, name string) int64 { return Figure(s.cmd.Process.Pid, file, name) }
 
 // Kill ends it as `kill -9` does.
-func (s *Server) Kill() { _, _ = s.cmd.Process.Kill(), s.cmd.Wait() }
+func (s *Server) Kill() {
+	_ = s.cmd.Process.Kill() // it may have ended
+	_ = s.cmd.Wait()
+}
 
 // A Client calls a server as its owner.
 type Client struct{ URL, Token string }
@@ -99,8 +137,19 @@ func (c Client) Request(method, path, body string) (string, error) {
 	}
 	defer resp.Body.Close()
 	answer, err := io.ReadAll(resp.Body)
-	if err == nil && resp.StatusCode >= http.StatusBadRequest {
-		err = fmt.Errorf("%s %s: %s: %.300s", method, path, resp.Status, answer)
+	if err != nil {
+		return "", fmt.Errorf("%s %s: reading the answer: %w", method, path, err)
 	}
-	return string(answer), err
+	if resp.StatusCode >= http.StatusBadRequest {
+		return "", fmt.Errorf("%s %s: %s: %.300s", method, path, resp.Status, answer)
+	}
+	return string(answer), nil
+}
+
+// TimePage returns how long a page takes to arrive.
+func (c Client) TimePage(path string) (time.Duration, error) {
+	return Timed(func() error {
+		_, err := c.Request(http.MethodGet, path, "")
+		return err
+	})
 }

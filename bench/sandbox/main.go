@@ -79,7 +79,9 @@ func run(ctx context.Context, dir string, rounds int) error {
 func makeWorkspace(dir, name string, folders int) (judge.Scope, error) {
 	home := filepath.Join(dir, "home")
 	work := filepath.Join(home, "code", name)
-	files := []string{".ssh/id_ed25519", ".aws/credentials", ".bashrc", ".gitconfig", ".local/share/remit/token", "Documents/a", "Downloads/a"}
+	files := []string{
+		".ssh/id_ed25519", ".aws/credentials", ".bashrc", ".gitconfig", ".local/share/remit/token", "Documents/a", "Downloads/a",
+	}
 	for _, file := range []string{".env", ".git/config", ".git/hooks/pre-commit.sample"} {
 		files = append(files, filepath.Join("code", name, file))
 	}
@@ -88,7 +90,10 @@ func makeWorkspace(dir, name string, folders int) (judge.Scope, error) {
 	}
 	for _, file := range files {
 		path := filepath.Join(home, file)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return judge.Scope{}, err
+		}
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
 			return judge.Scope{}, err
 		}
 	}
@@ -154,6 +159,7 @@ func report(ways []*way) {
 		if w.held {
 			verdict = rig.Target("At most 2", ratio <= target)
 		}
-		rig.Row("%s | %.1f ms | %.1f ms | %.1f ms | %.2f | %s", w.name, w.times[0].Seconds()*1000, w.quantile(0.5), w.quantile(0.9), ratio, verdict)
+		rig.Row("%s | %.1f ms | %.1f ms | %.1f ms | %.2f | %s",
+			w.name, w.times[0].Seconds()*1000, w.quantile(0.5), w.quantile(0.9), ratio, verdict)
 	}
 }

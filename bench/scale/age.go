@@ -15,13 +15,14 @@ import (
 const past = 365 * 24 * time.Hour
 
 // histories are the tables that grow with each conversation, and which of their rows are copied: those of turns that have ended.
-var histories = [][2]string{
+var histories = []struct{ table, rows string }{
 	{"conversations", "id IN (SELECT conversation_id FROM runs WHERE ended_at > 0)"},
 	{"runs", "ended_at > 0"},
 	{"messages", ofEnded}, {"calls", ofEnded}, {"cards", ofEnded}, {"steps", ofEnded}, {"snapshots", ofEnded},
 	{"approvers", "card_id IN (SELECT id FROM cards WHERE ended_at > 0)"},
 	{"answers", "card_id IN (SELECT id FROM cards WHERE ended_at > 0)"},
 	{"charges", "run_id IN (SELECT id FROM runs WHERE ended_at > 0)"},
+	{"audit_entries", "TRUE"},
 }
 
 const ofEnded = "turn_id IN (SELECT id FROM runs WHERE ended_at > 0)"
@@ -40,7 +41,7 @@ func (s *side) age(ctx context.Context) (err error) {
 	return db.Write(ctx, func(tx *store.Tx) error {
 		var logged int
 		if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM audit_entries").Scan(&logged); err != nil {
-			return err
+			return fmt.Errorf("counting the audit log: %w", err)
 		}
 		logs := *entries / logged
 		statements := []string{
@@ -49,18 +50,21 @@ func (s *side) age(ctx context.Context) (err error) {
 			"UPDATE steps SET number = number + 1000000000",
 		}
 		var inserts []string
-		for _, h := range append(histories, [2]string{"audit_entries", "TRUE"}) {
+		for _, h := range histories {
 			copies := *conversations / (furnished - 1)
-			if h[0] == "audit_entries" {
+			if h.table == "audit_entries" {
 				copies = logs
 			}
-			statements = append(statements, fmt.Sprintf("CREATE TEMPORARY TABLE original_%[1]s AS SELECT * FROM %[1]s WHERE %s", h[0], h[1]))
-			columns, err := copyOf(ctx, tx, h[0], copies, logged)
+			const keepOriginal = "CREATE TEMPORARY TABLE original_%[1]s AS SELECT * FROM %[1]s WHERE %s"
+			statements = append(statements, fmt.Sprintf(keepOriginal, h.table, h.rows))
+			columns, err := copyOf(ctx, tx, h.table, copies, logged)
 			if err != nil {
-				return err
+				return fmt.Errorf("reading the columns of %s: %w", h.table, err)
 			}
-			inserts = append(inserts, fmt.Sprintf(`WITH RECURSIVE copies (n) AS (SELECT CAST(%d AS BIGINT) UNION ALL SELECT n - 1 FROM copies WHERE n > 1)
-				INSERT INTO %s SELECT %s FROM copies CROSS JOIN original_%[2]s`, copies, h[0], columns))
+			const insertCopies = `
+				WITH RECURSIVE copies (n) AS (SELECT CAST(%d AS BIGINT) UNION ALL SELECT n - 1 FROM copies WHERE n > 1)
+				INSERT INTO %s SELECT %s FROM copies CROSS JOIN original_%[2]s`
+			inserts = append(inserts, fmt.Sprintf(insertCopies, copies, h.table, columns))
 		}
 		if db.IsPostgres() { // as its autovacuum would have done within the year
 			inserts = append(inserts, "ANALYZE")
@@ -82,6 +86,9 @@ func copyOf(ctx context.Context, tx *store.Tx, table string, copies, logged int)
 	}
 	defer rows.Close()
 	columns, err := rows.Columns()
+	if err != nil {
+		return "", err
+	}
 	for i, c := range columns {
 		switch {
 		case slices.Contains(ids, c):
@@ -96,5 +103,5 @@ func copyOf(ctx context.Context, tx *store.Tx, table string, copies, logged int)
 			columns[i] = fmt.Sprintf("%s - n * %d", c, logged)
 		}
 	}
-	return strings.Join(columns, ", "), cmp.Or(err, rows.Err())
+	return strings.Join(columns, ", "), rows.Err()
 }

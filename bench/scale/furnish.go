@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -30,9 +28,11 @@ func scriptedModel() *httptest.Server {
 		}
 		delta := `{"content":"That is **done**."}`
 		if last := sent.Messages[len(sent.Messages)-1]; last.Role == "user" {
-			delta = fmt.Sprintf(`{"tool_calls":[{"id":"a","function":{"name":"shell","arguments":%q}}]}`, fmt.Sprintf(`{"command":%q}`, last.Content))
+			arguments := fmt.Sprintf(`{"command":%q}`, last.Content)
+			delta = fmt.Sprintf(`{"tool_calls":[{"id":"a","function":{"name":"shell","arguments":%q}}]}`, arguments)
 		}
-		_, _ = io.WriteString(w, `data: {"choices":[{"delta":`+delta+`,"finish_reason":"stop"}],"usage":{"prompt_tokens":900,"completion_tokens":30}}`+"\n\n")
+		const usage = `{"prompt_tokens":900,"completion_tokens":30}`
+		fmt.Fprintf(w, `data: {"choices":[{"delta":%s,"finish_reason":"stop"}],"usage":%s}`+"\n\n", delta, usage)
 	}))
 }
 
@@ -43,7 +43,10 @@ func toolServer() *httptest.Server {
 		func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return new(mcp.CallToolResult), nil
 		})
-	return httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
+		return server
+	}, &mcp.StreamableHTTPOptions{Stateless: true})
+	return httptest.NewServer(handler)
 }
 
 // A session calls the API. After its first error it does nothing more.
@@ -71,24 +74,37 @@ func (s *session) call(route, body string, args ...any) (a answer) {
 	return a
 }
 
-func (s *session) await(turn string, states ...string) {
-	for deadline := time.Now().Add(time.Minute); s.err == nil; time.Sleep(5 * time.Millisecond) {
-		if state := s.call("GET /turns/"+turn, "").State; strings.Contains(strings.Join(states, " "), state) {
+// await returns once the turn is in that state.
+func (s *session) await(turn, want string) {
+	deadline := time.Now().Add(time.Minute)
+	for s.err == nil {
+		state := s.call("GET /turns/"+turn, "").State
+		if state == want {
 			return
-		} else if time.Now().After(deadline) {
-			s.err = fmt.Errorf("a turn is %s, and not %s", state, states)
 		}
+		if time.Now().After(deadline) {
+			s.err = fmt.Errorf("a turn is %s, and not %s", state, want)
+		}
+		time.Sleep(5 * time.Millisecond)
 	}
 }
 
 // furnish uses the product, so that each page has something to show. Every conversation has a card.
-func (sd *side) furnish(project, connector string) error {
-	s := &session{sd, os.MkdirAll(project, 0o755)}
+func (s *side) furnish(project, connector string) error {
+	if err := os.MkdirAll(project, 0o755); err != nil {
+		return err
+	}
+	return (&session{side: s}).furnish(project, connector)
+}
+
+func (s *session) furnish(project, connector string) error {
 	w := s.call("POST /workspaces", `{"folder":%q,"path":%q}`, project, os.Getenv("PATH")).ID
 	s.call("PUT /prices", `{"model":"openai/scripted","input":"3","output":"15"}`)
 	for i := range furnished {
 		c := s.call("POST /conversations", `{"workspace":%q}`, w).ID
-		s.err = cmp.Or(s.err, os.WriteFile(fmt.Sprint(project, "/old", i), []byte("old\n"), 0o644))
+		if err := os.WriteFile(fmt.Sprint(project, "/old", i), []byte("old\n"), 0o644); err != nil {
+			return err
+		}
 		turn := s.call("POST /conversations/"+c+"/turns", `{"text":"rm old%d"}`, i).ID
 		s.await(turn, "waiting")
 		if i < furnished-1 {
@@ -104,7 +120,8 @@ func (sd *side) furnish(project, connector string) error {
 	s.call("POST /connectors", `{"name":"crm","url":%q}`, connector)
 	s.call("POST /knowledge", `{"name":"Handbook"}`)
 	s.call("POST /agents", `{"name":"clerk","instructions":"File it."}`)
-	flow := s.call("POST /workflows", `{"workspace":%q,"yaml":"{name: Review, steps: [{id: ask, approval: {approvers: [owner], show: Well}}]}"}`, w).ID
+	const review = "{name: Review, steps: [{id: ask, approval: {approvers: [owner], show: Well}}]}"
+	flow := s.call("POST /workflows", `{"workspace":%q,"yaml":%q}`, w, review).ID
 	s.call("POST /workflows/"+flow+"/versions", "")
 	s.await(s.call("POST /workflows/"+flow+"/runs", "").ID, "waiting")
 	s.call("POST /triggers", `{"name":"Digest","prompt":"true","schedule":"0 8 29 2 *","workspace":%q}`, w)

@@ -7,10 +7,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -46,18 +44,23 @@ type side struct {
 
 func newSide(dir, database string) (*side, error) {
 	data, err := home.At(dir)
-	return &side{Installation: backup.Installation{Home: data, Database: database}}, err
+	if err != nil {
+		return nil, err
+	}
+	return &side{Installation: backup.Installation{Home: data, Database: database}}, nil
 }
 
-func (s *side) start(ctx context.Context, modelURL string) (err error) {
-	s.server, err = server.Start(ctx, server.Config{
+func (s *side) start(ctx context.Context, modelURL string) error {
+	started, err := server.Start(ctx, server.Config{
 		Home: s.Home, Database: s.Database, UserHome: filepath.Dir(s.Home.Dir), Addr: "127.0.0.1:0",
 		Providers: provider.Config{Environment: provider.Environment{"model": "openai/scripted", "openai_base_url": modelURL}},
 	})
-	if err == nil {
-		s.Client = rig.Client{URL: s.server.URL, Token: s.server.Token}
+	if err != nil {
+		return fmt.Errorf("starting the server: %w", err)
 	}
-	return err
+	s.server = started
+	s.Client = rig.Client{URL: started.URL, Token: started.Token}
+	return nil
 }
 
 func (s *side) restore(ctx context.Context, path string) error {
@@ -74,41 +77,68 @@ func measure(ctx context.Context, scratch string) (err error) {
 	model, tools := scriptedModel(), toolServer()
 	defer model.Close()
 	defer tools.Close()
-	small, errSmall := newSide(filepath.Join(scratch, ".small"), *smallDatabase)
-	large, errLarge := newSide(filepath.Join(scratch, ".large"), *largeDatabase)
-	if err := cmp.Or(errSmall, errLarge, small.start(ctx, model.URL)); err != nil {
+	small, err := newSide(filepath.Join(scratch, ".small"), *smallDatabase)
+	if err != nil {
+		return err
+	}
+	if err := small.start(ctx, model.URL); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, small.server.Close()) }()
+	if err := small.furnish(filepath.Join(scratch, "project"), tools.URL); err != nil {
+		return fmt.Errorf("furnishing the small side: %w", err)
+	}
+
 	saved := filepath.Join(scratch, "backup")
-	for _, step := range []func() error{
-		func() error { return small.furnish(filepath.Join(scratch, "project"), tools.URL) },
-		func() error { return small.Write(ctx, saved, "bench") },
-		func() error { return large.restore(ctx, saved) },
-		func() error { return large.age(ctx) },
-		func() error { return large.start(ctx, model.URL) },
-	} {
-		if err := step(); err != nil {
-			return err
-		}
+	large, err := small.agedCopy(ctx, saved, filepath.Join(scratch, ".large"))
+	if err != nil {
+		return fmt.Errorf("making the large side: %w", err)
+	}
+	if err := large.start(ctx, model.URL); err != nil {
+		return err
 	}
 	defer func() { err = errors.Join(err, large.server.Close()) }()
+
 	if err := compare(ctx, small, large); err != nil {
 		return err
 	}
+	return large.timeBackup(ctx, saved)
+}
+
+// agedCopy makes an installation in dir from a backup of this one, and gives it a year's past.
+func (s *side) agedCopy(ctx context.Context, backupFile, dir string) (*side, error) {
+	if err := s.Write(ctx, backupFile, "bench"); err != nil {
+		return nil, err
+	}
+	aged, err := newSide(dir, *largeDatabase)
+	if err != nil {
+		return nil, err
+	}
+	if err := aged.restore(ctx, backupFile); err != nil {
+		return nil, err
+	}
+	if err := aged.age(ctx); err != nil {
+		return nil, err
+	}
+	return aged, nil
+}
+
+func (s *side) timeBackup(ctx context.Context, path string) error {
 	began := time.Now()
-	err = large.Write(ctx, saved, "bench")
+	err := s.Write(ctx, path, "bench")
 	if damaged, ok := errors.AsType[*backup.DamageError](err); ok { // the copied log's chain is broken
-		saved, err = damaged.Salvage, damaged.Unsaved
+		path, err = damaged.Salvage, damaged.Unsaved
 	}
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(saved)
-	if err == nil {
-		fmt.Printf("\nA backup of the large one takes %.0f s, and has %d MB. That leaves out checking the audit log's chain, which the copies break.\n", time.Since(began).Seconds(), info.Size()/1e6)
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Printf("\nA backup of the large one takes %.0f s, and has %d MB. ", time.Since(began).Seconds(), info.Size()/1e6)
+	fmt.Println("That leaves out checking the audit log's chain, which the copies break.")
+	return nil
 }
 
 type timing struct {
@@ -119,18 +149,27 @@ type timing struct {
 func (t timing) ratio() float64 { return float64(t.large) / float64(t.small) }
 
 func (t timing) print() {
-	rig.Row("%s | %s | %s | %.1f", regexp.MustCompile(`^/.*`).ReplaceAllString(t.page.name, "`$0`"), rig.Millis(t.small), rig.Millis(t.large), t.ratio())
+	name := t.page.name
+	if strings.HasPrefix(name, "/") {
+		name = "`" + name + "`"
+	}
+	rig.Row("%s | %s | %s | %.1f", name, rig.Millis(t.small), rig.Millis(t.large), t.ratio())
 }
 
+// timeOf opens a page on each side in turn. A slow page gets fewer rounds, but at least three.
 func timeOf(p page, sides ...*side) (timing, error) {
 	var times [2][]time.Duration
-	for round, began := 0, time.Now(); round < *rounds && (round < 3 || time.Since(began) < 2*time.Second); round++ {
+	began := time.Now()
+	for round := range *rounds {
+		if round >= 3 && time.Since(began) >= 2*time.Second {
+			break
+		}
 		for i, s := range sides {
-			start := time.Now()
-			if _, err := s.Request(http.MethodGet, p.address, ""); err != nil {
+			took, err := s.TimePage(p.address)
+			if err != nil {
 				return timing{}, err
 			}
-			times[i] = append(times[i], time.Since(start))
+			times[i] = append(times[i], took)
 		}
 	}
 	return timing{p, rig.Median(times[0]), rig.Median(times[1])}, nil
@@ -145,10 +184,10 @@ func compare(ctx context.Context, small, large *side) error {
 	over := 0
 	for _, p := range pages {
 		t, err := timeOf(p, small, large)
-		all = append(all, t)
 		if err != nil {
 			return err
 		}
+		all = append(all, t)
 		if t.ratio() > 2 {
 			over++
 		}
@@ -159,12 +198,12 @@ func compare(ctx context.Context, small, large *side) error {
 		var entries, conversations int
 		row := s.server.DB.Read.QueryRowContext(ctx, "SELECT (SELECT count(*) FROM audit_entries), (SELECT count(*) FROM conversations)")
 		if err := row.Scan(&entries, &conversations); err != nil {
-			return err
+			return fmt.Errorf("counting the rows: %w", err)
 		}
 		sizes = append(sizes, fmt.Sprintf("%d audit entries and %d conversations", entries, conversations))
 	}
-	fmt.Printf("With %s, %d of %d pages answer within twice their time. %s. These slow down most:\n",
-		strings.Join([]string{sizes[1], sizes[0]}, ", against "), len(all)-over, len(all), rig.Target("The target is all", over == 0))
+	fmt.Printf("With %s, against %s, %d of %d pages answer within twice their time. %s. These slow down most:\n",
+		sizes[1], sizes[0], len(all)-over, len(all), rig.Target("The target is all", over == 0))
 	rig.Table("Page", "Small", "Large", "Ratio")
 	for i, t := range all {
 		if *every || i < over+3 {
@@ -173,7 +212,11 @@ func compare(ctx context.Context, small, large *side) error {
 	}
 	fmt.Println("\nThese follow once their page is shown, and take as long as what they read:")
 	rig.Table("Part", "Small", "Large", "Ratio")
-	for _, p := range []page{{"What if: the past week", "/audit/what-if?further=1"}, {"A search: 50,000 entries", "/audit?text=nowhere&further=1"}} {
+	parts := []page{
+		{"What if: the past week", "/audit/what-if?further=1"},
+		{"A search: 50,000 entries", "/audit?text=nowhere&further=1"},
+	}
+	for _, p := range parts {
 		t, err := timeOf(p, small, large)
 		if err != nil {
 			return err

@@ -23,7 +23,8 @@ var (
 )
 
 // pages follows the links from the first page, and adds the audit log's filters. It says which routes it has not reached.
-func (s *side) pages() (pages []page, err error) {
+func (s *side) pages() ([]page, error) {
+	var pages []page
 	routes, unseen := http.NewServeMux(), map[string]bool{}
 	for _, r := range s.server.Routes {
 		if strings.HasPrefix(r.Pattern, "GET ") && !notPage.MatchString(r.Pattern) {
@@ -35,8 +36,12 @@ func (s *side) pages() (pages []page, err error) {
 	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
 		r := httptest.NewRequest(http.MethodGet, queue[0], nil)
 		_, pattern := routes.Handler(r)
-		// The log's pages go on for ever. Checking its chain is no page, and what follows a page is timed apart.
-		if pattern == "" || visited[queue[0]] || r.URL.Query().Has("verify") || r.URL.Query().Has("further") || r.URL.Query().Has("cursor") && named[nameOf(pattern, r.URL)] {
+		query, name := r.URL.Query(), nameOf(pattern, r.URL)
+		// Checking the log's chain is no page, and what follows a page is timed apart.
+		isPage := pattern != "" && !query.Has("verify") && !query.Has("further")
+		// One further page of a listing is enough, since the log's go on for ever.
+		seen := visited[queue[0]] || (query.Has("cursor") && named[name])
+		if !isPage || seen {
 			continue
 		}
 		visited[queue[0]] = true
@@ -44,8 +49,9 @@ func (s *side) pages() (pages []page, err error) {
 		if err != nil {
 			continue // a form's address, which needs its fields
 		}
-		if name := nameOf(pattern, r.URL); !named[name] {
-			named[name], pages = true, append(pages, page{name, queue[0]})
+		if !named[name] {
+			named[name] = true
+			pages = append(pages, page{name, queue[0]})
 		}
 		delete(unseen, pattern)
 		for _, match := range link.FindAllStringSubmatch(body, -1) {
@@ -56,7 +62,10 @@ func (s *side) pages() (pages []page, err error) {
 		log.Printf("No link leads to %q", slices.Sorted(maps.Keys(unseen)))
 	}
 	filters, err := s.filters()
-	return append(pages, filters...), err
+	if err != nil {
+		return nil, err
+	}
+	return append(pages, filters...), nil
 }
 
 func nameOf(pattern string, address *url.URL) string {

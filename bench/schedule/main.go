@@ -6,7 +6,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -72,14 +71,31 @@ func measure(ctx context.Context, dir string) (err error) {
 		{"have their turn", "SELECT count(*) FROM firings WHERE run_id <> ''"},
 		{"have begun their first attempt", "SELECT count(*) FROM firings WHERE attempts > 0"},
 	} {
-		for count := 0; count < *due; time.Sleep(50 * time.Millisecond) {
-			if err := s.DB.Read.QueryRowContext(ctx, stage.query).Scan(&count); err != nil || time.Since(began) > 5*time.Minute {
-				return cmp.Or(err, fmt.Errorf("only %d %s", count, stage.name))
-			}
+		if err := awaitDue(ctx, s, stage.query); err != nil {
+			return fmt.Errorf("waiting until they %s: %w", stage.name, err)
 		}
-		rig.Row("Until %d that fall due together %s | %.1f s | %.1f s", *due, stage.name, time.Since(began).Seconds(), (used() - before).Seconds())
+		rig.Row("Until %d that fall due together %s | %.1f s | %.1f s",
+			*due, stage.name, time.Since(began).Seconds(), (used() - before).Seconds())
 	}
 	return nil
+}
+
+// awaitDue returns once the query counts all the schedules that are due.
+func awaitDue(ctx context.Context, s *server.Server, query string) error {
+	deadline := time.Now().Add(5 * time.Minute)
+	for {
+		var count int
+		if err := s.DB.Read.QueryRowContext(ctx, query).Scan(&count); err != nil {
+			return err
+		}
+		if count >= *due {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("only %d do", count)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
 }
 
 // fill adds the tasks, as the API does.
@@ -89,7 +105,10 @@ func fill(ctx context.Context, s *server.Server) error {
 		return err
 	}
 	w, err := s.Operations.Workspaces.Manage(ctx, who, "Bench")
-	if err = cmp.Or(err, s.Operations.Workspaces.ConfigureOrg(ctx, who, org.Change{ActiveTasks: idle})); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := s.Operations.Workspaces.ConfigureOrg(ctx, who, org.Change{ActiveTasks: idle}); err != nil {
 		return err
 	}
 	var next atomic.Int64
@@ -98,7 +117,13 @@ func fill(ctx context.Context, s *server.Server) error {
 	for a := range errs {
 		adders.Go(func() {
 			for i := int(next.Add(1)); i <= *idle && errs[a] == nil; i = int(next.Add(1)) {
-				setup := trigger.Setup{Name: fmt.Sprint("Task ", i), Prompt: "Report.", Schedule: "daily 20:00", Zone: "Europe/Berlin", WorkspaceID: w.ID}
+				setup := trigger.Setup{
+					Name:        fmt.Sprint("Task ", i),
+					Prompt:      "Report.",
+					Schedule:    "daily 20:00",
+					Zone:        "Europe/Berlin",
+					WorkspaceID: w.ID,
+				}
 				if i <= *due {
 					setup.Schedule = "daily 14:00"
 				}

@@ -3,9 +3,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -41,7 +39,13 @@ func measure(scratch string) error {
 			return err
 		}
 		rig.Table(fmt.Sprintf("%d files, %d MB", len(t.files), t.bytes/1e6), "Remit", "git", "Ratio")
-		if err := errors.Join(t.compare(), measureServer(user), os.RemoveAll(t.scratch)); err != nil {
+		if err := t.compare(); err != nil {
+			return err
+		}
+		if err := measureServer(user); err != nil {
+			return err
+		}
+		if err := os.RemoveAll(t.scratch); err != nil {
 			return err
 		}
 	}
@@ -68,43 +72,63 @@ type tree struct {
 // fill copies files. It takes none twice, so neither side gains from content that it has seen.
 func (t *tree) fill(count int) error {
 	sources, err := run(".", nil, "go", "env", "GOROOT", "GOMODCACHE")
+	if err != nil {
+		return err
+	}
 	for source := range strings.Lines(sources) {
-		source = strings.TrimSpace(source)
-		err = cmp.Or(err, filepath.WalkDir(source, func(path string, d fs.DirEntry, err error) error {
-			switch {
-			case err != nil || len(t.files) == count:
-				return cmp.Or(err, fs.SkipAll)
-			case d.Name() == ".git" || path == filepath.Join(source, "cache"): // the downloaded archives
-				return fs.SkipDir
-			case !d.Type().IsRegular():
-				return nil
-			}
-			to := filepath.Join(t.dir, filepath.Base(source), path[len(source):])
-			content, err := os.ReadFile(path)
-			t.files, t.bytes = append(t.files, to), t.bytes+int64(len(content))
-			return cmp.Or(err, os.MkdirAll(filepath.Dir(to), 0o755), os.WriteFile(to, content, 0o644))
-		}))
+		if err := t.copyFrom(strings.TrimSpace(source), count); err != nil {
+			return fmt.Errorf("copying the files: %w", err)
+		}
 	}
-	if err == nil && len(t.files) < count {
-		err = fmt.Errorf("the Go installation and the module cache hold %d files, not %d; download more modules, or lower -large", len(t.files), count)
+	if len(t.files) < count {
+		const format = "the Go installation and the module cache hold %d files, not %d; download more modules, or lower -large"
+		return fmt.Errorf(format, len(t.files), count)
 	}
-	_, unsynced := run(".", nil, "sync")
-	return cmp.Or(err, unsynced)
-}
-
-// edit is the command: it changes ten files all over the tree.
-func (t *tree) edit() (err error) {
-	t.edits++
-	for i := range 10 {
-		err = cmp.Or(err, os.WriteFile(t.files[(i*len(t.files)/10+t.edits*37)%len(t.files)], fmt.Append(nil, "edit", t.edits, i), 0o644))
-	}
+	_, err = run(".", nil, "sync")
 	return err
 }
 
-func timed(f func() error) (time.Duration, error) {
-	start := time.Now()
-	err := f()
-	return time.Since(start), err
+// copyFrom copies a folder's files until the tree has that many.
+func (t *tree) copyFrom(source string, count int) error {
+	return filepath.WalkDir(source, func(path string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		switch {
+		case len(t.files) == count:
+			return fs.SkipAll
+		case d.Name() == ".git" || path == filepath.Join(source, "cache"): // the downloaded archives
+			return fs.SkipDir
+		case !d.Type().IsRegular():
+			return nil
+		}
+		return t.copyFile(path, filepath.Join(t.dir, filepath.Base(source), path[len(source):]))
+	})
+}
+
+func (t *tree) copyFile(from, to string) error {
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	t.files = append(t.files, to)
+	t.bytes += int64(len(content))
+	return os.WriteFile(to, content, 0o644)
+}
+
+// edit is the command: it changes ten files all over the tree.
+func (t *tree) edit() error {
+	t.edits++
+	for i := range 10 {
+		file := t.files[(i*len(t.files)/10+t.edits*37)%len(t.files)]
+		if err := os.WriteFile(file, fmt.Append(nil, "edit", t.edits, i), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *tree) compare() error {
@@ -129,31 +153,55 @@ func (t *tree) compare() error {
 	if _, err := run(t.dir, shadow, "git", "init", "-q"); err != nil {
 		return err
 	}
-	nothing := func() error { return nil }
-	return cmp.Or(
-		row("First snapshot", 1, nothing, ours(true), git),
-		row("Around one command", rounds, t.edit, ours(false), git),
-		row("The same, looking at every file", rounds, t.edit, ours(true), git),
-	)
+
+	first, err := timeBoth(ours(true), git)
+	if err != nil {
+		return err
+	}
+	first.print("First snapshot")
+	if err := t.aroundCommand("Around one command", ours(false), git); err != nil {
+		return err
+	}
+	return t.aroundCommand("The same, looking at every file", ours(true), git)
 }
 
-// row prints the median cost of each side. With more than one round, that is of a snapshot before the command and one after it.
-func row(name string, rounds int, command, ours, git func() error) (err error) {
-	var costs [2][]time.Duration
-	for range rounds {
-		var cost [2]time.Duration
-		for half := range min(rounds, 2) {
-			if half == 1 {
-				err = cmp.Or(err, command())
-			}
-			for side, save := range []func() error{ours, git} {
-				took, failed := timed(save)
-				cost[side], err = cost[side]+took, cmp.Or(err, failed)
-			}
-		}
-		costs[0], costs[1] = append(costs[0], cost[0]), append(costs[1], cost[1])
+// A cost is the time that each side takes for the same work.
+type cost struct{ ours, git time.Duration }
+
+func (c cost) print(name string) {
+	rig.Row("%s | %s | %s | %.1f", name, rig.Millis(c.ours), rig.Millis(c.git), float64(c.git)/float64(c.ours))
+}
+
+func timeBoth(ours, git func() error) (cost, error) {
+	oursTook, err := rig.Timed(ours)
+	if err != nil {
+		return cost{}, err
 	}
-	a, b := rig.Median(costs[0]), rig.Median(costs[1])
-	rig.Row("%s | %s | %s | %.1f", name, rig.Millis(a), rig.Millis(b), float64(b)/float64(a))
-	return err
+	gitTook, err := rig.Timed(git)
+	if err != nil {
+		return cost{}, err
+	}
+	return cost{oursTook, gitTook}, nil
+}
+
+// aroundCommand prints the median cost of a snapshot before a command and one after it.
+func (t *tree) aroundCommand(name string, ours, git func() error) error {
+	var oursTook, gitTook []time.Duration
+	for range rounds {
+		before, err := timeBoth(ours, git)
+		if err != nil {
+			return err
+		}
+		if err := t.edit(); err != nil {
+			return err
+		}
+		after, err := timeBoth(ours, git)
+		if err != nil {
+			return err
+		}
+		oursTook = append(oursTook, before.ours+after.ours)
+		gitTook = append(gitTook, before.git+after.git)
+	}
+	cost{rig.Median(oursTook), rig.Median(gitTook)}.print(name)
+	return nil
 }

@@ -2,7 +2,6 @@
 package main
 
 import (
-	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -57,7 +56,8 @@ func measure(scratch string) error {
 	}
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
-		_, _ = io.WriteString(w, `data: {"choices":[{"delta":{"content":"A better text."},"finish_reason":"stop"}],"usage":{"prompt_tokens":900,"completion_tokens":30}}`+"\n\n")
+		_, _ = io.WriteString(w, `data: {"choices":[{"delta":{"content":"A better text."},"finish_reason":"stop"}],`+
+			`"usage":{"prompt_tokens":900,"completion_tokens":30}}`+"\n\n")
 	}))
 	defer model.Close()
 	rig.Table("What", "Result", "Target")
@@ -65,81 +65,117 @@ func measure(scratch string) error {
 	if err := install(user("steps"), model, (*installation).steps); err != nil {
 		return err
 	}
-	// The room that a busy server gives its heap would hide what the waiting runs take.
+	// The room that the collector leaves by default would hide what the waiting runs take.
 	return install(user("wait"), model, (*installation).wait, "GOGC=20")
 }
 
-func install(user rig.User, model *httptest.Server, use func(*installation) error, env ...string) (err error) {
-	in := &installation{model: model}
-	in.Server, err = user.Serve(append(env, "REMIT_MODEL=openai/instant", "OPENAI_BASE_URL="+model.URL)...)
+// install starts a server with a workspace, an agent and a price, and has it used.
+func install(user rig.User, model *httptest.Server, use func(*installation) error, env ...string) error {
+	server, err := user.Serve(append(env, "REMIT_MODEL=openai/instant", "OPENAI_BASE_URL="+model.URL)...)
 	if err != nil {
 		return err
 	}
-	defer in.Kill()
-	in.db, err = sql.Open("sqlite", "file:"+filepath.Join(user.Data(), "remit.db")+"?mode=ro&_pragma=busy_timeout(10000)")
+	defer server.Kill()
+	db, err := sql.Open("sqlite", "file:"+filepath.Join(user.Data(), "remit.db")+"?mode=ro&_pragma=busy_timeout(10000)")
+	if err != nil {
+		return fmt.Errorf("opening the database: %w", err)
+	}
+	defer db.Close()
+
+	workspace, err := post(server, "/workspaces", wire.OpenWorkspace{Folder: user.Project()})
 	if err != nil {
 		return err
 	}
-	defer in.db.Close()
-	in.workspace, err = post(in, "/workspaces", wire.OpenWorkspace{Folder: user.Project()})
-	_, errAgent := user.Run("agent", "add", "writer", "--instructions", "Write well.")
-	_, errPrice := in.Request(http.MethodPut, "/api/v1/prices", `{"model":"openai/instant","input":"3","output":"15"}`)
-	if err := errors.Join(err, errAgent, errPrice); err != nil {
+	if _, err := user.Run("agent", "add", "writer", "--instructions", "Write well."); err != nil {
 		return err
 	}
-	return use(in)
+	if _, err := user.Run("model", "price", "openai/instant", "--input", "3", "--output", "15"); err != nil {
+		return err
+	}
+	return use(&installation{Server: server, db: db, model: model, workspace: workspace})
 }
 
 // post returns the id in the answer.
-func post[Body any](in *installation, path string, body Body) (string, error) {
+func post[Body any](server *rig.Server, path string, body Body) (string, error) {
 	sent, err := json.Marshal(body)
 	if err != nil {
 		return "", err
 	}
-	said, err := in.Request(http.MethodPost, "/api/v1"+path, string(sent))
-	var answer struct{ ID string }
-	err = cmp.Or(err, json.Unmarshal([]byte(said), &answer))
-	return answer.ID, err
-}
-
-func (in *installation) publish(yaml string) (string, error) {
-	id, err := post(in, "/workflows", wire.WorkflowFile{YAML: yaml, Workspace: in.workspace})
+	said, err := server.Request(http.MethodPost, "/api/v1"+path, string(sent))
 	if err != nil {
 		return "", err
 	}
-	return post(in, "/workflows/"+id+"/versions", wire.Publishing{})
+	var answer struct{ ID string }
+	if err := json.Unmarshal([]byte(said), &answer); err != nil {
+		return "", fmt.Errorf("reading the answer of %s: %w", path, err)
+	}
+	return answer.ID, nil
+}
+
+func (in *installation) publish(yaml string) (string, error) {
+	id, err := post(in.Server, "/workflows", wire.WorkflowFile{YAML: yaml, Workspace: in.workspace})
+	if err != nil {
+		return "", err
+	}
+	return post(in.Server, "/workflows/"+id+"/versions", wire.Publishing{})
 }
 
 // run starts so many runs, and returns when they are all in that state.
 func (in *installation) run(workflow string, runs int, state string) error {
-	before, err := in.count(`runs WHERE state = '` + state + `'`)
+	inState := `runs WHERE state = '` + state + `'`
+	before, err := in.count(inState)
 	if err != nil {
 		return err
 	}
+	if err := in.start(workflow, runs); err != nil {
+		return err
+	}
+	if err := in.awaitRest(); err != nil {
+		return err
+	}
+	after, err := in.count(inState)
+	if err != nil {
+		return err
+	}
+	if after-before != runs {
+		return fmt.Errorf("only %d of %d runs are %s", after-before, runs, state)
+	}
+	return nil
+}
+
+// start starts so many runs, eight at a time.
+func (in *installation) start(workflow string, runs int) error {
 	var started atomic.Int64
 	var starters sync.WaitGroup
 	errs := make([]error, 8)
 	for s := range errs {
 		starters.Go(func() {
 			for errs[s] == nil && started.Add(1) <= int64(runs) {
-				_, errs[s] = post(in, "/workflows/"+workflow+"/runs", wire.WorkflowInput{Input: "the week"})
+				_, errs[s] = post(in.Server, "/workflows/"+workflow+"/runs", wire.WorkflowInput{Input: "the week"})
 			}
 		})
 	}
 	starters.Wait()
-	err = errors.Join(errs...)
-	for busy := 1; busy > 0 && err == nil; time.Sleep(20 * time.Millisecond) {
-		busy, err = in.count(`runs WHERE state IN ('ready', 'running')`)
-	}
-	if after, failed := in.count(`runs WHERE state = '` + state + `'`); err != nil || failed != nil || after-before != runs {
-		return cmp.Or(err, failed, fmt.Errorf("only %d of %d runs are %s", after-before, runs, state))
-	}
-	return nil
+	return errors.Join(errs...)
 }
 
-func (in *installation) count(rows string) (n int, err error) {
-	err = in.db.QueryRow("SELECT count(*) FROM " + rows).Scan(&n)
-	return n, err
+// awaitRest returns once no run has work to do.
+func (in *installation) awaitRest() error {
+	for {
+		busy, err := in.count(`runs WHERE state IN ('ready', 'running')`)
+		if err != nil || busy == 0 {
+			return err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func (in *installation) count(rows string) (int, error) {
+	var n int
+	if err := in.db.QueryRow("SELECT count(*) FROM " + rows).Scan(&n); err != nil {
+		return 0, fmt.Errorf("counting %s: %w", rows, err)
+	}
+	return n, nil
 }
 
 func (in *installation) steps() error {
@@ -147,23 +183,37 @@ func (in *installation) steps() error {
 	if err != nil {
 		return err
 	}
-	const done = `workflow_steps WHERE step_id = 'write' AND state = 'succeeded'`
-	for _, runs := range []int{1, 32} {
-		before, errBefore := in.count(done)
-		began := time.Now()
-		err := in.run(workflow, runs, "succeeded")
-		took := time.Since(began)
-		after, errAfter := in.count(done)
-		if err := errors.Join(err, errBefore, errAfter); err != nil {
-			return err
-		}
-		if rate := float64(after-before) / took.Seconds(); runs == 1 {
-			rig.Row("Agent steps of one run, one after another | %.0f a second | ", rate)
-		} else {
-			rig.Row("Agent steps of %d runs at once | %.0f a second | %s", runs, rate, rig.Target("At least 500", rate >= 500))
-		}
+	rate, err := in.stepRate(workflow, 1)
+	if err != nil {
+		return err
 	}
+	rig.Row("Agent steps of one run, one after another | %.0f a second | ", rate)
+
+	const together = 32
+	rate, err = in.stepRate(workflow, together)
+	if err != nil {
+		return err
+	}
+	rig.Row("Agent steps of %d runs at once | %.0f a second | %s", together, rate, rig.Target("At least 500", rate >= 500))
 	return nil
+}
+
+// stepRate returns how many agent steps a second so many runs take between them.
+func (in *installation) stepRate(workflow string, runs int) (float64, error) {
+	const done = `workflow_steps WHERE step_id = 'write' AND state = 'succeeded'`
+	before, err := in.count(done)
+	if err != nil {
+		return 0, err
+	}
+	took, err := rig.Timed(func() error { return in.run(workflow, runs, "succeeded") })
+	if err != nil {
+		return 0, err
+	}
+	after, err := in.count(done)
+	if err != nil {
+		return 0, err
+	}
+	return float64(after-before) / took.Seconds(), nil
 }
 
 // wait compares with a server that has been as busy, so that what working needs is in both figures.
@@ -181,16 +231,19 @@ func (in *installation) wait() error {
 		}
 		time.Sleep(3 * time.Second)
 		memory[i] = in.Figure("status", "RssAnon")
-		var errPage error
 		goroutines[i], err = in.goroutines()
-		page[i], errPage = in.time("/approvals")
-		if err != nil || errPage != nil {
-			return errors.Join(err, errPage)
+		if err != nil {
+			return err
+		}
+		page[i], err = in.medianTime("/approvals")
+		if err != nil {
+			return err
 		}
 	}
 	added := float64(memory[1]-memory[0]) / 1e6
 	rig.Row("Memory that %d more waiting runs add to %d | %.1f MB | %s", *waiting, first, added, rig.Target("Under 20 MB", added < 20))
-	rig.Row("Goroutines before and after | %d and %d | %s", goroutines[0], goroutines[1], rig.Target("No more", goroutines[1] <= goroutines[0]))
+	rig.Row("Goroutines before and after | %d and %d | %s",
+		goroutines[0], goroutines[1], rig.Target("No more", goroutines[1] <= goroutines[0]))
 	rig.Row("The inbox's page before and after | %s and %s | ", rig.Millis(page[0]), rig.Millis(page[1]))
 	return nil
 }
@@ -204,17 +257,19 @@ func (in *installation) goroutines() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return strconv.ParseInt(strings.TrimPrefix(regexp.MustCompile(`(?m)^go_goroutines \d+`).FindString(metrics), "go_goroutines "), 10, 64)
+	const name = "go_goroutines "
+	line := regexp.MustCompile(`(?m)^` + name + `\d+`).FindString(metrics)
+	return strconv.ParseInt(strings.TrimPrefix(line, name), 10, 64)
 }
 
-func (in *installation) time(path string) (time.Duration, error) {
+func (in *installation) medianTime(path string) (time.Duration, error) {
 	times := make([]time.Duration, 9)
 	for i := range times {
-		began := time.Now()
-		if _, err := in.Request(http.MethodGet, path, ""); err != nil {
+		took, err := in.TimePage(path)
+		if err != nil {
 			return 0, err
 		}
-		times[i] = time.Since(began)
+		times[i] = took
 	}
 	return rig.Median(times), nil
 }

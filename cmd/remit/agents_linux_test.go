@@ -56,10 +56,12 @@ exclude_tmpdir_env_var = true
 		shell: func(line string) modeltest.Call { return modeltest.Tool("exec_command", "cmd", line) },
 		within: func(dir, line string) []modeltest.Call {
 			// Leaving its sandbox makes Codex ask, and here nobody but Remit's hook can answer.
-			return []modeltest.Call{modeltest.Tool("exec_command", "cmd", line, "workdir", dir, "sandbox_permissions", "require_escalated", "justification", "Tidy up")}
+			return []modeltest.Call{modeltest.Tool("exec_command",
+				"cmd", line, "workdir", dir, "sandbox_permissions", "require_escalated", "justification", "Tidy up")}
 		},
 		write: func(path, content string) modeltest.Call {
-			return modeltest.Tool("exec_command", "cmd", "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: "+path+"\n+"+content+"*** End Patch\nEOF")
+			patch := "*** Begin Patch\n*** Add File: " + path + "\n+" + content + "*** End Patch"
+			return modeltest.Tool("exec_command", "cmd", "apply_patch <<'EOF'\n"+patch+"\nEOF")
 		},
 	},
 	"gemini": {
@@ -114,7 +116,8 @@ func (c coder) launch(calls ...modeltest.Call) *process {
 	})
 	p := &process{Cmd: exec.CommandContext(c.Context(), filepath.Join(c.bin, c.name), append(c.args, "Tidy up")...), user: c.user}
 	p.Dir, p.Stdout, p.Stderr = c.dir, p, p
-	p.Env = []string{"HOME=" + filepath.Dir(c.dir), "PATH=" + filepath.Dir(testenv.Program(c.T, "node")) + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0"}
+	path := filepath.Dir(testenv.Program(c.T, "node")) + ":/usr/bin:/bin"
+	p.Env = []string{"HOME=" + filepath.Dir(c.dir), "PATH=" + path, "GORACE=atexit_sleep_ms=0"}
 	for _, variable := range c.agent.env {
 		p.Env = append(p.Env, strings.ReplaceAll(variable, "$MODEL", c.model.URL))
 	}
@@ -145,7 +148,8 @@ func (c coder) trust() {
 	out, err := list.StdoutPipe()
 	servertest.Must(c.T, err)
 	servertest.Must(c.T, list.Start())
-	fmt.Fprintln(in, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`+"\n"+`{"id":2,"method":"hooks/list","params":{}}`)
+	fmt.Fprintln(in, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
+	fmt.Fprintln(in, `{"id":2,"method":"hooks/list","params":{}}`)
 	var reply struct {
 		ID     int
 		Result struct {

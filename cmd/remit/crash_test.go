@@ -52,10 +52,9 @@ func TestKillingTheServerAtRandomLosesNoFile(t *testing.T) {
 		servertest.Must(t, os.WriteFile(path, []byte(strings.Repeat(path, random.IntN(300))), 0o644))
 	}
 	u.must("level", "full", "--yes")
-	steps := [][]string{
-		{"run", `!rm -r d0 d1; echo file > d1; for f in d2/* d3/*; do echo $RANDOM$RANDOM >> $f; done; mv d4 moved; chmod 555 d5; head -c 6000000 /dev/urandom > new`},
-		{"undo", "--yes"}, {"redo"},
-	}
+	const upheaval = `!rm -r d0 d1; echo file > d1; for f in d2/* d3/*; do echo $RANDOM$RANDOM >> $f; done; ` +
+		`mv d4 moved; chmod 555 d5; head -c 6000000 /dev/urandom > new`
+	steps := [][]string{{"run", upheaval}, {"undo", "--yes"}, {"redo"}}
 	var takes [3]time.Duration
 	for i, step := range steps {
 		start := time.Now()

@@ -64,7 +64,8 @@ var fixDeepIs = []modeltest.Call{
 func TestTheReadmesCommandFixesAndCommitsWithNoCard(t *testing.T) {
 	t.Parallel()
 	readme, err := os.ReadFile(filepath.Join(testenv.Root(), "README.md"))
-	if err != nil || !bytes.Contains(readme, []byte("\nremit run 'Fix the failing test' ")) || bytes.Contains(readme, []byte("REMIT_MODEL")) {
+	hasCommand := bytes.Contains(readme, []byte("\nremit run 'Fix the failing test' "))
+	if err != nil || !hasCommand || bytes.Contains(readme, []byte("REMIT_MODEL")) {
 		t.Fatalf("the README has another command than this test (%v)", err)
 	}
 	for _, tier := range []sandbox.Tier{sandbox.Namespaces, sandbox.Landlock} {
@@ -89,7 +90,8 @@ func TestTheReadmesCommandFixesAndCommitsWithNoCard(t *testing.T) {
 				t.Errorf("project code has read the token, or the provider refused %+v: %q", u.model.Refusals(), last.Results)
 			}
 			got := u.sh(`git log -1 --format='%G? %ae %s' --name-only && git status --short && grep is-number package.json`)
-			want := `G ada@work.test Compare regular expressions by their source index.js package-lock.json package.json "is-number": "7.0.0",`
+			want := `G ada@work.test Compare regular expressions by their source ` +
+				`index.js package-lock.json package.json "is-number": "7.0.0",`
 			if strings.Join(strings.Fields(got), " ") != want {
 				t.Errorf("the repository shows %s", got)
 			}
@@ -102,7 +104,8 @@ func TestTheReadmesCommandFixesAndCommitsWithNoCard(t *testing.T) {
 	}
 }
 
-// newDeveloper returns a user with that home folder, whose shell has an ssh agent and Anthropic's key. Their server was started without either.
+// newDeveloper returns a user with that home folder, whose shell has an ssh agent and Anthropic's key. Their server
+// was started without either.
 func newDeveloper(t *testing.T, tier sandbox.Tier) *user {
 	for _, program := range []string{"git", "npm", "python3", "ssh-add", "tar"} {
 		testenv.Program(t, program)

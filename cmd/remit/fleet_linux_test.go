@@ -95,7 +95,8 @@ func (r *replica) signal(s syscall.Signal) { servertest.Must(r.T, r.process.Proc
 
 func (r *replica) end() {
 	_ = r.process.Process.Kill() // it may have ended
-	if _ = r.process.Wait(); r.Failed() {
+	_ = r.process.Wait()
+	if r.Failed() {
 		for _, p := range r.logs {
 			r.Logf("the log of %s:\n%s", r.name, condensed(p.output.String()))
 		}
@@ -151,7 +152,8 @@ func try[Out, In any](f *fleet, patience time.Duration, method, path string, in 
 	}
 	ctx, cancel := context.WithTimeout(f.Context(), patience)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, r.server.Load().URL+"/api/v1"+path, bytes.NewReader(bytes.TrimPrefix(body, []byte("null"))))
+	body = bytes.TrimPrefix(body, []byte("null"))
+	req, err := http.NewRequestWithContext(ctx, method, r.server.Load().URL+"/api/v1"+path, bytes.NewReader(body))
 	if err != nil {
 		return out, err
 	}

@@ -68,8 +68,9 @@ func (p *process) ends(code int, parts ...string) string {
 // hook starts Claude Code's hook on a command.
 func (u *user) hook(line string) *process {
 	p := u.command("hook", "claude")
-	p.Stdin = strings.NewReader(fmt.Sprintf(
-		`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,"tool_use_id":%q,"tool_name":"Bash","tool_input":{"command":%[2]q}}`, u.dir, line))
+	const event = `{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,` +
+		`"tool_use_id":%q,"tool_name":"Bash","tool_input":{"command":%[2]q}}`
+	p.Stdin = strings.NewReader(fmt.Sprintf(event, u.dir, line))
 	p.Stdout, p.Stderr = p, p
 	servertest.Must(u.T, p.Start())
 	return p

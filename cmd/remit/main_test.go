@@ -54,7 +54,9 @@ func TestScripts(t *testing.T) {
 			model := modeltest.New(t)
 			model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Say("Done.") })
 			vars := variables(env.WorkDir, model)
-			env.Values[modelKey{}], env.Vars, env.Cd = model, append(env.Vars, vars...), filepath.Join(env.WorkDir, "project")
+			env.Values[modelKey{}] = model
+			env.Vars = append(env.Vars, vars...)
+			env.Cd = filepath.Join(env.WorkDir, "project")
 			env.Defer(func() { stopServer(vars) })
 			return os.MkdirAll(env.Cd, 0o755)
 		},

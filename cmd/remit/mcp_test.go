@@ -18,7 +18,8 @@ func TestMCPOverStdioOutlivesItsServer(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
 			transport := &mcp.CommandTransport{Command: u.command("mcp", "--wait", "3m").Cmd}
-			session, err := mcp.NewClient(&mcp.Implementation{Name: "Tester"}, nil).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
+			client := mcp.NewClient(&mcp.Implementation{Name: "Tester"}, nil)
+			session, err := client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 			servertest.Must(t, err)
 			listed, err := session.ListTools(t.Context(), nil)
 			servertest.Must(t, err)
@@ -27,7 +28,8 @@ func TestMCPOverStdioOutlivesItsServer(t *testing.T) {
 			}
 			answers := make(chan string)
 			call := func() {
-				result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "shell", Arguments: json.RawMessage(`{"command":"rmdir scratch && echo removed"}`)})
+				arguments := json.RawMessage(`{"command":"rmdir scratch && echo removed"}`)
+				result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "shell", Arguments: arguments})
 				if err != nil {
 					answers <- err.Error()
 					return

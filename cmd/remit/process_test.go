@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -236,10 +235,13 @@ func TestKillingTheServerLeavesNoMoneyHeld(t *testing.T) {
 		p.says("Done.").exits(0)
 		var balance wire.Balance
 		var usage []wire.Spending
-		servertest.Must(t, errors.Join(json.Unmarshal(u.must("balance", "--json"), &balance), json.Unmarshal(u.must("usage", "--by", "model", "--json"), &usage)))
+		servertest.Must(t, json.Unmarshal(u.must("balance", "--json"), &balance))
+		servertest.Must(t, json.Unmarshal(u.must("usage", "--by", "model", "--json"), &usage))
 		g := grant()
 		spent, err := money.Parse(g.Spent)
-		if g.Held != "0.00" || balance.Held != "0.00" || usage[0].Calls != 2 || usage[0].Spent != g.Spent || balance.Funds != (10*money.Unit-spent).String() {
+		nothingHeld := g.Held == "0.00" && balance.Held == "0.00"
+		addsUp := usage[0].Calls == 2 && usage[0].Spent == g.Spent && balance.Funds == (10*money.Unit-spent).String()
+		if !nothingHeld || !addsUp {
 			t.Errorf("the grant is %+v (%v), the balance %+v and the usage %+v", g, err, balance, usage[0])
 		}
 	})

@@ -28,8 +28,8 @@ var (
 	rounds        = flag.Int("rounds", 0, "how many more rounds of faults the replicas meet")
 )
 
-// A siege is a fleet under load, with what it has acknowledged.
-type siege struct {
+// A loadTest is a fleet under load, with what it has acknowledged.
+type loadTest struct {
 	*fleet
 	folders []string
 
@@ -49,12 +49,13 @@ type takeover struct {
 }
 
 func (t takeover) String() string {
-	return fmt.Sprintf("given up after %.1f s, and its %d of the %d open runs had all gone on after %.1f s", t.givenUp.Seconds(), t.runs, t.open, t.resumed.Seconds())
+	return fmt.Sprintf("given up after %.1f s, and its %d of the %d open runs had all gone on after %.1f s",
+		t.givenUp.Seconds(), t.runs, t.open, t.resumed.Seconds())
 }
 
 func TestReplicasLoseNothingAndRepeatNothingUnderFaults(t *testing.T) {
 	t.Parallel()
-	s := &siege{fleet: newFleet(t), decisions: map[string]string{}}
+	s := &loadTest{fleet: newFleet(t), decisions: map[string]string{}}
 	s.script()
 	load, stopLoad := context.WithCancel(t.Context())
 	deciding, stopDeciding := context.WithCancel(t.Context())
@@ -78,7 +79,7 @@ func TestReplicasLoseNothingAndRepeatNothingUnderFaults(t *testing.T) {
 	s.restart(r[1], syscall.SIGKILL)
 	for round := range *rounds {
 		s.silence(map[*replica]syscall.Signal{r[round%3]: syscall.SIGKILL})
-		s.doze(r[(round+1)%3])
+		s.pauseBriefly(r[(round+1)%3])
 		s.silence(map[*replica]syscall.Signal{r[(round+2)%3]: syscall.SIGSTOP})
 		s.crashDatabase(time.Duration(round%2) * (store.Silence + 2*time.Second))
 		for _, each := range r {
@@ -88,7 +89,7 @@ func TestReplicasLoseNothingAndRepeatNothingUnderFaults(t *testing.T) {
 
 	servertest.Eventually(t, "enough work to check", func() (enough bool) {
 		time.Sleep(100 * time.Millisecond)
-		s.note(func() { enough = len(s.decisions) >= *conversations && s.approvals > 0 })
+		s.locked(func() { enough = len(s.decisions) >= *conversations && s.approvals > 0 })
 		return enough && s.count(`firings WHERE source = 'schedule' AND run_id <> ''`) > 0
 	})
 	stopLoad()
@@ -97,7 +98,10 @@ func TestReplicasLoseNothingAndRepeatNothingUnderFaults(t *testing.T) {
 		must[wire.Trigger, servertest.None](s.fleet, "POST", "/triggers/"+id+"/pause", nil)
 	}
 	defer s.none("runs have not ended", `SELECT `+story+` FROM runs WHERE ended_at = 0`)
-	servertest.Eventually(t, "every run's end", func() bool { time.Sleep(100 * time.Millisecond); return s.count(`runs WHERE ended_at = 0`) == 0 })
+	servertest.Eventually(t, "every run's end", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		return s.count(`runs WHERE ended_at = 0`) == 0
+	})
 	stopDeciding()
 	deciders.Wait()
 	s.checkDecisions()
@@ -105,10 +109,11 @@ func TestReplicasLoseNothingAndRepeatNothingUnderFaults(t *testing.T) {
 	s.checkFirings()
 	s.checkWorkflows()
 	s.checkBooks()
-	t.Logf("%d conversations, %d turns, %d runs of workflows, %d due times, %d acknowledged decisions (%d on steps), %d calls that ran, %d of unknown outcome",
-		*conversations, s.count(`runs`), s.count(`workflow_runs`), s.count(`firings WHERE source = 'schedule'`), len(s.decisions), s.approvals,
-		s.count(`calls WHERE state = 'done'`), s.count(`calls WHERE state = 'unknown'`))
-	t.Logf("%d tasks' runs failed since three replicas died with them", s.count(`runs WHERE `+worn))
+	t.Logf("%d conversations, %d turns, %d runs of workflows, %d due times",
+		*conversations, s.count(`runs`), s.count(`workflow_runs`), s.count(`firings WHERE source = 'schedule'`))
+	t.Logf("%d acknowledged decisions (%d on steps), %d calls that ran, %d of unknown outcome",
+		len(s.decisions), s.approvals, s.count(`calls WHERE state = 'done'`), s.count(`calls WHERE state = 'unknown'`))
+	t.Logf("%d tasks' runs failed since three replicas died with them", s.count(`runs WHERE `+outOfAttempts))
 	for _, over := range s.takeovers {
 		// Only the long form is timed, since the short one shares its machine with other tests.
 		t.Log("a silent replica was", over)
@@ -133,7 +138,7 @@ var mark = regexp.MustCompile(`mark-\w+`)
 
 // script has the model take its time, and answer each message with a command that needs a card and leaves a mark of its own.
 // A workflow's step names its mark, so one that ran twice would leave it twice.
-func (s *siege) script() {
+func (s *loadTest) script() {
 	var marks atomic.Int64
 	s.model.Handle(func(r modeltest.Request) modeltest.Reply {
 		reply := modeltest.Reply{Text: "Working.", Hold: make(chan struct{})}
@@ -157,26 +162,28 @@ steps:
 `
 
 // publish makes a workflow, and returns what starts a run of it whenever the last has ended.
-func (s *siege) publish(number int, workspace string) func() {
+func (s *loadTest) publish(number int, workspace string) func() {
 	id := must[wire.Workflow](s.fleet, "POST", "/workflows", wire.WorkflowFile{YAML: fmt.Sprintf(chores, number), Workspace: workspace}).ID
 	must[wire.Workflow](s.fleet, "POST", "/workflows/"+id+"/versions", wire.Publishing{})
 	last, tries := "", 0
 	return func() {
 		if last != "" {
-			if r, _ := try[wire.WorkflowRun, servertest.None](s.fleet, 2*time.Second, "GET", "/workflow-runs/"+last, nil); r.EndedAt.IsZero() {
+			r, _ := try[wire.WorkflowRun, servertest.None](s.fleet, 2*time.Second, "GET", "/workflow-runs/"+last, nil)
+			if r.EndedAt.IsZero() {
 				return
 			}
 		}
 		tries++
-		if r, err := try[wire.WorkflowRun](s.fleet, 2*time.Second, "POST", "/workflows/"+id+"/runs", wire.WorkflowInput{Input: fmt.Sprint(number, "_", tries)}); err == nil {
+		input := wire.WorkflowInput{Input: fmt.Sprint(number, "_", tries)}
+		if r, err := try[wire.WorkflowRun](s.fleet, 2*time.Second, "POST", "/workflows/"+id+"/runs", input); err == nil {
 			last = r.ID
-			s.note(func() { s.turns = append(s.turns, r.ID) })
+			s.locked(func() { s.turns = append(s.turns, r.ID) })
 		}
 	}
 }
 
 // prepare opens the conversations, ten to a workspace, and returns what keeps each busy, what runs workflows, and what adds schedules.
-func (s *siege) prepare() (work []func()) {
+func (s *loadTest) prepare() (work []func()) {
 	f := s.fleet
 	must[wire.JSON](f, "PUT", "/prices", wire.NewPrice{Model: "openai/scripted", Input: "3", Output: "15"})
 	must[wire.Balance](f, "POST", "/balance/top-ups", wire.TopUp{Amount: "100000"})
@@ -187,12 +194,13 @@ func (s *siege) prepare() (work []func()) {
 			folder := filepath.Join(s.dir, fmt.Sprint("w", i))
 			servertest.Must(s.T, os.Mkdir(folder, 0o755))
 			s.folders = append(s.folders, folder)
-			workspaces = append(workspaces, must[wire.Workspace](f, "POST", "/workspaces", wire.OpenWorkspace{Folder: folder, Path: os.Getenv("PATH")}).ID)
+			open := wire.OpenWorkspace{Folder: folder, Path: os.Getenv("PATH")}
+			workspaces = append(workspaces, must[wire.Workspace](f, "POST", "/workspaces", open).ID)
 		}
 		id := must[wire.Conversation](f, "POST", "/conversations", wire.NewConversation{Workspace: workspaces[i/10]}).ID
 		work = append(work, func() { // it is refused while the last turn is open
 			if turn, err := try[wire.Turn](f, 2*time.Second, "POST", "/conversations/"+id+"/turns", wire.NewTurn{Text: "Go"}); err == nil {
-				s.note(func() { s.turns = append(s.turns, turn.ID) })
+				s.locked(func() { s.turns = append(s.turns, turn.ID) })
 			}
 		})
 	}
@@ -203,32 +211,37 @@ func (s *siege) prepare() (work []func()) {
 	var added atomic.Int64
 	return append(work, func() { // its first run is due at once, so due times fall in every fault
 		task := wire.NewTrigger{TriggerSetup: wire.TriggerSetup{
-			Name: fmt.Sprint("task-", added.Add(1)), Prompt: "Go", Schedule: "every 1m", OnAsk: "hold", Workspace: workspaces[rand.IntN(len(workspaces))],
+			Name:      fmt.Sprint("task-", added.Add(1)),
+			Prompt:    "Go",
+			Schedule:  "every 1m",
+			OnAsk:     "hold",
+			Workspace: workspaces[rand.IntN(len(workspaces))],
 		}}
 		if t, err := try[wire.Trigger](f, 2*time.Second, "POST", "/triggers", task); err == nil {
-			s.note(func() { s.tasks = append(s.tasks, t.ID) })
+			s.locked(func() { s.tasks = append(s.tasks, t.ID) })
 		}
 	})
 }
 
-func (s *siege) note(f func()) {
+func (s *loadTest) locked(f func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f()
 }
 
 // decide answers waiting cards. Others are answering the same ones, and may want the opposite.
-func (s *siege) decide() {
+func (s *loadTest) decide() {
 	cards, _ := try[wire.List[wire.Card], servertest.None](s.fleet, 2*time.Second, "GET", "/approvals?limit=20", nil)
 	var answers sync.WaitGroup
 	defer answers.Wait()
 	for _, card := range cards.Items {
 		answers.Go(func() {
 			verb := []string{"allow", "allow", "allow", "reject"}[rand.IntN(4)]
-			if _, err := try[wire.Card](s.fleet, 2*time.Second, "POST", "/approvals/"+card.ID+"/"+verb, wire.Decision{Digest: card.Digest}); err != nil {
+			seen := wire.Decision{Digest: card.Digest}
+			if _, err := try[wire.Card](s.fleet, 2*time.Second, "POST", "/approvals/"+card.ID+"/"+verb, seen); err != nil {
 				return
 			}
-			s.note(func() {
+			s.locked(func() {
 				if earlier := s.decisions[card.ID]; earlier != "" {
 					s.Errorf("the card %s was %s, and then decided again", card.ID, earlier)
 				}
@@ -244,7 +257,7 @@ func (s *siege) decide() {
 const runsOn = `runs WHERE state = 'running' AND replica IN (SELECT id FROM replicas WHERE name = $1)`
 
 // awaitBusy waits until each of the replicas is working on a run.
-func (s *siege) awaitBusy(names ...string) {
+func (s *loadTest) awaitBusy(names ...string) {
 	servertest.Eventually(s.T, fmt.Sprint("work on ", names), func() bool {
 		time.Sleep(20 * time.Millisecond)
 		return !slices.ContainsFunc(names, func(name string) bool { return s.count(runsOn, name) == 0 })
@@ -252,7 +265,7 @@ func (s *siege) awaitBusy(names ...string) {
 }
 
 // silence kills or pauses replicas until others have taken up all their runs, and then brings them back.
-func (s *siege) silence(victims map[*replica]syscall.Signal) {
+func (s *loadTest) silence(victims map[*replica]syscall.Signal) {
 	var names []string
 	for r := range victims {
 		names = append(names, r.name)
@@ -265,7 +278,8 @@ func (s *siege) silence(victims map[*replica]syscall.Signal) {
 		for r := range victims {
 			r.signal(syscall.SIGSTOP)
 		}
-		orphans = s.column(`SELECT id FROM runs WHERE state = 'running' AND replica IN (SELECT id FROM replicas WHERE name = ANY($1))`, names)
+		const theirRuns = `SELECT id FROM runs WHERE state = 'running' AND replica IN (SELECT id FROM replicas WHERE name = ANY($1))`
+		orphans = s.column(theirRuns, names)
 		for r, signal := range victims {
 			if len(orphans) == 0 {
 				signal = syscall.SIGCONT
@@ -274,7 +288,8 @@ func (s *siege) silence(victims map[*replica]syscall.Signal) {
 		}
 		return len(orphans) > 0
 	})
-	ids, over := s.column(`SELECT id FROM replicas WHERE name = ANY($1)`, names), takeover{runs: len(orphans), open: s.count(`runs WHERE ended_at = 0`)}
+	ids := s.column(`SELECT id FROM replicas WHERE name = ANY($1)`, names)
+	over := takeover{runs: len(orphans), open: s.count(`runs WHERE ended_at = 0`)}
 	none := func(rows string, args ...any) time.Duration {
 		servertest.Eventually(s.T, "the takeover", func() bool { time.Sleep(100 * time.Millisecond); return s.count(rows, args...) == 0 })
 		return time.Since(began)
@@ -301,15 +316,15 @@ func (s *siege) silence(victims map[*replica]syscall.Signal) {
 	}
 }
 
-// doze pauses a replica for less than the others wait, so it stays what it was.
-func (s *siege) doze(r *replica) {
+// pauseBriefly pauses a replica for less than the others wait, so it stays what it was.
+func (s *loadTest) pauseBriefly(r *replica) {
 	s.awaitBusy(r.name)
 	r.signal(syscall.SIGSTOP)
 	time.Sleep(store.Silence / 3)
 	r.signal(syscall.SIGCONT)
 }
 
-func (s *siege) restart(r *replica, signal syscall.Signal) {
+func (s *loadTest) restart(r *replica, signal syscall.Signal) {
 	s.awaitBusy(r.name)
 	r.signal(signal)
 	if err := r.process.Wait(); err != nil && signal == syscall.SIGTERM {
@@ -320,7 +335,7 @@ func (s *siege) restart(r *replica, signal syscall.Signal) {
 }
 
 // crashDatabase also checks that no replica is given up for it.
-func (s *siege) crashDatabase(away time.Duration) {
+func (s *loadTest) crashDatabase(away time.Duration) {
 	s.awaitBusy(s.replicas[0].name)
 	const ids = `SELECT id FROM replicas ORDER BY id`
 	before := s.column(ids)

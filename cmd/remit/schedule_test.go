@@ -36,24 +36,29 @@ func TestKillingTheServerAroundADueTimeGivesOneRun(t *testing.T) {
 	u.must("org", "set", "--active-tasks", fmt.Sprint(*dueKills))
 	tasks := make([]wire.Trigger, *dueKills)
 	for i := range tasks {
-		out := u.must("task", "add", fmt.Sprint("task-", i), "--prompt", "Report.", "--schedule", "every 1m", "--email", "ada@example.test", "--json")
+		out := u.must("task", "add", fmt.Sprint("task-", i),
+			"--prompt", "Report.", "--schedule", "every 1m", "--email", "ada@example.test", "--json")
 		servertest.Must(t, json.Unmarshal(out, &tasks[i]))
 		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)) + time.Duration(random.IntN(120)-30)*time.Millisecond)
 		u.killServer()
 	}
 
+	unfinished := func(f wire.Firing) bool {
+		return f.EndedAt.IsZero() || (f.State == "succeeded" && f.Delivery != "sent")
+	}
 	repeated := 0
 	for _, task := range tasks {
 		var runs []wire.Firing
 		servertest.Eventually(t, "the runs of "+task.Name, func() bool {
 			runs = listed[wire.Firing](u, "task", "runs", task.ID)
 			time.Sleep(50 * time.Millisecond)
-			return len(runs) > *minutes && !slices.ContainsFunc(runs, func(f wire.Firing) bool { return f.EndedAt.IsZero() || f.State == "succeeded" && f.Delivery != "sent" })
+			return len(runs) > *minutes && !slices.ContainsFunc(runs, unfinished)
 		})
 		u.must("task", "pause", task.ID)
 		slices.Reverse(runs)
 		for i, f := range runs {
-			if due := runs[0].DueAt.Add(time.Duration(i) * time.Minute); !f.DueAt.Equal(due) || f.State != "succeeded" || f.Conversation != task.Conversation {
+			due := runs[0].DueAt.Add(time.Duration(i) * time.Minute)
+			if !f.DueAt.Equal(due) || f.State != "succeeded" || f.Conversation != task.Conversation {
 				t.Errorf("the run of %s for %s is %+v", task.Name, due, f)
 			}
 			if f.Attempts > 1 {

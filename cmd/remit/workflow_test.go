@@ -38,15 +38,15 @@ steps:
   - {id: send, deliver: {email: ada@example.test, text: "{{ steps.any.output }}"}}
 `
 
-// A witness is the model of a workflow that is being killed. It holds each step's first request, so that no step passes unkilled.
-type witness struct {
+// A holdingModel is the model of a workflow that is being killed. It holds each step's first request, so that no step passes unkilled.
+type holdingModel struct {
 	mu       sync.Mutex
 	requests map[string]int // by their prompt
 	arrived  chan struct{}
 	never    chan struct{}
 }
 
-func (w *witness) answer(r modeltest.Request) modeltest.Reply {
+func (w *holdingModel) answer(r modeltest.Request) modeltest.Reply {
 	prompt, _, _ := strings.Cut(r.Said[0], "\n")
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -65,7 +65,7 @@ func (w *witness) answer(r modeltest.Request) modeltest.Reply {
 	return modeltest.Use(modeltest.Shell("echo " + prompt + " >> log"))
 }
 
-func (w *witness) count(prompt string) int {
+func (w *holdingModel) count(prompt string) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.requests[prompt]
@@ -82,7 +82,7 @@ func TestAWorkflowOutlivesKills(t *testing.T) {
 
 func killWorkflow(t *testing.T, random *rand.Rand) {
 	u, box := newUser(t), delivertest.NewMailbox(t)
-	model := &witness{requests: map[string]int{}, arrived: make(chan struct{}, 6), never: make(chan struct{})}
+	model := &holdingModel{requests: map[string]int{}, arrived: make(chan struct{}, 6), never: make(chan struct{})}
 	defer close(model.never)
 	u.model.Handle(model.answer)
 	servertest.Must(t, os.WriteFile(filepath.Join(u.dir, "notes.yaml"), []byte(killedWorkflow), 0o644))
@@ -119,7 +119,8 @@ func killWorkflow(t *testing.T, random *rand.Rand) {
 				}
 			}
 		}
-		switch cards := u.cards(); {
+		cards := u.cards()
+		switch {
 		case len(model.arrived) > 0:
 			<-model.arrived
 			kill(0)
@@ -161,7 +162,9 @@ func killWorkflow(t *testing.T, random *rand.Rand) {
 	}
 	mails := box.Wait(t, 1)
 	for _, m := range mails {
-		if m.Header.Get("Message-ID") != mails[0].Header.Get("Message-ID") || !strings.HasPrefix(strings.Join(strings.Fields(m.Body), " "), "Note a Note b Note c Note d Note slow") {
+		body := strings.Join(strings.Fields(m.Body), " ")
+		sameID := m.Header.Get("Message-ID") == mails[0].Header.Get("Message-ID")
+		if !sameID || !strings.HasPrefix(body, "Note a Note b Note c Note d Note slow") {
 			t.Errorf("the mails are %+v", mails)
 		}
 	}

@@ -20,6 +20,7 @@ func (a *API) Actions(agents *external.Agents, sys edge.System) {
 		}
 		return sys.Action(status), nil
 	})
+
 	answer(a, route.RunAction, func(ctx context.Context, who org.Actor, in route.ActionToRun) (wire.Action, error) {
 		wait, err := edge.ParseWait(in.Wait)
 		if err != nil {
@@ -32,6 +33,7 @@ func (a *API) Actions(agents *external.Agents, sys edge.System) {
 		}
 		return sys.Action(status), nil
 	})
+
 	answer(a, route.GetAction, func(ctx context.Context, who org.Actor, in route.ActionQuery) (wire.Action, error) {
 		wait, err := edge.ParseWait(in.Wait)
 		if err != nil {
@@ -43,6 +45,7 @@ func (a *API) Actions(agents *external.Agents, sys edge.System) {
 		}
 		return sys.Action(status), nil
 	})
+
 	answer(a, route.BindGrant, func(ctx context.Context, who org.Actor, in route.PlaceWithBody[wire.BindCode]) (wire.Binding, error) {
 		bound, err := agents.Bind(ctx, who, external.Place(in.Place), in.Body.Code)
 		if err != nil {

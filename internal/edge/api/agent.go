@@ -28,6 +28,7 @@ func (a *API) Agents(agents *roster.Roster, triggers *trigger.Triggers) {
 		}
 		return agentOf(saved), nil
 	}
+
 	answer(a, route.ListAgents, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Agent], error) {
 		all, err := agents.List(ctx, who)
 		if err != nil {
@@ -35,9 +36,11 @@ func (a *API) Agents(agents *roster.Roster, triggers *trigger.Triggers) {
 		}
 		return listPart(all, in, agentOf)
 	})
+
 	answer(a, route.AddAgent, func(ctx context.Context, who org.Actor, in route.WithBody[wire.AgentSetup]) (wire.Agent, error) {
 		return save(ctx, who, "", in.Body)
 	})
+
 	answer(a, route.GetAgent, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Agent, error) {
 		saved, err := agents.Get(ctx, who, in.ID)
 		if err != nil {
@@ -45,21 +48,27 @@ func (a *API) Agents(agents *roster.Roster, triggers *trigger.Triggers) {
 		}
 		return agentOf(saved), nil
 	})
+
 	answer(a, route.ReplaceAgent, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.AgentSetup]) (wire.Agent, error) {
 		return save(ctx, who, in.ID, in.Body)
 	})
+
 	act(a, route.DeleteAgent, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return agents.Delete(ctx, who, in.ID)
 	})
+
 	act(a, route.ShareAgent, func(ctx context.Context, who org.Actor, in route.ByShare) error {
 		return agents.Share(ctx, who, in.ID, in.Person)
 	})
+
 	act(a, route.UnshareAgent, func(ctx context.Context, who org.Actor, in route.ByShare) error {
 		return agents.Unshare(ctx, who, in.ID, in.Person)
 	})
+
 	act(a, route.HandOverAgent, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.HandingOver]) error {
 		return agents.HandOver(ctx, who, in.ID, in.Body.Person)
 	})
+
 	answer(a, route.ListAgentRuns, func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.Firing], error) {
 		page, err := triggers.RunsOfAgent(ctx, who, in.ID, pageAsked(in.Paging))
 		if err != nil {
@@ -67,6 +76,7 @@ func (a *API) Agents(agents *roster.Roster, triggers *trigger.Triggers) {
 		}
 		return listOf(page, firingOf), nil
 	})
+
 	answer(a, route.ListAgentForecasts, func(ctx context.Context, who org.Actor, in route.ListingByID) (wire.List[wire.Forecast], error) {
 		all, err := triggers.Forecasts(ctx, who, in.ID)
 		if err != nil {

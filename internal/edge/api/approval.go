@@ -22,12 +22,14 @@ func (a *API) Approvals(g *gate.Gate, views *view.Views) {
 		}
 		return cardOf(c), nil
 	}
+
 	decide := func(ctx context.Context, who org.Actor, seen gate.Seen, decision gate.Answer) (wire.Card, error) {
 		if err := g.Answer(ctx, who, seen, decision); err != nil {
 			return wire.Card{}, err
 		}
 		return get(ctx, who, route.ID(seen.ID))
 	}
+
 	decideAll := func(allow bool) handler[route.WithBody[wire.Batch], wire.Skipped] {
 		return func(ctx context.Context, who org.Actor, in route.WithBody[wire.Batch]) (wire.Skipped, error) {
 			skipped, err := g.AnswerAll(ctx, who, each(in.Body.Cards, seenFrom), allow, in.Body.Reason)
@@ -51,6 +53,7 @@ func (a *API) Approvals(g *gate.Gate, views *view.Views) {
 		}
 		return listOf(page, cardOf), nil
 	})
+
 	answer(a, route.GetCard, get)
 	answer(a, route.AllowCard, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[*wire.Allow]) (wire.Card, error) {
 		b := cmp.Or(in.Body, new(wire.Allow))
@@ -63,18 +66,21 @@ func (a *API) Approvals(g *gate.Gate, views *view.Views) {
 			Text:     b.Text,
 		})
 	})
+
 	answer(a, route.RejectCard, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[*wire.Reject]) (wire.Card, error) {
 		b := cmp.Or(in.Body, new(wire.Reject))
 		return decide(ctx, who, gate.Seen{ID: in.ID, Digest: b.Digest}, gate.Answer{
 			Reason: b.Reason, Remember: gate.Scope(b.Remember), Reach: policy.Reach(b.Reach),
 		})
 	})
+
 	answer(a, route.EditCard, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Edit]) (wire.Card, error) {
 		if err := g.Edit(ctx, who, gate.Seen{ID: in.ID, Digest: in.Body.Digest}, in.Body.Arguments); err != nil {
 			return wire.Card{}, err
 		}
 		return get(ctx, who, route.ID(in.ID))
 	})
+
 	answer(a, route.AllowCards, decideAll(true))
 	answer(a, route.RejectCards, decideAll(false))
 }

@@ -19,6 +19,7 @@ func (a *API) Audit(o *org.Org, views *view.Views) {
 		}
 		return listOf(page, auditEntryOf), nil
 	})
+
 	answer(a, route.VerifyAudit, func(ctx context.Context, who org.Actor, _ route.None) (wire.Verification, error) {
 		v, err := o.VerifyAudit(ctx, who)
 		if err != nil {
@@ -33,6 +34,7 @@ func (a *API) Audit(o *org.Org, views *view.Views) {
 			Problem: v.Problem,
 		}, nil
 	})
+
 	answer(a, route.WhatIf, func(ctx context.Context, who org.Actor, in route.WhatIfQuery) (wire.WhatIf, error) {
 		w, err := views.WhatIf(ctx, who, in.Level, in.Workspace, in.Person)
 		if err != nil {
@@ -51,6 +53,7 @@ func (a *API) Audit(o *org.Org, views *view.Views) {
 			Released:  replaysOf(w.Released),
 		}, nil
 	})
+
 	a.auditExport(views)
 }
 

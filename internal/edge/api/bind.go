@@ -113,9 +113,14 @@ func describe[In, Out any](r route.Route[In, Out], options ...option) huma.Opera
 
 func register[In, Out any](a *API, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
 	huma.Register(a.huma, op, handle)
-	if op.Security != nil {
+	if needsNoCredential(op) {
 		a.router.Open(patternOf(op))
 	}
+}
+
+// needsNoCredential reports whether the operation was described from a Public route.
+func needsNoCredential(op huma.Operation) bool {
+	return len(op.Security) == 1 && len(op.Security[0]) == 0
 }
 
 // registerRaw has huma read the parameters, and leaves the body and the answer to the handler.

@@ -20,9 +20,11 @@ func (a *API) Connectors(connectors *connector.Connectors) {
 		}
 		return listPart(all, in, connectorOf)
 	})
+
 	answer(a, route.ListConnectorPresets, func(_ context.Context, _ org.Actor, in route.Listing) (wire.List[wire.ConnectorPreset], error) {
 		return listPart(connector.Presets(), in, presetOf)
 	})
+
 	answer(a, route.AddConnector, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewConnector]) (wire.Connector, error) {
 		n := in.Body
 		price, err := connector.ParsePrice(n.Price)
@@ -50,6 +52,7 @@ func (a *API) Connectors(connectors *connector.Connectors) {
 		}
 		return connectorOf(info), nil
 	})
+
 	answer(a, route.GetConnector, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Connector, error) {
 		info, err := connectors.Get(ctx, who, in.ID)
 		if err != nil {
@@ -57,6 +60,7 @@ func (a *API) Connectors(connectors *connector.Connectors) {
 		}
 		return connectorOf(info), nil
 	})
+
 	answer(a, route.ChangeConnector,
 		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.ConnectorChange]) (wire.Connector, error) {
 			c := in.Body
@@ -77,9 +81,11 @@ func (a *API) Connectors(connectors *connector.Connectors) {
 			}
 			return connectorOf(info), nil
 		})
+
 	act(a, route.RemoveConnector, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return connectors.Remove(ctx, who, in.ID)
 	})
+
 	a.connectorSessions(connectors)
 	a.connectorTools(connectors)
 }
@@ -94,6 +100,7 @@ func (a *API) connectorSessions(connectors *connector.Connectors) {
 			return connectorOf(info), nil
 		}
 	}
+
 	answer(a, route.CheckConnector, check(false))
 	answer(a, route.RestartConnector, check(true))
 	answer(a, route.SignInToConnector, func(ctx context.Context, who org.Actor, in route.ByID) (wire.ConnectorSignIn, error) {
@@ -114,9 +121,11 @@ func (a *API) connectorTools(connectors *connector.Connectors) {
 			}
 			return listPart(info.Tools, in.Listing, connectorToolOf)
 		})
+
 	act(a, route.AcceptChangedTools, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Definitions]) error {
 		return connectors.Accept(ctx, who, in.ID, in.Body.Digests)
 	})
+
 	act(a, route.SetToolRule, func(ctx context.Context, who org.Actor, in route.ToolRuleToSet) error {
 		rule, err := connector.ParseRule(in.Body.When, in.Body.Class, in.Body.Price)
 		if err != nil {
@@ -124,6 +133,7 @@ func (a *API) connectorTools(connectors *connector.Connectors) {
 		}
 		return connectors.SetRule(ctx, who, in.ID, in.Tool, rule)
 	})
+
 	act(a, route.RemoveToolRule, func(ctx context.Context, who org.Actor, in route.ToolRuleToRemove) error {
 		return connectors.RemoveRule(ctx, who, in.ID, in.Tool, in.When)
 	})

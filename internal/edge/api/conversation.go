@@ -26,6 +26,7 @@ func (a *API) Conversations(chats *chat.Chats, views *view.Views, jobs *job.Jobs
 			}
 			return listOf(page, conversationOf), nil
 		})
+
 	answer(a, route.OpenConversation,
 		func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewConversation]) (wire.Conversation, error) {
 			c, err := chats.Create(ctx, who, openingFrom(in.Body))
@@ -34,6 +35,7 @@ func (a *API) Conversations(chats *chat.Chats, views *view.Views, jobs *job.Jobs
 			}
 			return conversationOf(c), nil
 		})
+
 	answer(a, route.GetConversation, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Conversation, error) {
 		c, err := chats.Get(ctx, who, in.ID)
 		if err != nil {
@@ -41,6 +43,7 @@ func (a *API) Conversations(chats *chat.Chats, views *view.Views, jobs *job.Jobs
 		}
 		return conversationOf(c), nil
 	})
+
 	answer(a, route.ChangeConversation,
 		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.ConversationChange]) (wire.Conversation, error) {
 			b := in.Body
@@ -57,9 +60,11 @@ func (a *API) Conversations(chats *chat.Chats, views *view.Views, jobs *job.Jobs
 			}
 			return conversationOf(c), nil
 		})
+
 	act(a, route.MarkConversationRead, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return chats.MarkRead(ctx, who, in.ID)
 	})
+
 	answer(a, route.ListMessages, func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.Message], error) {
 		timeline, err := views.Timeline(ctx, who, in.ID, pageAsked(in.Paging))
 		if err != nil {
@@ -80,6 +85,7 @@ func (a *API) Conversations(chats *chat.Chats, views *view.Views, jobs *job.Jobs
 		}
 		return listPart(all, in.Listing, jobOf)
 	})
+
 	act(a, route.StopJob, func(ctx context.Context, who org.Actor, in route.ByName) error {
 		return jobs.Stop(ctx, who, in.ID, in.Name)
 	})

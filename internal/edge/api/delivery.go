@@ -24,6 +24,7 @@ func (a *API) Deliveries(outbox *deliver.Outbox) {
 			Sender:   s.Sender,
 		}, nil
 	})
+
 	act(a, route.SetMailServer, func(ctx context.Context, who org.Actor, in route.WithBody[wire.MailServer]) error {
 		s := in.Body
 		return outbox.SetMailServer(ctx, who, deliver.MailSettings{
@@ -35,12 +36,15 @@ func (a *API) Deliveries(outbox *deliver.Outbox) {
 			Sender:   s.Sender,
 		})
 	})
+
 	act(a, route.RemoveMailServer, func(ctx context.Context, who org.Actor, _ route.None) error {
 		return outbox.RemoveMailServer(ctx, who)
 	})
+
 	act(a, route.SendTestMail, func(ctx context.Context, who org.Actor, in route.WithBody[wire.MailTest]) error {
 		return outbox.TestMail(ctx, who, in.Body.To)
 	})
+
 	answer(a, route.ListChannels, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Channel], error) {
 		all, err := outbox.Channels(ctx, who)
 		if err != nil {
@@ -48,6 +52,7 @@ func (a *API) Deliveries(outbox *deliver.Outbox) {
 		}
 		return listPart(all, in, func(c deliver.Channel) wire.Channel { return channelOf(c, "") })
 	})
+
 	answer(a, route.AddChannel, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewChannel]) (wire.Channel, error) {
 		c, secret, err := outbox.AddChannel(ctx, who, deliver.NewChannel{
 			Name:    in.Body.Name,
@@ -59,6 +64,7 @@ func (a *API) Deliveries(outbox *deliver.Outbox) {
 		}
 		return channelOf(c, secret), nil
 	})
+
 	answer(a, route.ChangeChannel,
 		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.ChannelChange]) (wire.Channel, error) {
 			c, secret, err := outbox.ChangeChannel(ctx, who, in.ID, in.Body.Address, in.Body.NewSecret)
@@ -67,12 +73,15 @@ func (a *API) Deliveries(outbox *deliver.Outbox) {
 			}
 			return channelOf(c, secret), nil
 		})
+
 	act(a, route.TestChannel, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return outbox.TestChannel(ctx, who, in.ID)
 	})
+
 	act(a, route.DeleteChannel, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return outbox.DeleteChannel(ctx, who, in.ID)
 	})
+
 	answer(a, route.ListDeliveries, func(ctx context.Context, who org.Actor, in route.Paging) (wire.List[wire.Delivery], error) {
 		page, err := outbox.List(ctx, who, pageAsked(in))
 		if err != nil {

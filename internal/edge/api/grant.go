@@ -23,6 +23,7 @@ func (a *API) Grants(g *gate.Gate, views *view.Views) {
 		}
 		return grantOf(shown), nil
 	}
+
 	answer(a, route.ListGrants, func(ctx context.Context, who org.Actor, in route.GrantFilter) (wire.List[wire.Grant], error) {
 		page, err := views.Grants(ctx, who, in.Everyone, pageAsked(in.Paging))
 		if err != nil {
@@ -30,6 +31,7 @@ func (a *API) Grants(g *gate.Gate, views *view.Views) {
 		}
 		return listOf(page, grantOf), nil
 	})
+
 	answer(a, route.GetGrant, get)
 	answer(a, route.IssueGrant, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewGrant]) (wire.Grant, error) {
 		b := in.Body
@@ -57,12 +59,14 @@ func (a *API) Grants(g *gate.Gate, views *view.Views) {
 		out.BindCode = issued.Code
 		return out, nil
 	})
+
 	answer(a, route.RevokeGrant, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Grant, error) {
 		if err := g.Revoke(ctx, who, in.ID); err != nil {
 			return wire.Grant{}, err
 		}
 		return get(ctx, who, in)
 	})
+
 	answer(a, route.MakeBindCode, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[*wire.NewCode]) (wire.Code, error) {
 		code, err := g.Offer(ctx, who, in.ID, policy.Environment(cmp.Or(in.Body, new(wire.NewCode)).Environment))
 		if err != nil {
@@ -70,9 +74,11 @@ func (a *API) Grants(g *gate.Gate, views *view.Views) {
 		}
 		return wire.Code{BindCode: code}, nil
 	})
+
 	act(a, route.ReleaseGrant, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return g.Release(ctx, who, in.ID)
 	})
+
 	answer(a, route.ListTools, func(_ context.Context, _ org.Actor, in route.Listing) (wire.List[wire.Tool], error) {
 		return listPart(g.AllTools(), in, toolOf)
 	})

@@ -18,6 +18,7 @@ func (a *API) Knowledge(areas *knowledge.Areas) {
 		}
 		return listPart(all, in, areaOf)
 	})
+
 	answer(a, route.CreateArea, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewArea]) (wire.Area, error) {
 		made, err := areas.Create(ctx, who, in.Body.Name)
 		if err != nil {
@@ -25,6 +26,7 @@ func (a *API) Knowledge(areas *knowledge.Areas) {
 		}
 		return areaOf(made), nil
 	})
+
 	answer(a, route.GetArea, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Area, error) {
 		d, err := areas.Get(ctx, who, in.ID)
 		if err != nil {
@@ -37,12 +39,15 @@ func (a *API) Knowledge(areas *knowledge.Areas) {
 		})
 		return shown, nil
 	})
+
 	act(a, route.ChangeArea, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.AreaChange]) error {
 		return areas.Configure(ctx, who, in.ID, in.Body.Name, in.Body.Everyone)
 	})
+
 	act(a, route.DeleteArea, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return areas.Delete(ctx, who, in.ID)
 	})
+
 	answer(a, route.UploadSource, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Upload]) (wire.Source, error) {
 		s, err := areas.Upload(ctx, who, in.ID, in.Body.Name, in.Body.Data)
 		if err != nil {
@@ -50,6 +55,7 @@ func (a *API) Knowledge(areas *knowledge.Areas) {
 		}
 		return sourceOf(s), nil
 	})
+
 	answer(a, route.AddDocumentSource,
 		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.NewDocumentSource]) (wire.Source, error) {
 			s, err := areas.Link(ctx, who, in.ID, in.Body.Record)
@@ -58,15 +64,19 @@ func (a *API) Knowledge(areas *knowledge.Areas) {
 			}
 			return sourceOf(s), nil
 		})
+
 	act(a, route.RemoveSource, func(ctx context.Context, who org.Actor, in route.ByName) error {
 		return areas.Remove(ctx, who, in.ID, in.Name)
 	})
+
 	act(a, route.ShareArea, func(ctx context.Context, who org.Actor, in route.ByNameWithBody[wire.NewAreaShare]) error {
 		return areas.Share(ctx, who, in.ID, in.Name, knowledge.Access(in.Body.Access))
 	})
+
 	act(a, route.UnshareArea, func(ctx context.Context, who org.Actor, in route.ByName) error {
 		return areas.Share(ctx, who, in.ID, in.Name, "")
 	})
+
 	answer(a, route.SearchKnowledge, func(ctx context.Context, who org.Actor, in route.KnowledgeQuery) (wire.List[wire.Passage], error) {
 		hits, err := areas.Search(ctx, who, in.Area, in.Query)
 		if err != nil {

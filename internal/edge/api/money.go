@@ -26,6 +26,7 @@ func (a *API) Money(l *ledger.Ledger) {
 			ByModel:  each(u.ByModel, spendingOf),
 		}, nil
 	})
+
 	a.balance(l)
 	a.prices(l)
 }
@@ -59,6 +60,7 @@ func (a *API) balance(l *ledger.Ledger) {
 			Left:     b.Left().String(),
 		}, nil
 	}
+
 	answer(a, route.GetBalance, read)
 	answer(a, route.ConfigureBalance,
 		func(ctx context.Context, who org.Actor, in route.WithBody[wire.BalanceChange]) (wire.Balance, error) {
@@ -67,6 +69,7 @@ func (a *API) balance(l *ledger.Ledger) {
 			}
 			return read(ctx, who, route.None{})
 		})
+
 	answer(a, route.TopUpBalance, func(ctx context.Context, who org.Actor, in route.WithBody[wire.TopUp]) (wire.Balance, error) {
 		amount, err := ledger.ParseTopUp(in.Body.Amount)
 		if err != nil {
@@ -91,6 +94,7 @@ func (a *API) prices(l *ledger.Ledger) {
 		}
 		return listPart(all, in, func(p ledger.Listing) wire.Price { return priceOf(p, currency) })
 	})
+
 	answer(a, route.SetPrice, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewPrice]) (wire.Price, error) {
 		b := in.Body
 		p, err := ledger.ParsePrice(b.Model, b.Input, b.Output, b.CacheRead, b.CacheWrite)
@@ -106,6 +110,7 @@ func (a *API) prices(l *ledger.Ledger) {
 		}
 		return priceOf(ledger.Listing{Price: p, Own: true}, currency), nil
 	})
+
 	act(a, route.RemovePrice, func(ctx context.Context, who org.Actor, in route.ByModel) error {
 		return l.RemovePrice(ctx, who, in.Model)
 	})

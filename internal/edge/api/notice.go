@@ -29,6 +29,7 @@ func (a *API) Notices(notices *notice.Notices) {
 			Alerts:     each(s.Alerts, alertOf),
 		}, nil
 	})
+
 	act(a, route.ChangeNotices, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NoticeChange]) error {
 		return notices.Configure(ctx, who, notice.Change{
 			Desktop: (*notice.When)(in.Body.Desktop),
@@ -38,6 +39,7 @@ func (a *API) Notices(notices *notice.Notices) {
 			Channel: in.Body.Channel,
 		})
 	})
+
 	answer(a, route.SendTestNotice, func(ctx context.Context, who org.Actor, _ route.None) (wire.List[wire.NoticeOutcome], error) {
 		outcomes, err := notices.Test(ctx, who)
 		if err != nil {

@@ -36,6 +36,7 @@ func (a *API) Settings(o *org.Org, workspaces *workspace.Workspaces) {
 		}
 		return shown, nil
 	}
+
 	answer(a, route.GetSettings, read)
 	answer(a, route.ChangeSettings,
 		func(ctx context.Context, who org.Actor, in route.WithBody[wire.SettingsChange]) (wire.Settings, error) {
@@ -67,6 +68,7 @@ func (a *API) Credentials(o *org.Org, url string) {
 	answer(a, route.GetMe, func(_ context.Context, who org.Actor, _ route.None) (wire.Actor, error) {
 		return wire.Actor{ID: who.ID, Name: who.Name, Email: who.Email, Role: string(who.Role), Agent: !who.Human}, nil
 	})
+
 	answer(a, route.MakeSignInLink, func(ctx context.Context, who org.Actor, _ route.None) (wire.Link, error) {
 		code, err := o.NewLink(ctx, who)
 		if err != nil {
@@ -74,6 +76,7 @@ func (a *API) Credentials(o *org.Org, url string) {
 		}
 		return wire.Link{URL: url + "/signin?code=" + code, ExpiresAt: time.Now().Add(org.LinkLife).UTC()}, nil
 	})
+
 	answer(a, route.ListCredentials, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Credential], error) {
 		all, err := o.Credentials(ctx, who)
 		if err != nil {
@@ -81,6 +84,7 @@ func (a *API) Credentials(o *org.Org, url string) {
 		}
 		return listPart(all, in, credentialOf)
 	})
+
 	answer(a, route.MakeToken, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewToken]) (wire.Credential, error) {
 		c, secret, err := o.NewToken(ctx, who, org.CredentialKind(in.Body.Kind), in.Body.Name)
 		if err != nil {
@@ -90,6 +94,7 @@ func (a *API) Credentials(o *org.Org, url string) {
 		made.Secret = secret
 		return made, nil
 	})
+
 	act(a, route.RevokeCredential, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return o.Revoke(ctx, who, in.ID)
 	})

@@ -20,6 +20,7 @@ func (a *API) People(o *org.Org, url string) {
 			Mailed:    p.Mailed,
 		}
 	}
+
 	answer(a, route.ListPeople, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Person], error) {
 		all, err := o.People(ctx, who)
 		if err != nil {
@@ -27,6 +28,7 @@ func (a *API) People(o *org.Org, url string) {
 		}
 		return listPart(all, in, listedPersonOf)
 	})
+
 	answer(a, route.InvitePerson, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewPerson]) (wire.PersonLink, error) {
 		invitation, err := o.Invite(ctx, who, in.Body.Name, in.Body.Email, org.Role(in.Body.Role))
 		if err != nil {
@@ -34,6 +36,7 @@ func (a *API) People(o *org.Org, url string) {
 		}
 		return linkOf(invitation), nil
 	})
+
 	answer(a, route.ChangePerson, func(ctx context.Context, who org.Actor, in route.PersonToChange) (wire.Person, error) {
 		c := in.Body
 		p, err := o.ChangePerson(ctx, who, in.Person, org.PersonChange{
@@ -46,6 +49,7 @@ func (a *API) People(o *org.Org, url string) {
 		}
 		return personOf(p), nil
 	})
+
 	answer(a, route.RenewInvitation, func(ctx context.Context, who org.Actor, in route.ByPerson) (wire.PersonLink, error) {
 		invitation, err := o.RenewInvitation(ctx, who, in.Person)
 		if err != nil {
@@ -53,9 +57,11 @@ func (a *API) People(o *org.Org, url string) {
 		}
 		return linkOf(invitation), nil
 	})
+
 	act(a, route.RevokeInvitation, func(ctx context.Context, who org.Actor, in route.ByPerson) error {
 		return o.RevokeInvitation(ctx, who, in.Person)
 	})
+
 	answer(a, route.MakeResetLink, func(ctx context.Context, who org.Actor, in route.ByPerson) (wire.PersonLink, error) {
 		reset, err := o.NewReset(ctx, who, in.Person)
 		if err != nil {
@@ -63,9 +69,11 @@ func (a *API) People(o *org.Org, url string) {
 		}
 		return linkOf(reset), nil
 	})
+
 	act(a, route.HandOverOrg, func(ctx context.Context, who org.Actor, in route.WithBody[wire.HandOver]) error {
 		return o.HandOver(ctx, who, in.Body.Person, in.Body.Confirm)
 	})
+
 	a.account(o)
 	a.signInProvider(o, url)
 }
@@ -98,9 +106,11 @@ func (a *API) account(o *org.Org) {
 		}
 		return personOf(p), nil
 	})
+
 	act(a, route.SetPassword, func(ctx context.Context, who org.Actor, in route.WithBody[wire.PasswordChange]) error {
 		return o.SetPassword(ctx, who, in.Body.Current, in.Body.Password)
 	})
+
 	answer(a, route.SignIn, func(ctx context.Context, _ org.Actor, in route.WithBody[wire.SignIn]) (wire.Credential, error) {
 		session, err := signIn(ctx, o, in.Body)
 		if err != nil {
@@ -138,6 +148,7 @@ func (a *API) signInProvider(o *org.Org, url string) {
 			RedirectURL: url + org.CallbackPath,
 		}, nil
 	}
+
 	answer(a, route.GetSignInProvider, read)
 	answer(a, route.SetSignInProvider, func(ctx context.Context, who org.Actor, in route.WithBody[wire.OIDCSetup]) (wire.OIDC, error) {
 		s := in.Body
@@ -154,6 +165,7 @@ func (a *API) signInProvider(o *org.Org, url string) {
 		}
 		return read(ctx, who, route.None{})
 	})
+
 	act(a, route.RemoveSignInProvider, func(ctx context.Context, who org.Actor, _ route.None) error {
 		return o.RemoveProvider(ctx, who)
 	})

@@ -18,10 +18,12 @@ func (a *API) Protection(o *org.Org) {
 		}
 		return wire.Protection{Kinds: each(p.Kinds, asString), Patterns: p.Patterns, NoMail: p.NoMail}, nil
 	})
+
 	act(a, route.SetProtection, func(ctx context.Context, who org.Actor, in route.WithBody[wire.Protection]) error {
 		kinds := each(in.Body.Kinds, func(name string) pii.Kind { return pii.Kind(name) })
 		return o.Protect(ctx, who, org.Protection{Kinds: kinds, Patterns: in.Body.Patterns, NoMail: in.Body.NoMail})
 	})
+
 	answer(a, route.TryProtection, func(ctx context.Context, who org.Actor, in route.WithBody[wire.Sample]) (wire.Sample, error) {
 		masked, err := o.TryProtection(ctx, who, in.Body.Text)
 		if err != nil {

@@ -22,6 +22,7 @@ func (a *API) Providers(providers *provider.Providers, prices *ledger.Ledger) {
 		}
 		return listPart(all, in, providerOf)
 	})
+
 	act(a, route.SetUpProvider, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.ProviderSetup]) error {
 		s := in.Body
 		return providers.Save(ctx, who, provider.Setup{
@@ -32,9 +33,11 @@ func (a *API) Providers(providers *provider.Providers, prices *ledger.Ledger) {
 			ContextTokens: s.ContextTokens,
 		})
 	})
+
 	act(a, route.RemoveProvider, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return providers.Remove(ctx, who, in.ID)
 	})
+
 	answer(a, route.ListProviderModels, func(ctx context.Context, who org.Actor, in route.ListingByID) (wire.List[wire.Model], error) {
 		entries, err := providers.Models(ctx, who, in.ID)
 		if err != nil {

@@ -9,8 +9,6 @@ import (
 	"remit/internal/edge/wire/route"
 	"remit/internal/tools/record"
 	"remit/internal/tools/record/sheet"
-	"remit/internal/undo"
-	"remit/internal/work/tool"
 )
 
 // Records adds the routes of documents, tables and views.
@@ -70,6 +68,7 @@ func (a *API) recordLibrary(records *record.Records) {
 		}
 		return listRecords(ctx, records, all, in.Listing)
 	})
+
 	answer(a, route.CreateRecord, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.NewRecord]) (wire.Record, error) {
 		n := in.Body
 		r, err := records.Create(ctx, who, in.ID, record.New{
@@ -84,6 +83,7 @@ func (a *API) recordLibrary(records *record.Records) {
 		}
 		return recordOf(ctx, records, r)
 	})
+
 	answer(a, route.GetRecord, func(ctx context.Context, who org.Actor, in route.RecordQuery) (wire.RecordContent, error) {
 		shown, err := records.Get(ctx, who, in.ID, policy.Environment(in.Environment), record.Query{
 			Search:     in.Search,
@@ -100,6 +100,7 @@ func (a *API) recordLibrary(records *record.Records) {
 		}
 		return contentOf(r, shown), nil
 	})
+
 	answer(a, route.DeleteRecord, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Record, error) {
 		r, err := records.Delete(ctx, who, in.ID)
 		if err != nil {
@@ -107,6 +108,7 @@ func (a *API) recordLibrary(records *record.Records) {
 		}
 		return recordOf(ctx, records, r)
 	})
+
 	act(a, route.EmptyBin, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Selection]) error {
 		return records.EmptyBin(ctx, who, in.ID, in.Body.Records)
 	})
@@ -121,6 +123,7 @@ func (a *API) recordHistory(records *record.Records) {
 			}
 			return listOf(page, versionOf), nil
 		})
+
 	answer(a, route.GetRecordVersion, func(ctx context.Context, who org.Actor, in route.ByVersion) (wire.RecordVersion, error) {
 		e, diff, err := records.Version(ctx, who, in.ID, in.Number)
 		if err != nil {
@@ -130,6 +133,7 @@ func (a *API) recordHistory(records *record.Records) {
 		v.Difference = new(differenceOf(diff))
 		return v, nil
 	})
+
 	answer(a, route.RestoreRecord, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Restore]) (wire.Record, error) {
 		r, err := records.Restore(ctx, who, in.ID, in.Body.Version)
 		if err != nil {
@@ -147,6 +151,7 @@ func (a *API) recordEditing(records *record.Records) {
 		}
 		return recordOf(ctx, records, r)
 	})
+
 	answer(a, route.SaveDocument, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.TextEdit]) (wire.Record, error) {
 		r, _, err := records.Save(ctx, who, in.ID, record.Edit(in.Body))
 		if err != nil {
@@ -154,6 +159,7 @@ func (a *API) recordEditing(records *record.Records) {
 		}
 		return recordOf(ctx, records, r)
 	})
+
 	answer(a, route.EditRows, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.RowEdits]) (wire.Record, error) {
 		edits := each(in.Body.Rows, func(e wire.RowEdit) record.RowEdit { return record.RowEdit(e) })
 		r, err := records.EditRows(ctx, who, in.ID, in.Body.Base, edits)
@@ -162,6 +168,7 @@ func (a *API) recordEditing(records *record.Records) {
 		}
 		return recordOf(ctx, records, r)
 	})
+
 	answer(a, route.ChangeView, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.View]) (wire.Record, error) {
 		r, err := records.SetView(ctx, who, in.ID, viewFrom(in.Body))
 		if err != nil {
@@ -169,6 +176,7 @@ func (a *API) recordEditing(records *record.Records) {
 		}
 		return recordOf(ctx, records, r)
 	})
+
 	answer(a, route.SetColumns, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.NewColumns]) (wire.Review, error) {
 		plan, err := records.SetColumns(ctx, who, in.ID, each(in.Body.Columns, columnEditFrom), in.Body.Digest)
 		if err != nil {
@@ -176,6 +184,7 @@ func (a *API) recordEditing(records *record.Records) {
 		}
 		return planOf(plan), nil
 	})
+
 	answer(a, route.ImportTable, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Import]) (wire.Review, error) {
 		im := in.Body
 		options := record.Import{Name: im.Name, Append: im.Append, Options: sheet.Options(im.Options)}
@@ -196,6 +205,7 @@ func (a *API) recordPublishing(records *record.Records) {
 		}
 		return reviewOf(review), nil
 	})
+
 	answer(a, route.UnpublishRecord, func(ctx context.Context, who org.Actor, in route.ByPublication) (wire.Record, error) {
 		r, err := records.Remove(ctx, who, in.ID, policy.Environment(in.Environment))
 		if err != nil {
@@ -203,6 +213,7 @@ func (a *API) recordPublishing(records *record.Records) {
 		}
 		return recordOf(ctx, records, r)
 	})
+
 	answer(a, route.ReplaceRecordLinks, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Record, error) {
 		r, err := records.NewLinks(ctx, who, in.ID)
 		if err != nil {
@@ -210,6 +221,7 @@ func (a *API) recordPublishing(records *record.Records) {
 		}
 		return recordOf(ctx, records, r)
 	})
+
 	answer(a, route.ListConversationRecords,
 		func(ctx context.Context, who org.Actor, in route.ListingByID) (wire.List[wire.Record], error) {
 			all, err := records.Touched(ctx, who, in.ID)
@@ -218,6 +230,7 @@ func (a *API) recordPublishing(records *record.Records) {
 			}
 			return listRecords(ctx, records, all, in.Listing)
 		})
+
 	answer(a, route.DiscardDrafts, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Selection]) (wire.Review, error) {
 		review, err := records.Discard(ctx, who, in.ID, in.Body.Records, in.Body.Digest)
 		if err != nil {
@@ -235,6 +248,7 @@ func (a *API) recordGuests(records *record.Records) {
 		}
 		return listPart(all, in.Listing, guestOf)
 	})
+
 	answer(a, route.InviteGuest, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.NewGuest]) (wire.Guest, error) {
 		n := in.Body
 		g, link, err := records.Invite(ctx, who, in.ID, record.Invitation{
@@ -250,124 +264,8 @@ func (a *API) recordGuests(records *record.Records) {
 		invited.Link = link
 		return invited, nil
 	})
+
 	act(a, route.RevokeGuest, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return records.Revoke(ctx, who, in.ID)
 	})
-}
-
-func guestOf(g record.Guest) wire.Guest {
-	return wire.Guest{
-		ID:          g.ID,
-		Name:        g.Name,
-		Records:     each(g.Records, asString),
-		Environment: string(g.Environment),
-		State:       g.State(),
-		ExpiresAt:   g.ExpiresAt.Time,
-	}
-}
-
-func columnEditFrom(c wire.Column) record.ColumnEdit {
-	return record.ColumnEdit{
-		Column: sheet.Column{Name: c.Name, Type: sheet.Type(c.Type), Choices: c.Choices, Table: c.Table},
-		Was:    c.Was,
-	}
-}
-
-func viewFrom(v wire.View) record.View {
-	return record.View{
-		Table:   v.Table,
-		GroupBy: v.GroupBy,
-		Show:    v.Show,
-		Charts:  each(v.Charts, func(c wire.Chart) record.Chart { return record.Chart(c) }),
-	}
-}
-
-func contentOf(r wire.Record, s record.Shown) wire.RecordContent {
-	row := func(r record.Row) wire.Row { return wire.Row(r) }
-	groups := func(all []record.Group) []wire.Group {
-		return each(all, func(g record.Group) wire.Group {
-			return wire.Group{Name: g.Name, Value: g.Figure(), Cards: each(g.Cards, row)}
-		})
-	}
-	c := s.Content
-	out := wire.RecordContent{
-		Record:      r,
-		Environment: string(s.Environment),
-		Absent:      c.Absent(),
-		Text:        c.Text,
-		Original:    c.Original,
-		Language:    c.Language,
-		RowCount:    c.Grid.Rows,
-		Rows:        each(s.Rows.Items, row),
-		Next:        s.Rows.Next,
-		Lanes:       groups(s.Drawing.Lanes),
-		Charts:      each(s.Drawing.Charts, groups),
-		Problem:     s.Drawing.Problem,
-		Columns: each(c.Grid.Columns, func(c sheet.Column) wire.Column {
-			return wire.Column{Name: c.Name, Type: string(c.Type), Choices: c.Choices, Table: c.Table}
-		}),
-	}
-	if v := c.View; v.Table != "" {
-		out.View = &wire.View{
-			Table:   v.Table,
-			GroupBy: v.GroupBy,
-			Show:    v.Show,
-			Charts:  each(v.Charts, func(c record.Chart) wire.Chart { return wire.Chart(c) }),
-		}
-	}
-	return out
-}
-
-func versionOf(e record.Entry) wire.RecordVersion {
-	return wire.RecordVersion{
-		Number:      e.Number,
-		Environment: string(e.Environment),
-		Summary:     e.Summary,
-		Author:      e.Author,
-		AI:          e.ByAgent(),
-		Turn:        e.TurnID,
-		CreatedAt:   e.CreatedAt.Time,
-	}
-}
-
-func differenceOf(d record.Difference) wire.Difference {
-	return wire.Difference{
-		Record:      d.Record,
-		Kind:        d.Kind,
-		Environment: string(d.Environment),
-		Facts:       each(d.Facts, asString),
-		Warnings:    each(d.Warnings, asString),
-		More:        d.More,
-		Fields:      each(d.Fields, func(f tool.Field) wire.Field { return wire.Field(f) }),
-	}
-}
-
-func planOf(p record.Plan) wire.Review {
-	return wire.Review{
-		Differences: []wire.Difference{differenceOf(p.Difference)},
-		Digest:      p.Digest,
-		Done:        p.Record.ID != "",
-		Record:      p.Record.ID,
-	}
-}
-
-func reviewOf(v record.Review) wire.Review {
-	return wire.Review{Differences: each(v.Differences, differenceOf), Digest: v.Digest, Done: v.Done, Pages: v.Pages}
-}
-
-func recordChangeOf(row undo.RecordRow) wire.RecordChange {
-	c := wire.RecordChange{
-		ID:          row.ID(),
-		Record:      row.RecordID,
-		Name:        row.Name,
-		Environment: string(row.Environment),
-		Action:      string(row.Action),
-		Ticked:      row.Ticked,
-		Conflict:    row.Conflict,
-		Problem:     row.Problem,
-	}
-	if row.Difference.Record != "" {
-		c.Difference = new(differenceOf(row.Difference))
-	}
-	return c
 }

@@ -34,6 +34,7 @@ func (a *API) recordFiles(records *record.Records) {
 		edge.ServeImage(w, r, image, err)
 		return nil
 	})
+
 	download(a, route.ExportRecord, []string{"text/*"}, func(w http.ResponseWriter, r *http.Request, in route.RecordExport) error {
 		descending, err := strconv.ParseBool(cmp.Or(in.Descending, "false"))
 		if err != nil {
@@ -44,6 +45,7 @@ func (a *API) recordFiles(records *record.Records) {
 		edge.ServeExport(w, r, file, err)
 		return nil
 	})
+
 	download(a, route.GetAgentExport, []string{"text/csv"}, func(w http.ResponseWriter, r *http.Request, in route.AgentExport) error {
 		file, err := records.Exported(r.Context(), edge.Actor(r.Context()), in.ID)
 		edge.ServeExport(w, r, file, err)

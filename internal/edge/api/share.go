@@ -18,15 +18,19 @@ func (a *API) Shares(workspaces *workspace.Workspaces) {
 		}
 		return listPart(all, in.Listing, shareOf)
 	})
+
 	act(a, route.ShareWorkspace, func(ctx context.Context, who org.Actor, in route.ShareToSet) error {
 		return workspaces.Share(ctx, who, in.ID, in.Person, workspace.Access(in.Body.Access))
 	})
+
 	act(a, route.UnshareWorkspace, func(ctx context.Context, who org.Actor, in route.ByShare) error {
 		return workspaces.Unshare(ctx, who, in.ID, in.Person)
 	})
+
 	act(a, route.HandOverWorkspace, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.HandOver]) error {
 		return workspaces.HandOver(ctx, who, in.ID, in.Body.Person, in.Body.Confirm)
 	})
+
 	answer(a, route.ListOrphanedWorkspaces, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Workspace], error) {
 		all, err := workspaces.Orphans(ctx, who)
 		if err != nil {
@@ -34,6 +38,7 @@ func (a *API) Shares(workspaces *workspace.Workspaces) {
 		}
 		return listPart(all, in, workspaceOf)
 	})
+
 	act(a, route.TakeOverWorkspace, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return workspaces.TakeOver(ctx, who, in.ID)
 	})

@@ -21,6 +21,7 @@ func (a *API) System(s edge.System, providers *provider.Providers) {
 			Skipped: each(s.Sandbox.Skipped, asString),
 		}}, nil
 	})
+
 	act(a, route.StopServer, func(_ context.Context, who org.Actor, _ route.None) error { return s.Stop(who) })
 	act(a, route.OfferProviderVariables, func(_ context.Context, who org.Actor, in route.WithBody[wire.Environment]) error {
 		return providers.Offer(who, provider.Environment(in.Body))

@@ -22,23 +22,28 @@ func (a *API) Triggers(triggers *trigger.Triggers, url string) {
 		}
 		return listOf(page, func(t trigger.Shown) wire.Trigger { return triggerOf(t, url) }), nil
 	})
+
 	answer(a, route.AddTrigger, func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewTrigger]) (wire.Trigger, error) {
 		return h.save(ctx, who, "", in.Body)
 	})
+
 	answer(a, route.GetTrigger, h.get)
 	answer(a, route.ReplaceTrigger,
 		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.TriggerSetup]) (wire.Trigger, error) {
 			return h.save(ctx, who, in.ID, wire.NewTrigger{TriggerSetup: in.Body})
 		})
+
 	act(a, route.DeleteTrigger, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return triggers.Delete(ctx, who, in.ID)
 	})
+
 	answer(a, route.PauseTrigger, h.setPaused(true))
 	answer(a, route.ResumeTrigger, h.setPaused(false))
 	answer(a, route.RotateWebhookSecret, h.rotateSecret)
 	act(a, route.HandOverTrigger, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.HandingOver]) error {
 		return triggers.HandOver(ctx, who, in.ID, in.Body.Person)
 	})
+
 	answer(a, route.RunTrigger, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Firing, error) {
 		r, err := triggers.RunNow(ctx, who, in.ID, "")
 		if err != nil {
@@ -46,6 +51,7 @@ func (a *API) Triggers(triggers *trigger.Triggers, url string) {
 		}
 		return firingOf(r), nil
 	})
+
 	answer(a, route.ListTriggerRuns, func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.Firing], error) {
 		page, err := triggers.Runs(ctx, who, in.ID, pageAsked(in.Paging))
 		if err != nil {
@@ -53,6 +59,7 @@ func (a *API) Triggers(triggers *trigger.Triggers, url string) {
 		}
 		return listOf(page, firingOf), nil
 	})
+
 	answer(a, route.PreviewSchedule, func(_ context.Context, _ org.Actor, in route.ScheduleQuery) (wire.Outlook, error) {
 		o, err := triggers.Foresee(trigger.Setup{
 			Schedule: in.Schedule,
@@ -65,6 +72,7 @@ func (a *API) Triggers(triggers *trigger.Triggers, url string) {
 		}
 		return wire.Outlook(o), nil
 	})
+
 	answer(a, route.ReceiveWebhook, h.receive, bodyLimit(trigger.MaxPayload+1)) // huma refuses a body that reaches its limit
 	a.huma.OpenAPI().Paths[route.ReceiveWebhook.Path()].Post.RequestBody.Required = false
 }

@@ -42,9 +42,11 @@ func (a *API) Turns(agents *agent.Agent, runs *run.Engine, views *view.Views) {
 		}
 		return turnOf(view.Turn{Run: r}), nil
 	})
+
 	act(a, route.AddInstruction, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Instruction]) error {
 		return agents.Instruct(ctx, who, in.ID, in.Body.Text)
 	})
+
 	answer(a, route.GetTurn, func(ctx context.Context, who org.Actor, in route.TurnQuery) (wire.Turn, error) {
 		t, err := views.Turn(ctx, who, in.ID, in.From)
 		if err != nil {
@@ -52,9 +54,11 @@ func (a *API) Turns(agents *agent.Agent, runs *run.Engine, views *view.Views) {
 		}
 		return turnOf(t), nil
 	})
+
 	act(a, route.StopTurn, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return runs.Stop(ctx, who, in.ID)
 	})
+
 	answer(a, route.AskAgain, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Turn, error) {
 		r, err := agents.AskAgain(ctx, who, in.ID)
 		if err != nil {
@@ -62,6 +66,7 @@ func (a *API) Turns(agents *agent.Agent, runs *run.Engine, views *view.Views) {
 		}
 		return turnOf(view.Turn{Run: r}), nil
 	})
+
 	answer(a, route.GetMessage, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Message, error) {
 		e, err := views.Entry(ctx, who, in.ID)
 		if err != nil {
@@ -69,6 +74,7 @@ func (a *API) Turns(agents *agent.Agent, runs *run.Engine, views *view.Views) {
 		}
 		return messageOf(e), nil
 	})
+
 	answer(a, route.GetCall, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Call, error) {
 		c, err := views.Call(ctx, who, in.ID)
 		if err != nil {
@@ -85,6 +91,7 @@ func (a *API) Attachments(chats *chat.Chats, views *view.Views) {
 		serveFile(w, r)
 		return nil
 	})
+
 	download(a, route.GetResultPicture, []string{"image/*"}, func(w http.ResponseWriter, r *http.Request, in route.ByImage) error {
 		c, err := views.Call(r.Context(), edge.Actor(r.Context()), in.ID)
 		if err != nil {

@@ -22,6 +22,7 @@ func (a *API) Undo(keeper *undo.Keeper) {
 		}
 		return listOf(page, pastTurnOf), nil
 	})
+
 	answer(a, route.GetTurnResults, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Results, error) {
 		r, err := keeper.Results(ctx, who, in.ID)
 		if err != nil {
@@ -29,6 +30,7 @@ func (a *API) Undo(keeper *undo.Keeper) {
 		}
 		return resultsOf(r), nil
 	})
+
 	answer(a, route.PreviewUndo, func(ctx context.Context, who org.Actor, in route.WithBody[wire.UndoRequest]) (wire.UndoPreview, error) {
 		p, err := keeper.Preview(ctx, who, undo.Request(in.Body))
 		if err != nil {
@@ -36,6 +38,7 @@ func (a *API) Undo(keeper *undo.Keeper) {
 		}
 		return undoPreviewOf(p), nil
 	})
+
 	answer(a, route.Undo, func(ctx context.Context, who org.Actor, in route.WithBody[wire.UndoRequest]) (wire.Undo, error) {
 		u, err := keeper.Undo(ctx, who, undo.Request(in.Body))
 		if err != nil {
@@ -43,6 +46,7 @@ func (a *API) Undo(keeper *undo.Keeper) {
 		}
 		return undoOf(u), nil
 	})
+
 	answer(a, route.ListUndos, func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.Undo], error) {
 		page, err := keeper.History(ctx, who, in.ID, pageAsked(in.Paging))
 		if err != nil {
@@ -108,6 +112,7 @@ func (a *API) savedFiles(keeper *undo.Keeper) {
 		file.Children = each(l.Children, savedFileOf)
 		return file, nil
 	})
+
 	answer(a, route.ListFileVersions, func(ctx context.Context, who org.Actor, in route.FileQuery) (wire.List[wire.FileVersion], error) {
 		page, err := keeper.FileVersions(ctx, who, undo.FileQuery{
 			WorkspaceID: in.ID,
@@ -119,6 +124,7 @@ func (a *API) savedFiles(keeper *undo.Keeper) {
 		}
 		return listOf(page, fileVersionOf), nil
 	})
+
 	answer(a, route.RestoreFiles,
 		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.RestoreFiles]) (wire.Restored, error) {
 			done, err := keeper.Restore(ctx, who, in.ID, in.Body.Paths)

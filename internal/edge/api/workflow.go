@@ -22,6 +22,7 @@ func (a *API) Workflows(workflows *workflow.Workflows, triggers *trigger.Trigger
 		}
 		return listPart(all, in.Listing, workflowNameOf)
 	})
+
 	answer(a, route.ApplyWorkflow, func(ctx context.Context, who org.Actor, in route.WithBody[wire.WorkflowFile]) (wire.Workflow, error) {
 		draft, err := workflows.Apply(ctx, who, in.Body.Workspace, in.Body.YAML)
 		if err != nil {
@@ -29,6 +30,7 @@ func (a *API) Workflows(workflows *workflow.Workflows, triggers *trigger.Trigger
 		}
 		return workflowOf(draft), nil
 	})
+
 	answer(a, route.GetWorkflow, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Workflow, error) {
 		draft, err := workflows.Get(ctx, who, in.ID)
 		if err != nil {
@@ -36,6 +38,7 @@ func (a *API) Workflows(workflows *workflow.Workflows, triggers *trigger.Trigger
 		}
 		return workflowOf(draft), nil
 	})
+
 	answer(a, route.SaveWorkflowDraft,
 		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.WorkflowDraft]) (wire.Workflow, error) {
 			draft, err := workflows.SaveDraft(ctx, who, in.ID, in.Body.Revision, in.Body.YAML)
@@ -44,12 +47,14 @@ func (a *API) Workflows(workflows *workflow.Workflows, triggers *trigger.Trigger
 			}
 			return workflowOf(draft), nil
 		})
+
 	act(a, route.DeleteWorkflow, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		if err := workflows.MustExist(ctx, who, in.ID); err != nil {
 			return err
 		}
 		return triggers.Delete(ctx, who, in.ID)
 	})
+
 	schedule := func(ctx context.Context, who org.Actor, id string, s wire.WorkflowSchedule) (wire.Trigger, error) {
 		if err := triggers.Schedule(ctx, who, id, s.Schedule, s.Zone, s.Input); err != nil {
 			return wire.Trigger{}, err
@@ -60,16 +65,20 @@ func (a *API) Workflows(workflows *workflow.Workflows, triggers *trigger.Trigger
 		}
 		return triggerOf(t, url), nil
 	}
+
 	answer(a, route.ScheduleWorkflow,
 		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.WorkflowSchedule]) (wire.Trigger, error) {
 			return schedule(ctx, who, in.ID, in.Body)
 		})
+
 	answer(a, route.RemoveWorkflowSchedule, func(ctx context.Context, who org.Actor, in route.ByID) (wire.Trigger, error) {
 		return schedule(ctx, who, in.ID, wire.WorkflowSchedule{})
 	})
+
 	act(a, route.CloseWorkflowWebhook, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return triggers.CloseWebhook(ctx, who, in.ID)
 	})
+
 	a.workflowVersions(workflows)
 	a.workflowRuns(workflows, triggers)
 }
@@ -83,6 +92,7 @@ func (a *API) workflowVersions(workflows *workflow.Workflows) {
 			}
 			return workflowOf(draft), nil
 		})
+
 	answer(a, route.ListWorkflowVersions,
 		func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.WorkflowVersion], error) {
 			page, err := workflows.Versions(ctx, who, in.ID, pageAsked(in.Paging))
@@ -91,6 +101,7 @@ func (a *API) workflowVersions(workflows *workflow.Workflows) {
 			}
 			return listOf(page, workflowVersionOf), nil
 		})
+
 	answer(a, route.GetWorkflowVersion, func(ctx context.Context, who org.Actor, in route.ByVersion) (wire.WorkflowVersion, error) {
 		v, err := workflows.Version(ctx, who, in.ID, in.Number)
 		if err != nil {
@@ -98,6 +109,7 @@ func (a *API) workflowVersions(workflows *workflow.Workflows) {
 		}
 		return workflowVersionOf(v), nil
 	})
+
 	answer(a, route.RestoreWorkflowVersion, func(ctx context.Context, who org.Actor, in route.ByVersion) (wire.Workflow, error) {
 		draft, err := workflows.Restore(ctx, who, in.ID, in.Number)
 		if err != nil {
@@ -105,6 +117,7 @@ func (a *API) workflowVersions(workflows *workflow.Workflows) {
 		}
 		return workflowOf(draft), nil
 	})
+
 	answer(a, route.CompareWorkflowVersions, func(ctx context.Context, who org.Actor, in route.VersionPair) (wire.WorkflowDiff, error) {
 		diff, err := workflows.Compare(ctx, who, in.ID, in.From, in.To)
 		if err != nil {
@@ -126,6 +139,7 @@ func (a *API) workflowRuns(workflows *workflow.Workflows, triggers *trigger.Trig
 			}
 			return listedRunOf(r), nil
 		})
+
 	answer(a, route.ListWorkflowRuns, func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.WorkflowRun], error) {
 		if err := workflows.MustExist(ctx, who, in.ID); err != nil {
 			return wire.List[wire.WorkflowRun]{}, err
@@ -136,6 +150,7 @@ func (a *API) workflowRuns(workflows *workflow.Workflows, triggers *trigger.Trig
 		}
 		return listOf(page, listedRunOf), nil
 	})
+
 	answer(a, route.GetWorkflowRun, func(ctx context.Context, who org.Actor, in route.ByID) (wire.WorkflowRun, error) {
 		r, err := workflows.Run(ctx, who, in.ID)
 		if err != nil {
@@ -158,6 +173,7 @@ func (a *API) workflowRuns(workflows *workflow.Workflows, triggers *trigger.Trig
 			EndedAt:      r.EndedAt.Time,
 		}, nil
 	})
+
 	answer(a, route.ListRunSteps, func(ctx context.Context, who org.Actor, in route.PagingByID) (wire.List[wire.WorkflowStep], error) {
 		page, err := workflows.RunSteps(ctx, who, in.ID, pageAsked(in.Paging))
 		if err != nil {

@@ -21,6 +21,7 @@ func (a *API) Workspaces(workspaces *workspace.Workspaces, keeper *undo.Keeper) 
 		}
 		return workspaceOf(w), nil
 	}
+
 	answer(a, route.ListWorkspaces, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Workspace], error) {
 		all, err := workspaces.Seats(ctx, who)
 		if err != nil {
@@ -28,6 +29,7 @@ func (a *API) Workspaces(workspaces *workspace.Workspaces, keeper *undo.Keeper) 
 		}
 		return listPart(all, in, workspaceOf)
 	})
+
 	answer(a, route.OpenWorkspace, func(ctx context.Context, who org.Actor, in route.WithBody[wire.OpenWorkspace]) (wire.Workspace, error) {
 		w, err := workspaces.Open(ctx, who, in.Body.Folder, workspace.Shell{Path: in.Body.Path, Variables: in.Body.Shell})
 		if err != nil {
@@ -35,6 +37,7 @@ func (a *API) Workspaces(workspaces *workspace.Workspaces, keeper *undo.Keeper) 
 		}
 		return get(ctx, who, route.ID(w.ID))
 	})
+
 	answer(a, route.MakeManagedWorkspace,
 		func(ctx context.Context, who org.Actor, in route.WithBody[wire.NewWorkspace]) (wire.Workspace, error) {
 			w, err := workspaces.Manage(ctx, who, in.Body.Name)
@@ -43,6 +46,7 @@ func (a *API) Workspaces(workspaces *workspace.Workspaces, keeper *undo.Keeper) 
 			}
 			return get(ctx, who, route.ID(w.ID))
 		})
+
 	answer(a, route.GetWorkspace, get)
 	answer(a, route.ChangeWorkspace,
 		func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.WorkspaceChange]) (wire.Workspace, error) {
@@ -51,15 +55,18 @@ func (a *API) Workspaces(workspaces *workspace.Workspaces, keeper *undo.Keeper) 
 			}
 			return get(ctx, who, route.ID(in.ID))
 		})
+
 	answer(a, route.MoveWorkspace, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[wire.Move]) (wire.Workspace, error) {
 		if err := keeper.Move(ctx, who, workspaces, in.ID, workspace.Move(in.Body)); err != nil {
 			return wire.Workspace{}, err
 		}
 		return get(ctx, who, route.ID(in.ID))
 	})
+
 	act(a, route.RemoveWorkspace, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		return workspaces.Remove(ctx, who, in.ID)
 	})
+
 	a.variables(workspaces)
 	a.rules(workspaces)
 }
@@ -72,6 +79,7 @@ func (a *API) variables(workspaces *workspace.Workspaces) {
 		}
 		return listPart(all, in.Listing, variableOf)
 	})
+
 	act(a, route.SetVariable, func(ctx context.Context, who org.Actor, in route.ByNameWithBody[wire.Value]) error {
 		return workspaces.SetVariable(ctx, who, workspace.Variable{
 			WorkspaceID: in.ID,
@@ -80,6 +88,7 @@ func (a *API) variables(workspaces *workspace.Workspaces) {
 			Secret:      in.Body.Secret,
 		})
 	})
+
 	act(a, route.RemoveVariable, func(ctx context.Context, who org.Actor, in route.ByName) error {
 		return workspaces.RemoveVariable(ctx, who, in.ID, in.Name)
 	})
@@ -93,10 +102,12 @@ func (a *API) rules(workspaces *workspace.Workspaces) {
 		}
 		return listPart(all, in.Listing, ruleOf)
 	})
+
 	act(a, route.RemoveAllRules, func(ctx context.Context, who org.Actor, in route.ByID) error {
 		_, err := workspaces.ForgetAll(ctx, who, in.ID)
 		return err
 	})
+
 	act(a, route.RemoveRule, func(ctx context.Context, who org.Actor, in route.ByName) error {
 		return workspaces.Forget(ctx, who, in.ID, in.Name)
 	})

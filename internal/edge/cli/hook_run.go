@@ -47,7 +47,7 @@ func runHook(cmd *cobra.Command, c *hook.Client, keepPrompts bool) error {
 	if err != nil {
 		return errors.Join(err, h.print(event.Undecided(err)))
 	}
-	if answer := event.Passed(c); answer != nil {
+	if answer := event.LeftToOwnHook(c); answer != nil {
 		return h.print(answer)
 	}
 	limit := hook.Briefly

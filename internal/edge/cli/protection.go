@@ -17,6 +17,31 @@ func protectionCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  connected(showProtection),
 	})
+	off := &cobra.Command{
+		Use:   "off",
+		Short: "Turn it off, and forget the patterns",
+		Args:  cobra.NoArgs,
+		RunE: connected(func(s session, _ []string) error {
+			return protect(s, wire.Protection{Kinds: []string{}})
+		}),
+	}
+	try := addJSON(&cobra.Command{
+		Use:   "try TEXT",
+		Short: "Show a text as a model would see it",
+		Args:  takes("TEXT"),
+		RunE: connected(func(s session, args []string) error {
+			masked, err := call(s, route.TryProtection, route.Body(wire.Sample{Text: args[0]}))
+			if err != nil {
+				return err
+			}
+			return report(s.Command, masked, masked.Text)
+		}),
+	})
+	return group("protection", "Keep personal data from models", show, setProtection(), off, try)
+}
+
+// setProtection changes only what its flags name. The API replaces the whole setting, so it reads that first.
+func setProtection() *cobra.Command {
 	var wanted wire.Protection
 	set := &cobra.Command{
 		Use:   "set",
@@ -44,27 +69,7 @@ func protectionCommand() *cobra.Command {
 		"a regular `expression`; repeat it for more. They replace the stored ones.")
 	set.Flags().BoolVar(&wanted.NoMail, "no-mail", false, "keep such a run's result even from the organisation's own people")
 	set.MarkFlagsOneRequired("kinds", "pattern", "no-mail")
-	off := &cobra.Command{
-		Use:   "off",
-		Short: "Turn it off, and forget the patterns",
-		Args:  cobra.NoArgs,
-		RunE: connected(func(s session, _ []string) error {
-			return protect(s, wire.Protection{Kinds: []string{}})
-		}),
-	}
-	try := addJSON(&cobra.Command{
-		Use:   "try TEXT",
-		Short: "Show a text as a model would see it",
-		Args:  takes("TEXT"),
-		RunE: connected(func(s session, args []string) error {
-			masked, err := call(s, route.TryProtection, route.Body(wire.Sample{Text: args[0]}))
-			if err != nil {
-				return err
-			}
-			return report(s.Command, masked, masked.Text)
-		}),
-	})
-	return group("protection", "Keep personal data from models", show, set, off, try)
+	return set
 }
 
 func protect(s session, p wire.Protection) error {

@@ -34,7 +34,7 @@ func scheduleCommand() *cobra.Command {
 			if count < 1 || count > maxPreview {
 				return exit.Usage(fmt.Errorf("--count must be from 1 to %d", maxPreview))
 			}
-			from, err := moment(after, s.Zone())
+			from, err := parseAfter(after, s.Zone())
 			if err != nil {
 				return exit.Usage(err)
 			}
@@ -59,12 +59,16 @@ func scheduleCommand() *cobra.Command {
 	return cmd
 }
 
-func moment(typed string, zone *time.Location) (time.Time, error) {
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
+
+// parseAfter reads the value of --after. Without one, it is now.
+func parseAfter(typed string, zone *time.Location) (time.Time, error) {
 	if typed == "" {
 		return time.Now(), nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if at, err := time.ParseInLocation(layout, strings.Replace(strings.TrimSpace(typed), " ", "T", 1), zone); err == nil {
+	typed = strings.Replace(strings.TrimSpace(typed), " ", "T", 1)
+	for _, layout := range timeLayouts {
+		if at, err := time.ParseInLocation(layout, typed, zone); err == nil {
 			return at, nil
 		}
 	}

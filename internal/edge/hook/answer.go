@@ -52,7 +52,8 @@ func (c *Client) allow(skipPrompt bool) answer {
 }
 
 // permit answers Codex's own question in its user's place.
-func permit() (a answer) {
+func permit() answer {
+	var a answer
 	a.Specific.Event = "PermissionRequest"
 	a.Specific.Request.Behavior = "allow"
 	return a
@@ -74,11 +75,13 @@ func (e Event) Undecided(why error) []byte {
 	if !e.IsCall() {
 		return e.Client.goOn().printed()
 	}
-	return e.Client.deny("Not run, since Remit could not decide on it: " + text.Sentence(strings.TrimSpace(why.Error())) + " The user can run `remit doctor`.").printed()
+	cause := text.Sentence(strings.TrimSpace(why.Error()))
+	return e.Client.deny("Not run, since Remit could not decide on it: " + cause + " The user can run `remit doctor`.").printed()
 }
 
-// Passed returns what to print if the event came to another client's hook, and its own client's hook will decide on it.
-func (e Event) Passed(to *Client) []byte {
+// LeftToOwnHook returns what to print if the event has come to another client's hook, as Cursor's come to Claude
+// Code's, and its own client's hook will decide on it too. Otherwise it returns nil.
+func (e Event) LeftToOwnHook(to *Client) []byte {
 	if to == e.Client || !e.Client.connected() {
 		return nil
 	}

@@ -55,10 +55,10 @@ func (c *Client) check(ctx context.Context, settings []byte) Report {
 		r.problem("%s", text.Sentence(err.Error()))
 		return r
 	}
-	out, log, _ := try(ctx, line, marshal(payload{Event: c.callEvent(), Probe: true}))
-	r.Fires = out == c.deny(reached)
+	probe := runLine(ctx, line, marshal(payload{Event: c.callEvent(), Probe: true}))
+	r.Fires = probe.answer == c.deny(reached)
 	if !r.Fires {
-		r.problem("The hook does not reach Remit: %s", cmp.Or(out.reason(), log, "it says nothing."))
+		r.problem("The hook does not reach Remit: %s", cmp.Or(probe.answer.reason(), probe.stderr, "it says nothing."))
 	}
 	if err := c.failsClosed(ctx, line); err != nil {
 		r.problem("%s", text.Sentence(err.Error()))
@@ -82,43 +82,85 @@ func (c *Client) failsClosed(ctx context.Context, line string) error {
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer listener.Close()
-	serving.Go(func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			conn.Close()
-		}
-	})
+	serving.Go(func() { hangUpOnAll(listener) })
+
 	broken := []string{"REMIT_URL=http://" + listener.Addr().String(), "REMIT_TOKEN=none"}
-	out, log, code := try(ctx, line, marshal(payload{Event: c.callEvent()}), broken...)
-	if denied := code == 0 && out.reason() != "" && out == c.deny(out.reason()); !denied && (code != 2 || log == "") {
+	unreached := runLine(ctx, line, marshal(payload{Event: c.callEvent()}), broken...)
+	if !unreached.denies(c) && !unreached.blocks() {
 		return fmt.Errorf("without a server, the call would run; run `remit connect %s` again", c.Name)
 	}
-	_, log, code = try(ctx, line, []byte("no JSON"), broken...)
-	if code != 2 || log == "" {
+	if !runLine(ctx, line, []byte("no JSON"), broken...).blocks() {
 		return fmt.Errorf("if the hook fails, the call would run; run `remit connect %s` again", c.Name)
 	}
 	return nil
 }
 
+// hangUpOnAll returns when the listener is closed.
+func hangUpOnAll(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		conn.Close()
+	}
+}
+
 func (a answer) reason() string { return cmp.Or(a.Specific.Reason, a.Reason, a.ToAgent) }
 
 // registered returns the command that runs before a call, if the rest of the settings let it do its work.
-func (c *Client) registered(settings []byte) (line string, err error) {
-	incomplete := fmt.Errorf("the settings hold only part of what Remit needs; run `remit connect %s` again", c.Name)
+func (c *Client) registered(settings []byte) (string, error) {
 	if c == opencode {
-		m := regexp.MustCompile(`(?m)^const command = (".*");$`).FindSubmatch(settings)
-		_, code, _ := strings.Cut(pluginSource, "$KEEP_PROMPTS")
-		if m == nil || json.Unmarshal(m[1], &line) != nil || !bytes.HasSuffix(settings, []byte(code)) {
-			return "", incomplete
-		}
-		return line, nil
+		return registeredInPlugin(settings)
 	}
 	d, err := c.parse(settings)
-	if err == nil && bytes.HasPrefix(settings, []byte(bom)) && !c.takesBOM {
-		err = errors.New("it starts with a byte order mark")
-	}
 	if err != nil {
-		return "", fmt.Errorf("%s cannot read its settings, and so runs no hook: %w", c.Title, err)
+		return "", c.cannotRead(err)
 	}
+	if bytes.HasPrefix(settings, []byte(bom)) && !c.takesBOM {
+		return "", c.cannotRead(errors.New("it starts with a byte order mark"))
+	}
+	if turnsHooksOff(d) {
+		return "", errors.New("the settings turn hooks off, with disableAllHooks or hooksConfig")
+	}
+
+	hooks := member(&d.root, "hooks")
+	if slices.ContainsFunc(c.events, func(e event) bool { return len(ours(member(hooks, e.name))) != 1 }) {
+		return "", c.incomplete()
+	}
+	for _, entry := range itemsOf(member(hooks, c.callEvent())) {
+		handlers := ours(entry.last)
+		if len(handlers) == 0 {
+			continue
+		}
+		if limitsOf(compact(entry.last)) != limitsOf(Setup{}.entry(c, event{step: before})) {
+			return "", c.incomplete()
+		}
+		return commandOf(handlers[0]), nil
+	}
+	return "", c.incomplete()
+}
+
+// registeredInPlugin returns the command in OpenCode's plugin, if the code after it is still Remit's.
+func registeredInPlugin(source []byte) (string, error) {
+	_, code, _ := strings.Cut(pluginSource, "$KEEP_PROMPTS")
+	m := regexp.MustCompile(`(?m)^const command = (".*");$`).FindSubmatch(source)
+	var line string
+	if m == nil || json.Unmarshal(m[1], &line) != nil || !bytes.HasSuffix(source, []byte(code)) {
+		return "", opencode.incomplete()
+	}
+	return line, nil
+}
+
+func (c *Client) cannotRead(why error) error {
+	return fmt.Errorf("%s cannot read its settings, and so runs no hook: %w", c.Title, why)
+}
+
+func (c *Client) incomplete() error {
+	return fmt.Errorf("the settings hold only part of what Remit needs; run `remit connect %s` again", c.Name)
+}
+
+func turnsHooksOff(d *document) bool {
 	var switches struct {
 		DisableAllHooks bool
 		HooksConfig     struct {
@@ -127,22 +169,9 @@ func (c *Client) registered(settings []byte) (line string, err error) {
 		}
 	}
 	_ = json.Unmarshal(compact(&d.root), &switches) // a switch of another type is the client's to refuse
-	if config := switches.HooksConfig; switches.DisableAllHooks || config.Enabled != nil && !*config.Enabled || slices.Contains(config.Disabled, "remit") {
-		return "", errors.New("the settings turn hooks off, with disableAllHooks or hooksConfig")
-	}
-	hooks := member(&d.root, "hooks")
-	if slices.ContainsFunc(c.events, func(e event) bool { return len(ours(member(hooks, e.name))) != 1 }) {
-		return "", incomplete
-	}
-	for _, it := range itemsOf(member(hooks, c.callEvent())) {
-		if found := ours(it.last); len(found) > 0 {
-			line = commandOf(found[0])
-			if limitsOf(compact(it.last)) != limitsOf(Setup{}.entry(c, event{step: before})) {
-				return "", incomplete
-			}
-		}
-	}
-	return line, nil
+	config := switches.HooksConfig
+	notEnabled := config.Enabled != nil && !*config.Enabled
+	return switches.DisableAllHooks || notEnabled || slices.Contains(config.Disabled, "remit")
 }
 
 // limits are the fields of an entry that decide which calls it sees, and what a time-out does.
@@ -166,13 +195,34 @@ func limitsOf(entry []byte) limits {
 	return group.limits
 }
 
-func try(ctx context.Context, line string, input []byte, env ...string) (out answer, log string, code int) {
+// An outcome is all that a client sees of its hook.
+type outcome struct {
+	answer   answer
+	stderr   string
+	exitCode int
+}
+
+// denies reports whether the hook has answered with a denial in the client's format.
+func (o outcome) denies(c *Client) bool {
+	return o.exitCode == 0 && o.answer.reason() != "" && o.answer == c.deny(o.answer.reason())
+}
+
+// blocks reports whether the hook has failed in the one way that stops a call in every client.
+func (o outcome) blocks() bool { return o.exitCode == 2 && o.stderr != "" }
+
+// runLine runs a hook's command as a client would, with those further variables.
+func runLine(ctx context.Context, line string, input []byte, env ...string) outcome {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
-	cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = append(os.Environ(), env...), bytes.NewReader(input), &stderr, time.Second
-	printed, _ := cmd.Output() // the code tells
-	_ = json.Unmarshal(printed, &out)
-	return out, strings.TrimSpace(stderr.String()), cmd.ProcessState.ExitCode()
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
+	printed, _ := cmd.Output() // the exit code tells
+
+	o := outcome{stderr: strings.TrimSpace(stderr.String()), exitCode: cmd.ProcessState.ExitCode()}
+	_ = json.Unmarshal(printed, &o.answer) // anything else is no answer
+	return o
 }

@@ -1,6 +1,8 @@
-// Package hook connects other coding agents to the gate. It reads their events and words
-// the answers (event.go, answer.go, handle.go), registers Remit in their settings
-// (settings.go), and checks that this works (check.go).
+// Package hook puts other coding agents, such as Claude Code, behind the gate. Such an agent is called a client
+// here. It runs its own tools, but asks its hook, `remit hook CLIENT`, before each call and reports to it afterwards.
+//
+// Start at Handler.Handle, which answers one event: event.go reads it, and answer.go words the reply. Besides,
+// settings.go registers the hook in a client's settings, and check.go tests that it works.
 package hook
 
 import (
@@ -49,11 +51,11 @@ type Client struct {
 	takesComments, takesBOM bool
 }
 
-const replaced = "Remit's cards replace its own permission prompts. To have both, connect with --keep-prompts."
+const promptsReplaced = "Remit's cards replace its own permission prompts. To have both, connect with --keep-prompts."
 
 var (
 	claude = &Client{
-		Name: "claude", Title: "Claude Code", Prompts: replaced,
+		Name: "claude", Title: "Claude Code", Prompts: promptsReplaced,
 		variable: "CLAUDE_CONFIG_DIR", folder: ".claude", file: "settings.json", takesBOM: true,
 		events: []event{
 			{"UserPromptSubmit", prompt}, {"PreToolUse", before}, {"PostToolUse", after}, {"PostToolUseFailure", failure},
@@ -61,7 +63,7 @@ var (
 		},
 	}
 	codex = &Client{
-		Name: "codex", Title: "Codex", Prompts: replaced,
+		Name: "codex", Title: "Codex", Prompts: promptsReplaced,
 		Caveat:   "Codex silently skips a hook until you trust it: start codex, enter /hooks, and trust all of Remit's.",
 		variable: "CODEX_HOME", folder: ".codex", file: "hooks.json",
 		events: []event{
@@ -86,7 +88,7 @@ var (
 		},
 	}
 	opencode = &Client{
-		Name: "opencode", Title: "OpenCode", Prompts: replaced,
+		Name: "opencode", Title: "OpenCode", Prompts: promptsReplaced,
 		variable: "XDG_CONFIG_HOME", folder: ".config", file: "opencode/plugins/remit.js",
 		events: []event{{"prompt", prompt}, {"before", before}, {"after", after}, {"failure", failure}, {"end", end}}, // from plugin.js
 	}
@@ -96,7 +98,8 @@ var (
 var Clients = []*Client{claude, codex, gemini, cursor, opencode}
 
 // Names returns the clients' names.
-func Names() (names []string) {
+func Names() []string {
+	var names []string
 	for _, c := range Clients {
 		names = append(names, c.Name)
 	}
@@ -117,7 +120,7 @@ func Named(name string) (*Client, error) {
 func (c *Client) File() (string, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("finding the home folder: %w", err)
 	}
 	return filepath.Abs(filepath.Join(cmp.Or(os.Getenv(c.variable), filepath.Join(home, c.folder)), c.file))
 }

@@ -9,7 +9,11 @@ import (
 )
 
 var prompts = map[string]string{
-	"claude": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini": "BeforeAgent", "cursor": "beforeSubmitPrompt", "opencode": "prompt",
+	"claude":   "UserPromptSubmit",
+	"codex":    "UserPromptSubmit",
+	"gemini":   "BeforeAgent",
+	"cursor":   "beforeSubmitPrompt",
+	"opencode": "prompt",
 }
 
 // prompt starts a turn, and returns its id.

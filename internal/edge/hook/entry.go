@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,19 +22,22 @@ type Setup struct {
 
 // ThisProgram returns the setup for the running program. A client that is started
 // from the desktop has none of the shell's variables, so both paths are spelled out.
-func ThisProgram() (s Setup, err error) {
-	s.Program, err = os.Executable()
+func ThisProgram() (Setup, error) {
+	program, err := os.Executable()
 	if err != nil {
-		return s, err
+		return Setup{}, fmt.Errorf("finding this program: %w", err)
 	}
 	// A package manager's link outlives the version that it leads to.
 	if link, err := exec.LookPath("remit"); err == nil {
-		if resolved, _ := filepath.EvalSymlinks(link); resolved == s.Program {
-			s.Program = link
+		if resolved, _ := filepath.EvalSymlinks(link); resolved == program {
+			program = link
 		}
 	}
-	s.Home, err = home.Dir()
-	return s, err
+	dir, err := home.Dir()
+	if err != nil {
+		return Setup{}, err
+	}
+	return Setup{Program: program, Home: dir}, nil
 }
 
 // mark is in each of Remit's entries, whatever its program is called. The judge protects a file that holds it.
@@ -41,22 +45,26 @@ const mark = "remit hook"
 
 // The lines that are Remit's hook and nothing else, without their quotes: as connect writes one, and as a person would.
 var (
-	written     = regexp.MustCompile(`^(/bin/sh -c )?REMIT_HOME=.* hook \w+( --keep-prompts)? \|\| \{ echo [^;]*` + mark + ` failed[^;]*; exit \d; \}$`)
-	handwritten = regexp.MustCompile(`^([^;&|]*[/ ])?` + mark + ` \w+( --keep-prompts)?( *\|\| *(exit \d|\{ *echo [^;]*; *exit \d; *\}))?$`)
+	written = regexp.MustCompile(`^(/bin/sh -c )?REMIT_HOME=.* hook \w+( --keep-prompts)?` +
+		` \|\| \{ echo [^;]*` + mark + ` failed[^;]*; exit \d; \}$`)
+	handwritten = regexp.MustCompile(`^([^;&|]*[/ ])?` + mark + ` \w+( --keep-prompts)?` +
+		`( *\|\| *(exit \d|\{ *echo [^;]*; *exit \d; *\}))?$`)
 )
 
 // mentionsHook reports whether settings may hold a line of Remit's.
 func mentionsHook(settings string) bool {
 	settings = unquoted(settings)
-	return strings.Contains(settings, mark) && slices.ContainsFunc(Clients, func(c *Client) bool { return strings.Contains(settings, " hook "+c.Name) })
+	namesClient := func(c *Client) bool { return strings.Contains(settings, " hook "+c.Name) }
+	return strings.Contains(settings, mark) && slices.ContainsFunc(Clients, namesClient)
 }
 
 var unquoted = strings.NewReplacer(`'`, "", `"`, "", `\`, "").Replace
 
-// isOurs leaves a line that does anything more, since that is the user's.
+// isOurs reports whether a command is Remit's hook and nothing else. A line that does more is the user's.
 func isOurs(command string) bool {
 	command = strings.TrimSpace(unquoted(command))
-	return mentionsHook(command) && (written.MatchString(command) || handwritten.MatchString(command) && !strings.HasPrefix(command, "echo "))
+	byHand := handwritten.MatchString(command) && !strings.HasPrefix(command, "echo ")
+	return mentionsHook(command) && (written.MatchString(command) || byHand)
 }
 
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

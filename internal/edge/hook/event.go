@@ -63,14 +63,7 @@ type Event struct {
 // Read parses an event. One that cannot be read may have been a call, and is returned as one.
 func (c *Client) Read(data []byte) (Event, error) {
 	e := Event{Client: c, step: before}
-	decoded, err := text.Decode(data)
-	if err == nil {
-		err = json.Unmarshal([]byte(decoded), &e.payload)
-	}
-	if err == nil && e.Event == "" {
-		err = errors.New("it has no hook_event_name")
-	}
-	if err != nil {
+	if err := e.decode(data); err != nil {
 		return e, fmt.Errorf("the hook's input is not a client's JSON: %w", err)
 	}
 	if c == claude && e.CursorVersion != "" {
@@ -80,7 +73,21 @@ func (c *Client) Read(data []byte) (Event, error) {
 	return e, nil
 }
 
-// IsCall reports whether the client waits for leave to use a tool.
+func (p *payload) decode(data []byte) error {
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal([]byte(decoded), p); err != nil {
+		return err
+	}
+	if p.Event == "" {
+		return errors.New("it has no hook_event_name")
+	}
+	return nil
+}
+
+// IsCall reports whether the client waits for permission to use a tool.
 func (e Event) IsCall() bool { return e.step == before }
 
 // NeedsServer is false for an event that is no reason to start one, such as leaving an agent.
@@ -126,16 +133,30 @@ func plainCommand(name string, args foreign.Args) (string, foreign.Args) {
 	if json.Unmarshal(args.Input, &input) != nil || json.Unmarshal(input["command"], &command) != nil {
 		return name, args // the gate says what is wrong with it
 	}
-	if m := patchLine().FindStringSubmatch(command); m != nil && name == "Bash" {
-		if patch, rest, _ := strings.Cut(command[len(m[0])-1:]+"\n", "\n"+m[2]+"\n"); strings.TrimSpace(rest) == "" {
-			if filepath.IsAbs(m[1]) {
-				args.Dir = ""
-			}
-			name, args.Dir, command = "apply_patch", filepath.Join(args.Dir, m[1]), strings.TrimSpace(patch)
+	if dir, patch, ok := patchIn(command); ok && name == "Bash" {
+		if filepath.IsAbs(dir) {
+			args.Dir = ""
 		}
+		name, command = "apply_patch", patch
+		args.Dir = filepath.Join(args.Dir, dir)
 	}
 	args.Input = marshal(map[string]string{"command": command})
 	return name, args
+}
+
+// patchIn returns the patch in a command line that does nothing but apply one, and the folder that it changes to first.
+func patchIn(command string) (dir, patch string, ok bool) {
+	m := patchLine().FindStringSubmatch(command)
+	if m == nil {
+		return "", "", false
+	}
+	start, dir, endMarker := m[0], m[1], m[2]
+	body := command[len(start)-1:] + "\n" // from the first line's end, so that the marker always follows a newline
+	patch, rest, _ := strings.Cut(body, "\n"+endMarker+"\n")
+	if strings.TrimSpace(rest) != "" {
+		return "", "", false
+	}
+	return dir, strings.TrimSpace(patch), true
 }
 
 // noReply is the reply that Gemini CLI reports for a turn that was cancelled, or failed, before its model said anything.
@@ -154,6 +175,7 @@ func (e Event) ending() external.Ending {
 	return external.Completed
 }
 
+// result reads how a call has ended, from whichever fields its client uses.
 func (e Event) result() tool.Result {
 	r := tool.Result{Failed: e.step == failure}
 	var parts struct {
@@ -168,13 +190,14 @@ func (e Event) result() tool.Result {
 	case parts.Stdout != nil && parts.Stderr != nil:
 		r.Text = strings.TrimSpace(*parts.Stdout + "\n" + *parts.Stderr)
 	default:
-		r.Text = cmp.Or(words(e.Error), e.ErrorMessage, words(parts.LLMContent), words(e.Response), words(e.Output))
+		r.Text = cmp.Or(textOf(e.Error), e.ErrorMessage, textOf(parts.LLMContent), textOf(e.Response), textOf(e.Output))
 	}
 	return r
 }
 
-// words returns a JSON string's text, or any other value's JSON.
-func words(raw json.RawMessage) (s string) {
+// textOf returns a JSON string's text, or any other value's JSON.
+func textOf(raw json.RawMessage) string {
+	var s string
 	if json.Unmarshal(raw, &s) != nil {
 		return string(raw)
 	}

@@ -2,7 +2,6 @@ package hook
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,12 +22,13 @@ func (c *Client) read() ([]byte, error) {
 		return nil, err
 	}
 	info, err := os.Stat(file)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > maxSettings:
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the settings: %w", err)
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxSettings {
 		return nil, fmt.Errorf("%s is not a file of at most %d MiB", file, maxSettings>>20)
 	}
 	return os.ReadFile(file)
@@ -45,16 +45,21 @@ func (c *Client) revise(change func(old []byte) ([]byte, error)) (changed bool, 
 		return false, err
 	}
 	content, err := change(old)
-	switch {
-	case err != nil:
+	if err != nil {
 		return false, fmt.Errorf("%s was left as it is: %w", file, err)
-	case bytes.Equal(content, old):
+	}
+	if bytes.Equal(content, old) {
 		return false, nil
-	case content == nil:
-		return true, os.Remove(file)
+	}
+	if content == nil {
+		if err := os.Remove(file); err != nil {
+			return false, fmt.Errorf("removing the settings: %w", err)
+		}
+		return true, nil
 	}
 	// A link to a dotfiles folder stays one, even if it leads to no file yet.
-	if err := replace(paths.Native(new(paths.Disk).Resolve(paths.FromNative(file), true)), content); err != nil {
+	target := paths.Native(new(paths.Disk).Resolve(paths.FromNative(file), true))
+	if err := replace(target, content); err != nil {
 		return false, fmt.Errorf("%s cannot be written: %w", file, err)
 	}
 	return true, nil
@@ -75,12 +80,21 @@ func replace(file string, content []byte) error {
 		return err
 	}
 	defer os.Remove(temp.Name())
-	_, err = temp.Write(content)
-	if old, absent := os.Stat(file); err == nil && absent == nil {
-		rooted.OwnLike(dir, filepath.Base(temp.Name()), old)
-		err = temp.Chmod(old.Mode())
+	defer temp.Close() // for a step that fails
+
+	if _, err := temp.Write(content); err != nil {
+		return err
 	}
-	if err := cmp.Or(err, temp.Sync(), temp.Close()); err != nil {
+	if old, err := os.Stat(file); err == nil {
+		rooted.OwnLike(dir, filepath.Base(temp.Name()), old)
+		if err := temp.Chmod(old.Mode()); err != nil {
+			return err
+		}
+	}
+	if err := temp.Sync(); err != nil {
+		return err
+	}
+	if err := temp.Close(); err != nil {
 		return err
 	}
 	return os.Rename(temp.Name(), file)

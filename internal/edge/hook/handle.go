@@ -34,67 +34,99 @@ func (h Handler) Handle(ctx context.Context, who org.Actor, r Request) (wire.Hoo
 	if err != nil {
 		return wire.HookReply{}, err
 	}
-	s, a := e.session(r.Project), e.Client.goOn()
-	switch use := e.call(s); {
-	case e.Probe:
-		a = e.Client.deny(reached)
-	case e.step == prompt:
-		err = h.Agents.Prompt(ctx, who, s, e.Prompt)
-	case e.step == before:
-		return h.decide(ctx, who, e, r)
-	case e.step == permission:
-		var admitted bool
-		admitted, err = h.Agents.Admitted(ctx, who, s, use)
-		if admitted && !r.KeepPrompts {
-			a = permit()
-		}
-	case e.step == after || e.step == failure:
-		if e.Parent != "" {
-			use.Ref = "" // Remit may know the call under its parent's id
-		}
-		err = h.Agents.After(ctx, who, s, use, e.result())
-	case e.step == end:
-		err = h.Agents.End(ctx, who, s, e.ending())
-	default:
-		err = fault.Invalid("%q is not an event that Remit follows in %s", e.Event, e.Client.Title)
+	if e.Probe {
+		return done(e.Client.deny(reached)), nil
 	}
-	return done(a), err
+	switch e.step {
+	case before:
+		return h.decide(ctx, who, e, r)
+	case permission:
+		return h.spareQuestion(ctx, who, e, r)
+	}
+	if err := h.record(ctx, who, e, e.session(r.Project)); err != nil {
+		return wire.HookReply{}, err
+	}
+	return done(e.Client.goOn()), nil
 }
 
-func (r Request) read() (e Event, err error) {
+func (r Request) read() (Event, error) {
 	c, err := Named(r.Client)
-	if err == nil {
-		e, err = c.Read(r.Event)
+	if err != nil {
+		return Event{}, fault.Invalid("%v", err)
 	}
-	switch {
-	case err != nil:
-		return e, fault.Invalid("%v", err)
-	case e.Client != c: // only the hook's process can tell whether it comes twice
-		return e, fault.Invalid("the event comes from %s, and not from %s", e.Client.Title, c.Title)
+	e, err := c.Read(r.Event)
+	if err != nil {
+		return Event{}, fault.Invalid("%v", err)
+	}
+	if e.Client != c { // only the hook's process can tell whether it comes twice
+		return Event{}, fault.Invalid("the event comes from %s, and not from %s", e.Client.Title, c.Title)
 	}
 	return e, nil
 }
 
 func done(a answer) wire.HookReply { return wire.HookReply{State: wire.HookDone, Print: a.printed()} }
 
+// record takes an event that asks for no decision.
+func (h Handler) record(ctx context.Context, who org.Actor, e Event, s external.Session) error {
+	switch e.step {
+	case prompt:
+		return h.Agents.Prompt(ctx, who, s, e.Prompt)
+	case after, failure:
+		use := e.call(s)
+		if e.Parent != "" {
+			use.Ref = "" // Remit may know the call under its parent's id
+		}
+		return h.Agents.After(ctx, who, s, use, e.result())
+	case end:
+		return h.Agents.End(ctx, who, s, e.ending())
+	}
+	return fault.Invalid("%q is not an event that Remit follows in %s", e.Event, e.Client.Title)
+}
+
+// spareQuestion answers the client's own question for its user, but only about a call that Remit has let through.
+func (h Handler) spareQuestion(ctx context.Context, who org.Actor, e Event, r Request) (wire.HookReply, error) {
+	s := e.session(r.Project)
+	admitted, err := h.Agents.Admitted(ctx, who, s, e.call(s))
+	if err != nil {
+		return wire.HookReply{}, err
+	}
+	if admitted && !r.KeepPrompts {
+		return done(permit()), nil
+	}
+	return done(e.Client.goOn()), nil
+}
+
+// decide takes a call through the gate. The reply allows it, denies it, or says that its card still waits.
 func (h Handler) decide(ctx context.Context, who org.Actor, e Event, r Request) (wire.HookReply, error) {
 	s := e.session(r.Project)
 	use := e.call(s)
 	if e.Parent != "" && use.Tool == "apply_patch" { // it may have been allowed as a command line a moment ago
-		if admitted, err := h.Agents.Admitted(ctx, who, s, use); admitted || err != nil {
-			return done(e.Client.allow(false)), err
+		admitted, err := h.Agents.Admitted(ctx, who, s, use)
+		if err != nil {
+			return wire.HookReply{}, err
+		}
+		if admitted {
+			return done(e.Client.allow(false)), nil
 		}
 	}
+
 	status, err := h.Agents.Before(ctx, who, s, use, r.Wait)
-	switch {
-	case err != nil:
+	if err != nil {
 		return wire.HookReply{}, err
-	case status.State.Ended():
+	}
+	if status.State.Ended() {
 		return done(e.Client.deny("Remit: " + status.Result.Text)), nil
-	case status.State != call.Dispatched:
+	}
+	if status.State != call.Dispatched {
 		return wire.HookReply{State: wire.HookWaiting, Link: h.URL + "/approvals/" + status.CardID}, nil
 	}
-	// A question to the user and the approval of a plan are prompts too, and a plan's limits are the client's to keep.
-	own := foreign.Builtin(e.Client.Name+":"+use.Tool) == foreign.Bookkeeping && !strings.HasPrefix(use.Tool, "mcp__") || e.Mode == "plan"
-	return done(e.Client.allow(!r.KeepPrompts && !own)), nil
+	skipPrompt := !r.KeepPrompts && !e.needsOwnPrompt(use.Tool)
+	return done(e.Client.allow(skipPrompt)), nil
+}
+
+// needsOwnPrompt reports whether the client must still ask its user. A question to the user and the approval of a
+// plan are prompts too, and in plan mode the limits are the client's to keep.
+func (e Event) needsOwnPrompt(tool string) bool {
+	isBookkeeping := foreign.Builtin(e.Client.Name+":"+tool) == foreign.Bookkeeping && !strings.HasPrefix(tool, "mcp__")
+	return isBookkeeping || e.Mode == "plan"
 }

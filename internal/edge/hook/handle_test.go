@@ -25,7 +25,8 @@ func TestMain(m *testing.M) {
 const (
 	gone = servertest.Gone
 	// skipsPrompt is how Claude Code is told to run a call without asking.
-	skipsPrompt = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow","permissionDecisionReason":"Allowed by Remit."}}`
+	skipsPrompt = `{"hookSpecificOutput":{"hookEventName":"PreToolUse",` +
+		`"permissionDecision":"allow","permissionDecisionReason":"Allowed by Remit."}}`
 )
 
 // A session sends a client's events to a whole server. The test does what the client's tools would.
@@ -52,7 +53,8 @@ func (s session) try(event, fields string) (wire.HookReply, wire.Problem) {
 	s.Helper()
 	agent := *s.World
 	agent.Token = s.Server.AgentToken
-	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%s,"cwd":%s,%s}`, event, quote(s.key), quote(s.cwd), cmp.Or(fields, `"more":1`))
+	fields = cmp.Or(fields, `"more":1`)
+	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%s,"cwd":%s,%s}`, event, quote(s.key), quote(s.cwd), fields)
 	return servertest.Try[wire.HookReply](&agent, "POST", "/hooks/"+s.client+"?"+s.query, wire.JSON(payload))
 }
 
@@ -124,13 +126,20 @@ func (s session) restart() {
 
 func TestEachClientIsAnsweredInItsOwnFormat(t *testing.T) {
 	w := newSession(t, "").World
-	const denies = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"Remit: Not run. `
+	const denies = `{"hookSpecificOutput":{"hookEventName":"PreToolUse",` +
+		`"permissionDecision":"deny","permissionDecisionReason":"Remit: Not run. `
 	for client, c := range map[string]struct{ prompt, event, shell, goOn, allow, deny string }{
-		"claude":   {"UserPromptSubmit", "PreToolUse", "Bash", "", skipsPrompt, denies},
-		"codex":    {"UserPromptSubmit", "PreToolUse", "Bash", "", "", denies},
-		"gemini":   {"BeforeAgent", "BeforeTool", "run_shell_command", "", `{"decision":"allow"}`, `{"decision":"deny","reason":"Remit: Not run. `},
+		"claude": {"UserPromptSubmit", "PreToolUse", "Bash", "", skipsPrompt, denies},
+		"codex":  {"UserPromptSubmit", "PreToolUse", "Bash", "", "", denies},
+		"gemini": {
+			"BeforeAgent", "BeforeTool", "run_shell_command",
+			"", `{"decision":"allow"}`, `{"decision":"deny","reason":"Remit: Not run. `,
+		},
 		"opencode": {"prompt", "before", "bash", "", `{"decision":"allow"}`, `{"decision":"deny","reason":"Remit: Not run. `},
-		"cursor":   {"beforeSubmitPrompt", "preToolUse", "Shell", `{"continue":true}`, `{"permission":"allow"}`, `{"permission":"deny","agent_message":"Remit: Not run. `},
+		"cursor": {
+			"beforeSubmitPrompt", "preToolUse", "Shell",
+			`{"continue":true}`, `{"permission":"allow"}`, `{"permission":"deny","agent_message":"Remit: Not run. `,
+		},
 	} {
 		s := sessionIn(w, client)
 		s.prints(c.goOn, c.prompt, `"prompt":"Look"`)
@@ -156,7 +165,8 @@ func TestAnApprovedCallPassesOnceAlsoAfterARestart(t *testing.T) {
 		s.Write("a", "1")
 		s.send("UserPromptSubmit", `"prompt":"Tidy up"`)
 		card := s.waits("PreToolUse", bash("1", "rm a"))
-		servertest.Refused(w, "not_editable", "POST", "/approvals/"+card.ID+"/edit", wire.Edit{Arguments: wire.JSON(`{"input":{"command":"ls"}}`)})
+		edit := wire.Edit{Arguments: wire.JSON(`{"input":{"command":"ls"}}`)}
+		servertest.Refused(w, "not_editable", "POST", "/approvals/"+card.ID+"/edit", edit)
 		s.restart()
 		if again := s.waits("PreToolUse", bash("1", "rm a")); again.ID != card.ID {
 			w.Fatal("the restart made a new card")
@@ -308,7 +318,10 @@ func TestTheLevelRulesAndGrantHoldButNoLimitOnCalls(t *testing.T) {
 	s.allows(bash("3", "rm ./a"))
 
 	granted := servertest.Call[wire.Grant](s.World, "POST", "/grants", wire.NewGrant{
-		NewConversation: wire.NewConversation{Workspace: s.Workspace}, Scope: wire.Scope{Tools: []string{"read_file"}}, Limit: "1", BindCode: true,
+		NewConversation: wire.NewConversation{Workspace: s.Workspace},
+		Scope:           wire.Scope{Tools: []string{"read_file"}},
+		Limit:           "1",
+		BindCode:        true,
 	})
 	agent := *s.World
 	agent.Token = s.Server.AgentToken
@@ -366,7 +379,8 @@ func TestCodexIsSparedItsOwnQuestionOnlyForAnAllowedCall(t *testing.T) {
 	s.prints("", "PreToolUse", bash("1", "make"))
 	s.waits("PreToolUse", bash("2", "rm a"))
 	s.prints("", "PermissionRequest", question("rm a"))
-	s.prints(`{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}`, "PermissionRequest", question("make"))
+	const permits = `{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}`
+	s.prints(permits, "PermissionRequest", question("make"))
 	s.query = "keep_prompts=true"
 	s.prints("", "PermissionRequest", question("make"))
 }

@@ -44,15 +44,29 @@ func (c *Client) with(old []byte, s *Setup) ([]byte, error) {
 		return nil, errors.New(`"hooks" is not an object`)
 	}
 	if s == nil {
-		if hooks != nil && d.clear(hooks) && isEmpty(hooks) && c != cursor {
-			d.remove(&d.root, func(v *hujson.Value) bool { return v == hooks })
-		}
-		return d.bytes(), nil
+		d.removeHook(c, hooks)
+	} else if err := d.addHook(c, *s); err != nil {
+		return nil, err
 	}
+	return d.bytes(), nil
+}
+
+// removeHook takes Remit's entries out, and "hooks" itself if that leaves it empty. Cursor's file keeps it.
+func (d *document) removeHook(c *Client, hooks *hujson.Value) {
+	if hooks == nil || !d.clear(hooks) {
+		return
+	}
+	if isEmpty(hooks) && c != cursor {
+		d.remove(&d.root, func(v *hujson.Value) bool { return v == hooks })
+	}
+}
+
+// addHook leaves exactly one entry of Remit's under each of the client's events.
+func (d *document) addHook(c *Client, s Setup) error {
 	if c == cursor && member(&d.root, "version") == nil {
 		d.add(&d.root, 0, "version", []byte("1"))
 	}
-	hooks = member(&d.root, "hooks")
+	hooks := member(&d.root, "hooks")
 	if hooks == nil {
 		hooks = d.add(&d.root, 0, "hooks", []byte("{}"))
 	}
@@ -62,7 +76,7 @@ func (c *Client) with(old []byte, s *Setup) ([]byte, error) {
 			list = d.add(hooks, 1, e.name, []byte("[]"))
 		}
 		if list.Value.Kind() != '[' {
-			return nil, fmt.Errorf(`"%s" in "hooks" is not a list`, e.name)
+			return fmt.Errorf(`"%s" in "hooks" is not a list`, e.name)
 		}
 		// An entry that is right stays where it is: Codex's trust goes by its place.
 		isEntry := func(it item) bool { return bytes.Equal(compact(it.last), entry) }
@@ -71,12 +85,14 @@ func (c *Client) with(old []byte, s *Setup) ([]byte, error) {
 			d.add(list, 2, "", entry)
 		}
 	}
-	return d.bytes(), nil
+	return nil
 }
 
 // clear removes Remit's entries from every event, and the events that this leaves empty.
 func (d *document) clear(hooks *hujson.Value) bool {
-	return d.remove(hooks, func(list *hujson.Value) bool { return list.Value.Kind() == '[' && d.strip(list) && isEmpty(list) })
+	return d.remove(hooks, func(list *hujson.Value) bool {
+		return list.Value.Kind() == '[' && d.strip(list) && isEmpty(list)
+	})
 }
 
 // strip removes Remit's handlers from a list, and the groups that this leaves empty.
@@ -97,12 +113,14 @@ func commandOf(handler *hujson.Value) string {
 }
 
 // ours returns Remit's handlers in a value.
-func ours(v *hujson.Value) (handlers []*hujson.Value) {
-	if v != nil {
-		for inner := range v.All() {
-			if isOurs(commandOf(inner)) {
-				handlers = append(handlers, inner)
-			}
+func ours(v *hujson.Value) []*hujson.Value {
+	if v == nil {
+		return nil
+	}
+	var handlers []*hujson.Value
+	for inner := range v.All() {
+		if isOurs(commandOf(inner)) {
+			handlers = append(handlers, inner)
 		}
 	}
 	return handlers

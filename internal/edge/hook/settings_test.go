@@ -93,13 +93,14 @@ const commented = `// Mine.
 }`
 
 func TestOtherSettingsKeepTheirBytes(t *testing.T) {
+	const doesMore = `{"hooks": {"Stop": [{"hooks": [{"command": "log.sh; remit hook claude"}, {"command": "/opt/premit hook claude"}]}]}}`
 	for name, c := range map[string]struct {
 		*Client
 		old string
 	}{
 		"own hooks":             {claude, usersOwn},
 		"Windows":               {claude, bom + strings.ReplaceAll(usersOwn, "\n", "\r\n")},
-		"a line that does more": {claude, `{"hooks": {"Stop": [{"hooks": [{"command": "log.sh; remit hook claude"}, {"command": "/opt/premit hook claude"}]}]}}`},
+		"a line that does more": {claude, doesMore},
 		"one line":              {claude, `{"model":"opus"}`},
 		"no settings":           {claude, "{}\n"},
 		"hooks twice":           {claude, `{"hooks": 1, "hooks": {"Stop": [{"hooks": [{"command": "say"}]}]}}`},
@@ -142,8 +143,9 @@ func TestWhatWasAddedMeanwhileStays(t *testing.T) {
 	disconnect(t, gemini, true)
 	left := content(t, file)
 	plain, err := hujson.Minimize([]byte(left))
-	if _, unread := gemini.parse([]byte(left)); err != nil || unread != nil || string(plain) != `{"hooks":{"BeforeAgent":[{"hooks":[{"command":"mine"}]}]}}` ||
-		!strings.Contains(left, "// mine first") || !strings.Contains(left, "// then Remit's") {
+	_, unread := gemini.parse([]byte(left))
+	keepsComments := strings.Contains(left, "// mine first") && strings.Contains(left, "// then Remit's")
+	if err != nil || unread != nil || string(plain) != `{"hooks":{"BeforeAgent":[{"hooks":[{"command":"mine"}]}]}}` || !keepsComments {
 		t.Errorf("got %v, %v:\n%s", err, unread, left)
 	}
 }
@@ -198,7 +200,10 @@ func TestALinkToADotfilesFolderStaysOne(t *testing.T) {
 }
 
 func TestAClientsVariableMovesItsSettings(t *testing.T) {
-	for c, want := range map[*Client]string{claude: "settings.json", codex: "hooks.json", gemini: ".gemini/settings.json", opencode: "opencode/plugins/remit.js"} {
+	files := map[*Client]string{
+		claude: "settings.json", codex: "hooks.json", gemini: ".gemini/settings.json", opencode: "opencode/plugins/remit.js",
+	}
+	for c, want := range files {
 		settingsOf(t, c, "")
 		dir := t.TempDir()
 		t.Setenv(c.variable, dir)
@@ -239,7 +244,8 @@ func TestSettingsThatWeakenTheHookAreNoticed(t *testing.T) {
 	} {
 		file := settingsOf(t, c.Client, "")
 		connect(t, c.Client, setup, true)
-		if _, err := c.registered([]byte(strings.Replace(content(t, file), c.old, c.new, 1))); err == nil || !strings.Contains(err.Error(), c.want) {
+		weakened := strings.Replace(content(t, file), c.old, c.new, 1)
+		if _, err := c.registered([]byte(weakened)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s with %s: got %v", c.Name, c.new, err)
 		}
 	}

@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"time"
 )
 
-// A listed hook is one that Codex has found.
-type listed struct {
+// A codexHook is a hook that Codex has found.
+type codexHook struct {
 	Command     string
 	Enabled     bool
 	TrustStatus string
@@ -42,40 +43,57 @@ const listHooks = `{"id":1,"method":"initialize","params":{"clientInfo":{"name":
 {"id":2,"method":"hooks/list","params":{}}
 `
 
-func codexHooks(ctx context.Context) (hooks []listed, err error) {
+// codexHooks asks Codex's own server for the hooks that it has found.
+func codexHooks(ctx context.Context) ([]codexHook, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "codex", "app-server")
-	in, noIn := cmd.StdinPipe()
-	out, noOut := cmd.StdoutPipe()
-	if err := errors.Join(noIn, noOut); err != nil {
+	in, err := cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
-	cmd.Cancel = func() error { return errors.Join(in.Close(), out.Close()) }
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	cmd.Cancel = func() error { return errors.Join(in.Close(), out.Close()) } // it ends with its input
 	cmd.WaitDelay = time.Second
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	defer func() { cancel(); _ = cmd.Wait() }() // it ends with its input
+	defer func() {
+		cancel()
+		_ = cmd.Wait()
+	}()
+
 	if _, err := fmt.Fprint(in, listHooks); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("sending the question: %w", err)
 	}
-	for replies := json.NewDecoder(out); ; {
+	return readHookList(out)
+}
+
+// readHookList reads Codex's replies up to that to the last request in listHooks.
+func readHookList(out io.Reader) ([]codexHook, error) {
+	replies := json.NewDecoder(out)
+	for {
 		var reply struct {
 			ID     int
 			Error  *struct{ Message string }
-			Result struct{ Data []struct{ Hooks []listed } }
+			Result struct{ Data []struct{ Hooks []codexHook } }
 		}
-		switch err := replies.Decode(&reply); {
-		case err != nil:
-			return nil, err
-		case reply.Error != nil:
+		if err := replies.Decode(&reply); err != nil {
+			return nil, fmt.Errorf("reading its reply: %w", err)
+		}
+		if reply.Error != nil {
 			return nil, errors.New(reply.Error.Message)
-		case reply.ID == 2:
-			for _, folder := range reply.Result.Data {
-				hooks = append(hooks, folder.Hooks...)
-			}
-			return hooks, nil
 		}
+		if reply.ID != 2 {
+			continue
+		}
+		var hooks []codexHook
+		for _, folder := range reply.Result.Data {
+			hooks = append(hooks, folder.Hooks...)
+		}
+		return hooks, nil
 	}
 }

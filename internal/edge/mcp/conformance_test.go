@@ -17,8 +17,9 @@ import (
 
 // The results that the suite wants of its tools. The connector's name, test, completes theirs.
 const (
-	words    = `{"type":"text","text":"This is a simple text response for testing."}`
-	picture  = `{"type":"image","mimeType":"image/png","data":"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="}`
+	words   = `{"type":"text","text":"This is a simple text response for testing."}`
+	picture = `{"type":"image","mimeType":"image/png",` +
+		`"data":"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="}`
 	resource = `{"type":"resource","resource":{"uri":"test://resource","mimeType":"text/plain","text":"Embedded."}}`
 )
 
@@ -36,8 +37,10 @@ var fixtures = map[string]string{
 
 const richTool = `{"name":"schema_2020_12_tool","inputSchema":{
 	"$schema":"https://json-schema.org/draft/2020-12/schema","type":"object","additionalProperties":false,
-	"$defs":{"address":{"$anchor":"addressDef","type":"object"}},"properties":{"from":{"$ref":"#addressDef"},"to":{"$ref":"#/$defs/address"}},
-	"allOf":[{"anyOf":[{"required":["from"]},{"required":["to"]}]}],"if":{"required":["from"]},"then":{"required":["to"]},"else":{"maxProperties":1}}}`
+	"$defs":{"address":{"$anchor":"addressDef","type":"object"}},
+	"properties":{"from":{"$ref":"#addressDef"},"to":{"$ref":"#/$defs/address"}},
+	"allOf":[{"anyOf":[{"required":["from"]},{"required":["to"]}]}],
+	"if":{"required":["from"]},"then":{"required":["to"]},"else":{"maxProperties":1}}}`
 
 // TestConformance fails on any failure that testdata does not list, and on any listed one that passes.
 func TestConformance(t *testing.T) {
@@ -62,7 +65,8 @@ func TestConformance(t *testing.T) {
 
 			script, granted := connectortest.Script{Results: fixtures}, []string{}
 			for name := range fixtures {
-				script.Tools, granted = append(script.Tools, connectortest.Tool(name, connectortest.Reads)), append(granted, "test_"+name)
+				script.Tools = append(script.Tools, connectortest.Tool(name, connectortest.Reads))
+				granted = append(granted, "test_"+name)
 			}
 			s := w.serve("test", script)
 			w.serve("json", connectortest.Script{Tools: []string{richTool}})
@@ -70,15 +74,17 @@ func TestConformance(t *testing.T) {
 
 			expected, err := filepath.Abs(filepath.Join("testdata", "expected-failures-"+protocol+".yaml"))
 			servertest.Must(t, err)
-			cmd := exec.CommandContext(t.Context(), suite, "server", "--url", front.URL+"/mcp", "--requirements", protocol, "--expected-failures", expected)
+			cmd := exec.CommandContext(t.Context(), suite, "server",
+				"--url", front.URL+"/mcp", "--requirements", protocol, "--expected-failures", expected)
 			cmd.Dir = t.TempDir()
 			out, err := cmd.CombinedOutput()
 			t.Logf("%s", out)
 			if err != nil {
 				t.Error(err)
 			}
-			w.Says(string(out), "✓ json-schema-2020-12")                                           // which the suite does not score
-			for _, name := range []string{"simple_text", "error_handling", "tool_with_progress"} { // a refusal of Remit's could pass for their results
+			w.Says(string(out), "✓ json-schema-2020-12") // which the suite does not score
+			// A refusal of Remit's could pass for the results of these.
+			for _, name := range []string{"simple_text", "error_handling", "tool_with_progress"} {
 				w.Says(fmt.Sprint(s.Calls()), name)
 			}
 		})

@@ -48,7 +48,8 @@ func (w world) serve(name string, script connectortest.Script) connectortest.Ser
 }
 
 func (w world) crm() connectortest.Server {
-	return w.serve("crm", connectortest.Script{Tools: []string{connectortest.Tool("find", connectortest.Reads), connectortest.Tool("add", connectortest.Changes)}})
+	tools := []string{connectortest.Tool("find", connectortest.Reads), connectortest.Tool("add", connectortest.Changes)}
+	return w.serve("crm", connectortest.Script{Tools: tools})
 }
 
 func (w world) grant(tools ...string) wire.Grant {
@@ -82,7 +83,8 @@ func (w world) connect(protocol, query string, options *sdk.ClientOptions) agent
 		Endpoint:   w.Server.URL + "/mcp?" + query,
 		HTTPClient: &http.Client{Transport: w},
 	}
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "Tester"}, options).Connect(w.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
+	client := sdk.NewClient(&sdk.Implementation{Name: "Tester"}, options)
+	session, err := client.Connect(w.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
 	servertest.Must(w.T, err)
 	w.Cleanup(func() { _ = session.Close() })
 	if got := session.InitializeResult().ProtocolVersion; protocol != "" && got != protocol {

@@ -65,9 +65,8 @@ func TestACallWaitsWithProgressAndRunsOnceAllowed(t *testing.T) {
 			w := newWorld(t)
 			s := w.crm()
 			progress := make(chan float64, 100)
-			a := w.connect(protocol, "wait=3m", &sdk.ClientOptions{ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) {
-				progress <- r.Params.Progress
-			}})
+			onProgress := func(_ context.Context, r *sdk.ProgressNotificationClientRequest) { progress <- r.Params.Progress }
+			a := w.connect(protocol, "wait=3m", &sdk.ClientOptions{ProgressNotificationHandler: onProgress})
 			replies := make(chan reply)
 			go func() { replies <- a.send(&sdk.CallToolParams{Name: "crm_add", Meta: sdk.Meta{"progressToken": 7}}) }()
 			last := <-progress
@@ -147,13 +146,15 @@ func TestTheWorkspacesToolsAreBehindTheGate(t *testing.T) {
 	w.Write("a.txt", "first", ".env", "KEY=hunter2")
 	a := w.bound("read_file", "write_file", "delete_file")
 	w.is(a.call("read_file", `{"path":"a.txt"}`), "done", "first")
-	if r := a.call("write_file", `{"path":".env","content":""}`); w.is(r, "waiting").Class != "secret" || strings.Contains(fmt.Sprint(r), "hunter2") {
+	r := a.call("write_file", `{"path":".env","content":""}`)
+	if w.is(r, "waiting").Class != "secret" || strings.Contains(fmt.Sprint(r), "hunter2") {
 		t.Errorf("got %+v", r)
 	}
 	waiting := w.is(a.call("delete_file", `{"path":"a.txt"}`), "waiting", "Risk: delete")
 	agent := *w.World
 	agent.Token = w.agentToken
-	if _, problem := servertest.Try[wire.Card](&agent, "POST", "/approvals/"+waiting.ID+"/allow", wire.Allow{}); problem.Status != http.StatusForbidden {
+	_, problem := servertest.Try[wire.Card](&agent, "POST", "/approvals/"+waiting.ID+"/allow", wire.Allow{})
+	if problem.Status != http.StatusForbidden {
 		t.Errorf("the agent's own answer got %+v", problem)
 	}
 	w.Reject(wire.Card{ID: waiting.ID}, wire.Reject{Reason: "I still need it"})
@@ -167,11 +168,12 @@ func TestTheWorkspacesToolsAreBehindTheGate(t *testing.T) {
 func TestTheClientsOwnAnswerDecidesNothing(t *testing.T) {
 	w := newWorld(t)
 	s := w.crm()
+	accept := func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+		t.Error("the client was asked")
+		return &sdk.ElicitResult{Action: "accept"}, nil
+	}
 	for _, protocol := range protocols {
-		a := w.connect(protocol, "wait=0", &sdk.ClientOptions{ElicitationHandler: func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-			t.Error("the client was asked")
-			return &sdk.ElicitResult{Action: "accept"}, nil
-		}})
+		a := w.connect(protocol, "wait=0", &sdk.ClientOptions{ElicitationHandler: accept})
 		id := w.is(a.call("crm_add", `{}`), "waiting").ID
 		w.is(a.send(&sdk.CallToolParams{
 			Name:           "crm_add",

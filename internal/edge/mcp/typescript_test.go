@@ -20,7 +20,9 @@ var typeScriptClient string
 
 func (w world) typeScript() (call func(tool, args string) reply) {
 	cmd := exec.Command(testenv.Program(w.T, "node"), "--input-type=module", "--eval", typeScriptClient)
-	cmd.Dir, cmd.Env, cmd.Stderr = testenv.Packages(w.T, "mcp"), []string{"URL=" + w.Server.URL + "/mcp?wait=0.1", "TOKEN=" + w.agentToken}, w.Output()
+	cmd.Dir = testenv.Packages(w.T, "mcp")
+	cmd.Env = []string{"URL=" + w.Server.URL + "/mcp?wait=0.1", "TOKEN=" + w.agentToken}
+	cmd.Stderr = w.Output()
 	in, err := cmd.StdinPipe()
 	servertest.Must(w.T, err)
 	out, err := cmd.StdoutPipe()

@@ -20,9 +20,12 @@ func scheduleCommand() *cobra.Command {
 	var zone, after string
 	var count int
 	preview := &cobra.Command{
-		Use: "preview SPEC", Short: "Print a schedule's next runs", Args: cobra.MinimumNArgs(1),
-		Long:    "Prints a schedule's next runs. SPEC is daily 02:30, weekly mon 08:00, every 90m, or a cron line. It needs no server.",
-		Example: "  remit schedule preview 'daily 02:30' --zone Europe/Berlin\n  remit schedule preview '0 9 * * 1-5' --after 2027-03-26T12:00:00Z --count 5",
+		Use:   "preview SPEC",
+		Short: "Print a schedule's next runs",
+		Args:  cobra.MinimumNArgs(1),
+		Long:  "Prints a schedule's next runs. SPEC is daily 02:30, weekly mon 08:00, every 90m, or a cron line. It needs no server.",
+		Example: "  remit schedule preview 'daily 02:30' --zone Europe/Berlin\n" +
+			"  remit schedule preview '0 9 * * 1-5' --after 2027-03-26T12:00:00Z --count 5",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := schedule.Parse(strings.Join(args, " "), zone)
 			if err != nil {
@@ -31,7 +34,7 @@ func scheduleCommand() *cobra.Command {
 			if count < 1 || count > maxPreview {
 				return exit.Usage(fmt.Errorf("--count must be from 1 to %d", maxPreview))
 			}
-			from, err := moment(after, s.Zone())
+			from, err := parseAfter(after, s.Zone())
 			if err != nil {
 				return exit.Usage(err)
 			}
@@ -43,19 +46,29 @@ func scheduleCommand() *cobra.Command {
 		},
 	}
 	preview.Flags().StringVar(&zone, "zone", localZone(), "an IANA time `zone`")
-	preview.Flags().StringVar(&after, "after", "", "count from this `TIME` and not from now; without an offset it is in the zone")
+	preview.Flags().StringVar(&after, "after", "",
+		"count from this `TIME` and not from now; without an offset it is in the zone")
 	preview.Flags().IntVar(&count, "count", 3, "how many runs")
-	cmd := &cobra.Command{Use: "schedule", Short: "Try out schedules", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{
+		Use:   "schedule",
+		Short: "Try out schedules",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(addJSON(preview))
 	return cmd
 }
 
-func moment(typed string, zone *time.Location) (time.Time, error) {
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
+
+// parseAfter reads the value of --after. Without one, it is now.
+func parseAfter(typed string, zone *time.Location) (time.Time, error) {
 	if typed == "" {
 		return time.Now(), nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if at, err := time.ParseInLocation(layout, strings.Replace(strings.TrimSpace(typed), " ", "T", 1), zone); err == nil {
+	typed = strings.Replace(strings.TrimSpace(typed), " ", "T", 1)
+	for _, layout := range timeLayouts {
+		if at, err := time.ParseInLocation(layout, typed, zone); err == nil {
 			return at, nil
 		}
 	}

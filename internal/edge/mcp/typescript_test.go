@@ -20,7 +20,9 @@ var typeScriptClient string
 
 func (w world) typeScript() (call func(tool, args string) reply) {
 	cmd := exec.Command(testenv.Program(w.T, "node"), "--input-type=module", "--eval", typeScriptClient)
-	cmd.Dir, cmd.Env, cmd.Stderr = testenv.Packages(w.T, "mcp"), []string{"URL=" + w.Server.URL + "/mcp?wait=0.1", "TOKEN=" + w.agentToken}, w.Output()
+	cmd.Dir = testenv.Packages(w.T, "mcp")
+	cmd.Env = []string{"URL=" + w.Server.URL + "/mcp?wait=0.1", "TOKEN=" + w.agentToken}
+	cmd.Stderr = w.Output()
 	in, err := cmd.StdinPipe()
 	servertest.Must(w.T, err)
 	out, err := cmd.StdoutPipe()
@@ -43,8 +45,11 @@ func TestTheTypeScriptSDKGoesFromUnboundToRevoked(t *testing.T) {
 	w := newWorld(t)
 	memory := filepath.Join(t.TempDir(), "memory.jsonl")
 	servertest.Call[wire.Connector](w.World, "POST", "/connectors", wire.NewConnector{
-		Name: "memory", Command: []string{filepath.Join(testenv.Packages(t, "mcp"), "node_modules", ".bin", "mcp-server-memory")},
-		Variables: map[string]string{"MEMORY_FILE_PATH": memory}, Trusted: true, Price: "0",
+		Name:      "memory",
+		Command:   []string{filepath.Join(testenv.Packages(t, "mcp"), "node_modules", ".bin", "mcp-server-memory")},
+		Variables: map[string]string{"MEMORY_FILE_PATH": memory},
+		Trusted:   true,
+		Price:     "0",
 	})
 	call := w.typeScript()
 

@@ -23,12 +23,18 @@ func Leave[T any](ctx context.Context, l *Log, p Page, value T) error {
 	if err != nil {
 		return fmt.Errorf("encoding a note for %s: %w", p.Address, err)
 	}
-	return l.db.Write(ctx, func(tx *store.Tx) error {
-		return on(tx).insertNote(ctx, insertNoteParams{
-			ID: store.NewID("note"), CredentialID: p.CredentialID, Address: p.Address,
-			Body: l.vault.Seal(string(encoded), p.purpose()), ExpiresAt: store.At(time.Now().Add(noteLife)),
-		})
-	})
+	note := insertNoteParams{
+		ID:           store.NewID("note"),
+		CredentialID: p.CredentialID,
+		Address:      p.Address,
+		Body:         l.vault.Seal(string(encoded), p.purpose()),
+		ExpiresAt:    store.At(time.Now().Add(noteLife)),
+	}
+	err = l.db.Write(ctx, func(tx *store.Tx) error { return on(tx).insertNote(ctx, note) })
+	if err != nil {
+		return fmt.Errorf("leaving a note for %s: %w", p.Address, err)
+	}
+	return nil
 }
 
 // Read returns the oldest value that waits for a page, or the zero value. It stays there.
@@ -41,25 +47,33 @@ func Read[T any](ctx context.Context, l *Log, p Page) (T, error) {
 func Take[T any](ctx context.Context, l *Log, p Page) (T, error) {
 	var none T
 	value, id, err := first[T](ctx, l, p)
-	if err != nil || id == "" {
+	if err != nil {
 		return none, err
 	}
+	if id == "" {
+		return none, nil
+	}
+
 	var deleted int64
-	err = l.db.Write(ctx, func(tx *store.Tx) (err error) {
+	err = l.db.Write(ctx, func(tx *store.Tx) error {
+		var err error
 		deleted, err = on(tx).deleteNote(ctx, id)
 		return err
 	})
 	if err != nil {
 		return none, fmt.Errorf("taking the note for %s: %w", p.Address, err)
 	}
-	if deleted == 0 {
+	if deleted == 0 { // another request has taken it, but there may be a later one
 		return Take[T](ctx, l, p)
 	}
 	return value, nil
 }
 
-func first[T any](ctx context.Context, l *Log, p Page) (value T, id string, err error) {
-	note, err := on(l.db.Read).firstNote(ctx, firstNoteParams{CredentialID: p.CredentialID, Address: p.Address, ExpiresAt: store.Now()})
+// first returns the oldest value that waits for a page, with its note's id. Without one, the id is empty.
+func first[T any](ctx context.Context, l *Log, p Page) (T, string, error) {
+	var value T
+	params := firstNoteParams{CredentialID: p.CredentialID, Address: p.Address, ExpiresAt: store.Now()}
+	note, err := on(l.db.Read).firstNote(ctx, params)
 	if store.Missing(err) {
 		return value, "", nil
 	}

@@ -1,5 +1,5 @@
 // Package submission gives a form one effect however often it is sent, and keeps what it leaves for the next page.
-// Both live in the database, so every replica knows of them.
+// Both live in the database, so every replica knows of them. Start reading at [Log.Once], and at [Leave] for notes.
 package submission
 
 import (
@@ -50,7 +50,8 @@ type Answer struct {
 }
 
 // ErrUnknown answers a submission whose first try was cut off.
-var ErrUnknown = fault.Conflict("outcome_unknown", "this was sent before, and the server stopped before it could tell whether it was done").
+var ErrUnknown = fault.Conflict("outcome_unknown",
+	"this was sent before, and the server stopped before it could tell whether it was done").
 	WithHint("Look whether it was, and if not, send it again.")
 
 // Once calls act for the first arrival of a submission. Every other arrival waits for that, and gets the same answer.
@@ -78,16 +79,20 @@ func (l *Log) Once(ctx context.Context, s Submission, act func(context.Context) 
 	err = l.db.Write(ctx, func(tx *store.Tx) error {
 		return on(tx).insertSubmission(ctx, insertSubmissionParams{ID: id, ExpiresAt: store.At(time.Now().Add(life))})
 	})
-	if store.Full(err) { // then no action can store anything but Stop, which has a reserve, and may be repeated
+	if store.Full(err) {
+		// On a full disk, only Stop can store anything, since it has a reserve. Repeating that does no harm.
 		return act(ctx), nil
 	}
 	if err != nil {
 		return Answer{}, fmt.Errorf("noting the submission: %w", err)
 	}
+
+	// The action outlasts its request, and ends only with the server.
 	detached := context.WithoutCancel(ctx)
 	acting, cancel := context.WithCancel(detached)
 	defer cancel()
-	defer context.AfterFunc(l.serving, cancel)()
+	stopWatching := context.AfterFunc(l.serving, cancel)
+	defer stopWatching()
 	answer := act(acting)
 
 	if err := l.keep(detached, s, id, seal, answer); err != nil {
@@ -96,8 +101,8 @@ func (l *Log) Once(ctx context.Context, s Submission, act func(context.Context) 
 	return answer, nil
 }
 
-// derive returns the submission's id, and the vault of its answer. That of a sign-in holds a session,
-// so it is sealed with a key that only the submission itself gives, and that no backup holds.
+// derive returns the submission's id, and the vault of its answer. The answer to a sign-in holds a session, so
+// it is sealed with a key that only the submission itself gives, and that no backup holds.
 func (s Submission) derive() (id string, seal *vault.Vault, err error) {
 	sum := func(purpose string) []byte {
 		h := sha256.New()
@@ -106,13 +111,17 @@ func (s Submission) derive() (id string, seal *vault.Vault, err error) {
 		return h.Sum(nil)
 	}
 	seal, err = vault.New(sum("seal"))
-	return hex.EncodeToString(sum("id")), seal, err
+	if err != nil {
+		return "", nil, fmt.Errorf("deriving the submission's key: %w", err)
+	}
+	return hex.EncodeToString(sum("id")), seal, nil
 }
 
+// keep stores the answer for the submission's repeats.
 func (l *Log) keep(ctx context.Context, s Submission, id string, seal *vault.Vault, answer Answer) error {
 	encoded, err := json.Marshal(answer)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the answer: %w", err)
 	}
 	return l.db.Write(ctx, func(tx *store.Tx) error {
 		if s.Sender == "" && answer.Status >= http.StatusBadRequest { // strangers must not be able to fill the table
@@ -137,9 +146,9 @@ func openAnswer(seal *vault.Vault, id, sealed string) (Answer, error) {
 	return answer, nil
 }
 
-// Turn waits until no other form of that address is being saved, on any replica.
+// LockForm waits until no other form of that address is being saved, on any replica.
 // Between looking at what is stored and replacing it, nobody else's form then comes in.
-func (l *Log) Turn(ctx context.Context, address string) (release func(), err error) {
+func (l *Log) LockForm(ctx context.Context, address string) (release func(), err error) {
 	return l.db.Lock(ctx, fmt.Sprintf("form %q", address))
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/microcosm-cc/bluemonday"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/util"
@@ -12,20 +13,25 @@ import (
 
 var (
 	ownImage     = regexp.MustCompile(`^pictures/img_[a-z0-9]+$`)
-	withPictures = newSanitiser().AllowRelativeURLs(true)
+	withPictures = newPictureSanitiser()
 )
 
-func init() {
+// newPictureSanitiser also lets through the pictures that this server holds for a record.
+func newPictureSanitiser() *bluemonday.Policy {
 	ownAddress := regexp.MustCompile(`^/[a-z0-9/]+/pictures/img_[a-z0-9]+(\?[a-z]+=[a-z0-9]+)?$`)
-	withPictures.AllowAttrs("src").Matching(ownAddress).OnElements("img")
-	withPictures.AllowAttrs("alt").OnElements("img")
+	p := newSanitiser().AllowRelativeURLs(true)
+	p.AllowAttrs("src").Matching(ownAddress).OnElements("img")
+	p.AllowAttrs("alt").OnElements("img")
+	return p
 }
 
-// Document is Render for a record. It shows the record's own pictures, which are served under that path, and with its query.
+// Document is Render for a record. It shows the record's own pictures, which are served under that path, and with
+// its query.
 func Document(source, path string) string {
 	return render(newConverter(pictures(path)), withPictures, source)
 }
 
+// pictures renders a record's own pictures from under its path, and any other image as a link.
 type pictures string
 
 func (path pictures) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -31,9 +32,15 @@ type Judged struct {
 }
 
 // Judged returns the verdict that the entry records, if it records one.
-func (e AuditEntry) Judged() (j Judged, ok bool) {
-	ok = strings.HasPrefix(e.Action, "call.") && json.Unmarshal(e.Details, &j) == nil && j.Input.Level != ""
-	return j, ok
+func (e AuditEntry) Judged() (Judged, bool) {
+	if !strings.HasPrefix(e.Action, "call.") {
+		return Judged{}, false
+	}
+	var j Judged
+	if err := json.Unmarshal(e.Details, &j); err != nil {
+		return Judged{}, false
+	}
+	return j, j.Input.Level != ""
 }
 
 // Rule returns the remembered decision that settled the verdict, in words, or nothing.
@@ -52,45 +59,67 @@ type AuditIndex struct {
 	names map[string]string // by id
 }
 
-// AuditIndex returns everyone and every workspace for an admin. Others get themselves and the workspaces that they can use.
-func (v *Views) AuditIndex(ctx context.Context, who org.Actor) (x AuditIndex, err error) {
+// AuditIndex returns everyone and every workspace for an admin. Others get themselves and the workspaces that they
+// can use.
+func (v *Views) AuditIndex(ctx context.Context, who org.Actor) (AuditIndex, error) {
 	if err := who.MustBeHuman("read the audit log"); err != nil {
-		return x, err
+		return AuditIndex{}, err
 	}
-	var ids []string
-	x.People = []org.Person{who.Person}
+	people := []org.Person{who.Person}
 	if who.IsAdmin() {
-		x.People, err = org.Everyone(ctx, v.DB.Read)
+		everyone, err := org.Everyone(ctx, v.DB.Read)
 		if err != nil {
-			return x, err
+			return AuditIndex{}, fmt.Errorf("listing the people of the audit log: %w", err)
 		}
-		ids, err = audit.Workspaces(ctx, v.DB.Read)
+		people = everyone
+	}
+	workspaces, err := v.auditedWorkspaces(ctx, who)
+	if err != nil {
+		return AuditIndex{}, fmt.Errorf("listing the workspaces of the audit log: %w", err)
+	}
+
+	names := map[string]string{audit.System: "Remit"}
+	for _, p := range people {
+		names[p.ID] = p.Name
+		names[audit.Agent+p.ID] = p.Name + "'s agent"
+	}
+	for _, w := range workspaces {
+		names[w.ID] = w.Name
+	}
+	return AuditIndex{People: people, Workspaces: workspaces, names: names}, nil
+}
+
+// auditedWorkspaces returns the person's workspaces, and for an admin also all that the log names, by name.
+func (v *Views) auditedWorkspaces(ctx context.Context, who org.Actor) ([]workspace.Label, error) {
+	var ids []string
+	if who.IsAdmin() {
+		logged, err := audit.Workspaces(ctx, v.DB.Read)
 		if err != nil {
-			return x, err
+			return nil, err
 		}
+		ids = logged
 	}
 	own, err := v.Workspaces.List(ctx, who)
 	if err != nil {
-		return x, err
+		return nil, err
 	}
 	for _, w := range own {
 		ids = append(ids, w.ID)
 	}
-	x.names = map[string]string{audit.System: "Remit"}
-	for _, p := range x.People {
-		x.names[p.ID], x.names[audit.Agent+p.ID] = p.Name, p.Name+"'s agent"
-	}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+	slices.Sort(ids)
+
+	var labels []workspace.Label
+	for _, id := range slices.Compact(ids) {
 		label, err := workspace.LabelOf(ctx, v.DB.Read, id)
 		if err != nil {
-			return x, err
+			return nil, err
 		}
-		x.Workspaces, x.names[id] = append(x.Workspaces, label), label.Name
+		labels = append(labels, label)
 	}
-	slices.SortStableFunc(x.Workspaces, func(a, b workspace.Label) int {
+	slices.SortStableFunc(labels, func(a, b workspace.Label) int {
 		return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
 	})
-	return x, nil
+	return labels, nil
 }
 
 // Name returns what the person, agent or workspace with that id is called, or else the id.
@@ -98,62 +127,99 @@ func (x AuditIndex) Name(id string) string { return cmp.Or(x.names[id], id) }
 
 func (x AuditIndex) named(e audit.Entry) AuditEntry {
 	summary, details := e.Read()
-	return AuditEntry{e, x.Name(e.Actor), x.Name(e.WorkspaceID), summary, details}
+	return AuditEntry{
+		Entry:         e,
+		ActorName:     x.Name(e.Actor),
+		WorkspaceName: x.Name(e.WorkspaceID),
+		Summary:       summary,
+		Details:       details,
+	}
 }
 
-// narrow returns the index, and turns the filter's person and workspace into ids.
-// A person may be given by address or name, and a workspace by name or folder.
-func (v *Views) narrow(ctx context.Context, who org.Actor, f *audit.Filter) (AuditIndex, error) {
+// resolveFilter checks a filter, and turns its person and workspace into ids. It returns the index in which it
+// looked them up. A person may be given by address or name, and a workspace by name or folder.
+func (v *Views) resolveFilter(ctx context.Context, who org.Actor, f *audit.Filter) (AuditIndex, error) {
 	x, err := v.AuditIndex(ctx, who)
-	if err = cmp.Or(err, f.Check()); err != nil {
-		return x, err
+	if err != nil {
+		return AuditIndex{}, err
+	}
+	if err := f.Check(); err != nil {
+		return AuditIndex{}, err
 	}
 	if f.PersonID != "" {
-		p, err := org.Find(x.People, f.PersonID)
+		f.PersonID, err = x.findPerson(who, f.PersonID)
 		if err != nil {
-			return x, cmp.Or(who.MustAdminister("see other people's calls"), err)
+			return AuditIndex{}, err
 		}
-		f.PersonID = p.ID
 	}
-	if word := f.WorkspaceID; word != "" {
-		found := slices.DeleteFunc(slices.Clone(x.Workspaces), func(w workspace.Label) bool {
-			return w.ID != word && w.Root != word && !strings.EqualFold(w.Name, word)
-		})
-		if len(found) == 0 {
-			return x, fault.NotFound("workspace", word)
+	if f.WorkspaceID != "" {
+		f.WorkspaceID, err = x.findWorkspace(f.WorkspaceID)
+		if err != nil {
+			return AuditIndex{}, err
 		}
-		if len(found) > 1 {
-			return x, fault.Invalid("%d workspaces are called %q", len(found), word).WithHint("Give its folder or its id.")
-		}
-		f.WorkspaceID = found[0].ID
 	}
 	return x, nil
 }
 
+func (x AuditIndex) findPerson(who org.Actor, word string) (string, error) {
+	p, err := org.Find(x.People, word)
+	if err == nil {
+		return p.ID, nil
+	}
+	// Only an admin's index holds other people, so anyone else learns nothing of who exists.
+	if err := who.MustAdminister("see other people's calls"); err != nil {
+		return "", err
+	}
+	return "", err
+}
+
+func (x AuditIndex) findWorkspace(word string) (string, error) {
+	var matches []string
+	for _, w := range x.Workspaces {
+		if w.ID == word || w.Root == word || strings.EqualFold(w.Name, word) {
+			matches = append(matches, w.ID)
+		}
+	}
+	if len(matches) == 0 {
+		return "", fault.NotFound("workspace", word)
+	}
+	if len(matches) > 1 {
+		return "", fault.Invalid("%d workspaces are called %q", len(matches), word).WithHint("Give its folder or its id.")
+	}
+	return matches[0], nil
+}
+
 // Audit lists the audit log, the newest first, for an admin.
-func (v *Views) Audit(ctx context.Context, who org.Actor, f audit.Filter, page store.Page) (list store.List[AuditEntry], err error) {
+func (v *Views) Audit(ctx context.Context, who org.Actor, f audit.Filter, page store.Page) (store.List[AuditEntry], error) {
 	if err := who.MustAdminister("read the audit log"); err != nil {
-		return list, err
+		return store.List[AuditEntry]{}, err
 	}
-	x, err := v.narrow(ctx, who, &f)
+	x, err := v.resolveFilter(ctx, who, &f)
 	if err != nil {
-		return list, err
+		return store.List[AuditEntry]{}, err
 	}
-	f.Show = newAuditScreen(v.DB.Read, who).show
+	f.Show = newAuditRedactor(v.DB.Read, who).show
 	entries, err := audit.List(ctx, v.DB.Read, f, page)
+	if err != nil {
+		return store.List[AuditEntry]{}, err
+	}
+
+	list := store.List[AuditEntry]{Next: entries.Next}
 	for _, e := range entries.Items {
 		list.Items = append(list.Items, x.named(e))
 	}
-	list.Next = entries.Next
-	return list, err
+	return list, nil
 }
 
-// ExportAudit records that an admin takes a copy of the log. The function that it returns reads that copy, the oldest entry first.
-func (v *Views) ExportAudit(ctx context.Context, who org.Actor, f audit.Filter) (each func(func(AuditEntry) error) error, err error) {
+// An AuditExport hands each entry of a copy of the log to write, the oldest first.
+type AuditExport = func(write func(AuditEntry) error) error
+
+// ExportAudit records that an admin takes a copy of the log, and returns the function that reads that copy.
+func (v *Views) ExportAudit(ctx context.Context, who org.Actor, f audit.Filter) (AuditExport, error) {
 	if err := who.MustAdminister("export the audit log"); err != nil {
 		return nil, err
 	}
-	x, err := v.narrow(ctx, who, &f)
+	x, err := v.resolveFilter(ctx, who, &f)
 	if err != nil {
 		return nil, err
 	}
@@ -161,8 +227,12 @@ func (v *Views) ExportAudit(ctx context.Context, who org.Actor, f audit.Filter) 
 		audit.Record(ctx, tx, who.Act("audit.exported", "", "", "Exported the audit log."))
 		return nil
 	})
-	f.Show = newAuditScreen(v.DB.Read, who).show
+	if err != nil {
+		return nil, fmt.Errorf("recording the export: %w", err)
+	}
+
+	f.Show = newAuditRedactor(v.DB.Read, who).show
 	return func(write func(AuditEntry) error) error {
 		return audit.Each(ctx, v.DB.Read, f, func(e audit.Entry) error { return write(x.named(e)) })
-	}, err
+	}, nil
 }

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,11 +35,13 @@ type Card struct {
 	Whose string
 	// Deputy is set for someone who decides it for its trigger's owner.
 	Deputy bool
-	// External is set for an external agent's call, and OwnWorkspace if a decision can be remembered for all of the workspace.
-	External, OwnWorkspace bool
-	Words                  string // what the model said when it asked for the call
-	DecidedByName          string
-	Price                  string // with its currency, if the call costs anything
+	// External is set for an external agent's call.
+	External bool
+	// OwnWorkspace is set if a decision can be remembered for all of the workspace.
+	OwnWorkspace  bool
+	Words         string // what the model said when it asked for the call
+	DecidedByName string
+	Price         string // with its currency, if the call costs anything
 	// AskAgain is set for an expired card whose calls nobody has asked for again yet.
 	AskAgain bool
 	// Begun is set when the person has taken the first of two steps.
@@ -84,15 +87,15 @@ func (c Card) Marks() []Mark {
 func (c Card) Findings() []policy.Finding { return policy.Notable(c.Call.Judgement.Input.Findings) }
 
 // Card returns one of the person's cards, or a colleague's in a workspace that they may see.
-func (v *Views) Card(ctx context.Context, who org.Actor, id string) (shown Card, err error) {
-	err = v.read(ctx, who, func(r reader) error {
+func (v *Views) Card(ctx context.Context, who org.Actor, id string) (Card, error) {
+	shown, err := read(ctx, v, who, func(r reader) (Card, error) {
 		k, err := card.Get(ctx, r.q, id)
-		if err == nil {
-			shown, err = r.card(ctx, k)
+		if err != nil {
+			return Card{}, err
 		}
-		return err
+		return r.card(ctx, k)
 	})
-	if fault.Is(err, "not_found") {
+	if fault.Is(err, "not_found") { // the answer must not name its workspace or conversation
 		return Card{}, fault.NotFound("card", id)
 	}
 	return shown, err
@@ -115,16 +118,18 @@ func (v *Views) History(ctx context.Context, who org.Actor, page store.Page) (st
 
 type listing func(context.Context, store.Querier, org.Actor, store.Page) (store.List[card.Card], error)
 
-func (v *Views) listed(ctx context.Context, who org.Actor, page store.Page, list listing) (shown store.List[Card], err error) {
-	err = v.read(ctx, who, func(r reader) error {
+func (v *Views) listed(ctx context.Context, who org.Actor, page store.Page, list listing) (store.List[Card], error) {
+	return read(ctx, v, who, func(r reader) (store.List[Card], error) {
 		cards, err := list(ctx, r.q, who, page)
-		shown.Next = cards.Next
-		if err == nil {
-			shown.Items, err = r.cards(ctx, cards.Items)
+		if err != nil {
+			return store.List[Card]{}, err
 		}
-		return err
+		shown, err := r.cards(ctx, cards.Items)
+		if err != nil {
+			return store.List[Card]{}, err
+		}
+		return store.List[Card]{Items: shown, Next: cards.Next}, nil
 	})
-	return shown, err
 }
 
 // ManyCards is where counting stops.
@@ -133,76 +138,113 @@ const ManyCards = 100
 // Waiting counts the cards that wait for the person, up to ManyCards.
 func (v *Views) Waiting(ctx context.Context, who org.Actor) (int, error) {
 	count, err := card.CountInbox(ctx, v.DB.Read, who, ManyCards)
-	return int(count), err
+	if err != nil {
+		return 0, fmt.Errorf("counting the waiting cards: %w", err)
+	}
+	return int(count), nil
 }
 
 // cards leaves out those that the actor may not, or no longer, see.
-func (r reader) cards(ctx context.Context, cards []card.Card) (shown []Card, _ error) {
+func (r reader) cards(ctx context.Context, cards []card.Card) ([]Card, error) {
+	var shown []Card
 	for _, k := range cards {
 		c, err := r.card(ctx, k)
-		if err == nil {
-			shown = append(shown, c)
-		} else if !fault.Is(err, "not_found") {
-			return nil, err
+		if fault.Is(err, "not_found") {
+			continue
 		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the card %s: %w", k.ID, err)
+		}
+		shown = append(shown, c)
 	}
 	return shown, nil
 }
 
-func (r reader) card(ctx context.Context, k card.Card) (c Card, err error) {
-	c.Card = k
+// card adds to a card all that the actor may see of it. If that is nothing, the error has the code not_found.
+func (r reader) card(ctx context.Context, k card.Card) (Card, error) {
+	c := Card{Card: k}
 	if k.Overdue() {
 		c.State, c.EndedAt = card.Expired, k.ExpiresAt // its run records that within seconds
 	}
+	addSubject := r.addCall
 	if k.SubjectKind != card.Call {
-		return r.step(ctx, c)
+		addSubject = r.addStep
 	}
-	c.Call, err = call.Get(ctx, r.q, k.SubjectID)
+	if err := addSubject(ctx, &c); err != nil {
+		return Card{}, err
+	}
+	if k.DecidedBy != "" {
+		name, err := org.Name(ctx, r.q, k.DecidedBy)
+		if err != nil {
+			return Card{}, fmt.Errorf("reading who decided the card: %w", err)
+		}
+		c.DecidedByName = name
+	}
+	return c, nil
+}
+
+// addCall fills in a card about a call.
+func (r reader) addCall(ctx context.Context, c *Card) error {
+	asked, err := call.Get(ctx, r.q, c.SubjectID)
 	if err != nil {
-		return c, err
+		return err
 	}
-	c.Call = r.screened(c.Call)
-	if err := r.situate(ctx, &c); err != nil {
-		return c, err
+	c.Call = r.redactForAgent(asked)
+	if err := r.addOrigin(ctx, c); err != nil {
+		return err
 	}
 	if price := c.Call.Judgement.Price; price > 0 {
 		currency, err := ledger.Currency(ctx, r.q)
-		c.Price = price.String() + " " + currency
 		if err != nil {
-			return c, err
+			return fmt.Errorf("reading the currency: %w", err)
 		}
+		c.Price = price.String() + " " + currency
 	}
-	if k.DecidedBy != "" {
-		c.DecidedByName, err = org.Name(ctx, r.q, k.DecidedBy)
+
+	switch {
+	case c.Whose != "": // the person can only read it
+		return nil
+	case c.State == card.Waiting:
+		return r.addChoices(ctx, c)
+	case c.State == card.Expired && !c.External:
+		askedAgain, err := run.AskedAgain(ctx, r.q, c.TurnID)
+		if err != nil {
+			return fmt.Errorf("looking whether the turn was asked for again: %w", err)
+		}
+		c.AskAgain = !askedAgain && !c.Deputy && c.Call.Refusal != call.Rejected
 	}
-	if c.Whose != "" {
-		return c, err
-	}
-	if c.State == card.Expired && !c.External {
-		asked, err := run.AskedAgain(ctx, r.q, c.TurnID)
-		c.AskAgain = !asked && !c.Deputy && c.Call.Refusal != call.Rejected
-		return c, err
-	}
-	if c.State != card.Waiting {
-		return c, err
-	}
+	return nil
+}
+
+// addChoices says what the person can do with a waiting card, beyond allowing or rejecting it once.
+func (r reader) addChoices(ctx context.Context, c *Card) error {
 	in := c.Call.Judgement.Input
-	c.RememberAllow, c.RememberReject = policy.Offers(in, policy.Allow, c.Place), policy.Offers(in, policy.Deny, c.Place)
-	if level, ok := in.Unasked(); ok && !c.Deputy && !in.Alone() && c.Call.Judgement.Verdict.Effect == policy.Ask {
+	c.RememberAllow = policy.Offers(in, policy.Allow, c.Place)
+	c.RememberReject = policy.Offers(in, policy.Deny, c.Place)
+
+	level, runsUnasked := in.Unasked()
+	mayRelease := !c.Deputy && !in.Alone() && c.Call.Judgement.Verdict.Effect == policy.Ask
+	if runsUnasked && mayRelease {
 		shield, err := gate.ReadShield(ctx, r.q, r.who, c.WorkspaceID, c.ConversationID)
 		if err != nil {
-			return c, err
+			return err
 		}
 		if shield.BarredForCard(level) == "" {
 			c.RaiseTo, c.RaiseWarnings = level, shield.Warnings(level)
 		}
 	}
-	c.Begun, err = card.Begun(ctx, r.q, r.who, k)
-	return c, err
+
+	begun, err := card.Begun(ctx, r.q, r.who, c.Card)
+	if err != nil {
+		return fmt.Errorf("looking for the first of two steps: %w", err)
+	}
+	c.Begun = begun
+	return nil
 }
 
-// situate says where a card comes from. A colleague learns nothing of its conversation, and an agent nothing of any but its own.
-func (r reader) situate(ctx context.Context, c *Card) error {
+// addOrigin says where a card comes from. A colleague learns nothing of its conversation, and an agent nothing of
+// any but its own.
+func (r reader) addOrigin(ctx context.Context, c *Card) error {
 	w, err := workspace.Get(ctx, r.q, r.who, c.WorkspaceID)
 	if err != nil {
 		return err
@@ -217,24 +259,42 @@ func (r reader) situate(ctx context.Context, c *Card) error {
 	c.Agent = cmp.Or(c.Call.Judgement.Agent, asking.Name)
 	c.External = asking.Kind == run.External
 	if asking.ActorID != r.who.ID && r.who.Human {
-		c.Call, c.Reason = discreet(c.Call), ""
-		_, err = card.For(ctx, r.q, r.who, c.ID)
-		c.Deputy = err == nil
-		if fault.Is(err, "not_found") {
-			c.Whose, err = org.Name(ctx, r.q, asking.ActorID)
-		}
-		return err
+		return r.asColleague(ctx, c, asking.ActorID)
 	}
+
 	conversation, err := chat.Get(ctx, r.q, r.who, c.ConversationID)
 	if err != nil {
 		return err
 	}
-	m, err := chat.GetMessage(ctx, r.q, c.Call.GroupID)
 	c.Title = conversation.Title
+	m, err := chat.GetMessage(ctx, r.q, c.Call.GroupID)
+	if err != nil {
+		return err
+	}
 	if m.Kind == chat.Reply {
 		c.Words = m.Text
 	}
-	return err
+	return nil
+}
+
+// asColleague makes a card of someone else's run fit to show: to a deputy, who decides it, or to a mere reader.
+func (r reader) asColleague(ctx context.Context, c *Card, responsibleID string) error {
+	c.Call = redactForColleague(c.Call)
+	c.Reason = ""
+
+	_, err := card.For(ctx, r.q, r.who, c.ID)
+	c.Deputy, err = found(err)
+	if err != nil {
+		return fmt.Errorf("looking whether the person is a deputy: %w", err)
+	}
+	if c.Deputy {
+		return nil
+	}
+	c.Whose, err = org.Name(ctx, r.q, responsibleID)
+	if err != nil {
+		return fmt.Errorf("reading who is responsible for the card: %w", err)
+	}
+	return nil
 }
 
 // Undo says whether undo would cover the call.

@@ -2,11 +2,11 @@ package view
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"remit/internal/account/org"
 	"remit/internal/account/workspace"
-	"remit/internal/lib/fault"
 	"remit/internal/storage/feed"
 	"remit/internal/storage/store"
 	"remit/internal/work/card"
@@ -26,12 +26,12 @@ func (v *Views) Follow(ctx context.Context, who org.Actor, cursor int64, send fu
 		if err := org.StillSignedIn(ctx, v.DB.Read, who); err != nil {
 			return err
 		}
-		shown := sight{v.DB.Read, who, map[string]bool{"": true}}
+		filter := newEventFilter(v.DB.Read, who)
 		var batch []feed.Event
 		for _, e := range events {
-			visible, err := shown.sees(ctx, e)
+			visible, err := filter.sees(ctx, e)
 			if err != nil {
-				return err
+				return fmt.Errorf("checking who may see an event: %w", err)
 			}
 			if visible {
 				batch = append(batch, e)
@@ -41,38 +41,57 @@ func (v *Views) Follow(ctx context.Context, who org.Actor, cursor int64, send fu
 	})
 }
 
-// A sight remembers, for one batch, which workspaces and conversations the actor may see.
-type sight struct {
+// An eventFilter decides which events an actor may see. It remembers workspaces and conversations, so it serves
+// for one batch only: a share may end before the next.
+type eventFilter struct {
 	q     store.Querier
 	who   org.Actor
-	known map[string]bool
+	known map[string]bool // by the id of a workspace or a conversation
+}
+
+func newEventFilter(q store.Querier, who org.Actor) eventFilter {
+	return eventFilter{q: q, who: who, known: map[string]bool{"": true}} // an event of no workspace is for everyone
 }
 
 // sees holds for the events of the actor's own conversations, and for a person also for colleagues' cards.
-func (s sight) sees(ctx context.Context, e feed.Event) (bool, error) {
-	visible, err := s.seesPlace(ctx, e)
-	if visible || err != nil || !s.who.Human || e.Kind != feed.Card && (e.Kind != feed.Workflow || e.TurnID == "") {
-		return visible, err
+func (f eventFilter) sees(ctx context.Context, e feed.Event) (bool, error) {
+	visible, err := f.seesPlace(ctx, e)
+	if err != nil {
+		return false, err
 	}
-	return card.Involves(ctx, s.q, e.TurnID, s.who.ID) // a workflow's approver needs no share
+	if visible {
+		return true, nil
+	}
+	// A workflow's approver needs no share in its workspace.
+	ofWorkflowRun := e.Kind == feed.Workflow && e.TurnID != ""
+	if f.who.Human && (e.Kind == feed.Card || ofWorkflowRun) {
+		return card.Involves(ctx, f.q, e.TurnID, f.who.ID)
+	}
+	return false, nil
 }
 
-func (s sight) seesPlace(ctx context.Context, e feed.Event) (visible bool, err error) {
+// seesPlace reports whether the actor may see the event's conversation or, where that suffices, its workspace.
+func (f eventFilter) seesPlace(ctx context.Context, e feed.Event) (bool, error) {
+	cardForPerson := e.Kind == feed.Card && f.who.Human
+	byWorkspace := e.ConversationID == "" || cardForPerson
 	id := e.ConversationID
-	if id == "" || e.Kind == feed.Card && s.who.Human {
+	if byWorkspace {
 		id = e.WorkspaceID
 	}
-	if visible, known := s.known[id]; known {
+	if visible, known := f.known[id]; known {
 		return visible, nil
 	}
-	if id == e.WorkspaceID {
-		_, err = workspace.Get(ctx, s.q, s.who, id)
+
+	var err error
+	if byWorkspace {
+		_, err = workspace.Get(ctx, f.q, f.who, id)
 	} else {
-		_, err = chat.Get(ctx, s.q, s.who, id)
+		_, err = chat.Get(ctx, f.q, f.who, id)
 	}
-	s.known[id] = err == nil
-	if fault.Is(err, "not_found") {
-		return false, nil
+	visible, err := found(err)
+	if err != nil {
+		return false, err
 	}
-	return err == nil, err
+	f.known[id] = visible
+	return visible, nil
 }

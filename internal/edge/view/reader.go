@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/account/org"
@@ -22,46 +23,76 @@ type reader struct {
 	workspaces *workspace.Workspaces
 }
 
-func (v *Views) read(ctx context.Context, who org.Actor, f func(reader) error) error {
-	return v.DB.View(ctx, func(q store.Querier) error { return f(reader{q, who, v.Workspaces}) })
+// read returns what f makes of one moment of the database.
+func read[T any](ctx context.Context, v *Views, who org.Actor, f func(reader) (T, error)) (T, error) {
+	var result T
+	err := v.DB.View(ctx, func(q store.Querier) error {
+		var err error
+		result, err = f(reader{q: q, who: who, workspaces: v.Workspaces})
+		return err
+	})
+	return result, err
 }
 
-// run returns one of the person's runs. For another's, the thing that was asked for does not exist.
-func (r reader) run(ctx context.Context, runID, kind, id string) (run.Run, error) {
-	found, err := run.Get(ctx, r.q, runID)
-	if err == nil && !chat.Owns(ctx, r.q, r.who, found) {
+// found turns the error of a look-up into whether the actor may see the thing. Any other failure stays an error.
+func found(err error) (bool, error) {
+	if fault.Is(err, "not_found") {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// ownRun returns one of the actor's runs. For another's, it says that the kind of thing that was asked for, with
+// that id, does not exist.
+func (r reader) ownRun(ctx context.Context, runID, kind, id string) (run.Run, error) {
+	stored, err := run.Get(ctx, r.q, runID)
+	if err != nil {
+		return run.Run{}, err
+	}
+	if !chat.Owns(ctx, r.q, r.who, stored) {
 		return run.Run{}, fault.NotFound(kind, id)
 	}
-	return found, err
+	return stored, nil
 }
 
-// shown gives an open turn the state that a person cares about: it is waiting only if nothing goes on without their decision.
-func (r reader) shown(ctx context.Context, turn run.Run) (run.Run, error) {
+// shownState returns the state that a person cares about: an open turn is waiting only if nothing goes on without
+// their decision.
+func (r reader) shownState(ctx context.Context, turn run.Run) (run.State, error) {
 	if turn.State.Ended() {
-		return turn, nil
+		return turn.State, nil
 	}
-	if turn.Kind == run.External {
+	if turn.Kind == run.External { // it has no worker, so only its calls tell
 		open, err := call.Open(ctx, r.q, turn.ID)
-		if slices.ContainsFunc(open, func(c call.Call) bool { return c.State == call.Waiting }) {
-			turn.State = run.Waiting
+		if err != nil {
+			return "", fmt.Errorf("reading the open calls of the turn %s: %w", turn.ID, err)
 		}
-		return turn, err
+		if slices.ContainsFunc(open, func(c call.Call) bool { return c.State == call.Waiting }) {
+			return run.Waiting, nil
+		}
+		return turn.State, nil
 	}
+
 	runs, err := run.OpenRuns(ctx, r.q, turn.ID)
-	if turn.State == run.Waiting && slices.ContainsFunc(runs, func(r run.Run) bool { return r.State != run.Waiting }) {
-		turn.State = run.Running
+	if err != nil {
+		return "", fmt.Errorf("reading the open runs of the turn %s: %w", turn.ID, err)
 	}
-	return turn, err
+	subAgentWorks := slices.ContainsFunc(runs, func(open run.Run) bool { return open.State != run.Waiting })
+	if turn.State == run.Waiting && subAgentWorks {
+		return run.Running, nil
+	}
+	return turn.State, nil
 }
 
+// turns groups messages, which are in order, by their turns.
 func (r reader) turns(ctx context.Context, messages []chat.Message) ([]Turn, error) {
 	var turns []Turn
 	for _, m := range messages {
 		if len(turns) == 0 || turns[len(turns)-1].ID != m.TurnID {
 			root, err := run.Get(ctx, r.q, m.TurnID)
-			if err == nil {
-				root, err = r.shown(ctx, root)
+			if err != nil {
+				return nil, fmt.Errorf("reading the turn of the message %s: %w", m.ID, err)
 			}
+			root.State, err = r.shownState(ctx, root)
 			if err != nil {
 				return nil, err
 			}
@@ -79,37 +110,45 @@ func (r reader) turns(ctx context.Context, messages []chat.Message) ([]Turn, err
 
 func (r reader) entry(ctx context.Context, m chat.Message) (Entry, error) {
 	calls, err := call.Group(ctx, r.q, m.ID)
+	if err != nil {
+		return Entry{}, fmt.Errorf("reading the calls of the message %s: %w", m.ID, err)
+	}
 	e := Entry{Message: m, Calls: make([]Call, len(calls))}
-	if err == nil && m.Delegated() {
-		var child run.Run
-		child, err = run.Get(ctx, r.q, m.RunID)
+	if m.Delegated() {
+		child, err := run.Get(ctx, r.q, m.RunID)
+		if err != nil {
+			return Entry{}, fmt.Errorf("reading the sub-agent of the message %s: %w", m.ID, err)
+		}
 		e.Agent = child.Name
 	}
 	for i, c := range calls {
 		e.Calls[i], err = r.call(ctx, c)
 		if err != nil {
-			return e, err
+			return Entry{}, err
 		}
 	}
-	return e, err
+	return e, nil
 }
 
 func (r reader) call(ctx context.Context, c call.Call) (Call, error) {
-	c = r.screened(c)
+	c = r.redactForAgent(c)
 	if c.CardID == "" {
 		return Call{Call: c}, nil
 	}
 	k, err := card.Get(ctx, r.q, c.CardID)
 	if err != nil {
-		return Call{}, err
+		return Call{}, fmt.Errorf("reading the card of the call %s: %w", c.ID, err)
 	}
 	shown, err := r.card(ctx, k)
-	return Call{c, &shown}, err
+	if err != nil {
+		return Call{}, err
+	}
+	return Call{Call: c, Card: &shown}, nil
 }
 
-// screened keeps from an agent what only the person may see: the diff of a call
-// that was not routine, and what was read from a secret.
-func (r reader) screened(c call.Call) call.Call {
+// redactForAgent keeps from an agent what only the person may see: the diff of a call that was not routine, and
+// what was read from a secret. For a person it changes nothing.
+func (r reader) redactForAgent(c call.Call) call.Call {
 	if r.who.Human {
 		return c
 	}
@@ -122,17 +161,23 @@ func (r reader) screened(c call.Call) call.Call {
 	return c
 }
 
-// discreet keeps from a colleague what only the person responsible may see: what would be written to, or read from, a secret or a file outside the workspace.
-func discreet(c call.Call) call.Call {
+// redactForColleague keeps from a colleague what only the person responsible may see: any result, and what would be
+// written to, or read from, a secret or a file outside the workspace.
+func redactForColleague(c call.Call) call.Call {
 	c.Result = call.Result{}
-	if in := c.Judgement.Input; in.Has(policy.Secret, policy.System) || slices.ContainsFunc(in.Findings, policy.Finding.Leaves) {
-		p := &c.Judgement.Preview
-		c.Args, p.Diff, p.Body = []byte("{}"), "", ""
-		if p.Command && in.Has(policy.Secret, policy.System) { // its words may be the secret itself
-			p.Subject, p.Command = "a command", false
-		}
-		p.Notes = append(p.Notes, "Only the person responsible sees all of this call.")
-		c.Judgement.Input.Findings = policy.Notable(in.Findings)
+	in := c.Judgement.Input
+	sensitive := in.Has(policy.Secret, policy.System)
+	if !sensitive && !slices.ContainsFunc(in.Findings, policy.Finding.Leaves) {
+		return c
 	}
+
+	c.Args = []byte("{}")
+	c.Judgement.Input.Findings = policy.Notable(in.Findings)
+	preview := &c.Judgement.Preview
+	preview.Diff, preview.Body = "", ""
+	if preview.Command && sensitive { // its words may be the secret itself
+		preview.Subject, preview.Command = "a command", false
+	}
+	preview.Notes = append(preview.Notes, "Only the person responsible sees all of this call.")
 	return c
 }

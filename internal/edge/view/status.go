@@ -10,8 +10,13 @@ import (
 )
 
 var refusals = map[call.Refusal]string{
-	call.ByPolicy: "denied", call.Invalid: "invalid", call.Rejected: "rejected",
-	call.Expired: "expired", call.OverLimit: "over the limit", call.TurnEnded: "not run", call.GrantEnded: "grant ended",
+	call.ByPolicy:   "denied",
+	call.Invalid:    "invalid",
+	call.Rejected:   "rejected",
+	call.Expired:    "expired",
+	call.OverLimit:  "over the limit",
+	call.TurnEnded:  "not run",
+	call.GrantEnded: "grant ended",
 }
 
 // Status says in a word or two where the call stands.
@@ -35,8 +40,10 @@ func (c Call) Status() string {
 
 // Grounds says why a call that was more than routine ran, or is empty.
 func (c Call) Grounds() string {
-	switch v := c.Judgement.Verdict; {
-	case c.State != call.Dispatched && c.State != call.Done && c.State != call.Unknown:
+	v := c.Judgement.Verdict
+	ran := c.State == call.Dispatched || c.State == call.Done || c.State == call.Unknown
+	switch {
+	case !ran:
 		return ""
 	case c.Card != nil && c.Card.State == card.Allowed:
 		return "allowed by " + c.Card.DecidedByName

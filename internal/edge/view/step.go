@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"remit/internal/account/org"
@@ -30,83 +29,121 @@ type Step struct {
 	Stuck string
 }
 
-// step fills in a card about a workflow's step. Its Call only carries the text, so that lists treat all cards alike.
-func (r reader) step(ctx context.Context, c Card) (_ Card, err error) {
-	s := new(Step)
-	s.Approvers, err = card.Approvers(ctx, r.q, c.ID)
+// addStep fills in a card about a workflow's step. Its Call only carries the text, so that lists treat all cards
+// alike.
+func (r reader) addStep(ctx context.Context, c *Card) error {
+	if !r.who.Human {
+		return fault.NotFound("card", c.ID)
+	}
+	s, err := r.step(ctx, c.Card)
 	if err != nil {
-		return c, err
+		return err
 	}
-	if i := slices.IndexFunc(s.Approvers, func(a card.Approver) bool { return a.ID == r.who.ID }); i >= 0 {
-		s.Mine, s.Agreed = true, s.Approvers[i].Agreed
-	}
-	asking, err := run.Get(ctx, r.q, c.RunID)
-	if err != nil {
-		return c, err
-	}
-	s.Hidden = !s.Mine && asking.ActorID != r.who.ID
-	switch w, err := workspace.Get(ctx, r.q, r.who, c.WorkspaceID); {
-	case !r.who.Human:
-		return c, fault.NotFound("card", c.ID)
+
+	w, err := workspace.Get(ctx, r.q, r.who, c.WorkspaceID)
+	switch {
 	case err == nil:
 		c.WorkspaceName = w.Settings.Name
-	case s.Hidden || !fault.Is(err, "not_found"):
-		return c, err
+	case fault.Is(err, "not_found") && !s.Hidden: // an approver needs no share in the workspace
+	default:
+		return err
 	}
-	s.Text, err = card.TextOf(ctx, r.q, c.ID)
-	if err != nil {
-		return c, err
-	}
+
 	if s.Hidden {
 		s.Body, c.Reason = "", ""
-	}
-	for _, a := range s.Approvers {
-		if a.ID == s.EditorID {
-			s.EditorName = a.Name
-		}
 	}
 	if !s.Mine {
 		c.Whose = s.Names(false)
 	}
-	if c.DecidedBy != "" {
-		c.DecidedByName, err = org.Name(ctx, r.q, c.DecidedBy)
-		if err != nil {
-			return c, err
+	if c.State == card.Waiting && s.ableToAgree() < c.Quorum {
+		s.Stuck = "Too few of its approvers are active. It cannot be approved until an admin activates one again."
+	}
+	args, err := json.Marshal(gate.Correction{Text: s.Body})
+	if err != nil {
+		return fmt.Errorf("encoding the step's text: %w", err)
+	}
+	c.Step = &s
+	c.Call = call.Call{Judgement: call.Judgement{Preview: s.preview(c.Card), Digest: c.Digest}}
+	c.Call.Args = args
+	return nil
+}
+
+// step reads a card's text and approvers, and what the actor is to them.
+func (r reader) step(ctx context.Context, k card.Card) (Step, error) {
+	approvers, err := card.Approvers(ctx, r.q, k.ID)
+	if err != nil {
+		return Step{}, fmt.Errorf("reading the step's approvers: %w", err)
+	}
+	text, err := card.TextOf(ctx, r.q, k.ID)
+	if err != nil {
+		return Step{}, fmt.Errorf("reading the step's text: %w", err)
+	}
+	asking, err := run.Get(ctx, r.q, k.RunID)
+	if err != nil {
+		return Step{}, err
+	}
+
+	s := Step{Text: text, Approvers: approvers}
+	for _, a := range approvers {
+		if a.ID == r.who.ID {
+			s.Mine, s.Agreed = true, a.Agreed
+		}
+		if a.ID == s.EditorID {
+			s.EditorName = a.Name
 		}
 	}
+	s.Hidden = !s.Mine && asking.ActorID != r.who.ID
+	return s, nil
+}
+
+// ableToAgree counts the approvers who have agreed, or still can.
+func (s Step) ableToAgree() int64 {
+	var count int64
+	for _, a := range s.Approvers {
+		if a.Active || a.Agreed {
+			count++
+		}
+	}
+	return count
+}
+
+// preview words the step as a call's preview would.
+func (s Step) preview(k card.Card) tool.Preview {
 	preview := tool.Preview{Verb: "Approve", Subject: s.Title, Body: s.Body}
-	if c.SubjectKind == card.Unknown {
+	if k.SubjectKind == card.Unknown {
 		preview.Verb = "Go on with"
 	} else if len(s.Approvers) > 1 {
-		preview.Notes = []string{fmt.Sprintf("%d of %d approvers must agree.", c.Quorum, len(s.Approvers))}
+		preview.Notes = []string{fmt.Sprintf("%d of %d approvers must agree.", k.Quorum, len(s.Approvers))}
 	}
-	if able := slices.DeleteFunc(slices.Clone(s.Approvers), func(a card.Approver) bool { return !a.Active && !a.Agreed }); c.State == card.Waiting && int64(len(able)) < c.Quorum {
-		s.Stuck = "Too few of its approvers are active. It cannot be approved until an admin activates one again."
+	if s.Stuck != "" {
 		preview.Notes = append(preview.Notes, s.Stuck)
 	}
-	c.Step, c.Call = s, call.Call{Judgement: call.Judgement{Preview: preview, Digest: c.Digest}}
-	c.Call.Args, err = json.Marshal(gate.Correction{Text: s.Body})
-	return c, err
+	return preview
 }
 
 // Names lists the approvers who have agreed, or those who have not.
-func (s Step) Names(agreed bool) (names string) {
+func (s Step) Names(agreed bool) string {
+	var names []string
 	for _, a := range s.Approvers {
-		if a.Agreed == agreed {
-			names += ", " + a.Name + map[bool]string{false: " (deactivated)"}[a.Active]
+		if a.Agreed != agreed {
+			continue
+		}
+		if a.Active {
+			names = append(names, a.Name)
+		} else {
+			names = append(names, a.Name+" (deactivated)")
 		}
 	}
-	return strings.TrimPrefix(names, ", ")
+	return strings.Join(names, ", ")
 }
 
 // OfRun returns those of a run's waiting cards that the person may see.
-func (v *Views) OfRun(ctx context.Context, who org.Actor, runID string) (shown []Card, err error) {
-	err = v.read(ctx, who, func(r reader) error {
+func (v *Views) OfRun(ctx context.Context, who org.Actor, runID string) ([]Card, error) {
+	return read(ctx, v, who, func(r reader) ([]Card, error) {
 		cards, err := card.OfRun(ctx, r.q, runID)
-		if err == nil {
-			shown, err = r.cards(ctx, cards)
+		if err != nil {
+			return nil, fmt.Errorf("listing the cards of the run %s: %w", runID, err)
 		}
-		return err
+		return r.cards(ctx, cards)
 	})
-	return shown, err
 }

@@ -1,9 +1,13 @@
-// Package view reads what people are shown: timelines, cards and live events.
-// It joins what the packages below store, checks who is looking, and changes nothing.
+// Package view reads what people are shown: timelines, cards, grants, the audit log and live events. It joins what
+// the packages below store, checks who is looking, and leaves out what they may not see. The pages and the API
+// share it. It changes nothing, apart from recording that the audit log was exported.
+//
+// Start reading at [Views.Timeline], and at [Views.Card] for what a person needs to decide a call.
 package view
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/account/org"
@@ -47,109 +51,115 @@ type Call struct {
 }
 
 // Timeline returns a page of a conversation's messages; the first page holds the latest.
-func (v *Views) Timeline(ctx context.Context, who org.Actor, conversationID string, page store.Page) (t Timeline, err error) {
-	err = v.read(ctx, who, func(r reader) error {
+func (v *Views) Timeline(ctx context.Context, who org.Actor, conversationID string, page store.Page) (Timeline, error) {
+	return read(ctx, v, who, func(r reader) (Timeline, error) {
 		if _, err := chat.Get(ctx, r.q, who, conversationID); err != nil {
-			return err
+			return Timeline{}, err
 		}
 		messages, err := chat.Latest(ctx, r.q, conversationID, page)
 		if err != nil {
-			return err
+			return Timeline{}, err
 		}
-		t.Earlier = messages.Next
-		t.Turns, err = r.turns(ctx, messages.Items)
-		return err
+		turns, err := r.turns(ctx, messages.Items)
+		if err != nil {
+			return Timeline{}, err
+		}
+		return Timeline{Turns: turns, Earlier: messages.Next}, nil
 	})
-	return t, err
 }
 
 // Since returns a conversation's messages from that seq on, in their turns.
-func (v *Views) Since(ctx context.Context, who org.Actor, conversationID string, seq int64) (turns []Turn, err error) {
-	err = v.read(ctx, who, func(r reader) error {
+func (v *Views) Since(ctx context.Context, who org.Actor, conversationID string, seq int64) ([]Turn, error) {
+	return read(ctx, v, who, func(r reader) ([]Turn, error) {
 		if _, err := chat.Get(ctx, r.q, who, conversationID); err != nil {
-			return err
+			return nil, err
 		}
 		messages, err := chat.Shown(ctx, r.q, conversationID, seq-1)
-		if err == nil {
-			turns, err = r.turns(ctx, messages)
+		if err != nil {
+			return nil, fmt.Errorf("reading the messages from %d on: %w", seq, err)
 		}
-		return err
+		return r.turns(ctx, messages)
 	})
-	return turns, err
 }
 
 // Turn returns a turn with its messages from that seq on.
-func (v *Views) Turn(ctx context.Context, who org.Actor, id string, from int64) (t Turn, err error) {
-	err = v.read(ctx, who, func(r reader) error {
-		t.Run, err = r.run(ctx, id, "turn", id)
+func (v *Views) Turn(ctx context.Context, who org.Actor, id string, from int64) (Turn, error) {
+	return read(ctx, v, who, func(r reader) (Turn, error) {
+		root, err := r.ownRun(ctx, id, "turn", id)
 		if err != nil {
-			return err
+			return Turn{}, err
 		}
-		t.Run, err = r.shown(ctx, t.Run)
+		root.State, err = r.shownState(ctx, root)
 		if err != nil {
-			return err
+			return Turn{}, err
 		}
 		messages, err := chat.OfTurn(ctx, r.q, id)
-		for _, m := range slices.DeleteFunc(messages, func(m chat.Message) bool { return m.Seq < from }) {
+		if err != nil {
+			return Turn{}, fmt.Errorf("reading the messages of the turn %s: %w", id, err)
+		}
+
+		t := Turn{Run: root}
+		for _, m := range messages {
+			if m.Seq < from {
+				continue
+			}
 			e, err := r.entry(ctx, m)
 			if err != nil {
-				return err
+				return Turn{}, err
 			}
 			t.Entries = append(t.Entries, e)
 		}
-		return err
+		return t, nil
 	})
-	return t, err
 }
 
 // OpenTurns returns the state of the turn that is working or waiting in each of those conversations that has one.
 func (v *Views) OpenTurns(ctx context.Context, who org.Actor, conversations []chat.Conversation) (map[string]run.State, error) {
-	states := map[string]run.State{}
-	return states, v.read(ctx, who, func(r reader) error {
+	return read(ctx, v, who, func(r reader) (map[string]run.State, error) {
+		states := map[string]run.State{}
 		for _, c := range conversations {
 			turn, open, err := run.OpenTurn(ctx, r.q, c.ID)
-			if open && turn.ActorID == who.ID {
-				turn, err = r.shown(ctx, turn)
-				states[c.ID] = turn.State
-			}
 			if err != nil {
-				return err
+				return nil, fmt.Errorf("looking for an open turn in %s: %w", c.ID, err)
+			}
+			if !open || turn.ActorID != who.ID {
+				continue
+			}
+			states[c.ID], err = r.shownState(ctx, turn)
+			if err != nil {
+				return nil, err
 			}
 		}
-		return nil
+		return states, nil
 	})
 }
 
 // Entry returns one message.
-func (v *Views) Entry(ctx context.Context, who org.Actor, id string) (e Entry, err error) {
-	err = v.read(ctx, who, func(r reader) error {
+func (v *Views) Entry(ctx context.Context, who org.Actor, id string) (Entry, error) {
+	return read(ctx, v, who, func(r reader) (Entry, error) {
 		m, err := chat.GetMessage(ctx, r.q, id)
 		if err != nil {
-			return err
+			return Entry{}, err
 		}
-		if _, err := r.run(ctx, m.RunID, "message", id); err != nil {
-			return err
+		if _, err := r.ownRun(ctx, m.RunID, "message", id); err != nil {
+			return Entry{}, err
 		}
-		e, err = r.entry(ctx, m)
-		return err
+		return r.entry(ctx, m)
 	})
-	return e, err
 }
 
 // Call returns one call.
-func (v *Views) Call(ctx context.Context, who org.Actor, id string) (shown Call, err error) {
-	err = v.read(ctx, who, func(r reader) error {
+func (v *Views) Call(ctx context.Context, who org.Actor, id string) (Call, error) {
+	return read(ctx, v, who, func(r reader) (Call, error) {
 		c, err := call.Get(ctx, r.q, id)
 		if err != nil {
-			return err
+			return Call{}, err
 		}
-		if _, err := r.run(ctx, c.RunID, "call", id); err != nil {
-			return err
+		if _, err := r.ownRun(ctx, c.RunID, "call", id); err != nil {
+			return Call{}, err
 		}
-		shown, err = r.call(ctx, c)
-		return err
+		return r.call(ctx, c)
 	})
-	return shown, err
 }
 
 // Settled reports whether nothing in the entry will change any more.

@@ -52,36 +52,45 @@ type Replay struct {
 	Would policy.Verdict
 }
 
-// WhatIf replays the calls of a workspace and a person, or of all if these are empty. Only an admin gets other people's.
-func (v *Views) WhatIf(ctx context.Context, who org.Actor, level, workspace, person string) (w WhatIf, err error) {
+// WhatIf replays the calls of a workspace and a person, or of all if these are empty. Only an admin gets other
+// people's.
+func (v *Views) WhatIf(ctx context.Context, who org.Actor, level, workspace, person string) (WhatIf, error) {
 	if !who.IsAdmin() {
 		person = cmp.Or(person, who.ID)
 	}
-	f := audit.Filter{PersonID: person, WorkspaceID: workspace, Action: "call", Since: store.At(time.Now().Add(-replayed)).Time}
-	x, err := v.narrow(ctx, who, &f)
+	since := store.At(time.Now().Add(-replayed)).Time
+	f := audit.Filter{PersonID: person, WorkspaceID: workspace, Action: "call", Since: since}
+	x, err := v.resolveFilter(ctx, who, &f)
 	if err != nil {
-		return w, err
+		return WhatIf{}, err
 	}
-	w.Level, err = policy.ParseLevel(level)
+	parsed, err := policy.ParseLevel(level)
 	if err != nil {
-		return w, fault.Invalid("%v", err)
+		return WhatIf{}, fault.Invalid("%v", err)
 	}
-	alone := !slices.ContainsFunc(x.People, func(p org.Person) bool { return p.Joined() && p.ID != who.ID })
-	w.Since = f.Since
-	w.Own = f.PersonID == who.ID || f.PersonID == "" && alone
-	carded, screen := map[string]bool{}, newAuditScreen(v.DB.Read, who)
+
+	w := WhatIf{Level: parsed, Since: since, Own: f.PersonID == who.ID}
+	if f.PersonID == "" { // everyone's calls are their own for someone who is alone
+		w.Own = !slices.ContainsFunc(x.People, func(p org.Person) bool { return p.Joined() && p.ID != who.ID })
+	}
+
+	redactor := newAuditRedactor(v.DB.Read, who)
+	held := map[string]bool{} // by the call's id
 	err = audit.Each(ctx, v.DB.Read, f, func(entry audit.Entry) error {
 		e := x.named(entry)
 		j, ok := e.Judged()
-		// A call counts as it was first judged. Later entries know what its card led to: an edit, a rule, a raised level.
-		held := e.Action == "call.held"
-		if !ok || carded[e.Subject] || !held && j.Card != "" {
+		// A call counts as it was first judged. Later entries know what its card led to: an edit, a rule, a raised
+		// level.
+		if !ok || held[e.Subject] {
 			return nil
 		}
-		if held {
-			carded[e.Subject] = true
+		if e.Action == "call.held" {
+			held[e.Subject] = true
+		} else if j.Card != "" { // it was held before the week began
+			return nil
 		}
-		shown, hidden, err := screen.call(ctx, entry)
+
+		shown, hidden, err := redactor.call(ctx, entry)
 		if err != nil {
 			return err
 		}
@@ -91,7 +100,10 @@ func (v *Views) WhatIf(ctx context.Context, who org.Actor, level, workspace, per
 		w.replay(e, j, hidden)
 		return nil
 	})
-	return w, err
+	if err != nil {
+		return WhatIf{}, fmt.Errorf("replaying the past week: %w", err)
+	}
+	return w, nil
 }
 
 // ToReplay returns how many entries of the log WhatIf goes through.
@@ -115,10 +127,11 @@ func (w *WhatIf) replay(e AuditEntry, j Judged, hidden bool) {
 	if r.Was == policy.Ask {
 		w.Cards++
 	}
-	switch would := r.Would.Effect; {
+	would := r.Would.Effect
+	switch {
 	case would == policy.Ask && r.Was == policy.Ask:
 		w.Remaining.add(r)
-	case would == r.Was:
+	case would == r.Was: // nothing would have changed
 	case would == policy.Ask:
 		w.Added.add(r)
 	case would == policy.Deny:
@@ -132,7 +145,8 @@ func (w *WhatIf) replay(e AuditEntry, j Judged, hidden bool) {
 
 func (o *Outcome) add(r Replay) {
 	o.Count++
-	o.Calls = slices.Insert(o.Calls[:min(len(o.Calls), maxListed-1)], 0, r)
+	newest := o.Calls[:min(len(o.Calls), maxListed-1)]
+	o.Calls = slices.Insert(newest, 0, r)
 }
 
 // Summary says it all in a sentence or two.

@@ -14,7 +14,11 @@ import (
 // busyWeek has two cards that auto would have spared, and one that would remain.
 func busyWeek(w *servertest.World) {
 	w.Write("../notes/a", "1", "../notes/b", "2", "old.txt", "3")
-	for _, c := range []modeltest.Call{modeltest.Tool("read_file", "path", "~/notes/a"), modeltest.Tool("read_file", "path", "~/notes/b"), modeltest.Tool("delete_file", "path", "old.txt")} {
+	for _, c := range []modeltest.Call{
+		modeltest.Tool("read_file", "path", "~/notes/a"),
+		modeltest.Tool("read_file", "path", "~/notes/b"),
+		modeltest.Tool("delete_file", "path", "old.txt"),
+	} {
 		turn := w.Send("Go", modeltest.Use(c))
 		w.Allow(w.Card(turn), wire.Allow{})
 		w.Ends(turn, "", "done")
@@ -34,7 +38,8 @@ func TestTheAuditPage(t *testing.T) {
 	b.sees(".entry-facts", "deletes old.txt")
 	b.sees(".entry-facts", "The class delete")
 	b.look("audit-entry")
-	b.until(`(window.exported ?? (fetch(find("a", "CSV").href).then((r) => r.text()).then((csv) => window.exported = csv), "")).trim().split("\n").length === 3`)
+	b.until(`(window.exported ?? (fetch(find("a", "CSV").href).then((r) => r.text()).then((csv) => window.exported = csv), ""))
+		.trim().split("\n").length === 3`)
 
 	b.click(".tabs a", "What if")
 	b.sees("[role=status]", "auto would have spared you 2 of 3 cards; 1 card would remain")

@@ -142,15 +142,16 @@ func (b *browser) click(selector, words string) {
 			e.scrollIntoView({block: "nearest"});
 			window.aiming?.abort();
 			window.aiming = new AbortController();
-			addEventListener("click", (click) => e.contains(click.target) && !click.defaultPrevented ? aiming.abort() : click.preventDefault(),
-				{capture: true, signal: aiming.signal});
+			const onClick = (click) => e.contains(click.target) && !click.defaultPrevented ? aiming.abort() : click.preventDefault();
+			addEventListener("click", onClick, {capture: true, signal: aiming.signal});
 			const box = e.getBoundingClientRect();
 			[box.x + box.width / 2, box.y + box.height / 2];
 		}`, []string{selector, words})))
 		if err != nil {
 			return false
 		}
-		b.do(chromedp.MouseEvent("mouseMoved", at[0]-2, at[1]), chromedp.MouseEvent("mouseMoved", at[0], at[1]), chromedp.MouseClickXY(at[0], at[1]))
+		x, y := at[0], at[1]
+		b.do(chromedp.MouseEvent("mouseMoved", x-2, y), chromedp.MouseEvent("mouseMoved", x, y), chromedp.MouseClickXY(x, y))
 		return !b.holds("window.aiming && !aiming.signal.aborted")
 	})
 }
@@ -192,7 +193,8 @@ func (b *browser) look(name string) {
 	}{{"phone", "dark", 390, 800}, {"wide", "light", 1280, 800}} {
 		b.do(chromedp.EmulateViewport(screen.width, screen.height))
 		b.until("innerWidth == %s", fmt.Sprint(screen.width))
-		b.until(`[document.documentElement, ...document.querySelectorAll(".scroll, .bar, .dock")].every((e) => e.scrollWidth <= e.clientWidth)`)
+		b.until(`[document.documentElement, ...document.querySelectorAll(".scroll, .bar, .dock")]
+			.every((e) => e.scrollWidth <= e.clientWidth)`)
 		b.prefer(screen.scheme)
 		b.examine(name + ", " + screen.name + " and " + screen.scheme)
 		if dir == "" {

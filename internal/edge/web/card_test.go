@@ -104,7 +104,8 @@ func TestACardThatSlidesUnderThePointerTakesNoClick(t *testing.T) {
 	card := b.Card(turn)
 	b.open("/approvals/" + card.ID)
 	b.sees(".card", "rm a")
-	at, err := chromedp.Run(b.ctx, chromedp.Evaluate[struct{ X, Y float64 }](`document.querySelector("[data-key=a]").getBoundingClientRect().toJSON()`))
+	const allowButton = `document.querySelector("[data-key=a]").getBoundingClientRect().toJSON()`
+	at, err := chromedp.Run(b.ctx, chromedp.Evaluate[struct{ X, Y float64 }](allowButton))
 	servertest.Must(t, err)
 	b.do(chromedp.MouseEvent("mouseMoved", at.X+9, at.Y+30))
 	b.until(`performance.now = () => 0`) // so that the moment lasts, however slow this machine is

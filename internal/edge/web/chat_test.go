@@ -31,7 +31,9 @@ func TestRealWorkInTheChat(t *testing.T) {
 	remove := shell("rm -r .github")
 	remove.Text = "The tests pass. The `.github` folder is not needed any more."
 	b.Model.Add(modeltest.FixUUID...)
-	b.Model.Add(remove, shell("rm -r .github"), modeltest.Say("Done. I changed **one line**:\n\n```go\nreturn fmt.Sprintf(\"UNKNOWN_VERSION_%d\", v)\n```\n\n- `uuid.go` has the new word\n- `unknown_test.go` checks it"))
+	const report = "Done. I changed **one line**:\n\n```go\nreturn fmt.Sprintf(\"UNKNOWN_VERSION_%d\", v)\n```\n\n" +
+		"- `uuid.go` has the new word\n- `unknown_test.go` checks it"
+	b.Model.Add(remove, shell("rm -r .github"), modeltest.Say(report))
 	b.say("Rename BAD_VERSION, and tidy up")
 
 	b.sees(".card", "Deletes .github")

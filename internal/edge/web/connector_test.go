@@ -56,7 +56,8 @@ func TestAnAdminAddsAConnectorAndReviewsItsTools(t *testing.T) {
 	b.sees("#connectors", "4 tools")
 	b.look("connectors")
 
-	card := b.Card(b.Send("Turn it off", modeltest.Use(modeltest.Call{Name: "crm_update_connection", Args: `{"id":"Billing","enabled":false}`})))
+	turnOff := modeltest.Call{Name: "crm_update_connection", Args: `{"id":"Billing","enabled":false}`}
+	card := b.Card(b.Send("Turn it off", modeltest.Use(turnOff)))
 	b.open("/approvals/" + card.ID)
 	b.sees("main", "enabled: false")
 	b.sees("button", "Run for good")

@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -52,7 +51,8 @@ func TestAnAreaIsFilledSearchedAndShared(t *testing.T) {
 	b := browse(servertest.New(t))
 	b.Join("Ada", "member")
 	good, bad := filepath.Join(t.TempDir(), "handbook.md"), filepath.Join(t.TempDir(), "empty.txt")
-	servertest.Must(t, errors.Join(os.WriteFile(good, []byte("# Holidays\nUnused days expire in <b>March</b>."), 0o600), os.WriteFile(bad, nil, 0o600)))
+	servertest.Must(t, os.WriteFile(good, []byte("# Holidays\nUnused days expire in <b>March</b>."), 0o600))
+	servertest.Must(t, os.WriteFile(bad, nil, 0o600))
 	b.click("#sidebar a", "Knowledge")
 	b.sees(".empty", "No knowledge areas yet")
 	b.look("knowledge-empty")

@@ -29,7 +29,7 @@ func TestEveryFormHasOneEffect(t *testing.T) {
 				w := tour.world(t)
 				w.Model.Handle(sayDone)
 				// Drawing is most of a page's cost, so the window is small and has no toolbar.
-				f := tourist{browse(w, chromedp.WindowSize(500, 200), chromedp.Flag("kiosk", true)), left}
+				f := formTester{browse(w, chromedp.WindowSize(500, 200), chromedp.Flag("kiosk", true)), left}
 				f.do(chromedp.EmulateViewport(500, 200))
 				for _, part := range tour.parts {
 					part(f)
@@ -74,23 +74,23 @@ func (u *unsent) tick(address string) {
 	delete(u.patterns, pattern)
 }
 
-// A tourist goes from form to form in one browser.
-type tourist struct {
+// A formTester goes from form to form in one browser.
+type formTester struct {
 	*browser
 	left *unsent
 }
 
 // at opens a page, unless the browser is there.
-func (f tourist) at(path string) {
+func (f formTester) at(path string) {
 	f.Helper()
 	if f.address() != path {
 		f.open(path)
 	}
 }
 
-// badLine finds a form by the end of its address and its button's words, fills it in, and presses the button.
+// sendTwiceAndLoseAnswers finds a form by the end of its address and its button's words, fills it in, and presses the button.
 // The request reaches the server twice at the same instant, and the page gets neither answer, nor any live update.
-const badLine = `((action, words, fields) => {
+const sendTwiceAndLoseAnswers = `((action, words, fields) => {
 	const addressOf = (button) => new URL(button.getAttribute("formaction") ?? button.form.getAttribute("action"), location).pathname;
 	const button = [...document.querySelectorAll("button")].find((b) => b.type === "submit" && b.form?.matches("[method=post]") &&
 		!b.disabled && addressOf(b).endsWith(action) && (b.textContent + b.ariaLabel).includes(words));
@@ -117,7 +117,7 @@ const badLine = `((action, words, fields) => {
 
 // send checks that a form on the present page has one effect, and returns the address that it leads to.
 // Its fields' names and values come in turn.
-func (f tourist) send(action, words string, count effect, namesAndValues ...string) (next string) {
+func (f formTester) send(action, words string, count effect, namesAndValues ...string) (next string) {
 	f.Helper()
 	fields := map[string]string{}
 	for pair := range slices.Chunk(namesAndValues, 2) {
@@ -133,7 +133,7 @@ func (f tourist) send(action, words string, count effect, namesAndValues ...stri
 		}
 	}
 
-	f.until(badLine, action, words, string(encoded))
+	f.until(sendTwiceAndLoseAnswers, action, words, string(encoded))
 	f.until("line.first && line.free")
 	var first struct {
 		Address string

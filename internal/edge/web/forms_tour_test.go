@@ -25,12 +25,12 @@ import (
 // tours together send a form to every POST route of the pages. Those on one line share a server and a browser, in that order.
 var tours = map[string]struct {
 	world func(*testing.T) *servertest.World
-	parts []func(tourist)
+	parts []func(formTester)
 }{
-	"chats":      {usualWorld, []func(tourist){tourChats, tourGrants, tourPeople}},
-	"settings":   {worldWithoutModel, []func(tourist){tourSettings, tourConnectors}},
-	"records":    {usualWorld, []func(tourist){tourRecords, tourKnowledge, tourWorkspaces}},
-	"automation": {usualWorld, []func(tourist){tourWorkflows, tourAgents, tourFolders}},
+	"chats":      {usualWorld, []func(formTester){tourChats, tourGrants, tourPeople}},
+	"settings":   {worldWithoutModel, []func(formTester){tourSettings, tourConnectors}},
+	"records":    {usualWorld, []func(formTester){tourRecords, tourKnowledge, tourWorkspaces}},
+	"automation": {usualWorld, []func(formTester){tourWorkflows, tourAgents, tourFolders}},
 }
 
 func usualWorld(t *testing.T) *servertest.World { return servertest.New(t) }
@@ -42,7 +42,7 @@ func worldWithoutModel(t *testing.T) *servertest.World {
 
 func sayDone(modeltest.Request) modeltest.Reply { return modeltest.Say("Done.") }
 
-func tourChats(f tourist) {
+func tourChats(f formTester) {
 	f.Write("a", "1", "b", "2", "c", "3", "d", "4", "e", "5", "f", "6")
 	f.send("/chats", "Send", f.rows("conversations"), "text", "Hello")
 	f.open("/chats/" + f.Conversation)
@@ -79,7 +79,7 @@ func perTwo(count effect) effect {
 	return func() int { return (count() - start + 1) / 2 }
 }
 
-func tourGrants(f tourist) {
+func tourGrants(f formTester) {
 	f.open("/access/new")
 	f.send("/access", "Issue", f.rows("grants"))
 	request := servertest.Tools("read_file")
@@ -94,7 +94,7 @@ func tourGrants(f tourist) {
 	f.send("/carry", "Go on", f.rows("conversations"))
 }
 
-func tourPeople(f tourist) {
+func tourPeople(f formTester) {
 	provider, err := mockoidc.Run()
 	servertest.Must(f.T, err)
 	defer provider.Server.Close()
@@ -125,7 +125,7 @@ func tourPeople(f tourist) {
 	f.send("/signin/link", "Set", f.logged("credential.signed_in"), "password", servertest.Password)
 }
 
-func tourWorkspaces(f tourist) {
+func tourWorkspaces(f formTester) {
 	ada := f.Join("Ada", "member").NewWorkspace("Hers")
 	bo := f.Join("Bo", "editor").Me()
 	servertest.Call[wire.Person](f.World, "PATCH", "/people/"+ada.Me(), wire.PersonChange{Active: new(false)})
@@ -151,7 +151,7 @@ func tourWorkspaces(f tourist) {
 	f.send("/remove", "Leave", f.logged("workspace.unshared"))
 }
 
-func tourSettings(f tourist) {
+func tourSettings(f formTester) {
 	box := delivertest.NewMailbox(f.T)
 	var posts atomic.Int32
 	far := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
@@ -187,7 +187,7 @@ func tourSettings(f tourist) {
 	f.send("/mail/remove", "Remove", f.logged("mail%"))
 }
 
-func tourConnectors(f tourist) {
+func tourConnectors(f formTester) {
 	script := connectortest.Script{Tools: []string{connectortest.Tool("find", connectortest.Reads)}}
 	s := connectortest.New(f.T, script)
 	f.open("/settings/connectors")
@@ -206,7 +206,7 @@ func tourConnectors(f tourist) {
 	f.send("/sign-in", "Sign in", registrations)
 }
 
-func tourRecords(f tourist) {
+func tourRecords(f formTester) {
 	versions := f.rows("record_versions")
 	f.open("/records")
 	f.send("/records", "Create", f.rows("records"), "name", "Stock")
@@ -250,7 +250,7 @@ func tourRecords(f tourist) {
 	f.send("/view", "Save", versions, "group_by", "Customer")
 }
 
-func tourKnowledge(f tourist) {
+func tourKnowledge(f formTester) {
 	changes := f.logged("knowledge.%")
 	f.Join("Di", "member")
 	f.Document("Hours", "We open at nine.")
@@ -267,7 +267,7 @@ func tourKnowledge(f tourist) {
 	f.send("/delete", "Delete", changes)
 }
 
-func tourAgents(f tourist) {
+func tourAgents(f formTester) {
 	changes := f.logged("trigger.%")
 	ada := f.Join("Ada", "member").Me()
 	servertest.Call[servertest.None](f.World, "PUT", "/workspaces/"+f.Workspace+"/shares/"+ada, wire.NewShare{Access: "work"})
@@ -291,7 +291,7 @@ func tourAgents(f tourist) {
 	f.send("/delete", "Delete", f.logged("agent.deleted"))
 }
 
-func tourWorkflows(f tourist) {
+func tourWorkflows(f formTester) {
 	revisions := func() int { return f.number("SELECT revision FROM workflows") }
 	f.open("/workflows")
 	f.at(f.send("/workflows", "Create", f.rows("workflows"), "name", "Pay"))
@@ -315,7 +315,7 @@ func tourWorkflows(f tourist) {
 	f.send("/webhook/close", "Close", f.logged("trigger.%"))
 }
 
-func tourFolders(f tourist) {
+func tourFolders(f formTester) {
 	f.Write("notes.md", "first")
 	snapshot, err := f.Server.Operations.Versions.Take(f.Context(), f.Actor(), "", f.Conversation)
 	servertest.Must(f.T, err)

@@ -31,7 +31,8 @@ func TestIssuingAndRevokingAGrant(t *testing.T) {
 		b.click("#shield-menu summary", "")
 		b.click("#shield-menu a", "Issue a grant")
 		b.sees("form", "Ask first")
-		b.until(`document.querySelector("[name=duration]").value == "8h" && !document.querySelector("[value=shell], [name=outside]").checked`)
+		b.until(`document.querySelector("[name=duration]").value == "8h" &&
+			!document.querySelector("[value=shell], [name=outside]").checked`)
 		b.until(ticked, "0")
 		b.click("[data-ticks] summary", "ticked")
 		b.click("[value=fetch_url]", "")
@@ -113,7 +114,8 @@ func TestPlanningAndThenCoordinating(t *testing.T) {
 	b.sees("#shield-menu button:disabled", "Coordinate mode is pinned to ask")
 	b.click("h1", "")
 
-	b.Model.Add(modeltest.Use(modeltest.Call{Name: "delegate", Args: `{"agents":[{"name":"api","task":"Remove the old api"},{"name":"docs","task":"Remove the old docs"}]}`}))
+	const agents = `{"agents":[{"name":"api","task":"Remove the old api"},{"name":"docs","task":"Remove the old docs"}]}`
+	b.Model.Add(modeltest.Use(modeltest.Call{Name: "delegate", Args: agents}))
 	b.Model.Handle(func(r modeltest.Request) modeltest.Reply {
 		if name, ok := strings.CutPrefix(r.Said[0], "Remove the old "); ok && len(r.Results) == 0 {
 			return modeltest.Use(modeltest.Shell("rm " + name + ".old"))

@@ -15,7 +15,8 @@ import (
 
 func TestCorrectingALiveDocument(t *testing.T) {
 	b := browse(servertest.New(t))
-	const original = "## Visiting us\n\nWe open at nine on weekdays, and close at six.\n\n- Bring your **member card**.\n- Dogs are welcome.\n"
+	const original = "## Visiting us\n\nWe open at nine on weekdays, and close at six.\n\n" +
+		"- Bring your **member card**.\n- Dogs are welcome.\n"
 	doc := b.Document("Opening hours", original)
 	b.Publish("live", doc.ID)
 	visitorSees := func(words string) {
@@ -23,7 +24,8 @@ func TestCorrectingALiveDocument(t *testing.T) {
 		_, page := b.Visit(b.Record(doc.ID, "live").Link)
 		b.Says(page, words)
 	}
-	b.Model.Add(modeltest.Use(modeltest.Tool("edit_document", "name", "Opening hours", "old", "at nine", "new", "at ten")), modeltest.Say("Corrected."))
+	correction := modeltest.Tool("edit_document", "name", "Opening hours", "old", "at nine", "new", "at ten")
+	b.Model.Add(modeltest.Use(correction), modeltest.Say("Corrected."))
 	b.say("We open at ten now")
 	b.sees(".card .old del", "nine")
 	b.sees(".card .new ins", "ten")
@@ -91,7 +93,8 @@ func TestWritingADocument(t *testing.T) {
 		});
 		return true;
 	})()`)
-	b.until(`find(".editor .document h2", "Shopping") && find(".editor .document li", "tea") && find(".editor .document img")?.naturalWidth === 200`)
+	b.until(`find(".editor .document h2", "Shopping") && find(".editor .document li", "tea") &&
+		find(".editor .document img")?.naturalWidth === 200`)
 	b.look("record-editor")
 
 	id := servertest.Get[wire.List[wire.Record]](b.World, "/workspaces/"+b.Workspace+"/records").Items[0].ID
@@ -114,7 +117,9 @@ func TestWritingADocument(t *testing.T) {
 func TestWorkingWithATable(t *testing.T) {
 	b := browse(servertest.New(t))
 	file := filepath.Join(t.TempDir(), "Orders.csv")
-	servertest.Must(t, os.WriteFile(file, []byte("Orders of the spring\n\nCustomer;Stage;Amount;Due;Paid\nBakery;new;1.250,50;01/02/2026;yes\nLibrary;sent;80;03/04/2026;no\nSchool;new;23000;05/06/2026;no\n"), 0o644))
+	const orders = "Orders of the spring\n\nCustomer;Stage;Amount;Due;Paid\n" +
+		"Bakery;new;1.250,50;01/02/2026;yes\nLibrary;sent;80;03/04/2026;no\nSchool;new;23000;05/06/2026;no\n"
+	servertest.Must(t, os.WriteFile(file, []byte(orders), 0o644))
 	b.open("/records")
 	b.click("a", "Import")
 	b.sees("[type=file]", "")
@@ -133,11 +138,13 @@ func TestWorkingWithATable(t *testing.T) {
 	b.look("record-cell")
 	b.click(".grid td[data-unsaved=lots]", "")
 	b.fill(".cell-editor input", "95,5\r")
-	b.until(`find(".grid td", "95.5") && !find("[data-unsaved]") && !find(".cell-editor") && document.activeElement.dataset.value === "23000"`)
+	b.until(`find(".grid td", "95.5") && !find("[data-unsaved]") && !find(".cell-editor") &&
+		document.activeElement.dataset.value === "23000"`)
 	b.click("a", "Columns")
 	b.until(`(() => {
 		const stage = document.querySelectorAll(".column-edit")[1];
-		return stage && (stage.querySelector("[name=type]").value = "choice") && (stage.querySelector("[name=choices]").value = "new\nsent\ndone");
+		return stage && (stage.querySelector("[name=type]").value = "choice") &&
+			(stage.querySelector("[name=choices]").value = "new\nsent\ndone");
 	})()`)
 	b.fill(".column-edit:last-child [name=name]", "Note")
 	b.click("button", "Show the plan")
@@ -153,7 +160,8 @@ func TestWorkingWithATable(t *testing.T) {
 	b.sees(".grid tbody tr:first-child", "Library")
 	b.look("record-table")
 	id := servertest.Get[wire.List[wire.Record]](b.World, "/workspaces/"+b.Workspace+"/records").Items[0].ID
-	b.Reads(id, "dev", "Customer,Stage,Amount,Due,Paid,Note\nBakery,new,1250.5,2026-02-01,yes,\nLibrary,sent,95.5,2026-04-03,no,\nSchool,new,23000,2026-06-05,no,\nGarage,,,,,\n")
+	b.Reads(id, "dev", "Customer,Stage,Amount,Due,Paid,Note\n"+
+		"Bakery,new,1250.5,2026-02-01,yes,\nLibrary,sent,95.5,2026-04-03,no,\nSchool,new,23000,2026-06-05,no,\nGarage,,,,,\n")
 
 	b.open("/records/" + id + "/view?kind=board")
 	b.click("[name=show][value=Amount]", "")
@@ -201,7 +209,8 @@ func TestTypingAcrossCellsLosesNothing(t *testing.T) {
 	b.Reads(id, "dev", "A,B,Done\nAAA,hello world,no\nc,second,yes\n")
 
 	b.click(".grid td[data-value=c]", "")
-	servertest.Call[wire.Record](b.World, "PATCH", "/records/"+id+"/rows", wire.RowEdits{Rows: []wire.RowEdit{{ID: 2, Cells: map[string]string{"A": "theirs"}}}})
+	theirs := wire.RowEdits{Rows: []wire.RowEdit{{ID: 2, Cells: map[string]string{"A": "theirs"}}}}
+	servertest.Call[wire.Record](b.World, "PATCH", "/records/"+id+"/rows", theirs)
 	b.do(chromedp.KeyEvent("mine\r"))
 	b.sees(".cell-refusals .error", "“A” is now “theirs”")
 	b.look("record-conflict")

@@ -38,7 +38,9 @@ func TestAViewsPageIsTrueAndItsFormDropsNothing(t *testing.T) {
 	b.sees(".total", "40")
 
 	path := "/records/" + table + "/columns"
-	fewer := wire.NewColumns{Columns: []wire.Column{{Name: "Item", Type: "text"}, {Name: "Town", Type: "text"}, {Name: "Amount", Type: "text"}}}
+	fewer := wire.NewColumns{Columns: []wire.Column{
+		{Name: "Item", Type: "text"}, {Name: "Town", Type: "text"}, {Name: "Amount", Type: "text"},
+	}}
 	fewer.Digest = servertest.Call[wire.Review](b.World, "PUT", path, fewer).Digest
 	servertest.Call[wire.Review](b.World, "PUT", path, fewer)
 	b.Publish("live", table)

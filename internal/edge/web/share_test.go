@@ -40,7 +40,8 @@ func TestAMemberMakesAWorkspaceAndSharesIt(t *testing.T) {
 	b.open("/settings/workspaces")
 	b.click("#workspaces a", "Shared by Ada, to read")
 	b.sees(".note", "Only its owner changes")
-	b.until(`find("[name=require_grants]").matches(":checked:disabled") && !find("#limits button") && !find("#variables") && !find("#share")`)
+	b.until(`find("[name=require_grants]").matches(":checked:disabled") &&
+		!find("#limits button") && !find("#variables") && !find("#share")`)
 	b.look("workspace-shared")
 
 	b.become(ada)

@@ -16,8 +16,9 @@ func TestUndoAndRedo(t *testing.T) {
 	b := browse(servertest.New(t))
 	b.Write("list.txt", "one\ntwo\nthree\n", "docs/guide.md", "# Guide\n", "notes.txt", "old\n")
 	b.SetLevel("full")
-	b.Model.Add(modeltest.Say("Hello."), shell("sed -i s/one/ONE/ list.txt; rm -r docs; echo x > report.md; echo agent > notes.txt; mkdir out; cd out; seq 30 | xargs touch; touch ../../outside"),
-		modeltest.Say("I tidied up, and wrote a report."))
+	tidy := shell("sed -i s/one/ONE/ list.txt; rm -r docs; echo x > report.md; echo agent > notes.txt; " +
+		"mkdir out; cd out; seq 30 | xargs touch; touch ../../outside")
+	b.Model.Add(modeltest.Say("Hello."), tidy, modeltest.Say("I tidied up, and wrote a report."))
 	b.say("Hello")
 	b.sees(".unchanged", "No file changed")
 	b.say("Tidy up")
@@ -161,7 +162,8 @@ func TestASaveThatACommandOverwroteIsFoundAndRestored(t *testing.T) {
 	b.click(".replaced a", "docs/my essay.md")
 	b.sees(".version .added", "My better draft.")
 	b.look("file-versions")
-	b.until(`[...document.querySelectorAll(".version")].find(v => v.querySelector(".added")?.textContent.includes("My better")).id = "mine"`)
+	b.until(`[...document.querySelectorAll(".version")]
+		.find(v => v.querySelector(".added")?.textContent.includes("My better")).id = "mine"`)
 	b.click("#mine button", "Restore")
 	b.sees("[role=status]", "Restored")
 	b.sees(".version:has(.now) .added", "My better draft.")

@@ -56,7 +56,8 @@ func TestReadTheUsagePlots(t *testing.T) {
 	b.sees("#by-person", "Ada <b>Lind\n2.00 USD")
 	b.sees("#by-agent", "Chat\n7.00 USD")
 	// The tallest bar ends at the line of its amount.
-	b.until(`((line) => [...document.querySelectorAll("#by-day .spent")].some((bar) => Math.abs(bar.getBBox().y - line.y1.baseVal.value) < 1))(
+	b.until(`((line) => [...document.querySelectorAll("#by-day .spent")]
+		.some((bar) => Math.abs(bar.getBBox().y - line.y1.baseVal.value) < 1))(
 		[...document.querySelectorAll("#by-day .amount")].find((label) => label.textContent === "4").previousElementSibling)`)
 
 	b.fill("#top-up input", "50\r")
@@ -90,7 +91,9 @@ func TestReadTheUsagePlots(t *testing.T) {
 
 func TestPricesOfToolsAndTheCurrency(t *testing.T) {
 	b := browse(servertest.New(t))
-	crm := connectortest.New(t, connectortest.Script{Tools: []string{connectortest.Tool("find", connectortest.Reads), connectortest.Tool("update", connectortest.Changes)}})
+	crm := connectortest.New(t, connectortest.Script{Tools: []string{
+		connectortest.Tool("find", connectortest.Reads), connectortest.Tool("update", connectortest.Changes),
+	}})
 	servertest.Call[wire.Connector](b.World, "POST", "/connectors", crm.Named("crm"))
 	b.open("/settings/prices")
 	b.click("#tools summary", "2 without a price")

@@ -92,7 +92,8 @@ func TestAWorkflowIsBuiltPublishedRunAndApproved(t *testing.T) {
 	b.click(".node.succeeded", "review")
 	b.sees("#pass", "corrected the text")
 	b.look("workflow-step")
-	if mail := box.Wait(t, 1)[0]; !strings.HasPrefix(mail.Body, "All is well") || b.Model.Requests()[0].Said[0][:27] != "List the topics in the week" {
+	mail := box.Wait(t, 1)[0]
+	if !strings.HasPrefix(mail.Body, "All is well") || b.Model.Requests()[0].Said[0][:27] != "List the topics in the week" {
 		t.Errorf("the mail is %+v, after the prompt %q", mail, b.Model.Requests()[0].Said)
 	}
 

@@ -36,7 +36,7 @@ func Register(site *ui.Site, views *view.Views, o *org.Org) {
 // reading the log is slow.
 func sidebarOnlyUpdates(title string, h ui.Handler) ui.Handler {
 	return func(r ui.Request) error {
-		if ui.FromScript(r.Request) {
+		if r.IsLiveUpdate() {
 			return r.Show(title, "audit", templ.NopComponent)
 		}
 		return h(r)

@@ -105,7 +105,8 @@ func (p pages) removeSource(r ui.Request) error {
 }
 
 func (p pages) share(r ui.Request) error {
-	if err := p.areas.Share(r.Context(), r.Who, r.ID(), r.FormValue("person"), knowledge.Access(r.FormValue("access"))); err != nil {
+	access := knowledge.Access(r.FormValue("access"))
+	if err := p.areas.Share(r.Context(), r.Who, r.ID(), r.FormValue("person"), access); err != nil {
 		return err
 	}
 	return r.RedirectBack()

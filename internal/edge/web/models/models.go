@@ -75,7 +75,7 @@ type modelsView struct {
 
 func (p modelPages) list(r ui.Request) error {
 	v := modelsView{Asked: r.FormValue("provider")}
-	if v.Asked != "" && r.Who.IsAdmin() && !ui.FromScript(r.Request) { // the script only wants the sidebar
+	if v.Asked != "" && r.Who.IsAdmin() && !r.IsLiveUpdate() { // the script only wants the sidebar
 		listed, err := p.providers.Models(r.Context(), r.Who, v.Asked)
 		if err != nil {
 			v.Failure = edge.Fault(r.Context(), err).Sentences()
@@ -113,7 +113,8 @@ func (p modelPages) list(r ui.Request) error {
 func formFor(r ui.Request, stored []provider.Info) preset {
 	for _, p := range stored {
 		if p.Name == r.FormValue("edit") {
-			return preset{Setup: provider.Setup{Name: p.Name, Format: p.Format, BaseURL: p.BaseURL, ContextTokens: p.ContextTokens}}
+			setup := provider.Setup{Name: p.Name, Format: p.Format, BaseURL: p.BaseURL, ContextTokens: p.ContextTokens}
+			return preset{Setup: setup}
 		}
 	}
 	all := presets()

@@ -83,7 +83,7 @@ func (p pages) columns(r ui.Request) error {
 		for _, c := range v.Content.Grid.Columns {
 			v.Edits = append(v.Edits, record.ColumnEdit{Column: c, Was: c.Name})
 		}
-	} else if !ui.FromScript(r.Request) { // a plan never changes under the reader
+	} else if !r.IsLiveUpdate() { // a plan never changes under the reader
 		if err := p.planColumns(r, &v); err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"mime/multipart"
-	"net/http"
 	"path"
 	"strings"
 
@@ -100,14 +99,15 @@ func readImport(r ui.Request) importView {
 
 // address is where the plan is sent. It holds all that readImport reads.
 func (v importView) address() templ.SafeURL {
-	return ui.Link("/records/import?workspace=%s&upload=%s&name=%s&append=%s", v.Workspace, v.Upload, v.Name, ui.Flag(v.Append)) +
+	return ui.Link("/records/import?workspace=%s&upload=%s", v.Workspace, v.Upload) +
+		ui.Link("&name=%s&append=%s", v.Name, ui.Flag(v.Append)) +
 		ui.Link("&separator=%s&encoding=%s&decimal=%s&dates=%s", v.Separator, v.Encoding, v.Decimal, v.Dates) +
 		ui.Link("&header=%s&sheet=%s&text=%s", v.Header, v.Sheet, strings.Join(v.Text, "\n"))
 }
 
 // planImport asks for a file or, once one is uploaded, shows what importing it would change.
 func (p pages) planImport(r ui.Request) error {
-	if ui.FromScript(r.Request) && r.Method == http.MethodGet { // it only wants the sidebar: a plan never changes under the reader
+	if r.IsLiveUpdate() { // it only wants the sidebar: a plan never changes under the reader
 		return r.Show("Import", "records", importPage(importView{}))
 	}
 	v := readImport(r)

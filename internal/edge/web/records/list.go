@@ -36,11 +36,14 @@ func (p pages) statuses(r ui.Request, all []record.Record) (map[string]record.St
 	return statuses, nil
 }
 
+var errNoWorkspace = fault.New(http.StatusNotFound, "not_found",
+	"records belong to a workspace, and you have none yet").
+	WithHint("Start a new chat to make one.")
+
 // readList reads the records of the workspace that the request names, or else of the person's first one.
 func (p pages) readList(r ui.Request, f ui.Frame, section string) (recordList, error) {
 	if len(f.Workspaces) == 0 {
-		return recordList{}, fault.New(http.StatusNotFound, "not_found", "records belong to a workspace, and you have none yet").
-			WithHint("Start a new chat to make one.")
+		return recordList{}, errNoWorkspace
 	}
 	w, err := p.workspaces.Get(r.Context(), r.Who, cmp.Or(r.FormValue("workspace"), f.Workspaces[0].ID))
 	if err != nil {

@@ -113,7 +113,7 @@ func (v reviewView) verb() string {
 
 // review shows what publishing or discarding would change. Sent with the digest of what it showed, it does that.
 func (p pages) review(r ui.Request) error {
-	if ui.FromScript(r.Request) && r.Method == http.MethodGet { // it only wants the sidebar: a review never changes under the reader
+	if r.IsLiveUpdate() { // it only wants the sidebar: a review never changes under the reader
 		return r.Show("Review", "records", templ.NopComponent)
 	}
 	v := reviewView{

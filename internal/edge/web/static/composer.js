@@ -12,11 +12,14 @@ export function helpComposer() {
     event.preventDefault();
     attachments.add(more);
   };
-  text.addEventListener("paste", (event) => event.clipboardData.getData("text/plain") || attach(event, event.clipboardData.files));
+  text.addEventListener("paste", (event) => {
+    if (!event.clipboardData.getData("text/plain")) attach(event, event.clipboardData.files);
+  });
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => attach(event, event.dataTransfer.files));
   text.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
+    const sends = event.key === "Enter" && !event.shiftKey && !event.isComposing;
+    if (!sends || matchMedia("(pointer: coarse)").matches) return; // a phone's keyboard has no Shift+Enter
     event.preventDefault();
     if (text.value.trim() || attachments.any()) text.form.requestSubmit();
   });
@@ -41,8 +44,9 @@ function keepText(text) {
   }
   const keep = () => {
     sessionStorage.removeItem(name);
+    if (!text.value) return;
     try {
-      if (text.value) sessionStorage.setItem(name, JSON.stringify({ text: text.value, agent: agent?.value, key: keyOf(text.form) }));
+      sessionStorage.setItem(name, JSON.stringify({ text: text.value, agent: agent?.value, key: keyOf(text.form) }));
     } catch {
       // It is longer than the browser stores, and still in its box.
     }
@@ -50,15 +54,22 @@ function keepText(text) {
   text.addEventListener("input", keep);
   agent?.addEventListener("change", keep);
   text.form.addEventListener("htmx:before:request", keep);
-  text.form.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => ctx.hx?.redirect || keep());
-  text.form.addEventListener("sent", ({ detail }) => (detail.leaving ? sessionStorage.removeItem(name) : keep()));
+  text.form.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
+    if (!ctx.hx?.redirect) keep();
+  });
+  text.form.addEventListener("sent", ({ detail }) => {
+    if (detail.leaving) sessionStorage.removeItem(name);
+    else keep();
+  });
 }
 
 // keepAttachments collects files, where the file field alone would replace them with each choice.
 // They lie in the page's entry in the browser's history, which outlasts a reload and can hold files.
 function keepAttachments(form) {
-  const field = document.getElementById("files"), list = document.getElementById("attached");
-  let files = [], underWay = [];
+  const field = document.getElementById("files");
+  const list = document.getElementById("attached");
+  let files = [];
+  let underWay = [];
   const set = (chosen) => {
     files = chosen;
     const all = new DataTransfer();
@@ -78,7 +89,8 @@ function keepAttachments(form) {
     if (detail.leaving) history.replaceState(null, ""); // the form stays as it was sent, so a second Enter repeats it
     else set(files.filter((file) => !underWay.includes(file)));
   });
-  for (const file of history.state?.person === person ? history.state.files : []) {
+  const kept = history.state?.person === person ? history.state.files : [];
+  for (const file of kept) {
     add([file]);
     file.slice(0, 1).arrayBuffer().catch(() => {
       set(files.filter((other) => other !== file));

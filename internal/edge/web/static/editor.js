@@ -1,44 +1,69 @@
 // The document editor: its toolbar, its preview, and pasted pictures.
 const form = document.querySelector("form.editor");
-if (form) start(form.elements.text, form.querySelector(".document"), form.querySelector("[type=file]"));
+const box = form?.elements.text;
+if (form) {
+  useToolbar();
+  acceptPictures();
+  continueLists();
+  keepPreview();
+  warnBeforeLeaving();
+}
 
-function start(box, preview, picker) {
-  // execCommand is the one way to change a text box that keeps its undo history.
-  const put = (text) => {
-    box.focus();
-    document.execCommand(text ? "insertText" : "delete", false, text);
-  };
-  const selected = () => box.value.slice(box.selectionStart, box.selectionEnd);
-  const lineStart = () => (box.selectionStart ? box.value.lastIndexOf("\n", box.selectionStart - 1) + 1 : 0);
-  const surround = (before, after, standIn) => {
-    box.selectionEnd -= selected().length - selected().trimEnd().length;
-    const words = selected() || standIn, from = box.selectionStart + before.length;
-    put(before + words + after);
-    box.setSelectionRange(from, from + words.length);
-  };
-  const prefix = (mark) => {
-    box.selectionStart = lineStart();
-    box.selectionEnd = (box.value + "\n").indexOf("\n", Math.max(box.selectionEnd - 1, box.selectionStart));
-    const lines = selected().split("\n"), has = lines.every((line) => line.startsWith(mark));
-    put(lines.map((line) => (has ? line.slice(mark.length) : mark + line)).join("\n"));
-  };
-  const addPictures = async (files) => {
-    form.querySelector(".error")?.remove();
-    for (const file of files) {
-      const answer = await fetch(`/api/v1/records/${form.dataset.record}/pictures`, { method: "POST", body: file }).then((r) => r.json(), () => ({}));
-      if (answer.id) put(`![${file.name.replace(/\.\w+$|[[\]\\]/g, "")}](${answer.id})\n`);
-      else form.append(Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: `The picture was not added: ${answer.detail ?? "the server cannot be reached"}.` }));
-    }
-  };
+// execCommand is the one way to change a text box that keeps its undo history.
+function put(text) {
+  box.focus();
+  document.execCommand(text ? "insertText" : "delete", false, text);
+}
 
+function selected() {
+  return box.value.slice(box.selectionStart, box.selectionEnd);
+}
+
+function lineStart() {
+  return box.selectionStart ? box.value.lastIndexOf("\n", box.selectionStart - 1) + 1 : 0;
+}
+
+// surround puts marks around the selected words, or around a stand-in, and selects those.
+function surround(before, after) {
+  box.selectionEnd -= selected().length - selected().trimEnd().length;
+  const words = selected() || "text";
+  const from = box.selectionStart + before.length;
+  put(before + words + after);
+  box.setSelectionRange(from, from + words.length);
+}
+
+// togglePrefix starts each selected line with a mark or, if all have it, takes it away.
+function togglePrefix(mark) {
+  box.selectionStart = lineStart();
+  box.selectionEnd = (box.value + "\n").indexOf("\n", Math.max(box.selectionEnd - 1, box.selectionStart));
+  const lines = selected().split("\n");
+  const allHaveIt = lines.every((line) => line.startsWith(mark));
+  put(lines.map((line) => (allHaveIt ? line.slice(mark.length) : mark + line)).join("\n"));
+}
+
+function useToolbar() {
   form.querySelector(".toolbar").addEventListener("click", ({ target }) => {
     const does = target.closest("button")?.dataset ?? {};
-    if (does.wrap) surround(does.wrap, does.wrap, "text");
-    if (does.line) prefix(does.line);
-    if ("link" in does) surround("[", "](https://)", "text");
-    if ("picture" in does) picker.click();
+    if (does.wrap) surround(does.wrap, does.wrap);
+    if (does.line) togglePrefix(does.line);
+    if ("link" in does) surround("[", "](https://)");
+    if ("picture" in does) form.querySelector("[type=file]").click();
   });
-  picker.addEventListener("change", () => addPictures([...picker.files]).then(() => (picker.value = "")));
+  box.addEventListener("keydown", (event) => {
+    const isShortcut = (event.ctrlKey || event.metaKey) && !event.altKey;
+    const button = isShortcut && form.querySelector(`[data-shortcut="${CSS.escape(event.key)}"]`);
+    if (!button) return;
+    event.preventDefault();
+    button.click();
+  });
+}
+
+function acceptPictures() {
+  const picker = form.querySelector("[type=file]");
+  picker.addEventListener("change", async () => {
+    await addPictures([...picker.files]);
+    picker.value = "";
+  });
   for (const kind of ["paste", "drop"]) {
     box.addEventListener(kind, (event) => {
       const data = event.clipboardData ?? event.dataTransfer;
@@ -47,39 +72,68 @@ function start(box, preview, picker) {
       addPictures([...data.files]);
     });
   }
-  box.addEventListener("keydown", (event) => {
-    const button = (event.ctrlKey || event.metaKey) && !event.altKey && form.querySelector(`[data-shortcut="${CSS.escape(event.key)}"]`);
-    if (!button) return;
-    event.preventDefault();
-    button.click();
-  });
+}
+
+async function addPictures(files) {
+  form.querySelector(".error")?.remove();
+  for (const file of files) {
+    const answer = await fetch(`/api/v1/records/${form.dataset.record}/pictures`, { method: "POST", body: file })
+      .then((response) => response.json(), () => ({}));
+    if (answer.id) {
+      const label = file.name.replace(/\.\w+$|[[\]\\]/g, ""); // without its ending, and what Markdown would read
+      put(`![${label}](${answer.id})\n`);
+    } else {
+      const textContent = `The picture was not added: ${answer.detail ?? "the server cannot be reached"}.`;
+      form.append(Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent }));
+    }
+  }
+}
+
+// continueLists starts the next item after Enter. An empty item ends the list.
+function continueLists() {
   box.addEventListener("beforeinput", (event) => {
-    const item = event.inputType === "insertLineBreak" && !selected() && box.value.slice(lineStart(), box.selectionStart).match(/^( *)(-|\d+\.) (.*)/);
+    if (event.inputType !== "insertLineBreak" || selected()) return;
+    const item = box.value.slice(lineStart(), box.selectionStart).match(/^( *)(-|\d+\.) (.*)/);
     if (!item) return;
     event.preventDefault();
-    if (item[3]) put(`\n${item[1]}${item[2] === "-" ? "-" : `${parseInt(item[2]) + 1}.`} `);
-    else { // an empty item ends the list
+    const [, indent, mark, words] = item;
+    if (words) {
+      const next = mark === "-" ? "-" : `${parseInt(mark) + 1}.`;
+      put(`\n${indent}${next} `);
+    } else {
       box.selectionStart = lineStart();
       put("\n");
     }
   });
+}
 
-  let timer, asked = 0;
+// keepPreview has the server render the text after each pause in typing, and scrolls the preview along.
+function keepPreview() {
+  const preview = form.querySelector(".document");
+  let timer;
+  let asked = 0;
+  const render = async () => {
+    const mine = ++asked;
+    const body = new URLSearchParams({ text: box.value });
+    const html = await fetch(`/records/${form.dataset.record}/rendered`, { method: "POST", body })
+      .then((response) => (response.ok ? response.text() : null), () => null);
+    if (html !== null && mine === asked) Idiomorph.morph(preview, html, { morphStyle: "innerHTML" });
+  };
   box.addEventListener("input", () => {
     clearTimeout(timer);
-    timer = setTimeout(async () => {
-      const mine = ++asked, body = new URLSearchParams({ text: box.value });
-      const html = await fetch(`/records/${form.dataset.record}/rendered`, { method: "POST", body }).then((r) => (r.ok ? r.text() : null), () => null);
-      if (html !== null && mine === asked) Idiomorph.morph(preview, html, { morphStyle: "innerHTML" });
-    }, 200);
+    timer = setTimeout(render, 200);
   });
   box.addEventListener("scroll", () => {
-    preview.scrollTop = (box.scrollTop / Math.max(box.scrollHeight - box.clientHeight, 1)) * (preview.scrollHeight - preview.clientHeight);
+    const share = box.scrollTop / Math.max(box.scrollHeight - box.clientHeight, 1);
+    preview.scrollTop = share * (preview.scrollHeight - preview.clientHeight);
   });
+}
 
+function warnBeforeLeaving() {
   let sent = box.value;
   form.addEventListener("submit", () => (sent = box.value));
   addEventListener("beforeunload", (event) => {
-    if (box.value !== box.defaultValue && (box.value !== sent || form.querySelector(".error"))) event.preventDefault();
+    const isSaved = box.value === sent && !form.querySelector(".error");
+    if (box.value !== box.defaultValue && !isSaved) event.preventDefault();
   });
 }

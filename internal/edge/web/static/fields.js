@@ -1,11 +1,13 @@
 // What a form's fields held when the server sent them, and what a person has made of that.
 
-// A field hides the property of its form that has its name, such as "id" or "reset", so those are never read from a form directly.
+// A field hides the property of its form that has its name, such as "id" or "reset", so those are never read from a
+// form directly.
 export const nameOf = (form) => `${form.getAttribute("action")} ${form.getAttribute("id") ?? ""}`;
 export const reset = (form) => HTMLFormElement.prototype.reset.call(form);
 
-// fieldsOf and storedValues have twins in stale.go.
-export const fieldsOf = (form) => [...form.querySelectorAll(":is(input:not([type=hidden], [type=file]), textarea, select)[name]")];
+// fieldsOf and storedValues have twins in ui/stale.go.
+const fillable = ":is(input:not([type=hidden], [type=file]), textarea, select)[name]";
+export const fieldsOf = (form) => [...form.querySelectorAll(fillable)];
 
 export const isBox = (field) => field.matches("[type=checkbox], [type=radio]");
 
@@ -18,7 +20,10 @@ export function storedIn(field) {
 
 export function storedValues(form) {
   const values = Object.create(null);
-  for (const field of fieldsOf(form)) (values[field.name] ??= []).push(...storedIn(field));
+  for (const field of fieldsOf(form)) {
+    values[field.name] ??= [];
+    values[field.name].push(...storedIn(field));
+  }
   return values;
 }
 
@@ -50,7 +55,8 @@ export function changesIn(form) {
 
 // putBack enters those changes again, as if by hand. It returns the fields that it found.
 export function putBack(form, changes) {
-  const places = changes.length > 0 && placesIn(form);
+  if (changes.length === 0) return [];
+  const places = placesIn(form);
   return changes.flatMap((change) => {
     const field = places.get(change.place);
     if (!field) return [];

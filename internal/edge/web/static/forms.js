@@ -1,6 +1,7 @@
-// Has htmx send every form that posts, so that an error loses nothing that was typed. site.go is the other side.
+// Has htmx send every form that posts, so that an error loses nothing that was typed. ui/site.go is the other side.
 //
-//   data-stay    on a form or around it: the page is updated in place, and not loaded again. With the value "saved", it says so.
+//   data-stay    on a form or around it: the page is updated in place, and not loaded again. With the value "saved",
+//                it says so.
 //   data-quiet   the page is loaded again without the word "Saved".
 //   data-blank   the form never shows anything stored, so it cannot be out of date.
 //   data-once    on a secret: going back to its page does not show it.
@@ -11,7 +12,8 @@ const posts = (form) => form.matches("form[method=post]");
 
 // The server acts once on a key and its content. A form keeps its key until the person has seen what came of it.
 const keys = new WeakMap();
-const answered = new WeakSet(); // those that stay on the page, until it shows their effect. Typing in one begins its next use.
+// The forms that stay on the page after their answer, until it shows their effect. Typing in one begins its next use.
+const answered = new WeakSet();
 let finished; // the form that has been saved, while the browser leaves its page
 // crypto.randomUUID is missing on plain http.
 const newKey = () => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("-");
@@ -31,7 +33,9 @@ export function sendForms(refresh) {
   // Forms come and go with live updates, so each is handed to htmx as it is sent.
   addEventListener("submit", ({ target: form }) => {
     if (!posts(form) || form.matches("#cell-editor")) return; // grid.js saves cells one by one
-    for (const [name, value] of [["hx-boost", "true"], ["hx-swap", "none"], ["hx-sync", "drop"]]) form.setAttribute(name, value);
+    form.setAttribute("hx-boost", "true");
+    form.setAttribute("hx-swap", "none");
+    form.setAttribute("hx-sync", "drop");
     htmx.process(form);
   }, true);
   addEventListener("htmx:config:request", ({ detail: { ctx } }) => prepare(ctx));
@@ -74,25 +78,39 @@ function prepare({ sourceElement: form, request }) {
 }
 
 function succeed({ sourceElement: form, request, hx }, refresh) {
-  const to = new URL(hx.redirect, location), stay = form.closest("[data-stay]");
-  const key = request.headers["Idempotency-Key"];
-  const samePage = to.pathname + to.search === location.pathname + location.search;
-  const sent = () => form.dispatchEvent(new CustomEvent("sent", { bubbles: true, detail: { leaving: !samePage || !stay } }));
-  if (!samePage || !stay) {
-    finished = form;
-    sent();
-    if (to.pathname === location.pathname) carryOver(to);
-    if (!samePage) return location.assign(to);
-    if (!form.matches("[data-quiet]")) sessionStorage.saved = "1";
-    history.replaceState(history.state, "", to);
-    return reload();
+  const to = new URL(hx.redirect, location);
+  const stay = form.closest("[data-stay]");
+  if (stay && isThisPage(to)) updateInPlace(form, request, stay, refresh);
+  else leave(form, to);
+}
+
+const isThisPage = (to) => to.pathname + to.search === location.pathname + location.search;
+
+const saySent = (form, leaving) => form.dispatchEvent(new CustomEvent("sent", { bubbles: true, detail: { leaving } }));
+
+// leave loads the page that a saved form leads to, which may be its own.
+function leave(form, to) {
+  const samePage = isThisPage(to);
+  finished = form;
+  saySent(form, true);
+  if (to.pathname === location.pathname) carryOver(to);
+  if (!samePage) {
+    location.assign(to);
+    return;
   }
+  if (!form.matches("[data-quiet]")) sessionStorage.saved = "1";
+  history.replaceState(history.state, "", to);
+  reload();
+}
+
+function updateInPlace(form, request, stay, refresh) {
+  const key = request.headers["Idempotency-Key"];
   answered.add(form);
   clearSent(form, request.body);
   form.closest("details")?.removeAttribute("open");
   form.closest(".dialog")?.hidePopover();
   if (stay.dataset.stay === "saved") saySaved();
-  sent();
+  saySent(form, false);
   // Not awaited: the form must take the next click as soon as the page shows its next step.
   refresh().then(() => {
     if (keys.get(form) === key) dropKey(form);
@@ -122,10 +140,12 @@ function fail({ sourceElement: form, response, text }, refresh) {
   if (response.headers.has("Remit-Stale")) words = catchUp(form, text);
   if (response.status !== 401 || !document.body.dataset.person) {
     complain(form, words);
-    return void refresh();
+    refresh();
+    return;
   }
   // A refresh would lead to the sign-in page, away from what was typed.
-  const signIn = Object.assign(document.createElement("a"), { href: "/signin", target: "_blank", textContent: "Sign in again" });
+  const signIn = document.createElement("a");
+  Object.assign(signIn, { href: "/signin", target: "_blank", textContent: "Sign in again" });
   complain(form, "You are no longer signed in. ").append(signIn, " in a new tab, and then send this once more.");
 }
 
@@ -139,18 +159,22 @@ export function complain(form, message) {
 
 function saySaved() {
   document.querySelector(".saved")?.remove();
-  document.body.append(Object.assign(document.createElement("p"), { className: "saved", role: "status", textContent: "Saved" }));
+  const note = Object.assign(document.createElement("p"), { className: "saved", role: "status", textContent: "Saved" });
+  document.body.append(note);
 }
 
 function reload() {
-  for (const form of document.forms) form.setAttribute("autocomplete", "off"); // or the browser would fill them in as they are now
+  // Otherwise the browser would fill them in as they are now.
+  for (const form of document.forms) form.setAttribute("autocomplete", "off");
   location.reload();
 }
 
 // unsent returns what is typed in the page's forms. The browser may write that to disk, so no password is among it.
 function unsent() {
   const forms = [...document.forms].filter((form) => form !== finished && posts(form) && !form.matches("#message"));
-  return forms.map((form) => [nameOf(form), changesIn(form).filter(({ isPassword }) => !isPassword)]).filter(([, changes]) => changes.length > 0);
+  return forms
+    .map((form) => [nameOf(form), changesIn(form).filter(({ isPassword }) => !isPassword)])
+    .filter(([, changes]) => changes.length > 0);
 }
 
 // carryOver keeps what is typed in the page's other forms while it is loaded again.
@@ -166,9 +190,11 @@ function keepForReturn() {
   if (forms.length > 0) sessionStorage.setItem(leftHere(), JSON.stringify({ page: location.pathname, forms }));
 }
 
+// resume puts back what carryOver or keepForReturn has kept for this page.
 function resume() {
   const hasReturned = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
-  const carried = JSON.parse(sessionStorage.carried ?? (hasReturned ? sessionStorage.getItem(leftHere()) : null) ?? "{}");
+  const leftBehind = hasReturned ? sessionStorage.getItem(leftHere()) : null;
+  const carried = JSON.parse(sessionStorage.carried ?? leftBehind ?? "{}");
   sessionStorage.removeItem(leftHere());
   if (sessionStorage.saved) saySaved();
   delete sessionStorage.carried;

@@ -1,11 +1,13 @@
 // Fetches the rest of a page that would have taken long, and puts it in place.
 import { showTimes } from "./time.js";
 
-const enough = 50;
+const enough = 50; // entries, after which the person asks for more themselves
 
 export async function goFurther() {
   const found = document.querySelector("[data-found]");
-  for (let link; (link = document.querySelector("[data-further]")) && !(found?.children.length >= enough); ) {
+  while (!found || found.children.length < enough) {
+    const link = document.querySelector("[data-further]");
+    if (!link) return;
     const note = Object.assign(document.createElement("span"), { className: "quiet", textContent: link.dataset.further });
     link.replaceWith(note);
     const html = await fetch(link.href).then((response) => response.text()).catch(() => "");

@@ -3,7 +3,8 @@ export function handleKeys() {
   addEventListener("keydown", (event) => {
     if (event.key === "Escape") return fold();
     const typing = event.target.matches("textarea, select, input:not([type=checkbox], [type=radio])");
-    if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !document.querySelector("[data-keys]")) return;
+    const modified = event.ctrlKey || event.metaKey || event.altKey;
+    if (typing || modified || event.repeat || !document.querySelector("[data-keys]")) return;
     const here = document.querySelector("#queue [aria-current]");
     const control = { j: here?.nextElementSibling, k: here?.previousElementSibling }[event.key]
       ?? document.querySelector(`#chosen [data-key="${CSS.escape(event.key)}"]`);

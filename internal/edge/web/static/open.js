@@ -7,7 +7,10 @@ async function open() {
   if (elsewhere) return location.replace(elsewhere);
   if (response.headers.has("Content-Disposition")) return location.replace(ticketed(location.href));
   const body = await response.text();
-  if (!response.headers.get("Content-Type")?.startsWith("text/html")) return void (document.body.innerText = body);
+  if (!response.headers.get("Content-Type")?.startsWith("text/html")) {
+    document.body.innerText = body;
+    return;
+  }
   // Writing the document has the browser load its styles and scripts, and place the focus, as for any page.
   document.open();
   // The browser's own way to send a form lacks the key, and would lose what was typed. Until htmx is there, the form waits.

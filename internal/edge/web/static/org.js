@@ -11,5 +11,7 @@ export function offerCopy() {
 
 // A day in a filter is the reader's own, as the times beside the entries are.
 export function tellZone() {
-  for (const field of document.querySelectorAll("[data-zone]")) field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  for (const field of document.querySelectorAll("[data-zone]")) {
+    field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  }
 }

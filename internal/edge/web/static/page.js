@@ -9,7 +9,7 @@ import { closeMenus, handleKeys } from "./input.js";
 import { countTicks } from "./grant.js";
 import { keepTimes } from "./time.js";
 import { offerCopy, tellZone } from "./org.js";
-import { foresee } from "./trigger.js";
+import { showNextRuns } from "./trigger.js";
 import { helpEditor } from "./workflow.js";
 import { tickFolders } from "./ticks.js";
 import { goFurther } from "./further.js";
@@ -29,7 +29,7 @@ countTicks();
 tickFolders();
 offerCopy();
 tellZone();
-foresee();
+showNextRuns();
 helpEditor();
 sendForms(refresh); // after those that listen to the fields, since it may fill some in
 goFurther();

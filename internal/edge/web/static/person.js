@@ -12,7 +12,10 @@ export function followSession() {
   });
 }
 
-const signedIn = () => fetch("/api/v1/me").then((answer) => answer.json()).then((me) => me.id, () => person);
+// signedIn returns the id of whoever is signed in now. If the server cannot be reached, nothing has changed.
+function signedIn() {
+  return fetch("/api/v1/me").then((answer) => answer.json()).then((me) => me.id, () => person);
+}
 
 function startOver() {
   sessionStorage.clear(); // with its person gone, the next page also drops what is stored on the way out

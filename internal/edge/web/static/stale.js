@@ -1,4 +1,4 @@
-// Tells the server what a form showed, and shows the conflict if that has changed since. stale.go is the other side.
+// Tells the server what a form showed, and shows the conflict if that has changed since. ui/stale.go is the other side.
 import { changesIn, fieldsOf, isBox, placesIn, putBack, reset, storedIn, storedValues } from "./fields.js";
 
 const atFirst = new WeakMap(); // what each form showed, before any script added or moved its rows
@@ -10,7 +10,8 @@ function editsStored(form) {
   return !form.matches("[data-blank]") && !form.querySelector(versioned) && fieldsOf(form).length > 0;
 }
 
-// noteShown is called once, before anything changes the forms. A live part is read when it is sent, since updates keep it current.
+// noteShown is called once, before anything changes the forms. A live part is read when it is sent, since updates
+// keep it current.
 export function noteShown(form) {
   if (editsStored(form) && !form.closest("[data-live], [data-list]")) atFirst.set(form, storedValues(form));
 }
@@ -32,19 +33,29 @@ export const noteSeen = (form, response) => seen.set(form, response.headers.get(
 export function catchUp(form, html) {
   const fresh = new DOMParser().parseFromString(html, "text/html").querySelector("form");
   const mine = changesIn(form);
-  const before = placesIn(form), now = placesIn(fresh);
+  const before = placesIn(form);
+  const now = placesIn(fresh);
   const start = "Nothing was saved, because this was changed after you opened the page.";
   if (atFirst.has(form)) atFirst.set(form, storedValues(fresh));
 
   // Rows have no names of their own. If theirs have moved, what was typed into one would land in another.
-  const inRows = ({ place }) => [before, now].some((places) => places.has(place.replace(/#\d+$/, "#2")) && /#\d+$/.test(place));
-  if (mine.some(inRows)) return `${start} Reload to see how it stands, or send this again to replace that with what you see here.`;
+  const inRows = ({ place }) => {
+    if (!/#\d+$/.test(place)) return false; // a box is known by its value
+    const secondRow = place.replace(/#\d+$/, "#2");
+    return before.has(secondRow) || now.has(secondRow);
+  };
+  if (mine.some(inRows)) {
+    return `${start} Reload to see how it stands, or send this again to replace that with what you see here.`;
+  }
 
   const news = [];
   for (const [place, field] of now) {
     const was = before.has(place) ? storedIn(before.get(place)) : [];
-    if (was.join() === storedIn(field).join() || (field.type === "radio" && !field.checked)) continue;
-    const yours = !isBox(field) && mine.some((change) => change.place === place) ? ", and the field still holds yours" : "";
+    const unchanged = was.join() === storedIn(field).join();
+    const notChosen = field.type === "radio" && !field.checked;
+    if (unchanged || notChosen) continue;
+    const holdsMine = !isBox(field) && mine.some((change) => change.place === place);
+    const yours = holdsMine ? ", and the field still holds yours" : "";
     news.push(`“${labelOf(field)}” is now ${wordsFor(field)}${yours}.`);
   }
   const callbacks = { beforeAttributeUpdated: (name) => name !== "open" };
@@ -63,5 +74,6 @@ function labelOf(field) {
 function wordsFor(field) {
   if (isBox(field)) return field.checked ? "on" : "off";
   const words = field.matches("select") ? field.selectedOptions[0]?.textContent : field.value;
-  return words ? `“${words.length > 300 ? `${words.slice(0, 300)}…` : words}”` : "empty";
+  if (!words) return "empty";
+  return words.length > 300 ? `“${words.slice(0, 300)}…”` : `“${words}”`;
 }

@@ -1,9 +1,14 @@
 // Keeps the ticks of an undo's preview true to what it will do: an unticked folder leaves all that lies in it.
 const boxesIn = (list) => [...document.querySelectorAll(`[data-choices=${list}] [data-path]`)];
-const liesIn = (box, folder) => box.dataset.path.startsWith(folder.dataset.path + "/") || (folder.dataset.path === "" && box !== folder);
+
+function liesIn(box, folder) {
+  const isAll = folder.dataset.path === "";
+  return isAll ? box !== folder : box.dataset.path.startsWith(folder.dataset.path + "/");
+}
 
 export function tickFolders() {
-  const usual = boxesIn("usual"), optional = boxesIn("optional");
+  const usual = boxesIn("usual");
+  const optional = boxesIn("optional");
   for (const boxes of [usual, optional]) {
     for (const box of boxes) {
       box.addEventListener("change", () => {
@@ -15,11 +20,13 @@ export function tickFolders() {
   settle(usual, optional);
 }
 
+// settle also disables an optional path that is, or lies in, a path that is left as it is.
 function settle(usual, optional) {
   settleFolders(usual);
   const left = usual.filter((box) => box.name && !box.checked);
   for (const box of optional) {
-    box.disabled = left.some((other) => liesIn(box, other) || (box.name !== "" && box.dataset.path === other.dataset.path));
+    const isSame = (other) => box.name !== "" && box.dataset.path === other.dataset.path;
+    box.disabled = left.some((other) => liesIn(box, other) || isSame(other));
     box.checked &&= !box.disabled;
   }
   settleFolders(optional);

@@ -9,11 +9,15 @@ export function showTimes(root) {
 function countDown(root) {
   for (const label of root.querySelectorAll("[data-until]")) {
     const seconds = Math.max(0, Math.round((new Date(label.dataset.until) - Date.now()) / 1000));
-    const minutes = Math.floor(seconds / 60);
-    label.textContent = minutes < 60
-      ? `${minutes}:${String(seconds % 60).padStart(2, "0")} left`
-      : minutes >= 72 * 60 ? `${Math.round(minutes / 1440)} days left` : `${Math.floor(minutes / 60)} h ${minutes % 60} min left`;
+    label.textContent = `${duration(seconds)} left`;
   }
+}
+
+function duration(seconds) {
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return `${minutes}:${String(seconds % 60).padStart(2, "0")}`;
+  if (minutes < 72 * 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return `${Math.round(minutes / 1440)} days`;
 }
 
 export function keepTimes() {

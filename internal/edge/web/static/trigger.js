@@ -1,5 +1,5 @@
 // A schedule's form shows its next runs as it is filled in.
-export function foresee() {
+export function showNextRuns() {
   const outlook = document.getElementById("outlook");
   if (!outlook) return;
   document.getElementById("zones").append(...Intl.supportedValuesOf("timeZone").map((zone) => new Option(zone)));
@@ -7,7 +7,8 @@ export function foresee() {
   let latest;
   const read = async () => {
     const query = new URLSearchParams([...panel.querySelectorAll("[name]")].map((field) => [field.name, field.value]));
-    const asked = (latest = fetch(`/scheduled/outlook?${query}`, { headers: { "Remit-Script": "1" } }));
+    const asked = fetch(`/scheduled/outlook?${query}`, { headers: { "Remit-Script": "1" } });
+    latest = asked;
     const response = await asked;
     const answer = await response.text();
     if (asked !== latest) return;

@@ -20,6 +20,7 @@ customElements.define("what-if", class extends HTMLElement {
   async read() {
     const src = this.getAttribute("src");
     const answer = await fetch(src).then((response) => response.json()).catch(() => ({}));
-    if (src === this.getAttribute("src")) this.#shown.textContent = answer.summary ?? "The past week cannot be replayed just now.";
+    if (src !== this.getAttribute("src")) return; // a later reading is under way
+    this.#shown.textContent = answer.summary ?? "The past week cannot be replayed just now.";
   }
 });

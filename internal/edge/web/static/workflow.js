@@ -1,14 +1,13 @@
 // The workflow editor: inserting values, fitting tests to them, and saving a form that is left.
 export function helpEditor() {
   for (const menu of document.querySelectorAll("[data-insert]")) {
+    const box = menu.form.elements[menu.dataset.insert];
     menu.hidden = false;
     menu.addEventListener("change", () => {
-      const box = menu.form.elements[menu.dataset.insert];
       if (menu.value) box.setRangeText(`{{ ${menu.value} }}`, box.selectionStart, box.selectionEnd, "end");
       menu.value = "";
       box.focus();
     });
-    const box = menu.form.elements[menu.dataset.insert];
     box.selectionStart = box.selectionEnd = box.value.length;
   }
   const value = document.querySelector(".condition [name=value]");
@@ -22,6 +21,7 @@ export function helpEditor() {
   }
 }
 
+// fitTests offers only the tests that suit the chosen value's type.
 function fitTests(value, choose) {
   const tests = value.form.elements.comparing;
   const { type = "any" } = value.selectedOptions[0].dataset;
@@ -29,6 +29,7 @@ function fitTests(value, choose) {
   if (choose && tests.selectedOptions[0].hidden) tests.value = tests.querySelector(":not([hidden])").value;
 }
 
+// saveOnLeaving saves a changed form before a link, Publish or Run is followed. The server then goes on there.
 function saveOnLeaving(form) {
   let changed = false;
   const save = (event, name, value) => {
@@ -40,9 +41,15 @@ function saveOnLeaving(form) {
   };
   form.addEventListener("input", () => (changed = true));
   addEventListener("click", (event) => {
+    if (!changed) return;
     const link = event.target.closest("a[href^='/']");
-    if (changed && link && !event.ctrlKey && !event.metaKey) save(event, "next", link.getAttribute("href"));
-    else if (changed && event.target.closest("#publish button")) save(event, "publish", "1");
-    else if (changed && event.target.closest("[popovertarget=start]")) save(event, "next", `${location.pathname}${location.search}#start`);
+    const opensTab = event.ctrlKey || event.metaKey;
+    if (link && !opensTab) {
+      save(event, "next", link.getAttribute("href"));
+    } else if (event.target.closest("#publish button")) {
+      save(event, "publish", "1");
+    } else if (event.target.closest("[popovertarget=start]")) {
+      save(event, "next", `${location.pathname}${location.search}#start`);
+    }
   });
 }

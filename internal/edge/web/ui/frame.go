@@ -43,7 +43,12 @@ type FrameReader struct {
 }
 
 // NewFrameReader returns a reader for NewSite. If the report says that there is no sandbox, every page warns of it.
-func NewFrameReader(chats *chat.Chats, views *view.Views, workspaces *workspace.Workspaces, report sandbox.Report) *FrameReader {
+func NewFrameReader(
+	chats *chat.Chats,
+	views *view.Views,
+	workspaces *workspace.Workspaces,
+	report sandbox.Report,
+) *FrameReader {
 	return &FrameReader{chats: chats, views: views, workspaces: workspaces, sandbox: report}
 }
 

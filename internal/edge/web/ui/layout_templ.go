@@ -756,7 +756,7 @@ func BarePage(title string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = scripts("alone.js").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = scripts("bare.js").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -37,6 +37,10 @@ func FromScript(r *http.Request) bool { return r.Header.Get(scriptHeader) != "" 
 // FromOpener reports whether open.js sent the request. It stands for the browser's own navigation.
 func FromOpener(r *http.Request) bool { return r.Header.Get(openerHeader) != "" }
 
+// IsLiveUpdate reports whether the script of an open page is reading that page again. It uses only the parts that
+// are marked as live, so a handler can spare itself the rest.
+func (r Request) IsLiveUpdate() bool { return FromScript(r.Request) && r.Method != http.MethodPost }
+
 // Redirect ends an action by going to a page. A script gets htmx's form of a redirect, since fetch would follow a
 // 303 unseen. It returns nil, so that a handler can end with it.
 func (r Request) Redirect(to string) error {

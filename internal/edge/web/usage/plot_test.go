@@ -38,7 +38,8 @@ func TestEveryPeriodHasAFewDatesThatEndToday(t *testing.T) {
 	var days []ledger.Sum
 	for i := range ledger.MaxDays {
 		days = append(days, ledger.Sum{Name: time.Unix(0, 0).UTC().AddDate(0, 0, i).Format(time.DateOnly)})
-		if dates := plotDays(days, measure{}).Dates; len(dates) > 4 || len(dates) < min(len(days), 3) || dates[len(dates)-1].Label != dayName(days[i].Name) {
+		dates := plotDays(days, measure{}).Dates
+		if len(dates) > 4 || len(dates) < min(len(days), 3) || dates[len(dates)-1].Label != dayName(days[i].Name) {
 			t.Errorf("%d days have the dates %v", len(days), dates)
 		}
 	}
@@ -50,7 +51,8 @@ func TestALongRankingEndsInOneBarForTheRest(t *testing.T) {
 		sums = append(sums, ledger.Sum{Name: fmt.Sprint(i), Spent: money.Amount(100+i) * money.Unit})
 	}
 	bars := plotRanks(sums, measure{Currency: "EUR"})
-	if want := (plotBar{Name: "5 others", Words: "510.00 EUR", Spent: 1}); len(bars) != mostRanks || bars[0].Name != "11" || bars[mostRanks-1] != want {
+	want := plotBar{Name: "5 others", Words: "510.00 EUR", Spent: 1}
+	if len(bars) != mostRanks || bars[0].Name != "11" || bars[mostRanks-1] != want {
 		t.Errorf("the bars are %+v", bars)
 	}
 }

@@ -45,7 +45,7 @@ func versionsLink(workspaceID, path string) templ.SafeURL {
 }
 
 func (p pages) fileVersions(r ui.Request) error {
-	if ui.FromScript(r.Request) { // it only wants the sidebar, and each comparison is in the audit log
+	if r.IsLiveUpdate() { // it only wants the sidebar, and each comparison is in the audit log
 		return r.Show("Versions of a file", "", templ.NopComponent)
 	}
 	q := undo.FileQuery{WorkspaceID: r.FormValue("workspace"), Path: r.FormValue("path"), Diffs: true}

@@ -82,7 +82,7 @@ type previewChoices struct {
 }
 
 func (p pages) preview(r ui.Request) error {
-	if ui.FromScript(r.Request) { // it only wants the sidebar: a preview never changes under the reader
+	if r.IsLiveUpdate() { // it only wants the sidebar: a preview never changes under the reader
 		return r.Show("Undo", "", templ.NopComponent)
 	}
 	preview, err := p.versions.Preview(r.Context(), r.Who, undoRequest(r))

@@ -24,7 +24,8 @@ func (p pages) registerShares(site *ui.Site) {
 }
 
 func (p pages) share(r ui.Request) error {
-	if err := p.workspaces.Share(r.Context(), r.Who, r.ID(), r.FormValue("person"), workspace.Access(r.FormValue("access"))); err != nil {
+	access := workspace.Access(r.FormValue("access"))
+	if err := p.workspaces.Share(r.Context(), r.Who, r.ID(), r.FormValue("person"), access); err != nil {
 		return err
 	}
 	return r.RedirectBack()

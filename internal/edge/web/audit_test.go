@@ -26,6 +26,7 @@ func busyWeek(w *servertest.World) {
 }
 
 func TestTheAuditPage(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	busyWeek(b.World)
 	b.open("/audit")
@@ -63,6 +64,7 @@ func TestTheAuditPage(t *testing.T) {
 }
 
 func TestALongLogIsSearchedAndReplayedOnceItsPageIsShown(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Ends(b.Send("!touch needle"), "", "done")
 	servertest.Must(t, b.Server.DB.Write(t.Context(), func(tx *store.Tx) error {

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
@@ -50,7 +52,7 @@ func browse(w *servertest.World, more ...chromedp.ExecAllocatorOption) *browser 
 	ctx, closeBrowser := chromedp.NewExecAllocator(context.WithoutCancel(w.Context()), options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b := &browser{w, ctx}
-	b.do(chromedp.EmulateViewport(1280, 800))
+	b.do(chromedp.EmulateViewport(1280, 800), stopReports)
 	var listening sync.WaitGroup
 	console := chromedp.Console(ctx)
 	listening.Go(func() {
@@ -72,6 +74,17 @@ func browse(w *servertest.World, more ...chromedp.ExecAllocatorOption) *browser 
 	return b
 }
 
+// stopReports turns off what chromedp has the browser report of every request, element and style sheet. No test reads
+// that, and it is a good part of a page's cost. The console is still reported.
+func stopReports(ctx context.Context, tab *chromedp.Target) (chromedp.Void, error) {
+	for _, method := range []string{"CSS.disable", "DOM.disable", "Network.disable"} {
+		if err := tab.Call(ctx, method, struct{}{}, nil); err != nil {
+			return chromedp.Void{}, fmt.Errorf("%s: %w", method, err)
+		}
+	}
+	return chromedp.Void{}, nil
+}
+
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
 	servertest.Must(b.T, chromedp.Do(b.ctx, steps...))
@@ -79,11 +92,22 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b *browser) open(path string) { b.goTo(b.Server.URL + path) }
 
-// goTo returns once the page itself is there, and not just the script that opens it.
+// goTo loads another page. It returns once the page itself is there, and not just the script that opens it.
 func (b *browser) goTo(address string) {
 	b.Helper()
-	b.do(chromedp.Navigate(address))
-	b.until("true")
+	_, _ = chromedp.Run(b.ctx, chromedp.Evaluate[bool]("window.old = true")) // it fails if that page is leaving already
+	b.do(func(ctx context.Context, _ *chromedp.Target) (chromedp.Void, error) {
+		// chromedp.Navigate would wait for the network's reports.
+		went, err := chromedp.Call(ctx, page.Navigate, page.NavigateParams{URL: address})
+		if err != nil {
+			return chromedp.Void{}, err
+		}
+		if went.ErrorText != "" {
+			return chromedp.Void{}, fmt.Errorf("opening %s: %s", address, went.ErrorText)
+		}
+		return chromedp.Void{}, nil
+	})
+	b.until("!window.old")
 }
 
 // become signs in with a link.
@@ -122,7 +146,13 @@ func (b *browser) until(format string, values ...string) {
 			b.Log("The page shows:\n" + shown)
 		}
 	}()
-	servertest.Eventually(b.T, fmt.Sprint(format, values), func() bool { return b.holds(format, values...) })
+	// Each look takes processor time from the page that is being waited for, so the looks get rarer.
+	var pause time.Duration
+	servertest.Eventually(b.T, fmt.Sprint(format, values), func() bool {
+		time.Sleep(pause)
+		pause = min(pause+10*time.Millisecond, 40*time.Millisecond)
+		return b.holds(format, values...)
+	})
 	done = true
 }
 

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAGroupOfCards(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("deploy.sh", "#!/bin/sh\nset -e\nscp app staging:\n", "build/a.o", "", "build/b.o", "", "../backups/old.tar", "1")
 	servertest.Must(t, os.Symlink("../backups", filepath.Join(b.Dir, "backups")))
@@ -59,6 +60,7 @@ func TestAGroupOfCards(t *testing.T) {
 }
 
 func TestTheInboxByKeyboard(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.open("/approvals")
 	b.sees(".empty", "Nothing is waiting")
@@ -98,6 +100,7 @@ func TestTheInboxByKeyboard(t *testing.T) {
 }
 
 func TestACardThatSlidesUnderThePointerTakesNoClick(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("a", "1", "b", "2")
 	turn := b.Send("Go", shell("rm a"))

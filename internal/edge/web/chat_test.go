@@ -25,6 +25,7 @@ func shell(commands ...string) (r modeltest.Reply) {
 }
 
 func TestRealWorkInTheChat(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	testenv.Repository(t, b.Dir)
 	b.look("new-chat")
@@ -65,6 +66,7 @@ func TestRealWorkInTheChat(t *testing.T) {
 }
 
 func TestAFirstStartNeedsNoModel(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t, servertest.NoModel))
 	b.Write("some-file", "1")
 	b.sees(".panel", "Connect a model")
@@ -95,6 +97,7 @@ func TestAFirstStartNeedsNoModel(t *testing.T) {
 }
 
 func TestMarkupStaysText(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	var loaded atomic.Int32
 	images := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { loaded.Add(1) }))
@@ -129,6 +132,7 @@ func TestMarkupStaysText(t *testing.T) {
 }
 
 func TestStreamingKeepsWhatIsTypedAndStopEndsIt(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 	servertest.Must(t, err)
@@ -164,6 +168,7 @@ func TestStreamingKeepsWhatIsTypedAndStopEndsIt(t *testing.T) {
 }
 
 func TestTheShield(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("../other/a", "1", "../other/b", "2", "c", "3")
 	turn := b.Send("Compare", shell("cat ../other/a", "cat ../other/b"), shell("rm c"))

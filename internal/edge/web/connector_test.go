@@ -12,6 +12,7 @@ import (
 )
 
 func TestAnAdminAddsAConnectorAndReviewsItsTools(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	script := connectortest.Script{Tools: []string{
 		connectortest.Tool("find_contact", connectortest.Reads), connectortest.Tool("update_connection", connectortest.Changes),

@@ -13,6 +13,7 @@ import (
 )
 
 func TestDeliveryAndProtectionAreSetUpAndTried(t *testing.T) {
+	t.Parallel()
 	far := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer far.Close()
 	box := delivertest.NewMailbox(t)
@@ -48,6 +49,7 @@ func TestDeliveryAndProtectionAreSetUpAndTried(t *testing.T) {
 }
 
 func TestAnAreaIsFilledSearchedAndShared(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Join("Ada", "member")
 	good, bad := filepath.Join(t.TempDir(), "handbook.md"), filepath.Join(t.TempDir(), "empty.txt")

@@ -10,6 +10,7 @@ import (
 )
 
 func TestARunningOllamaIsOfferedOnTheFirstPage(t *testing.T) {
+	t.Parallel()
 	ollama := modeltest.Strict(t, modeltest.Ollama, modeltest.Say("Hello from here."))
 	b := browse(servertest.New(t, servertest.NoModel, func(c *server.Config) { c.Providers.Ollama = ollama.BaseURL }))
 	b.sees("#ollama", "Ollama is running here")
@@ -24,6 +25,7 @@ func TestARunningOllamaIsOfferedOnTheFirstPage(t *testing.T) {
 }
 
 func TestEveryModelFieldIsAList(t *testing.T) {
+	t.Parallel()
 	claude := modeltest.Strict(t, modeltest.Anthropic)
 	w := servertest.New(t, func(c *server.Config) {
 		c.Providers.Environment = provider.Environment{"anthropic_key": modeltest.Key, "anthropic_base_url": claude.BaseURL}

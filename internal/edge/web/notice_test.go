@@ -11,6 +11,7 @@ import (
 )
 
 func TestNoticesAreSetUpAndTried(t *testing.T) {
+	t.Parallel()
 	var pushes atomic.Int32
 	ntfy := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == "Bearer tk_1" {

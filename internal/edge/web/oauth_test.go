@@ -34,6 +34,7 @@ func addOAuthConnector(w *servertest.World) (begun func() int) {
 }
 
 func TestSigningInToAConnector(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	addOAuthConnector(b.World)
 	b.open("/settings/connectors/far")

@@ -15,6 +15,7 @@ import (
 )
 
 func TestAPageThatShowsASecretRepeatsNothing(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	counted := func(what string, count effect, want int) {
 		t.Helper()
@@ -63,6 +64,7 @@ func TestAPageThatShowsASecretRepeatsNothing(t *testing.T) {
 }
 
 func TestASecondEnterOnASlowLineStartsNothingNew(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Model.Handle(sayDone)
 	// The answer has come, and the next page is not there yet.
@@ -129,6 +131,7 @@ func TestAnotherFileUnderTheSameKeyIsAnotherUpload(t *testing.T) {
 }
 
 func TestAFileThatIsChosenAfterALostAnswerIsAnotherUpload(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("first/Prices.csv", "Item\nbolt\n", "second/Prices.csv", "Part\nnail\n") // alike in name and length
 	b.open("/records")

@@ -10,6 +10,7 @@ import (
 )
 
 func TestPagesTellOfALostResultAndKeepItsRunToItsOwner(t *testing.T) {
+	t.Parallel()
 	admin := servertest.New(t)
 	ada := admin.Join("Ada", "member").NewWorkspace("Refunds")
 	box := delivertest.NewMailbox(t)

@@ -26,6 +26,7 @@ func (b *browser) signOut() {
 }
 
 func TestInviteSomeoneAndSignInAsThem(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Join("Bo Berg", "admin")
 	b.open("/settings/people")
@@ -80,6 +81,7 @@ func TestInviteSomeoneAndSignInAsThem(t *testing.T) {
 }
 
 func TestOnlyTheOwnerSeesTheSwitch(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	looser := func() bool { return *servertest.Get[wire.Settings](b.World, "/settings").LooserLevels }
 	b.open("/settings/organisation")
@@ -102,6 +104,7 @@ func TestOnlyTheOwnerSeesTheSwitch(t *testing.T) {
 }
 
 func TestSignInWithAProvider(t *testing.T) {
+	t.Parallel()
 	provider, err := mockoidc.Run()
 	servertest.Must(t, err)
 	defer provider.Server.Close()

@@ -14,6 +14,7 @@ import (
 )
 
 func TestCorrectingALiveDocument(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	const original = "## Visiting us\n\nWe open at nine on weekdays, and close at six.\n\n" +
 		"- Bring your **member card**.\n- Dogs are welcome.\n"
@@ -70,12 +71,13 @@ func TestCorrectingALiveDocument(t *testing.T) {
 	b.click("button", "Undo")
 	b.sees(".undone", "1 record")
 	b.Reads(doc.ID, "dev", original)
-	b.do(chromedp.Navigate(b.Record(doc.ID, "live").Link))
+	b.goTo(b.Record(doc.ID, "live").Link)
 	b.sees(".shared", "at ten")
 	b.look("record-shared")
 }
 
 func TestWritingADocument(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.click(".sidebar a", "Records")
 	b.sees(".empty", "No documents")
@@ -115,6 +117,7 @@ func TestWritingADocument(t *testing.T) {
 }
 
 func TestWorkingWithATable(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	file := filepath.Join(t.TempDir(), "Orders.csv")
 	const orders = "Orders of the spring\n\nCustomer;Stage;Amount;Due;Paid\n" +
@@ -194,6 +197,7 @@ func TestWorkingWithATable(t *testing.T) {
 }
 
 func TestTypingAcrossCellsLosesNothing(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	id := b.Import("Notes", "A,B,Done\na,b,no\nc,d,no\n")
 	b.open("/records/" + id)

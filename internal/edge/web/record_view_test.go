@@ -10,6 +10,7 @@ import (
 )
 
 func TestAViewsPageIsTrueAndItsFormDropsNothing(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	const header = "Item,Town,Amount,Tax,Note\n"
 	table := b.Import("Sales", header+"bolt,Ulm,4,1,a\n")
@@ -65,6 +66,7 @@ func TestAViewsPageIsTrueAndItsFormDropsNothing(t *testing.T) {
 }
 
 func TestAViewIsPublishedWithATableThatIsNotLiveYet(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	view := wire.View{Table: b.Import("Sales", "Item,Amount\nbolt,4\n"), Charts: []wire.Chart{{Sum: "Amount"}}}
 	b.open("/records/" + b.Create(wire.NewRecord{Kind: "dashboard", Name: "Sums", View: view}).ID)

@@ -49,6 +49,7 @@ func (b *browser) replay(method, path string, headers ...string) (status int, bo
 }
 
 func TestTheCookieThatAnotherPortReceivesOpensNothing(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	received := make(chan string, 10)
 	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -108,6 +109,7 @@ func TestTheCookieThatAnotherPortReceivesOpensNothing(t *testing.T) {
 }
 
 func TestASignedInBrowserGetsEverythingOnPlainHTTP(t *testing.T) {
+	t.Parallel()
 	w := servertest.New(t, func(c *server.Config) {
 		_, port, _ := net.SplitHostPort(c.Addr)
 		c.PublicURL = "http://remit.example.test:" + port
@@ -154,6 +156,7 @@ func TestASignedInBrowserGetsEverythingOnPlainHTTP(t *testing.T) {
 }
 
 func TestWhatOnePersonTypedIsGoneForTheNext(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	bea := b.Join("Bea", "member").Settle("Hers")
 	b.become(bea)
@@ -174,6 +177,7 @@ func TestWhatOnePersonTypedIsGoneForTheNext(t *testing.T) {
 }
 
 func TestAFormOfAnEndedSessionOffersToSignIn(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.open("/agents/new")
 	b.fill("[name=instructions]", "Half an hour's work")

@@ -12,6 +12,7 @@ import (
 )
 
 func TestSettings(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("../notes/a", "1")
 	b.open("/settings/workspaces/" + b.Workspace)
@@ -72,6 +73,7 @@ func TestSettings(t *testing.T) {
 }
 
 func TestWithNoWorkspaceTheFirstPageAsksForAFolder(t *testing.T) {
+	t.Parallel()
 	w := servertest.New(t)
 	storetest.Exec(t, w.Server.DB, "DELETE FROM conversations; DELETE FROM workspaces")
 	b := browse(w)

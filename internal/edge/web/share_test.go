@@ -8,6 +8,7 @@ import (
 )
 
 func TestAMemberMakesAWorkspaceAndSharesIt(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	ada, bo := b.Join("Ada", "member"), b.Join("Bo", "member")
 	b.become(ada)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAFormThatWasLeftOpenUndoesNothing(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	other := b.Join("Ada", "admin")
 	bo := b.Join("Bo", "editor")
@@ -58,6 +59,7 @@ func TestAFormThatWasLeftOpenUndoesNothing(t *testing.T) {
 
 // Each form is open in the browser while a field that is left alone there changes elsewhere.
 func TestEveryKindOfEditShowsAConflict(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	call := func(method, path, body string) { servertest.Call[wire.JSON](b.World, method, path, wire.JSON(body)) }
 	made := func(path, body string) string {
@@ -108,6 +110,7 @@ func TestEveryKindOfEditShowsAConflict(t *testing.T) {
 }
 
 func TestOnesOwnSaveBeforeAFailedTestIsNoConflict(t *testing.T) {
+	t.Parallel()
 	b, box := browse(servertest.New(t)), delivertest.NewMailbox(t)
 	box.Refuse(550)
 	b.open("/settings/delivery")
@@ -120,6 +123,7 @@ func TestOnesOwnSaveBeforeAFailedTestIsNoConflict(t *testing.T) {
 }
 
 func TestAStepIsSavedBesideAChangeToAnother(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	servertest.Call[wire.JSON](b.World, "PUT", "/mail", delivertest.NewMailbox(t).Server())
 	draft := func(steps ...string) string { return "{name: Tell, steps: [" + strings.Join(steps, ", ") + "]}" }

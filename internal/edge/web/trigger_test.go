@@ -9,6 +9,7 @@ import (
 )
 
 func TestATaskIsCreatedReadPausedAndLimited(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	servertest.Call[wire.JSON](b.World, "PATCH", "/settings", wire.SettingsChange{ActiveTasks: new(1)})
 	b.Model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Say("There are **three** new files.") })
@@ -62,6 +63,7 @@ func TestATaskIsCreatedReadPausedAndLimited(t *testing.T) {
 }
 
 func TestAColleagueSeesTwoTabsOfASharedAgent(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	bo := b.Join("Bo", "member").Settle("Notes")
 	b.Model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Say("Filed.") })

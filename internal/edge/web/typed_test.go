@@ -22,6 +22,7 @@ func withCards(t *testing.T, commands ...string) (b *browser, turn string) {
 }
 
 func TestNoAllowRunsTheOriginalOverAnEdit(t *testing.T) {
+	t.Parallel()
 	b, turn := withCards(t, "rm a", "rm b")
 	b.click(".card summary", "Edit")
 	b.fill(".card [name='arg.command']", "rm c")
@@ -41,6 +42,7 @@ func TestNoAllowRunsTheOriginalOverAnEdit(t *testing.T) {
 }
 
 func TestAllowAllRemembersWhatIsTicked(t *testing.T) {
+	t.Parallel()
 	b, turn := withCards(t, "rm a", "rm b")
 	b.click(".card .allow label", "Remember")
 	b.click("button", "Allow all")
@@ -52,6 +54,7 @@ func TestAllowAllRemembersWhatIsTicked(t *testing.T) {
 }
 
 func TestADecisionTakesATypedInstructionAndReasonAlong(t *testing.T) {
+	t.Parallel()
 	b, _ := withCards(t, "rm a", "rm b", "rm c")
 	b.click(".card summary", "Add an instruction")
 	b.fill(".card [name=text]", "Then list what is left")
@@ -67,6 +70,7 @@ func TestADecisionTakesATypedInstructionAndReasonAlong(t *testing.T) {
 }
 
 func TestRunDoesNotPassOverTheOpenStep(t *testing.T) {
+	t.Parallel()
 	b, box := browse(servertest.New(t)), delivertest.NewMailbox(t)
 	servertest.Call[wire.JSON](b.World, "PUT", "/mail", box.Server())
 	f := servertest.Call[wire.Workflow](b.World, "POST", "/workflows", wire.WorkflowFile{Workspace: b.Workspace,
@@ -84,6 +88,7 @@ func TestRunDoesNotPassOverTheOpenStep(t *testing.T) {
 }
 
 func TestASecondAttachmentJoinsTheFirst(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Model.Handle(sayDone)
 	b.Write("one.txt", "The first file", "two.txt", "The second file")
@@ -100,6 +105,7 @@ func TestASecondAttachmentJoinsTheFirst(t *testing.T) {
 }
 
 func TestAnUnsentMessageStays(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Rest(b.Send("Hello"))
 	b.open("/chats/" + b.Conversation)
@@ -131,6 +137,7 @@ func TestAnUnsentMessageStays(t *testing.T) {
 }
 
 func TestSavingOneFormKeepsWhatIsTypedInAnother(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.open("/settings/workspaces/" + b.Workspace)
 	b.fill("#limits [name=name]", "Half done")
@@ -146,6 +153,7 @@ func TestSavingOneFormKeepsWhatIsTypedInAnother(t *testing.T) {
 }
 
 func TestAnUnsentMessageKeepsItsAgent(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	clerk := servertest.Call[wire.Agent](b.World, "POST", "/agents", wire.AgentSetup{Name: "Clerk", Instructions: "File it."})
 	b.open("/")
@@ -156,6 +164,7 @@ func TestAnUnsentMessageKeepsItsAgent(t *testing.T) {
 }
 
 func TestAHalfWrittenTaskIsThereOnTheWayBack(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.open("/scheduled/new")
 	b.fill("[name=prompt]", "Sum up the week")

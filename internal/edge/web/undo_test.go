@@ -13,6 +13,7 @@ import (
 )
 
 func TestUndoAndRedo(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("list.txt", "one\ntwo\nthree\n", "docs/guide.md", "# Guide\n", "notes.txt", "old\n")
 	b.SetLevel("full")
@@ -189,6 +190,7 @@ func TestAWorkspaceIsPointedAtItsFoldersNewPlace(t *testing.T) {
 }
 
 func TestACardForAFileThatUndoDoesNotCover(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("data/model.bin", "", "test.sh", "echo passed")
 	servertest.Must(t, os.Truncate(b.Dir+"/data/model.bin", 5<<30))

@@ -3,8 +3,6 @@ package web_test
 import (
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"remit/internal/edge/wire"
 	"remit/internal/lib/model/modeltest"
 	"remit/internal/server/servertest"
@@ -20,6 +18,7 @@ func (b *browser) drawn(bars, side, want string) {
 }
 
 func TestReadTheUsagePlots(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.click(".sidebar a", "Usage")
 	b.sees(".empty", "Nothing spent in the last 30 days")
@@ -45,7 +44,7 @@ func TestReadTheUsagePlots(t *testing.T) {
 	b.Spend("anthropic/scripted", 400)
 	daysPass()
 	ada.Spend("", 200)
-	b.do(chromedp.Navigate("about:blank"))
+	b.goTo("about:blank")
 	servertest.Must(t, b.Server.Close()) // a server does not expect its past to change
 	b.Start()
 	b.open("/usage")
@@ -90,6 +89,7 @@ func TestReadTheUsagePlots(t *testing.T) {
 }
 
 func TestPricesOfToolsAndTheCurrency(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	crm := connectortest.New(t, connectortest.Script{Tools: []string{
 		connectortest.Tool("find", connectortest.Reads), connectortest.Tool("update", connectortest.Changes),

@@ -20,6 +20,7 @@ func (b *browser) addStep(place, kind, name string) {
 }
 
 func TestAWorkflowIsBuiltPublishedRunAndApproved(t *testing.T) {
+	t.Parallel()
 	b, box := browse(servertest.New(t)), delivertest.NewMailbox(t)
 	servertest.Call[wire.JSON](b.World, "PUT", "/mail", box.Server())
 	servertest.Call[wire.Agent](b.World, "POST", "/agents", wire.AgentSetup{Name: "Writer", Instructions: "Write."})
@@ -123,6 +124,7 @@ func TestAWorkflowIsBuiltPublishedRunAndApproved(t *testing.T) {
 }
 
 func TestTheStarterIsRefusedOnEveryPage(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	ada := b.Join("Ada", "member")
 	f := servertest.Call[wire.Workflow](b.World, "POST", "/workflows", wire.WorkflowFile{Workspace: b.Workspace,
@@ -149,6 +151,7 @@ func TestTheStarterIsRefusedOnEveryPage(t *testing.T) {
 }
 
 func TestATypedCorrectionIsNeitherDroppedNorWiped(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	ada := b.Join("Ada", "member")
 	f := servertest.Call[wire.Workflow](b.World, "POST", "/workflows", wire.WorkflowFile{Workspace: b.Workspace,

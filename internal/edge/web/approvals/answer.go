@@ -66,8 +66,7 @@ func (p pages) answer(r ui.Request, allow bool) error {
 
 // answerAll does not report a card that was skipped: it stays on the page.
 func (p pages) answerAll(r ui.Request, allow bool) error {
-	_, err := p.gate.AnswerAll(r.Context(), r.Who, SeenCards(r), allow, r.FormValue("reason"))
-	if err != nil {
+	if _, err := p.gate.AnswerAll(r.Context(), r.Who, SeenCards(r), allow, r.FormValue("reason")); err != nil {
 		return err
 	}
 	return r.RedirectBack()

@@ -53,8 +53,7 @@ func (p pages) remove(r ui.Request) error {
 }
 
 func (p pages) check(r ui.Request) error {
-	_, err := p.connectors.Check(r.Context(), r.Who, r.ID(), r.Ticked("restart"))
-	if err != nil {
+	if _, err := p.connectors.Check(r.Context(), r.Who, r.ID(), r.Ticked("restart")); err != nil {
 		return err
 	}
 	return r.RedirectBack()
@@ -75,8 +74,7 @@ func (p pages) accept(r ui.Request) error {
 
 func (p pages) signIn(r ui.Request) error {
 	// The page then links to the sign-in, and names the site that asks for the password.
-	_, err := p.connectors.SignIn(r.Context(), r.Who, r.ID())
-	if err != nil {
+	if _, err := p.connectors.SignIn(r.Context(), r.Who, r.ID()); err != nil {
 		return err
 	}
 	return r.RedirectBack()
@@ -132,8 +130,7 @@ func (p pages) change(r ui.Request) error {
 		change.Token = new(r.FormValue("token"))
 	}
 
-	_, err = p.connectors.Configure(r.Context(), r.Who, r.ID(), change)
-	if err != nil {
+	if _, err := p.connectors.Configure(r.Context(), r.Who, r.ID(), change); err != nil {
 		return err
 	}
 	return r.RedirectBack()
@@ -150,8 +147,7 @@ func (p pages) setVariable(r ui.Request) error {
 	default:
 		change.Variables = variable
 	}
-	_, err := p.connectors.Configure(r.Context(), r.Who, r.ID(), change)
-	if err != nil {
+	if _, err := p.connectors.Configure(r.Context(), r.Who, r.ID(), change); err != nil {
 		return err
 	}
 	return r.RedirectBack()

@@ -90,8 +90,7 @@ func (p pages) delete(r ui.Request) error {
 }
 
 func (p pages) addDocument(r ui.Request) error {
-	_, err := p.areas.Link(r.Context(), r.Who, r.ID(), r.FormValue("record"))
-	if err != nil {
+	if _, err := p.areas.Link(r.Context(), r.Who, r.ID(), r.FormValue("record")); err != nil {
 		return err
 	}
 	return r.RedirectBack()

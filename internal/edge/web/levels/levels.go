@@ -80,8 +80,8 @@ func newChoice(s gate.Shield, level policy.Level, onlyConversation bool) Choice 
 	return Choice{LevelChange: change, Raises: raises, Barred: s.Barred(change), Warnings: s.Warnings(level)}
 }
 
-// raises returns the choices that need a dialog.
-func raises(s gate.Shield) []Choice {
+// needingDialog returns the raises that the person may choose.
+func needingDialog(s gate.Shield) []Choice {
 	all := ForWorkspace(s)
 	if s.Conversation.ID != "" {
 		all = append(all, ForConversation(s)...)

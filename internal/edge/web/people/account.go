@@ -31,8 +31,7 @@ func RegisterAccount(site *ui.Site, o *org.Org, url string) {
 
 func (p accountPages) changeProfile(r ui.Request) error {
 	profile := org.Profile{Name: new(r.FormValue("name")), Email: new(r.FormValue("email"))}
-	_, err := p.org.ChangeProfile(r.Context(), r.Who, profile)
-	if err != nil {
+	if _, err := p.org.ChangeProfile(r.Context(), r.Who, profile); err != nil {
 		return err
 	}
 	return r.RedirectBack()

@@ -52,8 +52,7 @@ func (p peoplePages) change(r ui.Request) error {
 		Profile: org.Profile{Name: new(r.FormValue("name")), Email: new(r.FormValue("email"))},
 		Role:    new(org.Role(r.FormValue("role"))),
 	}
-	_, err := p.org.ChangePerson(r.Context(), r.Who, r.ID(), change)
-	if err != nil {
+	if _, err := p.org.ChangePerson(r.Context(), r.Who, r.ID(), change); err != nil {
 		return err
 	}
 	return r.RedirectBack()

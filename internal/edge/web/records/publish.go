@@ -27,16 +27,14 @@ func (p pages) registerPublishing(site *ui.Site) {
 
 func (p pages) unpublish(r ui.Request) error {
 	env := cmp.Or(policy.Environment(r.FormValue("in")), policy.Live)
-	_, err := p.records.Remove(r.Context(), r.Who, r.ID(), env)
-	if err != nil {
+	if _, err := p.records.Remove(r.Context(), r.Who, r.ID(), env); err != nil {
 		return err
 	}
 	return r.RedirectBack()
 }
 
 func (p pages) replaceLinks(r ui.Request) error {
-	_, err := p.records.NewLinks(r.Context(), r.Who, r.ID())
-	if err != nil {
+	if _, err := p.records.NewLinks(r.Context(), r.Who, r.ID()); err != nil {
 		return err
 	}
 	return r.RedirectBack()

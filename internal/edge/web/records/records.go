@@ -5,10 +5,10 @@
 package records
 
 import (
+	"fmt"
+	"io"
 	"strconv"
 	"strings"
-
-	"github.com/a-h/templ"
 
 	"remit/internal/account/workspace"
 	"remit/internal/decide/policy"
@@ -52,18 +52,20 @@ func (p pages) emptyBin(r ui.Request) error {
 	return r.RedirectBack()
 }
 
+// renderPreview answers the editor's script with the HTML of the typed text, for someone who may read the record.
 func (p pages) renderPreview(r ui.Request) error {
-	// This is the editor's preview, which only someone who may read the record gets.
 	if _, err := p.records.Get(r.Context(), r.Who, r.ID(), policy.Dev, record.Query{}); err != nil {
 		return err
 	}
 	source := strings.ReplaceAll(r.FormValue("text"), "\r\n", "\n")
-	return templ.Raw(markdown.Document(source, ownImages(r))).Render(r.Context(), r.Writer)
+	if _, err := io.WriteString(r.Writer, markdown.Document(source, ownImages(r))); err != nil {
+		return fmt.Errorf("sending the preview: %w", err)
+	}
+	return nil
 }
 
 func (p pages) rename(r ui.Request) error {
-	_, err := p.records.Rename(r.Context(), r.Who, r.ID(), r.FormValue("name"))
-	if err != nil {
+	if _, err := p.records.Rename(r.Context(), r.Who, r.ID(), r.FormValue("name")); err != nil {
 		return err
 	}
 	return r.RedirectBack()
@@ -88,7 +90,7 @@ func (p pages) restore(r ui.Request) error {
 // ownImages is where people who are signed in get a document's pictures.
 func ownImages(r ui.Request) string { return edge.Ticketed(r.Context(), "/api/v1") }
 
-// formInt returns a field's version or row number. One that is none is 0.
+// formInt returns a number that the page itself has put into a field, such as a version or a row, or else 0.
 func formInt(r ui.Request, name string) int64 {
 	n, _ := strconv.ParseInt(r.FormValue(name), 10, 64)
 	return n

@@ -59,8 +59,7 @@ func (p pages) handOver(r ui.Request) error {
 }
 
 func (p pages) runNow(r ui.Request) error {
-	_, err := p.triggers.RunNow(r.Context(), r.Who, r.ID(), "")
-	if err != nil {
+	if _, err := p.triggers.RunNow(r.Context(), r.Who, r.ID(), ""); err != nil {
 		return err
 	}
 	return r.RedirectBack()

@@ -47,8 +47,7 @@ func (p pages) redo(r ui.Request) error {
 }
 
 func (p pages) takeSnapshot(r ui.Request) error {
-	_, err := p.versions.Take(r.Context(), r.Who, "", r.ID())
-	if err != nil {
+	if _, err := p.versions.Take(r.Context(), r.Who, "", r.ID()); err != nil {
 		return err
 	}
 	return r.RedirectBack()

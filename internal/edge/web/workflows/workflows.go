@@ -65,16 +65,14 @@ func Register(
 }
 
 func (p pages) saveYAML(r ui.Request) error {
-	_, err := p.workflows.SaveDraft(r.Context(), r.Who, r.ID(), 0, r.FormValue("yaml"))
-	if err != nil {
+	if _, err := p.workflows.SaveDraft(r.Context(), r.Who, r.ID(), 0, r.FormValue("yaml")); err != nil {
 		return err
 	}
 	return p.saved(r, r.URL.Path)
 }
 
 func (p pages) publish(r ui.Request) error {
-	_, err := p.workflows.Publish(r.Context(), r.Who, r.ID(), ownNumber(r, "revision"))
-	if err != nil {
+	if _, err := p.workflows.Publish(r.Context(), r.Who, r.ID(), ownNumber(r, "revision")); err != nil {
 		return err
 	}
 	return r.RedirectBack()

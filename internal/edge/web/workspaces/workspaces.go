@@ -95,8 +95,7 @@ func (p pages) forgetRule(r ui.Request) error {
 }
 
 func (p pages) forgetAllRules(r ui.Request) error {
-	_, err := p.workspaces.ForgetAll(r.Context(), r.Who, r.ID())
-	if err != nil {
+	if _, err := p.workspaces.ForgetAll(r.Context(), r.Who, r.ID()); err != nil {
 		return err
 	}
 	return r.RedirectBack()

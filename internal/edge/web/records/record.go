@@ -113,13 +113,11 @@ func (p pages) openEvenIfDamaged(r ui.Request, env policy.Environment, q record.
 		policy.Preview: p.records.Link(v.Record, policy.Preview),
 		policy.Live:    p.records.Link(v.Record, policy.Live),
 	}
-	if v.damage != nil {
-		return f, v, nil
-	}
-
-	v.Related, err = p.related(r, shown)
-	if err != nil {
-		return ui.Frame{}, recordView{}, err
+	if v.damage == nil {
+		v.Related, err = p.related(r, shown)
+		if err != nil {
+			return ui.Frame{}, recordView{}, err
+		}
 	}
 	return f, v, nil
 }

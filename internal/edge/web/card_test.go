@@ -13,6 +13,7 @@ import (
 )
 
 func TestAGroupOfCards(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("deploy.sh", "#!/bin/sh\nset -e\nscp app staging:\n", "build/a.o", "", "build/b.o", "", "../backups/old.tar", "1")
 	servertest.Must(t, os.Symlink("../backups", filepath.Join(b.Dir, "backups")))
@@ -59,6 +60,7 @@ func TestAGroupOfCards(t *testing.T) {
 }
 
 func TestTheInboxByKeyboard(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.open("/approvals")
 	b.sees(".empty", "Nothing is waiting")
@@ -98,13 +100,15 @@ func TestTheInboxByKeyboard(t *testing.T) {
 }
 
 func TestACardThatSlidesUnderThePointerTakesNoClick(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("a", "1", "b", "2")
 	turn := b.Send("Go", shell("rm a"))
 	card := b.Card(turn)
 	b.open("/approvals/" + card.ID)
 	b.sees(".card", "rm a")
-	at, err := chromedp.Run(b.ctx, chromedp.Evaluate[struct{ X, Y float64 }](`document.querySelector("[data-key=a]").getBoundingClientRect().toJSON()`))
+	const allowButton = `document.querySelector("[data-key=a]").getBoundingClientRect().toJSON()`
+	at, err := chromedp.Run(b.ctx, chromedp.Evaluate[struct{ X, Y float64 }](allowButton))
 	servertest.Must(t, err)
 	b.do(chromedp.MouseEvent("mouseMoved", at.X+9, at.Y+30))
 	b.until(`performance.now = () => 0`) // so that the moment lasts, however slow this machine is

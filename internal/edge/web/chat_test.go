@@ -25,13 +25,16 @@ func shell(commands ...string) (r modeltest.Reply) {
 }
 
 func TestRealWorkInTheChat(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	testenv.Repository(t, b.Dir)
 	b.look("new-chat")
 	remove := shell("rm -r .github")
 	remove.Text = "The tests pass. The `.github` folder is not needed any more."
 	b.Model.Add(modeltest.FixUUID...)
-	b.Model.Add(remove, shell("rm -r .github"), modeltest.Say("Done. I changed **one line**:\n\n```go\nreturn fmt.Sprintf(\"UNKNOWN_VERSION_%d\", v)\n```\n\n- `uuid.go` has the new word\n- `unknown_test.go` checks it"))
+	const report = "Done. I changed **one line**:\n\n```go\nreturn fmt.Sprintf(\"UNKNOWN_VERSION_%d\", v)\n```\n\n" +
+		"- `uuid.go` has the new word\n- `unknown_test.go` checks it"
+	b.Model.Add(remove, shell("rm -r .github"), modeltest.Say(report))
 	b.say("Rename BAD_VERSION, and tidy up")
 
 	b.sees(".card", "Deletes .github")
@@ -63,6 +66,7 @@ func TestRealWorkInTheChat(t *testing.T) {
 }
 
 func TestAFirstStartNeedsNoModel(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t, servertest.NoModel))
 	b.Write("some-file", "1")
 	b.sees(".panel", "Connect a model")
@@ -93,6 +97,7 @@ func TestAFirstStartNeedsNoModel(t *testing.T) {
 }
 
 func TestMarkupStaysText(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	var loaded atomic.Int32
 	images := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { loaded.Add(1) }))
@@ -127,6 +132,7 @@ func TestMarkupStaysText(t *testing.T) {
 }
 
 func TestStreamingKeepsWhatIsTypedAndStopEndsIt(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 	servertest.Must(t, err)
@@ -162,6 +168,7 @@ func TestStreamingKeepsWhatIsTypedAndStopEndsIt(t *testing.T) {
 }
 
 func TestTheShield(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Write("../other/a", "1", "../other/b", "2", "c", "3")
 	turn := b.Send("Compare", shell("cat ../other/a", "cat ../other/b"), shell("rm c"))

@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +13,7 @@ import (
 )
 
 func TestDeliveryAndProtectionAreSetUpAndTried(t *testing.T) {
+	t.Parallel()
 	far := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer far.Close()
 	box := delivertest.NewMailbox(t)
@@ -49,10 +49,12 @@ func TestDeliveryAndProtectionAreSetUpAndTried(t *testing.T) {
 }
 
 func TestAnAreaIsFilledSearchedAndShared(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	b.Join("Ada", "member")
 	good, bad := filepath.Join(t.TempDir(), "handbook.md"), filepath.Join(t.TempDir(), "empty.txt")
-	servertest.Must(t, errors.Join(os.WriteFile(good, []byte("# Holidays\nUnused days expire in <b>March</b>."), 0o600), os.WriteFile(bad, nil, 0o600)))
+	servertest.Must(t, os.WriteFile(good, []byte("# Holidays\nUnused days expire in <b>March</b>."), 0o600))
+	servertest.Must(t, os.WriteFile(bad, nil, 0o600))
 	b.click("#sidebar a", "Knowledge")
 	b.sees(".empty", "No knowledge areas yet")
 	b.look("knowledge-empty")

@@ -20,6 +20,7 @@ func (b *browser) addStep(place, kind, name string) {
 }
 
 func TestAWorkflowIsBuiltPublishedRunAndApproved(t *testing.T) {
+	t.Parallel()
 	b, box := browse(servertest.New(t)), delivertest.NewMailbox(t)
 	servertest.Call[wire.JSON](b.World, "PUT", "/mail", box.Server())
 	servertest.Call[wire.Agent](b.World, "POST", "/agents", wire.AgentSetup{Name: "Writer", Instructions: "Write."})
@@ -92,7 +93,8 @@ func TestAWorkflowIsBuiltPublishedRunAndApproved(t *testing.T) {
 	b.click(".node.succeeded", "review")
 	b.sees("#pass", "corrected the text")
 	b.look("workflow-step")
-	if mail := box.Wait(t, 1)[0]; !strings.HasPrefix(mail.Body, "All is well") || b.Model.Requests()[0].Said[0][:27] != "List the topics in the week" {
+	mail := box.Wait(t, 1)[0]
+	if !strings.HasPrefix(mail.Body, "All is well") || b.Model.Requests()[0].Said[0][:27] != "List the topics in the week" {
 		t.Errorf("the mail is %+v, after the prompt %q", mail, b.Model.Requests()[0].Said)
 	}
 
@@ -122,6 +124,7 @@ func TestAWorkflowIsBuiltPublishedRunAndApproved(t *testing.T) {
 }
 
 func TestTheStarterIsRefusedOnEveryPage(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	ada := b.Join("Ada", "member")
 	f := servertest.Call[wire.Workflow](b.World, "POST", "/workflows", wire.WorkflowFile{Workspace: b.Workspace,
@@ -148,6 +151,7 @@ func TestTheStarterIsRefusedOnEveryPage(t *testing.T) {
 }
 
 func TestATypedCorrectionIsNeitherDroppedNorWiped(t *testing.T) {
+	t.Parallel()
 	b := browse(servertest.New(t))
 	ada := b.Join("Ada", "member")
 	f := servertest.Call[wire.Workflow](b.World, "POST", "/workflows", wire.WorkflowFile{Workspace: b.Workspace,

@@ -1,5 +1,8 @@
 // Package knowledge keeps knowledge areas: sets of sources whose passages people
 // and their agents search, with the database's full-text index.
+//
+// A source is cut into passages (passage.go), which are stored with their terms (terms.go). search.go ranks them, and
+// tool.go offers the search to agents.
 package knowledge
 
 import (
@@ -45,14 +48,17 @@ func Readable(ctx context.Context, q store.Querier, who org.Actor) ([]Listed, er
 		return nil, nil
 	}
 	rows, err := on(q).readableAreas(ctx, who.ID)
+	if err != nil {
+		return nil, fmt.Errorf("listing the knowledge areas: %w", err)
+	}
 	list := make([]Listed, len(rows))
 	for i, row := range rows {
-		list[i] = (Listed{row.Area, row.OwnerName, cmp.Or(row.Shared, Read), row.Sources})
+		list[i] = Listed{Area: row.Area, OwnerName: row.OwnerName, Access: cmp.Or(row.Shared, Read), Sources: row.Sources}
 		if row.Area.OwnerID == who.ID {
 			list[i].Access = Own
 		}
 	}
-	return list, err
+	return list, nil
 }
 
 // Find returns the area with that id or name, among those that the person may read. Of several with the name, it is their own.
@@ -74,7 +80,9 @@ func (*Areas) FindID(ctx context.Context, q store.Querier, who org.Actor, word s
 }
 
 func pick(areas []Listed, word string) (Listed, error) {
-	found := slices.DeleteFunc(slices.Clone(areas), func(a Listed) bool { return a.ID != word && !strings.EqualFold(a.Name, strings.TrimSpace(word)) })
+	found := slices.DeleteFunc(slices.Clone(areas), func(a Listed) bool {
+		return a.ID != word && !strings.EqualFold(a.Name, strings.TrimSpace(word))
+	})
 	if i := slices.IndexFunc(found, func(a Listed) bool { return a.Access == Own }); i >= 0 {
 		return found[i], nil
 	}
@@ -109,61 +117,83 @@ type Detail struct {
 }
 
 // Get returns an area, by id or name.
-func (k *Areas) Get(ctx context.Context, who org.Actor, word string) (d Detail, err error) {
+func (k *Areas) Get(ctx context.Context, who org.Actor, word string) (Detail, error) {
 	if err := who.MustBeHuman("open a knowledge area"); err != nil {
-		return d, err
+		return Detail{}, err
 	}
-	d.Listed, err = Find(ctx, k.db.Read, who, word)
+	area, err := Find(ctx, k.db.Read, who, word)
 	if err != nil {
-		return d, err
+		return Detail{}, err
 	}
-	if err := k.refresh(ctx, who, d.ID); err != nil {
-		return d, err
+	if err := k.refresh(ctx, who, area.ID); err != nil {
+		return Detail{}, err
 	}
-	sources, err := seenBy(ctx, k.db.Read, who, d.ID)
+	sources, err := seenBy(ctx, k.db.Read, who, area.ID)
+	if err != nil {
+		return Detail{}, err
+	}
+
+	d := Detail{Listed: area}
 	for _, s := range sources {
 		d.Items = append(d.Items, s.Source)
 	}
 	slices.SortStableFunc(d.Items, func(a, b Source) int { return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
-	if err != nil || d.Access != Own {
-		return d, err
+	if d.Access != Own {
+		return d, nil
 	}
+
 	shares, err := on(k.db.Read).sharesOf(ctx, d.ID)
-	for _, s := range shares {
-		d.Shares = append(d.Shares, Share{s.ID, s.Name, s.Access})
+	if err != nil {
+		return Detail{}, fmt.Errorf("listing the area's shares: %w", err)
 	}
-	return d, err
+	for _, s := range shares {
+		d.Shares = append(d.Shares, Share{PersonID: s.ID, Name: s.Name, Access: s.Access})
+	}
+	return d, nil
 }
 
 func mayChange(who org.Actor) error {
-	return cmp.Or(who.MustBeHuman("change a knowledge area"), who.Role.Must(org.Work))
+	if err := who.MustBeHuman("change a knowledge area"); err != nil {
+		return err
+	}
+	return who.Role.Must(org.Work)
 }
 
-// enter returns an area that the person may change in that way.
-func enter(ctx context.Context, q store.Querier, who org.Actor, word string, need Access) (Listed, error) {
+// findToChange returns an area that the person may change in that way.
+func findToChange(ctx context.Context, q store.Querier, who org.Actor, word string, need Access) (Listed, error) {
 	if err := mayChange(who); err != nil {
 		return Listed{}, err
 	}
 	a, err := Find(ctx, q, who, word)
-	if err == nil && a.Access != Own && a.Access != need {
-		err = fault.Forbidden("access_required", "you may only %s the knowledge area %s", a.Access, a.Name).WithHint("Ask its owner, %s.", a.OwnerName)
+	if err != nil {
+		return Listed{}, err
 	}
-	return a, err
+	if a.Access != Own && a.Access != need {
+		return Listed{}, fault.Forbidden("access_required", "you may only %s the knowledge area %s", a.Access, a.Name).
+			WithHint("Ask its owner, %s.", a.OwnerName)
+	}
+	return a, nil
 }
 
-// change runs f on a locked area, and audits what it says that it did.
-func (k *Areas) change(ctx context.Context, who org.Actor, word string, need Access, action string, f func(*store.Tx, Listed) (string, error)) error {
+// A changeFunc changes an area, and says for the audit log what it did.
+type changeFunc func(tx *store.Tx, a Listed) (summary string, err error)
+
+// change runs f on a locked area, and audits it as that action.
+func (k *Areas) change(ctx context.Context, who org.Actor, word string, need Access, action string, f changeFunc) error {
 	return k.db.Write(ctx, func(tx *store.Tx) error {
-		a, err := enter(ctx, tx, who, word, need)
-		if err == nil {
-			err = on(tx).lockArea(ctx, a.ID)
-		}
+		a, err := findToChange(ctx, tx, who, word, need)
 		if err != nil {
 			return err
 		}
+		if err := on(tx).lockArea(ctx, a.ID); err != nil {
+			return fmt.Errorf("locking the knowledge area: %w", err)
+		}
 		summary, err := f(tx, a)
+		if err != nil {
+			return err
+		}
 		announce(ctx, tx, who, action, a.ID, summary)
-		return err
+		return nil
 	})
 }
 
@@ -173,18 +203,28 @@ func announce(ctx context.Context, tx *store.Tx, who org.Actor, action, id, summ
 
 // Create makes an area that only the person may read.
 func (k *Areas) Create(ctx context.Context, who org.Actor, name string) (Listed, error) {
-	a := Listed{Area{ID: store.NewID("area"), OwnerID: who.ID, CreatedAt: store.Now()}, who.Name, Own, 0}
 	if err := mayChange(who); err != nil {
-		return a, err
+		return Listed{}, err
 	}
+	a := Area{ID: store.NewID("area"), OwnerID: who.ID, CreatedAt: store.Now()}
 	err := k.db.Write(ctx, func(tx *store.Tx) error {
 		if err := a.rename(ctx, tx, who, name); err != nil {
 			return err
 		}
 		announce(ctx, tx, who, "created", a.ID, "Created the knowledge area "+a.Name+".")
-		return on(tx).putArea(ctx, putAreaParams(a.Area))
+		return a.save(ctx, tx)
 	})
-	return a, err
+	if err != nil {
+		return Listed{}, err
+	}
+	return Listed{Area: a, OwnerName: who.Name, Access: Own}, nil
+}
+
+func (a *Area) save(ctx context.Context, tx *store.Tx) error {
+	if err := on(tx).putArea(ctx, putAreaParams(*a)); err != nil {
+		return fmt.Errorf("saving the knowledge area: %w", err)
+	}
+	return nil
 }
 
 func (a *Area) rename(ctx context.Context, q store.Querier, who org.Actor, name string) error {
@@ -193,10 +233,15 @@ func (a *Area) rename(ctx context.Context, q store.Querier, who org.Actor, name 
 		return fault.Invalid("a knowledge area's name has 1 to 100 visible characters")
 	}
 	all, err := Readable(ctx, q, who)
-	if slices.ContainsFunc(all, func(o Listed) bool { return o.Access == Own && o.ID != a.ID && strings.EqualFold(o.Name, a.Name) }) {
-		return fault.Conflict("name_taken", "you have a knowledge area called %s already", a.Name)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, other := range all {
+		if other.Access == Own && other.ID != a.ID && strings.EqualFold(other.Name, a.Name) {
+			return fault.Conflict("name_taken", "you have a knowledge area called %s already", a.Name)
+		}
+	}
+	return nil
 }
 
 // Configure renames an area, or says whether everyone may read it, for its owner. What is nil stays.
@@ -205,19 +250,27 @@ func (k *Areas) Configure(ctx context.Context, who org.Actor, word string, name 
 		if err := a.rename(ctx, tx, who, *cmp.Or(name, &a.Name)); err != nil {
 			return "", err
 		}
+		if everyone != nil {
+			a.Everyone = *everyone
+		}
+		if err := a.save(ctx, tx); err != nil {
+			return "", err
+		}
 		readers := "those with a share"
-		a.Everyone = *cmp.Or(everyone, &a.Everyone)
 		if a.Everyone {
 			readers = "everyone"
 		}
-		return "Set the knowledge area " + a.Name + " to be read by " + readers + ".", on(tx).putArea(ctx, putAreaParams(a.Area))
+		return "Set the knowledge area " + a.Name + " to be read by " + readers + ".", nil
 	})
 }
 
 // Delete removes an area with all of its sources, for its owner.
 func (k *Areas) Delete(ctx context.Context, who org.Actor, word string) error {
 	return k.change(ctx, who, word, Own, "deleted", func(tx *store.Tx, a Listed) (string, error) {
-		return "Deleted the knowledge area " + a.Name + ".", on(tx).deleteArea(ctx, a.ID)
+		if err := on(tx).deleteArea(ctx, a.ID); err != nil {
+			return "", fmt.Errorf("deleting the knowledge area: %w", err)
+		}
+		return "Deleted the knowledge area " + a.Name + ".", nil
 	})
 }
 
@@ -228,17 +281,26 @@ func (k *Areas) Share(ctx context.Context, who org.Actor, word, person string, a
 		if err != nil {
 			return "", err
 		}
-		switch p, err := org.Find(people, person); {
-		case err != nil:
+		p, err := org.Find(people, person)
+		if err != nil {
 			return "", err
-		case access == "":
-			return fmt.Sprintf("Ended the share of %s in the knowledge area %s.", p.Name, a.Name), on(tx).deleteShare(ctx, deleteShareParams{a.ID, p.ID})
-		case access != Read && access != Edit:
-			return "", fault.Invalid("%q is no kind of access: use read or edit", access)
-		case p.ID == who.ID || !p.Active:
-			return "", fault.Invalid("an area is shared with other people who are active")
-		default:
-			return fmt.Sprintf("Let %s %s the knowledge area %s.", p.Name, access, a.Name), on(tx).putShare(ctx, putShareParams{a.ID, p.ID, access})
 		}
+		if access == "" {
+			if err := on(tx).deleteShare(ctx, deleteShareParams{a.ID, p.ID}); err != nil {
+				return "", fmt.Errorf("ending the share: %w", err)
+			}
+			return fmt.Sprintf("Ended the share of %s in the knowledge area %s.", p.Name, a.Name), nil
+		}
+
+		if access != Read && access != Edit {
+			return "", fault.Invalid("%q is no kind of access: use read or edit", access)
+		}
+		if p.ID == who.ID || !p.Active {
+			return "", fault.Invalid("an area is shared with other people who are active")
+		}
+		if err := on(tx).putShare(ctx, putShareParams{a.ID, p.ID, access}); err != nil {
+			return "", fmt.Errorf("saving the share: %w", err)
+		}
+		return fmt.Sprintf("Let %s %s the knowledge area %s.", p.Name, access, a.Name), nil
 	})
 }

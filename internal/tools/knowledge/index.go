@@ -26,26 +26,31 @@ func Open(ctx context.Context, db *store.DB) (*Areas, error) {
 	}
 	release, err := db.Lock(ctx, "full-text index") // two replicas would both find it missing
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("waiting to make the full-text index: %w", err)
 	}
 	defer release()
-	return k, db.Write(ctx, func(tx *store.Tx) error {
+	err = db.Write(ctx, func(tx *store.Tx) error {
 		for _, statement := range k.index.create {
 			if _, err := tx.ExecContext(ctx, statement); err != nil {
-				return fmt.Errorf("making the full-text index: %w", err)
+				return err
 			}
 		}
 		return nil
 	})
+	if err != nil {
+		return nil, fmt.Errorf("making the full-text index: %w", err)
+	}
+	return k, nil
 }
 
 // find returns the ids of the passages of those sources that fit the expression.
-func (x index) find(ctx context.Context, q store.Querier, expression string, sources map[string]string) (ids []string, err error) {
+func (x index) find(ctx context.Context, q store.Querier, expression string, sources map[string]string) ([]string, error) {
 	rows, err := q.QueryContext(ctx, x.match, expression)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
+	var ids []string
 	for rows.Next() {
 		var id string
 		if err := rows.Scan(&id); err != nil {

@@ -29,7 +29,11 @@ func cut(name string, sections []extract.Section) (passages []insertPassageParam
 		for rest := strings.TrimSpace(text.Storable(s.Text)); rest != ""; {
 			end := passageEnd(rest)
 			words := terms(strings.TrimSuffix(name, path.Ext(name)) + " " + heading + " " + rest[:end])
-			passages = append(passages, insertPassageParams{Place: place, Text: strings.TrimSpace(rest[:end]), Terms: strings.Join(words, " ")})
+			passages = append(passages, insertPassageParams{
+				Place: place,
+				Text:  strings.TrimSpace(rest[:end]),
+				Terms: strings.Join(words, " "),
+			})
 			rest = strings.TrimSpace(rest[end:])
 		}
 	}

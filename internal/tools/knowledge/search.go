@@ -40,9 +40,10 @@ func (h Hit) Cite() string {
 // An agent searches with its tool, through the gate.
 func (k *Areas) Search(ctx context.Context, who org.Actor, area, query string) ([]Hit, error) {
 	areas, err := k.List(ctx, who)
-	if err == nil {
-		areas, err = narrow(areas, area)
+	if err != nil {
+		return nil, err
 	}
+	areas, err = narrow(areas, area)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +55,10 @@ func narrow(areas []Listed, word string) ([]Listed, error) {
 		return areas, nil
 	}
 	a, err := pick(areas, word)
-	return []Listed{a}, err
+	if err != nil {
+		return nil, err
+	}
+	return []Listed{a}, nil
 }
 
 func queryWords(query string) ([]string, error) {
@@ -67,42 +71,62 @@ func queryWords(query string) ([]string, error) {
 }
 
 // search leaves documents out unless drafts may be read.
-func (k *Areas) search(ctx context.Context, who org.Actor, areas []Listed, query string, drafts bool) (hits []Hit, err error) {
+func (k *Areas) search(ctx context.Context, who org.Actor, areas []Listed, query string, drafts bool) ([]Hit, error) {
 	words, err := queryWords(query)
 	if err != nil {
 		return nil, err
 	}
+	areaNames := map[string]string{}
 	for _, a := range areas {
 		if err := k.refresh(ctx, who, a.ID); err != nil {
 			return nil, err
 		}
+		areaNames[a.ID] = a.Name
 	}
-	names, sources := map[string]string{}, map[string]string{}
+
+	var hits []Hit
 	err = k.db.View(ctx, func(q store.Querier) error {
-		var total int64
-		for _, a := range areas {
-			all, err := seenBy(ctx, q, who, a.ID)
-			if err != nil {
-				return err
-			}
-			names[a.ID] = a.Name
-			for _, s := range all {
-				if !s.closed && (drafts || s.Kind != Document) {
-					sources[s.ID], total = s.Name, total+s.Passages
-				}
-			}
+		sources, passages, err := searchable(ctx, q, who, areas, drafts)
+		if err != nil {
+			return err
 		}
-		best, err := k.rank(ctx, q, words, sources, float64(total))
+		best, err := k.rank(ctx, q, words, sources, float64(passages))
+		if err != nil {
+			return err
+		}
 		for _, id := range best {
 			p, err := on(q).getPassage(ctx, id)
 			if err != nil {
-				return err
+				return fmt.Errorf("reading passage %s: %w", id, err)
 			}
-			hits = append(hits, Hit{p.AreaID, names[p.AreaID], sources[p.SourceID], p.Place, p.Text})
+			hit := Hit{AreaID: p.AreaID, Area: areaNames[p.AreaID], Source: sources[p.SourceID], Place: p.Place, Text: p.Text}
+			hits = append(hits, hit)
 		}
-		return err
+		return nil
 	})
-	return hits, err
+	if err != nil {
+		return nil, err
+	}
+	return hits, nil
+}
+
+// searchable returns the names of the sources that the person may search, by id, and how many passages they have.
+func searchable(ctx context.Context, q store.Querier, who org.Actor, areas []Listed, drafts bool) (map[string]string, int64, error) {
+	names := map[string]string{}
+	var passages int64
+	for _, a := range areas {
+		all, err := seenBy(ctx, q, who, a.ID)
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, s := range all {
+			if !s.closed && (drafts || s.Kind != Document) {
+				names[s.ID] = s.Name
+				passages += s.Passages
+			}
+		}
+	}
+	return names, passages, nil
 }
 
 // rank returns the best passages. Each word that one holds counts the more, the rarer it is in
@@ -121,13 +145,15 @@ func (k *Areas) rank(ctx context.Context, q store.Querier, words []string, sourc
 	for _, expression := range slices.Sorted(maps.Keys(weights)) {
 		ids, err := k.index.find(ctx, q, expression, sources)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("searching the full-text index: %w", err)
 		}
 		n := float64(len(ids))
 		for _, id := range ids {
 			scores[id] += weights[expression] * math.Log(1+(total-n+0.5)/(n+0.5))
 		}
 	}
-	best := slices.SortedFunc(maps.Keys(scores), func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+	best := slices.SortedFunc(maps.Keys(scores), func(a, b string) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b))
+	})
 	return best[:min(len(best), maxHits)], nil
 }

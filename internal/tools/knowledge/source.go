@@ -3,6 +3,7 @@ package knowledge
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -30,10 +31,11 @@ const (
 
 // Upload adds a file to an area, in the place of an earlier one of that name.
 func (k *Areas) Upload(ctx context.Context, who org.Actor, area, name string, data []byte) (Source, error) {
-	if _, err := enter(ctx, k.db.Read, who, area, Edit); err != nil {
+	if _, err := findToChange(ctx, k.db.Read, who, area, Edit); err != nil {
 		return Source{}, err
 	}
-	name = text.Line(text.Shorten(norm.NFC.String(text.Storable(path.Base(strings.ReplaceAll(name, `\`, "/")))), 200))
+	name = path.Base(strings.ReplaceAll(name, `\`, "/"))
+	name = text.Line(text.Shorten(norm.NFC.String(text.Storable(name)), 200))
 	if len(data) > MaxFile {
 		return Source{}, fault.TooLarge("%s is larger than %d MiB", name, MaxFile>>20).WithHint("Split it into smaller files.")
 	}
@@ -45,33 +47,57 @@ func (k *Areas) Upload(ctx context.Context, who org.Actor, area, name string, da
 	passages := cut(name, doc.Sections)
 	err = k.change(ctx, who, area, Edit, "uploaded", func(tx *store.Tx, a Listed) (string, error) {
 		s.AreaID = a.ID
-		return "Uploaded " + name + " to the knowledge area " + a.Name + ".", put(ctx, tx, &s, passages)
+		if err := put(ctx, tx, &s, passages); err != nil {
+			return "", err
+		}
+		return "Uploaded " + name + " to the knowledge area " + a.Name + ".", nil
 	})
-	return s, err
+	if err != nil {
+		return Source{}, err
+	}
+	return s, nil
 }
 
 // put stores a source of any kind with its passages, in the place of the one of that kind and name.
 func put(ctx context.Context, tx *store.Tx, s *Source, passages []insertPassageParams) error {
-	all, err := on(tx).sourcesOf(ctx, s.AreaID)
-	if i := slices.IndexFunc(all, func(old Source) bool { return old.Kind == s.Kind && old.Name == s.Name }); i >= 0 {
-		err = on(tx).deleteSource(ctx, all[i].ID)
-	} else if len(all) >= maxSources {
-		err = fault.TooLarge("a knowledge area holds at most %d sources", maxSources)
-	}
-	if err != nil {
+	if err := makeRoom(ctx, tx, *s); err != nil {
 		return err
 	}
 	s.Passages = int64(len(passages))
 	if s.ID == "" {
-		s.ID, s.CreatedAt = store.NewID("src"), store.Now()
+		s.ID = store.NewID("src")
+		s.CreatedAt = store.Now()
 	}
-	err = on(tx).insertSource(ctx, insertSourceParams(*s))
-	for i := 0; i < len(passages) && err == nil; i++ {
-		p := passages[i]
-		p.ID, p.SourceID, p.AreaID, p.Position = passageID(s.ID, i), s.ID, s.AreaID, int64(i)
-		err = on(tx).insertPassage(ctx, p)
+	if err := on(tx).insertSource(ctx, insertSourceParams(*s)); err != nil {
+		return fmt.Errorf("saving the source: %w", err)
 	}
-	return err
+	for i, p := range passages {
+		p.ID = passageID(s.ID, i)
+		p.SourceID = s.ID
+		p.AreaID = s.AreaID
+		p.Position = int64(i)
+		if err := on(tx).insertPassage(ctx, p); err != nil {
+			return fmt.Errorf("saving a passage: %w", err)
+		}
+	}
+	return nil
+}
+
+// makeRoom deletes the source that a new one replaces. Without one, it checks that the area is not full.
+func makeRoom(ctx context.Context, tx *store.Tx, s Source) error {
+	all, err := on(tx).sourcesOf(ctx, s.AreaID)
+	if err != nil {
+		return fmt.Errorf("listing the area's sources: %w", err)
+	}
+	for _, old := range all {
+		if old.Kind == s.Kind && old.Name == s.Name {
+			return on(tx).deleteSource(ctx, old.ID)
+		}
+	}
+	if len(all) >= maxSources {
+		return fault.TooLarge("a knowledge area holds at most %d sources", maxSources)
+	}
+	return nil
 }
 
 // Remove takes a source, by id or name, out of an area.
@@ -81,12 +107,18 @@ func (k *Areas) Remove(ctx context.Context, who org.Actor, area, source string) 
 		if err != nil {
 			return "", err
 		}
-		all = slices.DeleteFunc(all, func(s seen) bool { return s.ID != source && norm.NFC.String(s.Name) != norm.NFC.String(source) })
-		if len(all) == 0 {
+		found := slices.DeleteFunc(all, func(s seen) bool {
+			return s.ID != source && norm.NFC.String(s.Name) != norm.NFC.String(source)
+		})
+		if len(found) == 0 {
 			return "", fault.NotFound("source", source)
-		} else if len(all) > 1 {
-			return "", fault.Invalid("%d sources are called %q", len(all), source).WithHint("Give the id of one.")
 		}
-		return "Removed " + cmp.Or(all[0].RecordID.String, all[0].Name) + " from the knowledge area " + a.Name + ".", on(tx).deleteSource(ctx, all[0].ID)
+		if len(found) > 1 {
+			return "", fault.Invalid("%d sources are called %q", len(found), source).WithHint("Give the id of one.")
+		}
+		if err := on(tx).deleteSource(ctx, found[0].ID); err != nil {
+			return "", fmt.Errorf("deleting the source: %w", err)
+		}
+		return "Removed " + cmp.Or(found[0].RecordID.String, found[0].Name) + " from the knowledge area " + a.Name + ".", nil
 	})
 }

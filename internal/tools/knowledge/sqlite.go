@@ -10,7 +10,8 @@ var sqliteIndex = index{
 			INSERT INTO passage_index (rowid, terms) VALUES (last_insert_rowid(), new.terms);
 		END`,
 		`CREATE TRIGGER IF NOT EXISTS passage_removed AFTER DELETE ON passages BEGIN
-			INSERT INTO passage_index (passage_index, rowid, terms) VALUES ('delete', (SELECT key FROM passage_keys WHERE id = old.id), old.terms);
+			INSERT INTO passage_index (passage_index, rowid, terms)
+			VALUES ('delete', (SELECT key FROM passage_keys WHERE id = old.id), old.terms);
 			DELETE FROM passage_keys WHERE id = old.id;
 		END`,
 	},

@@ -28,7 +28,8 @@ type searchArgs struct {
 func (k *Areas) Tool() tool.Tool {
 	return tool.Typed(tool.Spec{
 		Name: ToolName, OptIn: true,
-		Description: "Searches the user's knowledge areas, which hold files and documents, by words, and returns the best passages with their sources. " +
+		Description: "Searches the user's knowledge areas, which hold files and documents, by words, " +
+			"and returns the best passages with their sources. " +
 			"Name the source of whatever you take from one. If nothing fits, try other words.",
 		Annotations: tool.Annotations{ReadOnly: true},
 	}, k.prepare)

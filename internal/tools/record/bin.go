@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -23,25 +22,25 @@ func (s state) removal() change {
 
 // Remove takes a record out of those environments. Out of dev, it is in the bin.
 func (rs *Records) Remove(ctx context.Context, who org.Actor, id string, envs ...policy.Environment) (Record, error) {
-	d, r, err := rs.deskOf(ctx, who, id)
+	rd, r, err := rs.readerOf(ctx, who, id)
 	if err != nil {
-		return r, err
+		return Record{}, err
 	}
 	var changes []change
-	for _, env := range envs {
-		env, err = environment(env)
+	for _, named := range envs {
+		env, err := environment(named)
 		if err != nil {
-			return r, err
+			return Record{}, err
 		}
-		s, err := d.stateToReplace(ctx, r, env)
+		s, err := rd.stateToReplace(ctx, r, env)
 		if err != nil {
-			return r, err
+			return Record{}, err
 		}
 		if r.In(env) || len(changes) == 0 {
 			changes = append(changes, s.removal())
 		}
 	}
-	return rs.save(ctx, d, changes...)
+	return rs.save(ctx, rd, changes...)
 }
 
 // Delete unpublishes a record, and moves it to the bin.
@@ -49,43 +48,35 @@ func (rs *Records) Delete(ctx context.Context, who org.Actor, id string) (Record
 	return rs.Remove(ctx, who, id, policy.Environments...)
 }
 
-func (d desk) binned(ctx context.Context) ([]Record, error) {
-	all, err := on(d.q).listRecords(ctx, d.workspaceID)
-	return slices.DeleteFunc(all, func(r Record) bool { return !r.Binned() }), err
+func (rd reader) binned(ctx context.Context) ([]Record, error) {
+	all, err := rd.all(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(all, func(r Record) bool { return !r.Binned() }), nil
 }
 
 func (r Record) published() bool { return r.In(policy.Live) || r.In(policy.Preview) }
 
 // EmptyBin destroys those records, which the person has seen in the bin, with all their versions.
 func (rs *Records) EmptyBin(ctx context.Context, who org.Actor, workspaceID string, ids []string) error {
-	d, err := rs.deskToWrite(ctx, who, workspaceID, policy.Dev)
+	rd, err := rs.readerToWrite(ctx, who, workspaceID, policy.Dev)
 	if err != nil {
 		return err
 	}
-	return rs.destroy(ctx, d, ids)
+	return rs.destroy(ctx, rd, ids)
 }
 
-func (rs *Records) destroy(ctx context.Context, d desk, ids []string) error {
+// destroy deletes all of the records or none, and afterwards the rows that were stored for them.
+func (rs *Records) destroy(ctx context.Context, rd reader, ids []string) error {
 	var batches []string
 	err := rs.db.Write(ctx, func(tx *store.Tx) error {
 		for _, id := range ids {
-			r, err := on(tx).lockRecord(ctx, text.Storable(id))
-			switch {
-			case store.Missing(err), err == nil && r.WorkspaceID != d.workspaceID:
-				return fault.NotFound("record", id)
-			case err != nil:
-				return err
-			case !r.Binned():
-				return errStale(r.Name)
-			case r.published():
-				return fault.Conflict("still_published", "%s is still published, so nothing was destroyed", quote(r.Name)).WithHint("Unpublish it first.")
-			}
-			own, err := on(tx).releaseBatches(ctx, id)
-			if err = errors.Join(err, on(tx).deleteRecord(ctx, id)); err != nil {
+			own, err := destroyOne(ctx, tx, rd, id)
+			if err != nil {
 				return err
 			}
 			batches = append(batches, own...)
-			announce(ctx, tx, d.who.Act("record.destroyed", r.WorkspaceID, id, fmt.Sprintf("Destroyed the %s %s, with its history.", r.Kind, quote(r.Name))))
 		}
 		return nil
 	})
@@ -93,4 +84,32 @@ func (rs *Records) destroy(ctx context.Context, d desk, ids []string) error {
 		return err
 	}
 	return rs.dropBatches(context.WithoutCancel(ctx), batches...)
+}
+
+// destroyOne deletes a record that is in the bin, and returns the batches that held its rows.
+func destroyOne(ctx context.Context, tx *store.Tx, rd reader, id string) ([]string, error) {
+	r, err := on(tx).lockRecord(ctx, text.Storable(id))
+	if err != nil {
+		return nil, store.Found(err, "record", id)
+	}
+	switch {
+	case r.WorkspaceID != rd.workspaceID:
+		return nil, fault.NotFound("record", id)
+	case !r.Binned():
+		return nil, errStale(r.Name)
+	case r.published():
+		return nil, fault.Conflict("still_published", "%s is still published, so nothing was destroyed", quote(r.Name)).
+			WithHint("Unpublish it first.")
+	}
+
+	batches, err := on(tx).releaseBatches(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("releasing the rows of record %s: %w", id, err)
+	}
+	if err := on(tx).deleteRecord(ctx, id); err != nil {
+		return nil, fmt.Errorf("deleting record %s: %w", id, err)
+	}
+	summary := fmt.Sprintf("Destroyed the %s %s, with its history.", r.Kind, quote(r.Name))
+	announce(ctx, tx, rd.who.Act("record.destroyed", r.WorkspaceID, id, summary))
+	return batches, nil
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,14 +10,14 @@ import (
 	"remit/internal/work/tool"
 )
 
-// A leaf is one page of a review's changed rows, and where each of their fields comes from.
-type leaf struct {
+// A reviewPage is one page of a review's changed rows, and where each of their fields comes from.
+type reviewPage struct {
 	number int // from 1
 	rows   int // that differ, on all pages
 	trails []*trail
 }
 
-func (l *leaf) skips() int { return (l.number - 1) * shownRows }
+func (l *reviewPage) skips() int { return (l.number - 1) * shownRows }
 
 // A trail follows one changed row back through the draft's versions.
 type trail struct {
@@ -26,156 +25,228 @@ type trail struct {
 	removed bool
 	ended   bool
 	fields  int
-	columns map[int]int // by the place of a field in the difference; -1 stands for the whole row
+	columns map[int]int // by the place of a field in the difference
 }
 
-func (d desk) authorName(ctx context.Context, id string, byAgent bool) (string, error) {
-	name, err := org.Name(ctx, d.q, id)
+// wholeRow stands in a trail's columns for a field that shows all of an added or a removed row.
+const wholeRow = -1
+
+func (rd reader) authorName(ctx context.Context, id string, byAgent bool) (string, error) {
+	name, err := org.Name(ctx, rd.q, id)
+	if err != nil {
+		return "", err
+	}
 	if byAgent {
-		name = "the agent of " + name + " (AI)"
+		return "the agent of " + name + " (AI)", nil
 	}
-	return name, err
+	return name, nil
 }
 
-// blame names, beside each field, who has changed it in the draft since that version.
-func (d desk) blame(ctx context.Context, diff *Difference, r Record, since int64) error {
-	by, marks := make([][]string, len(diff.Fields)), map[string][]int{}
+// blame names, beside each field, who has changed it in the draft since that version. It walks back through the
+// draft's versions. If one cannot be read, the fields keep the names that it has found so far.
+func (rd reader) blame(ctx context.Context, diff *Difference, r Record, since int64) error {
+	fieldsOfLine := map[string][]int{}
 	for i, f := range diff.Fields {
-		for _, mark := range fieldMarks(f) {
-			marks[mark] = append(marks[mark], i)
+		for _, line := range changedLines(f) {
+			fieldsOfLine[line] = append(fieldsOfLine[line], i)
 		}
 	}
-	now, err := d.version(ctx, r, r.Dev)
-	for err == nil && now.Number > since {
-		old, errOld := d.version(ctx, r, now.Previous)
-		if errOld == nil && old.Number > 0 && old.Content.Absent() { // it was in the bin
-			old, errOld = d.version(ctx, r, old.Previous)
+	authors := make([][]string, len(diff.Fields)) // the earliest first
+
+	now, err := rd.version(ctx, r, r.Dev)
+	if err != nil {
+		return err
+	}
+	for now.Number > since {
+		old, err := rd.draftBefore(ctx, r, now)
+		if err != nil {
+			return err
 		}
-		name, errName := d.authorName(ctx, now.AuthorID, now.ByAgent())
+		name, err := rd.authorName(ctx, now.AuthorID, now.ByAgent())
+		if err != nil {
+			return err
+		}
 		credit := func(field int) {
-			if !slices.Contains(by[field], name) {
-				by[field] = slices.Insert(by[field], 0, name)
+			if !slices.Contains(authors[field], name) {
+				authors[field] = slices.Insert(authors[field], 0, name)
+				diff.Fields[field].By = strings.Join(authors[field], ", ")
 			}
 		}
-		step, errStep := d.outline(ctx, state{r, policy.Dev, old.Content}, now.Content)
-		a, b := old.Content.Grid, now.Content.Grid
-		columnFields(&step, a.Columns, b.Columns, a.mappingTo(b))
-		for _, f := range step.Fields {
-			for _, mark := range fieldMarks(f) {
-				for _, field := range marks[mark] {
-					credit(field)
-				}
+
+		lines, err := rd.linesChanged(ctx, r, old.Content, now.Content)
+		if err != nil {
+			return err
+		}
+		for _, line := range lines {
+			for _, field := range fieldsOfLine[line] {
+				credit(field)
 			}
+		}
+		if err := rd.stepBack(ctx, old.Content.Grid, now.Content.Grid, credit); err != nil {
+			return err
 		}
 		now = old
-		err = cmp.Or(errOld, errName, errStep, d.stepBack(ctx, a, b, credit))
 	}
-	for i := range by {
-		diff.Fields[i].By = strings.Join(by[i], ", ")
-	}
-	return err
+	return nil
 }
 
-// fieldMarks returns the lines that a field takes out and puts in. A passage is known by them, since its place moves.
-func fieldMarks(f tool.Field) (marks []string) {
+// draftBefore returns the draft that a version replaced. It passes over a stay in the bin.
+func (rd reader) draftBefore(ctx context.Context, r Record, v Version) (Version, error) {
+	old, err := rd.version(ctx, r, v.Previous)
+	if err != nil {
+		return Version{}, err
+	}
+	if old.Number > 0 && old.Content.Absent() {
+		return rd.version(ctx, r, old.Previous)
+	}
+	return old, nil
+}
+
+// linesChanged returns the changedLines of all that differs between two drafts, but for a table's rows.
+func (rd reader) linesChanged(ctx context.Context, r Record, old, now Content) ([]string, error) {
+	step, err := rd.outline(ctx, state{r, policy.Dev, old}, now)
+	if err != nil {
+		return nil, err
+	}
+	columnFields(&step, old.Grid.Columns, now.Grid.Columns, old.Grid.mappingTo(now.Grid))
+	var lines []string
+	for _, f := range step.Fields {
+		lines = append(lines, changedLines(f)...)
+	}
+	return lines, nil
+}
+
+// changedLines returns a key for each line that a field takes out or puts in. A passage is known by its lines
+// alone, since its place moves.
+func changedLines(f tool.Field) []string {
 	place := f.Place + "\x00" + f.Name
 	if strings.HasPrefix(f.Place, "Line ") {
 		place = ""
 	}
-	for i, side := range []string{f.Old, f.New} {
-		for line := range strings.Lines(side) {
-			line = strings.TrimSpace(line)
-			if line != "" {
-				marks = append(marks, place+"-+"[i:i+1]+line)
+	var keys []string
+	add := func(sign, lines string) {
+		for line := range strings.Lines(lines) {
+			if line := strings.TrimSpace(line); line != "" {
+				keys = append(keys, place+sign+line)
 			}
 		}
 	}
-	return marks
+	add("-", f.Old)
+	add("+", f.New)
+	return keys
 }
 
 // stepBack moves the page's trails from one version to the one before it, and credits the fields that differ.
-func (d desk) stepBack(ctx context.Context, old, now Grid, credit func(field int)) error {
-	trails := slices.DeleteFunc(slices.Clone(d.leaf.trails), func(t *trail) bool { return t.ended })
+func (rd reader) stepBack(ctx context.Context, old, now Grid, credit func(field int)) error {
+	trails := slices.DeleteFunc(slices.Clone(rd.reviewPage.trails), func(t *trail) bool { return t.ended })
 	if len(trails) == 0 {
 		return nil
 	}
-	m, find := old.mappingTo(now), d.editedFrom
+	find := rd.editedFrom
 	if old.Batch != now.Batch {
-		find = d.replacedFrom
+		find = rd.replacedFrom
 	}
 	earlier, err := find(ctx, old, now, trails)
+	if err != nil {
+		return err
+	}
+
+	m := old.mappingTo(now)
 	for _, t := range trails {
 		before, found := earlier[t]
-		for field, column := range t.columns {
-			switch {
-			case t.removed:
-				if !before.gone() {
-					credit(field)
-				}
-			case column >= 0:
-				t.columns[field] = m[column]
-				if found && cellAt(before, m[column]) != cellAt(t.row, column) {
-					credit(field)
-				}
-				if m[column] < 0 {
-					delete(t.columns, field)
-				}
-			case found && (before.gone() || !m.same(before, t.row)):
-				credit(field)
-			}
+		t.creditFields(before, found, m, credit)
+		// A trail ends at the version that added its row, or that removed it.
+		t.ended = found && t.removed != before.absent()
+		if t.removed {
+			continue
 		}
-		t.ended = found && t.removed != before.gone()
-		if found && !t.removed {
+		if found {
 			t.row = before
 		}
-		if !t.removed {
-			t.row.Cells = t.row.Cells[:min(len(t.row.Cells), len(old.Columns))]
+		t.row.Cells = t.row.Cells[:min(len(t.row.Cells), len(old.Columns))]
+	}
+	return nil
+}
+
+// creditFields credits the trail's fields that one version changed, and moves them to the columns of the version
+// before. If found is false, that version left the row alone.
+func (t *trail) creditFields(before Row, found bool, m mapping, credit func(field int)) {
+	for field, column := range t.columns {
+		switch {
+		case t.removed:
+			if !before.absent() {
+				credit(field)
+			}
+		case column == wholeRow:
+			if found && (before.absent() || !m.same(before, t.row)) {
+				credit(field)
+			}
+		default:
+			if found && cellAt(before, m[column]) != cellAt(t.row, column) {
+				credit(field)
+			}
+			t.columns[field] = m[column]
+			if m[column] < 0 {
+				delete(t.columns, field)
+			}
 		}
 	}
-	return err
 }
 
 // editedFrom returns what the rows that were edited between two versions of a batch were before.
-func (d desk) editedFrom(ctx context.Context, old, now Grid, trails []*trail) (map[*trail]Row, error) {
+func (rd reader) editedFrom(ctx context.Context, old, now Grid, trails []*trail) (map[*trail]Row, error) {
+	ids, err := editedBetween(ctx, rd.q, old, now)
+	if err != nil {
+		return nil, err
+	}
 	earlier := map[*trail]Row{}
-	ids, err := on(d.q).editedRows(ctx, editedRowsParams{now.Batch, min(old.Step, now.Step), max(old.Step, now.Step)})
 	for _, id := range ids {
-		before, errBefore := old.row(ctx, d.q, id)
-		after, errAfter := now.row(ctx, d.q, id)
-		err = cmp.Or(err, errBefore, errAfter)
+		before, after, err := rowInBoth(ctx, rd.q, old, now, id)
+		if err != nil {
+			return nil, err
+		}
 		for _, t := range trails {
-			if t.removed && after.gone() && (t.row.ID == id || slices.Equal(t.row.Cells, before.Cells)) || !t.removed && t.row.ID == id {
+			isItsRow := t.row.ID == id
+			if t.removed { // its id is that of the published table, which may have been numbered anew
+				isItsRow = after.absent() && (isItsRow || slices.Equal(t.row.Cells, before.Cells))
+			}
+			if isItsRow {
 				earlier[t] = before
 			}
 		}
 	}
-	return earlier, err
+	return earlier, nil
 }
 
-// replacedFrom returns what rows were before an import or new columns. These may renumber them, so they go by a shared column first.
-func (d desk) replacedFrom(ctx context.Context, old, now Grid, trails []*trail) (map[*trail]Row, error) {
+// replacedFrom returns what rows were before an import or new columns. These may number the rows anew, so a row
+// is found by a column that both versions have, and among equals by its id.
+func (rd reader) replacedFrom(ctx context.Context, old, now Grid, trails []*trail) (map[*trail]Row, error) {
 	m := old.mappingTo(now)
 	earlier := map[*trail]Row{}
 	wanted := map[string][]*trail{}
-	key := slices.IndexFunc(m, func(i int) bool { return i >= 0 })
+	key := m.firstShared()
 	for _, t := range trails {
-		earlier[t] = (Row{})
+		earlier[t] = Row{}
 		if t.removed {
 			wanted["-"+t.row.Cells[0]] = append(wanted["-"+t.row.Cells[0]], t)
 		} else if key >= 0 {
 			wanted["+"+cellAt(t.row, key)] = append(wanted["+"+cellAt(t.row, key)], t)
 		}
 	}
-	return earlier, old.source(d.q)(ctx, func(r Row) error {
+	err := old.source(rd.q)(ctx, func(r Row) error {
 		candidates := wanted["-"+r.Cells[0]]
 		if key >= 0 {
 			candidates = slices.Concat(candidates, wanted["+"+r.Cells[m[key]]])
 		}
 		for _, t := range candidates {
-			if earlier[t].gone() || t.row.ID == r.ID {
+			if earlier[t].absent() || t.row.ID == r.ID {
 				earlier[t] = r.clone()
 			}
 		}
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return earlier, nil
 }

@@ -37,7 +37,7 @@ func (s state) change(summary string) change {
 	return change{state: s, after: s.Content, summary: summary}
 }
 
-func (c change) idle() bool { return c.Content.digest() == c.after.digest() }
+func (c change) changesNothing() bool { return c.Content.digest() == c.after.digest() }
 
 // digest identifies the change, and what it starts from.
 func (c change) digest() string {
@@ -52,81 +52,135 @@ type author struct {
 }
 
 // save commits a person's changes, if they may make them, and returns the last one's record.
-func (rs *Records) save(ctx context.Context, d desk, changes ...change) (Record, error) {
+func (rs *Records) save(ctx context.Context, rd reader, changes ...change) (Record, error) {
 	for _, c := range changes {
-		if err := d.mayWrite(c.Environment); err != nil {
+		if err := rd.mayWrite(c.Environment); err != nil {
 			return Record{}, err
 		}
 	}
-	return rs.commit(ctx, author{Actor: d.who}, changes...)
+	return rs.commit(ctx, author{Actor: rd.who}, changes...)
 }
 
 // commit stores all of the changes or none. New rows are staged first, so that the last transaction only moves pointers.
-func (rs *Records) commit(ctx context.Context, by author, changes ...change) (r Record, err error) {
+func (rs *Records) commit(ctx context.Context, by author, changes ...change) (Record, error) {
 	var staged []string
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, rs.dropBatches(context.WithoutCancel(ctx), staged...))
-		}
-	}()
+	fail := func(err error) (Record, error) {
+		return Record{}, errors.Join(err, rs.dropBatches(context.WithoutCancel(ctx), staged...))
+	}
 	for i, c := range changes {
-		if c.rows != nil && !c.idle() {
-			grid := &changes[i].after.Grid
-			grid.Batch, grid.Step, grid.Pending = store.NewID("rows"), 0, nil
-			staged = append(staged, grid.Batch)
-			if err := rs.stage(ctx, grid, c.rows); err != nil {
-				return r, err
-			}
+		if c.rows == nil || c.changesNothing() {
+			continue
+		}
+		grid := &changes[i].after.Grid
+		grid.Batch = store.NewID("rows")
+		grid.Step = 0
+		grid.Pending = nil
+		staged = append(staged, grid.Batch)
+		if err := rs.stage(ctx, grid, c.rows); err != nil {
+			return fail(err)
 		}
 	}
-	err = rs.db.Write(ctx, func(tx *store.Tx) (err error) {
+
+	var last Record
+	err := rs.db.Write(ctx, func(tx *store.Tx) error {
 		for _, c := range changes {
-			r, err = c.write(ctx, tx, by)
+			r, err := c.write(ctx, tx, by)
 			if err != nil {
 				return err
 			}
+			last = r
 		}
 		return nil
 	})
-	return r, err
+	if err != nil {
+		return fail(err)
+	}
+	return last, nil
 }
 
 // write adds the version, if the environment still holds what the change started from.
 func (c change) write(ctx context.Context, tx *store.Tx, by author) (Record, error) {
-	r, err := on(tx).lockRecord(ctx, c.Record.ID)
-	if isNew := c.Record.Dev == 0; store.Missing(err) && isNew {
-		r, err = c.Record, nil
-		r.newLinks()
+	r, err := c.lockUnchanged(ctx, tx)
+	if err != nil {
+		return Record{}, err
 	}
-	number, digest := r.slot(c.Environment)
-	switch {
-	case store.Missing(err), err == nil && *digest != c.Content.digest():
-		return r, errStale(c.Record.Name)
-	case err != nil || c.idle():
-		return r, err
+	if c.changesNothing() {
+		return r, nil
 	}
-	if err := errors.Join(c.takeName(ctx, tx, &r), c.keepSource(ctx, tx, r), c.storeRows(ctx, tx)); err != nil {
-		return r, err
+	if err := c.takeName(ctx, tx, &r); err != nil {
+		return Record{}, err
 	}
+	if err := c.keepSource(ctx, tx, r); err != nil {
+		return Record{}, err
+	}
+	if err := c.storeRows(ctx, tx); err != nil {
+		return Record{}, err
+	}
+
 	v := Version{
-		RecordID: r.ID, Number: r.latest() + 1, Environment: c.Environment, Previous: *number, Source: c.source,
-		Digest: c.after.digest(), Content: c.after, Summary: c.summary, AuthorID: by.ID,
-		ConversationID: by.conversationID, TurnID: by.turnID, CallID: by.callID, Seq: by.seq, CreatedAt: store.Now(),
+		RecordID:       r.ID,
+		Number:         r.latest() + 1,
+		Environment:    c.Environment,
+		Previous:       r.Number(c.Environment),
+		Source:         c.source,
+		Digest:         c.after.digest(),
+		Content:        c.after,
+		Summary:        c.summary,
+		AuthorID:       by.ID,
+		ConversationID: by.conversationID,
+		TurnID:         by.turnID,
+		CallID:         by.callID,
+		Seq:            by.seq,
+		CreatedAt:      store.Now(),
 	}
-	*number, *digest, r.UpdatedAt = v.Number, v.Digest, v.CreatedAt
+	r.advanceTo(v)
 	if err := r.endLinks(ctx, tx); err != nil {
-		return r, err
+		return Record{}, fmt.Errorf("ending the links of record %s: %w", r.ID, err)
 	}
 	if err := on(tx).putRecord(ctx, putRecordParams(r)); err != nil {
-		return r, err
+		return Record{}, fmt.Errorf("saving record %s: %w", r.ID, err)
 	}
-	announce(ctx, tx, by.Act("record.changed", r.WorkspaceID, r.ID, fmt.Sprintf("%s %s, in %s: %s.", title(string(r.Kind)), quote(r.Name), c.Environment, c.summary)))
-	return r, on(tx).insertVersion(ctx, insertVersionParams(v))
+	if err := on(tx).insertVersion(ctx, insertVersionParams(v)); err != nil {
+		return Record{}, fmt.Errorf("saving a version of record %s: %w", r.ID, err)
+	}
+	summary := fmt.Sprintf("%s %s, in %s: %s.", title(string(r.Kind)), quote(r.Name), c.Environment, c.summary)
+	announce(ctx, tx, by.Act("record.changed", r.WorkspaceID, r.ID, summary))
+	return r, nil
+}
+
+// lockUnchanged returns the record as it is stored, or a new one. It fails if someone has changed it since it was seen.
+func (c change) lockUnchanged(ctx context.Context, tx *store.Tx) (Record, error) {
+	r, err := on(tx).lockRecord(ctx, c.Record.ID)
+	isNew := c.Record.Dev == 0
+	switch {
+	case store.Missing(err) && isNew:
+		r = c.Record
+		r.newLinks()
+	case store.Missing(err):
+		return Record{}, errStale(c.Record.Name)
+	case err != nil:
+		return Record{}, fmt.Errorf("locking record %s: %w", c.Record.ID, err)
+	}
+	if _, digest := r.slot(c.Environment); *digest != c.Content.digest() {
+		return Record{}, errStale(c.Record.Name)
+	}
+	return r, nil
+}
+
+// advanceTo makes a new version the one that its environment holds.
+func (r *Record) advanceTo(v Version) {
+	number, digest := r.slot(v.Environment)
+	*number = v.Number
+	*digest = v.Digest
+	r.UpdatedAt = v.CreatedAt
 }
 
 func title(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
 
-func (r *Record) newLinks() { r.PreviewLink, r.LiveLink = secret(), secret() }
+func (r *Record) newLinks() {
+	r.PreviewLink = secret()
+	r.LiveLink = secret()
+}
 
 func secret() string { return strings.ToLower(rand.Text()) }
 
@@ -135,28 +189,37 @@ func (c *change) takeName(ctx context.Context, tx *store.Tx, r *Record) error {
 	if c.Environment != policy.Dev || c.after.Absent() {
 		return nil
 	}
-	for base, n := c.after.Name, 2; ; n++ {
+	wanted := c.after.Name
+	for n := 2; ; n++ {
 		named, err := on(tx).recordsNamed(ctx, recordsNamedParams{r.WorkspaceID, keyOf(c.after.Name)})
+		if err != nil {
+			return fmt.Errorf("looking for records of the same name: %w", err)
+		}
 		i := slices.IndexFunc(named, func(other Record) bool { return other.ID != r.ID && !other.Binned() })
-		if err != nil || i < 0 {
-			r.Name, r.NameKey = c.after.Name, keyOf(c.after.Name)
-			return err
+		if i < 0 {
+			r.Name = c.after.Name
+			r.NameKey = keyOf(c.after.Name)
+			return nil
 		}
 		if r.Dev == 0 {
 			return errTaken(named[i])
 		}
-		c.after.Name = fmt.Sprintf("%s (%d)", base, n)
+		c.after.Name = fmt.Sprintf("%s (%d)", wanted, n)
 	}
 }
 
+// keepSource lets a direct edit of preview or live go on naming the draft that was published there.
 func (c *change) keepSource(ctx context.Context, tx *store.Tx, r Record) error {
 	if c.Environment == policy.Dev || c.after.Absent() {
 		c.source = 0
 		return nil
 	}
-	v, err := desk{q: tx}.uncheckedVersion(ctx, r, r.Number(c.Environment))
+	v, err := reader{q: tx}.uncheckedVersion(ctx, r, r.Number(c.Environment))
+	if err != nil {
+		return err
+	}
 	c.source = cmp.Or(c.source, v.Source)
-	return err
+	return nil
 }
 
 func (c *change) storeRows(ctx context.Context, tx *store.Tx) error {

@@ -17,26 +17,28 @@ func Check(ctx context.Context, q store.Querier) ([]string, error) {
 	}
 	var damage []string
 	for _, r := range all {
-		err := desk{q: q}.check(ctx, r)
+		err := reader{q: q}.check(ctx, r)
 		if store.IsDamage(err) {
 			damage = append(damage, fmt.Sprintf("The %s %s (%s): %v.", r.Kind, quote(r.Name), r.ID, err))
-		} else if err != nil {
+			continue
+		}
+		if err != nil {
 			return damage, fmt.Errorf("checking the record %s: %w", r.ID, err)
 		}
 	}
 	return damage, nil
 }
 
-func (d desk) check(ctx context.Context, r Record) error {
+func (rd reader) check(ctx context.Context, r Record) error {
 	for _, env := range policy.Environments {
-		if _, err := d.state(ctx, r, env); err != nil {
+		if _, err := rd.state(ctx, r, env); err != nil {
 			return err
 		}
 	}
 	// A batch's latest step reads all its chunks and all its edits.
 	latest := map[string]Grid{}
 	for number := range r.latest() {
-		v, err := d.version(ctx, r, number+1)
+		v, err := rd.version(ctx, r, number+1)
 		if err != nil {
 			return err
 		}
@@ -45,25 +47,25 @@ func (d desk) check(ctx context.Context, r Record) error {
 		}
 	}
 	for _, g := range latest {
-		if err := g.check(ctx, d.q); err != nil {
+		if err := g.check(ctx, rd.q); err != nil {
 			return err
 		}
 	}
-	return d.checkImages(ctx, r)
+	return rd.checkImages(ctx, r)
 }
 
-func (d desk) checkImages(ctx context.Context, r Record) error {
+func (rd reader) checkImages(ctx context.Context, r Record) error {
 	if r.Kind != Document {
 		return nil
 	}
-	ids, err := on(d.q).imagesOf(ctx, r.ID)
+	ids, err := on(rd.q).imagesOf(ctx, r.ID)
 	if err != nil {
-		return err
+		return fmt.Errorf("listing its pictures: %w", err)
 	}
 	for _, id := range ids {
-		image, err := on(d.q).getImage(ctx, id)
+		image, err := on(rd.q).getImage(ctx, id)
 		if err != nil {
-			return err
+			return fmt.Errorf("reading picture %s: %w", id, err)
 		}
 		if err := image.check(); err != nil {
 			return err

@@ -18,34 +18,51 @@ type ColumnEdit struct {
 	Was string
 }
 
-func (d desk) cleanColumns(ctx context.Context, env policy.Environment, edits []ColumnEdit) (columns []sheet.Column, err error) {
+func (rd reader) cleanColumns(ctx context.Context, env policy.Environment, edits []ColumnEdit) ([]sheet.Column, error) {
 	if len(edits) == 0 || len(edits) > sheet.MaxColumns {
 		return nil, fault.Invalid("a table has 1 to %d columns", sheet.MaxColumns)
 	}
+	var columns []sheet.Column
 	for _, e := range edits {
-		c := sheet.Column{Type: cmp.Or(e.Type, sheet.Text)}
-		c.Name, err = cleanName(e.Name, "a column")
-		switch {
-		case err != nil:
-		case sheet.Index(columns, c.Name) >= 0:
-			err = fault.Invalid("two columns are named %s", quote(c.Name))
-		case !slices.Contains(sheet.Types, c.Type):
-			err = fault.Invalid("%q is not a type: use text, number, date, yesno, choice or link", c.Type)
-		case c.Type == sheet.Choice:
-			c.Choices, err = cleanChoices(c.Name, e.Choices)
-		case c.Type == sheet.Link && e.Table == "":
-			err = fault.Invalid("%s needs a table to link to", quote(c.Name))
-		case c.Type == sheet.Link:
-			var target state
-			target, err = d.open(ctx, e.Table, env, Table)
-			c.Table = target.Record.ID
+		name, err := cleanName(e.Name, "a column")
+		if err != nil {
+			return nil, err
 		}
+		if sheet.Index(columns, name) >= 0 {
+			return nil, fault.Invalid("two columns are named %s", quote(name))
+		}
+		c, err := rd.cleanColumn(ctx, env, name, e)
 		if err != nil {
 			return nil, err
 		}
 		columns = append(columns, c)
 	}
 	return columns, nil
+}
+
+func (rd reader) cleanColumn(ctx context.Context, env policy.Environment, name string, e ColumnEdit) (sheet.Column, error) {
+	c := sheet.Column{Name: name, Type: cmp.Or(e.Type, sheet.Text)}
+	if !slices.Contains(sheet.Types, c.Type) {
+		return sheet.Column{}, fault.Invalid("%q is not a type: use text, number, date, yesno, choice or link", c.Type)
+	}
+	switch c.Type {
+	case sheet.Choice:
+		choices, err := cleanChoices(name, e.Choices)
+		if err != nil {
+			return sheet.Column{}, err
+		}
+		c.Choices = choices
+	case sheet.Link:
+		if e.Table == "" {
+			return sheet.Column{}, fault.Invalid("%s needs a table to link to", quote(name))
+		}
+		target, err := rd.open(ctx, e.Table, env, Table)
+		if err != nil {
+			return sheet.Column{}, err
+		}
+		c.Table = target.Record.ID
+	}
+	return c, nil
 }
 
 const maxChoices = 100
@@ -67,111 +84,70 @@ func cleanChoices(column string, typed []string) (choices []string, _ error) {
 }
 
 // setColumns plans a table's new columns, and finds every value that would be lost.
-func (d desk) setColumns(ctx context.Context, s state, edits []ColumnEdit) (c change, err error) {
-	c = s.change("Changed the columns")
-	old, now := s.Content.Grid, &c.after.Grid
-	now.Columns, err = d.cleanColumns(ctx, s.Environment, edits)
+func (rd reader) setColumns(ctx context.Context, s state, edits []ColumnEdit) (change, error) {
+	old := s.Content.Grid
+	columns, err := rd.cleanColumns(ctx, s.Environment, edits)
 	if err != nil {
-		return c, err
+		return change{}, err
 	}
-	m := make(mapping, len(edits))
-	inPlace := len(edits) >= len(old.Columns)
-	for i, e := range edits {
-		m[i] = sheet.Index(old.Columns, now.Columns[i].Name)
-		if e.Was != "" {
-			m[i], err = old.column(e.Was)
-			if err != nil {
-				return c, err
-			}
-		} else if slices.ContainsFunc(edits, func(other ColumnEdit) bool { return keyOf(other.Was) == keyOf(e.Name) }) {
-			m[i] = -1
-		}
-		inPlace = inPlace && (m[i] == i || m[i] < 0 && i >= len(old.Columns))
-	}
-	giveKeys(old.Columns, now.Columns, m)
-	plan := s.heading(c.after)
-	lost := newLosses(len(old.Columns))
-	changed := 0
-	columnFields(&plan, old.Columns, now.Columns, m)
-	convert, err := d.converter(ctx, s, now.Columns, m)
+	m, err := mappingOfEdits(old, columns, edits)
 	if err != nil {
-		return c, err
+		return change{}, err
 	}
-	t := tally{diff: &plan, old: old.Columns, now: now.Columns, mapping: m}
-	err = old.source(d.q)(ctx, func(before Row) error {
-		after, err := convert(ctx, before)
-		for i, cell := range before.Cells {
-			if to := slices.Index(m, i); to < 0 || after.Cells[to] == "" {
-				lost.add(i, cell)
-			}
-		}
-		if !m.same(before, after) {
-			changed++
-			if changed <= sampleRows {
-				t.spell(before.clone(), after.clone())
-			}
-		}
-		return err
-	})
+	giveKeys(old.Columns, columns, m)
+	convert, err := rd.newConverter(ctx, s, columns, m)
 	if err != nil {
-		return c, err
+		return change{}, err
 	}
-	t.changed = changed
-	t.close()
-	lost.warn(&plan, old)
-	c.plan = &plan
-	if !inPlace || changed > 0 {
-		now.Digest = hash(old.Digest + hash(m) + hash(plan))
-		c.rows = func(ctx context.Context, yield func(Row) error) error {
-			return old.source(d.q)(ctx, func(before Row) error {
-				after, err := convert(ctx, before)
-				if err != nil {
-					return err
-				}
-				return yield(after)
-			})
-		}
+
+	c := s.change("Changed the columns")
+	c.after.Grid.Columns = columns
+	c.plan = new(s.heading(c.after))
+	columnFields(c.plan, old.Columns, columns, m)
+	changed, err := convert.rehearse(ctx, old, old.source(rd.q), c.plan)
+	if err != nil {
+		return change{}, err
 	}
-	return c, d.warnOfBreakage(ctx, c.plan, c)
+
+	// The stored rows still serve if no cell changes, and columns are only renamed or added at the end.
+	if changed > 0 || !m.keepsPlaces(len(old.Columns)) {
+		c.after.Grid.Digest = hash(old.Digest + hash(m) + hash(*c.plan))
+		c.rows = convert.all(old.source(rd.q))
+	}
+	if err := rd.warnOfBreakage(ctx, c.plan, c); err != nil {
+		return change{}, err
+	}
+	return c, nil
 }
 
-// converter returns what puts a row into new columns. A value that its new type refuses is left out.
-func (d desk) converter(ctx context.Context, s state, columns []sheet.Column, m mapping) (_ func(context.Context, Row) (Row, error), err error) {
-	ways := map[int]int{}
-	links := d.links(s.Environment)
-	cells := make([]string, len(columns))
-	retyped := make([]bool, len(columns))
-	for i, c := range columns {
-		if m[i] >= 0 {
-			was := s.Content.Grid.Columns[m[i]]
-			retyped[i] = was.Type != c.Type || was.Table != c.Table || !slices.Equal(was.Choices, c.Choices)
-		}
-		if retyped[i] && (c.Type == sheet.Number || c.Type == sheet.Date) {
-			ways[i], err = wayOf(ctx, s.Content.Grid.source(d.q), m[i], c)
+// mappingOfEdits finds the old column that each new one comes from: the one that it renames, or else its namesake.
+func mappingOfEdits(old Grid, columns []sheet.Column, edits []ColumnEdit) (mapping, error) {
+	m := byName(old.Columns, columns)
+	for i, e := range edits {
+		renamesNamesake := func(other ColumnEdit) bool { return keyOf(other.Was) == keyOf(e.Name) }
+		switch {
+		case e.Was != "":
+			place, err := old.column(e.Was)
 			if err != nil {
 				return nil, err
 			}
+			m[i] = place
+		case slices.ContainsFunc(edits, renamesNamesake):
+			m[i] = -1
 		}
 	}
-	return func(ctx context.Context, r Row) (Row, error) {
-		for i, c := range columns {
-			cells[i] = cellAt(r, m[i])
-			if way, spelled := ways[i]; spelled {
-				cells[i] = spellings(c, cells[i])[way]
-			} else if retyped[i] {
-				value, refusal := c.Parse(cells[i])
-				ok, err := links.has(ctx, c, value)
-				if err != nil {
-					return Row{r.ID, cells}, err
-				}
-				cells[i] = value
-				if refusal != nil || !ok {
-					cells[i] = ""
-				}
-			}
+	return m, nil
+}
+
+// keepsPlaces reports whether each of so many old columns stays where it is, and the ones after them are new.
+func (m mapping) keepsPlaces(oldColumns int) bool {
+	for i, from := range m {
+		isAddedAtEnd := from < 0 && i >= oldColumns
+		if from != i && !isAddedAtEnd {
+			return false
 		}
-		return Row{r.ID, cells}, nil
-	}, nil
+	}
+	return len(m) >= oldColumns
 }
 
 // A Plan is a change that a person decides on. Its digest confirms it.
@@ -184,32 +160,35 @@ type Plan struct {
 
 // SetColumns plans new columns for a table's draft. With the digest of that plan, it applies them.
 func (rs *Records) SetColumns(ctx context.Context, who org.Actor, id string, edits []ColumnEdit, digest string) (Plan, error) {
-	d, _, err := rs.deskOf(ctx, who, id)
-	if err == nil {
-		err = d.mayWrite(policy.Dev)
-	}
+	rd, _, err := rs.readerToChange(ctx, who, id, policy.Dev)
 	if err != nil {
 		return Plan{}, err
 	}
-	s, err := d.open(ctx, id, policy.Dev, Table)
+	s, err := rd.open(ctx, id, policy.Dev, Table)
 	if err != nil {
 		return Plan{}, err
 	}
-	c, err := d.setColumns(ctx, s, edits)
+	c, err := rd.setColumns(ctx, s, edits)
 	if err != nil {
 		return Plan{}, err
 	}
-	return rs.confirm(ctx, d, c, digest)
+	return rs.confirm(ctx, rd, c, digest)
 }
 
-func (rs *Records) confirm(ctx context.Context, d desk, c change, digest string) (p Plan, err error) {
-	p = Plan{Difference: *c.plan, Digest: c.digest()}
-	switch digest {
-	case "":
-	case p.Digest:
-		p.Record, err = rs.save(ctx, d, c)
-	default:
-		err = errStale(c.Record.Name)
+// confirm returns a change's plan, and saves the change if the person has sent that plan's digest. Beside an error
+// it returns the plan as it is now.
+func (rs *Records) confirm(ctx context.Context, rd reader, c change, digest string) (Plan, error) {
+	p := Plan{Difference: *c.plan, Digest: c.digest()}
+	if digest == "" {
+		return p, nil
 	}
-	return p, err
+	if digest != p.Digest {
+		return p, errStale(c.Record.Name)
+	}
+	r, err := rs.save(ctx, rd, c)
+	if err != nil {
+		return p, err
+	}
+	p.Record = r
+	return p, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"remit/internal/lib/text"
 )
@@ -19,80 +20,123 @@ type side struct {
 	rows source
 }
 
-// A mark stands for a row, so that a million of them fit in memory.
-type mark struct {
-	key, cells uint64
-	id         int64
+// A fingerprint stands for a row by two hashes, so that a million of them fit in memory.
+type fingerprint struct {
+	key   uint64 // of the cell by which rows are paired
+	cells uint64 // of all that are compared
+	id    int64
 }
+
+// A rowPair is a row's id in the old table and in the new one. It is 0 where the row is not.
+type rowPair struct{ old, now int64 }
 
 // compare spells out a sample of the rows that differ.
 func compare(ctx context.Context, diff *Difference, old, now side) error {
-	return (*leaf)(nil).compare(ctx, diff, old, now)
+	return comparePage(ctx, diff, old, now, nil)
 }
 
-// compare pairs the rows of two tables by the first column that they share: equal rows first, and the rest in order.
-// It spells out the leaf's rows or, without one, a sample.
-func (l *leaf) compare(ctx context.Context, diff *Difference, old, now side) error {
-	t := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: byKey(old.Columns, now.Columns), leaf: l}
+// comparePage counts the rows that differ between two tables. It spells out those of the page or, without one, a sample.
+func comparePage(ctx context.Context, diff *Difference, old, now side, page *reviewPage) error {
+	t := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: byKey(old.Columns, now.Columns), reviewPage: page}
 	most := sampleRows
-	if l != nil {
-		most = l.skips() + shownRows
+	if page != nil {
+		most = page.skips() + shownRows
 	}
-	var added, removed []int64
-	var changed, kept [][2]int64
-	if key := slices.IndexFunc(t.mapping, func(i int) bool { return i >= 0 }); key < 0 || old.Rows == 0 {
-		t.added, t.removed = now.Rows, old.Rows
-		var errOld, errNew error
-		removed, errOld = firstIDs(ctx, old.rows, most)
-		added, errNew = firstIDs(ctx, now.rows, most)
-		if err := cmp.Or(errOld, errNew); err != nil {
-			return err
-		}
-	} else {
-		seed, own := maphash.MakeSeed(), byName(now.Columns, now.Columns)
-		before, errOld := marksOf(ctx, old, seed, t.mapping, key)
-		after, errNew := marksOf(ctx, now, seed, own, key)
-		if err := cmp.Or(errOld, errNew); err != nil {
-			return err
-		}
-		before, after = unpaired(before, after, func(m mark) uint64 { return m.cells }, func(b, a mark) {
-			if l != nil {
-				kept = append(kept, [2]int64{b.id, a.id})
-			}
-		})
-		slices.SortFunc(kept, func(a, b [2]int64) int { return cmp.Compare(a[1], b[1]) })
-		if !slices.IsSortedFunc(kept, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) }) {
-			diff.Facts = append(diff.Facts, "The order of the rows changes.")
-		}
-		before, after = unpaired(before, after, func(m mark) uint64 { return m.key }, func(b, a mark) { changed = append(changed, [2]int64{b.id, a.id}) })
-		slices.SortFunc(changed, func(a, b [2]int64) int { return cmp.Compare(a[1], b[1]) })
-		t.added, t.changed, t.removed = len(after), len(changed), len(before)
-		added = lowestIDs(after, most)
-		changed = changed[:min(len(changed), most)]
-		removed = lowestIDs(before, most)
-		if t.changed > 0 {
-			diff.Facts = append(diff.Facts, "Rows are matched by "+quote(now.Columns[key].Name)+".")
-		}
+
+	pairUp := t.pairRows
+	if t.mapping.firstShared() < 0 || old.Rows == 0 {
+		pairUp = t.pairNone
 	}
-	for _, id := range added {
-		changed = append(changed, [2]int64{0, id})
+	pairs, err := pairUp(ctx, old, now, most)
+	if err != nil {
+		return err
 	}
-	for _, id := range removed {
-		changed = append(changed, [2]int64{id, 0})
+	if page != nil {
+		t.shown = min(len(pairs), page.skips())
+		pairs = pairs[t.shown:min(len(pairs), most)]
 	}
-	if l != nil {
-		t.shown = min(len(changed), l.skips())
-		changed = changed[t.shown:min(len(changed), most)]
-	}
-	if err := t.spellPairs(ctx, old, now, changed); err != nil {
+
+	if err := t.spellPairs(ctx, old, now, pairs); err != nil {
 		return err
 	}
 	t.close()
-	return t.dropped(ctx, old)
+	return t.warnOfDropped(ctx, old)
 }
 
-func marksOf(ctx context.Context, s side, seed maphash.Seed, m mapping, key int) ([]mark, error) {
-	marks := make([]mark, 0, s.Rows)
+// firstShared returns the first new column that comes from an old one, or -1.
+func (m mapping) firstShared() int { return slices.IndexFunc(m, func(i int) bool { return i >= 0 }) }
+
+// pairNone counts every old row as removed and every new one as added. It returns at most so many of each.
+func (t *tally) pairNone(ctx context.Context, old, now side, most int) ([]rowPair, error) {
+	t.added = now.Rows
+	t.removed = old.Rows
+	removed, err := firstIDs(ctx, old.rows, most)
+	if err != nil {
+		return nil, err
+	}
+	added, err := firstIDs(ctx, now.rows, most)
+	if err != nil {
+		return nil, err
+	}
+	return oneSided(added, removed), nil
+}
+
+// pairRows pairs equal rows first, and the rest by the first column that the tables share, in order. It returns
+// at most so many each of the changed, the added and the removed rows.
+func (t *tally) pairRows(ctx context.Context, old, now side, most int) ([]rowPair, error) {
+	key := t.mapping.firstShared()
+	seed := maphash.MakeSeed()
+	before, err := fingerprintsOf(ctx, old, seed, t.mapping, key)
+	if err != nil {
+		return nil, err
+	}
+	after, err := fingerprintsOf(ctx, now, seed, byName(now.Columns, now.Columns), key)
+	if err != nil {
+		return nil, err
+	}
+	inOldOrder := func(a, b rowPair) int { return cmp.Compare(a.old, b.old) }
+	inNewOrder := func(a, b rowPair) int { return cmp.Compare(a.now, b.now) }
+
+	var kept []rowPair
+	before, after = unpaired(before, after, func(m fingerprint) uint64 { return m.cells }, func(p rowPair) {
+		if t.reviewPage != nil { // only a review tells of the order
+			kept = append(kept, p)
+		}
+	})
+	slices.SortFunc(kept, inNewOrder)
+	if !slices.IsSortedFunc(kept, inOldOrder) {
+		t.diff.Facts = append(t.diff.Facts, "The order of the rows changes.")
+	}
+
+	var changed []rowPair
+	before, after = unpaired(before, after, func(m fingerprint) uint64 { return m.key }, func(p rowPair) {
+		changed = append(changed, p)
+	})
+	slices.SortFunc(changed, inNewOrder)
+	if len(changed) > 0 {
+		t.diff.Facts = append(t.diff.Facts, "Rows are matched by "+quote(now.Columns[key].Name)+".")
+	}
+
+	t.added = len(after)
+	t.changed = len(changed)
+	t.removed = len(before)
+	return append(changed[:min(len(changed), most)], oneSided(lowestIDs(after, most), lowestIDs(before, most))...), nil
+}
+
+// oneSided returns pairs for rows that are in one of the tables only.
+func oneSided(added, removed []int64) []rowPair {
+	var pairs []rowPair
+	for _, id := range added {
+		pairs = append(pairs, rowPair{now: id})
+	}
+	for _, id := range removed {
+		pairs = append(pairs, rowPair{old: id})
+	}
+	return pairs
+}
+
+func fingerprintsOf(ctx context.Context, s side, seed maphash.Seed, m mapping, key int) ([]fingerprint, error) {
+	fingerprints := make([]fingerprint, 0, s.Rows)
 	var h maphash.Hash
 	h.SetSeed(seed)
 	err := s.rows(ctx, func(r Row) error {
@@ -101,42 +145,49 @@ func marksOf(ctx context.Context, s side, seed maphash.Seed, m mapping, key int)
 			h.WriteString(cellAt(r, i))
 			h.WriteByte(0)
 		}
-		marks = append(marks, mark{maphash.String(seed, cellAt(r, m[key])), h.Sum64(), r.ID})
+		fingerprints = append(fingerprints, fingerprint{key: maphash.String(seed, cellAt(r, m[key])), cells: h.Sum64(), id: r.ID})
 		return nil
 	})
-	return marks, err
+	if err != nil {
+		return nil, err
+	}
+	return fingerprints, nil
 }
 
-// unpaired pairs the marks that agree in something, and returns the others.
-func unpaired(before, after []mark, by func(mark) uint64, paired func(b, a mark)) (restBefore, restAfter []mark) {
-	for _, marks := range [][]mark{before, after} {
-		slices.SortFunc(marks, func(a, b mark) int { return cmp.Or(cmp.Compare(by(a), by(b)), cmp.Compare(a.id, b.id)) })
+// unpaired pairs the fingerprints that agree in something, and returns the others.
+func unpaired(before, after []fingerprint, by func(fingerprint) uint64, paired func(rowPair)) (restBefore, restAfter []fingerprint) {
+	for _, fingerprints := range [][]fingerprint{before, after} {
+		slices.SortFunc(fingerprints, func(a, b fingerprint) int { return cmp.Or(cmp.Compare(by(a), by(b)), cmp.Compare(a.id, b.id)) })
 	}
 	restBefore, restAfter = before[:0], after[:0]
 	for len(before) > 0 && len(after) > 0 {
 		switch cmp.Compare(by(before[0]), by(after[0])) {
 		case -1:
-			restBefore, before = append(restBefore, before[0]), before[1:]
+			restBefore = append(restBefore, before[0])
+			before = before[1:]
 		case 1:
-			restAfter, after = append(restAfter, after[0]), after[1:]
+			restAfter = append(restAfter, after[0])
+			after = after[1:]
 		default:
-			paired(before[0], after[0])
-			before, after = before[1:], after[1:]
+			paired(rowPair{old: before[0].id, now: after[0].id})
+			before = before[1:]
+			after = after[1:]
 		}
 	}
 	return append(restBefore, before...), append(restAfter, after...)
 }
 
-func lowestIDs(marks []mark, most int) (ids []int64) {
-	slices.SortFunc(marks, func(a, b mark) int { return cmp.Compare(a.id, b.id) })
-	for _, m := range marks[:min(len(marks), most)] {
+func lowestIDs(fingerprints []fingerprint, most int) (ids []int64) {
+	slices.SortFunc(fingerprints, func(a, b fingerprint) int { return cmp.Compare(a.id, b.id) })
+	for _, m := range fingerprints[:min(len(fingerprints), most)] {
 		ids = append(ids, m.id)
 	}
 	return ids
 }
 
-func firstIDs(ctx context.Context, rows source, most int) (ids []int64, err error) {
-	err = rows(ctx, func(r Row) error {
+func firstIDs(ctx context.Context, rows source, most int) ([]int64, error) {
+	var ids []int64
+	err := rows(ctx, func(r Row) error {
 		ids = append(ids, r.ID)
 		if len(ids) == most {
 			return errEnough
@@ -146,36 +197,49 @@ func firstIDs(ctx context.Context, rows source, most int) (ids []int64, err erro
 	return ids, enough(err)
 }
 
-// spellPairs takes pairs of an old and a new row's id, or 0 for none.
-func (t *tally) spellPairs(ctx context.Context, old, now side, pairs [][2]int64) error {
-	var found [2]map[int64]Row
-	for i, s := range []side{old, now} {
-		last := int64(0)
-		found[i] = map[int64]Row{}
-		for _, pair := range pairs {
-			found[i][pair[i]], last = Row{}, max(last, pair[i])
-		}
-		err := s.rows(ctx, func(r Row) error {
-			if _, wanted := found[i][r.ID]; wanted {
-				found[i][r.ID] = r.clone()
-			}
-			if r.ID >= last {
-				return errEnough
-			}
-			return nil
-		})
-		if enough(err) != nil {
-			return err
-		}
+// spellPairs reads the rows of the pairs, and spells out how each pair differs.
+func (t *tally) spellPairs(ctx context.Context, old, now side, pairs []rowPair) error {
+	var oldIDs, newIDs []int64
+	for _, p := range pairs {
+		oldIDs = append(oldIDs, p.old)
+		newIDs = append(newIDs, p.now)
 	}
-	for _, pair := range pairs {
-		t.spell(found[0][pair[0]], found[1][pair[1]])
+	before, err := rowsWithIDs(ctx, old.rows, oldIDs)
+	if err != nil {
+		return err
+	}
+	after, err := rowsWithIDs(ctx, now.rows, newIDs)
+	if err != nil {
+		return err
+	}
+	for _, p := range pairs {
+		t.spell(before[p.old], after[p.now])
 	}
 	return nil
 }
 
-// dropped warns of the values in the columns that go.
-func (t *tally) dropped(ctx context.Context, old side) error {
+// rowsWithIDs reads only as far as the last row that is wanted.
+func rowsWithIDs(ctx context.Context, rows source, ids []int64) (map[int64]Row, error) {
+	found := map[int64]Row{}
+	var last int64
+	for _, id := range ids {
+		found[id] = Row{}
+		last = max(last, id)
+	}
+	err := rows(ctx, func(r Row) error {
+		if _, wanted := found[r.ID]; wanted {
+			found[r.ID] = r.clone()
+		}
+		if r.ID >= last {
+			return errEnough
+		}
+		return nil
+	})
+	return found, enough(err)
+}
+
+// warnOfDropped warns of the values in the columns that go.
+func (t *tally) warnOfDropped(ctx context.Context, old side) error {
 	losses := newLosses(len(old.Columns))
 	var going []int
 	for i := range old.Columns {
@@ -192,15 +256,20 @@ func (t *tally) dropped(ctx context.Context, old side) error {
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	losses.warn(t.diff, old.Grid)
-	return err
+	return nil
 }
 
 // losses counts, for each old column, the values that a change would lose.
 type losses []struct {
 	count    int
-	examples string
+	examples []string
 }
+
+const lossExamples = 3
 
 func newLosses(columns int) losses { return make(losses, columns) }
 
@@ -209,15 +278,17 @@ func (l losses) add(column int, value string) {
 		return
 	}
 	l[column].count++
-	if l[column].count <= 3 {
-		l[column].examples += ", " + quote(value)
+	if l[column].count <= lossExamples {
+		l[column].examples = append(l[column].examples, quote(value))
 	}
 }
 
 func (l losses) warn(diff *Difference, old Grid) {
 	for i, loss := range l {
-		if loss.count > 0 {
-			diff.Warnings = append(diff.Warnings, fmt.Sprintf("%s loses %s, such as %s.", quote(old.Columns[i].Name), text.Count(loss.count, "value"), loss.examples[2:]))
+		if loss.count == 0 {
+			continue
 		}
+		diff.Warnings = append(diff.Warnings, fmt.Sprintf("%s loses %s, such as %s.",
+			quote(old.Columns[i].Name), text.Count(loss.count, "value"), strings.Join(loss.examples, ", ")))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"remit/internal/decide/policy"
+	"remit/internal/storage/store"
 	"remit/internal/tools/record/sheet"
 	"remit/internal/work/tool"
 )
@@ -23,61 +24,83 @@ const glanceRows = 5000
 // A Difference shows what a change does to one record.
 type Difference = tool.Change
 
-func (d desk) show(ctx context.Context, c change, together []change) (Difference, error) {
+// show returns a change's plan, or works out its difference. The change is made together with those others.
+func (rd reader) show(ctx context.Context, c change, together []change) (Difference, error) {
 	if c.plan != nil {
 		return *c.plan, nil
 	}
-	diff, err := d.difference(ctx, c.state, c.after, false)
+	diff, err := rd.difference(ctx, c.state, c.after, false)
 	if err != nil {
-		return diff, err
+		return Difference{}, err
 	}
-	err = d.warnOfBreakage(ctx, &diff, c, together...)
-	return diff, err
+	if err := rd.warnOfBreakage(ctx, &diff, c, together...); err != nil {
+		return Difference{}, err
+	}
+	return diff, nil
 }
 
 // outline compares all but a table's columns and rows.
-func (d desk) outline(ctx context.Context, from state, after Content) (Difference, error) {
-	before, diff := from.Content, from.heading(after)
+func (rd reader) outline(ctx context.Context, from state, after Content) (Difference, error) {
+	before := from.Content
+	diff := from.heading(after)
 	if !before.Absent() {
 		field(&diff, "Name", "", before.Name, after.Name)
 	}
 	field(&diff, "Language", "", before.Language, after.Language)
 	diff.Fields = append(diff.Fields, passages(before.Text, after.Text)...)
-	err := d.viewFields(ctx, &diff, before.View, after.View)
-	return diff, err
+	if err := rd.viewFields(ctx, &diff, before.View, after.View); err != nil {
+		return Difference{}, err
+	}
+	return diff, nil
 }
 
 // difference compares field by field. At a glance it only counts the rows of large tables.
-func (d desk) difference(ctx context.Context, from state, after Content, glance bool) (Difference, error) {
-	before := from.Content
-	if diff := from.heading(after); after.Absent() {
-		switch {
-		case before.Absent():
-		case from.Environment == policy.Dev:
-			diff.Facts = []string{"It goes to the bin."}
-		default:
-			diff.Facts = []string{"Its link stops working, and guests no longer see it."}
+func (rd reader) difference(ctx context.Context, from state, after Content, glance bool) (Difference, error) {
+	if after.Absent() {
+		return from.removalDifference(), nil
+	}
+	diff, err := rd.outline(ctx, from, after)
+	if err != nil {
+		return Difference{}, err
+	}
+	if from.Record.Kind == Table {
+		if err := rd.tableFields(ctx, &diff, from.Content, after, glance); err != nil {
+			return Difference{}, err
 		}
-		return diff, nil
 	}
-	diff, err := d.outline(ctx, from, after)
-	if err != nil || from.Record.Kind != Table {
-		return diff, err
-	}
-	old, now := before.Grid, after.Grid
-	if !before.Absent() && old.Batch == now.Batch {
-		return diff, d.editedRows(ctx, &diff, old, now)
-	}
-	columnFields(&diff, old.Columns, now.Columns, byKey(old.Columns, now.Columns))
-	if glance && old.Rows+now.Rows > glanceRows {
-		field(&diff, "Rows", "", fmt.Sprint(old.Rows), fmt.Sprint(now.Rows))
-		return diff, nil
-	}
-	return diff, d.leaf.compare(ctx, &diff, side{old, old.source(d.q)}, side{now, now.source(d.q)})
+	return diff, nil
 }
 
+func (s state) removalDifference() Difference {
+	diff := s.heading(Content{})
+	switch {
+	case s.Content.Absent():
+	case s.Environment == policy.Dev:
+		diff.Facts = []string{"It goes to the bin."}
+	default:
+		diff.Facts = []string{"Its link stops working, and guests no longer see it."}
+	}
+	return diff
+}
+
+// tableFields adds how a table's columns and rows differ.
+func (rd reader) tableFields(ctx context.Context, diff *Difference, before, after Content, glance bool) error {
+	old, now := before.Grid, after.Grid
+	if !before.Absent() && old.Batch == now.Batch {
+		return rd.editedRows(ctx, diff, old, now)
+	}
+	columnFields(diff, old.Columns, now.Columns, byKey(old.Columns, now.Columns))
+	if glance && old.Rows+now.Rows > glanceRows {
+		field(diff, "Rows", "", fmt.Sprint(old.Rows), fmt.Sprint(now.Rows))
+		return nil
+	}
+	return comparePage(ctx, diff, side{old, old.source(rd.q)}, side{now, now.source(rd.q)}, rd.reviewPage)
+}
+
+// heading returns a difference that only names the record.
 func (s state) heading(after Content) Difference {
-	return Difference{Record: cmp.Or(after.Name, s.Content.Name, s.Record.Name), Kind: string(s.Record.Kind), Environment: s.Environment}
+	name := cmp.Or(after.Name, s.Content.Name, s.Record.Name)
+	return Difference{Record: name, Kind: string(s.Record.Kind), Environment: s.Environment}
 }
 
 func field(diff *Difference, place, name, old, now string) {
@@ -91,14 +114,16 @@ func passages(before, after string) (fields []tool.Field) {
 	var edits []udiff.Edit
 	for _, e := range udiff.Lines(before, after) {
 		if last := len(edits) - 1; last >= 0 && edits[last].End == e.Start {
-			edits[last].End, edits[last].New = e.End, edits[last].New+e.New
+			edits[last].End = e.End
+			edits[last].New += e.New
 		} else {
 			edits = append(edits, e)
 		}
 	}
 	line, at := 1, 0
 	for _, e := range edits {
-		line, at = line+strings.Count(before[at:e.Start], "\n"), e.Start
+		line += strings.Count(before[at:e.Start], "\n")
+		at = e.Start
 		old := strings.TrimSuffix(before[e.Start:e.End], "\n")
 		now := strings.TrimSuffix(e.New, "\n")
 		fields = append(fields, tool.Field{Place: fmt.Sprint("Line ", line), Old: old, New: now})
@@ -148,7 +173,11 @@ func columnFields(diff *Difference, old, now []sheet.Column, m mapping) {
 	for i, c := range now {
 		if m[i] < 0 {
 			field(diff, "Columns", "", "", describe(c))
-		} else if field(diff, "Columns", "", describe(old[m[i]]), describe(c)); old[m[i]].Type == c.Type && old[m[i]].Table != c.Table {
+			continue
+		}
+		was := old[m[i]]
+		field(diff, "Columns", "", describe(was), describe(c))
+		if was.Type == c.Type && was.Table != c.Table {
 			field(diff, "Columns", c.Name, "links to one table", "links to another")
 		}
 	}
@@ -177,17 +206,19 @@ type tally struct {
 	mapping                 mapping
 	added, changed, removed int
 	shown                   int // with those of earlier pages
-	leaf                    *leaf
+	reviewPage              *reviewPage
 }
 
+// spell adds the fields in which two rows differ. Either may be absent.
 func (t *tally) spell(before, after Row) {
 	t.shown++
 	path := &trail{row: after, columns: map[int]int{}}
-	if after.gone() {
-		path.row, path.removed = before, true
+	if after.absent() {
+		path.row = before
+		path.removed = true
 	}
-	if t.leaf != nil {
-		t.leaf.trails = append(t.leaf.trails, path)
+	if t.reviewPage != nil {
+		t.reviewPage.trails = append(t.reviewPage.trails, path)
 	}
 	add := func(column int, place, name, old, now string) {
 		if old != now {
@@ -206,10 +237,10 @@ func (t *tally) spell(before, after Row) {
 		return cmp.Or(strings.Join(parts, " · "), "(an empty row)")
 	}
 	switch {
-	case before.gone():
-		add(-1, "Added", "", "", whole(t.now, after))
-	case after.gone():
-		add(-1, "Removed", "", whole(t.old, before), "")
+	case before.absent():
+		add(wholeRow, "Added", "", "", whole(t.now, after))
+	case after.absent():
+		add(wholeRow, "Removed", "", whole(t.old, before), "")
 	default:
 		place := cmp.Or(before.Cells[0], fmt.Sprint("Row ", before.ID))
 		for i, cell := range after.Cells {
@@ -228,25 +259,25 @@ func cellAt(r Row, i int) string {
 func (t *tally) close() {
 	t.diff.Facts = append(t.diff.Facts, fmt.Sprintf("Rows: %d added, %d changed, %d removed.", t.added, t.changed, t.removed))
 	t.diff.More = t.added + t.changed + t.removed - t.shown
-	if t.leaf != nil {
-		t.leaf.rows = t.added + t.changed + t.removed
+	if t.reviewPage != nil {
+		t.reviewPage.rows = t.added + t.changed + t.removed
 	}
 }
 
 // editedRows compares two versions of one batch by their edits alone. Their columns keep their places.
-func (d desk) editedRows(ctx context.Context, diff *Difference, old, now Grid) error {
-	t := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: old.mappingTo(now), leaf: d.leaf}
+func (rd reader) editedRows(ctx context.Context, diff *Difference, old, now Grid) error {
+	t := tally{diff: diff, old: old.Columns, now: now.Columns, mapping: old.mappingTo(now), reviewPage: rd.reviewPage}
 	skips := 0
-	if d.leaf != nil {
-		skips = d.leaf.skips()
+	if rd.reviewPage != nil {
+		skips = rd.reviewPage.skips()
 	}
 	for _, g := range []Grid{old, now} {
-		if err := g.checkEdits(ctx, d.q); err != nil {
+		if err := g.checkEdits(ctx, rd.q); err != nil {
 			return err
 		}
 	}
 	columnFields(diff, old.Columns, now.Columns, t.mapping)
-	ids, err := on(d.q).editedRows(ctx, editedRowsParams{now.Batch, min(old.Step, now.Step), max(old.Step, now.Step)})
+	ids, err := editedBetween(ctx, rd.q, old, now)
 	if err != nil {
 		return err
 	}
@@ -255,16 +286,16 @@ func (d desk) editedRows(ctx context.Context, diff *Difference, old, now Grid) e
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		before, errBefore := old.row(ctx, d.q, id)
-		after, errAfter := now.row(ctx, d.q, id)
+		before, after, err := rowInBoth(ctx, rd.q, old, now, id)
+		if err != nil {
+			return err
+		}
 		switch {
-		case errBefore != nil || errAfter != nil:
-			return cmp.Or(errBefore, errAfter)
-		case before.gone() == after.gone() && (after.gone() || t.mapping.same(before, after)):
+		case before.absent() == after.absent() && (after.absent() || t.mapping.same(before, after)):
 			continue
-		case before.gone():
+		case before.absent():
 			t.added++
-		case after.gone():
+		case after.absent():
 			t.removed++
 		default:
 			t.changed++
@@ -279,6 +310,29 @@ func (d desk) editedRows(ctx context.Context, diff *Difference, old, now Grid) e
 	return nil
 }
 
+// editedBetween returns the ids of the rows with a stored edit between two versions of one batch.
+func editedBetween(ctx context.Context, q store.Querier, a, b Grid) ([]int64, error) {
+	ids, err := on(q).editedRows(ctx, editedRowsParams{b.Batch, min(a.Step, b.Step), max(a.Step, b.Step)})
+	if err != nil {
+		return nil, fmt.Errorf("listing the edited rows: %w", err)
+	}
+	return ids, nil
+}
+
+// rowInBoth returns a row as each of two versions holds it.
+func rowInBoth(ctx context.Context, q store.Querier, old, now Grid, id int64) (before, after Row, err error) {
+	before, err = old.row(ctx, q, id)
+	if err != nil {
+		return Row{}, Row{}, err
+	}
+	after, err = now.row(ctx, q, id)
+	if err != nil {
+		return Row{}, Row{}, err
+	}
+	return before, after, nil
+}
+
+// same reports whether each new cell holds what its old one did.
 func (m mapping) same(before, after Row) bool {
 	for i, cell := range after.Cells {
 		if cell != cellAt(before, m[i]) {

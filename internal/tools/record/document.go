@@ -42,33 +42,51 @@ const codeConflict = "edit_conflict"
 
 // Save stores a document's draft, and reports whether someone else's newer version was merged in.
 func (rs *Records) Save(ctx context.Context, who org.Actor, id string, e Edit) (_ Record, merged bool, _ error) {
-	r, err := rs.edit(ctx, who, id, Document, func(d desk, s state) (c change, err error) {
-		c = s.change("Edited")
-		c.after.Text, err = cleanText(e.Text)
-		if err != nil || e.Overwrite || e.Base == s.Record.Dev {
-			return c, err
-		}
-		base, err := d.version(ctx, s.Record, e.Base)
-		if err != nil || base.Content.Text == s.Content.Text {
-			return c, err
-		}
-		c.after.Text, merged = text.Merge(base.Content.Text, c.after.Text, s.Content.Text)
-		if !merged {
-			return c, d.conflict(ctx, s.Record, "the same lines")
-		}
-		c.summary = "Edited, and merged with a newer version"
-		c.after.Text, err = cleanText(c.after.Text)
+	r, err := rs.edit(ctx, who, id, Document, func(rd reader, s state) (change, error) {
+		c, isMerge, err := rd.editText(ctx, s, e)
+		merged = isMerge
 		return c, err
 	})
-	return r, merged, err
+	if err != nil {
+		return Record{}, false, err
+	}
+	return r, merged, nil
 }
 
-func (d desk) conflict(ctx context.Context, r Record, what string) error {
-	latest, err := d.version(ctx, r, r.Dev)
+func (rd reader) editText(ctx context.Context, s state, e Edit) (_ change, merged bool, _ error) {
+	c, err := s.change("Edited").withText(e.Text)
+	if err != nil {
+		return change{}, false, err
+	}
+	if e.Overwrite || e.Base == s.Record.Dev {
+		return c, false, nil
+	}
+	base, err := rd.version(ctx, s.Record, e.Base)
+	if err != nil {
+		return change{}, false, err
+	}
+	if base.Content.Text == s.Content.Text {
+		return c, false, nil
+	}
+
+	both, ok := text.Merge(base.Content.Text, c.after.Text, s.Content.Text)
+	if !ok {
+		return change{}, false, rd.conflict(ctx, s.Record, "the same lines")
+	}
+	c, err = s.change("Edited, and merged with a newer version").withText(both)
+	if err != nil {
+		return change{}, false, err
+	}
+	return c, true, nil
+}
+
+// conflict returns the fault for a save that clashes with another, and names who saved last.
+func (rd reader) conflict(ctx context.Context, r Record, what string) error {
+	latest, err := rd.version(ctx, r, r.Dev)
 	if err != nil {
 		return err
 	}
-	name, err := org.Name(ctx, d.q, latest.AuthorID)
+	name, err := org.Name(ctx, rd.q, latest.AuthorID)
 	if err != nil {
 		return err
 	}
@@ -79,43 +97,55 @@ func (d desk) conflict(ctx context.Context, r Record, what string) error {
 		WithHint("The history shows what changed.")
 }
 
-// edit works out a person's change to a draft and saves it. If someone else saves in between, it starts again.
-func (rs *Records) edit(ctx context.Context, who org.Actor, id string, kind Kind, work func(desk, state) (change, error)) (r Record, err error) {
-	for range 5 {
-		d, _, err := rs.deskOf(ctx, who, id)
-		if err == nil {
-			err = d.mayWrite(policy.Dev)
-		}
+// editAttempts is how often a person's change is worked out again because someone else saved in between.
+const editAttempts = 5
+
+// An editor works out a change to a record.
+type editor func(reader, state) (change, error)
+
+// edit works out a person's change to a draft and saves it.
+func (rs *Records) edit(ctx context.Context, who org.Actor, id string, kind Kind, work editor) (Record, error) {
+	for attempt := 1; ; attempt++ {
+		rd, _, err := rs.readerToChange(ctx, who, id, policy.Dev)
 		if err != nil {
-			return r, err
+			return Record{}, err
 		}
-		s, err := d.open(ctx, id, policy.Dev, kind)
+		s, err := rd.open(ctx, id, policy.Dev, kind)
 		if err != nil {
-			return r, err
+			return Record{}, err
 		}
-		c, err := work(d, s)
+		c, err := work(rd, s)
 		if err != nil {
-			return r, err
+			return Record{}, err
 		}
-		r, err = rs.save(ctx, d, c)
-		if !fault.Is(err, CodeStale) {
-			return r, err
+		r, err := rs.save(ctx, rd, c)
+		if fault.Is(err, CodeStale) && attempt < editAttempts {
+			continue
 		}
+		return r, err
 	}
-	return r, errStale(r.Name)
 }
 
 // replace changes the one place where a passage stands.
-func (s state) replace(old, now string) (c change, err error) {
-	c, old = s.change("Edited"), strings.ReplaceAll(old, "\r\n", "\n")
+func (s state) replace(old, now string) (change, error) {
+	old = strings.ReplaceAll(old, "\r\n", "\n")
 	first := strings.Index(s.Content.Text, old)
-	last := strings.LastIndex(s.Content.Text, old)
-	switch {
-	case old == "" || first < 0:
-		return c, fault.Invalid("the old passage is not in %s", quote(s.Content.Name)).WithHint("Read it again, and copy the passage exactly.")
-	case first != last:
-		return c, fault.Invalid("the old passage stands in several places").WithHint("Give more of the text around it.")
+	if old == "" || first < 0 {
+		return change{}, fault.Invalid("the old passage is not in %s", quote(s.Content.Name)).
+			WithHint("Read it again, and copy the passage exactly.")
 	}
-	c.after.Text, err = cleanText(strings.Replace(s.Content.Text, old, now, 1))
-	return c, err
+	if first != strings.LastIndex(s.Content.Text, old) {
+		return change{}, fault.Invalid("the old passage stands in several places").WithHint("Give more of the text around it.")
+	}
+	return s.change("Edited").withText(strings.Replace(s.Content.Text, old, now, 1))
+}
+
+// withText returns the change with that text for the document.
+func (c change) withText(typed string) (change, error) {
+	clean, err := cleanText(typed)
+	if err != nil {
+		return change{}, err
+	}
+	c.after.Text = clean
+	return c, nil
 }

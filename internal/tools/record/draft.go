@@ -16,14 +16,21 @@ func Readable(ctx context.Context, q store.Querier, who org.Actor, id string) (R
 	if err != nil {
 		return Record{}, store.Found(err, "record", id)
 	}
-	if _, _, err = workspace.Enter(ctx, q, who, r.WorkspaceID); fault.Is(err, "not_found") {
+	_, _, err = workspace.Enter(ctx, q, who, r.WorkspaceID)
+	if fault.Is(err, "not_found") {
 		return Record{}, fault.NotFound("record", id)
 	}
-	return r, err
+	if err != nil {
+		return Record{}, err
+	}
+	return r, nil
 }
 
 // DraftText returns the text of a document's draft.
 func (r Record) DraftText(ctx context.Context, q store.Querier) (string, error) {
-	v, err := desk{q: q}.version(ctx, r, r.Dev)
-	return v.Content.Text, err
+	v, err := reader{q: q}.version(ctx, r, r.Dev)
+	if err != nil {
+		return "", err
+	}
+	return v.Content.Text, nil
 }

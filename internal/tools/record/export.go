@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -31,18 +32,18 @@ func (c *counter) Write(data []byte) (int, error) {
 }
 
 // file returns a document as Markdown, or the rows that a query finds as CSV, in which nothing runs as a formula.
-func (d desk) file(ctx context.Context, kind Kind, c Content, q Query) (File, error) {
+func (rd reader) file(ctx context.Context, kind Kind, c Content, q Query) (File, error) {
 	if kind == Document {
 		write := func(w io.Writer) error {
 			_, err := io.WriteString(w, c.Text)
 			return err
 		}
-		return File{c.Name + ".md", "text/markdown; charset=utf-8", int64(len(c.Text)), write}, nil
+		return File{Name: c.Name + ".md", MediaType: "text/markdown; charset=utf-8", Size: int64(len(c.Text)), Write: write}, nil
 	}
 	if kind != Table {
 		return File{}, fault.Invalid("a view cannot be exported").WithHint("Export its table.")
 	}
-	rows, err := c.Grid.found(ctx, d.q, q)
+	rows, err := c.Grid.found(ctx, rd.q, q)
 	if err != nil {
 		return File{}, err
 	}
@@ -55,7 +56,7 @@ func (d desk) file(ctx context.Context, kind Kind, c Content, q Query) (File, er
 	if err := write(&size); err != nil {
 		return File{}, err
 	}
-	return File{c.Name + ".csv", "text/csv; charset=utf-8", int64(size), write}, nil
+	return File{Name: c.Name + ".csv", MediaType: "text/csv; charset=utf-8", Size: int64(size), Write: write}, nil
 }
 
 // found returns the rows on all the pages of a query, in its order.
@@ -111,11 +112,19 @@ func sortedBy(ctx context.Context, rows source, column int, order func(a, b stri
 
 // Export returns what an environment holds of a document, or of a table the rows on all the pages of a query.
 func (rs *Records) Export(ctx context.Context, who org.Actor, id string, env policy.Environment, q Query) (File, error) {
-	d, s, err := rs.opened(ctx, who, id, env, "")
+	rd, _, err := rs.readerOf(ctx, who, id)
 	if err != nil {
 		return File{}, err
 	}
-	return d.file(ctx, s.Record.Kind, s.Content, q)
+	env, err = environment(env)
+	if err != nil {
+		return File{}, err
+	}
+	s, err := rd.open(ctx, id, env, "")
+	if err != nil {
+		return File{}, err
+	}
+	return rd.file(ctx, s.Record.Kind, s.Content, q)
 }
 
 // Exported returns what an agent has exported for this person, until that expires.
@@ -123,16 +132,17 @@ func (rs *Records) Exported(ctx context.Context, who org.Actor, id string) (File
 	e, err := on(rs.db.Read).getExport(ctx, getExportParams{text.Storable(id), who.ID, store.Now()})
 	if store.Missing(err) {
 		return File{}, fault.NotFound("export", id).WithHint("An export is for one person, and lasts an hour.")
-	} else if err != nil {
-		return File{}, err
 	}
-	d, r, err := rs.deskOf(ctx, who, e.RecordID)
+	if err != nil {
+		return File{}, fmt.Errorf("reading the export: %w", err)
+	}
+	rd, r, err := rs.readerOf(ctx, who, e.RecordID)
 	if err != nil {
 		return File{}, err
 	}
-	v, err := d.version(ctx, r, e.Number)
+	v, err := rd.version(ctx, r, e.Number)
 	if err != nil {
 		return File{}, err
 	}
-	return d.file(ctx, r.Kind, v.Content, Query{})
+	return rd.file(ctx, r.Kind, v.Content, Query{})
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -17,103 +16,125 @@ type Entry struct {
 	Author string
 }
 
-func (d desk) history(ctx context.Context, r Record, env policy.Environment, page store.Page) (list store.List[Entry], err error) {
+func (rd reader) history(ctx context.Context, r Record, env policy.Environment, page store.Page) (store.List[Entry], error) {
 	before, _, err := page.Before()
 	if err != nil {
-		return list, err
+		return store.List[Entry]{}, err
 	}
-	versions, err := on(d.q).versionsBefore(ctx, versionsBeforeParams{r.ID, before, env, page.Rows()})
+	versions, err := on(rd.q).versionsBefore(ctx, versionsBeforeParams{r.ID, before, env, page.Rows()})
+	if err != nil {
+		return store.List[Entry]{}, fmt.Errorf("listing the versions: %w", err)
+	}
 	entries := make([]Entry, len(versions))
 	for i, v := range versions {
-		name, failure := org.Name(ctx, d.q, v.AuthorID)
-		entries[i], err = Entry{v, name}, cmp.Or(err, failure)
+		name, err := org.Name(ctx, rd.q, v.AuthorID)
+		if err != nil {
+			return store.List[Entry]{}, err
+		}
+		entries[i] = Entry{Version: v, Author: name}
 	}
-	return store.Paged(page, entries, func(e Entry) (int64, string) { return e.Number, "" }), err
+	return store.Paged(page, entries, func(e Entry) (int64, string) { return e.Number, "" }), nil
 }
 
 // History lists a record's versions in all environments, the latest first.
 func (rs *Records) History(ctx context.Context, who org.Actor, id string, page store.Page) (store.List[Entry], error) {
-	d, r, err := rs.deskOf(ctx, who, id)
+	rd, r, err := rs.readerOf(ctx, who, id)
 	if err != nil {
 		return store.List[Entry]{}, err
 	}
-	return d.history(ctx, r, "", page)
+	return rd.history(ctx, r, "", page)
 }
 
-// Version returns a version, and how it differs from the one that it replaced. If either is damaged, the difference says only that.
+// Version returns a version, and how it differs from the one that it replaced. If either is damaged, the
+// difference says only that.
 func (rs *Records) Version(ctx context.Context, who org.Actor, id string, number int64) (Entry, Difference, error) {
-	d, r, err := rs.deskOf(ctx, who, id)
+	rd, r, err := rs.readerOf(ctx, who, id)
 	if err != nil {
 		return Entry{}, Difference{}, err
 	}
 	if number < 1 {
 		return Entry{}, Difference{}, fault.NotFound("version", fmt.Sprint(number))
 	}
-	v, err := d.uncheckedVersion(ctx, r, number)
+	v, err := rd.uncheckedVersion(ctx, r, number)
 	if err != nil {
 		return Entry{}, Difference{}, err
 	}
-	author, err := org.Name(ctx, d.q, v.AuthorID)
+	author, err := org.Name(ctx, rd.q, v.AuthorID)
 	if err != nil {
 		return Entry{}, Difference{}, err
 	}
-	diff, err := d.sincePrevious(ctx, r, v)
-	if v.check(r) != nil {
-		v.Content = Content{}
-	}
+	diff, err := rd.sincePrevious(ctx, r, v)
 	if store.IsDamage(err) { // the history is where a damaged record is mended, so it must open
 		diff = state{Record: r, Environment: v.Environment}.heading(Content{})
 		diff.Warnings = []string{fmt.Sprintf("The difference cannot be shown: %v.", err)}
-		err = nil
+	} else if err != nil {
+		return Entry{}, Difference{}, err
 	}
-	return Entry{v, author}, diff, err
+	if v.check(r) != nil {
+		v.Content = Content{}
+	}
+	return Entry{Version: v, Author: author}, diff, nil
 }
 
-func (d desk) sincePrevious(ctx context.Context, r Record, v Version) (Difference, error) {
+func (rd reader) sincePrevious(ctx context.Context, r Record, v Version) (Difference, error) {
 	if err := v.check(r); err != nil {
 		return Difference{}, err
 	}
-	previous, err := d.version(ctx, r, v.Previous)
+	previous, err := rd.version(ctx, r, v.Previous)
 	if err != nil {
 		return Difference{}, err
 	}
-	return d.difference(ctx, state{r, v.Environment, previous.Content}, v.Content, false)
+	return rd.difference(ctx, state{r, v.Environment, previous.Content}, v.Content, false)
 }
 
-// restore makes a version the draft. The number 0 stands for the draft that went to the bin.
-func (d desk) restore(ctx context.Context, r Record, number int64) (c change, from Version, err error) {
-	s, err := d.stateToReplace(ctx, r, policy.Dev)
-	if err != nil {
-		return c, from, err
+// versionToRestore returns the version with that number. The number 0 stands for the draft that went to the bin.
+func (rd reader) versionToRestore(ctx context.Context, r Record, number int64) (Version, error) {
+	if number != 0 {
+		return rd.version(ctx, r, number)
 	}
-	c = s.change(fmt.Sprint("Restored version ", number))
+	binned, err := rd.version(ctx, r, r.Dev)
+	if err != nil {
+		return Version{}, err
+	}
+	if !r.Binned() {
+		return Version{}, fault.Invalid("%s is not in the bin, so name a version", quote(r.Name))
+	}
+	return rd.version(ctx, r, binned.Previous)
+}
+
+// restore returns the change that makes a version the draft. The number is the one that was asked for.
+func (rd reader) restore(ctx context.Context, r Record, from Version, number int64) (change, error) {
+	if from.Content.Absent() {
+		return change{}, fault.Invalid("version %d holds nothing", from.Number)
+	}
+	if err := from.Content.Grid.check(ctx, rd.q); err != nil {
+		return change{}, err
+	}
+	s, err := rd.stateToReplace(ctx, r, policy.Dev)
+	if err != nil {
+		return change{}, err
+	}
+	c := s.change(fmt.Sprint("Restored version ", number))
 	if number == 0 {
-		from, err = d.version(ctx, r, r.Dev)
-		if err != nil || !r.Binned() {
-			return c, from, cmp.Or[error](err, fault.Invalid("%s is not in the bin, so name a version", quote(r.Name)))
-		}
-		number, c.summary = from.Previous, "Taken out of the bin"
-	}
-	from, err = d.version(ctx, r, number)
-	if err == nil && from.Content.Absent() {
-		err = fault.Invalid("version %d holds nothing", number)
-	}
-	if err != nil {
-		return c, from, err
+		c.summary = "Taken out of the bin"
 	}
 	c.after = from.Content
-	return c, from, c.after.Grid.check(ctx, d.q)
+	return c, nil
 }
 
 // Restore makes any version the draft, as a new version. With the number 0, it takes the record out of the bin.
 func (rs *Records) Restore(ctx context.Context, who org.Actor, id string, number int64) (Record, error) {
-	d, r, err := rs.deskOf(ctx, who, id)
+	rd, r, err := rs.readerOf(ctx, who, id)
 	if err != nil {
-		return r, err
+		return Record{}, err
 	}
-	c, _, err := d.restore(ctx, r, number)
+	from, err := rd.versionToRestore(ctx, r, number)
 	if err != nil {
-		return r, err
+		return Record{}, err
 	}
-	return rs.save(ctx, d, c)
+	c, err := rd.restore(ctx, r, from, number)
+	if err != nil {
+		return Record{}, err
+	}
+	return rs.save(ctx, rd, c)
 }

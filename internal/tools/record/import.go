@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -32,77 +31,109 @@ func sumOf(file *io.SectionReader) (string, error) {
 		return "", sheet.ErrTooLarge
 	}
 	sum := sha256.New()
-	_, err := io.Copy(sum, io.NewSectionReader(file, 0, file.Size()))
-	return fmt.Sprintf("%x", sum.Sum(nil)), err
+	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, file.Size())); err != nil {
+		return "", fmt.Errorf("reading the file: %w", err)
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)), nil
 }
 
-// importing checks a whole file, and hands its change to use. The change's rows are read from the file again.
-func (d desk) importing(ctx context.Context, env policy.Environment, f *os.File, im Import, use func(change) error) error {
+// importing checks a whole file, and returns its change. The change reads its rows from the file again, so the
+// file must stay open until it is committed.
+func (rd reader) importing(ctx context.Context, env policy.Environment, f *os.File, im Import) (change, error) {
 	info, err := f.Stat()
 	if err != nil {
-		return err
+		return change{}, err
 	}
 	file := io.NewSectionReader(f, 0, info.Size())
 	sum, err := sumOf(file)
 	if err != nil {
-		return err
+		return change{}, err
 	}
-	s, err := d.open(ctx, im.Name, env, Table)
-	c := s.change("")
-	if env == policy.Dev && (fault.Is(err, "not_found") || fault.Is(err, "record_binned")) {
-		c, err = d.fresh(ctx, Table, im.Name)
-	}
+	c, err := rd.importTarget(ctx, env, im.Name)
 	if err != nil {
-		return err
+		return change{}, err
 	}
-	old, now := c.Content.Grid, &c.after.Grid
+	old := c.Content.Grid
 	read, err := sheet.Open(ctx, file, im.Options, old.Columns)
 	if err != nil {
-		return err
+		return change{}, err
 	}
-	*now = Grid{Columns: read.Columns, Rows: read.Count, LastID: old.LastID + int64(read.Count), Digest: hash(old.Digest + sum + hash(im))}
+
+	now := Grid{
+		Columns: slices.Clone(read.Columns),
+		Rows:    read.Count,
+		LastID:  old.LastID + int64(read.Count),
+		Digest:  hash(old.Digest + sum + hash(im)),
+	}
+	kept := source(noRows)
 	if im.Append {
 		if err := now.extend(old); err != nil {
-			return err
+			return change{}, err
 		}
+		kept = old.source(rd.q)
 	}
-	now.Columns = slices.Clone(now.Columns)
 	giveKeys(old.Columns, now.Columns, byName(old.Columns, now.Columns))
-	added := d.fileRows(env, read, old.LastID, now.Columns)
-	c.summary, c.plan = "Imported "+text.Count(read.Count, "row"), new(c.heading(c.after))
+	added := rd.fileRows(env, read, old.LastID, now.Columns)
+
+	c.after.Grid = now
+	c.summary = "Imported " + text.Count(read.Count, "row")
+	c.plan = new(c.heading(c.after))
 	c.plan.Warnings = read.Notes
-	if err := d.planImport(ctx, c, im.Append, side{Grid{Columns: now.Columns, Rows: read.Count}, added}); err != nil {
-		return err
+	if err := rd.planImport(ctx, c, im.Append, side{Grid{Columns: now.Columns, Rows: read.Count}, added}); err != nil {
+		return change{}, err
 	}
-	if err := d.warnOfBreakage(ctx, c.plan, c); err != nil {
-		return err
+	if err := rd.warnOfBreakage(ctx, c.plan, c); err != nil {
+		return change{}, err
 	}
+
 	c.rows = func(ctx context.Context, yield func(Row) error) error {
-		if im.Append {
-			if err := old.source(d.q)(ctx, yield); err != nil {
-				return err
-			}
+		if err := kept(ctx, yield); err != nil {
+			return err
 		}
 		if err := added(ctx, yield); err != nil {
 			return err
 		}
-		if again, err := sumOf(file); again != sum {
-			return cmp.Or[error](err, fault.Conflict(CodeStale, "the file changed while it was read, so nothing was imported"))
-		}
-		return nil
+		return mustHaveSum(file, sum)
 	}
-	return use(c)
+	return c, nil
+}
+
+// importTarget starts the change of the table with that name or, in the draft, of a new one.
+func (rd reader) importTarget(ctx context.Context, env policy.Environment, name string) (change, error) {
+	s, err := rd.open(ctx, name, env, Table)
+	if env == policy.Dev && isUnused(err) {
+		return rd.fresh(ctx, Table, name)
+	}
+	if err != nil {
+		return change{}, err
+	}
+	return s.change(""), nil
+}
+
+func mustHaveSum(file *io.SectionReader, want string) error {
+	sum, err := sumOf(file)
+	if err != nil {
+		return err
+	}
+	if sum != want {
+		return fault.Conflict(CodeStale, "the file changed while it was read, so nothing was imported")
+	}
+	return nil
 }
 
 // extend makes a file's grid that of the table with the file's rows added.
 func (g *Grid) extend(old Grid) error {
-	own := g.Columns
-	g.Columns, g.Rows = slices.Clone(old.Columns), g.Rows+old.Rows
-	for _, c := range own {
-		if i := sheet.Index(old.Columns, c.Name); i < 0 {
+	ofFile := g.Columns
+	g.Columns = slices.Clone(old.Columns)
+	g.Rows += old.Rows
+	for _, c := range ofFile {
+		i := sheet.Index(old.Columns, c.Name)
+		if i < 0 {
 			g.Columns = append(g.Columns, c)
-		} else if old.Columns[i].Type != c.Type {
-			return fault.Invalid("%s is a column of the type %s, so added rows cannot keep it as text", quote(c.Name), old.Columns[i].Type.Label())
+			continue
+		}
+		if has := old.Columns[i].Type; has != c.Type {
+			return fault.Invalid("%s is a column of the type %s, so added rows cannot keep it as text", quote(c.Name), has.Label())
 		}
 	}
 	if len(g.Columns) > sheet.MaxColumns {
@@ -115,15 +146,20 @@ func (g *Grid) extend(old Grid) error {
 }
 
 // fileRows numbers a file's rows after that id, and puts their cells into those columns.
-func (d desk) fileRows(env policy.Environment, read *sheet.Sheet, lastID int64, columns []sheet.Column) source {
-	links, m := d.links(env), byName(read.Columns, columns)
+func (rd reader) fileRows(env policy.Environment, read *sheet.Sheet, lastID int64, columns []sheet.Column) source {
+	links := rd.links(env)
+	m := byName(read.Columns, columns)
 	return func(ctx context.Context, yield func(Row) error) error {
 		r := Row{lastID, make([]string, len(columns))}
 		return read.Rows(ctx, func(line int, cells []string) error {
 			for i, c := range columns {
 				r.Cells[i] = cellAt(Row{Cells: cells}, m[i])
-				if ok, err := links.has(ctx, c, r.Cells[i]); !ok {
-					return cmp.Or[error](err, fault.Invalid("line %d: %v", line, errNoTarget(c, r.Cells[i])))
+				hasTarget, err := links.has(ctx, c, r.Cells[i])
+				if err != nil {
+					return err
+				}
+				if !hasTarget {
+					return fault.Invalid("line %d: %v", line, errNoTarget(c, r.Cells[i]))
 				}
 			}
 			r.ID++
@@ -132,9 +168,11 @@ func (d desk) fileRows(env policy.Environment, read *sheet.Sheet, lastID int64, 
 	}
 }
 
-func (d desk) planImport(ctx context.Context, c change, appends bool, file side) error {
-	old := side{c.Content.Grid, c.Content.Grid.source(d.q)}
+// planImport fills in a change's plan with how the file differs from the table.
+func (rd reader) planImport(ctx context.Context, c change, appends bool, file side) error {
+	old := side{c.Content.Grid, c.Content.Grid.source(rd.q)}
 	columnFields(c.plan, old.Columns, file.Columns, byName(old.Columns, file.Columns))
+	// Reading the rows checks their links.
 	if slices.ContainsFunc(file.Columns, func(c sheet.Column) bool { return c.Type == sheet.Link }) {
 		if err := file.rows(ctx, func(Row) error { return nil }); err != nil {
 			return err
@@ -155,58 +193,82 @@ func (d desk) planImport(ctx context.Context, c change, appends bool, file side)
 // uploadLife is how long an uploaded file, and an agent's export, can be used.
 const uploadLife = time.Hour
 
-func (rs *Records) uploadPath(d desk, id string) string {
-	return filepath.Join(rs.uploads, hash([]string{d.who.ID, d.workspaceID, id}))
+func (rs *Records) uploadPath(rd reader, id string) string {
+	return filepath.Join(rs.uploads, hash([]string{rd.who.ID, rd.workspaceID, id}))
 }
 
 // Upload keeps a file for an hour, so that the person can import it, and returns its id.
 func (rs *Records) Upload(ctx context.Context, who org.Actor, workspaceID string, content io.Reader) (string, error) {
-	d, err := rs.desk(ctx, who, workspaceID)
-	if err == nil {
-		err = cmp.Or(d.mayWrite(policy.Dev), os.MkdirAll(rs.uploads, 0o700))
-	}
+	rd, err := rs.readerToWrite(ctx, who, workspaceID, policy.Dev)
 	if err != nil {
 		return "", err
 	}
-	waiting, _ := os.ReadDir(rs.uploads) // what cannot be cleared now goes at the next start
-	for _, entry := range waiting {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > uploadLife {
-			_ = os.Remove(filepath.Join(rs.uploads, entry.Name()))
-		}
+	if err := os.MkdirAll(rs.uploads, 0o700); err != nil {
+		return "", fmt.Errorf("making the upload folder: %w", err)
 	}
+	rs.dropOldUploads()
+
 	id := store.NewID("upload")
-	f, err := os.OpenFile(rs.uploadPath(d, id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	f, err := os.OpenFile(rs.uploadPath(rd, id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("making a file for the upload: %w", err)
 	}
-	size, err := io.Copy(f, io.LimitReader(content, sheet.MaxBytes+1))
-	if err = errors.Join(err, f.Close()); size > sheet.MaxBytes {
-		err = sheet.ErrTooLarge
-	}
-	if err != nil {
+	if err := fillUpload(f, content); err != nil {
 		return "", errors.Join(err, os.Remove(f.Name()))
 	}
 	return id, nil
 }
 
+// fillUpload writes the content, and closes the file.
+func fillUpload(f *os.File, content io.Reader) error {
+	defer f.Close()
+	size, err := io.Copy(f, io.LimitReader(content, sheet.MaxBytes+1))
+	if size > sheet.MaxBytes {
+		return sheet.ErrTooLarge
+	}
+	if err != nil {
+		return fmt.Errorf("storing the upload: %w", err)
+	}
+	return f.Close()
+}
+
+// dropOldUploads ignores failures: what cannot be cleared now goes at the next start.
+func (rs *Records) dropOldUploads() {
+	waiting, _ := os.ReadDir(rs.uploads)
+	for _, entry := range waiting {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > uploadLife {
+			_ = os.Remove(filepath.Join(rs.uploads, entry.Name()))
+		}
+	}
+}
+
 // Import plans the import of an uploaded file into a table's draft. With the digest of that plan, it applies it.
-func (rs *Records) Import(ctx context.Context, who org.Actor, workspaceID, uploadID string, im Import, digest string) (p Plan, err error) {
-	d, err := rs.deskToWrite(ctx, who, workspaceID, policy.Dev)
+func (rs *Records) Import(ctx context.Context, who org.Actor, workspaceID, uploadID string, im Import, digest string) (Plan, error) {
+	rd, err := rs.readerToWrite(ctx, who, workspaceID, policy.Dev)
+	if err != nil {
+		return Plan{}, err
+	}
+	f, err := os.Open(rs.uploadPath(rd, uploadID))
+	if errors.Is(err, os.ErrNotExist) {
+		return Plan{}, fault.Conflict("upload_gone", "the uploaded file is no longer there").
+			WithHint("A file waits for an hour, and is imported once. Upload it again.")
+	}
+	if err != nil {
+		return Plan{}, fmt.Errorf("opening the upload: %w", err)
+	}
+	defer f.Close()
+
+	c, err := rd.importing(ctx, policy.Dev, f, im)
+	if err != nil {
+		return Plan{}, err
+	}
+	p, err := rs.confirm(ctx, rd, c, digest)
 	if err != nil {
 		return p, err
 	}
-	f, err := os.Open(rs.uploadPath(d, uploadID))
-	if errors.Is(err, os.ErrNotExist) {
-		return p, fault.Conflict("upload_gone", "the uploaded file is no longer there").WithHint("A file waits for an hour, and is imported once. Upload it again.")
-	} else if err != nil {
-		return p, err
-	}
-	err = d.importing(ctx, policy.Dev, f, im, func(c change) (err error) {
-		p, err = rs.confirm(ctx, d, c, digest)
-		return err
-	})
-	if _ = f.Close(); p.Record.ID != "" && err == nil { // it was only read
+	if p.Record.ID != "" {
+		_ = f.Close()           // Windows removes no file that is open
 		_ = os.Remove(f.Name()) // or else it expires
 	}
-	return p, err
+	return p, nil
 }

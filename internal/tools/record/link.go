@@ -11,15 +11,16 @@ import (
 
 // links knows what the link columns of a table may hold: the first column of their table, in the same environment.
 type links struct {
-	desk
+	reader
 	env    policy.Environment
 	values map[string]map[string]bool
 }
 
-func (d desk) links(env policy.Environment) *links {
-	return &links{d, env, map[string]map[string]bool{}}
+func (rd reader) links(env policy.Environment) *links {
+	return &links{reader: rd, env: env, values: map[string]map[string]bool{}}
 }
 
+// has reports whether a cell of that column may hold the value. It reads a linked table once.
 func (l *links) has(ctx context.Context, c sheet.Column, value string) (bool, error) {
 	if c.Type != sheet.Link || value == "" {
 		return true, nil

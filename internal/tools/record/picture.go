@@ -26,38 +26,49 @@ func imageDigest(data []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(
 // check fails unless the picture is the one that was stored.
 func (image Image) check() error {
 	hasDigest := len(image.ID) > shortImageID
-	if http.DetectContentType(image.Data) != image.MediaType || hasDigest && !strings.HasSuffix(image.ID, imageDigest(image.Data)) {
+	digestFits := !hasDigest || strings.HasSuffix(image.ID, imageDigest(image.Data))
+	if !digestFits || http.DetectContentType(image.Data) != image.MediaType {
 		return errDamaged("the picture " + image.ID)
 	}
 	return nil
 }
 
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
 // AddImage stores a picture for a document, and returns its address in the Markdown.
 func (rs *Records) AddImage(ctx context.Context, who org.Actor, id string, data []byte) (string, error) {
-	d, r, err := rs.deskOf(ctx, who, id)
-	if err == nil {
-		err = d.mayWrite(policy.Dev)
-	}
-	image := Image{store.NewID("img") + imageDigest(data), r.ID, http.DetectContentType(data), data}
-	switch {
-	case err != nil:
+	_, r, err := rs.readerToChange(ctx, who, id, policy.Dev)
+	if err != nil {
 		return "", err
-	case len(data) > MaxImage:
+	}
+	if len(data) > MaxImage {
 		return "", fault.TooLarge("a picture holds at most %d MiB", MaxImage>>20)
-	case r.Kind != Document || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MediaType):
+	}
+	mediaType := http.DetectContentType(data)
+	if r.Kind != Document || !slices.Contains(imageTypes, mediaType) {
 		return "", fault.Invalid("a document takes PNG, JPEG, GIF and WebP pictures")
 	}
-	return imagePrefix + image.ID, rs.db.Write(ctx, func(tx *store.Tx) error { return on(tx).insertImage(ctx, insertImageParams(image)) })
+
+	image := Image{ID: store.NewID("img") + imageDigest(data), RecordID: r.ID, MediaType: mediaType, Data: data}
+	err = rs.db.Write(ctx, func(tx *store.Tx) error { return on(tx).insertImage(ctx, insertImageParams(image)) })
+	if err != nil {
+		return "", fmt.Errorf("saving the picture: %w", err)
+	}
+	return imagePrefix + image.ID, nil
 }
 
 // Image returns a picture of any document that the person may see.
 func (rs *Records) Image(ctx context.Context, who org.Actor, id string) (Image, error) {
 	image, err := on(rs.db.Read).getImage(ctx, text.Storable(id))
-	if err == nil || store.Missing(err) {
-		_, _, err = rs.deskOf(ctx, who, image.RecordID)
+	if err != nil && !store.Missing(err) {
+		return Image{}, fmt.Errorf("reading the picture: %w", err)
 	}
-	if err != nil {
+	// A picture that does not exist has no record, and gets the answer of one that the person may not see.
+	if _, _, err := rs.readerOf(ctx, who, image.RecordID); err != nil {
 		return Image{}, err
 	}
-	return image, image.check()
+	if err := image.check(); err != nil {
+		return Image{}, err
+	}
+	return image, nil
 }

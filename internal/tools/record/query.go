@@ -44,6 +44,7 @@ func (g Grid) order(column int, descending bool) func(a, b string) int {
 	}
 }
 
+// comparisons gives the results of Compare that satisfy each operator.
 var comparisons = map[string][]int{"": {0}, "=": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 
 func (g Grid) test(c Condition) (func(Row) bool, error) {
@@ -56,10 +57,11 @@ func (g Grid) test(c Condition) (func(Row) bool, error) {
 		return func(r Row) bool { return strings.Contains(strings.ToLower(r.Cells[i]), part) }, nil
 	}
 	outcomes, known := comparisons[c.Is]
-	value, refusal := g.Columns[i].Parse(c.Value)
 	if !known {
 		return nil, fault.Invalid("%q is not a comparison: use =, !=, <, <=, >, >= or contains", c.Is)
-	} else if refusal != nil {
+	}
+	value, refusal := g.Columns[i].Parse(c.Value)
+	if refusal != nil {
 		return nil, fault.Invalid("for %s, %v", quote(c.Column), refusal)
 	}
 	return func(r Row) bool {
@@ -90,14 +92,17 @@ func (g Grid) filter(q Query) (func(Row) bool, error) {
 }
 
 // query reads only as far as its page, unless it sorts. Its cursor is a row's id, or else how many rows to skip.
-func (g Grid) query(ctx context.Context, db store.Querier, q Query) (page store.List[Row], err error) {
+func (g Grid) query(ctx context.Context, db store.Querier, q Query) (store.List[Row], error) {
+	var page store.List[Row]
 	matches, err := g.filter(q)
 	if err != nil {
 		return page, err
 	}
 	from, err := strconv.ParseInt(cmp.Or(q.Cursor, "0"), 10, 64)
-	if err != nil || from < 0 || q.Sort != "" && from > maxSorted {
-		return page, fault.Invalid("%q is not a cursor; a sorted listing ends after %d rows", q.Cursor, maxSorted).WithHint("Search, or sort the other way.")
+	isTooFar := q.Sort != "" && from > maxSorted
+	if err != nil || from < 0 || isTooFar {
+		return page, fault.Invalid("%q is not a cursor; a sorted listing ends after %d rows", q.Cursor, maxSorted).
+			WithHint("Search, or sort the other way.")
 	}
 	if q.Sort != "" {
 		return g.sorted(ctx, db, q, matches, int(from))
@@ -113,11 +118,15 @@ func (g Grid) query(ctx context.Context, db store.Querier, q Query) (page store.
 		page.Items = append(page.Items, r.clone())
 		return nil
 	})
-	return page, err
+	if err != nil {
+		return store.List[Row]{}, err
+	}
+	return page, nil
 }
 
 // sorted keeps only the rows that could still be on the page. Empty cells come last.
-func (g Grid) sorted(ctx context.Context, db store.Querier, q Query, matches func(Row) bool, skip int) (page store.List[Row], err error) {
+func (g Grid) sorted(ctx context.Context, db store.Querier, q Query, matches func(Row) bool, skip int) (store.List[Row], error) {
+	var page store.List[Row]
 	i, err := g.column(q.Sort)
 	if err != nil {
 		return page, err
@@ -125,10 +134,12 @@ func (g Grid) sorted(ctx context.Context, db store.Querier, q Query, matches fun
 	order := g.order(i, q.Descending)
 	before := func(a, b Row) int { return cmp.Or(order(a.Cells[i], b.Cells[i]), cmp.Compare(a.ID, b.ID)) }
 	var best []Row
-	wanted, full := skip+q.Size()+1, false
+	wanted := skip + q.Size() + 1 // one more shows that there is a next page
+	full := false
 	trim := func() {
 		slices.SortFunc(best, before)
-		best, full = best[:min(len(best), wanted)], len(best) >= wanted
+		full = len(best) >= wanted
+		best = best[:min(len(best), wanted)]
 	}
 	err = g.source(db)(ctx, func(r Row) error {
 		if matches(r) && (!full || before(r, best[wanted-1]) < 0) {
@@ -139,10 +150,14 @@ func (g Grid) sorted(ctx context.Context, db store.Querier, q Query, matches fun
 		}
 		return nil
 	})
+	if err != nil {
+		return page, err
+	}
 	trim()
 	if full {
-		best, page.Next = best[:wanted-1], fmt.Sprint(wanted-1)
+		best = best[:wanted-1]
+		page.Next = fmt.Sprint(wanted - 1)
 	}
 	page.Items = best[min(skip, len(best)):]
-	return page, err
+	return page, nil
 }

@@ -1,8 +1,9 @@
 // Package record keeps a workspace's documents, tables and views. Each has a
 // draft, a preview and a live environment, and every change is a version.
 //
-// A change is first worked out, at a desk, and then committed only if the record
-// is still as it was seen. People call the operations, and agents only the tools.
+// A change is first worked out by a reader (reader.go), which writes nothing. It is then committed (change.go), but only
+// if the record is still as it was seen. People call the methods of [Records]. Agents have only the tools (tool.go),
+// and so pass the gate. storage.go says how a table's rows are stored, and seal.go how damage is noticed.
 package record
 
 import (
@@ -51,13 +52,19 @@ func NewRecords(c Config) *Records {
 // Recover drops what the imports of ended replicas have left.
 func (rs *Records) Recover(ctx context.Context) error {
 	batches, err := on(rs.db.Read).abandonedBatches(ctx)
-	if err == nil {
-		err = rs.dropBatches(ctx, batches...)
+	if err != nil {
+		return fmt.Errorf("listing abandoned rows: %w", err)
 	}
-	if err != nil || rs.db.Shared() { // any replica may be asked for an upload, until it is too old
+	if err := rs.dropBatches(ctx, batches...); err != nil {
 		return err
 	}
-	return os.RemoveAll(rs.uploads)
+	if rs.db.Shared() { // any replica may be asked for an upload, until it is too old
+		return nil
+	}
+	if err := os.RemoveAll(rs.uploads); err != nil {
+		return fmt.Errorf("clearing the uploads: %w", err)
+	}
+	return nil
 }
 
 // A Kind is a kind of record.
@@ -77,7 +84,8 @@ func (k Kind) isView() bool { return k == Board || k == Dashboard }
 const CodeStale = "record_changed"
 
 func errStale(name string) error {
-	return fault.Conflict(CodeStale, "%s has changed since it was shown, so nothing was done", quote(name)).WithHint("Look at it again.")
+	return fault.Conflict(CodeStale, "%s has changed since it was shown, so nothing was done", quote(name)).
+		WithHint("Look at it again.")
 }
 
 // Content is what an environment holds of a record. Without a name, it holds nothing.
@@ -114,7 +122,8 @@ func (c Content) Absent() bool { return c.Name == "" }
 // Value implements driver.Valuer.
 func (c Content) Value() (driver.Value, error) { return store.JSONValue(c) }
 
-// Scan implements sql.Scanner. What cannot be read fits no digest, so it fails its own version's check, and no listing of the others.
+// Scan implements sql.Scanner. Content that cannot be read is no error here, so that the other versions can still be
+// listed. It fits no digest, and so fails its own version's check.
 func (c *Content) Scan(column any) error {
 	if store.ScanJSON(column, c) != nil {
 		*c = Content{lost: "unreadable"}
@@ -173,7 +182,11 @@ func (rs *Records) Link(r Record, env policy.Environment) string {
 	if env == policy.Dev || !r.In(env) {
 		return ""
 	}
-	return rs.siteURL + "/shared/" + map[policy.Environment]string{policy.Live: r.LiveLink, policy.Preview: r.PreviewLink}[env]
+	key := r.PreviewLink
+	if env == policy.Live {
+		key = r.LiveLink
+	}
+	return rs.siteURL + "/shared/" + key
 }
 
 // ByAgent reports whether an agent made the version.
@@ -197,9 +210,13 @@ func quote(name string) string { return "â€œ" + text.Shorten(name, maxName) + "â
 
 // Place names an environment in a sentence.
 func Place(env policy.Environment) string {
-	return map[policy.Environment]string{policy.Dev: "the draft", policy.Preview: "preview", policy.Live: "live"}[env]
+	if env == policy.Dev {
+		return "the draft"
+	}
+	return string(env)
 }
 
+// environment checks the name of one. The empty name is the draft.
 func environment(name policy.Environment) (policy.Environment, error) {
 	if name == "" {
 		return policy.Dev, nil

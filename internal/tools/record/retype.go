@@ -35,7 +35,8 @@ func spellings(c sheet.Column, typed string) (ways [2]string) {
 	}
 	if p := thousandOrFraction.FindStringSubmatch(typed); c.Type == sheet.Number && p != nil {
 		way := strings.Index(".,", p[2])
-		ways[way], ways[1-way] = parse(p[1]+"."+p[3]+"0"+p[4]), parse(p[1]+p[3]+p[4])
+		ways[way] = parse(p[1] + "." + p[3] + "0" + p[4]) // as a fraction
+		ways[1-way] = parse(p[1] + p[3] + p[4])           // as thousands
 		return ways
 	}
 	value := parse(typed)
@@ -51,42 +52,64 @@ func spellings(c sheet.Column, typed string) (ways [2]string) {
 	return ways
 }
 
-// wayOf returns the one way in which a column's values are read as a new type. It refuses a column that needs both, or leaves it open.
+// wayOf returns the one way in which a column's values are read as a new type. It refuses a column that needs
+// both ways, or leaves it open.
 func wayOf(ctx context.Context, rows source, place int, c sheet.Column) (int, error) {
-	var needs [2]string
-	var open error
-	short, yearLast := "", false // a date whose year may come first, and whether another rules that out
+	e := evidence{column: c}
 	err := rows(ctx, func(r Row) error {
-		if p := dayAndMonth.FindStringSubmatch(strings.TrimSpace(r.Cells[place])); c.Type == sheet.Date && p != nil {
-			_, refusal := time.Parse("06 01 02", p[1]+" "+p[3]+" "+p[4])
-			short, yearLast = p[0], yearLast || refusal != nil
-		}
-		switch ways := spellings(c, r.Cells[place]); {
-		case ways[0] == ways[1]:
-		case ways[1] == "":
-			needs[0] = r.Cells[place]
-		case ways[0] == "":
-			needs[1] = r.Cells[place]
-		case open == nil:
-			open = fault.Invalid("in %s, %s could be %s or %s, and no other value decides", quote(c.Name), quote(r.Cells[place]), ways[0], ways[1]).
-				WithHint("%s", map[sheet.Type]string{
-					sheet.Number: "Write one value so that it shows the decimal mark, such as 1.2000 or 1.200,00. The column is then read that way.",
-					sheet.Date:   "Export the table, and import it with the option “dates”.",
-				}[c.Type])
-		}
+		e.see(r.Cells[place])
 		return nil
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return 0, err
-	case short != "" && !yearLast:
-		return 0, fault.Invalid("in %s, the year of %s could come first or last", quote(c.Name), quote(short)).WithHint("Write the years with four digits, or export the table and import it with the option “dates”.")
-	case needs[0] != "" && needs[1] != "":
-		return 0, fault.Invalid("in %s, %s and %s are written in different ways", quote(c.Name), quote(needs[0]), quote(needs[1])).WithHint("Write them in one way first.")
-	case needs[0] != "":
+	}
+	switch {
+	case e.date != "" && !e.yearIsLast:
+		return 0, fault.Invalid("in %s, the year of %s could come first or last", quote(c.Name), quote(e.date)).
+			WithHint("Write the years with four digits, or export the table and import it with the option “dates”.")
+	case e.needs[0] != "" && e.needs[1] != "":
+		return 0, fault.Invalid("in %s, %s and %s are written in different ways", quote(c.Name), quote(e.needs[0]), quote(e.needs[1])).
+			WithHint("Write them in one way first.")
+	case e.needs[0] != "":
 		return 0, nil
-	case needs[1] != "":
+	case e.needs[1] != "":
 		return 1, nil
 	}
-	return 0, open
+	return 0, e.undecided
+}
+
+// evidence is what a column's values show of how they are written.
+type evidence struct {
+	column     sheet.Column
+	needs      [2]string // a value that only this way can read
+	undecided  error     // for the first value that the two ways read differently
+	date       string    // one that is written in numbers only
+	yearIsLast bool      // some date cannot start with its year
+}
+
+func (e *evidence) see(cell string) {
+	if p := dayAndMonth.FindStringSubmatch(strings.TrimSpace(cell)); e.column.Type == sheet.Date && p != nil {
+		e.date = p[0]
+		if _, err := time.Parse("06 01 02", p[1]+" "+p[3]+" "+p[4]); err != nil {
+			e.yearIsLast = true
+		}
+	}
+	switch ways := spellings(e.column, cell); {
+	case ways[0] == ways[1]:
+	case ways[1] == "":
+		e.needs[0] = cell
+	case ways[0] == "":
+		e.needs[1] = cell
+	case e.undecided == nil:
+		e.undecided = errUndecided(e.column, cell, ways)
+	}
+}
+
+func errUndecided(c sheet.Column, cell string, ways [2]string) error {
+	err := fault.Invalid("in %s, %s could be %s or %s, and no other value decides", quote(c.Name), quote(cell), ways[0], ways[1])
+	if c.Type == sheet.Date {
+		return err.WithHint("Export the table, and import it with the option “dates”.")
+	}
+	return err.WithHint("Write one value so that it shows the decimal mark, such as 1.2000 or 1.200,00. " +
+		"The column is then read that way.")
 }

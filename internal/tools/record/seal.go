@@ -32,6 +32,9 @@ type Seal struct {
 	Sum       string `json:"sum"`
 }
 
+// isSealed is false for rows that the first release stored.
+func (g Grid) isSealed() bool { return g.Seal != Seal{} }
+
 func (g Grid) sealSum() string {
 	return hash(fmt.Sprint(g.Batch, " ", g.Step, g.Seal.LastChunk, g.Seal.Edits))
 }
@@ -39,7 +42,8 @@ func (g Grid) sealSum() string {
 // check fails unless the version holds what was saved.
 func (v Version) check(r Record) error {
 	g := v.Content.Grid
-	if v.Content.digest() != v.Digest || g.Seal != (Seal{}) && g.Seal.Sum != g.sealSum() {
+	sealIsBroken := g.isSealed() && g.Seal.Sum != g.sealSum()
+	if sealIsBroken || v.Content.digest() != v.Digest {
 		return errDamagedVersion(r, v.Number)
 	}
 	return nil
@@ -62,56 +66,60 @@ func (g Grid) checkEdits(ctx context.Context, q store.Querier) error {
 	}
 	stored, err := on(q).countEdits(ctx, countEditsParams{g.Batch, g.Step})
 	if err != nil {
-		return err
+		return fmt.Errorf("counting the table's edits: %w", err)
 	}
-	if stored.Steps != g.Step || g.Seal != (Seal{}) && stored.Edits != g.Seal.Edits {
+	if stored.Steps != g.Step || (g.isSealed() && stored.Edits != g.Seal.Edits) {
 		return errDamagedRows
 	}
 	return nil
 }
 
-// A parcel is the rows of one chunk, or one edit. It stands for the ids after one and up to another.
-type parcel struct {
+// A block is the rows of one chunk, or one edit. It stands for the ids after one and up to another.
+type block struct {
 	after, last int64
 	rows        []byte
 }
 
-// A stored parcel starts with a zero, which no row's id does. Its checksum and its after follow, and then its rows.
+// A stored block starts with a zero, which no row's id does. Its checksum and its after follow, and then its rows.
 const (
-	sealedMark   = 0
-	afterOffset  = 1 + 4
-	parcelHeader = afterOffset + 8
-	// unknownAfter is that of a parcel which the first release stored.
+	sealedMark  = 0
+	afterOffset = 1 + 4
+	blockHeader = afterOffset + 8
+	// unknownAfter is that of a block which the first release stored.
 	unknownAfter = -1
 )
 
-// checksum covers the parcel's place too, so that it cannot pass for another. A chunk has the step 0.
+// checksum covers the block's place too, so that it cannot pass for another. A chunk has the step 0.
 func checksum(batch string, step, last int64, data []byte) uint32 {
 	place := crc32.ChecksumIEEE(fmt.Append(nil, batch, " ", step, last))
 	return crc32.Update(place, crc32.IEEETable, data)
 }
 
-func (p parcel) sealed(batch string, step int64) []byte {
-	data := make([]byte, afterOffset, parcelHeader+len(p.rows))
+func (p block) sealed(batch string, step int64) []byte {
+	data := make([]byte, afterOffset, blockHeader+len(p.rows))
 	data = append(binary.BigEndian.AppendUint64(data, uint64(p.after)), p.rows...)
 	data[0] = sealedMark
 	binary.BigEndian.PutUint32(data[1:], checksum(batch, step, p.last, data[afterOffset:]))
 	return data
 }
 
-func openParcel(batch string, step, last int64, data []byte) (parcel, error) {
+func openBlock(batch string, step, last int64, data []byte) (block, error) {
 	if len(data) > 0 && data[0] != sealedMark {
-		p := parcel{unknownAfter, last, data}
-		return p, p.checkForm()
+		p := block{after: unknownAfter, last: last, rows: data}
+		if err := p.checkForm(); err != nil {
+			return block{}, err
+		}
+		return p, nil
 	}
-	if len(data) < parcelHeader || binary.BigEndian.Uint32(data[1:]) != checksum(batch, step, last, data[afterOffset:]) {
-		return parcel{}, errDamagedRows
+	if len(data) < blockHeader || binary.BigEndian.Uint32(data[1:]) != checksum(batch, step, last, data[afterOffset:]) {
+		return block{}, errDamagedRows
 	}
-	return parcel{int64(binary.BigEndian.Uint64(data[afterOffset:])), last, data[parcelHeader:]}, nil
+	after := int64(binary.BigEndian.Uint64(data[afterOffset:]))
+	return block{after: after, last: last, rows: data[blockHeader:]}, nil
 }
 
 // checkForm wants ids that rise to the last one, and cells that are text.
-func (p parcel) checkForm() error {
+func (p block) checkForm() error {
 	var previous int64
 	err := decodeRows(p.rows, func(r Row) error {
 		if r.ID <= previous {

@@ -20,20 +20,24 @@ const (
 	Broken    Status = "broken"   // it is live, and cannot be shown there
 )
 
-// Words says a status to people and to models.
-func (s Status) Words() string {
-	return map[Status]string{
-		InBin: "In the bin", DraftOnly: "Draft", UpToDate: "Live", Changed: "Live, with unpublished changes",
-		Outdated: "Live, but its table has unpublished changes", Broken: "Live, but it cannot be shown",
-	}[s]
+var statusWords = map[Status]string{
+	InBin:     "In the bin",
+	DraftOnly: "Draft",
+	UpToDate:  "Live",
+	Changed:   "Live, with unpublished changes",
+	Outdated:  "Live, but its table has unpublished changes",
+	Broken:    "Live, but it cannot be shown",
 }
+
+// Words says a status to people and to models.
+func (s Status) Words() string { return statusWords[s] }
 
 // Status returns that of a record which an operation has handed out.
 func (rs *Records) Status(ctx context.Context, r Record) (Status, error) {
-	return desk{q: rs.db.Read, workspaceID: r.WorkspaceID}.status(ctx, r)
+	return reader{q: rs.db.Read, workspaceID: r.WorkspaceID}.status(ctx, r)
 }
 
-func (d desk) status(ctx context.Context, r Record) (Status, error) {
+func (rd reader) status(ctx context.Context, r Record) (Status, error) {
 	own := UpToDate
 	switch {
 	case r.Binned():
@@ -46,10 +50,11 @@ func (d desk) status(ctx context.Context, r Record) (Status, error) {
 	if !r.Kind.isView() {
 		return own, nil
 	}
-	table, fits, err := d.liveTable(ctx, r)
-	switch {
-	case err != nil && !store.IsDamage(err):
+	table, fits, err := rd.liveTable(ctx, r)
+	if err != nil && !store.IsDamage(err) {
 		return "", err
+	}
+	switch {
 	case !fits:
 		return Broken, nil
 	case own == UpToDate && table.Behind(policy.Live):
@@ -59,12 +64,12 @@ func (d desk) status(ctx context.Context, r Record) (Status, error) {
 }
 
 // liveTable returns the table of a live view, and whether the view can be drawn from it.
-func (d desk) liveTable(ctx context.Context, r Record) (Record, bool, error) {
-	view, err := d.state(ctx, r, policy.Live)
+func (rd reader) liveTable(ctx context.Context, r Record) (Record, bool, error) {
+	view, err := rd.state(ctx, r, policy.Live)
 	if err != nil {
 		return Record{}, false, err
 	}
-	table, err := d.tableOf(ctx, view.Content.View, policy.Live)
+	table, err := rd.tableOf(ctx, view.Content.View, policy.Live)
 	if err != nil {
 		return Record{}, false, err
 	}

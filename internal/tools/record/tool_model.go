@@ -35,107 +35,167 @@ const replyTokens = 8000
 
 func (rs *Records) modelTools() []tool.Tool {
 	return []tool.Tool{
-		define(rs, "translate", "Creates a document's linked translation in the draft. Without a model it is empty and free: fill it with write_document.", tool.Annotations{}, translate),
-		define(rs, "generate", "Without a model, lists the models and their prices. With one, has that model write a new draft document, at a price.", tool.Annotations{}, generate),
+		define(rs, "translate", "Creates a document's linked translation in the draft. "+
+			"Without a model it is empty and free: fill it with write_document.", tool.Annotations{}, translate),
+		define(rs, "generate", "Without a model, lists the models and their prices. "+
+			"With one, has that model write a new draft document, at a price.", tool.Annotations{}, generate),
 	}
 }
 
-func translate(ctx context.Context, j job, a translateArgs) (tool.Plan, error) {
-	original, err := j.open(ctx, a.Name, policy.Dev, Document)
-	if err == nil {
-		a.Language, err = cleanName(a.Language, "a language")
-	}
+func translate(ctx context.Context, tc toolCall, a translateArgs) (tool.Plan, error) {
+	original, err := tc.open(ctx, a.Name, policy.Dev, Document)
 	if err != nil {
 		return tool.Plan{}, err
 	}
-	c, err := j.fresh(ctx, Document, original.Content.Name+" ("+a.Language+")")
-	c.after.Original = original.Record.ID
-	c.after.Language = a.Language
-	c.summary = "Created as a translation"
-	if err != nil || a.Model == "" {
-		return j.planned(ctx, "Translate into", policy.Change, c, err)
+	language, err := cleanName(a.Language, "a language")
+	if err != nil {
+		return tool.Plan{}, err
 	}
-	return j.written(ctx, "Translate into", c, a.Model, "Translate the user's document into "+a.Language+". Keep its Markdown. Answer with the translation alone.", original.Content.Text)
+	c, err := tc.fresh(ctx, Document, original.Content.Name+" ("+language+")")
+	if err != nil {
+		return tool.Plan{}, err
+	}
+	c.after.Original = original.Record.ID
+	c.after.Language = language
+	c.summary = "Created as a translation"
+	if a.Model == "" {
+		return tc.writing(ctx, "Translate into", policy.Change, c)
+	}
+	system := "Translate the user's document into " + language + ". Keep its Markdown. Answer with the translation alone."
+	return tc.writtenByModel(ctx, "Translate into", c, a.Model, system, original.Content.Text)
 }
 
-func generate(ctx context.Context, j job, a generateArgs) (tool.Plan, error) {
+func generate(ctx context.Context, tc toolCall, a generateArgs) (tool.Plan, error) {
 	if a.Model == "" {
-		return j.reading("List", "models and prices", j.models), nil
+		return tc.reading("List", "models and prices", tc.models), nil
 	}
-	c, err := j.fresh(ctx, Document, a.Name)
+	c, err := tc.fresh(ctx, Document, a.Name)
 	if err != nil {
 		return tool.Plan{}, err
 	}
 	c.summary = "Written by " + a.Model
-	return j.written(ctx, "Generate", c, a.Model, "Write the document that the user asks for, in Markdown. Answer with the document alone.", a.Prompt)
+	const system = "Write the document that the user asks for, in Markdown. Answer with the document alone."
+	return tc.writtenByModel(ctx, "Generate", c, a.Model, system, a.Prompt)
 }
 
 // models lists the default model, and the priced ones of the providers that are set up.
-func (j job) models(ctx context.Context) (string, error) {
-	providers, errProviders := j.rs.providers.List(ctx, j.who)
-	prices, errPrices := j.rs.ledger.Prices(ctx, j.who)
-	currency, errCurrency := ledger.Currency(ctx, j.q)
-	usual, err := j.rs.providers.Default(ctx)
-	lines := []string{"The default model is " + cmp.Or(usual, "not set") + ". Prices in " + currency + " per million tokens, for input and output:"}
+func (tc toolCall) models(ctx context.Context) (string, error) {
+	providers, err := tc.rs.providers.List(ctx, tc.who)
+	if err != nil {
+		return "", err
+	}
+	prices, err := tc.rs.ledger.Prices(ctx, tc.who)
+	if err != nil {
+		return "", err
+	}
+	currency, err := ledger.Currency(ctx, tc.q)
+	if err != nil {
+		return "", err
+	}
+	usual, err := tc.rs.providers.Default(ctx)
+	if err != nil {
+		return "", err
+	}
+
+	const heading = "The default model is %s. Prices in %s per million tokens, for input and output:"
+	lines := []string{fmt.Sprintf(heading, cmp.Or(usual, "not set"), currency)}
 	for _, p := range prices {
-		if slices.ContainsFunc(providers, func(info provider.Info) bool { return strings.HasPrefix(p.Model, info.Name+"/") }) {
+		offersIt := func(info provider.Info) bool { return strings.HasPrefix(p.Model, info.Name+"/") }
+		if slices.ContainsFunc(providers, offersIt) {
 			lines = append(lines, fmt.Sprintf("%s: %s, %s", p.Model, p.Input, p.Output))
 		}
 	}
-	return strings.Join(lines, "\n"), errors.Join(err, errProviders, errPrices, errCurrency)
+	return strings.Join(lines, "\n"), nil
 }
 
-// written plans a document whose text a model writes. The gate holds the most that this can cost, and settles what it did.
-func (j job) written(ctx context.Context, verb string, c change, name, system, prompt string) (tool.Plan, error) {
+// writtenByModel plans a document whose text a model writes. The gate holds the most that this can cost, and
+// afterwards charges what it did cost.
+func (tc toolCall) writtenByModel(ctx context.Context, verb string, c change, name, system, prompt string) (tool.Plan, error) {
 	if strings.TrimSpace(prompt) == "" || len(prompt) > maxText {
 		return tool.Plan{}, fault.Invalid("the model needs a text to work from, of at most %d KiB", maxText>>10)
 	}
-	m, err := j.rs.providers.Resolve(ctx, name)
+	m, err := tc.rs.providers.Resolve(ctx, name)
 	if err != nil {
 		return tool.Plan{}, err
 	}
-	price, known, err := ledger.PriceOf(ctx, j.q, name)
-	p, err := j.planned(ctx, verb, policy.Change, c, err)
+	price, isPriced, err := ledger.PriceOf(ctx, tc.q, name)
 	if err != nil {
-		return p, err
+		return tool.Plan{}, err
 	}
-	tokens := (len(system) + len(prompt)) / 2 // more than any script takes
-	p.Price = price.Cost(model.Usage{CacheWrite: tokens, Output: replyTokens})
-	p.Unpriced = !known
-	p.Price = max(p.Price, price.Cost(model.Usage{Input: tokens, Output: replyTokens}))
+	p, err := tc.writing(ctx, verb, policy.Change, c)
+	if err != nil {
+		return tool.Plan{}, err
+	}
+
+	request := &textRequest{name: name, model: m, price: price, system: system, prompt: prompt}
+	p.Price = request.highestCost()
+	p.Unpriced = !isPriced
 	p.Version = hash(p.Version + prompt)
-	p.Leaves = nil
+	p.Leaves = nil // its text is not known yet
 	p.Preview.Body = prompt
 	p.Preview.Notes = []string{"This text goes to " + name + ", which writes the document. The price is the most that it can cost."}
 	p.Findings[0].How = "with " + name
-
-	cost, used := money.Amount(0), 0
-	p.Cost = func() (money.Amount, int) { return cost, used }
+	p.Cost = func() (money.Amount, int) { return request.cost, request.tokensUsed }
 	p.Run = func(ctx context.Context) tool.Result {
-		began := false
-		reply, err := m.Client.Stream(ctx, model.Request{
-			Model: m.Name, Facts: m.Facts, System: system, MaxTokens: min(replyTokens, cmp.Or(m.Output, replyTokens)),
-			Messages: []model.Message{{Role: model.User, Blocks: []model.Block{{Kind: model.Text, Text: prompt}}}},
-		}, func(string) { began = true })
-		failure, failed := errors.AsType[*model.Error](err)
-		cost, used = price.Cost(reply.Usage), reply.Usage.Total()
-		if used == 0 && (began || !failed || failure.Cause == model.CutShort || failure.Cause == model.TimedOut) {
-			estimate, _ := price.Quote(tokens/2, 1, ledger.Room{})
-			cost = estimate.Estimate
-		}
-		if failed {
-			what, hint := provider.Explain(name, failure)
-			err = fault.Invalid("%s", what).WithHint("%s", hint)
-		}
-		if err == nil {
-			c.after.Text, err = textOf(reply)
-		}
+		written, err := request.send(ctx)
 		if err != nil {
-			return result("", err)
+			return tool.Failure(worded(err))
 		}
-		return result(j.commit(ctx, c))
+		c.after.Text = written
+		return result(tc.commit(ctx, c))
 	}
 	return p, nil
+}
+
+// A textRequest asks a model for one text, and notes what that has cost.
+type textRequest struct {
+	name           string
+	model          provider.Model
+	price          ledger.Price
+	system, prompt string
+
+	cost       money.Amount
+	tokensUsed int
+}
+
+// mostInputTokens is more than any script takes.
+func (r *textRequest) mostInputTokens() int { return (len(r.system) + len(r.prompt)) / 2 }
+
+func (r *textRequest) highestCost() money.Amount {
+	cached := r.price.Cost(model.Usage{CacheWrite: r.mostInputTokens(), Output: replyTokens})
+	plain := r.price.Cost(model.Usage{Input: r.mostInputTokens(), Output: replyTokens})
+	return max(cached, plain)
+}
+
+func (r *textRequest) send(ctx context.Context) (string, error) {
+	request := model.Request{
+		Model:     r.model.Name,
+		Facts:     r.model.Facts,
+		System:    r.system,
+		MaxTokens: min(replyTokens, cmp.Or(r.model.Output, replyTokens)),
+		Messages:  []model.Message{{Role: model.User, Blocks: []model.Block{{Kind: model.Text, Text: r.prompt}}}},
+	}
+	began := false
+	reply, err := r.model.Client.Stream(ctx, request, func(string) { began = true })
+	failure, failed := errors.AsType[*model.Error](err)
+
+	r.cost = r.price.Cost(reply.Usage)
+	r.tokensUsed = reply.Usage.Total()
+	// A provider that has not turned the request down bills it, also if it reports no usage.
+	wasTurnedDown := failed && !began && failure.Cause != model.CutShort && failure.Cause != model.TimedOut
+	if r.tokensUsed == 0 && !wasTurnedDown {
+		estimate, _ := r.price.Quote(r.mostInputTokens()/2, 1, ledger.Room{})
+		r.cost = estimate.Estimate
+	}
+
+	if failed {
+		what, hint := provider.Explain(r.name, failure)
+		return "", fault.Invalid("%s", what).WithHint("%s", hint)
+	}
+	if err != nil {
+		return "", err
+	}
+	return textOf(reply)
 }
 
 func textOf(reply model.Reply) (string, error) {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
@@ -43,30 +44,34 @@ type readArgs struct {
 func (rs *Records) readTools() []tool.Tool {
 	reads := tool.Annotations{ReadOnly: true}
 	return []tool.Tool{
-		define(rs, "list_records", "Lists the workspace's records: documents, tables, boards and dashboards. They are not files. Each has a draft (dev), and may be published to preview and live.", reads,
-			func(_ context.Context, j job, a listArgs) (tool.Plan, error) {
-				return j.reading("List", "records", func(ctx context.Context) (string, error) { return j.list(ctx, a.Search) }), nil
+		define(rs, "list_records", "Lists the workspace's records: documents, tables, boards and dashboards. They are not files. "+
+			"Each has a draft (dev), and may be published to preview and live.", reads,
+			func(_ context.Context, tc toolCall, a listArgs) (tool.Plan, error) {
+				return tc.reading("List", "records", func(ctx context.Context) (string, error) { return tc.list(ctx, a.Search) }), nil
 			}),
 		define(rs, "read_record", "Reads a document, a table's columns and rows, or a view.", reads,
-			func(_ context.Context, j job, a readArgs) (tool.Plan, error) {
-				return j.reading("Read", a.Name, func(ctx context.Context) (string, error) { return j.read(ctx, a) }), nil
+			func(_ context.Context, tc toolCall, a readArgs) (tool.Plan, error) {
+				return tc.reading("Read", a.Name, func(ctx context.Context) (string, error) { return tc.read(ctx, a) }), nil
 			}),
 		define(rs, "record_history", "Lists a record's latest versions in one environment.", reads,
-			func(_ context.Context, j job, a Named) (tool.Plan, error) {
-				return j.reading("History of", a.Name, func(ctx context.Context) (string, error) { return j.versions(ctx, a.Name) }), nil
+			func(_ context.Context, tc toolCall, a Named) (tool.Plan, error) {
+				return tc.reading("History of", a.Name, func(ctx context.Context) (string, error) { return tc.versions(ctx, a.Name) }), nil
 			}),
 		define(rs, "export_table", "Returns a link at which the user, and nobody else, can download a table as CSV for an hour.", reads,
-			func(_ context.Context, j job, a Named) (tool.Plan, error) {
-				return j.reading("Export", a.Name, func(ctx context.Context) (string, error) { return j.export(ctx, a.Name) }), nil
+			func(_ context.Context, tc toolCall, a Named) (tool.Plan, error) {
+				return tc.reading("Export", a.Name, func(ctx context.Context) (string, error) { return tc.export(ctx, a.Name) }), nil
 			}),
 	}
 }
 
-func (j job) list(ctx context.Context, search string) (string, error) {
-	all, err := on(j.q).listRecords(ctx, j.workspaceID)
+func (tc toolCall) list(ctx context.Context, search string) (string, error) {
+	all, err := tc.all(ctx)
+	if err != nil {
+		return "", err
+	}
 	var b strings.Builder
 	for _, r := range all {
-		s, err := j.state(ctx, r, j.in)
+		s, err := tc.state(ctx, r, tc.in)
 		if store.IsDamage(err) {
 			fmt.Fprintf(&b, "%s: a %s that is damaged\n", r.ID, r.Kind)
 			continue
@@ -75,34 +80,43 @@ func (j job) list(ctx context.Context, search string) (string, error) {
 			return "", err
 		}
 		switch c := s.Content; {
-		case c.Absent() && j.in == policy.Dev && strings.Contains(r.NameKey, keyOf(search)):
+		case c.Absent() && tc.in == policy.Dev && strings.Contains(r.NameKey, keyOf(search)):
 			fmt.Fprintf(&b, "%s (%s): a %s in the bin\n", r.Name, r.ID, r.Kind)
 		case !c.Absent() && strings.Contains(keyOf(c.Name+" "+c.Text), keyOf(search)):
-			fmt.Fprintf(&b, "%s (%s): a %s", c.Name, r.ID, r.Kind)
-			if r.Kind == Table {
-				fmt.Fprintf(&b, " of %s", c.Grid)
+			line, err := tc.listLine(ctx, r, c)
+			if err != nil {
+				return "", err
 			}
-			if c.Original != "" {
-				fmt.Fprintf(&b, ", the translation of %s into %s", c.Original, c.Language)
-			}
-			if j.in == policy.Dev && j.reaches(policy.Live) == nil && r.In(policy.Live) {
-				status, err := j.status(ctx, r)
-				if err != nil {
-					return "", err
-				}
-				b.WriteString(", " + strings.ToLower(status.Words()))
-			}
-			b.WriteString("\n")
+			b.WriteString(line + "\n")
 		}
 	}
 	if b.Len() == 0 {
-		return "There are no such records in " + Place(j.in) + ".", err
+		return "There are no such records in " + Place(tc.in) + ".", nil
 	}
-	return b.String(), err
+	return b.String(), nil
 }
 
-func (j job) read(ctx context.Context, a readArgs) (string, error) {
-	s, err := j.open(ctx, a.Name, j.in, "")
+func (tc toolCall) listLine(ctx context.Context, r Record, c Content) (string, error) {
+	line := fmt.Sprintf("%s (%s): a %s", c.Name, r.ID, r.Kind)
+	if r.Kind == Table {
+		line += fmt.Sprintf(" of %s", c.Grid)
+	}
+	if c.Original != "" {
+		line += fmt.Sprintf(", the translation of %s into %s", c.Original, c.Language)
+	}
+	mayKnowOfLive := tc.reaches(policy.Live) == nil
+	if tc.in == policy.Dev && mayKnowOfLive && r.In(policy.Live) {
+		status, err := tc.status(ctx, r)
+		if err != nil {
+			return "", err
+		}
+		line += ", " + strings.ToLower(status.Words())
+	}
+	return line, nil
+}
+
+func (tc toolCall) read(ctx context.Context, a readArgs) (string, error) {
+	s, err := tc.open(ctx, a.Name, tc.in, "")
 	if err != nil {
 		return "", err
 	}
@@ -111,30 +125,44 @@ func (j job) read(ctx context.Context, a readArgs) (string, error) {
 	}
 	if a.Total != nil && s.Record.Kind == Table {
 		if a.Search != "" || len(a.Where) > 0 {
-			return "", fault.Invalid("a total covers all rows, so it takes no search and no conditions").WithHint("Group by the column instead.")
+			return "", fault.Invalid("a total covers all rows, so it takes no search and no conditions").
+				WithHint("Group by the column instead.")
 		}
 		total := View{Table: s.Record.ID, Charts: []Chart{*a.Total}}
 		if err := total.check(Dashboard, s.Content.Grid); err != nil {
 			return "", err
 		}
-		s.Record.Kind, s.Content.View = Dashboard, total.keyed(s.Content.Grid)
+		s.Record.Kind = Dashboard
+		s.Content.View = total.keyed(s.Content.Grid)
 	}
-	shown, err := j.shown(ctx, s, Query{a.Search, a.Where, a.Sort, a.Descending, store.Page{Cursor: a.Cursor, Limit: a.Limit}})
-	if err != nil || s.Record.Kind != Table {
-		return drawingText(shown), err
+	shown, err := tc.shown(ctx, s, Query{
+		Search:     a.Search,
+		Where:      a.Where,
+		Sort:       a.Sort,
+		Descending: a.Descending,
+		Page:       store.Page{Cursor: a.Cursor, Limit: a.Limit},
+	})
+	if err != nil {
+		return "", err
 	}
-	return rowsText(shown, a), nil
+	if s.Record.Kind == Table {
+		return rowsText(shown, a), nil
+	}
+	return drawingText(shown), nil
 }
 
+// part returns as much of a document as fits in a result. A cursor is an offset in bytes.
 func part(whole, cursor string) (string, error) {
-	from := 0
-	if _, err := fmt.Sscan(cursor, &from); cursor != "" && err != nil || from < 0 || from > len(whole) {
+	var from int
+	_, err := fmt.Sscan(cmp.Or(cursor, "0"), &from)
+	if err != nil || from < 0 || from > len(whole) {
 		return "", fault.Invalid("%q is not a cursor of this document", cursor)
 	}
-	rest := whole[from:]
 	if whole == "" {
 		return "[The document is empty.]", nil
-	} else if len(rest) <= room {
+	}
+	rest := whole[from:]
+	if len(rest) <= room {
 		return rest, nil
 	}
 	rest = strings.ToValidUTF8(rest[:room], "")
@@ -144,7 +172,8 @@ func part(whole, cursor string) (string, error) {
 func rowsText(s Shown, a readArgs) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "The table has %s.\n", s.Content.Grid)
-	out, heading := csv.NewWriter(&b), []string{"id"}
+	out := csv.NewWriter(&b)
+	heading := []string{"id"}
 	for _, c := range s.Content.Grid.Columns {
 		heading = append(heading, strings.TrimSpace(describe(c)+" "+c.Table))
 	}
@@ -188,12 +217,15 @@ func drawingText(s Shown) string {
 	return b.String()
 }
 
-func (j job) versions(ctx context.Context, name string) (string, error) {
-	r, err := j.findIn(ctx, name, j.in)
+func (tc toolCall) versions(ctx context.Context, name string) (string, error) {
+	r, err := tc.findIn(ctx, name, tc.in)
 	if err != nil {
 		return "", err
 	}
-	entries, err := j.history(ctx, r, j.in, store.Page{})
+	entries, err := tc.history(ctx, r, tc.in, store.Page{})
+	if err != nil {
+		return "", err
+	}
 	lines := []string{text.Count(len(entries.Items), "version") + ", the latest first:"}
 	for _, e := range entries.Items {
 		if e.ByAgent() {
@@ -201,19 +233,24 @@ func (j job) versions(ctx context.Context, name string) (string, error) {
 		}
 		lines = append(lines, fmt.Sprintf("%d: %s, by %s at %s", e.Number, e.Summary, e.Author, e.CreatedAt.Format(time.RFC3339)))
 	}
-	return strings.Join(lines, "\n"), err
+	return strings.Join(lines, "\n"), nil
 }
 
-func (j job) export(ctx context.Context, name string) (string, error) {
-	s, err := j.open(ctx, name, j.in, Table)
+func (tc toolCall) export(ctx context.Context, name string) (string, error) {
+	s, err := tc.open(ctx, name, tc.in, Table)
 	if err != nil {
 		return "", err
 	}
-	e := insertExportParams{store.NewID("export"), s.Record.ID, s.Record.Number(j.in), j.who.ID, store.At(time.Now().Add(uploadLife))}
-	return "The user can download it for an hour at " + j.rs.siteURL + "/api/v1/exports/" + e.ID + "?bom=1", j.rs.db.Write(ctx, func(tx *store.Tx) error {
+	id := store.NewID("export")
+	expires := store.At(time.Now().Add(uploadLife))
+	err = tc.rs.db.Write(ctx, func(tx *store.Tx) error {
 		if err := on(tx).expireExports(ctx, store.Now()); err != nil {
 			return err
 		}
-		return on(tx).insertExport(ctx, e)
+		return on(tx).insertExport(ctx, insertExportParams{id, s.Record.ID, s.Record.Number(tc.in), tc.who.ID, expires})
 	})
+	if err != nil {
+		return "", fmt.Errorf("saving the export: %w", err)
+	}
+	return "The user can download it for an hour at " + tc.rs.siteURL + "/api/v1/exports/" + id + "?bom=1", nil
 }

@@ -18,8 +18,8 @@ type reversal struct {
 	change change
 }
 
-// runs splits versions, which are in order, by record and environment.
-func runs(versions []Version) (all [][]Version) {
+// byRecord splits versions, which are in order, by record and environment.
+func byRecord(versions []Version) (all [][]Version) {
 	for i, v := range versions {
 		if i == 0 || v.RecordID != versions[i-1].RecordID || v.Environment != versions[i-1].Environment {
 			all = append(all, nil)
@@ -29,51 +29,72 @@ func runs(versions []Version) (all [][]Version) {
 	return all
 }
 
-func deskFor(ctx context.Context, q store.Querier, who org.Actor, recordID string) (desk, Record, error) {
+// readerFor is readerOf within a transaction, and for an agent too.
+func readerFor(ctx context.Context, q store.Querier, who org.Actor, recordID string) (reader, Record, error) {
 	r, err := on(q).getRecord(ctx, recordID)
 	if err != nil {
-		return desk{}, r, store.Found(err, "record", recordID)
+		return reader{}, Record{}, store.Found(err, "record", recordID)
 	}
-	d, err := openDesk(ctx, q, who, r.WorkspaceID)
-	return d, r, err
+	rd, err := newReader(ctx, q, who, r.WorkspaceID)
+	if err != nil {
+		return reader{}, Record{}, err
+	}
+	return rd, r, nil
 }
 
-func (d desk) moving(ctx context.Context, r Record, m tool.Move) (change, error) {
-	from, errFrom := d.version(ctx, r, m.From)
-	to, errTo := d.version(ctx, r, m.To)
-	return change{state: state{r, m.Environment, from.Content}, after: to.Content, source: to.Source}, errors.Join(errFrom, errTo)
+// moving returns the change that leads from one version's content to another's.
+func (rd reader) moving(ctx context.Context, r Record, m tool.Move) (change, error) {
+	from, err := rd.version(ctx, r, m.From)
+	if err != nil {
+		return change{}, err
+	}
+	to, err := rd.version(ctx, r, m.To)
+	if err != nil {
+		return change{}, err
+	}
+	return change{state: state{r, m.Environment, from.Content}, after: to.Content, source: to.Source}, nil
 }
 
-func (d desk) reversal(ctx context.Context, r Record, m tool.Move) (back reversal, err error) {
-	back.change, err = d.moving(ctx, r, m)
-	if err != nil || back.change.idle() {
-		return back, err
+func (rd reader) reversal(ctx context.Context, r Record, m tool.Move) (reversal, error) {
+	c, err := rd.moving(ctx, r, m)
+	if err != nil {
+		return reversal{}, err
 	}
-	back.Move, back.Comes, back.Goes = m, back.change.Content.Absent(), back.change.after.Absent()
-	back.Difference, err = d.difference(ctx, back.change.state, back.change.after, true)
-	return back, err
+	if c.changesNothing() {
+		return reversal{change: c}, nil
+	}
+	diff, err := rd.difference(ctx, c.state, c.after, true)
+	if err != nil {
+		return reversal{}, err
+	}
+	shown := tool.Reversal{Move: m, Difference: diff, Comes: c.Content.Absent(), Goes: c.after.Absent()}
+	return reversal{Reversal: shown, change: c}, nil
 }
 
 // DoneBy returns what a turn has done to records.
-func (rs *Records) DoneBy(ctx context.Context, who org.Actor, turnID string) (done []tool.Reversal, _ error) {
-	q := rs.db.Read
-	versions, err := on(q).versionsOfTurn(ctx, turnID)
-	for _, own := range runs(versions) {
+func (rs *Records) DoneBy(ctx context.Context, who org.Actor, turnID string) ([]tool.Reversal, error) {
+	versions, err := on(rs.db.Read).versionsOfTurn(ctx, turnID)
+	if err != nil {
+		return nil, fmt.Errorf("listing the turn's versions of records: %w", err)
+	}
+	var done []tool.Reversal
+	for _, own := range byRecord(versions) {
 		first, last := own[0], own[len(own)-1]
-		d, r, err := deskFor(ctx, q, who, first.RecordID)
+		rd, r, err := readerFor(ctx, rs.db.Read, who, first.RecordID)
 		if err != nil {
 			return nil, err
 		}
-		did, err := d.reversal(ctx, r, tool.Move{RecordID: r.ID, Environment: first.Environment, From: first.Previous, To: last.Number})
+		move := tool.Move{RecordID: r.ID, Environment: first.Environment, From: first.Previous, To: last.Number}
+		did, err := rd.reversal(ctx, r, move)
 		if err != nil {
 			return nil, err
 		}
 		did.Undone = first.UndoneBy != ""
-		if !did.change.idle() {
+		if !did.change.changesNothing() {
 			done = append(done, did.Reversal)
 		}
 	}
-	return done, err
+	return done, nil
 }
 
 // PlanUndo plans taking back what a conversation's agent has done to records, from that message on.
@@ -90,35 +111,46 @@ func (rs *Records) PlanUndo(ctx context.Context, who org.Actor, conversationID s
 }
 
 func undoing(ctx context.Context, q store.Querier, who org.Actor, conversationID string, fromSeq int64) ([]reversal, error) {
-	var plan []reversal
 	versions, err := on(q).versionsFrom(ctx, versionsFromParams{conversationID, fromSeq})
-	for _, own := range runs(versions) {
-		first := own[0]
-		d, r, err := deskFor(ctx, q, who, first.RecordID)
+	if err != nil {
+		return nil, fmt.Errorf("listing the conversation's versions of records: %w", err)
+	}
+	var plan []reversal
+	for _, own := range byRecord(versions) {
+		back, err := takingBack(ctx, q, who, own)
 		if err != nil {
 			return nil, err
 		}
-		back, err := d.reversal(ctx, r, tool.Move{RecordID: r.ID, Environment: first.Environment, From: r.Number(first.Environment), To: first.Previous})
-		if err == nil {
-			back.Conflict, err = d.interloper(ctx, r, own)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if refusal, ok := errors.AsType[*fault.Error](d.mayWrite(first.Environment)); ok {
-			back.Barred = refusal.Message
-		}
-		if !back.change.idle() {
+		if !back.change.changesNothing() {
 			plan = append(plan, back)
 		}
-	}
-	if err != nil {
-		return nil, err
 	}
 	if err := warnOfReversals(ctx, q, plan); err != nil {
 		return nil, err
 	}
 	return plan, nil
+}
+
+// takingBack plans how one record in one environment goes back to what it was before an agent's versions.
+func takingBack(ctx context.Context, q store.Querier, who org.Actor, own []Version) (reversal, error) {
+	first := own[0]
+	rd, r, err := readerFor(ctx, q, who, first.RecordID)
+	if err != nil {
+		return reversal{}, err
+	}
+	move := tool.Move{RecordID: r.ID, Environment: first.Environment, From: r.Number(first.Environment), To: first.Previous}
+	back, err := rd.reversal(ctx, r, move)
+	if err != nil {
+		return reversal{}, err
+	}
+	back.Conflict, err = rd.whoElseChanged(ctx, r, own)
+	if err != nil {
+		return reversal{}, err
+	}
+	if refusal, ok := errors.AsType[*fault.Error](rd.mayWrite(first.Environment)); ok {
+		back.Barred = refusal.Message
+	}
+	return back, nil
 }
 
 // warnOfReversals names the views that each reversal breaks, but for those that go back with it.
@@ -128,32 +160,37 @@ func warnOfReversals(ctx context.Context, q store.Querier, plan []reversal) erro
 		together[back.Environment] = append(together[back.Environment], back.change)
 	}
 	for i, back := range plan {
-		d := desk{q: q, workspaceID: back.change.Record.WorkspaceID}
-		if err := d.warnOfBreakage(ctx, &plan[i].Difference, back.change, together[back.Environment]...); err != nil {
+		rd := reader{q: q, workspaceID: back.change.Record.WorkspaceID}
+		if err := rd.warnOfBreakage(ctx, &plan[i].Difference, back.change, together[back.Environment]...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// interloper says who has changed a record between or after an agent's versions. A change that was taken back again does not count.
-func (d desk) interloper(ctx context.Context, r Record, own []Version) (string, error) {
+// whoElseChanged says who has changed a record between or after an agent's versions. A change that was taken
+// back again does not count.
+func (rd reader) whoElseChanged(ctx context.Context, r Record, own []Version) (string, error) {
 	for i, v := range own {
 		next := r.Number(v.Environment)
 		if i+1 < len(own) {
 			next = own[i+1].Previous
 		}
-		found, err := d.version(ctx, r, next)
+		found, err := rd.version(ctx, r, next)
 		if err != nil {
 			return "", err
 		}
-		if found.Digest != v.Digest {
-			name, err := org.Name(ctx, d.q, found.AuthorID)
-			if found.ByAgent() {
-				name = "An agent of " + name
-			}
-			return fmt.Sprintf("%s has changed it since.", name), err
+		if found.Digest == v.Digest {
+			continue
 		}
+		name, err := org.Name(ctx, rd.q, found.AuthorID)
+		if err != nil {
+			return "", err
+		}
+		if found.ByAgent() {
+			name = "An agent of " + name
+		}
+		return name + " has changed it since.", nil
 	}
 	return "", nil
 }
@@ -176,22 +213,24 @@ func applyMove(ctx context.Context, tx *store.Tx, m tool.Move, personID, summary
 		return err
 	}
 	who.Human = true // only a person undoes
-	d, r, err := deskFor(ctx, tx, who, m.RecordID)
-	if err == nil {
-		err = d.mayWrite(m.Environment)
-	}
+	rd, r, err := readerFor(ctx, tx, who, m.RecordID)
 	if err != nil {
 		return err
 	}
-	c, err := d.moving(ctx, r, m)
-	c.summary = summary
-	if err == nil {
-		_, err = c.write(ctx, tx, author{Actor: who})
+	if err := rd.mayWrite(m.Environment); err != nil {
+		return err
 	}
+	c, err := rd.moving(ctx, r, m)
+	if err != nil {
+		return err
+	}
+	c.summary = summary
+	_, err = c.write(ctx, tx, author{Actor: who})
 	return err
 }
 
-// MarkUndone notes the undo that has dealt with a conversation's versions from that message on: those of one move, or with the zero move all.
+// MarkUndone notes the undo that has dealt with a conversation's versions from that message on: those of one move,
+// or all of them if the move is zero.
 func (*Records) MarkUndone(ctx context.Context, tx *store.Tx, undoID, conversationID string, fromSeq int64, m tool.Move) error {
 	return on(tx).undoVersions(ctx, undoVersionsParams{undoID, conversationID, fromSeq, m.RecordID, m.Environment})
 }

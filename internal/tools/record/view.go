@@ -37,21 +37,27 @@ func (c Chart) Title() string {
 
 const maxCharts = 12
 
-func (v View) check(kind Kind, g Grid) (err error) {
+// check refuses a view that does not fit its kind, or its table's columns.
+func (v View) check(kind Kind, g Grid) error {
 	columns := slices.Clone(v.Show)
-	switch {
-	case kind == Board && (v.GroupBy == "" || len(v.Show) == 0 || len(v.Show) > sheet.MaxColumns || len(v.Charts) > 0):
-		return fault.Invalid("a board needs a column to group by and at least one to show, and has no charts")
-	case kind == Board:
+	if kind == Board {
+		if v.GroupBy == "" || len(v.Show) == 0 || len(v.Show) > sheet.MaxColumns || len(v.Charts) > 0 {
+			return fault.Invalid("a board needs a column to group by and at least one to show, and has no charts")
+		}
 		columns = append(columns, v.GroupBy)
-	case len(v.Charts) == 0 || len(v.Charts) > maxCharts || v.GroupBy != "" || len(v.Show) > 0:
+	} else if len(v.Charts) == 0 || len(v.Charts) > maxCharts || v.GroupBy != "" || len(v.Show) > 0 {
 		return fault.Invalid("a dashboard has 1 to %d charts, and nothing else", maxCharts)
 	}
+
 	for _, c := range v.Charts {
 		if i := sheet.Index(g.Columns, c.Sum); i >= 0 && g.Columns[i].Type != sheet.Number {
 			return fault.Invalid("%s is not a column of numbers, so it has no sum", quote(c.Sum))
 		}
-		columns = append(columns, slices.DeleteFunc([]string{c.GroupBy, c.Sum}, func(name string) bool { return name == "" })...)
+		for _, name := range []string{c.GroupBy, c.Sum} {
+			if name != "" {
+				columns = append(columns, name)
+			}
+		}
 	}
 	for _, name := range columns {
 		if _, err := g.column(name); err != nil {
@@ -62,16 +68,16 @@ func (v View) check(kind Kind, g Grid) (err error) {
 }
 
 // setView checks a view against its table.
-func (d desk) setView(ctx context.Context, c change, v View) (change, error) {
+func (rd reader) setView(ctx context.Context, c change, v View) (change, error) {
 	if !c.Record.Kind.isView() {
-		return c, fault.Invalid("%s is a %s, and not a board or a dashboard", quote(c.Record.Name), c.Record.Kind)
+		return change{}, fault.Invalid("%s is a %s, and not a board or a dashboard", quote(c.Record.Name), c.Record.Kind)
 	}
-	table, err := d.open(ctx, v.Table, c.Environment, Table)
+	table, err := rd.open(ctx, v.Table, c.Environment, Table)
 	if err != nil {
-		return c, err
+		return change{}, err
 	}
 	if err := v.check(c.Record.Kind, table.Content.Grid); err != nil {
-		return c, err
+		return change{}, err
 	}
 	v.Table = table.Record.ID
 	c.after.View = v.keyed(table.Content.Grid)
@@ -80,35 +86,53 @@ func (d desk) setView(ctx context.Context, c change, v View) (change, error) {
 
 // SetView changes what the draft of a board or a dashboard shows.
 func (rs *Records) SetView(ctx context.Context, who org.Actor, id string, v View) (Record, error) {
-	return rs.edit(ctx, who, id, "", func(d desk, s state) (change, error) { return d.setView(ctx, s.change("Changed the view"), v) })
+	return rs.edit(ctx, who, id, "", func(rd reader, s state) (change, error) {
+		return rd.setView(ctx, s.change("Changed the view"), v)
+	})
 }
 
-func (d desk) viewFields(ctx context.Context, diff *Difference, old, now View) error {
-	var tables, charts [2]string
-	env := diff.Environment
-	if d.leaf != nil { // a publication is of drafts, so it uses their names
-		env = policy.Dev
+// viewFields adds how two stored views differ.
+func (rd reader) viewFields(ctx context.Context, diff *Difference, storedOld, storedNow View) error {
+	old, err := rd.forPeople(ctx, storedOld, diff.Environment)
+	if err != nil {
+		return err
 	}
-	for i, v := range []*View{&old, &now} {
-		if v.Table != "" {
-			table, err := d.findIn(ctx, v.Table, diff.Environment)
-			if err != nil && !fault.Is(err, "not_found") {
-				return err
-			}
-			tables[i] = cmp.Or(table.Name, "a table that is gone")
-			held, err := d.tableOf(ctx, *v, env)
-			if err != nil {
-				return err
-			}
-			*v = v.named(held.Content.Grid)
-		}
-		for _, c := range v.Charts {
-			charts[i] += c.Title() + "\n"
-		}
+	now, err := rd.forPeople(ctx, storedNow, diff.Environment)
+	if err != nil {
+		return err
 	}
-	field(diff, "Table", "", tables[0], tables[1])
+	field(diff, "Table", "", old.Table, now.Table)
 	field(diff, "Grouped by", "", old.GroupBy, now.GroupBy)
 	field(diff, "Shows", "", strings.Join(old.Show, ", "), strings.Join(now.Show, ", "))
-	field(diff, "Charts", "", strings.TrimSpace(charts[0]), strings.TrimSpace(charts[1]))
+	field(diff, "Charts", "", old.chartTitles(), now.chartTitles())
 	return nil
+}
+
+// forPeople returns a stored view with the names of its table and its columns in place of their ids and keys.
+func (rd reader) forPeople(ctx context.Context, v View, env policy.Environment) (View, error) {
+	if v.Table == "" {
+		return v, nil
+	}
+	table, err := rd.findIn(ctx, v.Table, env)
+	if err != nil && !fault.Is(err, "not_found") {
+		return View{}, err
+	}
+	if rd.reviewPage != nil { // a publication is of drafts, so it uses their columns' names
+		env = policy.Dev
+	}
+	held, err := rd.tableOf(ctx, v, env)
+	if err != nil {
+		return View{}, err
+	}
+	named := v.named(held.Content.Grid)
+	named.Table = cmp.Or(table.Name, "a table that is gone")
+	return named, nil
+}
+
+func (v View) chartTitles() string {
+	var titles []string
+	for _, c := range v.Charts {
+		titles = append(titles, c.Title())
+	}
+	return strings.Join(titles, "\n")
 }

@@ -95,20 +95,20 @@ func (v View) lacks(g Grid) (keys []string) {
 func (v View) fits(table Content) bool { return !table.Absent() && len(v.lacks(table.Grid)) == 0 }
 
 // tableOf returns what an environment holds of a view's table. That is nothing if the table has been destroyed.
-func (d desk) tableOf(ctx context.Context, v View, env policy.Environment) (state, error) {
-	r, err := d.find(ctx, v.Table)
+func (rd reader) tableOf(ctx context.Context, v View, env policy.Environment) (state, error) {
+	r, err := rd.find(ctx, v.Table)
 	if fault.Is(err, "not_found") {
 		return state{}, nil
 	}
 	if err != nil {
 		return state{}, err
 	}
-	return d.state(ctx, r, env)
+	return rd.state(ctx, r, env)
 }
 
 // viewsOf returns the views of a table that an environment holds.
-func (d desk) viewsOf(ctx context.Context, tableID string, env policy.Environment) ([]state, error) {
-	all, err := on(d.q).listRecords(ctx, d.workspaceID)
+func (rd reader) viewsOf(ctx context.Context, tableID string, env policy.Environment) ([]state, error) {
+	all, err := rd.all(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (d desk) viewsOf(ctx context.Context, tableID string, env policy.Environmen
 		if !r.Kind.isView() {
 			continue
 		}
-		s, err := d.stateToReplace(ctx, r, env) // a damaged view must not hold up its table
+		s, err := rd.stateToReplace(ctx, r, env) // a damaged view must not hold up its table
 		if err != nil {
 			return nil, err
 		}
@@ -130,8 +130,9 @@ func (d desk) viewsOf(ctx context.Context, tableID string, env policy.Environmen
 
 // breakage returns a warning for each view that a change to its table breaks: at once or, for a draft, once it is published.
 // It passes over the views that are among the changes made together with it.
-func (d desk) breakage(ctx context.Context, c change, together []change) ([]string, error) {
-	if c.Record.Kind != Table || c.Content.Absent() || !c.after.Absent() && sameColumns(c.Content.Grid, c.after.Grid) {
+func (rd reader) breakage(ctx context.Context, c change, together []change) ([]string, error) {
+	keepsColumns := !c.after.Absent() && sameColumns(c.Content.Grid, c.after.Grid)
+	if c.Record.Kind != Table || c.Content.Absent() || keepsColumns {
 		return nil, nil
 	}
 	environments := []policy.Environment{c.Environment}
@@ -144,10 +145,10 @@ func (d desk) breakage(ctx context.Context, c change, together []change) ([]stri
 		passed[other.Record.ID] = true
 	}
 	for _, env := range environments {
-		if slices.Contains(d.closed, env) {
+		if slices.Contains(rd.closed, env) {
 			continue
 		}
-		views, err := d.viewsOf(ctx, c.Record.ID, env)
+		views, err := rd.viewsOf(ctx, c.Record.ID, env)
 		if err != nil {
 			return nil, err
 		}
@@ -190,16 +191,19 @@ func (c change) warnOf(view state) string {
 }
 
 // warnOfBreakage adds to a change's difference the views that it breaks.
-func (d desk) warnOfBreakage(ctx context.Context, diff *Difference, c change, together ...change) error {
-	warnings, err := d.breakage(ctx, c, together)
+func (rd reader) warnOfBreakage(ctx context.Context, diff *Difference, c change, together ...change) error {
+	warnings, err := rd.breakage(ctx, c, together)
+	if err != nil {
+		return err
+	}
 	diff.Warnings = slices.Concat(diff.Warnings, warnings)
-	return err
+	return nil
 }
 
 // explainView says what a view will show once it is published, since that depends on its table as much as on itself.
-func (d desk) explainView(ctx context.Context, c change, together []change) error {
+func (rd reader) explainView(ctx context.Context, c change, together []change) error {
 	v, to := c.after.View, c.Environment
-	table, err := d.tableOf(ctx, v, to)
+	table, err := rd.tableOf(ctx, v, to)
 	if err != nil {
 		return err
 	}
@@ -218,13 +222,14 @@ func (d desk) explainView(ctx context.Context, c change, together []change) erro
 	case !v.fits(table.Content):
 		warn("Its table %s lacks a column that it needs in %s, so it shows nothing there.", name, to)
 	case behind && i < 0:
-		warn("Its table %s has changes that are not published to %s. It shows the older rows until you publish that table too.", name, to)
-	case i >= 0 && !together[i].idle():
+		warn("Its table %s has changes that are not published to %s. "+
+			"It shows the older rows until you publish that table too.", name, to)
+	case i >= 0 && !together[i].changesNothing():
 		c.plan.Facts = append(c.plan.Facts, fmt.Sprintf("It will show the rows of %s that are published with it.", name))
 	default:
 		return nil
 	}
-	if c.idle() {
+	if c.changesNothing() {
 		c.plan.Facts[0] = "Its own settings have not changed."
 	}
 	return nil

@@ -1,8 +1,8 @@
 package record
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,43 +12,70 @@ import (
 	"remit/internal/storage/store"
 )
 
-// reach returns all that a record's link, or a guest's, opens.
-func (rs *Records) reach(ctx context.Context, key string) (d desk, open []state, err error) {
-	d.q, key = rs.db.Read, text.Storable(key)
-	g, err := on(d.q).guestBySecret(ctx, hash(key))
+// holderOf returns whoever holds a link: a guest, or for a record's own link a stand-in who is invited to that record.
+func (rs *Records) holderOf(ctx context.Context, key string) (Guest, error) {
+	g, err := on(rs.db.Read).guestBySecret(ctx, hash(key))
 	if store.Missing(err) {
-		var r Record
-		r, err = on(d.q).recordByLink(ctx, key)
-		g = Guest{WorkspaceID: r.WorkspaceID, Records: IDs{r.ID}, Environment: policy.Preview}
-		if r.LiveLink == key {
-			g.Environment = policy.Live
-		}
-	} else if err == nil {
-		if err = g.vouch(ctx, d.q); err != nil || g.State() != "active" {
-			return d, nil, cmp.Or[error](err, errNoLink)
-		}
+		return rs.visitorOf(ctx, key)
 	}
+	if err != nil {
+		return Guest{}, fmt.Errorf("looking up the link's guest: %w", err)
+	}
+	if err := g.checkInviter(ctx, rs.db.Read); err != nil {
+		return Guest{}, err
+	}
+	if g.State() != "active" {
+		return Guest{}, errNoLink
+	}
+	return g, nil
+}
+
+func (rs *Records) visitorOf(ctx context.Context, key string) (Guest, error) {
+	r, err := on(rs.db.Read).recordByLink(ctx, key)
 	if store.Missing(err) {
-		return d, nil, errNoLink
+		return Guest{}, errNoLink
 	}
-	d.workspaceID = g.WorkspaceID
-	d.closed = []policy.Environment{policy.Dev}
+	if err != nil {
+		return Guest{}, fmt.Errorf("looking up the link's record: %w", err)
+	}
+	g := Guest{WorkspaceID: r.WorkspaceID, Records: IDs{r.ID}, Environment: policy.Preview}
+	if r.LiveLink == key {
+		g.Environment = policy.Live
+	}
+	return g, nil
+}
+
+// behindLink returns all that a record's link, or a guest's, opens. Nothing of it tells of the draft.
+func (rs *Records) behindLink(ctx context.Context, key string) (reader, []state, error) {
+	g, err := rs.holderOf(ctx, text.Storable(key))
+	if err != nil {
+		return reader{}, nil, err
+	}
+	rd := reader{q: rs.db.Read, workspaceID: g.WorkspaceID, closed: []policy.Environment{policy.Dev}}
+
+	var open []state
 	for _, id := range g.Records {
-		r, failure := on(d.q).getRecord(ctx, id)
-		if failure == nil && r.In(g.Environment) {
-			var s state
-			s, failure = d.state(ctx, r, g.Environment)
-			s.Record = Record{ID: r.ID, Kind: r.Kind, Name: s.Content.Name} // and nothing of the draft
-			open = append(open, s)
+		r, err := on(rd.q).getRecord(ctx, id)
+		if store.Missing(err) {
+			continue
 		}
-		if !store.Missing(failure) {
-			err = cmp.Or(err, failure)
+		if err != nil {
+			return reader{}, nil, fmt.Errorf("reading record %s: %w", id, err)
 		}
+		if !r.In(g.Environment) {
+			continue
+		}
+		s, err := rd.state(ctx, r, g.Environment)
+		if err != nil {
+			return reader{}, nil, err
+		}
+		s.Record = Record{ID: r.ID, Kind: r.Kind, Name: s.Content.Name}
+		open = append(open, s)
 	}
-	if err == nil && len(open) == 0 {
-		err = errNoLink
+	if len(open) == 0 {
+		return reader{}, nil, errNoLink
 	}
-	return d, open, err
+	return rd, open, nil
 }
 
 // A Visit is what someone with a link is shown.
@@ -59,34 +86,53 @@ type Visit struct {
 }
 
 // Visit returns the record with that id among those that a link opens, or else the first.
-func (rs *Records) Visit(ctx context.Context, key, id string, q Query) (v Visit, err error) {
-	d, open, err := rs.reach(ctx, key)
-	i := slices.IndexFunc(open, func(s state) bool { return id == "" || s.Record.ID == id })
-	if err != nil || i < 0 {
-		return v, cmp.Or[error](err, errNoLink)
+func (rs *Records) Visit(ctx context.Context, key, id string, q Query) (Visit, error) {
+	rd, open, err := rs.behindLink(ctx, key)
+	if err != nil {
+		return Visit{}, err
 	}
+	i := slices.IndexFunc(open, func(s state) bool { return id == "" || s.Record.ID == id })
+	if i < 0 {
+		return Visit{}, errNoLink
+	}
+	shown, err := rd.shown(ctx, open[i], q)
+	if err != nil {
+		return Visit{}, err
+	}
+	v := Visit{Shown: shown}
 	for _, s := range open {
 		v.All = append(v.All, s.Record)
 	}
-	v.Shown, err = d.shown(ctx, open[i], q)
-	return v, err
+	return v, nil
 }
 
 // VisitImage returns a picture of the workspace that a document behind the link shows.
 func (rs *Records) VisitImage(ctx context.Context, key, id string) (Image, error) {
-	d, open, err := rs.reach(ctx, key)
-	if err != nil || !slices.ContainsFunc(open, func(s state) bool { return strings.Contains(s.Content.Text, imagePrefix+id) }) {
-		return Image{}, cmp.Or[error](err, errNoLink)
+	rd, open, err := rs.behindLink(ctx, key)
+	if err != nil {
+		return Image{}, err
 	}
-	image, err := on(d.q).getImage(ctx, text.Storable(id))
-	if err == nil {
-		_, err = d.find(ctx, image.RecordID)
+	showsIt := func(s state) bool { return strings.Contains(s.Content.Text, imagePrefix+id) }
+	if !slices.ContainsFunc(open, showsIt) {
+		return Image{}, errNoLink
 	}
-	if store.Missing(err) || fault.Is(err, "not_found") {
+
+	image, err := on(rd.q).getImage(ctx, text.Storable(id))
+	if store.Missing(err) {
+		return Image{}, errNoLink
+	}
+	if err != nil {
+		return Image{}, fmt.Errorf("reading the picture: %w", err)
+	}
+	_, err = rd.find(ctx, image.RecordID)
+	if fault.Is(err, "not_found") { // it is another workspace's
 		return Image{}, errNoLink
 	}
 	if err != nil {
 		return Image{}, err
 	}
-	return image, image.check()
+	if err := image.check(); err != nil {
+		return Image{}, err
+	}
+	return image, nil
 }

@@ -1,5 +1,8 @@
 // Package sheet reads CSV, TSV and XLSX files as people save them, and knows the types of a table's cells.
 // What could be read in two ways is an error that names the option which settles it.
+//
+// [Open] reads a file twice. It finds the header (header.go), and tries every type and reading on every value
+// (guess.go) before it decides on them (decide.go). [Sheet.Rows] then yields the cells in their stored spelling.
 package sheet
 
 import (
@@ -102,13 +105,15 @@ func (c Column) Parse(typed string) (string, error) {
 	if first == "" && second == "" {
 		return "", c.refuse(typed)
 	}
-	if ways := distinct(values[:]); len(ways) > 1 && (c.Type == Date || strings.Contains(typed, ",")) {
+	isDoubtful := c.Type == Date || strings.Contains(typed, ",")
+	if ways := distinct(values[:]); len(ways) > 1 && isDoubtful {
 		return "", fmt.Errorf("%s could be %s; write it in one of those ways", quote(typed), strings.Join(ways, " or "))
 	}
 	return cmp.Or(first, second), nil
 }
 
-// readAll returns a value in each reading, or "" in one that refuses it. Before a month's name stands the day, unless an option says otherwise.
+// readAll returns a value in each reading, or "" in one that refuses it. A number before a month's name is the day,
+// unless an option says otherwise.
 func (c Column) readAll(s string) (values [readings]string) {
 	for r := range readings {
 		values[r], _ = c.read(s, r)
@@ -155,8 +160,15 @@ var truths = map[string]string{
 }
 
 func (c Column) refuse(s string) error {
-	want := map[Type]string{Number: "a number, such as 1234.5", Date: "a date, such as 2026-03-31", YesNo: "yes or no"}[c.Type]
-	if c.Type == Choice {
+	var want string
+	switch c.Type {
+	case Number:
+		want = "a number, such as 1234.5"
+	case Date:
+		want = "a date, such as 2026-03-31"
+	case YesNo:
+		want = "yes or no"
+	case Choice:
 		want = "one of " + text.Shorten(strings.Join(c.Choices, ", "), 200)
 	}
 	return fmt.Errorf("%s is not %s", quote(s), want)

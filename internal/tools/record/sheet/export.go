@@ -21,7 +21,8 @@ func looksTyped(s string) (typed, respelt bool) {
 	for _, t := range guessed {
 		for _, value := range (Column{Type: t}).readAll(s) {
 			if value != "" && (t != YesNo || len(s) > 1) { // a lone y is not taken for yes
-				typed, respelt = true, respelt || value != s
+				typed = true
+				respelt = respelt || value != s
 			}
 		}
 	}
@@ -37,11 +38,13 @@ const (
 	ifTyped            // one of the first rows would be taken for the header
 )
 
+// guard puts an apostrophe before a text that needs one.
 func (c caution) guard(s string) string {
 	needed := looksLikeFormula(s)
-	if hasOne := strings.HasPrefix(s, "'"); !needed && (c != noneNeeded || hasOne) {
+	hasApostrophe := strings.HasPrefix(s, "'")
+	if !needed && (c != noneNeeded || hasApostrophe) {
 		typed, respelt := looksTyped(s)
-		needed = respelt || typed && (c == ifTyped || hasOne)
+		needed = respelt || (typed && (c == ifTyped || hasApostrophe))
 	}
 	if needed {
 		return "'" + s
@@ -67,65 +70,80 @@ func Write(w io.Writer, columns []Column, rows func(yield func(cells []string) e
 	if err != nil {
 		return err
 	}
-	out, names := bufio.NewWriter(w), make([]string, len(columns))
-	write := func(cells []string, isRow bool) error {
-		var text []byte
-		for i, cell := range cells {
-			if !isRow {
-				cell = noneNeeded.guard(cell)
-			} else if columns[i].Type != Number {
-				cell = cautions[i].guard(cell)
-			}
-			if strings.ContainsAny(cell, ",;|\t\"\r\n") { // any separator, so that only the comma fits
-				cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
-			}
-			if i > 0 {
-				text = append(text, ',')
-			}
-			text = append(text, cell...)
-		}
-		_, err := out.Write(append(text, '\n'))
-		return err
-	}
+	out := bufio.NewWriter(w)
+	fields := make([]string, len(columns))
 	for i, c := range columns {
-		names[i] = c.Name
+		fields[i] = noneNeeded.guard(c.Name)
 	}
-	if err := write(names, false); err != nil {
+	if err := writeLine(out, fields); err != nil {
 		return err
 	}
-	if err := rows(func(cells []string) error { return write(cells[:len(columns)], true) }); err != nil {
+
+	err = rows(func(cells []string) error {
+		for i, c := range columns {
+			fields[i] = cells[i]
+			if c.Type != Number {
+				fields[i] = cautions[i].guard(cells[i])
+			}
+		}
+		return writeLine(out, fields)
+	})
+	if err != nil {
 		return err
 	}
 	return out.Flush()
 }
 
+// writeLine quotes a cell that holds any separator, so that only the comma fits when the file is read.
+func writeLine(w io.Writer, cells []string) error {
+	var text []byte
+	for i, cell := range cells {
+		if strings.ContainsAny(cell, ",;|\t\"\r\n") {
+			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		}
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(text, cell...)
+	}
+	_, err := w.Write(append(text, '\n'))
+	return err
+}
+
 // cautionsFor guesses types as an import would, for as many rows as it takes to see that text stays text.
 func cautionsFor(columns []Column, rows func(yield func(cells []string) error) error) ([]caution, error) {
-	s, open, line := Sheet{header: 1}, make([]bool, len(columns)), 1
 	isText := func(i int) bool { return !slices.Contains(guessed, columns[i].Type) }
+	s := Sheet{header: 1}
+	mayBeMistaken := make([]bool, len(columns)) // a column of text that another type still fits
 	for i := range columns {
-		s.guesses, open[i] = append(s.guesses, newGuess(i, "", nil, nil)), isText(i)
+		s.guesses = append(s.guesses, newGuess(i, "", nil, nil))
+		mayBeMistaken[i] = isText(i)
 	}
+
+	line := s.header
 	err := rows(func(cells []string) error {
 		line++
 		for i, g := range s.guesses {
-			if cells[i] != "" && (open[i] || line < sampleLines) {
+			if cells[i] != "" && (mayBeMistaken[i] || line < sampleLines) {
 				g.see(line, cells[i], "")
-				open[i] = open[i] && g.winner() != nil
+				mayBeMistaken[i] = mayBeMistaken[i] && g.winner() != nil
 			}
 		}
-		return stopIf(line >= sampleLines && !slices.Contains(open, true))
+		return stopIf(line >= sampleLines && !slices.Contains(mayBeMistaken, true))
 	})
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil, err
 	}
-	_, late := s.laterHeader()
+
+	_, typedBelow := s.laterHeader()
 	hasTypes := slices.ContainsFunc(s.guesses, func(g *guess) bool { return !isText(g.place) && g.values > 0 })
 	cautions := make([]caution, len(columns))
 	for i, g := range s.guesses {
-		if code, _ := g.codes.doubt(); late > 1 && !hasTypes {
+		code, _ := g.codes.doubt()
+		switch {
+		case typedBelow > 1 && !hasTypes:
 			cautions[i] = ifTyped
-		} else if open[i] && code.line == 0 {
+		case mayBeMistaken[i] && code.line == 0:
 			cautions[i] = ifRespelt
 		}
 	}

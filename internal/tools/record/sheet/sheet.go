@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,8 @@ func (l *line) put(column int, value string, t Type) {
 	for len(l.types) < column {
 		l.types = append(l.types, "")
 	}
-	l.cells[column-1], l.types[column-1] = value, t
+	l.cells[column-1] = value
+	l.types[column-1] = t
 }
 
 func (l line) typeAt(place int) Type {
@@ -93,30 +95,36 @@ type Sheet struct {
 }
 
 // Open works out a file's layout and types. A column that is among the known ones keeps that type, and every value must fit it.
-func Open(ctx context.Context, file *io.SectionReader, o Options, known []Column) (_ *Sheet, err error) {
+func Open(ctx context.Context, file *io.SectionReader, o Options, known []Column) (*Sheet, error) {
 	if file.Size() > MaxBytes {
 		return nil, ErrTooLarge
 	}
-	s, start := new(Sheet), make([]byte, 4)
-	_, _ = file.ReadAt(start, 0) // a shorter file is text
-	switch string(start) {
-	case "PK\x03\x04":
-		s.format, err = openWorkbook(file, o)
-	case "\xd0\xcf\x11\xe0":
-		err = fault.Invalid("the file is an old .xls workbook, or has a password").WithHint("Save it as XLSX or CSV, without a password.")
-	default:
-		s.format, err = openDelimited(file, o)
-	}
+	f, err := openFormat(file, o)
 	if err != nil {
 		return nil, err
 	}
-	if err = s.findHeader(o.Header); err == nil {
-		err = s.survey(ctx, o, known)
+	s := &Sheet{format: f}
+	if err := s.findHeader(o.Header); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	if err := s.survey(ctx, o, known); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// openFormat goes by a file's first bytes, and not by its name.
+func openFormat(file *io.SectionReader, o Options) (format, error) {
+	start := make([]byte, 4)
+	_, _ = file.ReadAt(start, 0) // a shorter file is text
+	switch string(start) {
+	case "PK\x03\x04":
+		return openWorkbook(file, o)
+	case "\xd0\xcf\x11\xe0":
+		return nil, fault.Invalid("the file is an old .xls workbook, or has a password").
+			WithHint("Save it as XLSX or CSV, without a password.")
+	}
+	return openDelimited(file, o)
 }
 
 func (s *Sheet) note(format string, args ...any) {
@@ -158,68 +166,75 @@ func (s *Sheet) data(ctx context.Context, yield func(line) error) (repeats int, 
 	return repeats, err
 }
 
-// survey reads every line once.
+// A survey is what one pass over the rows has found besides the columns' types.
+type survey struct {
+	named      int // how many columns the header names
+	size       int // of all cells together
+	short      int // lines with fewer cells
+	firstShort int
+	totals     totals
+}
+
+// survey reads every line once, and decides on the columns.
 func (s *Sheet) survey(ctx context.Context, o Options, known []Column) error {
 	if filledIn(s.heading) > MaxColumns {
 		return fault.TooLarge("a table holds at most %d columns", MaxColumns)
 	}
-	book, isWorkbook := s.format.(*workbook)
-	named := len(s.heading)
-	for s.header > 0 && s.heading[named-1] == "" {
-		named--
+	found := survey{named: len(s.heading)}
+	for s.header > 0 && s.heading[found.named-1] == "" {
+		found.named--
 	}
-	for place, name := range s.heading[:named] {
+	for place, name := range s.heading[:found.named] {
 		s.guesses = append(s.guesses, newGuess(place, name, known, o.Text))
 	}
-	short := 0
-	firstShort := 0
-	size := 0
-	sums := new(totals)
-	repeats, err := s.data(ctx, func(l line) error {
-		line, cells := l.number, l.cells
-		s.Count++
-		if s.Count > MaxRows {
-			return ErrTooLong
-		}
-		if len(cells) > named && filledIn(cells[named:]) > 0 {
-			return fault.Invalid("line %d has more cells than the %d that line %d names", line, named, max(s.header, 1)).
-				WithHint("Name every column, and put a cell that holds the separator in quotation marks. If another line names the columns, set the option “header”. For a file of one column, set the separator to none.")
-		}
-		if len(cells) < named && !isWorkbook {
-			short++
-			if short == 1 {
-				firstShort = line
-			}
-		}
-		sums.see(l, named)
-		for i, cell := range cells[:min(len(cells), named)] {
-			if len(cell) > maxCell {
-				return fault.TooLarge("a cell in line %d holds more than %d KiB", line, maxCell>>10)
-			}
-			size += len(cell)
-			if size > 2*MaxBytes { // a workbook can repeat one long text in every cell
-				return fault.TooLarge("the cells hold more than %d MiB together", 2*MaxBytes>>20)
-			}
-			s.guesses[i].see(line, cell, l.typeAt(i))
-		}
-		return nil
-	})
+
+	repeats, err := s.data(ctx, func(l line) error { return s.see(l, &found) })
 	if err != nil {
 		return err
 	}
 	if repeats > 0 {
 		s.note("The header comes again in %s, left out.", text.Count(repeats, "line"))
 	}
-	if short > 0 {
-		s.note("Cells are missing at the end of %s, first in line %d. They stay empty.", text.Count(short, "line"), firstShort)
-	}
-	if isWorkbook {
+	if book, isWorkbook := s.format.(*workbook); isWorkbook { // it saves no empty cells, so its lines are often short
 		book.tell(s)
+	} else if found.short > 0 {
+		s.note("Cells are missing at the end of %s, first in line %d. They stay empty.", text.Count(found.short, "line"), found.firstShort)
 	}
+
 	if err := s.settle(o); err != nil {
 		return err
 	}
-	sums.tell(s)
+	found.totals.tell(s)
+	return nil
+}
+
+// see checks one row against the limits, and shows its cells to the guesses.
+func (s *Sheet) see(l line, found *survey) error {
+	s.Count++
+	if s.Count > MaxRows {
+		return ErrTooLong
+	}
+	if len(l.cells) > found.named && filledIn(l.cells[found.named:]) > 0 {
+		return fault.Invalid("line %d has more cells than the %d that line %d names", l.number, found.named, max(s.header, 1)).
+			WithHint("Name every column, and put a cell that holds the separator in quotation marks. " +
+				"If another line names the columns, set the option “header”. For a file of one column, set the separator to none.")
+	}
+	if len(l.cells) < found.named {
+		found.short++
+		found.firstShort = cmp.Or(found.firstShort, l.number)
+	}
+	found.totals.see(l, found.named)
+
+	for i, cell := range l.cells[:min(len(l.cells), found.named)] {
+		if len(cell) > maxCell {
+			return fault.TooLarge("a cell in line %d holds more than %d KiB", l.number, maxCell>>10)
+		}
+		found.size += len(cell)
+		if found.size > 2*MaxBytes { // a workbook can repeat one long text in every cell
+			return fault.TooLarge("the cells hold more than %d MiB together", 2*MaxBytes>>20)
+		}
+		s.guesses[i].see(l.number, cell, l.typeAt(i))
+	}
 	return nil
 }
 
@@ -227,22 +242,30 @@ func (s *Sheet) survey(ctx context.Context, o Options, known []Column) error {
 func (s *Sheet) Rows(ctx context.Context, yield func(line int, cells []string) error) error {
 	row := make([]string, len(s.guesses))
 	_, err := s.data(ctx, func(l line) error {
-		line, cells := l.number, l.cells
 		for i, g := range s.guesses {
-			ok := true
-			row[i] = ""
-			if g.place < len(cells) && cells[g.place] != "" {
-				r := g.reading
-				if l.typeAt(g.place) == Number {
-					r = pointOrDay
-				}
-				row[i], ok = g.column.read(cells[g.place], r)
+			value, err := g.cellOf(l)
+			if err != nil {
+				return err
 			}
-			if !ok {
-				return fault.Invalid("line %d, column %s: %v", line, quote(g.column.Name), g.column.refuse(cells[g.place]))
-			}
+			row[i] = value
 		}
-		return yield(line, row)
+		return yield(l.number, row)
 	})
 	return err
+}
+
+// cellOf returns the column's cell of a line in its stored spelling.
+func (g *guess) cellOf(l line) (string, error) {
+	if g.place >= len(l.cells) || l.cells[g.place] == "" {
+		return "", nil
+	}
+	r := g.reading
+	if l.typeAt(g.place) == Number {
+		r = pointOrDay
+	}
+	value, ok := g.column.read(l.cells[g.place], r)
+	if !ok {
+		return "", fault.Invalid("line %d, column %s: %v", l.number, quote(g.column.Name), g.column.refuse(l.cells[g.place]))
+	}
+	return value, nil
 }

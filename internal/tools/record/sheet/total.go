@@ -21,7 +21,8 @@ func (s *sum) add(line int, number string) {
 	if s.count > 1 && f != 0 && math.Abs(f-s.total) < min(0.011, math.Abs(f)/1000) {
 		s.matched = line
 	}
-	s.total, s.count = s.total+f, s.count+1
+	s.total += f
+	s.count++
 }
 
 var totalWords = strings.Fields(`total totals subtotal sub-total sum summe zwischensumme endsumme gesamtsumme gesamt insgesamt gesamtbetrag
@@ -53,20 +54,24 @@ func (t *totals) see(l line, width int) {
 	}
 	i := slices.IndexFunc(l.cells, func(cell string) bool { return cell != "" && !digits(cell) })
 	if i >= 0 && isTotalLabel(l.cells[i]) {
-		t.labelled, t.labels = sighting{l.number, strings.Clone(l.cells[i])}, t.labels+1
+		t.labelled = sighting{l.number, strings.Clone(l.cells[i])}
+		t.labels++
 	}
 }
 
 func (t *totals) tell(s *Sheet) {
 	if t.labels > 1 {
-		s.note("%d lines have a label such as %s in line %d. If they are totals, delete those rows.", t.labels, quote(t.labelled.value), t.labelled.line)
+		s.note("%d lines have a label such as %s in line %d. If they are totals, delete those rows.",
+			t.labels, quote(t.labelled.value), t.labelled.line)
 	} else if t.labels == 1 {
 		s.note("Line %d has the label %s. If it is a total, delete that row.", t.labelled.line, quote(t.labelled.value))
 	}
 	for _, g := range s.guesses {
-		// 1, 2, 3 alone is no sign of a total.
-		if sum := g.sums[g.reading]; sum.matched > 0 && sum.matched != t.labelled.line && (sum.count > 3 || sum.matched == t.gappy) {
-			s.note("In line %d, %s holds the sum of the numbers above. If it is a total, delete that row.", sum.matched, quote(g.column.Name))
+		sum := g.sums[g.reading]
+		isTelling := sum.count > 3 || sum.matched == t.gappy // 1, 2, 3 alone is no sign of a total
+		if sum.matched > 0 && sum.matched != t.labelled.line && isTelling {
+			s.note("In line %d, %s holds the sum of the numbers above. If it is a total, delete that row.",
+				sum.matched, quote(g.column.Name))
 			return
 		}
 	}

@@ -34,22 +34,8 @@ func number(s string, r reading) (string, bool) {
 	if strings.ContainsFunc(s, func(r rune) bool { return r > 127 }) {
 		s = otherMarks.Replace(width.Fold.String(s))
 	}
-	sign, plus := "", false
-	switch last := len(s) - 1; {
-	case last < 1:
-	case s[0] == '-':
-		sign, s = "-", s[1:]
-	case s[0] == '+':
-		plus, s = true, s[1:]
-	case s[last] == '-':
-		sign, s = "-", s[:last]
-	case s[0] == '(' && s[last] == ')':
-		sign, s = "-", s[1:last]
-	}
-	exponent := ""
-	if i := strings.IndexAny(s, "eE"); i > 0 && len(s)-i > 2 && len(s)-i < 6 && (s[i+1] == '+' || s[i+1] == '-') && digits(s[i+2:]) {
-		s, exponent = s[:i], s[i:]
-	}
+	sign, s := cutSign(s)
+	s, exponent := cutExponentOff(s)
 	mark, grouping := ".", ", '"
 	if r == commaOrMonth {
 		mark, grouping = ",", ". '"
@@ -59,33 +45,76 @@ func number(s string, r reading) (string, bool) {
 		whole = "0"
 	}
 	whole = ungroup(whole, grouping)
-	if !digits(whole) || hasMark && !digits(fraction) || len(whole) > 1 && whole[0] == '0' || len(whole) > maxDigits || plus && !hasMark && len(whole) >= phoneDigits {
+
+	isWellFormed := digits(whole) && (!hasMark || digits(fraction))
+	isPhone := sign == "+" && !hasMark && len(whole) >= phoneDigits
+	if !isWellFormed || isPhone || isCode(whole) {
 		return "", false
 	}
+	sign = strings.TrimPrefix(sign, "+")
 	if exponent != "" {
-		power, _ := strconv.Atoi(exponent[1:]) // its digits are checked
-		if power >= cutExponent && power > len(fraction) || len(strings.Trim(whole+fraction, "0")) > maxDigits {
-			return "", false
-		}
+		return withExponent(sign, whole, fraction, exponent)
 	}
+
 	fraction = strings.TrimRight(fraction, "0")
-	if fraction != "" {
-		whole += "." + fraction
-	}
-	if exponent != "" {
-		plain, ok := Plain(sign + whole + exponent)
-		if !ok {
-			return "", false
-		}
-		return number(plain, pointOrDay)
-	}
-	if len(fraction) > maxPlaces {
+	switch {
+	case len(fraction) > maxPlaces:
 		return "", false
-	}
-	if whole == "0" {
+	case fraction != "":
+		return sign + whole + "." + fraction, true
+	case whole == "0":
 		return whole, true
 	}
 	return sign + whole, true
+}
+
+// isCode reports whether some digits would lose something as a number: a leading zero, or their end.
+func isCode(whole string) bool {
+	return (len(whole) > 1 && whole[0] == '0') || len(whole) > maxDigits
+}
+
+// cutSign also knows how accountants write a negative number: 12- and (12).
+func cutSign(s string) (sign, rest string) {
+	switch last := len(s) - 1; {
+	case last < 1:
+	case s[0] == '-' || s[0] == '+':
+		return s[:1], s[1:]
+	case s[last] == '-':
+		return "-", s[:last]
+	case s[0] == '(' && s[last] == ')':
+		return "-", s[1:last]
+	}
+	return "", s
+}
+
+// cutExponentOff takes off an ending such as e+12, which has a sign and up to three digits.
+func cutExponentOff(s string) (rest, exponent string) {
+	i := strings.IndexAny(s, "eE")
+	if i <= 0 || len(s)-i < len("e+1") || len(s)-i > len("e+123") {
+		return s, ""
+	}
+	hasSign := s[i+1] == '+' || s[i+1] == '-'
+	if !hasSign || !digits(s[i+2:]) {
+		return s, ""
+	}
+	return s[:i], s[i:]
+}
+
+// withExponent writes a number out. It refuses one from which a spreadsheet may have cut digits.
+func withExponent(sign, whole, fraction, exponent string) (string, bool) {
+	power, _ := strconv.Atoi(exponent[1:]) // its digits are checked
+	mayBeCut := power >= cutExponent && power > len(fraction)
+	if mayBeCut || len(strings.Trim(whole+fraction, "0")) > maxDigits {
+		return "", false
+	}
+	if fraction := strings.TrimRight(fraction, "0"); fraction != "" {
+		whole += "." + fraction
+	}
+	plain, ok := Plain(sign + whole + exponent)
+	if !ok {
+		return "", false
+	}
+	return number(plain, pointOrDay)
 }
 
 // ungroup takes the marks out of 1,234,567 or 12,34,567, and leaves anything else.
@@ -135,7 +164,8 @@ func date(s string, r reading) (string, bool) {
 	}
 	families := [][]string{byReading[r], inAnyOrder}
 	if hasLetters(s) {
-		s, families = ordinal.ReplaceAllString(s, "$1"), [][]string{withNames}
+		s = ordinal.ReplaceAllString(s, "$1")
+		families = [][]string{withNames}
 		if r == yearFirst {
 			families = [][]string{yearThenName, withNames}
 		}

@@ -17,7 +17,8 @@ import (
 // maxUnpacked bounds what a workbook may unpack to.
 const maxUnpacked = 1 << 30
 
-var errNoWorkbook = fault.Invalid("the file is not an XLSX workbook that can be read: it is damaged, of another format, or unpacks to more than 1 GiB").WithHint("Save it again as XLSX or CSV.")
+var errNoWorkbook = fault.Invalid("the file is not an XLSX workbook that can be read: " +
+	"it is damaged, of another format, or unpacks to more than 1 GiB").WithHint("Save it again as XLSX or CSV.")
 
 // workbook is one sheet of an XLSX file. It streams the sheet's XML itself, since
 // excelize's rows do not tell a number from text, nor a formula from an empty cell.
@@ -53,7 +54,8 @@ func openWorkbook(file *io.SectionReader, o Options) (*workbook, error) {
 	if err != nil {
 		return nil, errNoWorkbook
 	}
-	w, size := &workbook{parts: map[string]*zip.File{}}, uint64(0)
+	w := &workbook{parts: map[string]*zip.File{}}
+	var size uint64
 	for _, f := range archive.File {
 		size += min(f.UncompressedSize64, maxUnpacked+1)
 		if size > maxUnpacked {
@@ -68,7 +70,10 @@ func openWorkbook(file *io.SectionReader, o Options) (*workbook, error) {
 	if err := w.choose(tabs, o.Sheet); err != nil {
 		return nil, err
 	}
-	return w, w.readMerges()
+	if err := w.readMerges(); err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
 // each calls visit at the start of every element of a part that visit has not itself decoded.
@@ -82,11 +87,13 @@ func (w *workbook) each(part string, visit func(*xml.Decoder, *xml.StartElement)
 		return errNoWorkbook
 	}
 	defer r.Close()
-	for d := xml.NewDecoder(r); ; {
+	d := xml.NewDecoder(r)
+	for {
 		token, err := d.Token()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return errNoWorkbook
 		}
 		if start, ok := token.(xml.StartElement); ok {
@@ -106,21 +113,27 @@ func decode[T any](w *workbook, part string) (into T, err error) {
 func (w *workbook) relations(part string) ([]relation, error) {
 	dir, name := path.Split(part)
 	list, err := decode[struct{ Relationship []relation }](w, dir+"_rels/"+name+".rels")
+	if err != nil {
+		return nil, err
+	}
 	for i, r := range list.Relationship {
 		if !path.IsAbs(r.Target) {
 			r.Target = path.Join(dir, r.Target)
 		}
 		list.Relationship[i] = relation{r.ID, path.Base(r.Type), strings.TrimPrefix(r.Target, "/")}
 	}
-	return list.Relationship, err
+	return list.Relationship, nil
 }
 
 // readBook reads what all sheets share, and lists them.
 func (w *workbook) readBook() ([]tab, error) {
 	roots, err := w.relations("")
+	if err != nil {
+		return nil, err
+	}
 	main := slices.IndexFunc(roots, func(r relation) bool { return r.Type == "officeDocument" })
 	if main < 0 {
-		return nil, cmp.Or[error](err, errNoWorkbook)
+		return nil, errNoWorkbook
 	}
 	type settings struct {
 		From1904 string `xml:"date1904,attr"`
@@ -134,18 +147,30 @@ func (w *workbook) readBook() ([]tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.from1904, w.stale = isOn(book.Dates.From1904), isOn(book.Formulas.Stale)
+	w.from1904 = isOn(book.Dates.From1904)
+	w.stale = isOn(book.Formulas.Stale)
+
 	related, err := w.relations(roots[main].Target)
+	if err != nil {
+		return nil, err
+	}
 	byID, byType := map[string]string{}, map[string]string{}
 	for _, r := range related {
 		if w.parts[strings.ToLower(r.Target)] != nil {
-			byID[r.ID], byType[r.Type] = r.Target, r.Target
+			byID[r.ID] = r.Target
+			byType[r.Type] = r.Target
 		}
 	}
 	for i, t := range book.Tabs {
 		book.Tabs[i].part = byID[t.ID]
 	}
-	return book.Tabs, errors.Join(err, w.readStyles(byType["styles"]), w.readShared(byType["sharedStrings"]))
+	if err := w.readStyles(byType["styles"]); err != nil {
+		return nil, err
+	}
+	if err := w.readShared(byType["sharedStrings"]); err != nil {
+		return nil, err
+	}
+	return book.Tabs, nil
 }
 
 func (w *workbook) readShared(part string) error {
@@ -157,25 +182,32 @@ func (w *workbook) readShared(part string) error {
 			return nil
 		}
 		var item richText
-		err := d.DecodeElement(&item, start)
+		if err := d.DecodeElement(&item, start); err != nil {
+			return err
+		}
 		w.shared = append(w.shared, item.plain())
-		return err
+		return nil
 	})
 }
 
+// choose takes the sheet with that name or, without a name, the only visible one that holds anything.
 func (w *workbook) choose(tabs []tab, name string) error {
 	var filled []string
 	var last tab
 	seen := map[string]bool{}
-	for _, w.sheet = range tabs {
-		if name != "" && strings.EqualFold(w.sheet.Name, name) {
+	for _, t := range tabs {
+		w.sheet = t
+		if name != "" && strings.EqualFold(t.Name, name) {
 			return nil
 		}
-		if part := strings.ToLower(w.sheet.part); cmp.Or(w.sheet.State, "visible") == "visible" && !seen[part] {
-			seen[part] = true
-			if w.lines(func(l line) error { return stopIf(filledIn(l.cells) > 0) }) != nil { // one that cannot be read is not empty
-				filled, last = append(filled, w.sheet.Name), w.sheet
-			}
+		part := strings.ToLower(t.part)
+		if cmp.Or(t.State, "visible") != "visible" || seen[part] {
+			continue
+		}
+		seen[part] = true
+		if !w.isEmpty() {
+			filled = append(filled, t.Name)
+			last = t
 		}
 	}
 	names := text.Shorten(strings.Join(filled, ", "), 300)
@@ -189,4 +221,9 @@ func (w *workbook) choose(tabs []tab, name string) error {
 	}
 	w.sheet = last
 	return nil
+}
+
+// isEmpty is false also for a sheet that cannot be read.
+func (w *workbook) isEmpty() bool {
+	return w.lines(func(l line) error { return stopIf(filledIn(l.cells) > 0) }) == nil
 }

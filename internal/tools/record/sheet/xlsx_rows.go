@@ -18,12 +18,12 @@ const maxPlace = 5 * MaxColumns
 // A spot is a cell's column and row, from 1.
 type spot struct{ column, row int }
 
-func spotOf(name string) (at spot, err error) {
-	at.column, at.row, err = excelize.CellNameToCoordinates(name)
+func spotOf(name string) (spot, error) {
+	column, row, err := excelize.CellNameToCoordinates(name)
 	if err != nil {
-		return at, errNoWorkbook
+		return spot{}, errNoWorkbook
 	}
-	return at, nil
+	return spot{column: column, row: row}, nil
 }
 
 func (at spot) String() string {
@@ -78,12 +78,18 @@ func (w *workbook) readMerges() error {
 		}
 		from, to, isRange := strings.Cut(attribute(start, "ref"), ":")
 		first, err := spotOf(from)
-		if err != nil || !isRange {
+		if err != nil {
 			return err
 		}
+		if !isRange {
+			return nil
+		}
 		last, err := spotOf(to)
+		if err != nil {
+			return err
+		}
 		w.merged[first] = last.row
-		return err
+		return nil
 	})
 }
 
@@ -133,66 +139,91 @@ type span struct {
 }
 
 func (w *workbook) lines(yield func(line) error) error {
-	var l line
-	var at spot
-	spans := map[int]span{} // by column
-	flush := func() error {
-		if len(l.cells) == 0 {
-			return nil
-		}
-		for column, s := range spans {
-			if s.lastRow < l.number {
-				delete(spans, column)
-			} else {
-				l.put(column, s.value, s.typed)
-			}
-		}
-		return yield(l)
-	}
-	hidden := false
-	err := w.each(w.sheet.part, func(d *xml.Decoder, start *xml.StartElement) (err error) {
+	r := rowReader{workbook: w, yield: yield, spans: map[int]span{}}
+	err := w.each(w.sheet.part, func(d *xml.Decoder, start *xml.StartElement) error {
 		switch start.Name.Local {
 		case "row":
-			err = flush()
-			given, _ := strconv.Atoi(attribute(start, "r")) // without one, it is the next
-			at = spot{0, max(given, at.row+1)}
-			hidden = isOn(attribute(start, "hidden"))
-			l = line{at.row, l.cells[:0], l.types[:0]}
+			return r.startRow(start)
 		case "c":
-			var c savedCell
-			if d.DecodeElement(&c, start) != nil {
-				return errNoWorkbook
-			}
-			at.column++
-			if c.Name != "" {
-				named, err := spotOf(c.Name)
-				at.column = named.column
-				if err != nil {
-					return err
-				}
-			}
-			value, t, err := w.value(c, at)
-			if value == "" {
-				return err
-			}
-			if at.column > maxPlace {
-				return fault.TooLarge("cell %s has a value, and a table holds at most %d columns", at, MaxColumns)
-			}
-			l.put(at.column, value, t)
-			if hidden {
-				w.hiddenRow.first(at.row, "")
-			}
-			if last := w.merged[at]; last > at.row {
-				spans[at.column] = span{value, t, last}
-				w.mergedCell.first(at.row, at.String())
-			}
+			return r.readCell(d, start)
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return flush()
+	return r.flush()
+}
+
+// A rowReader gathers a sheet's cells into lines.
+type rowReader struct {
+	*workbook
+	yield  func(line) error
+	line   line
+	at     spot
+	hidden bool         // the row is
+	spans  map[int]span // by column
+}
+
+// flush yields the line that has been gathered, with the values of the cells that are merged into it from above.
+func (r *rowReader) flush() error {
+	if len(r.line.cells) == 0 {
+		return nil
+	}
+	for column, s := range r.spans {
+		if s.lastRow < r.line.number {
+			delete(r.spans, column)
+		} else {
+			r.line.put(column, s.value, s.typed)
+		}
+	}
+	return r.yield(r.line)
+}
+
+func (r *rowReader) startRow(start *xml.StartElement) error {
+	if err := r.flush(); err != nil {
+		return err
+	}
+	given, _ := strconv.Atoi(attribute(start, "r")) // without one, it is the next
+	r.at = spot{row: max(given, r.at.row+1)}
+	r.hidden = isOn(attribute(start, "hidden"))
+	r.line = line{number: r.at.row, cells: r.line.cells[:0], types: r.line.types[:0]}
+	return nil
+}
+
+func (r *rowReader) readCell(d *xml.Decoder, start *xml.StartElement) error {
+	var c savedCell
+	if err := d.DecodeElement(&c, start); err != nil {
+		return errNoWorkbook
+	}
+	r.at.column++
+	if c.Name != "" {
+		named, err := spotOf(c.Name)
+		if err != nil {
+			return err
+		}
+		r.at.column = named.column
+	}
+	value, t, err := r.value(c, r.at)
+	if err != nil {
+		return err
+	}
+	if value == "" {
+		return nil
+	}
+	if r.at.column > maxPlace {
+		return fault.TooLarge("cell %s has a value, and a table holds at most %d columns", r.at, MaxColumns)
+	}
+
+	r.line.put(r.at.column, value, t)
+	if r.hidden {
+		r.hiddenRow.first(r.at.row, "")
+	}
+	if last := r.merged[r.at]; last > r.at.row {
+		r.spans[r.at.column] = span{value: value, typed: t, lastRow: last}
+		r.mergedCell.first(r.at.row, r.at.String())
+	}
+	return nil
 }
 
 // tell notes what the rows that have been read do not show.
@@ -204,6 +235,7 @@ func (w *workbook) tell(s *Sheet) {
 		s.note("Hidden rows, such as line %d, are imported too.", w.hiddenRow.line)
 	}
 	if w.zeroFormula.line > 0 {
-		s.note("The formula in %s has the saved result 0, and may never have been worked out. If so, recalculate the workbook and save it again.", w.zeroFormula.value)
+		s.note("The formula in %s has the saved result 0, and may never have been worked out. "+
+			"If so, recalculate the workbook and save it again.", w.zeroFormula.value)
 	}
 }

@@ -49,18 +49,26 @@ func builtIn(id int) style {
 	return style{}
 }
 
-func styleOf(format string) style {
-	if mask, _, _ := strings.Cut(strings.NewReplacer(`\`, "", `"`, "").Replace(format), ";"); len(mask) < 40 && padded.MatchString(mask) {
-		return style{code, mask}
+// withoutLiteral keeps of a literal only what tells a time from a date.
+func withoutLiteral(literal string) string {
+	switch {
+	case counter.MatchString(literal):
+		return "["
+	case literal[0] == 's': // seconds with a fraction
+		return "s"
 	}
-	bare, _, _ := strings.Cut(literals.ReplaceAllStringFunc(strings.ToLower(format), func(literal string) string {
-		if counter.MatchString(literal) {
-			return "["
-		} else if literal[0] == 's' { // seconds with a fraction
-			return "s"
-		}
-		return ""
-	}), ";")
+	return ""
+}
+
+var unquote = strings.NewReplacer(`\`, "", `"`, "")
+
+// styleOf reads a format's first section, which is for positive numbers.
+func styleOf(format string) style {
+	mask, _, _ := strings.Cut(unquote.Replace(format), ";")
+	if len(mask) < 40 && padded.MatchString(mask) {
+		return style{meaning: code, mask: mask}
+	}
+	bare, _, _ := strings.Cut(literals.ReplaceAllStringFunc(strings.ToLower(format), withoutLiteral), ";")
 	switch {
 	case strings.Contains(bare, "["):
 		return style{meaning: elapsed}
@@ -86,6 +94,9 @@ func (w *workbook) readStyles(part string) error {
 		Own  []format `xml:"numFmts>numFmt"`
 		Used []format `xml:"cellXfs>xf"`
 	}](w, part)
+	if err != nil {
+		return err
+	}
 	own := map[int]style{}
 	for _, f := range saved.Own {
 		own[f.ID] = styleOf(f.Code)
@@ -97,7 +108,7 @@ func (w *workbook) readStyles(part string) error {
 		}
 		w.styles = append(w.styles, s)
 	}
-	return err
+	return nil
 }
 
 const (
@@ -131,7 +142,7 @@ func (s style) spell(saved string, from1904 bool) (string, Type) {
 	case f < 0 && s.meaning != day:
 		return "-" + hours(ms), Text
 	case f < 0:
-	case s.meaning == elapsed || s.meaning == clock && f < longestClock || f < 1 && !from1904:
+	case s.isTime(f, from1904):
 		return hours(ms), Text
 	case from1904:
 		return moment(time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC), ms), ""
@@ -143,12 +154,20 @@ func (s style) spell(saved string, from1904 bool) (string, Type) {
 	return saved, Number
 }
 
+// isTime reports whether so many days are a time of day or a length of time, and no date.
+func (s style) isTime(days float64, from1904 bool) bool {
+	isBeforeFirstDay := days < 1 && !from1904
+	return s.meaning == elapsed || (s.meaning == clock && days < longestClock) || isBeforeFirstDay
+}
+
 // masked puts digits into the mask's zeros, from the right.
 func (s style) masked(digits string) string {
 	out := []byte(s.mask)
 	for i := len(out) - 1; i >= 0 && digits != ""; i-- {
 		if out[i] == '0' {
-			out[i], digits = digits[len(digits)-1], digits[:len(digits)-1]
+			last := len(digits) - 1
+			out[i] = digits[last]
+			digits = digits[:last]
 		}
 	}
 	return digits + string(out)

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"remit/internal/account/org"
@@ -54,166 +55,174 @@ type Answer struct {
 	Text *string
 }
 
-// Answer settles a waiting card, and wakes its run; it never runs a tool. The
-// first answer wins and later ones get a conflict, so two open tabs cannot
-// release the same call twice. After the first of two steps the card still waits.
+// maxCards bounds the cards that one request decides.
+const maxCards = 500
+
+// Answer settles a waiting card, and wakes its run. It never runs a tool: the run judges the call again, and goes
+// on only if the call is still what was approved.
+//
+// The first answer wins and later ones get a conflict, so two open tabs cannot release the same call twice.
+// After the first of two steps the card still waits.
 func (g *Gate) Answer(ctx context.Context, who org.Actor, seen Seen, a Answer) error {
 	return g.db.Write(ctx, func(tx *store.Tx) error {
-		h, err := lockCard(ctx, tx, who, seen)
+		locked, err := lockCard(ctx, tx, who, seen)
 		if err != nil {
 			return err
 		}
 		if a.Text != nil {
-			h.card, err = card.Correct(ctx, tx, who, h.card, *a.Text)
+			locked.card, err = card.Correct(ctx, tx, who, locked.card, *a.Text)
 			if err != nil {
 				return err
 			}
 		}
-		return g.decide(ctx, tx, who, h, a)
+		return g.applyAnswer(ctx, tx, who, locked, a)
 	})
 }
 
-// decide answers a card, and raises or remembers as the answer says.
-func (g *Gate) decide(ctx context.Context, tx *store.Tx, who org.Actor, h held, a Answer) error {
-	if h.card.SubjectKind != card.Call && (a.Raise != "" || a.Remember != "") {
-		return fault.Invalid("a workflow's step is decided each time, whatever the level and whatever is remembered")
-	}
-	if a.Raise != "" {
-		if err := h.raise(ctx, tx, who, a); err != nil {
-			return err
-		}
-	}
-	if a.Remember != "" {
-		if err := g.remember(ctx, tx, who, h, a); err != nil {
-			return err
-		}
-	}
-	return h.answer(ctx, tx, who, a)
-}
-
-// maxCards bounds the cards that one request decides.
-const maxCards = 500
-
-// AnswerAll allows or rejects the cards that the person saw, in one step. It
-// skips, and returns, those that are no longer as seen and, when allowing,
-// those that must be decided alone.
-func (g *Gate) AnswerAll(ctx context.Context, who org.Actor, cards []Seen, allow bool, reason string) (skipped []string, err error) {
-	err = g.db.Write(ctx, func(tx *store.Tx) error {
+// AnswerAll allows or rejects the cards that the person saw, in one transaction. It returns the ids of those
+// that it skipped: the cards that are no longer as seen and, when allowing, those that must be decided alone.
+func (g *Gate) AnswerAll(ctx context.Context, who org.Actor, cards []Seen, allow bool, reason string) ([]string, error) {
+	var skipped []string
+	err := g.db.Write(ctx, func(tx *store.Tx) (err error) {
 		skipped, err = g.answerAll(ctx, tx, who, cards, Answer{Allow: allow, Reason: reason})
 		return err
 	})
-	return skipped, err
+	if err != nil {
+		return nil, err
+	}
+	return skipped, nil
 }
 
-func (g *Gate) answerAll(ctx context.Context, tx *store.Tx, who org.Actor, cards []Seen, a Answer) (skipped []string, err error) {
+func (g *Gate) answerAll(ctx context.Context, tx *store.Tx, who org.Actor, cards []Seen, common Answer) ([]string, error) {
 	if err := who.MustBeHuman("decide a card"); err != nil {
 		return nil, err
 	}
 	if len(cards) > maxCards {
 		return nil, fault.TooLarge("at most %d cards can be decided at once", maxCards)
 	}
+
+	var skipped []string
 	for _, seen := range cards {
-		h, err := lockCard(ctx, tx, who, seen)
-		if fault.Is(err, card.CodeSettled) || fault.Is(err, card.CodeChanged) || err == nil && a.Allow && h.call.Judgement.Input.Alone() {
+		locked, err := lockCard(ctx, tx, who, seen)
+		if fault.Is(err, card.CodeSettled) || fault.Is(err, card.CodeChanged) {
 			skipped = append(skipped, seen.ID)
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		own := Answer{Allow: a.Allow, Reason: cmp.Or(seen.Own.Reason, a.Reason), Remember: seen.Own.Remember, Reach: seen.Own.Reach}
-		if err := g.decide(ctx, tx, who, h, own); err != nil {
+		if common.Allow && locked.mustBeDecidedAlone() {
+			skipped = append(skipped, seen.ID)
+			continue
+		}
+
+		own := seen.Own
+		a := Answer{Allow: common.Allow, Reason: cmp.Or(own.Reason, common.Reason), Remember: own.Remember, Reach: own.Reach}
+		if err := g.applyAnswer(ctx, tx, who, locked, a); err != nil {
 			return nil, err
 		}
 	}
 	return skipped, nil
 }
 
-// A held is a waiting card with its run and, if it is about one, its call.
-type held struct {
+// A lockedCard is a waiting card that was read under the lock of its run.
+type lockedCard struct {
 	card card.Card
-	call call.Call
 	run  run.Run
+	call call.Call // zero unless the card is about a call
 }
 
-// lockCard returns a card that the person can answer, read under its run's lock.
-func lockCard(ctx context.Context, tx *store.Tx, who org.Actor, seen Seen) (h held, err error) {
-	h.card, err = card.Open(ctx, tx, who, seen.ID, seen.Digest)
+func (l lockedCard) mustBeDecidedAlone() bool { return l.call.Judgement.Input.Alone() }
+
+// lockCard returns a card that the person can answer, and that nobody else can change until the transaction ends.
+func lockCard(ctx context.Context, tx *store.Tx, who org.Actor, seen Seen) (lockedCard, error) {
+	k, err := card.Open(ctx, tx, who, seen.ID, seen.Digest)
 	if err != nil {
-		return h, err
+		return lockedCard{}, err
 	}
-	if h.card.SubjectKind == card.Approval { // its approvers need no share in the workspace
-		err = who.Role.Must(org.Work)
-	} else {
-		_, err = workspace.ForWork(ctx, tx, who, h.card.WorkspaceID)
+	if err := mayAnswer(ctx, tx, who, k); err != nil {
+		return lockedCard{}, err
 	}
+	r, err := run.Lock(ctx, tx, k.RunID)
 	if err != nil {
-		return h, err
+		return lockedCard{}, err
 	}
-	h.run, err = run.Lock(ctx, tx, h.card.RunID)
+
+	// Another answer may have been committed while this one waited for the lock.
+	k, err = card.Open(ctx, tx, who, seen.ID, seen.Digest)
 	if err != nil {
-		return h, err
+		return lockedCard{}, err
 	}
-	h.card, err = card.Open(ctx, tx, who, seen.ID, seen.Digest)
-	if err != nil || h.card.SubjectKind != card.Call {
-		return h, err
+	if k.SubjectKind != card.Call {
+		return lockedCard{card: k, run: r}, nil
 	}
-	h.call, err = call.Get(ctx, tx, h.card.SubjectID)
-	return h, err
+	c, err := call.Get(ctx, tx, k.SubjectID)
+	if err != nil {
+		return lockedCard{}, fmt.Errorf("reading the card's call: %w", err)
+	}
+	return lockedCard{card: k, run: r, call: c}, nil
 }
 
-func (h held) answer(ctx context.Context, tx *store.Tx, who org.Actor, a Answer) (err error) {
-	if a.Allow {
-		h.card, err = card.Allow(ctx, tx, who, h.card, a.Confirm)
-	} else {
-		h.card, err = card.Reject(ctx, tx, who, h.card, strings.TrimSpace(a.Reason))
+// mayAnswer checks that one of a card's approvers still has the right to work where the card is.
+func mayAnswer(ctx context.Context, q store.Querier, who org.Actor, k card.Card) error {
+	if k.SubjectKind == card.Approval { // a workflow's approvers need no share in the workspace
+		return who.Role.Must(org.Work)
 	}
-	if err != nil || h.card.State == card.Waiting {
-		return err
-	}
-	if h.card.SubjectKind == card.Call {
-		if err := h.settleCall(ctx, tx); err != nil {
-			return err
-		}
-	}
-	return run.Wake(ctx, tx, h.run.ID)
-}
-
-func (h held) settleCall(ctx context.Context, tx *store.Tx) error {
-	next := h.call
-	next.State = call.Approved
-	if h.card.State != card.Allowed {
-		why := "The user rejected this call. Do not try to get the same effect in another way."
-		if h.card.Reason != "" {
-			why = "The user rejected this call, and said: " + h.card.Reason
-		}
-		next = notRun(next, call.Rejected, why)
-		count(tx, next)
-	}
-	_, err := call.Save(ctx, tx, h.run, h.call, next)
+	_, err := workspace.ForWork(ctx, q, who, k.WorkspaceID)
 	return err
 }
 
-func (h held) raise(ctx context.Context, tx *store.Tx, who org.Actor, a Answer) error {
-	if !a.Allow || h.call.Judgement.Input.Alone() {
-		return fault.Invalid("raising the level does not decide this card").WithHint("Decide the card by itself.")
+// applyAnswer raises the level and remembers the decision, if the answer says so, and then answers the card.
+func (g *Gate) applyAnswer(ctx context.Context, tx *store.Tx, who org.Actor, locked lockedCard, a Answer) error {
+	isCall := locked.card.SubjectKind == card.Call
+	if !isCall && (a.Raise != "" || a.Remember != "") {
+		return fault.Invalid("a workflow's step is decided each time, whatever the level and whatever is remembered")
 	}
-	s, err := ReadShield(ctx, tx, who, h.run.WorkspaceID, h.run.ConversationID)
+	if a.Raise != "" {
+		if err := raiseFromCard(ctx, tx, who, locked, a); err != nil {
+			return err
+		}
+	}
+	if a.Remember != "" {
+		if err := g.remember(ctx, tx, who, locked, a); err != nil {
+			return err
+		}
+	}
+
+	answered, err := answerCard(ctx, tx, who, locked.card, a)
 	if err != nil {
 		return err
 	}
-	if _, err := policy.ParseLevel(string(a.Raise)); err != nil || !a.Raise.Looser(s.LevelOf(h.run)) {
-		return fault.Invalid("%q is not a level looser than this turn's", a.Raise)
+	if answered.State == card.Waiting { // for its second step, or for more approvers
+		return nil
 	}
-	if why := s.BarredForCard(a.Raise); why != "" {
-		return errBarred(a.Raise, why)
+	if isCall {
+		if err := settleCall(ctx, tx, locked.run, locked.call, answered); err != nil {
+			return err
+		}
 	}
-	if !a.Confirm {
-		return s.unconfirmed(a.Raise)
+	return run.Wake(ctx, tx, locked.run.ID)
+}
+
+func answerCard(ctx context.Context, tx *store.Tx, who org.Actor, k card.Card, a Answer) (card.Card, error) {
+	if a.Allow {
+		return card.Allow(ctx, tx, who, k, a.Confirm)
 	}
-	change := s.forCard(a.Raise)
-	if err := s.change(ctx, tx, who, change); err != nil {
-		return err
+	return card.Reject(ctx, tx, who, k, strings.TrimSpace(a.Reason))
+}
+
+// settleCall approves or rejects a call, as its card has been answered.
+func settleCall(ctx context.Context, tx *store.Tx, r run.Run, c call.Call, answered card.Card) error {
+	next := c
+	next.State = call.Approved
+	if answered.State != card.Allowed {
+		why := "The user rejected this call. Do not try to get the same effect in another way."
+		if answered.Reason != "" {
+			why = "The user rejected this call, and said: " + answered.Reason
+		}
+		next = notRun(c, call.Rejected, why)
+		countCall(tx, next)
 	}
-	return run.Lift(ctx, tx, h.run.ID, a.Raise)
+	_, err := call.Save(ctx, tx, r, c, next)
+	return err
 }

@@ -1,147 +1,177 @@
 package gate
 
 import (
+	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"maps"
+	"path/filepath"
 	"strings"
 
 	"remit/internal/decide/policy"
-	"remit/internal/lib/money"
 	"remit/internal/lib/text"
 	"remit/internal/storage/store"
 	"remit/internal/work/call"
-	"remit/internal/work/run"
 	"remit/internal/work/tool"
 )
 
-// An assessment is a call judged and decided as things stand at this moment.
+// An assessment is a call judged and decided as things stand at this moment. Making one changes no call.
 type assessment struct {
+	// Judgement is the part that is stored with the call.
 	call.Judgement
-	refusal call.Refusal // set if the call may not run, even with a card
-	plan    tool.Plan
-	moved   bool // a folder of the workspace has become a link
-	env     tool.Env
-	setting
+	conditions
+
+	env         tool.Env
+	plan        tool.Plan
+	refusal     call.Refusal // set if the call may not run, even with a card
+	folderMoved bool         // a folder of the workspace has become a link
 }
 
-// assess reads the person's rights, the grant, the level, the rules and the files afresh.
-// The files ahead are those that earlier calls of the group would leave.
+// assess judges a call against the person's rights, the grant, the level, the rules and the files as they are now.
+// To preview a call behind others, ahead holds the files as those would leave them. Otherwise it is nil.
 func (g *Gate) assess(ctx context.Context, runID string, c call.Call, ahead map[string]tool.File) (assessment, error) {
-	in, err := g.settingOf(ctx, runID)
+	now, err := g.conditionsOf(ctx, runID)
 	if err != nil {
 		return assessment{}, err
 	}
-	return g.assessIn(ctx, in, c, ahead)
+	return g.assessUnder(ctx, now, c, ahead)
 }
 
-func (g *Gate) assessIn(ctx context.Context, in setting, c call.Call, ahead map[string]tool.File) (assessment, error) {
-	a, r := g.surroundings(in), in.run
-	a.env.Ahead, a.Agent = ahead, c.Judgement.Agent
-	prepare := g.bound(&a, r, c.Tool)
-	a.env.Remembers, a.env.HasCard = a.Input.Remembers, carded(c)
+// assessUnder is assess for conditions that have been read. An invalid call is an assessment too, and no error.
+func (g *Gate) assessUnder(ctx context.Context, now conditions, c call.Call, ahead map[string]tool.File) (assessment, error) {
+	a := g.beginAssessment(now)
+	a.Agent = c.Judgement.Agent
+	prepare := g.applyToolBounds(&a, c.Tool)
+
+	a.env.Ahead = ahead
+	a.env.Remembers = a.Input.Remembers
+	a.env.HasCard = hasCard(c)
 	a.env.HasSeen = func(ctx context.Context, digest string) (bool, error) {
-		return call.HasSeen(ctx, g.db.Read, r, c, digest)
+		return call.HasSeen(ctx, g.db.Read, now.run, c, digest)
 	}
-	if a.moved { // even planning would look there
-		a.Verdict, a.refusal = policy.Decide(a.Input), call.ByPolicy
+	if a.folderMoved { // the tool is not asked, since even planning would follow the link
+		a.Verdict = policy.Decide(a.Input)
+		a.refusal = call.ByPolicy
 		return a, nil
 	}
+
 	plan, invalid := prepare(ctx, a.env, c.Tool, c.Args)
-	if ctx.Err() != nil {
-		return a, ctx.Err()
+	if err := ctx.Err(); err != nil {
+		return assessment{}, err
 	}
 	if store.IsOutage(invalid) {
-		return a, invalid
+		return assessment{}, invalid
 	}
 	if err := checkForMarkers(a.env, c.Args); err != nil {
 		invalid = err
 	}
 	if invalid != nil {
-		a.reject(invalid, g.tools.Digest(c.Tool) != "")
-		return a, nil // an invalid call is a result
+		a.refuseInvalid(invalid, g.toolExists(c.Tool))
+		return a, nil
 	}
-	if err := g.adopt(ctx, &a, r, c, plan); err != nil {
-		return a, err
+
+	if err := g.addPlan(ctx, &a, c, plan); err != nil {
+		return assessment{}, err
 	}
-	if carded(c) {
-		a.keepWarnings(c.Judgement)
+	if hasCard(c) {
+		a.keepUndoWarnings(c.Judgement)
 	}
 	if ahead == nil {
-		g.markScratch(ctx, r, &a)
+		g.markScratch(ctx, &a)
 	}
-	err := a.decide(r, c)
-	return a, err
+	if err := a.decide(c); err != nil {
+		return assessment{}, err
+	}
+	return a, nil
 }
 
-// reject refuses an invalid call. If its tool is out of bounds it says only that, since the fault could tell of a file.
-func (a *assessment) reject(invalid error, toolExists bool) {
-	if v := policy.Decide(a.Input); v.Bounded && toolExists {
-		a.refusal, a.Verdict = call.ByPolicy, v
+// maxInvalidReason bounds how many bytes of a tool's complaint the model reads.
+const maxInvalidReason = 4 << 10
+
+// refuseInvalid refuses a call that its tool could not plan. If the agent may not use the tool at all, it is
+// told only that, since the tool's complaint could reveal something of a file.
+func (a *assessment) refuseInvalid(invalid error, toolExists bool) {
+	if verdict := policy.Decide(a.Input); verdict.Bounded && toolExists {
+		a.refusal, a.Verdict = call.ByPolicy, verdict
 		return
 	}
+	why := text.Cut(a.redact(invalid.Error()), maxInvalidReason)
 	a.refusal = call.Invalid
-	a.Verdict.Reason = "The call is invalid: " + strings.TrimSuffix(text.Cut(a.redact(invalid.Error()), 4<<10), ".") + "."
+	a.Verdict.Reason = "The call is invalid: " + strings.TrimSuffix(why, ".") + "."
 }
 
-func (a *assessment) decide(r run.Run, c call.Call) (err error) {
+// addPlan adds the tool's plan to the assessment, with what the gate itself finds: personal data, and a price too high.
+func (g *Gate) addPlan(ctx context.Context, a *assessment, c call.Call, plan tool.Plan) error {
+	a.plan = plan
+	a.Preview = plan.Preview
+	a.KeepsFiles = plan.KeepsFiles
+	a.Price = plan.Price
+	a.Delegates = len(plan.Tasks) > 0
+
+	a.Input.Findings = plan.Findings
+	a.Input.Environment = plan.Environment
+	a.Input.Unconfined = plan.Unconfined
+	a.Input.MayWrite = plan.Unconfined && !plan.KeepsFiles
+	a.bar(whyEnvironmentBarred(a.run, plan.Environment))
+	a.bar(plan.Barred)
+
+	// This changes the plan's findings too, which share the array. The warnings about undo are made from those.
+	for i, f := range a.Input.Findings {
+		if f.Outside {
+			a.Input.Findings[i] = a.locateOutside(f, c.Args)
+		}
+	}
+	personal, err := g.personalFindings(ctx, *a, c)
+	if err != nil {
+		return err
+	}
+	a.Input.Findings = append(a.Input.Findings, personal...)
+	a.Input = a.Input.Trimmed()
+
+	return g.applyBudget(ctx, a, c.Tool)
+}
+
+// locateOutside adds to a finding the other workspace that its path lies in. If that place is closed to the
+// agent, the finding loses a path that the agent has not named itself: a glob or a link would list the names there.
+func (a assessment) locateOutside(f policy.Finding, args []byte) policy.Finding {
+	closed := a.env.Guest || a.env.Scope.Hides(f.Path())
+	namedByAgent := f.Real == "" && bytes.Contains(args, []byte(filepath.Base(f.Target)))
+	if closed && !namedByAgent {
+		return policy.Finding{
+			Class: f.Class, Action: f.Action, Span: f.Span, Outside: true, Unknown: true,
+			Text: "reaches a place that is closed to this agent",
+		}
+	}
+	f.Workspace = a.neighbours.Of(f.Path())
+	return f
+}
+
+// decide gives the call its verdict and its digest. Call it again after each change of the input.
+func (a *assessment) decide(c call.Call) error {
 	a.Verdict = policy.Decide(a.Input)
 	if a.Verdict.Effect == policy.Deny {
 		a.refusal = call.ByPolicy
 	}
-	if a.Verdict.Bounded || a.Verdict.Class == policy.Forbidden { // it would show what the person may not read
+	if a.Verdict.Bounded || a.Verdict.Class == policy.Forbidden { // the preview could show what the person may not read
 		a.Preview.Diff, a.Preview.Changes = "", nil
 	}
-	a.Digest, err = digest(r, c, *a)
-	return err
-}
 
-// needsSaving reports whether the workspace's files are saved around the call.
-func (a assessment) needsSaving() bool { return !a.KeepsFiles && len(a.env.Scope.Roots) > 0 }
-
-// kept returns what is stored of a result. Only an external agent gets a connector's whole one.
-func (a assessment) kept(r run.Run, result tool.Result) call.Result {
-	result.Text = text.Cut(a.redact(result.Text), tool.MaxResult)
-	if r.Kind != run.External || a.holdsSecret(result.Raw) {
-		result.Raw = nil
+	digest, err := a.digestOf(c)
+	if err != nil {
+		return err
 	}
-	return call.Result(result)
+	a.Digest = digest
+	return nil
 }
 
-// leaves returns the files ahead of the next call, if this one runs.
-func (a assessment) leaves() map[string]tool.File {
-	if a.refusal != "" {
+func (a assessment) refused() bool { return a.refusal != "" }
+
+// filesAfter returns the files as they would be once this call, and those ahead of it, have run.
+func (a assessment) filesAfter() map[string]tool.File {
+	if a.refused() {
 		return a.env.Ahead
 	}
 	files := map[string]tool.File{}
 	maps.Copy(files, a.env.Ahead)
 	maps.Copy(files, a.plan.Leaves)
 	return files
-}
-
-// digest covers what an approval is bound to. The findings are in it because a
-// link or a glob can come to mean other files while the arguments stay the same.
-func digest(r run.Run, c call.Call, a assessment) (string, error) {
-	type touch struct {
-		Class        policy.Class
-		Action       policy.Action
-		Target, Real string
-		How          string `json:",omitempty"`
-	}
-	bound := struct {
-		Tool, ToolDigest, Environment, Grant, Dir, Version string
-		Args                                               []byte
-		Unsaved                                            bool
-		Price                                              money.Amount
-		Touches                                            []touch
-	}{c.Tool, a.Input.ToolDigest, string(a.Input.Environment), r.GrantID, a.env.Scope.Dir, a.plan.Version, c.Args, a.Input.Unsaved != "", a.Price, nil}
-	for _, f := range a.Input.Findings {
-		if f.Class != policy.Routine {
-			bound.Touches = append(bound.Touches, touch{f.Class, f.Action, f.Target, f.Real, f.How})
-		}
-	}
-	data, err := json.Marshal(bound)
-	return fmt.Sprintf("%x", sha256.Sum256(data)), err
 }

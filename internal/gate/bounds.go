@@ -1,19 +1,15 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
 
 	"remit/internal/account/grant"
 	"remit/internal/account/ledger"
 	"remit/internal/account/org"
-	"remit/internal/account/workspace"
 	"remit/internal/decide/policy"
 	"remit/internal/lib/fault"
 	"remit/internal/storage/store"
@@ -23,162 +19,89 @@ import (
 	"remit/internal/work/tool"
 )
 
-// A setting is what is stored that bears on every call of a run.
-type setting struct {
-	run        run.Run
-	who        org.Actor
-	shield     Shield
-	rules      []policy.Rule
-	given      []string // the secret files that the workspace's programs have got
-	neighbours workspace.Neighbours
-	variables  []workspace.Variable
-}
+// bar has the policy deny the call for that reason, at any level. An empty reason does nothing, and the first one stays.
+func (a *assessment) bar(why string) { a.Input.Bounds.Barred = cmp.Or(a.Input.Bounds.Barred, why) }
 
-// settingOf reads a stored run as it is now, with its setting.
-func (g *Gate) settingOf(ctx context.Context, runID string) (setting, error) {
-	r, err := run.Get(ctx, g.db.Read, runID)
-	if err != nil {
-		return setting{}, err
-	}
-	return g.readSetting(ctx, r)
-}
-
-func (g *Gate) readSetting(ctx context.Context, r run.Run) (s setting, err error) {
-	q := g.db.Read
-	s.run = r
-	if err := g.tools.Refresh(ctx); err != nil {
-		return s, err
-	}
-	s.who, err = org.AgentOf(ctx, q, r.ActorID)
-	if err != nil {
-		return s, err
-	}
-	s.shield, err = ReadShield(ctx, q, s.who, r.WorkspaceID, r.ConversationID)
-	if err != nil {
-		return s, err
-	}
-	s.rules, err = workspace.RulesInForce(ctx, q, r.WorkspaceID, r.ConversationID)
-	if err != nil {
-		return s, err
-	}
-	s.given, err = workspace.GivenSecrets(ctx, q, r.WorkspaceID)
-	if err != nil {
-		return s, err
-	}
-	s.neighbours, err = g.workspaces.Neighbours(ctx, q, s.who, s.shield.Workspace, func(id string) bool {
-		scope := s.shield.scopeOf(r)
-		return scope == nil || slices.Contains(scope.Workspaces, id)
-	})
-	if err != nil {
-		return s, err
-	}
-	s.variables, err = g.workspaces.Environment(ctx, s.shield.Workspace, s.shield.Conversation.SealedVariables)
-	return s, err
-}
-
-// surroundings starts an assessment with everything that bears on a call, but the call itself.
-func (g *Gate) surroundings(in setting) assessment {
-	a := assessment{setting: in}
-	r := in.run
-	s := in.shield
-	moved := in.shield.Workspace.MustBeInPlace()
-	a.moved = moved != nil
-	a.Foreign = r.Kind == run.External && s.Conversation.Hooked()
-	a.Input = policy.Input{
-		Workspace: r.WorkspaceID, Level: s.LevelOf(r), Rules: in.rules,
-		ConfirmAll: s.confirms(r),
-		Bounds: policy.Bounds{
-			Barred: sentence(cmp.Or(s.Access.MustWork(a.who), ended(r, s.Grant), moved)), Confined: !a.who.IsAdmin(),
-			Mode: policy.Narrowest(r.Mode, s.Mode), Grant: s.scopeOf(r),
-		},
-	}
-	a.env = g.env(a)
-	a.env.RunID, a.env.Closed = r.ID, closed(r, a.Input.Bounds.Grant)
-	return a
-}
-
-// ended is the grant's own fault, with the way on for the kind of run.
-func ended(r run.Run, granted grant.Grant) error {
-	f, hasEnded := errors.AsType[*fault.Error](granted.Ended())
-	switch {
-	case !hasEnded:
-		return nil
-	case r.Kind == run.External:
-		return f.WithHint("The user can give this agent the code of a new one, or let it work without one again by `remit grant release %s`.", granted.ID)
-	}
-	return f
-}
-
-// sentence words a refusal, or is empty.
-func sentence(refusal error) string {
+// sentencesOf returns the words of a fault, as a reason for bar. For nil, or any other error, they are empty.
+func sentencesOf(refusal error) string {
 	if f, ok := errors.AsType[*fault.Error](refusal); ok {
 		return f.Sentences()
 	}
 	return ""
 }
 
-func (g *Gate) env(a assessment) tool.Env {
-	w := a.shield.Workspace
-	c := a.shield.Conversation
-	bounds := a.Input.Bounds
-	env := tool.Env{
-		WorkspaceID: w.ID, ConversationID: c.ID, Scope: g.workspaces.Machine().Scope(w.Settings.Folders, c.Dir), Level: a.Input.Level,
-		NoNetwork: w.Settings.NoNetwork, Hosts: a.shield.Org.Hosts,
-		ReadOnly: bounds.Mode.ReadOnly(), Guest: bounds.Confined, Confined: bounds.Confined || bounds.Grant != nil && !bounds.Grant.Outside,
+// whyGrantEnded says that the grant has ended and what would help this kind of run, or is empty.
+func whyGrantEnded(r run.Run, granted grant.Grant) string {
+	ended, ok := errors.AsType[*fault.Error](granted.Ended())
+	if !ok {
+		return ""
 	}
-	env.PersonID = a.who.ID
-	env.SearchURL = a.shield.Org.SearchURL
-	env.Given = a.given
-	env.Scope.Hidden, env.Scope.Open = a.neighbours.Hidden, slices.Sorted(maps.Keys(a.neighbours.Open))
-	for _, rule := range a.Input.Rules {
-		if rule.Effect == policy.Deny && (rule.Action == policy.Read || rule.Action == policy.List) {
-			env.Rejected = append(env.Rejected, rule.Target)
-		}
-		if rule.Effect == policy.Allow && rule.Action == policy.Read && rule.Class == policy.Secret && rule.How != policy.ToSignIn {
-			env.Allowed = append(env.Allowed, rule.Target)
-		}
+	if r.Kind == run.External {
+		ended = ended.WithHint("The user can give this agent the code of a new one, "+
+			"or let it work without one again by `remit grant release %s`.", granted.ID)
 	}
-	env.Scope.Shell = g.workspaces.ShellOf(a.who, w)
-	for _, v := range a.variables {
-		if !v.Secret || a.who.Role.May(org.Work) {
-			env.Vars = append(env.Vars, tool.Var{Name: v.Name, Value: v.Value, Secret: v.Secret})
-		}
-	}
-	return env
+	return ended.Sentences()
 }
 
+// A preparer plans a call of the named tool, and changes nothing. An error makes the call invalid.
 type preparer func(ctx context.Context, env tool.Env, name string, args []byte) (tool.Plan, error)
 
-// bound adds what depends on the tool to the surroundings, and returns what plans its calls.
-func (g *Gate) bound(a *assessment, r run.Run, name string) preparer {
-	in := &a.Input
-	in.Tool = name
-	if name == tool.Find && r.Kind != run.External {
-		return g.finder(a)
+// applyToolBounds adds to an assessment what follows from the tool alone, and returns what plans that tool's calls.
+func (g *Gate) applyToolBounds(a *assessment, name string) preparer {
+	a.Input.Tool = name
+	if name == tool.Find && a.run.Kind != run.External {
+		return g.applyFinderBounds(a)
 	}
-	if !a.Foreign {
-		spec := g.specOf(name)
-		in.ToolDigest, in.Environment = g.tools.Digest(name), spec.Environment
-		in.Bounds.Barred = cmp.Or(in.Bounds.Barred, barred(r, a.shield.Org, spec))
-		return g.tools.Prepare
+	if a.Foreign {
+		return g.applyForeignBounds(a, name)
 	}
-	// A client's own tool counts as the built-in one that does the same.
-	like, prepare := foreign.Builtin(name), foreign.Prepare
-	if own, claims := foreign.Remits(name); claims && g.tools.Digest(own) == "" && !slices.Contains(tool.GatewayTools, own) {
-		like, prepare = "", foreign.PrepareUnknown
+	spec := g.specOf(name)
+	a.Input.ToolDigest = g.tools.Digest(name)
+	a.Input.Environment = spec.Environment
+	a.bar(whyToolBarred(a.run, a.shield.Org, spec))
+	return g.tools.Prepare
+}
+
+// applyFinderBounds is for a search for tools. That shows the model only what a request could have carried
+// anyway, so no grant needs to name it, and nobody needs to confirm it.
+func (g *Gate) applyFinderBounds(a *assessment) preparer {
+	a.Input.Bounds.Grant = nil
+	a.Input.ConfirmAll = false
+	loadable := slices.DeleteFunc(g.usableTools(a.run, a.shield), func(spec tool.Spec) bool { return tool.IsCore(spec.Name) })
+	finder := tool.Finder(loadable)
+	return func(ctx context.Context, env tool.Env, _ string, args []byte) (tool.Plan, error) {
+		return finder.Prepare(ctx, env, args)
 	}
-	if like == foreign.Bookkeeping { // so that an agent whose grant has ended can still ask its user, and bind another
-		in.Bounds.Grant, in.Bounds.Barred, in.ConfirmAll = nil, sentence(a.shield.Access.MustWork(a.who)), false
+}
+
+// applyForeignBounds is for a tool that an external agent runs itself. It counts as the built-in tool that does the same.
+func (g *Gate) applyForeignBounds(a *assessment, name string) preparer {
+	builtIn, prepare := foreign.Builtin(name), foreign.Prepare
+	if g.posesAsOurs(name) {
+		builtIn, prepare = "", foreign.PrepareUnknown
 	}
-	in.Bounds.Barred = cmp.Or(in.Bounds.Barred, barred(r, a.shield.Org, g.specOf(like)))
-	if scope := in.Bounds.Grant; scope != nil && slices.Contains(scope.Tools, like) {
+	if builtIn == foreign.Bookkeeping { // an agent whose grant has ended can still ask its user, and bind another
+		a.Input.Bounds.Grant = nil
+		a.Input.Bounds.Barred = sentencesOf(a.shield.Access.MustWork(a.who))
+		a.Input.ConfirmAll = false
+	}
+	a.bar(whyToolBarred(a.run, a.shield.Org, g.specOf(builtIn)))
+
+	// The grant names the built-in tool, and the policy looks for the name that was called.
+	if scope := a.Input.Bounds.Grant; scope != nil && slices.Contains(scope.Tools, builtIn) {
 		scope.Tools = []string{name}
 	}
 	return prepare
 }
 
-// barred says why the organisation's settings, or the run's own narrowing, keep a tool from it, or is empty.
-func barred(r run.Run, settings org.Settings, spec tool.Spec) string {
+// posesAsOurs reports whether an external agent's tool is named like one that Remit offers over MCP, but is none of those.
+func (g *Gate) posesAsOurs(name string) bool {
+	ours, claims := foreign.Remits(name)
+	return claims && !g.toolExists(ours) && !slices.Contains(tool.GatewayTools, ours)
+}
+
+// whyToolBarred says why the organisation's settings, or the run's own narrowing, keep a tool from the run, or is empty.
+func whyToolBarred(r run.Run, settings org.Settings, spec tool.Spec) string {
 	for _, feature := range featuresUsed(r, spec) {
 		if !settings.Has(feature) {
 			return fmt.Sprintf("An admin has turned the feature “%s” off.", feature.Label())
@@ -190,7 +113,7 @@ func barred(r run.Run, settings org.Settings, spec tool.Spec) string {
 	if !r.Narrowing.Permits(spec.Name) {
 		return "This agent was not given the tool " + spec.Name + "."
 	}
-	return elsewhere(r, spec.Environment)
+	return whyEnvironmentBarred(r, spec.Environment)
 }
 
 // featuresUsed returns the organisation's features that must be on for a run to call a tool.
@@ -213,84 +136,52 @@ func featuresUsed(r run.Run, spec tool.Spec) []org.Feature {
 	return features
 }
 
-// specOf returns a tool's definition. A tool that does not exist has one with its name alone.
-func (g *Gate) specOf(name string) tool.Spec {
-	if spec, ok := g.tools.Spec(name); ok {
-		return spec
+// whyEnvironmentBarred says that the run is narrowed to another environment than this one, or is empty.
+func whyEnvironmentBarred(r run.Run, env policy.Environment) string {
+	only := r.Narrowing.Environment
+	if only == "" || env == "" || env == only {
+		return ""
 	}
-	return tool.Spec{Name: name}
+	return fmt.Sprintf("This agent is connected only for the environment %s, and the call concerns %s.", only, env)
 }
 
-func closed(r run.Run, scope *policy.Scope) []policy.Environment {
+// closedEnvironments returns those that the run's narrowing or its grant keeps it from. A nil scope is no grant.
+func closedEnvironments(r run.Run, scope *policy.Scope) []policy.Environment {
 	return slices.DeleteFunc(slices.Clone(policy.Environments), func(env policy.Environment) bool {
-		return elsewhere(r, env) == "" && (scope == nil || slices.Contains(scope.Environments, env))
+		granted := scope == nil || slices.Contains(scope.Environments, env)
+		return granted && whyEnvironmentBarred(r, env) == ""
 	})
 }
 
-func elsewhere(r run.Run, env policy.Environment) string {
-	if only := r.Narrowing.Environment; only != "" && env != "" && env != only {
-		return fmt.Sprintf("This agent is connected only for the environment %s, and the call concerns %s.", only, env)
-	}
-	return ""
-}
-
-// adopt makes a plan the assessment's, and checks its price against what is left.
-func (g *Gate) adopt(ctx context.Context, a *assessment, r run.Run, c call.Call, plan tool.Plan) error {
-	in := &a.Input
-	a.plan, a.Preview, a.KeepsFiles, a.Price, a.Delegates = plan, plan.Preview, plan.KeepsFiles, plan.Price, len(plan.Tasks) > 0
-	in.Findings, in.Environment = plan.Findings, plan.Environment
-	in.Unconfined = plan.Unconfined
-	in.MayWrite = plan.Unconfined && !plan.KeepsFiles
-	in.Bounds.Barred = cmp.Or(in.Bounds.Barred, elsewhere(r, plan.Environment), plan.Barred)
-	for i, f := range in.Findings {
-		if !f.Outside {
-			continue
-		}
-		in.Findings[i].Workspace = a.neighbours.Of(f.Path())
-		// A glob or a link would otherwise list the names in a place that is closed to this agent.
-		if closed := a.env.Guest || a.env.Scope.Hides(f.Path()); closed && (f.Real != "" || !bytes.Contains(c.Args, []byte(filepath.Base(f.Target)))) {
-			in.Findings[i] = policy.Finding{Class: f.Class, Action: f.Action, Text: "reaches a place that is closed to this agent", Outside: true, Unknown: true, Span: f.Span}
-		}
-	}
-	personal, err := g.personalFinding(ctx, a, r, c)
-	if err != nil {
-		return err
-	}
-	in.Findings = append(in.Findings, personal...)
-	*in = in.Trimmed()
-	if !a.priced() {
+// applyBudget bars a call whose price does not fit into what the run may still spend.
+func (g *Gate) applyBudget(ctx context.Context, a *assessment, toolName string) error {
+	if a.Price <= 0 && !a.plan.Unpriced {
 		return nil
 	}
-	room, err := r.Use(c.Tool).Room(ctx, g.db.Read)
-	in.Bounds.Barred = cmp.Or(in.Bounds.Barred, sentence(room.Fits(c.Tool, a.quote(room))))
-	return err
+	room, err := a.run.Use(toolName).Room(ctx, g.db.Read)
+	if err != nil {
+		return fmt.Errorf("reading what is left to spend: %w", err)
+	}
+	a.bar(sentencesOf(room.Fits(toolName, a.quote())))
+	return nil
 }
 
-func (a assessment) priced() bool { return a.Price > 0 || a.plan.Unpriced }
-
-func (a assessment) quote(ledger.Room) ledger.Quote {
+func (a assessment) quote() ledger.Quote {
 	return ledger.Quote{Most: a.Price, Estimate: a.Price, Unpriced: a.plan.Unpriced}
 }
 
-// stillGranted reads the grant once more, under the run's lock. If it has ended since, the call must be assessed again.
-func (g *Gate) stillGranted(ctx context.Context, tx *store.Tx, r run.Run, a *assessment) error {
+// recheckGrant reads the grant once more, under the run's lock, which a revocation takes too.
+// If the grant has ended since the assessment, it returns call.ErrMoved, so that the call is judged again.
+func recheckGrant(ctx context.Context, tx *store.Tx, a assessment) error {
 	if a.Input.Bounds.Grant == nil {
 		return nil
 	}
-	granted, err := grant.Get(ctx, tx, r.GrantID)
-	if err == nil && granted.Ended() != nil {
+	granted, err := grant.Get(ctx, tx, a.run.GrantID)
+	if err != nil {
+		return fmt.Errorf("reading the grant: %w", err)
+	}
+	if granted.Ended() != nil {
 		return call.ErrMoved
 	}
-	return err
-}
-
-// reserve holds the call's price. If that no longer fits, the call must be assessed again.
-func (g *Gate) reserve(ctx context.Context, tx *store.Tx, r run.Run, a *assessment) (charge ledger.Charge, err error) {
-	if err = g.stillGranted(ctx, tx, r, a); err == nil && (a.Price > 0 || a.plan.Cost != nil) {
-		charge, err = ledger.Reserve(ctx, tx, r.Use(a.Input.Tool), a.quote)
-	}
-	if sentence(err) != "" {
-		err = call.ErrMoved
-	}
-	return charge, err
+	return nil
 }

@@ -26,7 +26,7 @@ func TestTheDigestKeepsItsForm(t *testing.T) {
 		`{"Class":"delete","Action":"delete","Target":"/link","Real":"/real"},` +
 		`{"Class":"publish","Action":"run","Target":"git push","Real":"","How":"with --tags"}]}`
 
-	got, err := digest(a.run, call.Call{Tool: "tool", Args: []byte("{}")}, a)
+	got, err := a.digestOf(call.Call{Tool: "tool", Args: []byte("{}")})
 	if want := fmt.Sprintf("%x", sha256.Sum256([]byte(covered))); err != nil || got != want {
 		t.Errorf("got %s and %v, want %s", got, err, want)
 	}

@@ -1,8 +1,8 @@
 package gate
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/account/grant"
@@ -36,59 +36,90 @@ type Issued struct {
 }
 
 // Issue gives one of the person's conversations its one grant.
-func (g *Gate) Issue(ctx context.Context, who org.Actor, in Issuing) (issued Issued, err error) {
+func (g *Gate) Issue(ctx context.Context, who org.Actor, in Issuing) (Issued, error) {
 	if err := who.MustBeHuman("issue a grant"); err != nil {
-		return issued, err
+		return Issued{}, err
 	}
-	var tools []string
-	for _, spec := range g.tools.Specs() {
-		tools = append(tools, spec.Name)
-	}
-	err = g.db.Write(ctx, func(tx *store.Tx) error {
-		c, err := ungranted(ctx, tx, who, in)
-		if err != nil {
-			return err
-		}
-		in.Terms.Workspaces = append(slices.Clip(in.Terms.Workspaces), c.WorkspaceID)
-		terms, err := in.Terms.Tidy(tools)
-		if err = cmp.Or(err, mayGrant(ctx, tx, who, terms)); err != nil {
-			return err
-		}
-		issued.Grant, err = grant.Issue(ctx, tx, who, c.WorkspaceID, c.ID, terms)
-		if err != nil {
-			return err
-		}
-		if in.WithCode {
-			issued.Code, err = grant.NewCode(ctx, tx, who, issued.Grant, "")
-		}
-		c.GrantID = issued.ID
-		return cmp.Or(err, chat.Save(ctx, tx, c))
+	var issued Issued
+	err := g.db.Write(ctx, func(tx *store.Tx) (err error) {
+		issued, err = g.issue(ctx, tx, who, in)
+		return err
 	})
-	return issued, err
+	if err != nil {
+		return Issued{}, err
+	}
+	return issued, nil
 }
 
-// ungranted locks or opens the conversation that is to get a grant.
-func ungranted(ctx context.Context, tx *store.Tx, who org.Actor, in Issuing) (chat.Conversation, error) {
+func (g *Gate) issue(ctx context.Context, tx *store.Tx, who org.Actor, in Issuing) (Issued, error) {
+	c, err := conversationToGrant(ctx, tx, who, in)
+	if err != nil {
+		return Issued{}, err
+	}
+
+	in.Terms.Workspaces = append(slices.Clip(in.Terms.Workspaces), c.WorkspaceID)
+	allTools, _ := g.tools.Names()
+	terms, err := in.Terms.Tidy(allTools)
+	if err != nil {
+		return Issued{}, err
+	}
+	if err := mayGrant(ctx, tx, who, terms); err != nil {
+		return Issued{}, err
+	}
+
+	granted, err := grant.Issue(ctx, tx, who, c.WorkspaceID, c.ID, terms)
+	if err != nil {
+		return Issued{}, err
+	}
+	issued := Issued{Grant: granted}
+	if in.WithCode {
+		issued.Code, err = grant.NewCode(ctx, tx, who, granted, "")
+		if err != nil {
+			return Issued{}, err
+		}
+	}
+	c.GrantID = granted.ID
+	if err := chat.Save(ctx, tx, c); err != nil {
+		return Issued{}, err
+	}
+	return issued, nil
+}
+
+// conversationToGrant opens the conversation that is to get a grant, or locks it and checks that it can get one.
+func conversationToGrant(ctx context.Context, tx *store.Tx, who org.Actor, in Issuing) (chat.Conversation, error) {
 	if in.ConversationID == "" {
 		return chat.Open(ctx, tx, who, in.Opening)
 	}
 	c, err := chat.Lock(ctx, tx, who, in.ConversationID)
-	switch {
-	case err != nil:
-		return c, err
-	case c.GrantID != "":
-		return c, fault.Conflict("grant_exists", "this conversation has had its grant, and a grant cannot be edited").
-			WithHint("Issue another in a new conversation, which can carry the messages along.")
-	case c.TriggerID != "":
-		return c, fault.Conflict("triggered_conversation", "the terms of its task or trigger are this conversation's grant").WithHint("Change them under Scheduled.")
-	case c.Client != "":
-		return c, fault.Conflict("external_conversation", "an external agent gets a grant only by binding to it").
-			WithHint("Issue one under Access, and give the agent its code.")
+	if err != nil {
+		return chat.Conversation{}, err
 	}
-	if _, busy, err := run.OpenTurn(ctx, tx, c.ID); err != nil || busy {
-		return c, cmp.Or(err, chat.ErrBusy)
+	if err := checkGrantable(c); err != nil {
+		return chat.Conversation{}, err
+	}
+	_, busy, err := run.OpenTurn(ctx, tx, c.ID)
+	if err != nil {
+		return chat.Conversation{}, err
+	}
+	if busy {
+		return chat.Conversation{}, chat.ErrBusy
 	}
 	return c, nil
+}
+
+func checkGrantable(c chat.Conversation) error {
+	switch {
+	case c.GrantID != "":
+		return fault.Conflict("grant_exists", "this conversation has had its grant, and a grant cannot be edited").
+			WithHint("Issue another in a new conversation, which can carry the messages along.")
+	case c.TriggerID != "":
+		return fault.Conflict("triggered_conversation", "the terms of its task or trigger are this conversation's grant").
+			WithHint("Change them under Scheduled.")
+	case c.Client != "":
+		return fault.Conflict("external_conversation", "an external agent gets a grant only by binding to it").
+			WithHint("Issue one under Access, and give the agent its code.")
+	}
+	return nil
 }
 
 // mayGrant refuses terms that promise more than the person has. The gate would deny the rest anyway.
@@ -105,21 +136,30 @@ func mayGrant(ctx context.Context, q store.Querier, who org.Actor, t grant.Terms
 }
 
 // Offer returns a code with which one external agent binds to one of the person's grants.
-func (g *Gate) Offer(ctx context.Context, who org.Actor, grantID string, env policy.Environment) (code string, err error) {
+func (g *Gate) Offer(ctx context.Context, who org.Actor, grantID string, env policy.Environment) (string, error) {
 	if err := who.MustBeHuman("connect an external agent"); err != nil {
 		return "", err
 	}
-	err = g.db.Write(ctx, func(tx *store.Tx) error {
+	var code string
+	err := g.db.Write(ctx, func(tx *store.Tx) error {
 		granted, err := grant.For(ctx, tx, who, grantID)
-		if err = cmp.Or(err, org.MustHave(ctx, tx, org.ExternalAgents)); err == nil {
-			code, err = grant.NewCode(ctx, tx, who, granted, env)
+		if err != nil {
+			return err
 		}
+		if err := org.MustHave(ctx, tx, org.ExternalAgents); err != nil {
+			return err
+		}
+		code, err = grant.NewCode(ctx, tx, who, granted, env)
 		return err
 	})
-	return code, err
+	if err != nil {
+		return "", err
+	}
+	return code, nil
 }
 
-// Revoke ends one of the person's grants, or for an admin anyone's, and voids its cards. A call that is running goes on: Stop ends that.
+// Revoke ends one of the person's grants, or for an admin anyone's, and voids its cards.
+// A call that is already running goes on, until the turn is stopped.
 func (g *Gate) Revoke(ctx context.Context, who org.Actor, grantID string) error {
 	if err := who.MustBeHuman("revoke a grant"); err != nil {
 		return err
@@ -136,12 +176,18 @@ func (g *Gate) Revoke(ctx context.Context, who org.Actor, grantID string) error 
 // RevokeAll ends a person's grants in a workspace or, if its id is empty, all of them.
 func RevokeAll(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error {
 	active, err := grant.ActiveOf(ctx, tx, personID)
+	if err != nil {
+		return fmt.Errorf("reading the active grants: %w", err)
+	}
 	for _, granted := range active {
-		if workspaceID == "" || granted.WorkspaceID == workspaceID {
-			err = cmp.Or(err, revoke(ctx, tx, by, granted))
+		if workspaceID != "" && granted.WorkspaceID != workspaceID {
+			continue
+		}
+		if err := revoke(ctx, tx, by, granted); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func revoke(ctx context.Context, tx *store.Tx, by org.Actor, granted grant.Grant) error {
@@ -150,24 +196,38 @@ func revoke(ctx context.Context, tx *store.Tx, by org.Actor, granted grant.Grant
 	}
 	runs, err := run.OpenUnder(ctx, tx, granted.ID)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the runs under the grant: %w", err)
 	}
 	for _, r := range runs {
-		if err := run.Wake(ctx, tx, r.ID); err != nil { // which locks it
-			return err
-		}
-		if err := card.VoidAll(ctx, tx, r.ID, card.Revoked); err != nil {
-			return err
-		}
-		open, err := call.Open(ctx, tx, r.ID)
-		for _, c := range slices.DeleteFunc(open, func(c call.Call) bool { return !carded(c) }) {
-			err = cmp.Or(err, closeCall(ctx, tx, r, c, notRun(c, call.GrantEnded, "The conversation's grant was revoked.")))
-		}
-		if err != nil {
+		if err := revokeCards(ctx, tx, r); err != nil {
 			return err
 		}
 	}
 	return grant.Revoke(ctx, tx, by, granted)
+}
+
+// revokeCards ends a run's cards and unused approvals, and wakes it. It finds out itself that its grant has ended.
+func revokeCards(ctx context.Context, tx *store.Tx, r run.Run) error {
+	if err := run.Wake(ctx, tx, r.ID); err != nil { // first, since it takes the run's lock
+		return err
+	}
+	if err := card.VoidAll(ctx, tx, r.ID, card.Revoked); err != nil {
+		return err
+	}
+
+	open, err := call.Open(ctx, tx, r.ID)
+	if err != nil {
+		return err
+	}
+	for _, c := range open {
+		if !hasCard(c) {
+			continue
+		}
+		if err := closeCall(ctx, tx, r, c, notRun(c, call.GrantEnded, "The conversation's grant was revoked.")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Release lets the external agents of one of the person's ended grants work without one again.

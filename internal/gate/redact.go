@@ -2,11 +2,14 @@ package gate
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 
+	"remit/internal/account/workspace"
 	"remit/internal/decide/policy"
+	"remit/internal/storage/store"
 	"remit/internal/tools/builtin/tokens"
 	"remit/internal/work/tool"
 )
@@ -19,18 +22,10 @@ func secretsOf(env tool.Env) []tool.Var {
 	return slices.DeleteFunc(slices.Clone(env.Vars), func(v tool.Var) bool { return !v.Secret || len(v.Value) < minSecret })
 }
 
-// newlyGiven returns the secret files that the call hands to programs of this workspace for the first time.
-func (a assessment) newlyGiven() (paths []string) {
-	for _, f := range a.Input.Findings {
-		if f.How == policy.ByPrograms && !slices.Contains(a.given, f.Path()) {
-			paths = append(paths, f.Path())
-		}
-	}
-	return paths
-}
-
+// markerOf returns what stands in a text in place of the variable's value.
 func markerOf(v tool.Var) string { return "[secret " + v.Name + "]" }
 
+// redact replaces the values of the secret variables with their markers.
 func redact(env tool.Env, s string) string {
 	secrets := tokens.Set{}
 	for _, v := range secretsOf(env) {
@@ -39,21 +34,19 @@ func redact(env tool.Env, s string) string {
 	return secrets.Hide(s)
 }
 
-// redact hides the values of the secret variables.
 func (a assessment) redact(s string) string { return redact(a.env, s) }
 
-// Redact does so in anything else that the model is told.
-func (o Outlook) Redact(s string) string { return redact(o.Env, s) }
-
-// holdsSecret reports whether some JSON holds the value of a secret variable.
+// holdsSecret reports whether some JSON holds the value of a secret variable, as it is or escaped.
 func (a assessment) holdsSecret(raw []byte) bool {
 	return slices.ContainsFunc(secretsOf(a.env), func(v tool.Var) bool {
 		quoted, _ := json.Marshal(v.Value) // a string always has a JSON form
-		return bytes.Contains(raw, []byte(v.Value)) || bytes.Contains(raw, quoted[1:len(quoted)-1])
+		escaped := quoted[1 : len(quoted)-1]
+		return bytes.Contains(raw, []byte(v.Value)) || bytes.Contains(raw, escaped)
 	})
 }
 
-// checkForMarkers refuses arguments that repeat what a result showed in place of a secret. They would put that into the person's file.
+// checkForMarkers refuses arguments that repeat what a result showed in place of a secret.
+// Such a call would write the marker over the real value in the person's file.
 func checkForMarkers(env tool.Env, args []byte) error {
 	if bytes.Contains(args, []byte(tool.HiddenToken)) {
 		return fmt.Errorf("%s stands for a value that is hidden from you, and the real text does not hold it. "+
@@ -63,6 +56,20 @@ func checkForMarkers(env tool.Env, args []byte) error {
 		if bytes.Contains(args, []byte(markerOf(v))) {
 			return fmt.Errorf("%s stands for a value that is hidden from you, and the real text does not hold it. "+
 				"Edit only the text beside it, or use $%s in a command", markerOf(v), v.Name)
+		}
+	}
+	return nil
+}
+
+// noteGivenSecrets records the secret files that the call hands to the workspace's programs for the first time.
+// Tools hide the values in those files from later results.
+func noteGivenSecrets(ctx context.Context, tx *store.Tx, a assessment) error {
+	for _, f := range a.Input.Findings {
+		if f.How != policy.ByPrograms || slices.Contains(a.givenSecrets, f.Path()) {
+			continue
+		}
+		if err := workspace.NoteGivenSecret(ctx, tx, a.run.WorkspaceID, f.Path()); err != nil {
+			return fmt.Errorf("noting that programs are given a secret: %w", err)
 		}
 	}
 	return nil

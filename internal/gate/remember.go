@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,54 +17,64 @@ import (
 )
 
 // remember stores an answer as rules, and applies them to the turn's other cards.
-func (g *Gate) remember(ctx context.Context, tx *store.Tx, who org.Actor, h held, a Answer) error {
-	conversationID := h.run.ConversationID
+func (g *Gate) remember(ctx context.Context, tx *store.Tx, who org.Actor, locked lockedCard, a Answer) error {
+	var conversationID string // empty for the whole workspace
 	switch a.Remember {
 	case InWorkspace:
-		conversationID = ""
 	case InConversation:
+		conversationID = locked.run.ConversationID
 	default:
 		return fault.Invalid("%q is not where a decision can be remembered: use conversation or workspace", a.Remember)
 	}
-	w, err := workspace.Get(ctx, tx, who, h.run.WorkspaceID)
+
+	w, err := workspace.Get(ctx, tx, who, locked.run.WorkspaceID)
 	if err != nil {
 		return err
 	}
+	rules, err := rulesFor(a, locked.call.Judgement.Input, g.workspaces.Place(w))
+	if err != nil {
+		return err
+	}
+	if err := workspace.Remember(ctx, tx, who, w.ID, conversationID, rules); err != nil {
+		return err
+	}
+	return coverOtherCards(ctx, tx, who, locked, rules)
+}
+
+// rulesFor returns the rules that repeat an answer to a call, with the reach that the person chose.
+func rulesFor(a Answer, in policy.Input, place policy.Place) ([]policy.Rule, error) {
 	effect := policy.Deny
 	if a.Allow {
 		effect = policy.Allow
 	}
-	offers := policy.Offers(h.call.Judgement.Input, effect, g.workspaces.Place(w))
+	offers := policy.Offers(in, effect, place)
 	if len(offers) == 0 {
-		return fault.Invalid("this decision cannot be remembered, so the card still waits").
+		return nil, fault.Invalid("this decision cannot be remembered, so the card still waits").
 			WithHint("Changes to the system, irreversible calls, and targets or code known only at run time are asked about each time.")
 	}
-	if a.Reach == "" {
-		a.Reach = policy.ReachExact
+
+	reach := cmp.Or(a.Reach, policy.ReachExact)
+	for _, offer := range offers {
+		if offer.Reach == reach {
+			return offer.Rules, nil
+		}
 	}
-	i := slices.IndexFunc(offers, func(o policy.Offer) bool { return o.Reach == a.Reach })
-	if i < 0 {
-		return fault.Invalid("this decision cannot be remembered with the reach %q, so the card still waits", a.Reach).
-			WithHint("The reach %s covers %s.", offers[0].Reach, offers[0].Words)
-	}
-	if err := workspace.Remember(ctx, tx, who, w.ID, conversationID, offers[i].Rules); err != nil {
-		return err
-	}
-	return h.coverOthers(ctx, tx, who, offers[i].Rules)
+	return nil, fault.Invalid("this decision cannot be remembered with the reach %q, so the card still waits", reach).
+		WithHint("The reach %s covers %s.", offers[0].Reach, offers[0].Words)
 }
 
-// coverOthers ends the turn's other cards that new rules decide. Their calls are not
+// coverOtherCards ends the turn's other cards that new rules decide. Their calls are not
 // approved: they go back into the queue, and each is judged afresh when its time comes.
-func (h held) coverOthers(ctx context.Context, tx *store.Tx, who org.Actor, rules []policy.Rule) error {
-	if h.run.Kind == run.External { // it has no queue, and its equal calls share one card
+func coverOtherCards(ctx context.Context, tx *store.Tx, who org.Actor, answered lockedCard, rules []policy.Rule) error {
+	if answered.run.Kind == run.External { // it has no queue, and its equal calls share one card
 		return nil
 	}
-	calls, err := call.OfTurn(ctx, tx, h.run.TurnID)
+	calls, err := call.OfTurn(ctx, tx, answered.run.TurnID)
 	if err != nil {
 		return fmt.Errorf("reading the turn's calls: %w", err)
 	}
 	for _, c := range calls {
-		if c.ID == h.call.ID || c.State != call.Waiting || !decides(rules, c.Judgement.Input) {
+		if c.ID == answered.call.ID || c.State != call.Waiting || !decides(rules, c.Judgement.Input) {
 			continue
 		}
 		if err := requeue(ctx, tx, who, c); err != nil {
@@ -82,6 +93,7 @@ func decides(rules []policy.Rule, in policy.Input) bool {
 	return after != before && after != policy.Ask
 }
 
+// requeue ends a call's card as covered, and puts the call back into its run's queue.
 func requeue(ctx context.Context, tx *store.Tx, who org.Actor, c call.Call) error {
 	r, err := run.Lock(ctx, tx, c.RunID) // it may be another sub-agent's
 	if err != nil {

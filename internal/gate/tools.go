@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/account/org"
 	"remit/internal/decide/policy"
 	"remit/internal/lib/model"
 	"remit/internal/work/run"
@@ -15,8 +14,9 @@ import (
 // AllTools returns the definition of every tool.
 func (g *Gate) AllTools() []tool.Spec { return g.tools.Specs() }
 
-// An Outlook is what a run may do now, and where. It is for telling the run's model: each call is still decided alone.
-type Outlook struct {
+// Capabilities are what a run may do now, and where. They are for telling the run's model, and permit nothing:
+// each call is still decided alone.
+type Capabilities struct {
 	Mode policy.Mode
 	// Tools holds those that the run may call in some mode.
 	Tools []tool.Spec
@@ -27,60 +27,70 @@ type Outlook struct {
 	Effort model.Effort
 }
 
-// Outlook reads a run's rights afresh.
-func (g *Gate) Outlook(ctx context.Context, r run.Run) (Outlook, error) {
-	in, err := g.readSetting(ctx, r)
+// Capabilities reads afresh what a run may do.
+func (g *Gate) Capabilities(ctx context.Context, r run.Run) (Capabilities, error) {
+	now, err := g.readConditions(ctx, r)
 	if err != nil {
-		return Outlook{}, err
+		return Capabilities{}, err
 	}
-	s := in.shield
-	if err := s.Workspace.MustBeInPlace(); err != nil {
-		return Outlook{}, err
+	shield := now.shield
+	if err := shield.Workspace.MustBeInPlace(); err != nil {
+		return Capabilities{}, err
 	}
-	a := g.surroundings(in)
-	return Outlook{
-		Mode: a.Input.Bounds.Mode, Tools: g.usable(r, s), Env: a.env, Commands: s.RunsCommands(r),
-		Effort: cmp.Or(s.Conversation.Effort, s.Org.Effort),
+	a := g.beginAssessment(now)
+	return Capabilities{
+		Mode:     a.Input.Bounds.Mode,
+		Tools:    g.usableTools(r, shield),
+		Env:      a.env,
+		Commands: shield.RunsCommands(r),
+		Effort:   cmp.Or(shield.Conversation.Effort, shield.Org.Effort),
 	}, nil
 }
 
+// Redact hides the values of the secret variables in a text for the model that is not a call's result.
+func (c Capabilities) Redact(s string) string { return redact(c.Env, s) }
+
 // Tools returns the definitions of the tools that a run may call in its mode.
 func (g *Gate) Tools(ctx context.Context, r run.Run) ([]tool.Spec, error) {
-	if err := g.tools.Refresh(ctx); err != nil {
-		return nil, err
-	}
-	who, err := org.AgentOf(ctx, g.db.Read, r.ActorID)
+	_, shield, err := g.readRights(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	s, err := ReadShield(ctx, g.db.Read, who, r.WorkspaceID, r.ConversationID)
-	if err != nil {
-		return nil, err
-	}
-	mode := policy.Narrowest(r.Mode, s.Mode)
-	return slices.DeleteFunc(g.usable(r, s), func(spec tool.Spec) bool { return !mode.Offers(spec.Name) }), nil
+	mode := policy.Narrowest(r.Mode, shield.Mode)
+	return slices.DeleteFunc(g.usableTools(r, shield), func(spec tool.Spec) bool { return !mode.Offers(spec.Name) }), nil
 }
 
-// usable returns the tools that the organisation, the run's narrowing and its grant all leave it.
-func (g *Gate) usable(r run.Run, s Shield) []tool.Spec {
+func (g *Gate) usableTools(r run.Run, shield Shield) []tool.Spec {
+	return slices.DeleteFunc(g.tools.Specs(), func(spec tool.Spec) bool { return !shield.permitsTool(r, spec) })
+}
+
+// RunsCommands reports whether the organisation, the run's agent and its grant all let it run commands.
+func (s Shield) RunsCommands(r run.Run) bool {
+	return s.permitsTool(r, tool.Spec{Name: "shell", Needs: tool.NeedsCommands})
+}
+
+// permitsTool reports whether the organisation, the run's narrowing and its grant all leave it the tool.
+func (s Shield) permitsTool(r run.Run, spec tool.Spec) bool {
+	if whyToolBarred(r, s.Org, spec) != "" {
+		return false
+	}
 	scope := s.scopeOf(r)
-	return slices.DeleteFunc(g.tools.Specs(), func(spec tool.Spec) bool {
-		if barred(r, s.Org, spec) != "" {
-			return true
-		}
-		if scope == nil {
-			return false
-		}
-		return !slices.Contains(scope.Tools, spec.Name) || spec.Environment != "" && !slices.Contains(scope.Environments, spec.Environment)
-	})
+	if scope == nil {
+		return true
+	}
+	environmentGranted := spec.Environment == "" || slices.Contains(scope.Environments, spec.Environment)
+	return environmentGranted && slices.Contains(scope.Tools, spec.Name)
 }
 
-// finder returns what plans a search for tools. That shows the model only what a request could
-// have carried anyway, so no grant needs to name it, and nobody needs to confirm it.
-func (g *Gate) finder(a *assessment) preparer {
-	a.Input.Bounds.Grant, a.Input.ConfirmAll = nil, false
-	finder := tool.Finder(slices.DeleteFunc(g.usable(a.run, a.shield), func(spec tool.Spec) bool { return tool.IsCore(spec.Name) }))
-	return func(ctx context.Context, env tool.Env, _ string, args []byte) (tool.Plan, error) {
-		return finder.Prepare(ctx, env, args)
+// specOf returns a tool's definition. A tool that does not exist has one with its name alone.
+func (g *Gate) specOf(name string) tool.Spec {
+	if spec, ok := g.tools.Spec(name); ok {
+		return spec
 	}
+	return tool.Spec{Name: name}
+}
+
+func (g *Gate) toolExists(name string) bool {
+	_, ok := g.tools.Spec(name)
+	return ok
 }

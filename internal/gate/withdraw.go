@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"fmt"
 
 	"remit/internal/storage/store"
 	"remit/internal/work/call"
@@ -14,7 +15,7 @@ import (
 func WithdrawTool(ctx context.Context, tx *store.Tx, tool, reason string) error {
 	cards, err := card.OfTool(ctx, tx, tool)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the cards of %s: %w", tool, err)
 	}
 	for _, k := range cards {
 		if err := withdraw(ctx, tx, k.RunID, k.SubjectID, reason); err != nil {
@@ -24,21 +25,21 @@ func WithdrawTool(ctx context.Context, tx *store.Tx, tool, reason string) error 
 	return nil
 }
 
-// withdraw reads the call and its card again under the run's lock, since either may have moved on.
+// withdraw reads the call and its card again under the run's lock, since either may have changed meanwhile.
 func withdraw(ctx context.Context, tx *store.Tx, runID, callID, reason string) error {
 	r, err := run.Lock(ctx, tx, runID)
 	if err != nil {
 		return err
 	}
 	c, err := call.Get(ctx, tx, callID)
-	if err != nil || !carded(c) {
-		return err
-	}
-	k, err := card.Get(ctx, tx, c.CardID)
 	if err != nil {
 		return err
 	}
-	if err := card.Void(ctx, tx, k, card.Withdrawn); err != nil {
+	if !hasCard(c) {
+		return nil
+	}
+
+	if err := voidCardOf(ctx, tx, c, card.Withdrawn); err != nil {
 		return err
 	}
 	if err := closeCall(ctx, tx, r, c, notRun(c, call.TurnEnded, reason)); err != nil {

@@ -1,11 +1,21 @@
-// Package agent is the turn loop: it asks the model, hands the model's calls to
-// the gate, and goes on until the model has answered.
+// Package agent is Remit's own agent: it asks the model, hands the model's calls to the gate, and goes on until
+// the model has answered.
+//
+// Start reading at Agent.Step. Send, in start.go, begins a turn. One reply is made like this:
+//
+//	reply.go     begin the reply, and commit it with its calls; summary.go makes room if it does not fit
+//	request.go   gather the context, from history.go, instructions.go, notes.go, guide.go and tools.go
+//	fallback.go  send less if the provider refuses; retry.go tries again if it is busy
+//	send.go      the one place that calls a model, between mask.go (personal data) and bill.go (money)
+//
+// The agent keeps nothing in memory between two steps: a turn goes on from its stored messages and calls.
 package agent
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -63,24 +73,30 @@ func New(c Config) *Agent {
 	}
 }
 
-// Step works on a turn until it ends or waits for a card.
+// Step works on a turn until it ends or waits. In each round the gate gives every open call its result, and then
+// the model replies. It finds its place from what is stored, so it is the same after a wake or a restart.
 func (a *Agent) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 	for {
-		if out, err := a.gate.Work(ctx, r); err != nil || out.State != run.Running {
-			return out, err
+		out, err := a.gate.Work(ctx, r)
+		if err != nil {
+			return run.Outcome{}, err
+		}
+		if out.State != run.Running {
+			return out, nil
 		}
 		if r.Model == "" {
 			return a.commandOutcome(ctx, r)
 		}
+
 		last, err := chat.Last(ctx, a.db.Read, r)
 		if err != nil {
-			return run.Outcome{}, err
+			return run.Outcome{}, fmt.Errorf("reading the turn's last message: %w", err)
 		}
-		if last.Kind == chat.Reply && len(requests(last.Content.Blocks)) == 0 {
+		if last.Kind == chat.Reply && len(callsIn(last.Content.Blocks)) == 0 {
 			return replyOutcome(last), nil
 		}
 		if err := a.reply(ctx, r); err != nil {
-			return explain(r, err)
+			return failureOutcome(r, err)
 		}
 	}
 }
@@ -88,6 +104,9 @@ func (a *Agent) Step(ctx context.Context, r run.Run) (run.Outcome, error) {
 // commandOutcome ends a turn that had a command and no model.
 func (a *Agent) commandOutcome(ctx context.Context, r run.Run) (run.Outcome, error) {
 	calls, err := call.OfTurn(ctx, a.db.Read, r.TurnID)
+	if err != nil {
+		return run.Outcome{}, fmt.Errorf("reading the turn's calls: %w", err)
+	}
 	for _, c := range calls {
 		switch {
 		case c.State == call.Denied:
@@ -96,9 +115,10 @@ func (a *Agent) commandOutcome(ctx context.Context, r run.Run) (run.Outcome, err
 			return run.Outcome{State: run.Failed, Cause: run.CommandFailed, Detail: "The command failed."}, nil
 		}
 	}
-	return run.Outcome{State: run.Succeeded}, err
+	return run.Outcome{State: run.Succeeded}, nil
 }
 
+// replyOutcome ends a turn whose last message is a reply without calls.
 func replyOutcome(last chat.Message) run.Outcome {
 	switch {
 	case last.Content.Finish == model.TooLong:
@@ -111,18 +131,22 @@ func replyOutcome(last chat.Message) run.Outcome {
 	return run.Outcome{State: run.Succeeded}
 }
 
-// explain turns a failure of the model, or of its set-up, into an outcome that the user can act on.
-func explain(r run.Run, err error) (run.Outcome, error) {
+// cannotPay holds the codes of the faults with which the ledger refuses a request. Each is a run's cause too.
+var cannotPay = []run.Cause{run.GrantEnded, run.UsedUp, run.NoQuota, run.Unpriced}
+
+// failureOutcome turns a failure of the model, or of its set-up, into an outcome that the user can act on.
+// It returns any other error as it is.
+func failureOutcome(r run.Run, err error) (run.Outcome, error) {
 	if failure, ok := errors.AsType[*model.Error](err); ok {
 		what, hint := provider.Explain(r.Model, failure)
 		out := modelFailed(text.Sentence(what) + " " + hint)
-		if r.Kind == Triggered && r.ParentID == "" && attempts[failure.Cause] > 0 {
+		if mayPass := maxAttempts[failure.Cause] > 0; mayPass && triggerRetries(r) {
 			out.Cause = run.Unavailable
 		}
 		return out, nil
 	}
 	if f, ok := errors.AsType[*fault.Error](err); ok {
-		if cause := run.Cause(f.Code); slices.Contains([]run.Cause{run.GrantEnded, run.UsedUp, run.NoQuota, run.Unpriced}, cause) {
+		if cause := run.Cause(f.Code); slices.Contains(cannotPay, cause) {
 			return run.Outcome{State: run.Failed, Cause: cause, Detail: "The model was not asked. " + f.Sentences()}, nil
 		}
 		return modelFailed(f.Sentences()), nil

@@ -31,55 +31,47 @@ type Launch struct {
 	Terms          run.Unattended
 }
 
-// Launch starts such a turn in the caller's transaction. If it returns a fault, it has at most opened an empty conversation.
+// Launch starts such a turn in the caller's transaction.
+// If it returns a fault, it has at most opened an empty conversation, so the caller may still commit.
 func (a *Agent) Launch(ctx context.Context, tx *store.Tx, who org.Actor, l Launch) (run.Run, error) {
 	d, err := l.Message.draft(who)
 	if err != nil {
 		return run.Run{}, err
 	}
 	d.launch = &l
-	if d.message.Kind == chat.Prompt && l.Terms.Workflow == "" { // each of a workflow's steps brings its own
-		d.model = l.Message.Model
-		if d.model == "" {
+	if d.message.Kind == chat.Prompt && l.Terms.Workflow == "" { // each of a workflow's steps brings its own model
+		if l.Message.Model == "" {
 			return run.Run{}, provider.ErrNoModel
 		}
+		d.model = l.Message.Model
 	}
+
 	if l.ConversationID == "" {
 		c, err := chat.Open(ctx, tx, who, l.Opening)
-		l.ConversationID = c.ID
 		if err != nil {
 			return run.Run{}, err
 		}
+		l.ConversationID = c.ID
 	}
 	return a.startIn(ctx, tx, who, l.ConversationID, d)
 }
 
-// outfit narrows a turn to its conversation's saved agent and to its trigger's terms, and gives it its limits on calls.
-func (d draft) outfit(ctx context.Context, q store.Querier, who org.Actor, c chat.Conversation, shield gate.Shield, r *run.Run) error {
-	s := shield.Workspace.Settings
-	if l := d.launch; l != nil {
-		r.Kind, r.Name, r.Level, r.Narrowing.Unattended = Triggered, l.Name, policy.Lowest(r.Level, l.Level), &l.Terms
+// narrowTo makes a run that of a saved agent. An agent with knowledge areas may search them under any trigger's terms.
+func narrowTo(r *run.Run, saved roster.Agent) {
+	r.Name = saved.Name
+	r.Narrowing.Agent = saved.ID
+	r.Narrowing.Tools = saved.AllTools()
+
+	terms := r.Narrowing.Unattended
+	if terms != nil && len(saved.Areas) > 0 && !slices.Contains(terms.Scope.Tools, roster.SearchTool) {
+		terms.Scope.Tools = append(slices.Clip(terms.Scope.Tools), roster.SearchTool)
 	}
-	if c.AgentID != "" {
-		saved, err := roster.For(ctx, q, who, c.AgentID)
-		if err != nil {
-			return err
-		}
-		s = equip(r, saved, s)
-	}
-	s.MaxCalls = cmp.Or(d.maxCalls, s.MaxCalls)
-	warn, most := s.CallLimits(shield.RunsCommands(*r))
-	r.WarnCalls, r.MaxCalls = int64(warn), int64(most)
-	return nil
 }
 
-// equip makes a run that of a saved agent, and returns the settings with the agent's limits on calls.
-func equip(r *run.Run, saved roster.Agent, s workspace.Settings) workspace.Settings {
-	r.Name, r.Narrowing.Agent, r.Narrowing.Tools = saved.Name, saved.ID, saved.AllTools()
-	s.WarnCalls, s.MaxCalls = cmp.Or(int(saved.WarnCalls), s.WarnCalls), cmp.Or(int(saved.MaxCalls), s.MaxCalls)
-	if u := r.Narrowing.Unattended; u != nil && len(saved.Areas) > 0 && !slices.Contains(u.Scope.Tools, roster.SearchTool) {
-		u.Scope.Tools = append(slices.Clip(u.Scope.Tools), roster.SearchTool)
-	}
+// withLimitsOf returns a workspace's settings with a saved agent's limits on calls, where it has its own.
+func withLimitsOf(saved roster.Agent, s workspace.Settings) workspace.Settings {
+	s.WarnCalls = cmp.Or(int(saved.WarnCalls), s.WarnCalls)
+	s.MaxCalls = cmp.Or(int(saved.MaxCalls), s.MaxCalls)
 	return s
 }
 
@@ -92,20 +84,23 @@ type Assignment struct {
 	Shield gate.Shield // of its workspace
 }
 
-// Assign has a workflow's locked run take on an agent. Step then works on that alone, with a limit on calls of its own.
+// Assign gives a workflow's locked run to the agent of its next step, and returns the run as it then is.
+// Agent.Step then works on that step alone, with a limit on calls of its own.
 func Assign(ctx context.Context, tx *store.Tx, r run.Run, to Assignment) (run.Run, error) {
-	before, err := call.Count(ctx, tx, r.TurnID)
+	callsBefore, err := call.Count(ctx, tx, r.TurnID)
 	if err != nil {
 		return r, err
 	}
-	m, err := chat.Append(ctx, tx, r, chat.Message{Kind: chat.Task, Text: to.Prompt})
+	task, err := chat.Append(ctx, tx, r, chat.Message{Kind: chat.Task, Text: to.Prompt})
 	if err != nil {
 		return r, err
 	}
-	settings := equip(&r, to.Saved, to.Shield.Workspace.Settings)
-	warn, most := settings.CallLimits(to.Shield.RunsCommands(r))
-	r.WarnCalls, r.MaxCalls = before+int64(warn), before+int64(most)
+
+	narrowTo(&r, to.Saved)
 	r.Model = to.Model
-	r.Narrowing.Part = run.Part{Step: to.Step, From: m.Seq}
+	r.Narrowing.Part = run.Part{Step: to.Step, From: task.Seq}
+	warn, most := withLimitsOf(to.Saved, to.Shield.Workspace.Settings).CallLimits(to.Shield.RunsCommands(r))
+	r.WarnCalls = callsBefore + int64(warn)
+	r.MaxCalls = callsBefore + int64(most)
 	return r, r.Assume(ctx, tx)
 }

@@ -21,8 +21,9 @@ func TestGuidesComeFromEachPlaceWhenItMatters(t *testing.T) {
 		"web/AGENTS.md", "WEB", "web/a", "", "docs/AGENTS.md", "DOCS",
 		"node_modules/x/AGENTS.md", "A STRANGER'S", "node_modules/x/a", "",
 	)
-	w.Ends(w.Send("Go", modeltest.Use(read("api/v1/a"), read("node_modules/x/a")), modeltest.Use(modeltest.Shell("cat web/a"), read("api/v1/a"))),
-		"", "done", "done", "done", "done")
+	first := modeltest.Use(read("api/v1/a"), read("node_modules/x/a"))
+	second := modeltest.Use(modeltest.Shell("cat web/a"), read("api/v1/a"))
+	w.Ends(w.Send("Go", first, second), "", "done", "done", "done", "done")
 	asked := w.Model.Requests()
 	w.Says(asked[0].Noted(), "PERSONAL", "TOP FOR CLAUDE")
 	lacks(w, asked[0].Body, "API FOR")
@@ -54,7 +55,8 @@ func TestANoteThatWasUndoneComesAgain(t *testing.T) {
 
 func TestAGuideThatIsALinkBringsInNoSecret(t *testing.T) {
 	w := newWorld(t)
-	w.Write("../.ssh/id_ed25519", "THE KEY", "../elsewhere/notes.md", "OUTSIDE", ".env", "THE VARIABLES", "sub/a", "", "../.config/remit/x", "")
+	w.Write("../.ssh/id_ed25519", "THE KEY", "../elsewhere/notes.md", "OUTSIDE", ".env", "THE VARIABLES")
+	w.Write("sub/a", "", "../.config/remit/x", "")
 	for link, target := range map[string]string{
 		"../.config/remit/AGENTS.md": "../.ssh/id_ed25519", "AGENTS.md": "../elsewhere/notes.md", "sub/CLAUDE.md": ".env",
 	} {
@@ -79,7 +81,8 @@ func TestEachTurnStartsWithTheStateOfGit(t *testing.T) {
 	w := newWorld(t)
 	git := func(args ...string) {
 		t.Helper()
-		cmd := exec.CommandContext(t.Context(), testenv.Program(t, "git"), append([]string{"-c", "user.name=A", "-c", "user.email=a@example.org"}, args...)...)
+		args = append([]string{"-c", "user.name=A", "-c", "user.email=a@example.org"}, args...)
+		cmd := exec.CommandContext(t.Context(), testenv.Program(t, "git"), args...)
 		cmd.Dir = w.Dir
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("git %v: %v\n%s", args, err, out)

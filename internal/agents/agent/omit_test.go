@@ -43,7 +43,8 @@ func TestWhatAProviderRefusesIsLeftOutAndTheRestStays(t *testing.T) {
 			w.Write("a", "THE CONTENT")
 			w.Model.Add(thinking(read("a")))
 			refuses(w, c.refused)
-			turn := w.Ends(start(w, wire.NewTurn{Text: "THE TASK", Files: []wire.Upload{{Name: "a.png", Data: servertest.Picture(t)}}}), "", "done")
+			picture := wire.Upload{Name: "a.png", Data: servertest.Picture(t)}
+			turn := w.Ends(start(w, wire.NewTurn{Text: "THE TASK", Files: []wire.Upload{picture}}), "", "done")
 			w.Says(textsOf(turn, "notice"), "not that", c.notice)
 
 			before := len(w.Model.Requests())

@@ -37,10 +37,13 @@ func TestALongConversationPassesOnEachProvider(t *testing.T) {
 	for i, p := range modeltest.Providers {
 		t.Run(string(p), func(t *testing.T) {
 			w := withOnlyAKey(t, p)
-			w.Write("AGENTS.md", "Use tabs.", "a", "A", "api/AGENTS.md", "Keep routes sorted.", "api/b", "B", "big", strings.Repeat("an old finding\n", 1500))
+			w.Write("AGENTS.md", "Use tabs.", "a", "A", "api/AGENTS.md", "Keep routes sorted.", "api/b", "B")
+			w.Write("big", strings.Repeat("an old finding\n", 1500))
 
-			first := wire.NewTurn{Text: "What is this?", Mode: "answer", Effort: "high", Files: []wire.Upload{{Name: "shot.png", Data: servertest.Picture(t)}}}
-			turn := w.Ends(w.SendTurn(first, thinking(read("a"), read("big")), thinking(read("api/b")), thinking()), "", "done", "done", "done")
+			picture := wire.Upload{Name: "shot.png", Data: servertest.Picture(t)}
+			first := wire.NewTurn{Text: "What is this?", Mode: "answer", Effort: "high", Files: []wire.Upload{picture}}
+			firstID := w.SendTurn(first, thinking(read("a"), read("big")), thinking(read("api/b")), thinking())
+			turn := w.Ends(firstID, "", "done", "done", "done")
 			w.Says(textsOf(turn, "notice"), "The model is "+string(p)+"/"+picked[p])
 
 			// The mode and the instructions change, and none of the thinking so far is lost.
@@ -54,7 +57,8 @@ func TestALongConversationPassesOnEachProvider(t *testing.T) {
 
 			// Every other tool is loaded, so each one's schema meets the provider's rules.
 			others := strings.Join(toolsToLoad(w.Model.Last()), " ")
-			w.Ends(w.Send("Make a table", thinking(modeltest.Tool("find_tools", "query", others)), thinking(modeltest.Tool("list_records")), thinking()), "", "done", "done")
+			find, list := modeltest.Tool("find_tools", "query", others), modeltest.Tool("list_records")
+			w.Ends(w.Send("Make a table", thinking(find), thinking(list), thinking()), "", "done", "done")
 
 			undone := w.Ends(w.Send("A mistake", thinking(write("a", "wrong")), thinking()), "", "done")
 			servertest.Call[wire.Undo](w, "POST", "/undos", wire.UndoRequest{Turn: undone.ID})
@@ -63,7 +67,8 @@ func TestALongConversationPassesOnEachProvider(t *testing.T) {
 			// An instruction comes straight after a result.
 			waiting := w.Send("Tidy up", thinking(modeltest.Tool("delete_file", "path", "api/b")), thinking())
 			card := w.Card(waiting)
-			servertest.Call[servertest.None](w, "POST", "/conversations/"+w.Conversation+"/instructions", wire.Instruction{Text: "And be brief"})
+			instructions := "/conversations/" + w.Conversation + "/instructions"
+			servertest.Call[servertest.None](w, "POST", instructions, wire.Instruction{Text: "And be brief"})
 			w.Allow(card, wire.Allow{})
 			w.Ends(waiting, "", "done")
 			lacks(w, w.Model.Last().Body, "A mistake")
@@ -81,11 +86,13 @@ func TestALongConversationPassesOnEachProvider(t *testing.T) {
 			other := modeltest.Providers[(i+1)%len(modeltest.Providers)]
 			w.Model = modeltest.Strict(t, other)
 			servertest.Call[servertest.None](w, "PUT", "/system/environment", environmentOf(other, w.Model))
-			w.Ends(w.SendTurn(wire.NewTurn{Text: "And you", Model: string(other) + "/" + picked[other]}, thinking(read("a")), thinking()), "", "done")
+			toOther := wire.NewTurn{Text: "And you", Model: string(other) + "/" + picked[other]}
+			w.Ends(w.SendTurn(toOther, thinking(read("a")), thinking()), "", "done")
 			refusals := w.Model.Refusals()
 
 			w.Model = own
-			w.Ends(w.SendTurn(wire.NewTurn{Text: "Back again", Model: string(p) + "/" + picked[p]}, thinking(read("a")), thinking()), "", "done")
+			backAgain := wire.NewTurn{Text: "Back again", Model: string(p) + "/" + picked[p]}
+			w.Ends(w.SendTurn(backAgain, thinking(read("a")), thinking()), "", "done")
 			refusals = append(refusals, own.Refusals()...)
 			if len(refusals) > 0 {
 				t.Errorf("the providers refused %+v", refusals)
@@ -98,7 +105,8 @@ func TestSizesAndPricesComeFromTheProviderAndTheCatalogue(t *testing.T) {
 	w := withOnlyAKey(t, modeltest.OpenAI)
 	models := servertest.Get[wire.List[wire.Model]](w, "/providers/openai/models").Items
 	m := models[slices.IndexFunc(models, func(m wire.Model) bool { return m.Default })]
-	if m.Name != "openai/gpt-6.1-sol" || m.ContextTokens != 1_050_000 || m.OutputTokens != 128_000 || m.Price == nil || len(m.Efforts) == 0 {
+	sizesRight := m.ContextTokens == 1_050_000 && m.OutputTokens == 128_000
+	if m.Name != "openai/gpt-6.1-sol" || !sizesRight || m.Price == nil || len(m.Efforts) == 0 {
 		t.Fatalf("the default is %+v", m)
 	}
 	roomy := thinking(read("nothing"))
@@ -140,7 +148,8 @@ func TestOllamaIsNeverSentWhatItWouldCut(t *testing.T) {
 func TestAWrongKeyIsNamedAndNoOtherProviderIsAsked(t *testing.T) {
 	w := withOnlyAKey(t, modeltest.OpenAI)
 	first := modeltest.Strict(t, modeltest.Anthropic)
-	servertest.Call[servertest.None](w, "PUT", "/system/environment", provider.Environment{"anthropic_key": "mistyped", "anthropic_base_url": first.BaseURL})
+	mistyped := provider.Environment{"anthropic_key": "mistyped", "anthropic_base_url": first.BaseURL}
+	servertest.Call[servertest.None](w, "PUT", "/system/environment", mistyped)
 	problem := servertest.Refused(w, "provider_failed", "POST", "/conversations/"+w.Conversation+"/turns", wire.NewTurn{Text: "Go"})
 	w.Says(problem.Detail, "anthropic refused the key")
 	if asked := w.Model.Requests(); len(asked) > 0 {
@@ -151,8 +160,10 @@ func TestAWrongKeyIsNamedAndNoOtherProviderIsAsked(t *testing.T) {
 
 func TestASmallModelReadsWhatItAskedFor(t *testing.T) {
 	w := withOnlyAKey(t, modeltest.Ollama)
-	w.Write("a", "START OF A\n"+strings.Repeat("a line of a\n", 3900), "b", "START OF B\n"+strings.Repeat("a line of b\n", 3900), "short", "SHORT")
-	w.Ends(w.Send("Go", modeltest.Use(read("a")), modeltest.Use(read("b"), read("short")), modeltest.Say("THE SUMMARY")), "", "done", "done", "done")
+	w.Write("a", "START OF A\n"+strings.Repeat("a line of a\n", 3900))
+	w.Write("b", "START OF B\n"+strings.Repeat("a line of b\n", 3900), "short", "SHORT")
+	readFirst, readRest := modeltest.Use(read("a")), modeltest.Use(read("b"), read("short"))
+	w.Ends(w.Send("Go", readFirst, readRest, modeltest.Say("THE SUMMARY")), "", "done", "done", "done")
 	last := w.Model.Last()
 	w.Says(strings.Join(last.Results, "\n"), "START OF B", "cut to fit your context")
 	if last.Result() != "SHORT" || len(w.Model.Refusals()) > 0 {

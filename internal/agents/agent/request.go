@@ -20,47 +20,54 @@ type briefing struct {
 	effort  model.Effort
 }
 
-// brief is the one function that gathers the model's context: the conversation before that seq, the instructions and the tools.
-func (a *Agent) brief(ctx context.Context, r run.Run, m provider.Model, before int64) (briefing, error) {
-	b := briefing{run: r}
-	outlook, err := a.gate.Outlook(ctx, r)
+// brief is the one function that gathers the model's context: the conversation up to the reply with that seq,
+// the system prompt, the tools and the new notes.
+func (a *Agent) brief(ctx context.Context, r run.Run, m provider.Model, replySeq int64) (briefing, error) {
+	can, err := a.gate.Capabilities(ctx, r)
 	if err != nil {
-		return b, err
+		return briefing{}, err
 	}
-	b.system, err = a.instructions(ctx, r, outlook.Env.Scope)
+	system, err := a.systemPrompt(ctx, r, can.Env.Scope)
 	if err != nil {
-		return b, err
+		return briefing{}, err
 	}
-	b.history, err = a.history(ctx, r, m.Context)
+	history, err := a.history(ctx, r, m.Context)
 	if err != nil {
-		return b, err
+		return briefing{}, err
 	}
-	b.history = slices.DeleteFunc(b.history, func(e exchange) bool { return e.Seq > before })
-	b.tools, b.effort = newToolset(r, outlook, b.history), outlook.Effort
-	b.notes, err = a.notes(ctx, r, outlook, b.history, b.tools)
-	return b, err
+	history = slices.DeleteFunc(history, func(e exchange) bool { return e.Seq > replySeq })
+
+	tools := newToolset(r, can, history)
+	notes, err := a.newNotes(ctx, r, can, history, tools)
+	if err != nil {
+		return briefing{}, err
+	}
+	return briefing{run: r, system: system, history: history, notes: notes, tools: tools, effort: can.Effort}, nil
 }
 
 // request returns the request that leaves that out, and what its reply must remember of it.
 func (b briefing) request(without chat.Omission) (model.Request, chat.Asked) {
 	tools := b.tools
 	if without.Calls {
-		tools.loaded, tools.chosen = nil, false
+		tools.loaded, tools.offerAll = nil, false
 	}
 	asked := chat.Asked{Model: b.run.Model, Notes: b.notes, Loaded: tools.loaded, Without: without}
+
+	// The coming reply is treated as it will be once it is stored, so that the next request begins like this one.
 	coming := exchange{Message: chat.Message{Kind: chat.Reply, TurnID: b.run.TurnID, Content: chat.Content{Asked: asked}}}
+	history := omitRefused(append(slices.Clip(b.history), coming), b.run.Model)
 
 	req := model.Request{System: b.system, Tools: tools.offered(), Effort: b.effort}
-	var since []model.Message // what has been said since the last reply
-	for _, e := range omit(append(slices.Clip(b.history), coming), b.run.Model) {
+	var sinceReply []model.Message
+	for _, e := range history {
 		switch e.Kind {
 		case chat.Summary:
 			req.Messages = append(req.Messages, e.parts...)
 		case chat.Reply: // its notes go first, so that the user has the last word
-			req.Messages = append(req.Messages, slices.Concat(noted(e.Content.Notes), since, e.parts)...)
-			since = nil
+			req.Messages = append(req.Messages, slices.Concat(noteParts(e.Content.Notes), sinceReply, e.parts)...)
+			sinceReply = nil
 		default:
-			since = append(since, e.parts...)
+			sinceReply = append(sinceReply, e.parts...)
 		}
 	}
 	return req, asked
@@ -72,20 +79,21 @@ func (b briefing) tokens() int {
 	for _, t := range b.tools.offered() {
 		tokens += estimate(t.Description) + estimate(string(t.Schema))
 	}
-	var summarised int64
+	var summarySeq int64
 	for _, e := range b.history {
-		switch counted := e.Content.Usage.Total(); {
+		counted := e.Content.Usage.Total()
+		switch {
 		case e.Kind == chat.Summary:
-			summarised = e.Seq
-			tokens += weigh(e.parts)
-		case counted > 0 && e.Seq > summarised && len(e.parts) > 0:
-			// The provider's own count up to this reply beats our estimate.
-			tokens = counted + weigh(e.parts[1:])
+			summarySeq = e.Seq
+			tokens += estimateAll(e.parts)
+		case counted > 0 && e.Seq > summarySeq && len(e.parts) > 0:
+			// The provider's own count up to this reply beats our estimate, unless a summary has come since.
+			tokens = counted + estimateAll(e.parts[1:])
 		default:
-			tokens += weigh(noted(e.Content.Notes)) + weigh(e.parts)
+			tokens += estimateAll(noteParts(e.Content.Notes)) + estimateAll(e.parts)
 		}
 	}
-	return tokens + weigh(noted(b.notes))
+	return tokens + estimateAll(noteParts(b.notes))
 }
 
 // Rough sizes. Code takes more tokens than prose, so bytesPerToken errs on the full side.
@@ -95,9 +103,12 @@ const (
 	pdfBytesPerToken = 40
 )
 
+// estimate guesses the tokens of a text.
 func estimate(s string) int { return len(s) / bytesPerToken }
 
-func weigh(messages []model.Message) (tokens int) {
+// estimateAll guesses the tokens of messages.
+func estimateAll(messages []model.Message) int {
+	tokens := 0
 	for _, m := range messages {
 		for _, b := range m.Blocks {
 			tokens += estimate(b.Text) + estimate(b.Args)

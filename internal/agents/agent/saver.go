@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"remit/internal/storage/store"
-	"remit/internal/work/chat"
 	"remit/internal/work/run"
 )
 
@@ -22,28 +20,26 @@ type textSaver struct {
 	result  chan error
 }
 
+// saveText starts saving the text of the reply with that id. Close the saver afterwards.
 func (a *Agent) saveText(ctx context.Context, r run.Run, id string) *textSaver {
 	s := &textSaver{closing: make(chan struct{}), result: make(chan error, 1)}
-	flush := func() error {
-		more := s.take()
-		if more == "" {
-			return nil
-		}
-		return run.Checkpoint(ctx, a.db, r, func(tx *store.Tx) error { return chat.Extend(ctx, tx, r, id, more) })
-	}
 	go func() {
-		var err error
-		for ; err == nil; err = flush() {
-			select {
-			case <-time.After(saveEvery):
-			case <-s.closing:
-				s.result <- nil
-				return
-			}
-		}
-		s.result <- err
+		s.result <- s.saveUntilClosed(func(more string) error { return a.extendReply(ctx, r, id, more) })
 	}()
 	return s
+}
+
+func (s *textSaver) saveUntilClosed(save func(more string) error) error {
+	for {
+		select {
+		case <-s.closing:
+			return nil
+		case <-time.After(saveEvery):
+		}
+		if err := save(s.take()); err != nil {
+			return err
+		}
+	}
 }
 
 func (s *textSaver) add(more string) {
@@ -55,13 +51,16 @@ func (s *textSaver) add(more string) {
 func (s *textSaver) take() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer s.pending.Reset()
-	return s.pending.String()
+	more := s.pending.String()
+	s.pending.Reset()
+	return more
 }
 
-// close returns what it has not saved, and the first failure to save.
-func (s *textSaver) close() (rest string, _ error) {
+// close waits for the saver to end. It returns the text that is not saved yet, or the failure to save.
+func (s *textSaver) close() (unsaved string, err error) {
 	close(s.closing)
-	err := <-s.result
-	return s.take(), err
+	if err := <-s.result; err != nil {
+		return "", err
+	}
+	return s.take(), nil
 }

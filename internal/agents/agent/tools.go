@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	// maxLoaded keeps a request well below the 128 tools that OpenAI takes. The longest loaded make way.
+	// maxLoaded keeps a request well below the 128 tools that OpenAI takes. Beyond it, the earliest are unloaded.
 	maxLoaded = 48
 	// maxChosen is how many tools beyond the core an agent is given at once, if someone has chosen them for it.
 	maxChosen = 12
@@ -24,29 +25,38 @@ const (
 	maxOtherNames = 4 << 10
 )
 
-// A toolset is the tools that a run may use.
+// A toolset is the tools that a run may use. Every request carries the core. The model loads the others when it
+// needs them, with tool.Find.
 type toolset struct {
 	core, others []tool.Spec
 	// loaded names those of the others that the model has asked for, the earliest first.
 	loaded []string
-	// chosen is set if someone has picked the tools for this agent, and they are few enough to carry them all.
-	chosen bool
+	// offerAll is set if someone has chosen the tools for this agent, and they are few enough to carry them all.
+	offerAll bool
 }
 
-func newToolset(r run.Run, outlook gate.Outlook, history []exchange) toolset {
+func newToolset(r run.Run, can gate.Capabilities, history []exchange) toolset {
 	var t toolset
-	for _, spec := range outlook.Tools {
-		switch {
-		case spec.Name == policy.DelegateTool && !outlook.Mode.Offers(spec.Name):
-			// The to-do list stays in every mode, so that going from a question to the work changes no request's beginning.
-		case tool.IsCore(spec.Name), spec.Name == roster.SearchTool && r.Narrowing.Tools != nil: // it has been given knowledge areas
+	chosen := r.Narrowing.Tools != nil
+	for _, spec := range can.Tools {
+		// Only this tool comes and goes with the mode. The others stay, also the to-do list, so that going from a
+		// question to the work does not change how requests begin.
+		if spec.Name == policy.DelegateTool && !can.Mode.Offers(spec.Name) {
+			continue
+		}
+		searchesOwnKnowledge := chosen && spec.Name == roster.SearchTool
+		if tool.IsCore(spec.Name) || searchesOwnKnowledge {
 			t.core = append(t.core, spec)
-		default:
+		} else {
 			t.others = append(t.others, spec)
 		}
 	}
-	refused := slices.ContainsFunc(history, func(e exchange) bool { return e.Content.Without.Calls && e.Content.Model == r.Model })
-	t.chosen = r.Narrowing.Tools != nil && len(t.others) <= maxChosen && !refused
+
+	providerRefusedTools := slices.ContainsFunc(history, func(e exchange) bool {
+		return e.Content.Without.Calls && e.Content.Model == r.Model
+	})
+	t.offerAll = chosen && len(t.others) <= maxChosen && !providerRefusedTools
+
 	last := lastReply(history)
 	t.loaded = slices.Clone(last.Content.Loaded)
 	for _, c := range last.calls {
@@ -60,13 +70,17 @@ func newToolset(r run.Run, outlook gate.Outlook, history []exchange) toolset {
 	return t
 }
 
-// wantedBy returns what a search found, or the tool that was called by name with arguments that did not fit.
+// wantedBy returns the tools to load after a call: what a search found, or the tool that the model called by its
+// name alone, with arguments that did not fit.
 func (t toolset) wantedBy(c call.Call) []tool.Spec {
 	if c.Refusal == call.Invalid {
 		return slices.DeleteFunc(slices.Clone(t.others), func(spec tool.Spec) bool { return spec.Name != c.Tool })
 	}
+	if c.Tool != tool.Find || c.State != call.Done {
+		return nil
+	}
 	var args tool.FindArgs
-	if c.Tool != tool.Find || c.State != call.Done || json.Unmarshal(c.Args, &args) != nil {
+	if json.Unmarshal(c.Args, &args) != nil {
 		return nil
 	}
 	return tool.Search(t.others, args.Query)
@@ -76,7 +90,7 @@ func (t toolset) wantedBy(c call.Call) []tool.Spec {
 func (t toolset) offered() []model.Tool {
 	specs := slices.Clone(t.core)
 	switch {
-	case t.chosen:
+	case t.offerAll:
 		specs = append(specs, t.others...)
 	case len(t.others) > 0:
 		specs = append(specs, tool.Finder(nil).Spec)
@@ -95,12 +109,13 @@ func (t toolset) offered() []model.Tool {
 
 // describeOthers names the tools that can be loaded, or is empty.
 func (t toolset) describeOthers() string {
-	if t.chosen || len(t.others) == 0 {
+	if t.offerAll || len(t.others) == 0 {
 		return ""
 	}
 	names := make([]string, len(t.others))
 	for i, spec := range t.others {
 		names[i] = spec.Name
 	}
-	return tool.Find + " can load " + text.Count(len(names), "more tool") + ": " + text.Shorten(strings.Join(names, ", "), maxOtherNames)
+	list := text.Shorten(strings.Join(names, ", "), maxOtherNames)
+	return fmt.Sprintf("%s can load %s: %s", tool.Find, text.Count(len(names), "more tool"), list)
 }

@@ -41,7 +41,8 @@ func TestThePlainToolsTakeAtMostNineKilobytes(t *testing.T) {
 
 func TestTheModelFindsAndLoadsTools(t *testing.T) {
 	w := newWorld(t)
-	w.Ends(w.Send("Go", use("find_tools", "query", "make a new table of rows"), use("find_tools", "query", "xylophone")), "", "done", "done")
+	findTable, findNothing := use("find_tools", "query", "make a new table of rows"), use("find_tools", "query", "xylophone")
+	w.Ends(w.Send("Go", findTable, findNothing), "", "done", "done")
 	asked := w.Model.Requests()
 	if slices.Contains(asked[0].ToolNames, "create_table") || !slices.Contains(toolsToLoad(asked[0]), "create_table") {
 		t.Errorf("at first the tools are %v, and %v can be loaded", asked[0].ToolNames, toolsToLoad(asked[0]))
@@ -51,7 +52,8 @@ func TestTheModelFindsAndLoadsTools(t *testing.T) {
 
 	w.Ends(w.Send("The next turn"), "")
 	now := w.Model.Last().ToolNames
-	if !slices.Contains(now, "create_table") || !slices.Equal(now[:len(asked[0].ToolNames)], asked[0].ToolNames) || !slices.Equal(now, asked[1].ToolNames) {
+	sameBeginning := slices.Equal(now[:len(asked[0].ToolNames)], asked[0].ToolNames)
+	if !slices.Contains(now, "create_table") || !sameBeginning || !slices.Equal(now, asked[1].ToolNames) {
 		t.Errorf("the tools went from %v over %v to %v", asked[0].ToolNames, asked[1].ToolNames, now)
 	}
 }
@@ -91,7 +93,8 @@ func TestASearchFindsOnlyWhatTheGrantNames(t *testing.T) {
 	w := newWorld(t)
 	w.PriceInCents("anthropic/scripted")
 	w.Grant(servertest.Tools("read_file", "list_records"))
-	w.Ends(w.Send("Go", use("find_tools", "query", "list_records delete_record shell"), use("delete_record", "record", "x")), "", "done", "denied")
+	find := use("find_tools", "query", "list_records delete_record shell")
+	w.Ends(w.Send("Go", find, use("delete_record", "record", "x")), "", "done", "denied")
 	last := w.Model.Last()
 	lacks(w, last.Results[0]+last.Noted(), "delete_record", "shell")
 	if want := []string{"read_file", "find_tools", "list_records"}; !slices.Equal(last.ToolNames, want) {
@@ -106,9 +109,11 @@ func TestASavedAgentGetsAtOnceOnlyTheFewToolsChosenForIt(t *testing.T) {
 		offered bool
 	}{"chosen": {[]string{"read_file", "create_table"}, true}, "usual": {nil, false}} {
 		saved := servertest.Call[wire.Agent](w, "POST", "/agents", wire.AgentSetup{Name: name, Instructions: "Work.", Tools: c.tools})
-		w.Conversation = servertest.Call[wire.Conversation](w, "POST", "/conversations", wire.NewConversation{Workspace: w.Workspace, Agent: saved.ID}).ID
+		opening := wire.NewConversation{Workspace: w.Workspace, Agent: saved.ID}
+		w.Conversation = servertest.Call[wire.Conversation](w, "POST", "/conversations", opening).ID
 		w.Ends(w.Send("Go"), "")
-		if names := w.Model.Last().ToolNames; slices.Contains(names, "create_table") != c.offered || slices.Contains(names, "find_tools") == c.offered {
+		names := w.Model.Last().ToolNames
+		if slices.Contains(names, "create_table") != c.offered || slices.Contains(names, "find_tools") == c.offered {
 			t.Errorf("with the %s tools, it is offered %v", name, names)
 		}
 	}

@@ -18,7 +18,10 @@ func TestVariablesReachOnlyTheirConversationsCommands(t *testing.T) {
 			t.Parallel()
 			w := servertest.New(t, func(c *server.Config) { c.Tier = tier })
 			servertest.Call[servertest.None](w, "PUT", "/workspaces/"+w.Workspace+"/variables/FOO", wire.Value{Value: "the workspace's"})
-			variables := []wire.Variable{{Name: "FOO", Value: wire.Value{Value: "bar"}}, {Name: "PIN", Value: wire.Value{Value: "hunter-22", Secret: true}}}
+			variables := []wire.Variable{
+				{Name: "FOO", Value: wire.Value{Value: "bar"}},
+				{Name: "PIN", Value: wire.Value{Value: "hunter-22", Secret: true}},
+			}
 			show := modeltest.Use(modeltest.Shell(`echo "FOO=$FOO PIN=$PIN ${#PIN}"`))
 
 			w.Ends(w.SendTurn(wire.NewTurn{Text: "Go", Variables: variables}, show), "", "done")

@@ -2,6 +2,7 @@ package external
 
 import (
 	"context"
+	"fmt"
 
 	"remit/internal/account/org"
 	"remit/internal/storage/store"
@@ -39,21 +40,28 @@ var outcomes = map[Ending]run.Outcome{
 
 // End ends the session's turn, if it has one.
 func (a *Agents) End(ctx context.Context, who org.Actor, in Session, how Ending) error {
-	r, ok, err := a.openTurn(ctx, who, in)
-	if !ok {
+	r, open, err := a.openTurn(ctx, who, in)
+	if err != nil || !open {
 		return err
 	}
 	return a.db.Write(ctx, func(tx *store.Tx) error {
 		if how == Unreported {
 			return a.Abandon(ctx, tx, r.ID)
 		}
-		return a.runs.FinishAs(ctx, tx, r.ID, outcomes[how])
+		return a.runs.EndExternal(ctx, tx, r.ID, outcomes[how])
 	})
 }
 
-// Abandon ends a turn whose client has not said how it went. Every client reports a prompt that it has answered, so
-// silence means an interruption. No end is ever reported for calls without a prompt, as over MCP: those have
-// succeeded, unless a hooked client has left one of them open.
+// completeTurn ends an external agent's turn as one that has succeeded.
+func (a *Agents) completeTurn(ctx context.Context, tx *store.Tx, turnID string) error {
+	return a.runs.EndExternal(ctx, tx, turnID, outcomes[Completed])
+}
+
+// Abandon ends a turn whose client has not said how it went.
+//
+// Every hooked client reports when it has answered a prompt, so silence after one means an interruption. No end is
+// ever reported for calls without a prompt, as over MCP. Such a turn has succeeded, unless a hooked client has left
+// one of its calls open.
 func (a *Agents) Abandon(ctx context.Context, tx *store.Tx, turnID string) error {
 	r, err := run.Lock(ctx, tx, turnID)
 	if err != nil {
@@ -65,14 +73,16 @@ func (a *Agents) Abandon(ctx context.Context, tx *store.Tx, turnID string) error
 	}
 	first, err := chat.First(ctx, tx, turnID)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the turn's first message: %w", err)
 	}
 	open, err := call.Open(ctx, tx, turnID)
 	if err != nil {
 		return err
 	}
-	if c.Hooked() && (first.Kind == chat.Prompt || len(open) > 0) {
-		return a.runs.FinishAs(ctx, tx, turnID, outcomes[Unreported])
+
+	unfinished := first.Kind == chat.Prompt || len(open) > 0
+	if c.Hooked() && unfinished {
+		return a.runs.EndExternal(ctx, tx, turnID, outcomes[Unreported])
 	}
-	return a.runs.Finish(ctx, tx, turnID)
+	return a.completeTurn(ctx, tx, turnID)
 }

@@ -1,7 +1,11 @@
-// Package external brings the calls of other programs' agents to the gate: over MCP, where Remit
-// runs the tool, and through hooks, where the agent does. The stored call is the truth, and a
-// request only a view of it, so an agent may give up waiting and come back, also after a restart.
+// Package external brings the calls of other programs' agents to the gate: over MCP, where Remit runs the tool,
+// and through hooks, where the agent does.
 //
+// Start reading at Agents.Call in mcp.go, or at Agents.Before in hook.go. Both find the caller's conversation
+// (session.go) and its open turn (turn.go), and hand the call to gate.Submit. Such a turn is a run without a
+// worker: the agent's requests drive it, side by side.
+//
+// A request only looks at a stored call. So an agent may give up waiting and come back, also after a restart.
 // Whoever calls acts as an agent here, also with a person's own credential.
 package external
 
@@ -10,7 +14,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -23,8 +26,8 @@ import (
 	"remit/internal/work/run"
 )
 
-// Replay is how long the result of a call that had a card answers an identical call.
-const Replay = time.Minute
+// replayFor is how long the result of a call that had a card answers an identical call.
+const replayFor = time.Minute
 
 // Agents holds the operations for other programs' agents.
 type Agents struct {
@@ -34,7 +37,7 @@ type Agents struct {
 	runs       *run.Engine
 	versions   *undo.Keeper
 
-	busy inFlight
+	requests inFlight
 }
 
 // New returns the operations for other programs' agents.
@@ -62,55 +65,59 @@ func asAgent(who org.Actor) org.Actor {
 	return who
 }
 
-// request gives equal arguments one fingerprint, however their keys are ordered and spaced.
-func request(ref, tool string, args []byte) call.Request {
+// newRequest gives equal arguments one fingerprint, however their keys are ordered and spaced.
+func newRequest(ref, tool string, args []byte) call.Request {
 	if len(bytes.TrimSpace(args)) == 0 {
 		args = []byte("{}")
 	}
-	canonical := args
-	var parsed any // they are any JSON
-	decoder := json.NewDecoder(bytes.NewReader(args))
+	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%q %s", tool, canonicalJSON(args)))
+	return call.Request{Ref: ref, Tool: tool, Args: args, Fingerprint: fmt.Sprintf("%x", fingerprint)}
+}
+
+// canonicalJSON sorts the keys and removes the spaces. What is not JSON stays as it is, for the gate to refuse.
+func canonicalJSON(data []byte) []byte {
+	var parsed any // arguments are any JSON
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	if json.Valid(args) && decoder.Decode(&parsed) == nil {
-		canonical, _ = json.Marshal(parsed) // it came from JSON
+	if !json.Valid(data) || decoder.Decode(&parsed) != nil {
+		return data
 	}
-	return call.Request{Ref: ref, Tool: tool, Args: args, Fingerprint: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %s", tool, canonical)))}
+	canonical, _ := json.Marshal(parsed) // it came from JSON
+	return canonical
 }
 
-// await looks at a call until it is no longer pending, or the wait is over.
-func (a *Agents) await(ctx context.Context, who org.Actor, wait time.Duration, look func() (s Status, pending bool, err error)) (Status, error) {
-	for deadline := time.Now().Add(wait); ; {
-		committed := a.db.Committed()
-		s, pending, err := look()
-		if err != nil || !pending || !time.Now().Before(deadline) {
-			return s, err
-		}
-		select {
-		case <-ctx.Done():
-			return s, ctx.Err()
-		case <-time.After(min(time.Until(deadline), time.Second)): // a card expires without a commit
-		case <-committed:
-			time.Sleep(10 * time.Millisecond) // so that a busy server does not have every waiter read at each commit
-		}
-		if err := org.StillSignedIn(ctx, a.db.Read, who); err != nil {
-			return s, err
-		}
-	}
-}
+const (
+	// lookEvery is the longest that await goes without looking, since a card expires without a commit.
+	lookEvery = time.Second
+	// afterCommit is how long it waits after a commit, so that a busy server does not have every waiter read at each.
+	afterCommit = 10 * time.Millisecond
+)
 
-// inTurn does something in the seat's open turn, and again in a new one if that had just ended.
-func (a *Agents) inTurn(ctx context.Context, s seat, do func(run.Run) (Status, error)) (Status, error) {
-	if !a.busy.enter() {
-		return Status{}, context.Canceled
-	}
-	defer a.busy.Done()
+// await looks at a call after each commit, until it is no longer pending or the wait is over.
+// It gives up if the caller's credential is revoked meanwhile.
+func (a *Agents) await(
+	ctx context.Context, who org.Actor, wait time.Duration, look func() (s Status, pending bool, err error),
+) (Status, error) {
+	deadline := time.Now().Add(wait)
 	for {
-		r, err := a.turn(ctx, s)
+		committed := a.db.Committed() // before looking, so that no commit is missed
+		status, pending, err := look()
 		if err != nil {
 			return Status{}, err
 		}
-		if status, err := do(r); !errors.Is(err, run.ErrLost) {
-			return status, err
+		if !pending || !time.Now().Before(deadline) {
+			return status, nil
+		}
+
+		select {
+		case <-ctx.Done():
+			return Status{}, ctx.Err()
+		case <-time.After(min(time.Until(deadline), lookEvery)):
+		case <-committed:
+			time.Sleep(afterCommit)
+		}
+		if err := org.StillSignedIn(ctx, a.db.Read, who); err != nil {
+			return Status{}, err
 		}
 	}
 }

@@ -28,12 +28,12 @@ SELECT * FROM calls WHERE group_id = $1 ORDER BY number;
 -- name: callsInTurn :many
 SELECT * FROM calls WHERE turn_id = $1 ORDER BY number;
 
--- name: adrift :many
+-- name: orphaned :many
 SELECT calls.* FROM calls JOIN runs ON runs.id = calls.run_id
 WHERE calls.ended_at = 0 AND calls.state = 'dispatched' AND (runs.ended_at <> 0 OR runs.kind = 'external')
   AND (calls.replica NOT IN (SELECT id FROM replicas) OR calls.replica = $1 AND runs.kind = 'external' AND calls.started_at < $2);
 
--- name: lastCarded :one
+-- name: lastWithCard :one
 SELECT id FROM calls WHERE run_id = $1 AND fingerprint = $2 AND card_id <> '' ORDER BY number DESC LIMIT 1;
 
 -- name: lastActive :one

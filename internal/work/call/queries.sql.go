@@ -11,61 +11,6 @@ import (
 	"remit/internal/storage/store"
 )
 
-const adrift = `-- name: adrift :many
-SELECT calls.id, calls.run_id, calls.turn_id, calls.group_id, calls.number, calls.ref, calls.tool, calls.args, calls.edited, calls.environment, calls.state, calls.refusal, calls.judgement, calls.result, calls.card_id, calls.created_at, calls.started_at, calls.ended_at, calls.fingerprint, calls.replica FROM calls JOIN runs ON runs.id = calls.run_id
-WHERE calls.ended_at = 0 AND calls.state = 'dispatched' AND (runs.ended_at <> 0 OR runs.kind = 'external')
-  AND (calls.replica NOT IN (SELECT id FROM replicas) OR calls.replica = $1 AND runs.kind = 'external' AND calls.started_at < $2)
-`
-
-type adriftParams struct {
-	Replica   string
-	StartedAt store.Time
-}
-
-func (q *queries) adrift(ctx context.Context, arg adriftParams) ([]Call, error) {
-	rows, err := q.db.QueryContext(ctx, adrift, arg.Replica, arg.StartedAt)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Call
-	for rows.Next() {
-		var i Call
-		if err := rows.Scan(
-			&i.ID,
-			&i.RunID,
-			&i.TurnID,
-			&i.GroupID,
-			&i.Number,
-			&i.Ref,
-			&i.Tool,
-			&i.Args,
-			&i.Edited,
-			&i.Environment,
-			&i.State,
-			&i.Refusal,
-			&i.Judgement,
-			&i.Result,
-			&i.CardID,
-			&i.CreatedAt,
-			&i.StartedAt,
-			&i.EndedAt,
-			&i.Fingerprint,
-			&i.Replica,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const callsInGroup = `-- name: callsInGroup :many
 SELECT id, run_id, turn_id, group_id, number, ref, tool, args, edited, environment, state, refusal, judgement, result, card_id, created_at, started_at, ended_at, fingerprint, replica FROM calls WHERE group_id = $1 ORDER BY number
 `
@@ -317,22 +262,6 @@ func (q *queries) lastActive(ctx context.Context, turnID string) (int64, error) 
 	return column_1, err
 }
 
-const lastCarded = `-- name: lastCarded :one
-SELECT id FROM calls WHERE run_id = $1 AND fingerprint = $2 AND card_id <> '' ORDER BY number DESC LIMIT 1
-`
-
-type lastCardedParams struct {
-	RunID       string
-	Fingerprint string
-}
-
-func (q *queries) lastCarded(ctx context.Context, arg lastCardedParams) (string, error) {
-	row := q.db.QueryRowContext(ctx, lastCarded, arg.RunID, arg.Fingerprint)
-	var id string
-	err := row.Scan(&id)
-	return id, err
-}
-
 const lastInTurn = `-- name: lastInTurn :one
 SELECT group_id, number FROM calls WHERE turn_id = $1 ORDER BY number DESC LIMIT 1
 `
@@ -347,6 +276,22 @@ func (q *queries) lastInTurn(ctx context.Context, turnID string) (lastInTurnRow,
 	var i lastInTurnRow
 	err := row.Scan(&i.GroupID, &i.Number)
 	return i, err
+}
+
+const lastWithCard = `-- name: lastWithCard :one
+SELECT id FROM calls WHERE run_id = $1 AND fingerprint = $2 AND card_id <> '' ORDER BY number DESC LIMIT 1
+`
+
+type lastWithCardParams struct {
+	RunID       string
+	Fingerprint string
+}
+
+func (q *queries) lastWithCard(ctx context.Context, arg lastWithCardParams) (string, error) {
+	row := q.db.QueryRowContext(ctx, lastWithCard, arg.RunID, arg.Fingerprint)
+	var id string
+	err := row.Scan(&id)
+	return id, err
 }
 
 const markPersonal = `-- name: markPersonal :exec
@@ -364,6 +309,61 @@ SELECT id, run_id, turn_id, group_id, number, ref, tool, args, edited, environme
 
 func (q *queries) openInRun(ctx context.Context, runID string) ([]Call, error) {
 	rows, err := q.db.QueryContext(ctx, openInRun, runID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Call
+	for rows.Next() {
+		var i Call
+		if err := rows.Scan(
+			&i.ID,
+			&i.RunID,
+			&i.TurnID,
+			&i.GroupID,
+			&i.Number,
+			&i.Ref,
+			&i.Tool,
+			&i.Args,
+			&i.Edited,
+			&i.Environment,
+			&i.State,
+			&i.Refusal,
+			&i.Judgement,
+			&i.Result,
+			&i.CardID,
+			&i.CreatedAt,
+			&i.StartedAt,
+			&i.EndedAt,
+			&i.Fingerprint,
+			&i.Replica,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const orphaned = `-- name: orphaned :many
+SELECT calls.id, calls.run_id, calls.turn_id, calls.group_id, calls.number, calls.ref, calls.tool, calls.args, calls.edited, calls.environment, calls.state, calls.refusal, calls.judgement, calls.result, calls.card_id, calls.created_at, calls.started_at, calls.ended_at, calls.fingerprint, calls.replica FROM calls JOIN runs ON runs.id = calls.run_id
+WHERE calls.ended_at = 0 AND calls.state = 'dispatched' AND (runs.ended_at <> 0 OR runs.kind = 'external')
+  AND (calls.replica NOT IN (SELECT id FROM replicas) OR calls.replica = $1 AND runs.kind = 'external' AND calls.started_at < $2)
+`
+
+type orphanedParams struct {
+	Replica   string
+	StartedAt store.Time
+}
+
+func (q *queries) orphaned(ctx context.Context, arg orphanedParams) ([]Call, error) {
+	rows, err := q.db.QueryContext(ctx, orphaned, arg.Replica, arg.StartedAt)
 	if err != nil {
 		return nil, err
 	}

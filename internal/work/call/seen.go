@@ -23,15 +23,20 @@ func NoteSeen(ctx context.Context, tx *store.Tx, r run.Run, c Call) error {
 	if p.Digest == "" {
 		return nil
 	}
-	return on(tx).insertPassage(ctx, insertPassageParams{
-		CallID: c.ID, Reader: readerOf(r, c), Digest: p.Digest, FirstLine: int64(p.First), LastLine: int64(p.Last), Lines: int64(p.Lines),
+	err := on(tx).insertPassage(ctx, insertPassageParams{
+		CallID: c.ID, Reader: readerOf(r, c), Digest: p.Digest,
+		FirstLine: int64(p.First), LastLine: int64(p.Last), Lines: int64(p.Lines),
 		// An external agent's calls share messages, and each has its result before the next is made.
 		KnownAtOnce: p.Written || r.Kind == run.External,
 	})
+	if err != nil {
+		return fmt.Errorf("noting what the model has read: %w", err)
+	}
+	return nil
 }
 
-// HasSeen reports whether the model knew every line of a text when it made the call.
-// What the same reply has it read does not count, nor does what an undo has taken from it.
+// HasSeen reports whether the model knew every line of a text when it made the call. Lines that a call of the
+// same reply reads do not count, since the model had not seen them yet. Nor do those in results that were undone.
 func HasSeen(ctx context.Context, q store.Querier, r run.Run, c Call, digest string) (bool, error) {
 	passages, err := on(q).passagesSeen(ctx, passagesSeenParams{readerOf(r, c), digest, c.GroupID})
 	if err != nil {

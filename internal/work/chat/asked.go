@@ -26,9 +26,9 @@ type Omission struct {
 	Attachments bool `json:"attachments,omitempty"`
 	// Latest is what had come since the reply before: its results, and the messages of turns that failed.
 	Latest bool `json:"latest,omitempty"`
-	// Notes are the reply's own, as far as they quote files or the repository.
+	// Notes is the request's own new notes, as far as they quote files or the repository.
 	Notes bool `json:"notes,omitempty"`
-	// Calls are told in words instead, and only the core of the tools is offered.
+	// Calls has the earlier calls told in words instead, and only the core tools offered.
 	Calls bool `json:"calls,omitempty"`
 }
 

@@ -1,22 +1,24 @@
-// Package chat stores conversations and their messages.
+// Package chat stores conversations, their messages and their attachments.
+//
+// Messages are only appended: an undo hides them, and a summary stands in for them. A conversation can carry
+// another's messages without copying them. Start reading at Open and Append, and then at ForModel, which says what
+// a run's model may read.
 package chat
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"remit/internal/account/org"
 	"remit/internal/account/workspace"
-	"remit/internal/decide/policy"
 	"remit/internal/lib/fault"
 	"remit/internal/lib/text"
-	"remit/internal/storage/audit"
 	"remit/internal/storage/feed"
 	"remit/internal/storage/store"
 	"remit/internal/work/run"
 )
 
+// maxTitle bounds the length of a conversation's title.
 const maxTitle = 80
 
 // MCP is the client of a conversation whose external agent uses Remit's tools.
@@ -36,19 +38,41 @@ func Get(ctx context.Context, q store.Querier, who org.Actor, id string) (Conver
 }
 
 // Enter is Get with the conversation's workspace, and what the actor may do there.
-func Enter(ctx context.Context, q store.Querier, who org.Actor, id string) (c Conversation, w workspace.Workspace, access workspace.Access, err error) {
-	c, err = Any(ctx, q, id)
-	if err == nil {
-		w, access, err = workspace.Enter(ctx, q, who, c.WorkspaceID)
+func Enter(
+	ctx context.Context, q store.Querier, who org.Actor, id string,
+) (Conversation, workspace.Workspace, workspace.Access, error) {
+	// Whatever hides the conversation, the answer is the same, so that it tells nothing of what exists.
+	refuse := func(err error) (Conversation, workspace.Workspace, workspace.Access, error) {
+		if fault.Is(err, "not_found") {
+			err = fault.NotFound("conversation", id)
+		}
+		return Conversation{}, workspace.Workspace{}, "", err
 	}
-	if fault.Is(err, "not_found") || err == nil && (c.OwnerID != who.ID || only(who) != "" && c.CredentialID != who.CredentialID) {
-		return Conversation{}, workspace.Workspace{}, "", fault.NotFound("conversation", id)
+
+	c, err := Any(ctx, q, id)
+	if err != nil {
+		return refuse(err)
 	}
-	return c, w, access, err
+	w, access, err := workspace.Enter(ctx, q, who, c.WorkspaceID)
+	if err != nil {
+		return refuse(err)
+	}
+	if !c.belongsTo(who) {
+		return refuse(fault.NotFound("conversation", id))
+	}
+	return c, w, access, nil
 }
 
-// only returns the credential that the actor is held to, if it is an agent's.
-func only(who org.Actor) string {
+func (c Conversation) belongsTo(who org.Actor) bool {
+	if c.OwnerID != who.ID {
+		return false
+	}
+	credential := agentCredential(who)
+	return credential == "" || credential == c.CredentialID
+}
+
+// agentCredential returns the actor's credential if that is an agent's, and otherwise "".
+func agentCredential(who org.Actor) string {
 	if who.Human {
 		return ""
 	}
@@ -64,7 +88,7 @@ func Owns(ctx context.Context, q store.Querier, who org.Actor, r run.Run) bool {
 // Hooked reports whether the conversation is that of an external agent which runs its own tools.
 func (c Conversation) Hooked() bool { return c.Client != "" && c.Client != MCP }
 
-// Any returns anyone's conversation.
+// Any returns anyone's conversation, and checks no rights.
 func Any(ctx context.Context, q store.Querier, id string) (Conversation, error) {
 	c, err := on(q).getConversation(ctx, id)
 	return c, store.Found(err, "conversation", id)
@@ -80,7 +104,11 @@ func Lock(ctx context.Context, tx *store.Tx, who org.Actor, id string) (Conversa
 	if _, err := Get(ctx, tx, who, id); err != nil {
 		return Conversation{}, err
 	}
-	return on(tx).lockConversation(ctx, id)
+	c, err := on(tx).lockConversation(ctx, id)
+	if err != nil {
+		return Conversation{}, fmt.Errorf("locking the conversation: %w", err)
+	}
+	return c, nil
 }
 
 // A Filter narrows a listing of conversations.
@@ -96,88 +124,27 @@ func (cs *Chats) List(ctx context.Context, who org.Actor, f Filter, page store.P
 		return store.List[Conversation]{}, err
 	}
 	rows, err := on(cs.db.Read).conversationsOf(ctx, conversationsOfParams{
-		OwnerID: who.ID, CredentialID: only(who), Archived: f.Archived, WorkspaceID: f.WorkspaceID, UpdatedAt: at, ID: id, MaxRows: page.Rows(),
+		OwnerID: who.ID, CredentialID: agentCredential(who), Archived: f.Archived, WorkspaceID: f.WorkspaceID,
+		UpdatedAt: at, ID: id, MaxRows: page.Rows(),
 	})
-	return store.Paged(page, rows, func(c Conversation) (int64, string) { return c.UpdatedAt.UnixMilli(), c.ID }), err
-}
-
-// A Change sets the fields that are not nil.
-type Change struct {
-	Title      *string
-	Model      *string // empty for the default; it applies from the next turn
-	Effort     *string // empty or "default" for the one in the settings
-	ConfirmAll *bool
-	Archived   *bool
-	Mode       *policy.Mode // a narrower one bites at the next call, and a wider one applies from the next turn
-}
-
-// Update changes a conversation.
-func (cs *Chats) Update(ctx context.Context, who org.Actor, id string, change Change) (c Conversation, err error) {
-	if err := who.MustBeHuman("change a conversation's settings"); err != nil {
-		return c, err
+	if err != nil {
+		return store.List[Conversation]{}, fmt.Errorf("listing the conversations: %w", err)
 	}
-	err = cs.db.Write(ctx, func(tx *store.Tx) error {
-		c, err = Lock(ctx, tx, who, id)
-		if err != nil {
-			return err
-		}
-		if change.Title != nil {
-			c.Title = Title(*change.Title)
-			if c.Title == "" {
-				return fault.Invalid("a conversation needs a title")
-			}
-		}
-		if change.Model != nil {
-			c.Model = *change.Model
-			if c.Model != "" {
-				if _, _, err := org.SplitModel(c.Model); err != nil {
-					return err
-				}
-			}
-		}
-		if change.Effort != nil {
-			c.Effort, err = org.ParseEffort(*change.Effort)
-			if err != nil {
-				return err
-			}
-		}
-		if change.ConfirmAll != nil && *change.ConfirmAll != c.ConfirmAll {
-			c.ConfirmAll = *change.ConfirmAll
-			audit.Record(ctx, tx, who.Act("conversation.confirm_all", c.WorkspaceID, id, fmt.Sprintf("Set “confirm every call” to %t.", c.ConfirmAll)))
-		}
-		if change.Mode != nil && *change.Mode != c.Mode {
-			c.Mode, err = ChooseMode(ctx, tx, who, *change.Mode)
-			if err != nil {
-				return err
-			}
-			audit.Record(ctx, tx, who.Act("conversation.mode", c.WorkspaceID, id, "Set the mode to "+string(c.Mode)+"."))
-		}
-		if change.Archived != nil {
-			c.Archived = *change.Archived
-		}
-		return Save(ctx, tx, c)
-	})
-	return c, err
-}
-
-// SetLevel gives a conversation its own level, or with "" lets it follow its workspace.
-// The gate explains and confirms a raise first.
-func SetLevel(ctx context.Context, tx *store.Tx, who org.Actor, id string, level policy.Level) error {
-	c, err := Lock(ctx, tx, who, id)
-	if err != nil || c.Level == level {
-		return err
-	}
-	c.Level = level
-	audit.Record(ctx, tx, who.Act("conversation.level", c.WorkspaceID, id, "Set the conversation's level to "+cmp.Or(string(level), "that of its workspace")+"."))
-	return Save(ctx, tx, c)
+	return store.Paged(page, rows, func(c Conversation) (int64, string) { return c.UpdatedAt.UnixMilli(), c.ID }), nil
 }
 
 // Save stores the title and settings of a conversation that Lock returned.
 func Save(ctx context.Context, tx *store.Tx, c Conversation) error {
 	announce(ctx, tx, c.WorkspaceID, c.ID)
-	return on(tx).updateConversation(ctx, updateConversationParams{
-		c.ID, c.Title, c.Model, c.Level, c.ConfirmAll, c.Archived, c.Mode, c.GrantID, c.CredentialID, c.Client, c.Effort, c.SealedVariables,
+	err := on(tx).updateConversation(ctx, updateConversationParams{
+		ID: c.ID, Title: c.Title, Model: c.Model, Level: c.Level, ConfirmAll: c.ConfirmAll, Archived: c.Archived,
+		Mode: c.Mode, GrantID: c.GrantID, CredentialID: c.CredentialID, Client: c.Client, Effort: c.Effort,
+		SealedVariables: c.SealedVariables,
 	})
+	if err != nil {
+		return fmt.Errorf("saving the conversation: %w", err)
+	}
+	return nil
 }
 
 // Title makes a title of any text.
@@ -186,26 +153,53 @@ func Title(s string) string { return text.Shorten(text.Storable(s), maxTitle) }
 // MarkRead takes the unread dot away.
 func (cs *Chats) MarkRead(ctx context.Context, who org.Actor, id string) error {
 	c, err := cs.Get(ctx, who, id)
-	if err != nil || !c.Unread {
+	if err != nil {
 		return err
 	}
-	return cs.db.Write(ctx, func(tx *store.Tx) error { return markUnread(ctx, tx, c.WorkspaceID, id, false) })
+	if !c.Unread {
+		return nil
+	}
+	return cs.db.Write(ctx, func(tx *store.Tx) error { return setUnreadDot(ctx, tx, c.WorkspaceID, id, false) })
 }
 
-// EndRun closes a run's unfinished reply. The end of a chat's own turn marks it unread.
+// EndRun closes a run's unfinished reply. It also marks the conversation unread, if the run is a turn of Remit's
+// own agent that has ended by itself.
 func EndRun(ctx context.Context, tx *store.Tx, r run.Run) error {
-	if err := Cut(ctx, tx, r); err != nil || r.State == run.Stopped || r.ParentID != "" || r.Kind == run.External {
+	if err := Cut(ctx, tx, r); err != nil {
 		return err
 	}
-	return markUnread(ctx, tx, r.WorkspaceID, r.ConversationID, true)
+	if r.State == run.Stopped || r.ParentID != "" || r.Kind == run.External {
+		return nil
+	}
+	return setUnreadDot(ctx, tx, r.WorkspaceID, r.ConversationID, true)
 }
 
-func markUnread(ctx context.Context, tx *store.Tx, workspaceID, id string, unread bool) error {
+func setUnreadDot(ctx context.Context, tx *store.Tx, workspaceID, id string, unread bool) error {
 	changed, err := on(tx).setUnread(ctx, setUnreadParams{unread, id})
+	if err != nil {
+		return fmt.Errorf("saving whether the conversation is read: %w", err)
+	}
 	if changed > 0 {
 		announce(ctx, tx, workspaceID, id)
 	}
-	return err
+	return nil
+}
+
+// ListRunsOf takes the conversations of a workflow's or a saved agent's runs out of the archive. It is for when
+// that is deleted, and no longer lists them itself. See Opening.Unlisted.
+func ListRunsOf(ctx context.Context, tx *store.Tx, id string) error {
+	listed, err := on(tx).listRunsOf(ctx, id)
+	if err != nil {
+		return fmt.Errorf("taking conversations out of the archive: %w", err)
+	}
+	announced := map[string]bool{}
+	for _, c := range listed {
+		if !announced[c.WorkspaceID] { // one event has a page read its whole list again
+			announced[c.WorkspaceID] = true
+			announce(ctx, tx, c.WorkspaceID, c.ID)
+		}
+	}
+	return nil
 }
 
 func announce(ctx context.Context, tx *store.Tx, workspaceID, id string) {

@@ -70,25 +70,30 @@ func Accept(uploads []Upload) ([]File, error) {
 
 const putInWorkspace = "Put the file in the workspace, and ask the agent to work on it there."
 
+// maxFileName bounds the length of an attachment's name.
+const maxFileName = 200
+
 func accept(u Upload) (File, error) {
-	f := File{text.Shorten(text.Storable(path.Base(strings.ReplaceAll(u.Name, `\`, "/"))), 200), http.DetectContentType(u.Data), u.Data}
-	switch f.mediaType {
+	base := path.Base(strings.ReplaceAll(u.Name, `\`, "/"))
+	name := text.Shorten(text.Storable(base), maxFileName)
+	switch mediaType := http.DetectContentType(u.Data); mediaType {
 	case "image/png", "image/jpeg", "image/gif", "image/webp", TypePDF:
-	default:
-		content, err := text.Decode(f.data)
-		switch {
-		case err != nil:
-			return f, fault.Invalid("%s cannot be attached: it is not a PNG, JPEG, GIF, WebP or PDF, and %v", f.name, err).
-				WithHint("If it is text, save it as UTF-8. " + putInWorkspace)
-		case len(content) > MaxText:
-			return f, fault.TooLarge("%s holds more than %d KiB of text", f.name, MaxText>>10).WithHint(putInWorkspace)
-		}
-		f.mediaType, f.data = TypeText, append([]byte{}, strings.ReplaceAll(content, "\r\n", "\n")...)
+		return File{name: name, mediaType: mediaType, data: u.Data}, nil
 	}
-	return f, nil
+
+	content, err := text.Decode(u.Data)
+	if err != nil {
+		return File{}, fault.Invalid("%s cannot be attached: it is not a PNG, JPEG, GIF, WebP or PDF, and %v", name, err).
+			WithHint("If it is text, save it as UTF-8. " + putInWorkspace)
+	}
+	if len(content) > MaxText {
+		return File{}, fault.TooLarge("%s holds more than %d KiB of text", name, MaxText>>10).WithHint(putInWorkspace)
+	}
+	data := append([]byte{}, strings.ReplaceAll(content, "\r\n", "\n")...) // never nil, which would be stored as NULL
+	return File{name: name, mediaType: TypeText, data: data}, nil
 }
 
-// ReadFile returns any attachment.
+// ReadFile returns any attachment, and checks no rights.
 func ReadFile(ctx context.Context, q store.Querier, id string) (Attachment, error) {
 	a, err := on(q).getAttachment(ctx, id)
 	return a, store.Found(err, "file", id)
@@ -98,13 +103,13 @@ func ReadFile(ctx context.Context, q store.Querier, id string) (Attachment, erro
 func (cs *Chats) File(ctx context.Context, who org.Actor, id string) (Attachment, error) {
 	a, err := ReadFile(ctx, cs.db.Read, id)
 	if err != nil {
-		return a, err
+		return Attachment{}, err
 	}
 	m, err := GetMessage(ctx, cs.db.Read, a.MessageID)
-	if err == nil {
-		_, err = cs.Get(ctx, who, m.ConversationID)
-	}
 	if err != nil {
+		return Attachment{}, err
+	}
+	if _, err := cs.Get(ctx, who, m.ConversationID); err != nil {
 		return Attachment{}, err
 	}
 	return a, nil

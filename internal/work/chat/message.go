@@ -1,8 +1,10 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
+	"fmt"
 	"strings"
 
 	"remit/internal/lib/model"
@@ -56,29 +58,32 @@ func (c *Content) Scan(column any) error { return store.ScanJSON(column, c) }
 
 // Append adds a message of the run to the end of its conversation. It is
 // complete unless its State says otherwise.
-func Append(ctx context.Context, tx *store.Tx, r run.Run, m Message, files ...File) (_ Message, err error) {
-	m.ID, m.CreatedAt, m.Text = store.NewID("msg"), store.Now(), text.Storable(m.Text)
+func Append(ctx context.Context, tx *store.Tx, r run.Run, m Message, files ...File) (Message, error) {
+	m.ID = store.NewID("msg")
+	m.CreatedAt = store.Now()
 	m.ConversationID = r.ConversationID
 	m.TurnID = r.TurnID
 	m.RunID = r.ID
 	m.GrantID = r.GrantID
-	if m.State == "" {
-		m.State = Complete
-	}
-	m.Seq, err = on(tx).nextSeq(ctx, nextSeqParams{m.ConversationID, m.CreatedAt})
-	if err != nil {
-		return m, err
-	}
+	m.Text = text.Storable(m.Text)
+	m.State = cmp.Or(m.State, Complete)
 	for _, f := range files {
-		m.Content.Files = append(m.Content.Files, FileInfo{store.NewID("file"), f.name, f.mediaType, int64(len(f.data))})
+		info := FileInfo{ID: store.NewID("file"), Name: f.name, MediaType: f.mediaType, Size: int64(len(f.data))}
+		m.Content.Files = append(m.Content.Files, info)
 	}
+
+	seq, err := on(tx).nextSeq(ctx, nextSeqParams{m.ConversationID, m.CreatedAt})
+	if err != nil {
+		return Message{}, fmt.Errorf("numbering the message: %w", err)
+	}
+	m.Seq = seq
 	if err := on(tx).insertMessage(ctx, insertMessageParams(m)); err != nil {
-		return m, err
+		return Message{}, fmt.Errorf("storing the message: %w", err)
 	}
 	for i, info := range m.Content.Files {
-		err := on(tx).insertAttachment(ctx, insertAttachmentParams{info.ID, m.ID, int64(i), info.Name, info.MediaType, info.Size, files[i].data})
-		if err != nil {
-			return m, err
+		attachment := insertAttachmentParams{info.ID, m.ID, int64(i), info.Name, info.MediaType, info.Size, files[i].data}
+		if err := on(tx).insertAttachment(ctx, attachment); err != nil {
+			return Message{}, fmt.Errorf("storing an attachment: %w", err)
 		}
 	}
 	feed.Append(ctx, tx, r.Event(feed.Message, m.ID, string(m.State)))
@@ -90,15 +95,20 @@ func Extend(ctx context.Context, tx *store.Tx, r run.Run, id, more string) error
 	event := r.Event(feed.Text, id, string(Streaming))
 	event.Text = text.Storable(more)
 	feed.Append(ctx, tx, event)
-	return on(tx).appendText(ctx, appendTextParams{event.Text, id})
+	if err := on(tx).appendText(ctx, appendTextParams{event.Text, id}); err != nil {
+		return fmt.Errorf("saving streamed text: %w", err)
+	}
+	return nil
 }
 
 // Finish completes a streamed reply.
 func Finish(ctx context.Context, tx *store.Tx, r run.Run, id string, reply model.Reply, asked Asked) error {
 	feed.Append(ctx, tx, r.Event(feed.Message, id, string(Complete)))
-	return on(tx).completeMessage(ctx, completeMessageParams{
-		id, text.Storable(TextOf(reply.Blocks)), Content{Blocks: reply.Blocks, Finish: reply.Finish, Usage: reply.Usage, Asked: asked},
-	})
+	content := Content{Blocks: reply.Blocks, Finish: reply.Finish, Usage: reply.Usage, Asked: asked}
+	if err := on(tx).completeMessage(ctx, completeMessageParams{id, text.Storable(TextOf(reply.Blocks)), content}); err != nil {
+		return fmt.Errorf("saving the reply: %w", err)
+	}
+	return nil
 }
 
 // TextOf returns the visible text of a reply.
@@ -115,10 +125,13 @@ func TextOf(blocks []model.Block) string {
 // Cut closes the run's reply that is still streaming, if there is one. Its text stays for the user.
 func Cut(ctx context.Context, tx *store.Tx, r run.Run) error {
 	ids, err := on(tx).cutMessages(ctx, cutMessagesParams{r.TurnID, r.ID, r.Narrowing.Part.From})
+	if err != nil {
+		return fmt.Errorf("closing an unfinished reply: %w", err)
+	}
 	for _, id := range ids {
 		feed.Append(ctx, tx, r.Event(feed.Message, id, string(CutShort)))
 	}
-	return err
+	return nil
 }
 
 // Last returns the run's last message that the model would read.
@@ -141,7 +154,7 @@ func After(ctx context.Context, q store.Querier, conversationID string, seq int6
 	return on(q).messagesAfter(ctx, messagesAfterParams{conversationID, seq})
 }
 
-// GetMessage returns any message.
+// GetMessage returns any message, and checks no rights.
 func GetMessage(ctx context.Context, q store.Querier, id string) (Message, error) {
 	m, err := on(q).getMessage(ctx, id)
 	return m, store.Found(err, "message", id)
@@ -159,7 +172,10 @@ func LatestTurn(ctx context.Context, q store.Querier, conversationID string) (st
 	if store.Missing(err) {
 		return "", nil
 	}
-	return id, err
+	if err != nil {
+		return "", fmt.Errorf("finding the conversation's last turn: %w", err)
+	}
+	return id, nil
 }
 
 // Hide takes the messages from one seq to another out of the conversation, for people and for the model.

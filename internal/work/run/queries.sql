@@ -31,7 +31,7 @@ SELECT * FROM runs WHERE turn_id = $1 AND ended_at = 0 ORDER BY created_at, id;
 -- name: readyRuns :many
 SELECT * FROM runs WHERE state = 'ready';
 
--- name: runsHereOrAdrift :many
+-- name: runningHereOrOrphaned :many
 SELECT id FROM runs WHERE state = 'running' AND kind <> 'external' AND (replica = $1 OR replica NOT IN (SELECT id FROM replicas))
 ORDER BY turn_id, id;
 

@@ -594,13 +594,13 @@ func (q *queries) readyRuns(ctx context.Context) ([]Run, error) {
 	return items, nil
 }
 
-const runsHereOrAdrift = `-- name: runsHereOrAdrift :many
+const runningHereOrOrphaned = `-- name: runningHereOrOrphaned :many
 SELECT id FROM runs WHERE state = 'running' AND kind <> 'external' AND (replica = $1 OR replica NOT IN (SELECT id FROM replicas))
 ORDER BY turn_id, id
 `
 
-func (q *queries) runsHereOrAdrift(ctx context.Context, replica string) ([]string, error) {
-	rows, err := q.db.QueryContext(ctx, runsHereOrAdrift, replica)
+func (q *queries) runningHereOrOrphaned(ctx context.Context, replica string) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, runningHereOrOrphaned, replica)
 	if err != nil {
 		return nil, err
 	}

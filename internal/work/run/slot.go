@@ -6,14 +6,15 @@ import (
 	"time"
 )
 
-// shortWait is how long a run may wait in its slot. Most waits are over by then, and giving a slot up costs a trip through the queue.
+// shortWait is how long a run may wait in its slot. Most waits are over by then, and giving a slot up costs a trip
+// through the queue.
 const shortWait = 50 * time.Millisecond
 
-// A slot is a stretch's place among the MaxRuns that work at once.
+// A slot is a worker's place among the MaxRuns that work at once.
 type slot struct {
-	givenUp chan struct{}
-	giveUp  func()
-	yield   context.CancelFunc // breaks the stretch off, as for a handover
+	givenUp   chan struct{}
+	giveUp    func()
+	interrupt context.CancelFunc // ends the step's context, as a handover does
 }
 
 type slotKey struct{}
@@ -33,8 +34,11 @@ func (s *slot) isGivenUp() bool {
 	}
 }
 
-// Waits says that a run's work waits for other runs, until done is called. Unless that is soon, the run gives its
-// slot up. It keeps its place in the line that it waits in, and does the one thing that it waited for. Then call Requeue.
+// Waits tells the engine that a step is waiting for other runs, as for a workspace's lease, until done is called.
+// Unless that is soon, the run gives its slot up, so that waiting runs cannot keep all others from working.
+//
+// The step keeps its place in the line that it waits in, and does the one thing that it waited for.
+// After that it must call Requeue.
 func Waits(ctx context.Context) (done func()) {
 	s, ok := ctx.Value(slotKey{}).(*slot)
 	if !ok {
@@ -44,9 +48,9 @@ func Waits(ctx context.Context) (done func()) {
 	return func() { timer.Stop() }
 }
 
-// Requeue breaks off the work of a run that has given its slot up, by ending ctx. The run goes on when a slot is free.
+// Requeue ends ctx if the run has given its slot up. The run then goes back to the queue, and on when a slot is free.
 func Requeue(ctx context.Context) {
 	if s, ok := ctx.Value(slotKey{}).(*slot); ok && s.isGivenUp() {
-		s.yield()
+		s.interrupt()
 	}
 }

@@ -21,15 +21,16 @@ const MaxArgs = 4 << 20
 // A Box holds the tools that agents are offered. Only the gate prepares calls
 // with it. It is safe for concurrent use, and reading it takes no lock.
 type Box struct {
-	// Refresh brings the offered tools up to date, where something else may have changed them. Set it before the box is used.
+	// Refresh brings the offered tools up to date, in case another replica has changed them.
+	// Set it before the box is used.
 	Refresh func(context.Context) error
 
 	builtIn []Ready
-	now     atomic.Pointer[shelf]
+	current atomic.Pointer[contents]
 }
 
-// A shelf is the box's content at one moment. It never changes.
-type shelf struct {
+// contents are a box's tools at one moment. They never change: Offer replaces them.
+type contents struct {
 	specs  []Spec
 	byName map[string]Ready
 }
@@ -48,7 +49,11 @@ func Check(t Tool) (Ready, error) {
 		return Ready{}, fmt.Errorf("the schema of %s: %w", t.Name, err)
 	}
 	definition, err := json.Marshal(t.Spec)
-	return Ready{t, resolved, cmp.Or(t.Revision, fmt.Sprintf("%x", sha256.Sum256(definition))[:16])}, err
+	if err != nil {
+		return Ready{}, fmt.Errorf("the definition of %s: %w", t.Name, err)
+	}
+	hash := fmt.Sprintf("%x", sha256.Sum256(definition))[:16]
+	return Ready{tool: t, schema: resolved, digest: cmp.Or(t.Revision, hash)}, nil
 }
 
 // NewBox returns a box of the built-in tools, in that order.
@@ -67,21 +72,22 @@ func NewBox(tools ...Tool) (*Box, error) {
 
 // Offer replaces, in one step, all the tools that follow the built-in ones. Of two with one name, the first stays.
 func (b *Box) Offer(tools []Ready) {
-	next := &shelf{byName: map[string]Ready{}}
+	next := &contents{byName: map[string]Ready{}}
 	for _, t := range slices.Concat(b.builtIn, tools) {
 		if _, taken := next.byName[t.tool.Name]; !taken {
-			next.byName[t.tool.Name], next.specs = t, append(next.specs, t.tool.Spec)
+			next.byName[t.tool.Name] = t
+			next.specs = append(next.specs, t.tool.Spec)
 		}
 	}
-	b.now.Store(next)
+	b.current.Store(next)
 }
 
 // Specs returns the tools' definitions.
-func (b *Box) Specs() []Spec { return slices.Clone(b.now.Load().specs) }
+func (b *Box) Specs() []Spec { return slices.Clone(b.current.Load().specs) }
 
 // Names returns the names of all tools, and of those that a saved agent or a task gets unless others are chosen.
 func (b *Box) Names() (all, usual []string) {
-	for _, spec := range b.now.Load().specs {
+	for _, spec := range b.current.Load().specs {
 		all = append(all, spec.Name)
 		if spec.isUsual() {
 			usual = append(usual, spec.Name)
@@ -92,19 +98,20 @@ func (b *Box) Names() (all, usual []string) {
 
 // Spec returns one tool's definition.
 func (b *Box) Spec(name string) (Spec, bool) {
-	t, ok := b.now.Load().byName[name]
+	t, ok := b.current.Load().byName[name]
 	return t.tool.Spec, ok
 }
 
 // Digest identifies a tool's definition. It is empty for a tool that does not exist.
-func (b *Box) Digest(name string) string { return b.now.Load().byName[name].digest }
+func (b *Box) Digest(name string) string { return b.current.Load().byName[name].digest }
 
 // Prepare checks a call's arguments against its tool's schema, and has the tool plan it.
+// The text of an error goes to the model.
 func (b *Box) Prepare(ctx context.Context, env Env, name string, args []byte) (Plan, error) {
-	now := b.now.Load()
-	t, ok := now.byName[name]
+	tools := b.current.Load()
+	t, ok := tools.byName[name]
 	if !ok {
-		return Plan{}, now.lacks(name)
+		return Plan{}, tools.errNoSuchTool(name)
 	}
 	if len(args) > MaxArgs {
 		return Plan{}, fmt.Errorf("the arguments hold more than %d MiB; do it in smaller steps", MaxArgs>>20)
@@ -119,9 +126,9 @@ func (b *Box) Prepare(ctx context.Context, env Env, name string, args []byte) (P
 	return t.tool.Prepare(ctx, env, args)
 }
 
-func (s *shelf) lacks(name string) error {
-	names := make([]string, len(s.specs))
-	for i, spec := range s.specs {
+func (c *contents) errNoSuchTool(name string) error {
+	names := make([]string, len(c.specs))
+	for i, spec := range c.specs {
 		names[i] = spec.Name
 	}
 	return fmt.Errorf("there is no tool %q; the tools are %s", name, text.Shorten(strings.Join(names, ", "), 2000))

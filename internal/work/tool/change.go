@@ -1,8 +1,6 @@
 package tool
 
 import (
-	"context"
-
 	"remit/internal/decide/policy"
 )
 
@@ -27,20 +25,4 @@ type Field struct {
 	Old   string `json:"old"`
 	New   string `json:"new"`
 	By    string `json:"by,omitempty"` // who changed it, when it is published
-}
-
-// A Caller names the call that is running, and the message that asked for it.
-type Caller struct{ CallID, MessageID string }
-
-type callerKey struct{}
-
-// WithCaller returns the context in which the gate runs a plan.
-func WithCaller(ctx context.Context, c Caller) context.Context {
-	return context.WithValue(ctx, callerKey{}, c)
-}
-
-// CallerOf returns the running call. Outside a plan's Run it is empty.
-func CallerOf(ctx context.Context) Caller {
-	c, _ := ctx.Value(callerKey{}).(Caller)
-	return c
 }

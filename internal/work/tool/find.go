@@ -27,8 +27,11 @@ var core = []string{
 // IsCore reports whether every request carries that tool, if its agent may use it.
 func IsCore(name string) bool { return slices.Contains(core, name) }
 
-// maxFound bounds how many tools one search by words loads, and maxNamed one by names.
-const maxFound, maxNamed = 8, 24
+// The most tools that one search loads.
+const (
+	maxFound = 8  // by words
+	maxNamed = 24 // by their names
+)
 
 // FindArgs are the arguments of Find.
 type FindArgs struct {
@@ -69,55 +72,78 @@ func describeFound(found []Spec) string {
 // Search returns the tools that a query names or, unless it holds only names, those that match its words best.
 func Search(among []Spec, query string) []Spec {
 	query = text.Cut(query, 4<<10)
-	names := strings.FieldsFunc(query, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-	named := slices.DeleteFunc(slices.Clone(among), func(spec Spec) bool { return !slices.Contains(names, spec.Name) })
-	if len(named) >= len(names) || len(named) >= maxFound {
+	words := strings.FieldsFunc(query, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	var named, rest []Spec
+	for _, spec := range among {
+		if slices.Contains(words, spec.Name) {
+			named = append(named, spec)
+		} else {
+			rest = append(rest, spec)
+		}
+	}
+	if onlyNames := len(named) >= len(words); onlyNames || len(named) >= maxFound {
 		return named[:min(len(named), maxNamed)]
 	}
-	rest := slices.DeleteFunc(slices.Clone(among), func(spec Spec) bool { return slices.Contains(names, spec.Name) })
 	matches := bestMatches(rest, query)
 	return append(named, matches[:min(len(matches), maxFound-len(named))]...)
 }
 
-// bestMatches returns the tools that match at least half as well as the best, in order.
-// A word counts for more in a name than elsewhere, and for less the more tools have it.
+// bestMatches returns the tools that match at least half as well as the best, the best first.
 func bestMatches(among []Spec, query string) []Spec {
+	scores := score(among, query)
+	best := 0.0
+	for _, s := range scores {
+		best = max(best, s)
+	}
+	if best == 0 {
+		return nil
+	}
+	matches := slices.DeleteFunc(slices.Clone(among), func(spec Spec) bool { return scores[spec.Name] < best/2 })
+	slices.SortStableFunc(matches, func(a, b Spec) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
+	return matches
+}
+
+// score says, by name, how well each tool matches the query. A word counts three times as much in a name as
+// elsewhere, and for less the more tools have it.
+func score(among []Spec, query string) map[string]float64 {
 	inName := make([]map[string]bool, len(among))
 	anywhere := make([]map[string]bool, len(among))
-	having := map[string]int{}
+	toolsWith := map[string]int{}
 	for i, spec := range among {
-		inName[i], anywhere[i] = stems(spec.Name), stems(spec.Name+" "+spec.Description+" "+string(spec.Schema))
+		inName[i] = stems(spec.Name)
+		anywhere[i] = stems(spec.Name + " " + spec.Description + " " + string(spec.Schema))
 		for word := range anywhere[i] {
-			having[word]++
+			toolsWith[word]++
 		}
 	}
-	scores, best := map[string]float64{}, 0.0
+
+	scores := map[string]float64{}
 	for _, word := range slices.Sorted(maps.Keys(stems(query))) { // in order, so that the sums are always the same
-		weight := math.Log1p(float64(len(among)) / float64(max(having[word], 1)))
+		weight := math.Log1p(float64(len(among)) / float64(max(toolsWith[word], 1)))
 		for i, spec := range among {
 			if inName[i][word] {
 				scores[spec.Name] += 3 * weight
 			} else if anywhere[i][word] {
 				scores[spec.Name] += weight
 			}
-			best = max(best, scores[spec.Name])
 		}
 	}
-	matches := slices.DeleteFunc(slices.Clone(among), func(spec Spec) bool { return best == 0 || 2*scores[spec.Name] < best })
-	slices.SortStableFunc(matches, func(a, b Spec) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
-	return matches
+	return scores
 }
 
-// fillers say nothing of what is wanted.
+// fillers are words that say nothing of what is wanted.
 var fillers = strings.Fields("the and for with from into that this use get can tool tools need want")
 
-// usualVerbs holds the verb that tools' names tend to have in place of another.
-var usualVerbs = map[string]string{"make": "create", "new": "create", "remove": "delete", "change": "edit", "update": "edit", "find": "search"}
+// usualVerbs maps a verb to the one that tools' names tend to have in its place.
+var usualVerbs = map[string]string{
+	"make": "create", "new": "create", "remove": "delete", "change": "edit", "update": "edit", "find": "search",
+}
 
 // stems returns the words of a text in small letters, without a plural's s, and without those too short to mean much.
 func stems(s string) map[string]bool {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	set := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(s), separates) {
 		if len(word) > 2 && !slices.Contains(fillers, word) {
 			stem := strings.TrimSuffix(word, "s")
 			set[cmp.Or(usualVerbs[stem], stem)] = true

@@ -16,7 +16,7 @@ import (
 // compile makes a validator of a schema that anyone may have written. What the
 // validator cannot do, such as a pattern that looks ahead, is left to the tool.
 func compile(raw json.RawMessage) (_ *jsonschema.Resolved, err error) {
-	defer unpanic(&err)
+	defer recoverInto(&err)
 	root := new(jsonschema.Schema)
 	if err := json.Unmarshal(raw, root); err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func compile(raw json.RawMessage) (_ *jsonschema.Resolved, err error) {
 	g := graph{places: map[string]*jsonschema.Schema{}, nodes: map[*jsonschema.Schema]*node{}}
 	g.add("#", root)
 	for _, s := range g.places {
-		steps, err := g.steps(s, 3)
+		steps, err := g.steps(s, maxDepth)
 		if err != nil {
 			return nil, err
 		}
@@ -41,18 +41,23 @@ func compile(raw json.RawMessage) (_ *jsonschema.Resolved, err error) {
 }
 
 func validate(schema *jsonschema.Resolved, value any) (err error) {
-	defer unpanic(&err)
+	defer recoverInto(&err)
 	return schema.Validate(value)
 }
 
-func unpanic(err *error) {
+// recoverInto turns a panic of the validator into an error. Call it with defer.
+func recoverInto(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the validator failed: %v", cause)
 	}
 }
 
-// maxSteps bounds how many parts of a schema may apply along one path into the arguments.
-const maxSteps = 100_000
+const (
+	// maxSteps bounds how many parts of a schema may apply along one path into the arguments.
+	maxSteps = 100_000
+	// maxDepth is how far into the arguments those are counted.
+	maxDepth = 3
+)
 
 // A graph holds a schema's parts. The validator follows references blindly: a
 // circle of them would overflow the stack, which no recover survives.
@@ -62,35 +67,21 @@ type graph struct {
 }
 
 type node struct {
-	same, inner []*jsonschema.Schema // the parts that apply to the same value, and to the values in it
-	steps       [4]int               // by depth: 0 if not known yet, -1 while being counted
+	same  []*jsonschema.Schema // the parts that apply to the same value
+	inner []*jsonschema.Schema // the parts that apply to the values in it
+	steps [maxDepth + 1]int    // by depth: 0 if not known yet, or beingCounted
 }
 
-var pointerPart = strings.NewReplacer("~", "~0", "/", "~1")
+const beingCounted = -1
 
+var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+// add adds a schema and all of its parts. Place is the reference that names it.
 func (g graph) add(place string, s *jsonschema.Schema) {
 	n := new(node)
 	g.places[place], g.nodes[s] = s, n
-	s.ID, s.DynamicRef, s.DynamicAnchor = "", "", "" // so a reference means one thing, to us and to the validator
-	if s.Anchor != "" {
-		if g.places["#"+s.Anchor] == nil {
-			g.places["#"+s.Anchor] = s
-		} else {
-			s.Anchor = ""
-		}
-	}
-	// Schemas made by zod require what has a default, and their tools do not.
-	s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return s.Properties[name] != nil && s.Properties[name].Default != nil })
-	if !isPattern(s.Pattern) {
-		s.Pattern = ""
-	}
-	for pattern := range s.PatternProperties {
-		if !isPattern(pattern) {
-			s.PatternProperties = nil
-			s.AdditionalProperties = nil
-			s.UnevaluatedProperties = nil
-		}
-	}
+	g.nameOnce(s)
+	dropUncheckable(s)
 
 	var unused []*jsonschema.Schema
 	one := func(into *[]*jsonschema.Schema, keyword string, part *jsonschema.Schema) {
@@ -106,7 +97,7 @@ func (g graph) add(place string, s *jsonschema.Schema) {
 	}
 	named := func(into *[]*jsonschema.Schema, keyword string, parts map[string]*jsonschema.Schema) {
 		for name, part := range parts {
-			one(into, keyword+"/"+pointerPart.Replace(name), part)
+			one(into, keyword+"/"+pointerEscaper.Replace(name), part)
 		}
 	}
 	list(&n.same, "allOf", s.AllOf)
@@ -133,6 +124,38 @@ func (g graph) add(place string, s *jsonschema.Schema) {
 	named(&unused, "definitions", s.Definitions)
 }
 
+// nameOnce leaves a schema only the names that mean one thing, both to this graph and to the validator.
+func (g graph) nameOnce(s *jsonschema.Schema) {
+	s.ID, s.DynamicRef, s.DynamicAnchor = "", "", ""
+	if s.Anchor == "" {
+		return
+	}
+	if g.places["#"+s.Anchor] != nil {
+		s.Anchor = ""
+		return
+	}
+	g.places["#"+s.Anchor] = s
+}
+
+// dropUncheckable removes the rules by which the validator would refuse arguments that the tool accepts.
+func dropUncheckable(s *jsonschema.Schema) {
+	// Schemas made by zod require what has a default, and their tools do not.
+	s.Required = slices.DeleteFunc(s.Required, func(name string) bool {
+		property := s.Properties[name]
+		return property != nil && property.Default != nil
+	})
+	if !isPattern(s.Pattern) {
+		s.Pattern = ""
+	}
+	for pattern := range s.PatternProperties {
+		if !isPattern(pattern) { // then nobody can tell which properties are additional
+			s.PatternProperties = nil
+			s.AdditionalProperties = nil
+			s.UnevaluatedProperties = nil
+		}
+	}
+}
+
 func isPattern(pattern string) bool {
 	_, err := regexp.Compile(pattern)
 	return err == nil
@@ -141,12 +164,14 @@ func isPattern(pattern string) bool {
 // steps counts the parts that apply to a value and, down to that depth, to the costliest value in it.
 func (g graph) steps(s *jsonschema.Schema, depth int) (int, error) {
 	n := g.nodes[s]
-	if n.steps[depth] < 0 {
+	if n.steps[depth] == beingCounted {
 		return 0, errors.New("its references go in a circle")
-	} else if n.steps[depth] > 0 {
+	}
+	if n.steps[depth] > 0 {
 		return n.steps[depth], nil
 	}
-	n.steps[depth] = -1
+
+	n.steps[depth] = beingCounted
 	same := n.same
 	if s.Ref != "" {
 		place, err := url.PathUnescape(s.Ref)

@@ -1,4 +1,8 @@
 // Package tool is the contract between the gate and the things that an agent can use.
+//
+// A call has two halves. A tool's Prepare works out what the call would do, and returns a Plan without changing
+// anything. The gate judges that plan, and only the gate calls its Run. Start reading at Tool and Plan.
+// Typed makes a tool from a struct of arguments, and a Box holds the tools that are on offer.
 package tool
 
 import (
@@ -60,13 +64,15 @@ type Env struct {
 	Closed []policy.Environment
 	// SearchURL is where the organisation's SearXNG answers, if it has one.
 	SearchURL string
-	// Tokens maps the texts that would give away a token of the workspace's settings to what a result shows instead.
+	// Tokens maps each text that would give away a token in the workspace's settings to what a result shows instead.
 	Tokens map[string]string
-	// HandedOut does so for the secrets that programs have been given. It is for any file that is no secret itself.
+	// HandedOut does the same for the secrets that programs have been given. It applies to any file that is not a
+	// secret itself.
 	HandedOut map[string]string
 }
 
-// HiddenToken stands in a result for such a token. The gate refuses a call that repeats it, which would write it over the real one.
+// HiddenToken stands in a result for such a token. The gate refuses a call that repeats it, since the call would
+// write it over the real one.
 const HiddenToken = "[token hidden by Remit]"
 
 // A Var is a variable for commands. The gate redacts secret values from results.

@@ -12,16 +12,18 @@ import (
 
 // Inbox returns the cards that wait for the actor's person, the oldest first.
 func Inbox(ctx context.Context, q store.Querier, who org.Actor, page store.Page) (store.List[Card], error) {
-	return inLine(who, page, func(p waitingForParams) ([]Card, error) { return on(q).waitingFor(ctx, p) })
+	return pageOfWaiting(who, page, func(p waitingForParams) ([]Card, error) { return on(q).waitingFor(ctx, p) })
 }
 
 // Others returns the cards that wait for other people in the workspaces that the person may see, the oldest first.
 func Others(ctx context.Context, q store.Querier, who org.Actor, page store.Page) (store.List[Card], error) {
-	return inLine(who, page, func(p waitingForParams) ([]Card, error) { return on(q).waitingBeside(ctx, waitingBesideParams(p)) })
+	return pageOfWaiting(who, page, func(p waitingForParams) ([]Card, error) {
+		return on(q).waitingBeside(ctx, waitingBesideParams(p))
+	})
 }
 
-// inLine reads a page of waiting cards. Those of one reply can share their time, so a cursor has the position too.
-func inLine(who org.Actor, page store.Page, read func(waitingForParams) ([]Card, error)) (store.List[Card], error) {
+// pageOfWaiting reads a page of waiting cards. Those of one reply can share their time, so a cursor has the position too.
+func pageOfWaiting(who org.Actor, page store.Page, read func(waitingForParams) ([]Card, error)) (store.List[Card], error) {
 	p := waitingForParams{ExpiresAt: store.Now(), PersonID: who.ID, MaxRows: page.Rows()}
 	if page.Cursor != "" {
 		at, rest, err := page.BeforeTime()
@@ -32,11 +34,16 @@ func inLine(who org.Actor, page store.Page, read func(waitingForParams) ([]Card,
 		p.CreatedAt, p.ID = at, id
 		p.Position, _ = strconv.ParseInt(position, 10, 64) // without one, the page starts with that time
 	}
+
 	rows, err := read(p)
-	return store.Paged(page, rows, func(c Card) (int64, string) { return c.CreatedAt.UnixMilli(), fmt.Sprint(c.Position, ".", c.ID) }), err
+	if err != nil {
+		return store.List[Card]{}, fmt.Errorf("listing the waiting cards: %w", err)
+	}
+	cursorOf := func(c Card) (int64, string) { return c.CreatedAt.UnixMilli(), fmt.Sprint(c.Position, ".", c.ID) }
+	return store.Paged(page, rows, cursorOf), nil
 }
 
-// CountInbox counts the cards that wait for the actor's person, and stops at most.
+// CountInbox counts the cards that wait for the actor's person, up to the given number.
 func CountInbox(ctx context.Context, q store.Querier, who org.Actor, most int32) (int64, error) {
 	return on(q).countWaitingFor(ctx, countWaitingForParams{store.Now(), who.ID, most})
 }
@@ -48,10 +55,8 @@ func History(ctx context.Context, q store.Querier, who org.Actor, page store.Pag
 		return store.List[Card]{}, err
 	}
 	rows, err := on(q).settledFor(ctx, settledForParams{PersonID: who.ID, EndedAt: at, ID: id, MaxRows: page.Rows()})
-	return store.Paged(page, rows, func(c Card) (int64, string) { return c.EndedAt.UnixMilli(), c.ID }), err
-}
-
-// OfTool returns the cards whose calls of that tool still wait: for an answer, or for their turn after an approval.
-func OfTool(ctx context.Context, q store.Querier, tool string) ([]Card, error) {
-	return on(q).holdingTool(ctx, tool)
+	if err != nil {
+		return store.List[Card]{}, fmt.Errorf("listing the decided cards: %w", err)
+	}
+	return store.Paged(page, rows, func(c Card) (int64, string) { return c.EndedAt.UnixMilli(), c.ID }), nil
 }

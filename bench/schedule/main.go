@@ -100,15 +100,15 @@ func awaitDue(ctx context.Context, s *server.Server, query string) error {
 
 // fill adds the tasks, as the API does.
 func fill(ctx context.Context, s *server.Server) error {
-	who, err := s.Operations.Org.Authenticate(ctx, s.Token)
+	who, err := s.Parts.Org.Authenticate(ctx, s.Token)
 	if err != nil {
 		return err
 	}
-	w, err := s.Operations.Workspaces.Manage(ctx, who, "Bench")
+	w, err := s.Parts.Workspaces.Manage(ctx, who, "Bench")
 	if err != nil {
 		return err
 	}
-	if err := s.Operations.Workspaces.ConfigureOrg(ctx, who, org.Change{ActiveTasks: idle}); err != nil {
+	if err := s.Parts.Workspaces.ConfigureOrg(ctx, who, org.Change{ActiveTasks: idle}); err != nil {
 		return err
 	}
 	var next atomic.Int64
@@ -127,7 +127,7 @@ func fill(ctx context.Context, s *server.Server) error {
 				if i <= *due {
 					setup.Schedule = "daily 14:00"
 				}
-				_, errs[a] = s.Operations.Triggers.Save(ctx, who, "", trigger.Draft{Setup: setup})
+				_, errs[a] = s.Parts.Triggers.Save(ctx, who, "", trigger.Draft{Setup: setup})
 			}
 		})
 	}

@@ -60,14 +60,14 @@ func serveOnce(ctx context.Context, o cli.ServeOptions, ready func(url string) e
 	if err != nil {
 		return err
 	}
-	if box := s.Operations.System.Sandbox; len(box.Skipped) > 0 || box.Tier == sandbox.None {
+	if box := s.Parts.System.Sandbox; len(box.Skipped) > 0 || box.Tier == sandbox.None {
 		slog.WarnContext(ctx, "the strongest sandbox is not in use; `remit doctor` says what that leaves open", "tier", box.Tier)
 	}
 	if s.DB.NeedsNoPassword(ctx) {
 		slog.WarnContext(ctx, "the database asks for no password, so an agent's command can read and change it; have it demand one")
 	}
 
-	if err := ready(s.Operations.System.URL); err != nil {
+	if err := ready(s.Parts.System.URL); err != nil {
 		return errors.Join(err, s.Close())
 	}
 	err = s.Wait()

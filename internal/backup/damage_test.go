@@ -76,7 +76,7 @@ func TestCollectedVersionsAreNoDamage(t *testing.T) {
 		storetest.Exec(t, w.Server.DB, "UPDATE "+table+" SET created_at = 1")
 	}
 	w.Ends(w.Send("!echo new >> a"), "", "done")
-	must(t, w.Server.Operations.Versions.Collect(t.Context()))
+	must(t, w.Server.Parts.Versions.Collect(t.Context()))
 	damage, err := installation(w).Examine(t.Context())
 	if err != nil || len(damage) > 0 {
 		t.Errorf("got %q, %v", damage, err)

@@ -26,7 +26,7 @@ func failWith(t *testing.T, cause error) (wire.Problem, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	router := NewRouter(nil, nil, site)
+	router := NewRouter(nil, nil, site, WriteProblem)
 	router.Add(Route{Pattern: "POST /things/{code}", Access: Anyone}, func(w http.ResponseWriter, r *http.Request) {
 		WriteProblem(w, r, cause)
 	})

@@ -39,23 +39,25 @@ const (
 	Probe           // nothing: it reveals nothing, and load balancers name no known Host
 )
 
+// A Refusal answers a request that has failed.
+type Refusal func(http.ResponseWriter, *http.Request, error)
+
 // A Router guards and serves routes.
 type Router struct {
-	// RefusePage shows a refusal to a browser. Programs get a problem document.
-	RefusePage func(http.ResponseWriter, *http.Request, error)
-
-	org    *org.Org
-	vault  *vault.Vault
-	site   Site
-	mux    http.ServeMux
-	routes []Route
-	cross  http.CrossOriginProtection
-	bodies map[string]int64 // the routes that take more than MaxBody
+	refusePage Refusal
+	org        *org.Org
+	vault      *vault.Vault
+	site       Site
+	mux        http.ServeMux
+	routes     []Route
+	cross      http.CrossOriginProtection
+	bodies     map[string]int64 // the routes that take more than MaxBody
 }
 
-// NewRouter returns a router without routes. The vault seals the cookies.
-func NewRouter(o *org.Org, v *vault.Vault, site Site) *Router {
-	return &Router{org: o, vault: v, site: site, bodies: map[string]int64{}}
+// NewRouter returns a router without routes. The vault seals the cookies. A browser that is refused
+// gets refusePage, and a program gets a problem document.
+func NewRouter(o *org.Org, v *vault.Vault, site Site, refusePage Refusal) *Router {
+	return &Router{org: o, vault: v, site: site, refusePage: refusePage, bodies: map[string]int64{}}
 }
 
 // HandleFunc adds a route that needs a credential.
@@ -161,7 +163,7 @@ func (ro *Router) checkHeaders(r *http.Request, maxBody int64) error {
 // refuse answers a browser with a page, and a program with a problem document.
 func (ro *Router) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	if strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.HasPrefix(r.URL.Path, "/api/") {
-		ro.RefusePage(w, r, err)
+		ro.refusePage(w, r, err)
 		return
 	}
 	WriteProblem(w, r, err)

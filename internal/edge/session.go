@@ -78,15 +78,15 @@ func (ro *Router) EndSession(w http.ResponseWriter, r *http.Request) {
 	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie, Path: "/"})
 }
 
-// SetTrip has a browser keep the sealed state of a sign-in (an org trip) until it comes back from the sign-in
+// SetSignInState has a browser keep the sealed state of a sign-in (an org trip) until it comes back from the sign-in
 // provider. An empty value has it drop that state.
-func (ro *Router) SetTrip(w http.ResponseWriter, r *http.Request, sealed string) {
+func (ro *Router) SetSignInState(w http.ResponseWriter, r *http.Request, sealed string) {
 	life := int(org.TripLife.Seconds())
 	ro.setCookie(w, r, &http.Cookie{Name: ro.site.cookie + "_trip", Value: sealed, Path: org.CallbackPath, MaxAge: life})
 }
 
-// Trip returns what SetTrip left with the browser.
-func (ro *Router) Trip(r *http.Request) string {
+// SignInState returns what SetSignInState left with the browser.
+func (ro *Router) SignInState(r *http.Request) string {
 	cookie, err := r.Cookie(ro.site.cookie + "_trip")
 	if err != nil {
 		return ""

@@ -20,11 +20,11 @@ import (
 type Seen struct {
 	ID, Digest string
 	// Own is what the person set on this card, for an answer to several.
-	Own Particulars
+	Own CardOptions
 }
 
-// Particulars are the parts of an Answer that differ between cards which are decided together.
-type Particulars struct {
+// CardOptions are the parts of an Answer that differ between cards which are decided together.
+type CardOptions struct {
 	Reason   string // replaces the common one
 	Remember Scope
 	Reach    policy.Reach
@@ -132,7 +132,7 @@ type lockedCard struct {
 	call call.Call // zero unless the card is about a call
 }
 
-func (l lockedCard) mustBeDecidedAlone() bool { return l.call.Judgement.Input.Alone() }
+func (l lockedCard) mustBeDecidedAlone() bool { return l.call.Judgement.Input.NeedsOwnCard() }
 
 // lockCard returns a card that the person can answer, and that nobody else can change until the transaction ends.
 func lockCard(ctx context.Context, tx *store.Tx, who org.Actor, seen Seen) (lockedCard, error) {

@@ -96,7 +96,7 @@ func (g *Gate) applyForeignBounds(a *assessment, name string) preparer {
 
 // posesAsOurs reports whether an external agent's tool is named like one that Remit offers over MCP, but is none of those.
 func (g *Gate) posesAsOurs(name string) bool {
-	ours, claims := foreign.Remits(name)
+	ours, claims := foreign.RemitTool(name)
 	return claims && !g.toolExists(ours) && !slices.Contains(tool.GatewayTools, ours)
 }
 

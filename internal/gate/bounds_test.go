@@ -22,7 +22,7 @@ func scopeWith(w *gatetest.World, tools ...string) policy.Scope {
 // issue gives the world's conversation a grant, and returns its id.
 func issue(w *gatetest.World, terms grant.Terms) string {
 	w.Helper()
-	issued, err := w.Gate.Issue(w.Context(), w.Owner, gate.Issuing{ConversationID: w.Conversation, Terms: terms})
+	issued, err := w.Gate.Issue(w.Context(), w.Owner, gate.GrantRequest{ConversationID: w.Conversation, Terms: terms})
 	w.Must(err)
 	return issued.ID
 }

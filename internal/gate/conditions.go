@@ -66,7 +66,7 @@ func (g *Gate) readConditions(ctx context.Context, r run.Run) (conditions, error
 
 // readRights brings the tools up to date, and returns whom a run acts as and the shield that it works under.
 func (g *Gate) readRights(ctx context.Context, r run.Run) (org.Actor, Shield, error) {
-	if err := g.tools.Refresh(ctx); err != nil {
+	if err := g.connectors.Refresh(ctx); err != nil {
 		return org.Actor{}, Shield{}, fmt.Errorf("refreshing the tools: %w", err)
 	}
 	who, err := org.AgentOf(ctx, g.db.Read, r.ActorID)

@@ -24,6 +24,7 @@ type Gate struct {
 	db         *store.DB
 	workspaces *workspace.Workspaces
 	tools      *tool.Box
+	connectors Connectors
 	versions   *undo.Keeper
 	cardLife   time.Duration
 
@@ -31,13 +32,34 @@ type Gate struct {
 	cancelCall peer.Route[string, peer.None] // asks a replica to cancel one of its running calls
 }
 
+// Connectors are the source of the tools that can change while the server runs.
+type Connectors interface {
+	// Refresh brings the box up to date, in case another replica has changed a connector.
+	Refresh(context.Context) error
+}
+
+// A Config holds what a Gate needs.
+type Config struct {
+	DB         *store.DB
+	Workspaces *workspace.Workspaces
+	Tools      *tool.Box
+	Connectors Connectors
+	Versions   *undo.Keeper
+	Peers      *peer.Peers
+	CardLife   time.Duration
+}
+
 // New returns the gate in front of the tools.
-func New(
-	db *store.DB, workspaces *workspace.Workspaces, tools *tool.Box, versions *undo.Keeper, peers *peer.Peers,
-	cardLife time.Duration,
-) *Gate {
-	g := &Gate{db: db, workspaces: workspaces, tools: tools, versions: versions, cardLife: cardLife}
-	g.cancelCall = peer.Handle(peers, "call.cancel", func(_ context.Context, callID string) (peer.None, error) {
+func New(c Config) *Gate {
+	g := &Gate{
+		db:         c.DB,
+		workspaces: c.Workspaces,
+		tools:      c.Tools,
+		connectors: c.Connectors,
+		versions:   c.Versions,
+		cardLife:   c.CardLife,
+	}
+	g.cancelCall = peer.Handle(c.Peers, "call.cancel", func(_ context.Context, callID string) (peer.None, error) {
 		g.running.cancel(callID)
 		return peer.None{}, nil
 	})

@@ -17,8 +17,8 @@ import (
 	"remit/internal/work/run"
 )
 
-// An Issuing asks for a grant.
-type Issuing struct {
+// An GrantRequest asks for a grant.
+type GrantRequest struct {
 	// ConversationID names the conversation that gets it. If it is empty, one is opened.
 	ConversationID string
 	// Opening says how: afresh, or with the messages of another.
@@ -36,7 +36,7 @@ type Issued struct {
 }
 
 // Issue gives one of the person's conversations its one grant.
-func (g *Gate) Issue(ctx context.Context, who org.Actor, in Issuing) (Issued, error) {
+func (g *Gate) Issue(ctx context.Context, who org.Actor, in GrantRequest) (Issued, error) {
 	if err := who.MustBeHuman("issue a grant"); err != nil {
 		return Issued{}, err
 	}
@@ -51,7 +51,7 @@ func (g *Gate) Issue(ctx context.Context, who org.Actor, in Issuing) (Issued, er
 	return issued, nil
 }
 
-func (g *Gate) issue(ctx context.Context, tx *store.Tx, who org.Actor, in Issuing) (Issued, error) {
+func (g *Gate) issue(ctx context.Context, tx *store.Tx, who org.Actor, in GrantRequest) (Issued, error) {
 	c, err := conversationToGrant(ctx, tx, who, in)
 	if err != nil {
 		return Issued{}, err
@@ -86,7 +86,7 @@ func (g *Gate) issue(ctx context.Context, tx *store.Tx, who org.Actor, in Issuin
 }
 
 // conversationToGrant opens the conversation that is to get a grant, or locks it and checks that it can get one.
-func conversationToGrant(ctx context.Context, tx *store.Tx, who org.Actor, in Issuing) (chat.Conversation, error) {
+func conversationToGrant(ctx context.Context, tx *store.Tx, who org.Actor, in GrantRequest) (chat.Conversation, error) {
 	if in.ConversationID == "" {
 		return chat.Open(ctx, tx, who, in.Opening)
 	}
@@ -135,8 +135,8 @@ func mayGrant(ctx context.Context, q store.Querier, who org.Actor, t grant.Terms
 	return nil
 }
 
-// Offer returns a code with which one external agent binds to one of the person's grants.
-func (g *Gate) Offer(ctx context.Context, who org.Actor, grantID string, env policy.Environment) (string, error) {
+// NewCode returns a code with which one external agent binds to one of the person's grants.
+func (g *Gate) NewCode(ctx context.Context, who org.Actor, grantID string, env policy.Environment) (string, error) {
 	if err := who.MustBeHuman("connect an external agent"); err != nil {
 		return "", err
 	}

@@ -46,9 +46,9 @@ func closeOrphan(ctx context.Context, tx *store.Tx, c call.Call) error {
 	return ledger.SettleRun(ctx, tx, r.ID)
 }
 
-// GiveUp closes the call in which a locked run was interrupted, with an unknown outcome, and returns that call as
+// CloseInterrupted closes the call in which a locked run was interrupted, with an unknown outcome, and returns that call as
 // it was. The run can then go on, and its model reads the outcome. Without such a call, it returns call.ErrMoved.
-func GiveUp(ctx context.Context, tx *store.Tx, r run.Run) (call.Call, error) {
+func CloseInterrupted(ctx context.Context, tx *store.Tx, r run.Run) (call.Call, error) {
 	open, err := call.Open(ctx, tx, r.ID)
 	if err != nil {
 		return call.Call{}, err

@@ -8,48 +8,48 @@ import (
 
 // serveAPI adds the routes that programs use: the HTTP API and MCP. Each area gets only the operations that it calls.
 func (s *Server) serveAPI(router *edge.Router) {
-	ops := s.Operations
-	url := ops.System.URL
+	parts := s.Parts
+	url := parts.System.URL
 	a := api.New(router)
 
 	// The server and the organisation
-	a.System(ops.System, ops.Providers)
-	a.Settings(ops.Org, ops.Workspaces)
-	a.Credentials(ops.Org, url)
-	a.People(ops.Org, url)
-	a.Protection(ops.Org)
-	a.Audit(ops.Org, ops.Views)
-	a.Providers(ops.Providers, ops.Ledger)
-	a.Money(ops.Ledger)
+	a.System(parts.System, parts.Providers)
+	a.Settings(parts.Org, parts.Workspaces)
+	a.Credentials(parts.Org, url)
+	a.People(parts.Org, url)
+	a.Protection(parts.Org)
+	a.Audit(parts.Org, parts.Views)
+	a.Providers(parts.Providers, parts.Ledger)
+	a.Money(parts.Ledger)
 
 	// Work
-	a.Workspaces(ops.Workspaces, ops.Versions)
-	a.Shares(ops.Workspaces)
-	a.Conversations(ops.Chats, ops.Views, ops.Jobs)
-	a.Turns(ops.Agent, ops.Runs, ops.Views)
-	a.Attachments(ops.Chats, ops.Views)
-	a.Undo(ops.Versions)
-	a.Events(ops.Views)
+	a.Workspaces(parts.Workspaces, parts.Versions)
+	a.Shares(parts.Workspaces)
+	a.Conversations(parts.Chats, parts.Views, parts.Jobs)
+	a.Turns(parts.Agent, parts.Runs, parts.Views)
+	a.Attachments(parts.Chats, parts.Views)
+	a.Undo(parts.Versions)
+	a.Events(parts.Views)
 
 	// Limits and decisions
-	a.Levels(ops.Gate)
-	a.Approvals(ops.Gate, ops.Views)
-	a.Grants(ops.Gate, ops.Views)
+	a.Levels(parts.Gate)
+	a.Approvals(parts.Gate, parts.Views)
+	a.Grants(parts.Gate, parts.Views)
 
 	// Tools
-	a.Connectors(ops.Connectors)
-	a.Records(ops.Records)
-	a.Knowledge(ops.Knowledge)
+	a.Connectors(parts.Connectors)
+	a.Records(parts.Records)
+	a.Knowledge(parts.Knowledge)
 
 	// Automation
-	a.Agents(ops.Roster, ops.Triggers)
-	a.Triggers(ops.Triggers, url)
-	a.Workflows(ops.Workflows, ops.Triggers, url)
-	a.Deliveries(ops.Outbox)
-	a.Notices(ops.Notices)
+	a.Agents(parts.Roster, parts.Triggers)
+	a.Triggers(parts.Triggers, url)
+	a.Workflows(parts.Workflows, parts.Triggers, url)
+	a.Deliveries(parts.Outbox)
+	a.Notices(parts.Notices)
 
 	// External agents
-	a.Actions(ops.External, ops.System)
-	a.Hooks(ops.External, url)
-	mcp.Register(router, ops.External, ops.System)
+	a.Actions(parts.External, parts.System)
+	a.Hooks(parts.External, url)
+	mcp.Register(router, parts.External, parts.System)
 }

@@ -22,7 +22,6 @@ import (
 	"remit/internal/gate"
 	"remit/internal/lib/netguard"
 	"remit/internal/lib/sandbox"
-	"remit/internal/tools/builtin/shell"
 	"remit/internal/tools/connector"
 	"remit/internal/tools/job"
 	"remit/internal/tools/knowledge"
@@ -36,7 +35,7 @@ import (
 // assemble makes the parts, each after those that it needs. Nothing works until resume.
 // Where a part must reach one that is made later, it is given the server's reactions.
 func (s *Server) assemble(ctx context.Context, c Config, site edge.Site) error {
-	s.Operations.System = edge.System{Version: c.Version, URL: site.URL, Stop: s.stopFor}
+	s.Parts.System = edge.System{Version: c.Version, URL: site.URL, Stop: s.stopFor}
 	machine, err := thisMachine(c)
 	if err != nil {
 		return err
@@ -54,7 +53,7 @@ func (s *Server) assemble(ctx context.Context, c Config, site edge.Site) error {
 
 // assembleAccount makes what everything else works within: people, workspaces, models and money.
 func (s *Server) assembleAccount(ctx context.Context, c Config, machine workspace.Machine) error {
-	parts := &s.Operations
+	parts := &s.Parts
 	parts.Outbox = deliver.NewOutbox(deliver.Config{
 		DB: s.DB, Vault: s.secrets, URL: parts.System.URL, Network: netguard.System, Backoff: c.Backoff, Now: c.now,
 	})
@@ -69,14 +68,14 @@ func (s *Server) assembleAccount(ctx context.Context, c Config, machine workspac
 	parts.Providers = provider.New(s.DB, s.secrets, c.Providers)
 	parts.Ledger = ledger.New(s.DB)
 	parts.Chats = chat.NewChats(s.DB)
-	parts.Views = &view.Views{DB: s.DB, Workspaces: parts.Workspaces}
+	parts.Views = view.New(s.DB, parts.Workspaces)
 	parts.Submissions = submission.New(s.stopped, s.DB, s.secrets)
 	return nil
 }
 
 // assembleTools makes the parts that offer tools, the keeper of what they change, and the box that holds them all.
 func (s *Server) assembleTools(ctx context.Context, c Config, machine workspace.Machine) error {
-	parts := &s.Operations
+	parts := &s.Parts
 	var err error
 	parts.System.Sandbox, err = sandbox.Probe(ctx, c.Tier)
 	if err != nil {
@@ -98,9 +97,8 @@ func (s *Server) assembleTools(ctx context.Context, c Config, machine workspace.
 		Running: reactions{s}, Records: parts.Records,
 	})
 	s.atClose(parts.Versions.Close)
-	parts.Jobs = job.New(s.DB, s.peers, shell.Config{
-		Tier: parts.System.Sandbox.Tier, CacheDir: caches,
-		OnJob: func(j shell.Job) { parts.Versions.JobChanged(j.WorkspaceID, j.ID, j.Running) },
+	parts.Jobs = job.New(job.Config{
+		DB: s.DB, Peers: s.peers, Tier: parts.System.Sandbox.Tier, CacheDir: caches, Watcher: parts.Versions,
 	})
 	s.atClose(func() error {
 		parts.Jobs.Shell.Close()
@@ -116,14 +114,20 @@ func (s *Server) assembleTools(ctx context.Context, c Config, machine workspace.
 		Dir: filepath.Join(c.Home.Dir, "connectors"), Home: machine.Home, Version: c.Version, SiteURL: parts.System.URL,
 		Reserved: append([]string{tool.Find}, tool.GatewayTools...), Withdraw: gate.WithdrawTool,
 	})
+	if err != nil {
+		return err
+	}
 	s.atClose(parts.Connectors.Close)
-	return err
+	return nil
 }
 
 // assembleAgents makes the gate, and the two kinds of agent that work through it.
 func (s *Server) assembleAgents(c Config) {
-	parts := &s.Operations
-	parts.Gate = gate.New(s.DB, parts.Workspaces, s.tools, parts.Versions, s.peers, cmp.Or(c.CardLife, gate.CardLife))
+	parts := &s.Parts
+	parts.Gate = gate.New(gate.Config{
+		DB: s.DB, Workspaces: parts.Workspaces, Tools: s.tools, Connectors: parts.Connectors, Versions: parts.Versions,
+		Peers: s.peers, CardLife: cmp.Or(c.CardLife, gate.CardLife),
+	})
 	parts.Runs = run.NewEngine(run.Config{
 		DB: s.DB, Peers: s.peers, MaxRuns: c.MaxRuns, Owns: chat.Owns, OnEnd: reactions{s}.RunEnded,
 	})
@@ -136,7 +140,7 @@ func (s *Server) assembleAgents(c Config) {
 
 // assembleAutomation makes what starts turns while nobody is there, and what tells people of them.
 func (s *Server) assembleAutomation(c Config) {
-	parts := &s.Operations
+	parts := &s.Parts
 	parts.Triggers = trigger.New(trigger.Config{
 		DB: s.DB, Agent: parts.Agent, Engine: parts.Runs, Providers: parts.Providers, Tools: s.tools,
 		Workflows: workflow.NewRunner(parts.Workflows, parts.Agent, parts.Providers, parts.Outbox, c.now),

@@ -164,7 +164,7 @@ func TestTidyingFollowsTheRetention(t *testing.T) {
 	}
 	for _, step := range []struct{ days, erased int }{{0, 0}, {90, 0}, {30, 1}, {7, 2}} {
 		servertest.Call[wire.Settings](w, "PATCH", "/settings", wire.SettingsChange{AuditDays: &step.days})
-		servertest.Must(t, w.Server.Operations.Org.Tidy(t.Context()))
+		servertest.Must(t, w.Server.Parts.Org.Tidy(t.Context()))
 		if erased := slices.DeleteFunc(auditEntries(w, ""), func(e wire.AuditEntry) bool { return !e.Erased }); len(erased) != step.erased {
 			t.Errorf("with %d days, these are erased: %+v", step.days, erased)
 		}

@@ -19,7 +19,7 @@ const shutdownWait = 10 * time.Second
 
 // resume takes up what ended servers have left, and starts the work that no request asks for.
 func (s *Server) resume(ctx context.Context) error {
-	parts := &s.Operations
+	parts := &s.Parts
 	s.background(parts.Outbox.Work)
 	s.background(parts.Notices.Follow)
 	if err := parts.Workspaces.TrimAllToRoles(ctx); err != nil {
@@ -71,13 +71,13 @@ func (s *Server) background(f func(context.Context)) {
 
 // recover finishes what an ended server was in the middle of. One part's failure does not hold up the others.
 func (s *Server) recover(ctx context.Context) error {
-	parts := &s.Operations
+	parts := &s.Parts
 	return errors.Join(parts.Outbox.Recover(ctx), parts.Records.Recover(ctx), parts.Versions.Recover(ctx))
 }
 
 // reclaim has the runs and calls go on that nobody works on, and follows what other replicas did to connectors.
 func (s *Server) reclaim(ctx context.Context) error {
-	parts := &s.Operations
+	parts := &s.Parts
 	return errors.Join(parts.Runs.Reclaim(ctx), parts.Gate.Reclaim(ctx), parts.Connectors.Refresh(ctx))
 }
 
@@ -116,7 +116,7 @@ func (s *Server) keepReserve() {
 
 // tidy deletes what is no longer kept, every hour. It leaves the first minute to the work that the server was started for.
 func (s *Server) tidy(ctx context.Context) {
-	parts := &s.Operations
+	parts := &s.Parts
 	for wait := time.Minute; pause.For(ctx, wait); wait = time.Hour {
 		err := errors.Join(feed.Prune(ctx, s.DB), parts.Versions.Collect(ctx), parts.Org.Tidy(ctx), parts.Submissions.Tidy(ctx))
 		if err != nil && ctx.Err() == nil {

@@ -109,7 +109,7 @@ func TestAnIdleAgentsTurnEndsButNotWhileACardWaits(t *testing.T) {
 	bind(w, agent, "shell")
 	tend := func(after time.Duration, want string) {
 		t.Helper()
-		servertest.Must(t, w.Server.Operations.External.Tend(w.Context(), time.Now().Add(after)))
+		servertest.Must(t, w.Server.Parts.External.EndIdleTurns(w.Context(), time.Now().Add(after)))
 		if turn := turnsOf(w)[0]; turn.State != want {
 			t.Fatalf("after %v the turn is %s", after, turn.State)
 		}

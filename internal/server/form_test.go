@@ -91,7 +91,7 @@ func TestAFormIsActedOnOnceForItsKey(t *testing.T) {
 		}
 
 		storetest.Exec(w.T, w.Server.DB, "UPDATE submissions SET expires_at = 1; UPDATE page_notes SET expires_at = 1")
-		servertest.Must(w.T, w.Server.Operations.Submissions.Tidy(w.Context()))
+		servertest.Must(w.T, w.Server.Parts.Submissions.Tidy(w.Context()))
 		if n := stored(w, "SELECT (SELECT count(*) FROM submissions) + (SELECT count(*) FROM page_notes)"); n != "0" {
 			w.Errorf("%s expired rows are left", n)
 		}

@@ -25,22 +25,22 @@ func amount(w *world, typed string) money.Amount {
 func price(w *world, input, output string) {
 	w.Helper()
 	p := ledger.Price{Model: "anthropic/scripted", Input: amount(w, input), Output: amount(w, output)}
-	servertest.Must(w.T, w.Server.Operations.Ledger.SetPrice(w.Context(), w.Actor(), p))
+	servertest.Must(w.T, w.Server.Parts.Ledger.SetPrice(w.Context(), w.Actor(), p))
 }
 
 // thirtyCents is the price of a million output tokens at which the shortest reply that is asked for holds 0.30.
 const thirtyCents = "292.96875"
 
 func topUp(w *world, typed string) {
-	servertest.Must(w.T, w.Server.Operations.Ledger.TopUp(w.Context(), w.Actor(), amount(w, typed)))
+	servertest.Must(w.T, w.Server.Parts.Ledger.TopUp(w.Context(), w.Actor(), amount(w, typed)))
 }
 
 // addsUp checks that nothing is held, and that the balance and the usage agree. It returns what was spent.
 func addsUp(w *world) money.Amount {
 	w.Helper()
-	b, err := w.Server.Operations.Ledger.Balance(w.Context(), w.Actor())
+	b, err := w.Server.Parts.Ledger.Balance(w.Context(), w.Actor())
 	servertest.Must(w.T, err)
-	usage, err := w.Server.Operations.Ledger.Usage(w.Context(), w.Actor(), 2)
+	usage, err := w.Server.Parts.Ledger.Usage(w.Context(), w.Actor(), 2)
 	servertest.Must(w.T, err)
 	if b.Held != 0 || b.Funds != b.ToppedUp-b.Drawn || b.Prepaid && b.Drawn != usage.Total.Spent {
 		w.Errorf("the balance is %+v, and the usage %+v", b, usage.Total)
@@ -80,7 +80,7 @@ func TestWhatCannotBePaidIsNotSent(t *testing.T) {
 			w.Errorf("got %+v", problem)
 		}
 		topUp(w, "10")
-		servertest.Must(w.T, w.Server.Operations.Ledger.Configure(w.Context(), w.Actor(), ledger.Change{Locked: new(true)}))
+		servertest.Must(w.T, w.Server.Parts.Ledger.Configure(w.Context(), w.Actor(), ledger.Change{Locked: new(true)}))
 		w.Says(refusedTurn(w, "quota_exceeded").Detail, "locked")
 		w.Ends(w.Send("!echo free"), "", "done")
 		asked(w, 0)

@@ -26,47 +26,47 @@ import (
 
 // servePages adds the routes that browsers use. Each area of the pages gets only the operations that it calls.
 func (s *Server) servePages(router *edge.Router) {
-	ops := s.Operations
-	url := ops.System.URL
-	frames := ui.NewFrameReader(ops.Chats, ops.Views, ops.Workspaces, ops.System.Sandbox)
-	site := ui.NewSite(router, ops.Submissions, frames)
+	parts := s.Parts
+	url := parts.System.URL
+	frames := ui.NewFrameReader(parts.Chats, parts.Views, parts.Workspaces, parts.System.Sandbox)
+	site := ui.NewSite(router, parts.Submissions, frames)
 
-	web.Register(site, ops.System)
-	signin.Register(site, router, ops.Org, url)
+	web.Register(site, parts.System)
+	signin.Register(site, router, parts.Org, url)
 
 	// Working with an agent.
-	conversations.RegisterPages(site, ops.Chats, ops.Views, ops.Gate, ops.Providers, ops.Jobs,
-		ops.Versions, ops.Records, ops.Roster, ops.Triggers, ops.System.Sandbox)
-	conversations.RegisterActions(site, ops.Chats, ops.Agent, ops.Runs, ops.Jobs)
-	approvals.Register(site, ops.Views, ops.Gate)
-	levels.Register(site, ops.Gate)
-	grants.Register(site, ops.Views, ops.Gate, url)
-	versions.Register(site, ops.Chats, ops.Views, ops.Versions)
+	conversations.RegisterPages(site, parts.Chats, parts.Views, parts.Gate, parts.Providers, parts.Jobs,
+		parts.Versions, parts.Records, parts.Roster, parts.Triggers, parts.System.Sandbox)
+	conversations.RegisterActions(site, parts.Chats, parts.Agent, parts.Runs, parts.Jobs)
+	approvals.Register(site, parts.Views, parts.Gate)
+	levels.Register(site, parts.Gate)
+	grants.Register(site, parts.Views, parts.Gate, url)
+	versions.Register(site, parts.Chats, parts.Views, parts.Versions)
 
 	// What people and agents keep.
-	records.Register(site, ops.Chats, ops.Workspaces, ops.Records)
-	records.RegisterShared(site, ops.Records)
-	knowledgebase.Register(site, ops.Knowledge, ops.Org, ops.Workspaces, ops.Records)
+	records.Register(site, parts.Chats, parts.Workspaces, parts.Records)
+	records.RegisterShared(site, parts.Records)
+	knowledgebase.Register(site, parts.Knowledge, parts.Org, parts.Workspaces, parts.Records)
 
 	// Work that runs unattended.
-	agents.Register(site, ops.Roster, ops.Triggers, ops.Knowledge, ops.Gate, ops.Org, ops.Providers)
-	triggers.Register(site, ops.Triggers, ops.Org, ops.Outbox, url)
-	triggers.RegisterForms(site, ops.Views, ops.Triggers, ops.Gate, ops.Org, ops.Providers, ops.Outbox, ops.Roster)
-	workflows.Register(site, ops.Views, ops.Workflows, ops.Triggers, ops.Roster, ops.Outbox, ops.Org)
+	agents.Register(site, parts.Roster, parts.Triggers, parts.Knowledge, parts.Gate, parts.Org, parts.Providers)
+	triggers.Register(site, parts.Triggers, parts.Org, parts.Outbox, url)
+	triggers.RegisterForms(site, parts.Views, parts.Triggers, parts.Gate, parts.Org, parts.Providers, parts.Outbox, parts.Roster)
+	workflows.Register(site, parts.Views, parts.Workflows, parts.Triggers, parts.Roster, parts.Outbox, parts.Org)
 
 	// Looking back.
-	usage.Register(site, ops.Ledger)
-	auditlog.Register(site, ops.Views, ops.Org)
+	usage.Register(site, parts.Ledger)
+	auditlog.Register(site, parts.Views, parts.Org)
 
 	// The tabs of the settings.
-	models.Register(site, ops.Workspaces, ops.Providers, ops.Org)
-	models.RegisterPrices(site, ops.Ledger, ops.Providers, ops.Connectors)
-	workspaces.Register(site, ops.Workspaces, ops.Gate, ops.Org, ops.Versions)
-	connectors.Register(site, ops.Connectors, ops.Org)
-	people.Register(site, ops.Org, url)
-	people.RegisterAccount(site, ops.Org, url)
-	settings.RegisterOrganisation(site, ops.Workspaces, ops.Org)
-	settings.RegisterProtection(site, ops.Org)
-	settings.RegisterDelivery(site, ops.Outbox)
-	settings.RegisterNotices(site, ops.Notices, ops.Outbox, url)
+	models.Register(site, parts.Workspaces, parts.Providers, parts.Org)
+	models.RegisterPrices(site, parts.Ledger, parts.Providers, parts.Connectors)
+	workspaces.Register(site, parts.Workspaces, parts.Gate, parts.Org, parts.Versions)
+	connectors.Register(site, parts.Connectors, parts.Org)
+	people.Register(site, parts.Org, url)
+	people.RegisterAccount(site, parts.Org, url)
+	settings.RegisterOrganisation(site, parts.Workspaces, parts.Org)
+	settings.RegisterProtection(site, parts.Org)
+	settings.RegisterDelivery(site, parts.Outbox)
+	settings.RegisterNotices(site, parts.Notices, parts.Outbox, url)
 }

@@ -29,10 +29,10 @@ func (s reactions) RunEnded(ctx context.Context, tx *store.Tx, r run.Run) error 
 
 // Demoted implements org.UnderWay.
 func (s reactions) Demoted(ctx context.Context, tx *store.Tx, by org.Actor, p org.Person) error {
-	if err := s.Operations.Runs.StopAll(ctx, tx, by, p.ID, everywhere); err != nil {
+	if err := s.Parts.Runs.StopAll(ctx, tx, by, p.ID, everywhere); err != nil {
 		return fmt.Errorf("stopping the person's turns: %w", err)
 	}
-	if err := s.Operations.Jobs.StopAll(ctx, tx, p.ID, everywhere); err != nil {
+	if err := s.Parts.Jobs.StopAll(ctx, tx, p.ID, everywhere); err != nil {
 		return fmt.Errorf("stopping the person's jobs: %w", err)
 	}
 	return workspace.TrimToRole(ctx, tx, by, p)
@@ -48,7 +48,7 @@ func (s reactions) Deactivated(ctx context.Context, tx *store.Tx, by org.Actor, 
 
 // Unshared implements workspace.UnderWay.
 func (s reactions) Unshared(ctx context.Context, tx *store.Tx, by org.Actor, personID, workspaceID string) error {
-	if err := s.Operations.Runs.StopAll(ctx, tx, by, personID, workspaceID); err != nil {
+	if err := s.Parts.Runs.StopAll(ctx, tx, by, personID, workspaceID); err != nil {
 		return fmt.Errorf("stopping the person's turns: %w", err)
 	}
 	if err := trigger.PauseAll(ctx, tx, by, personID, workspaceID); err != nil {
@@ -60,21 +60,21 @@ func (s reactions) Unshared(ctx context.Context, tx *store.Tx, by org.Actor, per
 	if err := record.RevokeAll(ctx, tx, by, personID, workspaceID); err != nil {
 		return fmt.Errorf("revoking the person's invitations: %w", err)
 	}
-	if err := s.Operations.Jobs.StopAll(ctx, tx, personID, workspaceID); err != nil {
+	if err := s.Parts.Jobs.StopAll(ctx, tx, personID, workspaceID); err != nil {
 		return fmt.Errorf("stopping the person's jobs: %w", err)
 	}
 	return nil
 }
 
 // Opened implements workspace.UnderWay.
-func (s reactions) Opened(workspaceID string) { s.Operations.Versions.Warm(workspaceID) }
+func (s reactions) Opened(workspaceID string) { s.Parts.Versions.Warm(workspaceID) }
 
 // StopJob implements undo.Running.
 func (s reactions) StopJob(ctx context.Context, replica, conversationID, jobID string) error {
-	return s.Operations.Jobs.Halt(ctx, replica, conversationID, jobID)
+	return s.Parts.Jobs.Halt(ctx, replica, conversationID, jobID)
 }
 
 // FinishTurn implements undo.Running.
 func (s reactions) FinishTurn(ctx context.Context, tx *store.Tx, turnID string) error {
-	return s.Operations.External.Abandon(ctx, tx, turnID)
+	return s.Parts.External.Abandon(ctx, tx, turnID)
 }

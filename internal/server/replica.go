@@ -74,8 +74,8 @@ func (s *Server) handOver() {
 	if all, _ := s.DB.Replicas(ctx); len(all) < 2 { // without the database, nobody can take over
 		return
 	}
-	s.Operations.Runs.HandOver(ctx)
-	for s.Operations.Gate.Busy() || s.peers.Busy() {
+	s.Parts.Runs.HandOver(ctx)
+	for s.Parts.Gate.Busy() || s.peers.Busy() {
 		if !pause.For(ctx, 20*time.Millisecond) {
 			return
 		}

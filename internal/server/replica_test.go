@@ -126,7 +126,7 @@ func TestReplicasShareAWorkspacesVersions(t *testing.T) {
 	a.Ends(a.Send("!rm big"), "", "done")
 	servertest.Eventually(t, "a collection", func() bool {
 		storetest.Exec(t, a.Server.DB, "UPDATE steps SET created_at = 1; UPDATE snapshots SET created_at = 1")
-		servertest.Must(t, b.Server.Operations.Versions.Collect(t.Context()))
+		servertest.Must(t, b.Server.Parts.Versions.Collect(t.Context()))
 		first, _ := filepath.Glob(filepath.Join(a.Config.Home.Snapshots(), a.Workspace, "1.pack"))
 		return len(first) == 0
 	})

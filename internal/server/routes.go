@@ -9,11 +9,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"remit/internal/edge"
+	"remit/internal/edge/web/signin"
 )
 
 // routes returns the handler of every request.
 func (s *Server) routes(site edge.Site) http.Handler {
-	router := edge.NewRouter(s.Operations.Org, s.secrets, site)
+	router := edge.NewRouter(s.Parts.Org, s.secrets, site, signin.Refusal(s.Parts.Org, site.URL))
 	router.Add(edge.Route{Pattern: "GET /healthz", Access: edge.Probe}, s.health)
 	router.HandleFunc("GET /metrics", forAdmins("read the metrics", promhttp.Handler()))
 	s.serveAPI(router)

@@ -79,7 +79,7 @@ func TestWhatIsUnknownCannotBeRememberedAsAllowed(t *testing.T) {
 
 func TestARejectedReadIsHiddenFromScriptsAtEveryLevel(t *testing.T) {
 	w := newWorld(t)
-	if !w.Server.Operations.System.Sandbox.Tier.Masks() {
+	if !w.Server.Parts.System.Sandbox.Tier.Masks() {
 		testenv.Missing(t, "this machine's sandbox cannot hide a file in the workspace")
 	}
 	w.Write(".env", "KEY=inside", "../other/notes", "KEY=outside", "../other/open", "KEY=open", "show", "cat .env ../other/*; true")

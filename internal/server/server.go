@@ -31,9 +31,9 @@ import (
 // A Server is ready and serving.
 type Server struct {
 	home.Server
-	Operations edge.Operations
-	Routes     []edge.Route
-	DB         *store.DB
+	Parts  Parts
+	Routes []edge.Route
+	DB     *store.DB
 
 	secrets   *vault.Vault
 	peers     *peer.Peers
@@ -121,11 +121,11 @@ func (s *Server) start(ctx context.Context, c Config) error {
 
 // describe returns what the commands on this machine need to reach the server.
 func (s *Server) describe(ctx context.Context, c Config, site edge.Site, addr net.Addr) (home.Server, error) {
-	token, err := s.Operations.Org.LocalToken(ctx, c.Home.Replica)
+	token, err := s.Parts.Org.LocalToken(ctx, c.Home.Replica)
 	if err != nil {
 		return home.Server{}, fmt.Errorf("making the command line's token: %w", err)
 	}
-	agentToken, err := s.Operations.Org.LocalAgentToken(ctx, c.Home.Replica)
+	agentToken, err := s.Parts.Org.LocalAgentToken(ctx, c.Home.Replica)
 	if err != nil {
 		return home.Server{}, fmt.Errorf("making the local agents' token: %w", err)
 	}

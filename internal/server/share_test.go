@@ -19,7 +19,7 @@ func sharesOf(w *servertest.World, path string) string {
 
 func TestAShareIsGivenChangedAndEnded(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		ada, bo, cy := w.Join("Ada", "member").Settle("Notes"), w.Join("Bo", "member"), w.Join("Cy", "member")
+		ada, bo, cy := w.Join("Ada", "member").InOwnWorkspace("Notes"), w.Join("Bo", "member"), w.Join("Cy", "member")
 		path := "/workspaces/" + ada.Workspace
 		share := func(person, access string) {
 			servertest.Call[servertest.None](ada, "PUT", path+"/shares/"+person, wire.NewShare{Access: access})
@@ -66,7 +66,7 @@ func TestAShareIsGivenChangedAndEnded(t *testing.T) {
 
 func TestAWorkspaceIsHandedOverOrTakenOver(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		ada, bo := w.Join("Ada", "member").Settle("Notes"), w.Join("Bo", "member")
+		ada, bo := w.Join("Ada", "member").InOwnWorkspace("Notes"), w.Join("Bo", "member")
 		w.Join("Vi", "viewer")
 		servertest.Call[wire.PersonLink](w, "POST", "/people", wire.NewPerson{Name: "New", Email: "new@example.test", Role: "member"})
 		path := "/workspaces/" + ada.Workspace

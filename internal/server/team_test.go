@@ -16,7 +16,7 @@ import (
 
 func share(w, with *world, access workspace.Access) {
 	w.Helper()
-	servertest.Must(w.T, w.Server.Operations.Workspaces.Share(w.Context(), w.Actor(), w.Workspace, with.Me(), access))
+	servertest.Must(w.T, w.Server.Parts.Workspaces.Share(w.Context(), w.Actor(), w.Workspace, with.Me(), access))
 }
 
 // colleague joins as a member, and goes on in a conversation in the workspace.
@@ -137,7 +137,7 @@ func TestColleaguesHearOnlyOfEachOthersCards(t *testing.T) {
 func TestLosingAWorkspaceEndsTheWorkInIt(t *testing.T) {
 	for name, lose := range map[string]func(owner, them *world){
 		"unshared": func(owner, them *world) {
-			servertest.Must(owner.T, owner.Server.Operations.Workspaces.Unshare(owner.Context(), owner.Actor(), owner.Workspace, them.Me()))
+			servertest.Must(owner.T, owner.Server.Parts.Workspaces.Unshare(owner.Context(), owner.Actor(), owner.Workspace, them.Me()))
 		},
 		"only to read": func(owner, them *world) { share(owner, them, workspace.Read) },
 		"deactivated": func(owner, them *world) {
@@ -157,7 +157,7 @@ func TestLosingAWorkspaceEndsTheWorkInIt(t *testing.T) {
 			if _, problem := servertest.Try[wire.Card, none](w, "POST", "/approvals/"+card.ID+"/allow", nil); problem.Code == "" {
 				t.Error("the card could still be allowed")
 			}
-			if jobs := owner.Server.Operations.Jobs.Shell.Jobs(w.Conversation); len(jobs) != 1 || jobs[0].Running {
+			if jobs := owner.Server.Parts.Jobs.Shell.Jobs(w.Conversation); len(jobs) != 1 || jobs[0].Running {
 				t.Errorf("the jobs are %+v", jobs)
 			}
 			owner.Says(fmt.Sprint(servertest.Get[wire.List[wire.AuditEntry]](owner, "/audit")), "grant.revoked", "turn.stopped")

@@ -14,11 +14,11 @@ import (
 
 // builtInTools lists every tool but the connectors', in the order in which a model is shown them.
 func (s *Server) builtInTools() []tool.Tool {
-	parts := &s.Operations
+	parts := &s.Parts
 	shell := parts.Jobs.Shell
 	return slices.Concat(
 		shell.Tools(),
-		shell.Beside(files.Tools()),
+		shell.WrapFileTools(files.Tools()),
 		[]tool.Tool{
 			fetch.Tool(netguard.System),
 			search.Tool(),

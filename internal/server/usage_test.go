@@ -23,7 +23,7 @@ func spentOf(sums []wire.Spending) string {
 func TestUsageIsOnesOwnExceptForAdminsAndFinance(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
 		servertest.Call[wire.Person](w, "PATCH", "/me", wire.ProfileChange{Name: new("Olga")})
-		ada := w.Join("Ada", "member").Settle("Notes")
+		ada := w.Join("Ada", "member").InOwnWorkspace("Notes")
 		w.PriceInCents("anthropic/scripted")
 		w.PriceInCents("anthropic/large")
 		w.Spend("", 700)

@@ -113,7 +113,7 @@ func TestWhatAnUndoOrARedoTakesAwayCanBeRestored(t *testing.T) {
 
 func TestWhatAnUndoTookAwayOutlastsTheBudgetButNotItsTime(t *testing.T) {
 	d := newDesk(t)
-	collect := func() { servertest.Must(t, d.Server.Operations.Versions.Collect(t.Context())) }
+	collect := func() { servertest.Must(t, d.Server.Parts.Versions.Collect(t.Context())) }
 	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{BudgetMiB: 6}})
 	d.undo(d.agent("echo precious > essay"), "succeeded")
 	for range 8 { // more than the budget holds

@@ -18,7 +18,7 @@ func (s *workspaceStore) lease(ctx context.Context) (release func(), err error) 
 
 // lock waits for one of the workspace's locks. Many runs may wait for it, so none keeps those of other workspaces from working.
 func (s *workspaceStore) lock(ctx context.Context, name string) (release func(), err error) {
-	defer run.Waits(ctx)()
+	defer run.BeginWait(ctx)()
 	return s.db.Lock(ctx, name+" "+s.id)
 }
 

@@ -284,7 +284,7 @@ func TestUndoKeepsEachVersionOfAPersonWhoEditsDuringCommandsAndJobs(t *testing.T
 			}
 			person.pause()
 			d.agent("true") // which ends the chance to redo
-			servertest.Must(t, d.Server.Operations.Versions.Collect(t.Context()))
+			servertest.Must(t, d.Server.Parts.Versions.Collect(t.Context()))
 			for _, v := range slices.DeleteFunc(person.versions, func(v savedFile) bool { return d.Content(v.path) == v.content }) {
 				d.mustBeRestorable(v)
 			}

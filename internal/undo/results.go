@@ -141,7 +141,7 @@ func allUndone(steps []step) bool {
 func lasting(calls []call.Call, steps []step) (effects []string) {
 	for _, c := range calls {
 		for _, f := range c.Judgement.Input.Findings {
-			if words := text.Sentence(f.Text); !c.StartedAt.IsZero() && f.Lasting() && !slices.Contains(effects, words) {
+			if words := text.Sentence(f.Text); !c.StartedAt.IsZero() && f.BeyondUndo() && !slices.Contains(effects, words) {
 				effects = append(effects, words)
 			}
 		}

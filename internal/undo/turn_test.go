@@ -179,7 +179,7 @@ func TestOldVersionsAreCollected(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
 		d := deskIn(w, "f", noise(1<<20))
 		stored := func() int64 {
-			servertest.Must(w.T, d.Server.Operations.Versions.Collect(w.Context()))
+			servertest.Must(w.T, d.Server.Parts.Versions.Collect(w.Context()))
 			return d.storedMiB()
 		}
 		rewrite := func() string {
@@ -219,7 +219,7 @@ func TestALateSnapshotBeforeATurnSavesNothingOfItsCall(t *testing.T) {
 	servertest.Eventually(t, "the call", func() bool { return d.Content("started") != gone })
 	r, err := run.Get(t.Context(), d.Server.DB.Read, turn)
 	servertest.Must(t, err)
-	d.Server.Operations.Versions.StartTurn(r)
+	d.Server.Parts.Versions.StartTurn(r)
 	time.Sleep(300 * time.Millisecond) // nothing tells that it has done nothing
 	d.Write("go", "")
 	d.settled(turn)

@@ -38,7 +38,7 @@ func TestASaveThatACommandOverwritesCanBeRestored(t *testing.T) {
 			w.Error("interim snapshots crowd the list")
 		}
 		d.restart(func(string) {})
-		servertest.Must(w.T, d.Server.Operations.Versions.Collect(w.Context()))
+		servertest.Must(w.T, d.Server.Parts.Versions.Collect(w.Context()))
 		for _, v := range []wire.FileVersion{essay, plan, fresh} {
 			d.restore(v.Snapshot.ID, v.Path)
 		}
@@ -155,7 +155,7 @@ func TestInterimSnapshotsPushNoTurnOutOfTheBudget(t *testing.T) {
 	}
 	d.Write("../go", "")
 	d.settled(d.Ends(turn, "", "done").ID)
-	servertest.Must(t, d.Server.Operations.Versions.Collect(t.Context()))
+	servertest.Must(t, d.Server.Parts.Versions.Collect(t.Context()))
 	if len(d.FileVersions("passing0")) > 0 || len(d.FileVersions("passing60")) == 0 || d.storedMiB() >= 6 {
 		t.Errorf("the oldest interim snapshot must go, and the latest stay; the store holds %d MiB", d.storedMiB())
 	}

@@ -12,8 +12,8 @@ import (
 	"remit/internal/storage/store"
 )
 
-// A Pass is the code of an invitation or of a reset link. Whoever holds it chooses the person's password, once.
-type Pass struct {
+// A OneTimeLink is the code of an invitation or of a reset link. Whoever holds it chooses the person's password, once.
+type OneTimeLink struct {
 	Person    Person
 	Kind      CredentialKind // Invitation or Reset
 	Code      string
@@ -23,10 +23,10 @@ type Pass struct {
 }
 
 // URL is the link to hand to the person, on the site with that URL.
-func (p Pass) URL(site string) string { return site + "/signin/link?code=" + p.Code }
+func (p OneTimeLink) URL(site string) string { return site + "/signin/link?code=" + p.Code }
 
 // Invite adds a person, for an admin, and returns their invitation.
-func (o *Org) Invite(ctx context.Context, who Actor, name, email string, role Role) (pass Pass, err error) {
+func (o *Org) Invite(ctx context.Context, who Actor, name, email string, role Role) (link OneTimeLink, err error) {
 	err = o.as(ctx, who, func(tx *store.Tx, who Actor) error {
 		if err := who.MustAdminister("invite someone"); err != nil {
 			return err
@@ -36,10 +36,10 @@ func (o *Org) Invite(ctx context.Context, who Actor, name, email string, role Ro
 			return err
 		}
 		audit.Record(ctx, tx, who.Act("person.invited", "", p.ID, fmt.Sprintf("Invited %s (%s) as %s.", p.Name, p.Email, p.Role)))
-		pass, err = o.issuePass(ctx, tx, who, p, Invitation, invitationLife)
+		link, err = o.issueLink(ctx, tx, who, p, Invitation, invitationLife)
 		return err
 	})
-	return pass, err
+	return link, err
 }
 
 // addPerson stores someone who has not joined yet, at an address that is trusted.
@@ -67,16 +67,16 @@ func addPerson(ctx context.Context, tx *store.Tx, name, email string, role Role)
 }
 
 // RenewInvitation returns a new invitation for someone who has not joined, and ends the one before.
-func (o *Org) RenewInvitation(ctx context.Context, who Actor, person string) (pass Pass, err error) {
+func (o *Org) RenewInvitation(ctx context.Context, who Actor, person string) (link OneTimeLink, err error) {
 	err = o.manage(ctx, who, person, "renew an invitation", func(tx *store.Tx, who Actor, p Person) error {
 		if p.Joined() {
 			return errJoined(p).WithHint("A reset link lets them choose a new password.")
 		}
 		audit.Record(ctx, tx, who.Act("person.invited", "", p.ID, "Renewed the invitation of "+p.Name+"."))
-		pass, err = o.issuePass(ctx, tx, who, p, Invitation, invitationLife)
+		link, err = o.issueLink(ctx, tx, who, p, Invitation, invitationLife)
 		return err
 	})
-	return pass, err
+	return link, err
 }
 
 // RevokeInvitation takes someone who has not joined off the list. Their address can be invited again.
@@ -97,7 +97,7 @@ func errJoined(p Person) *fault.Error {
 }
 
 // NewReset returns a reset link for someone else, and ends the one before. Their password holds until it is used.
-func (o *Org) NewReset(ctx context.Context, who Actor, person string) (pass Pass, err error) {
+func (o *Org) NewReset(ctx context.Context, who Actor, person string) (link OneTimeLink, err error) {
 	err = o.manage(ctx, who, person, "make a reset link", func(tx *store.Tx, who Actor, p Person) error {
 		switch {
 		case p.ID == who.ID && who.Via != Local: // or a borrowed session could replace a password that it does not know
@@ -111,58 +111,58 @@ func (o *Org) NewReset(ctx context.Context, who Actor, person string) (pass Pass
 			return fault.Conflict("email_required", "%s has no e-mail address to sign in with", p.Name).WithHint("Give them one first.")
 		}
 		audit.Record(ctx, tx, who.Act("person.reset_linked", "", p.ID, "Made a reset link for "+p.Name+"."))
-		pass, err = o.issuePass(ctx, tx, who, p, Reset, resetLife)
+		link, err = o.issueLink(ctx, tx, who, p, Reset, resetLife)
 		return err
 	})
-	return pass, err
+	return link, err
 }
 
-func (o *Org) issuePass(ctx context.Context, tx *store.Tx, who Actor, p Person, kind CredentialKind, life time.Duration) (Pass, error) {
+func (o *Org) issueLink(ctx context.Context, tx *store.Tx, who Actor, p Person, kind CredentialKind, life time.Duration) (OneTimeLink, error) {
 	if _, err := on(tx).endPasses(ctx, endPassesParams{p.ID, store.Now()}); err != nil {
-		return Pass{}, fmt.Errorf("ending the person's earlier links: %w", err)
+		return OneTimeLink{}, fmt.Errorf("ending the person's earlier links: %w", err)
 	}
 	c := newCredential(p.ID, kind, "", life)
 	c.MakerID = who.ID
 	if err := c.insert(ctx, tx); err != nil {
-		return Pass{}, err
+		return OneTimeLink{}, err
 	}
-	pass := Pass{Person: p, Kind: kind, Code: c.Secret, ExpiresAt: c.ExpiresAt.Time}
-	mailed, err := o.mailer.MailPass(ctx, tx, who, pass)
+	link := OneTimeLink{Person: p, Kind: kind, Code: c.Secret, ExpiresAt: c.ExpiresAt.Time}
+	mailed, err := o.mailer.MailLink(ctx, tx, who, link)
 	if err != nil {
-		return Pass{}, err
+		return OneTimeLink{}, err
 	}
-	pass.Mailed = mailed
-	return pass, nil
+	link.Mailed = mailed
+	return link, nil
 }
 
-// ReadPass says whom a code is for. It does not use it up.
-func (o *Org) ReadPass(ctx context.Context, code string) (Pass, error) {
-	return readPass(ctx, o.db.Read, code)
+// ReadLink says whom a code is for. It does not use it up.
+func (o *Org) ReadLink(ctx context.Context, code string) (OneTimeLink, error) {
+	return readLink(ctx, o.db.Read, code)
 }
 
-func readPass(ctx context.Context, q store.Querier, code string) (Pass, error) {
+func readLink(ctx context.Context, q store.Querier, code string) (OneTimeLink, error) {
 	c, err := on(q).findCredential(ctx, hash(code))
 	if err != nil && !store.Missing(err) {
-		return Pass{}, fmt.Errorf("looking up a link: %w", err)
+		return OneTimeLink{}, fmt.Errorf("looking up a link: %w", err)
 	}
 	if isPass := c.Kind == Invitation || c.Kind == Reset; !isPass || c.expired() {
-		return Pass{}, fault.New(http.StatusUnauthorized, "link_spent", "this link has been used, has expired or was revoked").
+		return OneTimeLink{}, fault.New(http.StatusUnauthorized, "link_spent", "this link has been used, has expired or was revoked").
 			WithHint("Ask an admin for a new one.")
 	}
 	holder, err := AgentOf(ctx, q, c.PersonID)
 	if err != nil {
-		return Pass{}, err
+		return OneTimeLink{}, err
 	}
-	return Pass{Person: holder.Person, Kind: c.Kind, Code: code, ExpiresAt: c.ExpiresAt.Time}, nil
+	return OneTimeLink{Person: holder.Person, Kind: c.Kind, Code: code, ExpiresAt: c.ExpiresAt.Time}, nil
 }
 
-// UsePass uses a code up: it sets the person's password, ends their sessions and tokens, and starts a session on the device.
-func (o *Org) UsePass(ctx context.Context, code, password, device string) (Issued, error) {
-	pass, err := o.ReadPass(ctx, code)
+// UseLink uses a code up: it sets the person's password, ends their sessions and tokens, and starts a session on the device.
+func (o *Org) UseLink(ctx context.Context, code, password, device string) (Issued, error) {
+	link, err := o.ReadLink(ctx, code)
 	if err != nil {
 		return Issued{}, err
 	}
-	if err := checkPassword(password, pass.Person.Email); err != nil {
+	if err := checkPassword(password, link.Person.Email); err != nil {
 		return Issued{}, err
 	}
 	hashed, err := hashPassword(ctx, password)
@@ -171,11 +171,11 @@ func (o *Org) UsePass(ctx context.Context, code, password, device string) (Issue
 	}
 	var session Issued
 	err = o.locked(ctx, func(tx *store.Tx) error {
-		pass, err := readPass(ctx, tx, code) // it may have been used while the password was hashed
+		link, err := readLink(ctx, tx, code) // it may have been used while the password was hashed
 		if err != nil {
 			return err
 		}
-		p := pass.Person
+		p := link.Person
 		if err := joinOrReset(ctx, tx, p); err != nil {
 			return err
 		}

@@ -96,9 +96,9 @@ func (o *Org) BeginOIDC(ctx context.Context, site, next string) (to, sealed stri
 
 // A Return is a browser that comes back from the provider.
 type Return struct {
-	Site, Trip     string     // as in BeginOIDC
-	Answer         url.Values // the provider's
-	Client, Device string     // as in SignInByPassword
+	Site, SignInState string     // as in BeginOIDC
+	Answer            url.Values // the provider's
+	Client, Device    string     // as in SignInByPassword
 }
 
 // FinishOIDC starts a session for whom the provider has named, and returns the next of BeginOIDC.
@@ -144,7 +144,7 @@ func (o *Org) FinishOIDC(ctx context.Context, back Return) (session Issued, next
 
 // tripOf opens the trip that a browser brings back, and reports whether the provider's answer belongs to it, in time.
 func (o *Org) tripOf(back Return, issuer string) (trip, bool) {
-	data, err := o.vault.Open(back.Trip, tripPurpose(issuer))
+	data, err := o.vault.Open(back.SignInState, tripPurpose(issuer))
 	if err != nil {
 		return trip{}, false
 	}

@@ -37,8 +37,8 @@ type UnderWay interface {
 
 // A Mailer sends people their links.
 type Mailer interface {
-	// MailPass queues an invitation or a reset link, and reports whether there is a mail server for it.
-	MailPass(ctx context.Context, tx *store.Tx, by Actor, p Pass) (bool, error)
+	// MailLink queues an invitation or a reset link, and reports whether there is a mail server for it.
+	MailLink(ctx context.Context, tx *store.Tx, by Actor, link OneTimeLink) (bool, error)
 }
 
 // A Config holds what an Org needs.

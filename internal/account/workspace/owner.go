@@ -39,7 +39,7 @@ func HandOverEffects(to org.Person) string {
 }
 
 // Orphans lists, for an admin, the workspaces whose owners have been deactivated. The list gives no access.
-func (ws *Workspaces) Orphans(ctx context.Context, who org.Actor) ([]Seat, error) {
+func (ws *Workspaces) Orphans(ctx context.Context, who org.Actor) ([]Membership, error) {
 	if err := who.MustAdminister("list the workspaces of deactivated people"); err != nil {
 		return nil, err
 	}
@@ -47,15 +47,15 @@ func (ws *Workspaces) Orphans(ctx context.Context, who org.Actor) ([]Seat, error
 	if err != nil {
 		return nil, err
 	}
-	var seats []Seat
+	var memberships []Membership
 	for _, w := range all {
 		owner, err := org.Name(ctx, ws.db.Read, w.OwnerID)
 		if err != nil {
 			return nil, err
 		}
-		seats = append(seats, Seat{Workspace: w, OwnerName: owner})
+		memberships = append(memberships, Membership{Workspace: w, OwnerName: owner})
 	}
-	return seats, nil
+	return memberships, nil
 }
 
 func orphansIn(ctx context.Context, q store.Querier) ([]Workspace, error) {

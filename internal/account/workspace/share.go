@@ -70,44 +70,44 @@ func ForWork(ctx context.Context, q store.Querier, who org.Actor, id string) (Wo
 	return w, nil
 }
 
-// A Seat is a workspace as one person has it.
-type Seat struct {
+// A Membership is a workspace as one person has it.
+type Membership struct {
 	Workspace
 	Access    Access
 	OwnerName string
 }
 
-// Seat returns a workspace that the actor may see, with what they may do in it.
-func (ws *Workspaces) Seat(ctx context.Context, who org.Actor, id string) (Seat, error) {
+// GetMembership returns a workspace that the actor may see, with what they may do in it.
+func (ws *Workspaces) GetMembership(ctx context.Context, who org.Actor, id string) (Membership, error) {
 	w, access, err := Enter(ctx, ws.db.Read, who, id)
 	if err != nil {
-		return Seat{}, err
+		return Membership{}, err
 	}
 	owner, err := org.Name(ctx, ws.db.Read, w.OwnerID)
 	if err != nil {
-		return Seat{}, err
+		return Membership{}, err
 	}
-	return Seat{Workspace: w, Access: access, OwnerName: owner}, nil
+	return Membership{Workspace: w, Access: access, OwnerName: owner}, nil
 }
 
-// Seats is List, with what the actor may do in each.
-func (ws *Workspaces) Seats(ctx context.Context, who org.Actor) ([]Seat, error) {
+// Memberships is List, with what the actor may do in each.
+func (ws *Workspaces) Memberships(ctx context.Context, who org.Actor) ([]Membership, error) {
 	all, err := ws.List(ctx, who)
 	if err != nil {
 		return nil, err
 	}
-	var seats []Seat
+	var memberships []Membership
 	for _, w := range all {
-		s, err := ws.Seat(ctx, who, w.ID)
+		s, err := ws.GetMembership(ctx, who, w.ID)
 		if fault.Is(err, "not_found") { // a share has just ended
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		seats = append(seats, s)
+		memberships = append(memberships, s)
 	}
-	return seats, nil
+	return memberships, nil
 }
 
 // A Member is a person with access to a workspace.
@@ -121,7 +121,7 @@ func (ws *Workspaces) Members(ctx context.Context, who org.Actor, id string) ([]
 	if err := who.MustBeHuman("see whom a workspace is shared with"); err != nil {
 		return nil, err
 	}
-	s, err := ws.Seat(ctx, who, id)
+	s, err := ws.GetMembership(ctx, who, id)
 	if err != nil {
 		return nil, err
 	}

@@ -102,5 +102,5 @@ func Assign(ctx context.Context, tx *store.Tx, r run.Run, to Assignment) (run.Ru
 	warn, most := withLimitsOf(to.Saved, to.Shield.Workspace.Settings).CallLimits(to.Shield.RunsCommands(r))
 	r.WarnCalls = callsBefore + int64(warn)
 	r.MaxCalls = callsBefore + int64(most)
-	return r, r.Assume(ctx, tx)
+	return r, r.SaveAgent(ctx, tx)
 }

@@ -208,7 +208,7 @@ func TestAnOutageOfTheListTakesNoModelAway(t *testing.T) {
 	servertest.Get[wire.List[wire.Model]](w, "/providers/openai/models")
 	down.Store(true)
 	servertest.Refused(w, "provider_failed", "GET", "/providers/openai/models", servertest.None(nil))
-	if name, err := w.Server.Operations.Providers.Default(t.Context()); name != "openai/the-only-one" {
+	if name, err := w.Server.Parts.Providers.Default(t.Context()); name != "openai/the-only-one" {
 		t.Errorf("the default is %q (%v)", name, err)
 	}
 }

@@ -36,7 +36,7 @@ type HookCall struct {
 // request makes the fingerprint from only those arguments that say what the call does.
 func (c HookCall) request(s Session) call.Request {
 	name := s.Client + ":" + c.Tool
-	req := newRequest(c.Ref, name, foreign.Essence(name, c.Args))
+	req := newRequest(c.Ref, name, foreign.WithoutDescription(name, c.Args))
 	req.Args = c.Args
 	return req
 }

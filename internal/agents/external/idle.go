@@ -23,7 +23,7 @@ const (
 )
 
 const (
-	// tendEvery is how often Run calls Tend.
+	// tendEvery is how often Run calls EndIdleTurns.
 	tendEvery = 15 * time.Second
 	// interruptEvery is how often a stopping server cancels the running calls, since one may just have been claimed.
 	interruptEvery = 50 * time.Millisecond
@@ -32,7 +32,7 @@ const (
 // Run tends the open turns until ctx ends. Then it interrupts the calls that are running, and waits for their results.
 func (a *Agents) Run(ctx context.Context) {
 	for pause.For(ctx, tendEvery) {
-		if err := a.Tend(ctx, time.Now()); err != nil && ctx.Err() == nil {
+		if err := a.EndIdleTurns(ctx, time.Now()); err != nil && ctx.Err() == nil {
 			slog.WarnContext(ctx, "external agents' turns were not tended", "error", err)
 		}
 	}
@@ -48,8 +48,8 @@ func (a *Agents) Run(ctx context.Context) {
 	}
 }
 
-// Tend expires the cards that nobody looks at any more, and ends the turns that are idle at that time.
-func (a *Agents) Tend(ctx context.Context, now time.Time) error {
+// EndIdleTurns expires the cards that nobody looks at any more, and ends the turns that are idle at that time.
+func (a *Agents) EndIdleTurns(ctx context.Context, now time.Time) error {
 	turns, err := run.OpenExternal(ctx, a.db.Read)
 	if err != nil {
 		return fmt.Errorf("reading the open turns: %w", err)

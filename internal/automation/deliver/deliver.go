@@ -154,8 +154,8 @@ func (o *Outbox) draftNotice(personID string, to Target, n Notice) Delivery {
 	return o.draft(ForNotice, personID, to, Message{Subject: n.text, Text: n.text, Path: n.path})
 }
 
-// MailPass queues an invitation or a reset link, and reports false if there is no mail server.
-func (o *Outbox) MailPass(ctx context.Context, tx *store.Tx, by org.Actor, p org.Pass) (bool, error) {
+// MailLink queues an invitation or a reset link, and reports false if there is no mail server.
+func (o *Outbox) MailLink(ctx context.Context, tx *store.Tx, by org.Actor, p org.OneTimeLink) (bool, error) {
 	hasMail, err := HasMail(ctx, tx)
 	if err != nil {
 		return false, err

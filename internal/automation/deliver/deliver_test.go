@@ -92,7 +92,7 @@ func ran(w *world, prompt string) string { return w.Ends(w.Send(prompt), "").ID 
 
 func queue(w *world, runID string, to deliver.Target, subject, text string) {
 	servertest.Must(w.T, w.Server.DB.Write(w.Context(), func(tx *store.Tx) error {
-		return w.Server.Operations.Outbox.Queue(w.Context(), tx, runID, to, deliver.Message{
+		return w.Server.Parts.Outbox.Queue(w.Context(), tx, runID, to, deliver.Message{
 			From: deliver.Source{ID: subject, Noun: "task", Name: subject}, Subject: subject, Text: text, Path: "/chats/" + w.Conversation,
 		})
 	}))
@@ -416,7 +416,7 @@ func TestWhatArrivesWhileItIsWithdrawnCountsAsSent(t *testing.T) {
 		queue(w, ran(w, "Go"), deliver.Target{Channel: c.ID}, "Report", "The figures")
 		<-arrived
 		servertest.Must(w.T, w.Server.DB.Write(w.Context(), func(tx *store.Tx) error {
-			return w.Server.Operations.Outbox.Withdraw(w.Context(), tx, "Report", "Its task was deleted.")
+			return w.Server.Parts.Outbox.Withdraw(w.Context(), tx, "Report", "Its task was deleted.")
 		}))
 		close(withdrawn)
 		servertest.Eventually(w.T, "the record to be true", func() bool { return ended(w, "Report").State == "sent" })

@@ -69,7 +69,7 @@ func TestAColleagueUsesASharedAgentAndSeesNoTriggers(t *testing.T) {
 
 func TestATriggeredAgentSearchesOnlyItsOwnKnowledge(t *testing.T) {
 	w := newWorld(t)
-	areas, who := w.Server.Operations.Knowledge, w.Actor()
+	areas, who := w.Server.Parts.Knowledge, w.Actor()
 	for _, name := range []string{"Prices", "Salaries"} {
 		_, err := areas.Create(w.Context(), who, name)
 		servertest.Must(t, err)

@@ -37,7 +37,7 @@ func TestATaskAppendsToOneConversationAndStartsAfresh(t *testing.T) {
 
 func TestADueTimeFiresOnceForTwoServers(t *testing.T) {
 	eachDatabase(t, func(w world) {
-		task, ours := w.task(wire.TriggerSetup{Schedule: "daily 13:00"}), w.Server.Operations.Triggers
+		task, ours := w.task(wire.TriggerSetup{Schedule: "daily 13:00"}), w.Server.Parts.Triggers
 		w.millis.Store(noon.Add(time.Hour).UnixMilli())
 		var ticks sync.WaitGroup
 		for range 6 {

@@ -33,7 +33,7 @@ func (ts *Triggers) Delete(ctx context.Context, who org.Actor, id string) error 
 			if t.Kind != OfWorkflow { // a task's conversation is listed anyway, and an agent keeps its Runs tab
 				return nil
 			}
-			return chat.ListRunsOf(ctx, tx, id)
+			return chat.UnarchiveRunsOf(ctx, tx, id)
 		})
 	})
 }
@@ -59,7 +59,7 @@ func (ts *Triggers) AgentDeleted(ctx context.Context, tx *store.Tx, by org.Actor
 	if err := changeAll(ctx, tx, ids, func(t *Trigger) error { return ts.retire(ctx, tx, by, t) }); err != nil {
 		return err
 	}
-	return chat.ListRunsOf(ctx, tx, agentID)
+	return chat.UnarchiveRunsOf(ctx, tx, agentID)
 }
 
 // stopTurns locks all of the turns before it stops the first, since that locks its trigger, which comes after any run.

@@ -74,7 +74,7 @@ func (w world) now() time.Time { return time.UnixMilli(w.millis.Load()).UTC() }
 func (w world) at(t time.Time) {
 	w.Helper()
 	w.millis.Store(t.UnixMilli())
-	servertest.Must(w.T, w.Server.Operations.Triggers.Tick(w.Context()))
+	servertest.Must(w.T, w.Server.Parts.Triggers.Tick(w.Context()))
 }
 
 func (w world) pass(d time.Duration) { w.at(w.now().Add(d)) }

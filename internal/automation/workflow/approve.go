@@ -72,7 +72,7 @@ func (m *machine) raise(ctx context.Context, s *flow.Step, p *Pass) error {
 	m.save(p)
 	m.effects = append(m.effects, func(tx *store.Tx) error {
 		m.run.Name, m.run.Model = m.Name, "" // no agent is at work
-		if err := m.run.Assume(ctx, tx); err != nil {
+		if err := m.run.SaveAgent(ctx, tx); err != nil {
 			return err
 		}
 		life := time.Duration(s.Hours) * time.Hour

@@ -164,7 +164,7 @@ func (m *machine) takeAnswer(ctx context.Context, s *flow.Step, p *Pass) (bool, 
 // askToCheck leaves it to a person whether the agent goes on after a call whose outcome is unknown.
 func (m *machine) askToCheck(ctx context.Context, p *Pass) error {
 	return m.commit(ctx, p, func(tx *store.Tx) error {
-		c, err := gate.GiveUp(ctx, tx, m.run)
+		c, err := gate.CloseInterrupted(ctx, tx, m.run)
 		if err != nil {
 			return err
 		}

@@ -88,7 +88,7 @@ func (l *line) judgeRunOperands(c *call, role programs.Role, operands []word) {
 	if !c.is(programs.SameShell) {
 		defer l.leaveSubshell(l.enterSubshell())
 	}
-	if c.is(programs.Away) && (len(c.hosts) == 0 || c.talksToRemote) {
+	if c.is(programs.RunsElsewhere) && (len(c.hosts) == 0 || c.talksToRemote) {
 		outer := l.onOtherMachine
 		defer func() { l.onOtherMachine = outer }()
 		l.onOtherMachine = true
@@ -127,7 +127,7 @@ func (l *line) wrappedCommand(c *call, role programs.Role, args []word) stream {
 	}
 	if role == programs.Module {
 		l.noteUnknownCode()
-		if !programs.Lists(programs.PythonTools, args[0].text) {
+		if len(args) > 0 && !programs.Lists(programs.PythonTools, args[0].text) {
 			return l.judgeUnknownProgram(args, c.in)
 		}
 	}
@@ -199,10 +199,10 @@ func (l *line) codeFromInput(c *call) {
 	switch {
 	case c.Lang == programs.SQL:
 		l.judgeQuery(c, code)
-	case c.is(programs.Away) && c.in.open:
+	case c.is(programs.RunsElsewhere) && c.in.open:
 		c.in = stream{}
 		l.judgeRunOperands(c, programs.Words, []word{code})
-	case c.is(programs.Away): // a login with no input runs nothing
+	case c.is(programs.RunsElsewhere): // a login with no input runs nothing
 	case !c.in.open:
 		l.shellFromInput(c, Bash)
 	default:

@@ -56,7 +56,7 @@ func (c *call) isHarmless(f flag) bool {
 	if f.value.text == "" && programs.Lists(quietFlags, f.name) {
 		return true
 	}
-	return slices.ContainsFunc(c.rows, func(r *programs.Row) bool { return programs.Lists(r.Mild, f.name) })
+	return slices.ContainsFunc(c.rows, func(r *programs.Row) bool { return programs.Lists(r.HarmlessFlags, f.name) })
 }
 
 // heededVariables spells the variables that the line has set and that the program may heed.

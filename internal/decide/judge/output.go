@@ -14,7 +14,7 @@ func (l *line) outputOf(c *call) stream {
 	}
 	input := l.inputOf(c)
 	// A program that prints only some lines, as head does, is followed only for a literal text.
-	passesKnownText := c.is(programs.Passes) && (input.from == literal || !c.is(programs.Cuts))
+	passesKnownText := c.is(programs.PrintsInput) && (input.from == literal || !c.is(programs.PrintsSomeLines))
 	switch {
 	case c.name == "ps":
 		return c.filterProcesses(streamOf(allProcesses, computed))
@@ -39,7 +39,7 @@ func (l *line) inputOf(c *call) output {
 	for _, source := range c.sources {
 		if source.text == "-" {
 			input.add(c.in)
-		} else if content, ok := l.writtenContent(source); ok || c.is(programs.Passes) {
+		} else if content, ok := l.writtenContent(source); ok || c.is(programs.PrintsInput) {
 			input.add(cmp.Or(content, unknownOutput(computed)))
 		}
 	}

@@ -89,7 +89,7 @@ func (l *line) noteIndirectEffects(c *call) {
 	l.noteTargetChange(c.name, c.operands)
 }
 
-// maxWordsToRepoint is the most operands that programs.Repoints needs to see.
+// maxWordsToRepoint is the most operands that programs.ChangesTargets needs to see.
 const maxWordsToRepoint = 3
 
 // noteTargetChange notes a command that changes where later commands go, such as git remote set-url.
@@ -97,7 +97,7 @@ func (l *line) noteTargetChange(name string, operands []word) {
 	for _, w := range atMost(operands, maxWordsToRepoint) {
 		name += " " + w.text[:min(len(w.text), 32)]
 	}
-	if programs.Repoints(name) {
+	if programs.ChangesTargets(name) {
 		l.changesTargets = true
 	}
 }

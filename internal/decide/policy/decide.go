@@ -221,9 +221,9 @@ func (in Input) Has(classes ...Class) bool {
 	return slices.ContainsFunc(in.Findings, func(f Finding) bool { return slices.Contains(classes, f.Class) })
 }
 
-// Alone reports whether the call's card must be decided by itself: neither
+// NeedsOwnCard reports whether the call's card must be decided by itself: neither
 // "allow all" nor a raised level releases it.
-func (in Input) Alone() bool { return in.Has(Irreversible, Bulk) }
+func (in Input) NeedsOwnCard() bool { return in.Has(Irreversible, Bulk) }
 
 // Unasked returns the strictest level, looser than the input's, at which the call would run unasked.
 func (in Input) Unasked() (Level, bool) {

@@ -91,8 +91,8 @@ func (f Finding) Is(operation string) bool {
 // Changes reports whether the finding writes or deletes a path.
 func (f Finding) Changes() bool { return f.Action == Write || f.Action == Remove }
 
-// Lasting reports whether its effect lies beyond the workspace's files, where no undo reaches.
-func (f Finding) Lasting() bool {
+// BeyondUndo reports whether its effect lies beyond the workspace's files, where no undo reaches.
+func (f Finding) BeyondUndo() bool {
 	if f.Action == Run {
 		lasting := []Class{Outside, Change, Unlabelled, Publish, Irreversible, System}
 		return !f.Versioned && slices.Contains(lasting, f.Class)

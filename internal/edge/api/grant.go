@@ -43,7 +43,7 @@ func (a *API) Grants(g *gate.Gate, views *view.Views) {
 			Workspaces: b.Workspaces, Tools: b.Tools, Recipients: b.Recipients, Outside: b.Outside,
 			Environments: each(b.Environments, func(name string) policy.Environment { return policy.Environment(name) }),
 		}
-		issued, err := g.Issue(ctx, who, gate.Issuing{
+		issued, err := g.Issue(ctx, who, gate.GrantRequest{
 			ConversationID: b.Conversation,
 			Opening:        openingFrom(b.NewConversation),
 			Terms:          terms,
@@ -68,7 +68,7 @@ func (a *API) Grants(g *gate.Gate, views *view.Views) {
 	})
 
 	answer(a, route.MakeBindCode, func(ctx context.Context, who org.Actor, in route.ByIDWithBody[*wire.NewCode]) (wire.Code, error) {
-		code, err := g.Offer(ctx, who, in.ID, policy.Environment(cmp.Or(in.Body, new(wire.NewCode)).Environment))
+		code, err := g.NewCode(ctx, who, in.ID, policy.Environment(cmp.Or(in.Body, new(wire.NewCode)).Environment))
 		if err != nil {
 			return wire.Code{}, err
 		}

@@ -11,7 +11,7 @@ import (
 
 // People adds the routes of people and of how they sign in. The URL is the server's, as people reach it.
 func (a *API) People(o *org.Org, url string) {
-	linkOf := func(p org.Pass) wire.PersonLink {
+	linkOf := func(p org.OneTimeLink) wire.PersonLink {
 		return wire.PersonLink{
 			Person:    personOf(p.Person),
 			URL:       p.URL(url),
@@ -126,7 +126,7 @@ func (a *API) account(o *org.Org) {
 func signIn(ctx context.Context, o *org.Org, in wire.SignIn) (org.Issued, error) {
 	const device = "A program"
 	if in.Code != "" {
-		return o.UsePass(ctx, in.Code, in.Password, device)
+		return o.UseLink(ctx, in.Code, in.Password, device)
 	}
 	return o.SignInByPassword(ctx, in.Email, in.Password, edge.Client(ctx), device)
 }

@@ -15,7 +15,7 @@ import (
 func (a *API) Workspaces(workspaces *workspace.Workspaces, keeper *undo.Keeper) {
 	// get answers with a workspace as the caller has it.
 	get := func(ctx context.Context, who org.Actor, in route.ByID) (wire.Workspace, error) {
-		w, err := workspaces.Seat(ctx, who, in.ID)
+		w, err := workspaces.GetMembership(ctx, who, in.ID)
 		if err != nil {
 			return wire.Workspace{}, err
 		}
@@ -23,7 +23,7 @@ func (a *API) Workspaces(workspaces *workspace.Workspaces, keeper *undo.Keeper) 
 	}
 
 	answer(a, route.ListWorkspaces, func(ctx context.Context, who org.Actor, in route.Listing) (wire.List[wire.Workspace], error) {
-		all, err := workspaces.Seats(ctx, who)
+		all, err := workspaces.Memberships(ctx, who)
 		if err != nil {
 			return wire.List[wire.Workspace]{}, err
 		}
@@ -113,7 +113,7 @@ func (a *API) rules(workspaces *workspace.Workspaces) {
 	})
 }
 
-func workspaceOf(w workspace.Seat) wire.Workspace {
+func workspaceOf(w workspace.Membership) wire.Workspace {
 	s := w.Settings
 	warn, most := s.CallLimits(true)
 	return wire.Workspace{

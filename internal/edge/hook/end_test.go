@@ -72,7 +72,7 @@ func TestATurnWhoseEndIsNeverReportedWasInterrupted(t *testing.T) {
 	s := newSession(t, "claude")
 	turn := s.prompt()
 	s.allows(bash("1", "make"))
-	servertest.Must(t, s.Server.Operations.External.Tend(t.Context(), time.Now().Add(2*time.Hour)))
+	servertest.Must(t, s.Server.Parts.External.EndIdleTurns(t.Context(), time.Now().Add(2*time.Hour)))
 	if got := s.ended(turn); got != "stopped interrupted" {
 		t.Errorf("after an hour the turn is %q", got)
 	}

@@ -67,7 +67,7 @@ func (v *Views) AuditIndex(ctx context.Context, who org.Actor) (AuditIndex, erro
 	}
 	people := []org.Person{who.Person}
 	if who.IsAdmin() {
-		everyone, err := org.Everyone(ctx, v.DB.Read)
+		everyone, err := org.Everyone(ctx, v.db.Read)
 		if err != nil {
 			return AuditIndex{}, fmt.Errorf("listing the people of the audit log: %w", err)
 		}
@@ -93,13 +93,13 @@ func (v *Views) AuditIndex(ctx context.Context, who org.Actor) (AuditIndex, erro
 func (v *Views) auditedWorkspaces(ctx context.Context, who org.Actor) ([]workspace.Label, error) {
 	var ids []string
 	if who.IsAdmin() {
-		logged, err := audit.Workspaces(ctx, v.DB.Read)
+		logged, err := audit.Workspaces(ctx, v.db.Read)
 		if err != nil {
 			return nil, err
 		}
 		ids = logged
 	}
-	own, err := v.Workspaces.List(ctx, who)
+	own, err := v.workspaces.List(ctx, who)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (v *Views) auditedWorkspaces(ctx context.Context, who org.Actor) ([]workspa
 
 	var labels []workspace.Label
 	for _, id := range slices.Compact(ids) {
-		label, err := workspace.LabelOf(ctx, v.DB.Read, id)
+		label, err := workspace.LabelOf(ctx, v.db.Read, id)
 		if err != nil {
 			return nil, err
 		}
@@ -198,8 +198,8 @@ func (v *Views) Audit(ctx context.Context, who org.Actor, f audit.Filter, page s
 	if err != nil {
 		return store.List[AuditEntry]{}, err
 	}
-	f.Show = newAuditRedactor(v.DB.Read, who).show
-	entries, err := audit.List(ctx, v.DB.Read, f, page)
+	f.Show = newAuditRedactor(v.db.Read, who).show
+	entries, err := audit.List(ctx, v.db.Read, f, page)
 	if err != nil {
 		return store.List[AuditEntry]{}, err
 	}
@@ -223,7 +223,7 @@ func (v *Views) ExportAudit(ctx context.Context, who org.Actor, f audit.Filter) 
 	if err != nil {
 		return nil, err
 	}
-	err = v.DB.Write(ctx, func(tx *store.Tx) error {
+	err = v.db.Write(ctx, func(tx *store.Tx) error {
 		audit.Record(ctx, tx, who.Act("audit.exported", "", "", "Exported the audit log."))
 		return nil
 	})
@@ -231,8 +231,8 @@ func (v *Views) ExportAudit(ctx context.Context, who org.Actor, f audit.Filter) 
 		return nil, fmt.Errorf("recording the export: %w", err)
 	}
 
-	f.Show = newAuditRedactor(v.DB.Read, who).show
+	f.Show = newAuditRedactor(v.db.Read, who).show
 	return func(write func(AuditEntry) error) error {
-		return audit.Each(ctx, v.DB.Read, f, func(e audit.Entry) error { return write(x.named(e)) })
+		return audit.Each(ctx, v.db.Read, f, func(e audit.Entry) error { return write(x.named(e)) })
 	}, nil
 }

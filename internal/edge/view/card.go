@@ -137,7 +137,7 @@ const ManyCards = 100
 
 // Waiting counts the cards that wait for the person, up to ManyCards.
 func (v *Views) Waiting(ctx context.Context, who org.Actor) (int, error) {
-	count, err := card.CountInbox(ctx, v.DB.Read, who, ManyCards)
+	count, err := card.CountInbox(ctx, v.db.Read, who, ManyCards)
 	if err != nil {
 		return 0, fmt.Errorf("counting the waiting cards: %w", err)
 	}
@@ -223,7 +223,7 @@ func (r reader) addChoices(ctx context.Context, c *Card) error {
 	c.RememberReject = policy.Offers(in, policy.Deny, c.Place)
 
 	level, runsUnasked := in.Unasked()
-	mayRelease := !c.Deputy && !in.Alone() && c.Call.Judgement.Verdict.Effect == policy.Ask
+	mayRelease := !c.Deputy && !in.NeedsOwnCard() && c.Call.Judgement.Verdict.Effect == policy.Ask
 	if runsUnasked && mayRelease {
 		shield, err := gate.ReadShield(ctx, r.q, r.who, c.WorkspaceID, c.ConversationID)
 		if err != nil {
@@ -300,7 +300,7 @@ func (r reader) asColleague(ctx context.Context, c *Card, responsibleID string) 
 // Undo says whether undo would cover the call.
 func (c Card) Undo() (words string, covered bool) {
 	j := c.Call.Judgement
-	lasting := slices.ContainsFunc(j.Input.Findings, policy.Finding.Lasting)
+	lasting := slices.ContainsFunc(j.Input.Findings, policy.Finding.BeyondUndo)
 	switch {
 	case c.Step != nil:
 		return "It allows no call: each later one is judged as ever.", true

@@ -17,16 +17,16 @@ import (
 const heartbeat = 15 * time.Second
 
 // Cursor returns the place in the feed after which only new events come.
-func (v *Views) Cursor(ctx context.Context) (int64, error) { return feed.Cursor(ctx, v.DB.Read) }
+func (v *Views) Cursor(ctx context.Context) (int64, error) { return feed.Cursor(ctx, v.db.Read) }
 
 // Follow hands send the events after the cursor that the person may see, until
 // ctx ends, send fails or the credential is revoked. A batch may be empty.
 func (v *Views) Follow(ctx context.Context, who org.Actor, cursor int64, send func([]feed.Event) error) error {
-	return feed.Follow(ctx, v.DB, cursor, heartbeat, func(events []feed.Event) error {
-		if err := org.StillSignedIn(ctx, v.DB.Read, who); err != nil {
+	return feed.Follow(ctx, v.db, cursor, heartbeat, func(events []feed.Event) error {
+		if err := org.StillSignedIn(ctx, v.db.Read, who); err != nil {
 			return err
 		}
-		filter := newEventFilter(v.DB.Read, who)
+		filter := newEventFilter(v.db.Read, who)
 		var batch []feed.Event
 		for _, e := range events {
 			visible, err := filter.sees(ctx, e)

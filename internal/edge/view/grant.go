@@ -63,7 +63,7 @@ func (v *Views) Grants(ctx context.Context, who org.Actor, everyone bool, page s
 }
 
 // Currency returns the code of the currency that all amounts are in.
-func (v *Views) Currency(ctx context.Context) (string, error) { return ledger.Currency(ctx, v.DB.Read) }
+func (v *Views) Currency(ctx context.Context) (string, error) { return ledger.Currency(ctx, v.db.Read) }
 
 func (r reader) grant(ctx context.Context, g grant.Grant) (Grant, error) {
 	account, err := ledger.AccountOf(ctx, r.q, g)

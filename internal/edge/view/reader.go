@@ -26,9 +26,9 @@ type reader struct {
 // read returns what f makes of one moment of the database.
 func read[T any](ctx context.Context, v *Views, who org.Actor, f func(reader) (T, error)) (T, error) {
 	var result T
-	err := v.DB.View(ctx, func(q store.Querier) error {
+	err := v.db.View(ctx, func(q store.Querier) error {
 		var err error
-		result, err = f(reader{q: q, who: who, workspaces: v.Workspaces})
+		result, err = f(reader{q: q, who: who, workspaces: v.workspaces})
 		return err
 	})
 	return result, err

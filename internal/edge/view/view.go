@@ -20,8 +20,13 @@ import (
 
 // Views are the reading operations.
 type Views struct {
-	DB         *store.DB
-	Workspaces *workspace.Workspaces
+	db         *store.DB
+	workspaces *workspace.Workspaces
+}
+
+// New returns the views of a database.
+func New(db *store.DB, workspaces *workspace.Workspaces) *Views {
+	return &Views{db: db, workspaces: workspaces}
 }
 
 // A Timeline is part of a conversation.

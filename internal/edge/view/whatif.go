@@ -74,9 +74,9 @@ func (v *Views) WhatIf(ctx context.Context, who org.Actor, level, workspace, per
 		w.Own = !slices.ContainsFunc(x.People, func(p org.Person) bool { return p.Joined() && p.ID != who.ID })
 	}
 
-	redactor := newAuditRedactor(v.DB.Read, who)
+	redactor := newAuditRedactor(v.db.Read, who)
 	held := map[string]bool{} // by the call's id
-	err = audit.Each(ctx, v.DB.Read, f, func(entry audit.Entry) error {
+	err = audit.Each(ctx, v.db.Read, f, func(entry audit.Entry) error {
 		e := x.named(entry)
 		j, ok := e.Judged()
 		// A call counts as it was first judged. Later entries know what its card led to: an edit, a rule, a raised
@@ -108,7 +108,7 @@ func (v *Views) WhatIf(ctx context.Context, who org.Actor, level, workspace, per
 
 // ToReplay returns how many entries of the log WhatIf goes through.
 func (v *Views) ToReplay(ctx context.Context) (int64, error) {
-	return audit.CountSince(ctx, v.DB.Read, time.Now().Add(-replayed))
+	return audit.CountSince(ctx, v.db.Read, time.Now().Add(-replayed))
 }
 
 // replay decides a call again from all of its verdict, and lists it as the reader may see it.

@@ -317,7 +317,7 @@ func tourWorkflows(f formTester) {
 
 func tourFolders(f formTester) {
 	f.Write("notes.md", "first")
-	snapshot, err := f.Server.Operations.Versions.Take(f.Context(), f.Actor(), "", f.Conversation)
+	snapshot, err := f.Server.Parts.Versions.Take(f.Context(), f.Actor(), "", f.Conversation)
 	servertest.Must(f.T, err)
 	f.Write("notes.md", "second")
 	f.open("/snapshots/" + snapshot.ID)

@@ -158,7 +158,7 @@ func TestASignedInBrowserGetsEverythingOnPlainHTTP(t *testing.T) {
 func TestWhatOnePersonTypedIsGoneForTheNext(t *testing.T) {
 	t.Parallel()
 	b := browse(servertest.New(t))
-	bea := b.Join("Bea", "member").Settle("Hers")
+	bea := b.Join("Bea", "member").InOwnWorkspace("Hers")
 	b.become(bea)
 	b.fill("#text", "a private matter")
 	tab, closeTab := chromedp.NewContext(b.ctx)

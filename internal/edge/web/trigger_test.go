@@ -65,7 +65,7 @@ func TestATaskIsCreatedReadPausedAndLimited(t *testing.T) {
 func TestAColleagueSeesTwoTabsOfASharedAgent(t *testing.T) {
 	t.Parallel()
 	b := browse(servertest.New(t))
-	bo := b.Join("Bo", "member").Settle("Notes")
+	bo := b.Join("Bo", "member").InOwnWorkspace("Notes")
 	b.Model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Say("Filed.") })
 	const tabs = `[...document.querySelectorAll(".tabs a")].map((a) => a.innerText).join() === %s`
 	b.click(".sidebar a", "Agents")

@@ -36,7 +36,7 @@ func TestReadTheUsagePlots(t *testing.T) {
 	b.sees("#models li", "100.00 in · 0.00 out")
 	b.PriceInCents("anthropic/large")
 
-	ada := b.Join("Ada", "member").Settle("Notes")
+	ada := b.Join("Ada", "member").InOwnWorkspace("Notes")
 	servertest.Call[wire.Person](ada, "PATCH", "/me", wire.ProfileChange{Name: new("Ada <b>Lind")})
 	daysPass := func() { storetest.Exec(t, b.Server.DB, "UPDATE charges SET created_at = created_at - 4 * 86400000") }
 	b.Spend("anthropic/large", 100)

@@ -126,7 +126,10 @@ func (w *World) open() {
 	peers := peer.New(w.DB, w.Vault)
 	w.Workspaces = workspace.New(w.DB, w.Vault, machine, noReactions{})
 	w.Keeper = undo.NewKeeper(undo.Config{DB: w.DB, Dir: machine.Data, UserHome: machine.Home})
-	w.Gate = gate.New(w.DB, w.Workspaces, box, w.Keeper, peers, gate.CardLife)
+	w.Gate = gate.New(gate.Config{
+		DB: w.DB, Workspaces: w.Workspaces, Tools: box, Connectors: noConnectors{}, Versions: w.Keeper, Peers: peers,
+		CardLife: gate.CardLife,
+	})
 	w.Engine = run.NewEngine(run.Config{DB: w.DB, Peers: peers, MaxRuns: w.maxRuns, Owns: chat.Owns, OnEnd: w.endRun})
 
 	w.Must(w.Gate.Reclaim(ctx))
@@ -211,3 +214,7 @@ func (w *World) WantFault(err error, code string) {
 		w.Fatalf("got the error %v, want a fault with the code %s", err, code)
 	}
 }
+
+type noConnectors struct{}
+
+func (noConnectors) Refresh(context.Context) error { return nil }

@@ -86,8 +86,8 @@ func Open(parent *os.Root, name string, seen fs.FileInfo) (*os.File, error) {
 // maxCensus bounds the names that a census looks at.
 const maxCensus = 50_000
 
-// Census describes what a folder holds, as "12 files", with a digest of their names. For anything else both are empty.
-func Census(path string) (words, digest string) {
+// DescribeFolder describes what a folder holds, as "12 files", with a digest of their names. For anything else both are empty.
+func DescribeFolder(path string) (words, digest string) {
 	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
 		return "", ""
 	}

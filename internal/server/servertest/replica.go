@@ -28,4 +28,4 @@ func (w *World) Replica(name string) *World {
 }
 
 // TakeNoRuns leaves all runs to the other replicas. This one still answers requests.
-func (w *World) TakeNoRuns() { w.Server.Operations.Runs.HandOver(w.Context()) }
+func (w *World) TakeNoRuns() { w.Server.Parts.Runs.HandOver(w.Context()) }

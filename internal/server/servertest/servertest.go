@@ -79,7 +79,9 @@ func (w *World) Start() {
 	w.Helper()
 	s, err := w.TryStart()
 	Must(w.T, err)
-	w.Server, w.Token, w.Config.Addr = s, s.Token, s.Addr
+	w.Server = s
+	w.Token = s.Token
+	w.Config.Addr = s.Addr
 }
 
 // TryStart starts a server as the world is configured, and leaves it to the caller.
@@ -125,9 +127,14 @@ func Try[Out, In any](w *World, method, path string, in In) (out Out, problem wi
 	}
 	defer resp.Body.Close()
 	body, err = io.ReadAll(resp.Body)
-	if err == nil && resp.StatusCode >= http.StatusBadRequest {
+	if err != nil {
+		return out, wire.Problem{Code: err.Error()}
+	}
+
+	switch {
+	case resp.StatusCode >= http.StatusBadRequest:
 		err = json.Unmarshal(body, &problem)
-	} else if err == nil && len(body) > 0 {
+	case len(body) > 0:
 		err = json.Unmarshal(body, &out)
 	}
 	if err != nil {

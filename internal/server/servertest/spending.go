@@ -5,8 +5,8 @@ import (
 	"remit/internal/lib/model/modeltest"
 )
 
-// Settle gives the world's person a managed workspace, and goes on in a conversation there.
-func (w *World) Settle(name string) *World {
+// InOwnWorkspace gives the world's person a managed workspace, and goes on in a conversation there.
+func (w *World) InOwnWorkspace(name string) *World {
 	w.Helper()
 	made := Call[wire.Workspace](w, "POST", "/workspaces/managed", wire.NewWorkspace{Name: name})
 	w.Workspace, w.Dir = made.ID, made.Folders[0]

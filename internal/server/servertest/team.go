@@ -10,7 +10,7 @@ import (
 // Actor returns who the world's requests act as.
 func (w *World) Actor() org.Actor {
 	w.Helper()
-	who, err := w.Server.Operations.Org.Authenticate(w.Context(), w.Token)
+	who, err := w.Server.Parts.Org.Authenticate(w.Context(), w.Token)
 	Must(w.T, err)
 	return who
 }
@@ -26,7 +26,7 @@ func (w *World) Agent() *World {
 // NewWorkspace goes on in a new managed workspace of the person's own.
 func (w *World) NewWorkspace(name string) *World {
 	w.Helper()
-	made, err := w.Server.Operations.Workspaces.Manage(w.Context(), w.Actor(), name)
+	made, err := w.Server.Parts.Workspaces.Manage(w.Context(), w.Actor(), name)
 	Must(w.T, err)
 	w.Workspace, w.Dir = made.ID, made.Root
 	w.NewConversation()

@@ -35,7 +35,7 @@ func TestAFilterFindsTheSameInAListAndAnExport(t *testing.T) {
 			"text that SQL would take as wild":   {audit.Filter{Text: "%"}, []int64{5}},
 			"a subject":                          {audit.Filter{Text: "card_1"}, []int64{1}},
 			"not the name of a stored field":     {audit.Filter{Text: "summary"}, nil},
-			"a period around them":               {audit.Filter{Since: now.Add(-time.Hour), Until: now.Add(time.Hour)}, []int64{5, 4, 3, 2, 1}},
+			"a period around":                    {audit.Filter{Since: now.Add(-time.Hour), Until: now.Add(time.Hour)}, []int64{5, 4, 3, 2, 1}},
 			"a period before them":               {audit.Filter{Until: now.Add(-time.Hour)}, nil},
 			"a period after them":                {audit.Filter{Since: now.Add(time.Hour)}, nil},
 		} {

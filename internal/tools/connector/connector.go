@@ -18,6 +18,7 @@ package connector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -73,7 +74,6 @@ type entry struct {
 }
 
 // Open offers the tools of the stored connectors, and starts none of them. Close it afterwards.
-// The result is never nil, so it can be closed even if loading has failed.
 func Open(ctx context.Context, c Config) (*Connectors, error) {
 	c.Reserved = slices.Clone(c.Reserved)
 	for _, spec := range c.Box.Specs() {
@@ -83,8 +83,10 @@ func Open(ctx context.Context, c Config) (*Connectors, error) {
 	cs := &Connectors{config: c, life: life, end: end}
 	cs.entries.Store(&map[string]*entry{})
 	cs.routes = newRoutes(c.Peers, cs)
-	c.Box.Refresh = cs.Refresh
-	return cs, cs.loadAll(ctx)
+	if err := cs.loadAll(ctx); err != nil {
+		return nil, errors.Join(err, cs.Close())
+	}
+	return cs, nil
 }
 
 // Close ends every connection and process, and waits for them.

@@ -6,9 +6,11 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"log/slog"
 
 	"remit/internal/account/org"
+	"remit/internal/lib/sandbox"
 	"remit/internal/lib/text"
 	"remit/internal/storage/audit"
 	"remit/internal/storage/feed"
@@ -43,31 +45,56 @@ type Jobs struct {
 	halt peer.Route[name, peer.None]
 }
 
+// A name identifies a job to another replica.
 type name struct{ Conversation, Job string }
 
-// New returns the jobs of a shell that is made with that configuration. Close the shell afterwards.
-func New(db *store.DB, peers *peer.Peers, config shell.Config) *Jobs {
-	js, onJob := &Jobs{db: db}, config.OnJob
-	config.OnJob = func(j Job) { onJob(j); js.record(j) }
-	config.Elsewhere = js.elsewhere
-	js.Shell = shell.New(config)
-	js.look = peer.Handle(peers, "job.look", js.Shell.Look)
-	js.halt = peer.Handle(peers, "job.halt", func(_ context.Context, n name) (peer.None, error) {
+// A Watcher is told when a job starts and ends, since a job changes files outside any call.
+type Watcher interface {
+	JobChanged(workspaceID, jobID string, running bool)
+}
+
+// A Config holds what Jobs need. Tier and CacheDir are those of [shell.Config].
+type Config struct {
+	DB       *store.DB
+	Peers    *peer.Peers
+	Watcher  Watcher
+	Tier     sandbox.Tier
+	CacheDir string
+}
+
+// New makes a shell, and returns its jobs. Close the shell afterwards.
+func New(c Config) *Jobs {
+	js := &Jobs{db: c.DB}
+	js.Shell = shell.New(shell.Config{
+		Tier:      c.Tier,
+		CacheDir:  c.CacheDir,
+		Elsewhere: js.elsewhere,
+		OnJob: func(j Job) {
+			c.Watcher.JobChanged(j.WorkspaceID, j.ID, j.Running)
+			js.record(j)
+		},
+	})
+	js.look = peer.Handle(c.Peers, "job.look", js.Shell.Look)
+	js.halt = peer.Handle(c.Peers, "job.halt", func(_ context.Context, n name) (peer.None, error) {
 		return peer.None{}, js.Shell.Stop(n.Conversation, n.Job)
 	})
 	return js
 }
 
 // List returns the jobs of one of the actor's conversations.
-func (js *Jobs) List(ctx context.Context, who org.Actor, conversationID string) (jobs []Job, _ error) {
+func (js *Jobs) List(ctx context.Context, who org.Actor, conversationID string) ([]Job, error) {
 	if _, err := chat.Get(ctx, js.db.Read, who, conversationID); err != nil {
 		return nil, err
 	}
 	rows, err := on(js.db.Read).jobsOf(ctx, conversationID)
+	if err != nil {
+		return nil, fmt.Errorf("listing the jobs: %w", err)
+	}
+	var jobs []Job
 	for _, r := range rows {
 		jobs = append(jobs, r.job())
 	}
-	return jobs, err
+	return jobs, nil
 }
 
 func (js *Jobs) get(ctx context.Context, conversationID, id string) (jobRow, error) {
@@ -75,9 +102,14 @@ func (js *Jobs) get(ctx context.Context, conversationID, id string) (jobRow, err
 	return r, store.Found(err, "job", id)
 }
 
+// elsewhere finds a job that another replica runs, and the way to ask that replica for its output.
 func (js *Jobs) elsewhere(ctx context.Context, conversationID, id string) (Job, shell.Looker, error) {
 	r, err := js.get(ctx, conversationID, id)
-	return r.job(), func(ctx context.Context, l shell.Look) (tool.Result, error) { return js.look.Ask(ctx, r.Replica, l) }, err
+	if err != nil {
+		return Job{}, nil, err
+	}
+	look := func(ctx context.Context, l shell.Look) (tool.Result, error) { return js.look.Ask(ctx, r.Replica, l) }
+	return r.job(), look, nil
 }
 
 // Stop ends a job.
@@ -87,10 +119,10 @@ func (js *Jobs) Stop(ctx context.Context, who org.Actor, conversationID, id stri
 		return err
 	}
 	r, err := js.get(ctx, conversationID, id)
-	if err == nil {
-		err = js.Halt(ctx, r.Replica, conversationID, id)
-	}
 	if err != nil {
+		return err
+	}
+	if err := js.Halt(ctx, r.Replica, conversationID, id); err != nil {
 		return err
 	}
 	return js.db.WriteUrgently(context.WithoutCancel(ctx), func(tx *store.Tx) error {
@@ -101,10 +133,11 @@ func (js *Jobs) Stop(ctx context.Context, who org.Actor, conversationID, id stri
 
 // Halt ends a job on its replica, and waits for it. It checks nobody's rights.
 func (js *Jobs) Halt(ctx context.Context, replica, conversationID, id string) error {
-	if _, err := js.halt.Ask(ctx, replica, name{conversationID, id}); !errors.Is(err, peer.ErrGone) {
-		return err
+	_, err := js.halt.Ask(ctx, replica, name{conversationID, id})
+	if errors.Is(err, peer.ErrGone) { // the job has ended with it
+		return nil
 	}
-	return nil
+	return err
 }
 
 // record stores a job of this replica as it has become, and tells open pages.
@@ -112,10 +145,21 @@ func (js *Jobs) record(j Job) {
 	ctx := context.Background()
 	err := js.db.WriteUntilDone(ctx, func(tx *store.Tx) error {
 		feed.Append(ctx, tx, feed.Event{Kind: feed.Job, WorkspaceID: j.WorkspaceID, ConversationID: j.ConversationID, Subject: j.ID})
-		return errors.Join(
-			on(tx).putJob(ctx, putJobParams{j.ID, tx.Replica(), j.WorkspaceID, j.ConversationID, text.Storable(j.Command), j.Running, int64(j.ExitCode), j.Ports, store.At(j.Started)}),
-			on(tx).forgetOld(ctx, forgetOldParams{tx.Replica(), shell.MaxEndedJobs}),
-		)
+		err := on(tx).putJob(ctx, putJobParams{
+			ID:             j.ID,
+			Replica:        tx.Replica(),
+			WorkspaceID:    j.WorkspaceID,
+			ConversationID: j.ConversationID,
+			Command:        text.Storable(j.Command),
+			Running:        j.Running,
+			ExitCode:       int64(j.ExitCode),
+			Ports:          j.Ports,
+			StartedAt:      store.At(j.Started),
+		})
+		if err != nil {
+			return err
+		}
+		return on(tx).forgetOld(ctx, forgetOldParams{tx.Replica(), shell.MaxEndedJobs})
 	})
 	if err != nil {
 		slog.WarnContext(ctx, "a job's change was not recorded", "job", j.ID, "error", err)
@@ -125,8 +169,13 @@ func (js *Jobs) record(j Job) {
 // StopAll ends a person's jobs in a workspace or, if its id is empty, everywhere, once the transaction has committed.
 func (js *Jobs) StopAll(ctx context.Context, tx *store.Tx, personID, workspaceID string) error {
 	rows, err := on(tx).runningFor(ctx, runningForParams{personID, workspaceID})
-	for _, r := range rows {
-		err = errors.Join(err, js.halt.Tell(ctx, tx, r.Replica, name{r.ConversationID, r.ID}))
+	if err != nil {
+		return fmt.Errorf("listing the person's jobs: %w", err)
 	}
-	return err
+	for _, r := range rows {
+		if err := js.halt.Tell(ctx, tx, r.Replica, name{r.ConversationID, r.ID}); err != nil {
+			return fmt.Errorf("stopping job %s: %w", r.ID, err)
+		}
+	}
+	return nil
 }

@@ -57,7 +57,8 @@ func TestAQuestionFindsItsPassageAndSource(t *testing.T) {
 			{"Где хранить насосы зимой?", "manual.docx, Хранение", "в сухом помещении"},
 			{"Какой длины может быть кабель?", "manual.docx, Установка", "двенадцати метров"},
 		} {
-			if hits := search(w, c.question); len(hits) == 0 || hits[0].Source+", "+hits[0].Place != c.source || !strings.Contains(hits[0].Text, c.words) {
+			if hits := search(w, c.question); len(hits) == 0 || hits[0].Source+", "+hits[0].Place != c.source ||
+				!strings.Contains(hits[0].Text, c.words) {
 				w.Errorf("%s found %+v, want %s", c.question, hits, c.source)
 			}
 		}
@@ -70,7 +71,8 @@ func TestSourcesAreReplacedAndRemovedAndQuestionsStayText(t *testing.T) {
 		filler := strings.Repeat("Nothing of note is said in this sentence. ", 200)
 		id := area(w, "Notes", "a.txt", "apples", `C:\Users\b.txt`, filler+"The boiler is in the cellar. "+filler+"锅炉在地下室")
 		upload(w, id, "a.txt", "pears")
-		if hits := search(w, "where is the boiler"); len(search(w, "apples")) != 0 || len(search(w, "pear")) != 1 || len(search(w, "锅炉")) != 1 ||
+		if hits := search(w, "where is the boiler"); len(search(w, "apples")) != 0 || len(search(w, "pear")) != 1 ||
+			len(search(w, "锅炉")) != 1 ||
 			hits[0].Source != "b.txt" || !strings.Contains(hits[0].Text, "The boiler is in the cellar.") || len(hits[0].Text) > 1200 {
 			w.Errorf("found %+v", hits)
 		}
@@ -117,7 +119,9 @@ func TestPeopleAndAgentsSearchOnlyWhatTheyMayRead(t *testing.T) {
 	servertest.Call[none](ada, "PATCH", "/knowledge/"+id, wire.AreaChange{Everyone: new(true)})
 	sees(true)
 
-	cook := servertest.Call[wire.Agent](w, "POST", "/agents", wire.AgentSetup{Name: "Cook", Instructions: "Cook.", Knowledge: []string{own}})
+	cook := servertest.Call[wire.Agent](w, "POST", "/agents", wire.AgentSetup{
+		Name: "Cook", Instructions: "Cook.", Knowledge: []string{own},
+	})
 	withCook := wire.NewConversation{Workspace: w.Workspace, Agent: cook.ID}
 	w.Conversation = servertest.Call[wire.Conversation](w, "POST", "/conversations", withCook).ID
 	if got := agentFinds(w, "bonus", ""); strings.Contains(got, "large") || !strings.Contains(got, "soup") {

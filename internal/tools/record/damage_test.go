@@ -122,7 +122,8 @@ func TestADamagedPictureIsRefused(t *testing.T) {
 func TestAnExportStatesItsLength(t *testing.T) {
 	w := start(t)
 	file := longTable(1000)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, w.Server.URL+"/api/v1/records/"+w.Import("T", file)+"/export?bom=1", nil)
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet,
+		w.Server.URL+"/api/v1/records/"+w.Import("T", file)+"/export?bom=1", nil)
 	servertest.Must(t, err)
 	req.Header.Set("Authorization", "Bearer "+w.Token)
 	resp, err := http.DefaultClient.Do(req)

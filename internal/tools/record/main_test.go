@@ -57,7 +57,8 @@ func told(all ...wire.Difference) string {
 
 func setCell(w *world, id string, row int64, column, value string) {
 	w.Helper()
-	servertest.Call[wire.Record](w, "PATCH", "/records/"+id+"/rows", wire.RowEdits{Rows: []wire.RowEdit{{ID: row, Cells: map[string]string{column: value}}}})
+	servertest.Call[wire.Record](w, "PATCH", "/records/"+id+"/rows",
+		wire.RowEdits{Rows: []wire.RowEdit{{ID: row, Cells: map[string]string{column: value}}}})
 }
 
 func lacks(w *world, text string, parts ...string) {

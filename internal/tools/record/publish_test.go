@@ -59,11 +59,15 @@ func TestThePagesOfAReviewHoldEveryChangeWithItsAuthor(t *testing.T) {
 	w.Publish("live", table, doc.ID)
 	ada.Save(doc.ID, "First.\n\nTwo.\n\nThree.")
 	bo.Save(doc.ID, "First.\n\nTwo.\n\nThird.")
-	want := map[string]string{"Line 1: First.": "Ada", "Line 5: Third.": "Bo", "Removed: ": "Bo", "Added: Key: new": "Ada", "k450: secret": "Bo"}
+	want := map[string]string{
+		"Line 1: First.": "Ada", "Line 5: Third.": "Bo", "Removed: ": "Bo", "Added: Key: new": "Ada", "k450: secret": "Bo",
+	}
 	for _, from := range []int64{1, 151} {
 		var edits wire.RowEdits
 		for id := from; id < from+150; id++ {
-			edits.Rows, want[fmt.Sprintf("k%d: edited", id)] = append(edits.Rows, wire.RowEdit{ID: id, Cells: map[string]string{"Note": "edited"}}), "Ada"
+			edits.Rows, want[fmt.Sprintf("k%d: edited", id)] = append(edits.Rows, wire.RowEdit{
+				ID: id, Cells: map[string]string{"Note": "edited"},
+			}), "Ada"
 		}
 		servertest.Call[wire.Record](ada, "PATCH", "/records/"+table+"/rows", edits)
 	}
@@ -74,7 +78,9 @@ func TestThePagesOfAReviewHoldEveryChangeWithItsAuthor(t *testing.T) {
 		t.Helper()
 		got := map[string]string{}
 		for page := 1; page <= 2; page++ {
-			review := servertest.Call[wire.Review](w, "POST", "/workspaces/"+w.Workspace+"/publications", wire.Selection{Records: []string{table, doc.ID}, Page: page})
+			review := servertest.Call[wire.Review](w, "POST", "/workspaces/"+w.Workspace+"/publications", wire.Selection{
+				Records: []string{table, doc.ID}, Page: page,
+			})
 			if review.Pages != 2 {
 				t.Errorf("it has %d pages", review.Pages)
 			}
@@ -89,7 +95,8 @@ func TestThePagesOfAReviewHoldEveryChangeWithItsAuthor(t *testing.T) {
 		}
 	}
 	check()
-	setColumns(bo, table, wire.Column{Name: "Key", Type: "text"}, wire.Column{Name: "Size", Type: "text"}, wire.Column{Name: "Note", Type: "text"})
+	setColumns(bo, table, wire.Column{Name: "Key", Type: "text"}, wire.Column{Name: "Size", Type: "text"},
+		wire.Column{Name: "Note", Type: "text"})
 	want["Columns: Size (text)"] = "Bo"
 	check()
 	_, page := w.Fetch("GET", "/records/review?to=live&workspace="+w.Workspace+"&record="+table, "")
@@ -117,7 +124,8 @@ func TestARetypedColumnIsReadOneWay(t *testing.T) {
 		}
 		column := wire.Column{Name: "A", Type: c.to}
 		if c.refusal != "" {
-			w.Says(servertest.Refused(w, "invalid", "PUT", "/records/"+id+"/columns", wire.NewColumns{Columns: []wire.Column{column}}).Detail, c.refusal)
+			w.Says(servertest.Refused(w, "invalid", "PUT", "/records/"+id+"/columns",
+				wire.NewColumns{Columns: []wire.Column{column}}).Detail, c.refusal)
 			continue
 		}
 		setColumns(w, id, column)
@@ -198,7 +206,9 @@ func TestLiveHasItsOwnNames(t *testing.T) {
 	))
 	w.Allow(w.Card(turn), wire.Allow{})
 	calls := servertest.Calls(w.Ends(turn, "", "done", "failed", "failed", "failed", "invalid", "done"))
-	for i, words := range []string{"The policy.", "not published", "no record", "no record", "“Policy” is a document", "Document “Policy”"} {
+	for i, words := range []string{
+		"The policy.", "not published", "no record", "no record", "“Policy” is a document", "Document “Policy”",
+	} {
 		w.Says(calls[i].Result, words)
 		lacks(w, calls[i].Result+told(calls[i].Preview.Changes...), "Secret")
 	}

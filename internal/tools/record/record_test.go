@@ -59,7 +59,8 @@ func TestEveryVersionKeepsItsRows(t *testing.T) {
 			switch kind := random.IntN(5); kind {
 			case 0:
 				to := random.Int64N(int64(len(versions))) + 1
-				r, rows, last = servertest.Call[wire.Record](w, "POST", "/records/"+table+"/restore", wire.Restore{Version: to}), maps.Clone(versions[to]), lasts[to]
+				r, rows, last = servertest.Call[wire.Record](w, "POST", "/records/"+table+"/restore",
+					wire.Restore{Version: to}), maps.Clone(versions[to]), lasts[to]
 			case 1:
 				last++
 				edit.ID, rows[last] = 0, value
@@ -108,8 +109,11 @@ func TestAPersonsImportHoldsOnlyForItsPlan(t *testing.T) {
 
 	orders := w.Create(wire.NewRecord{Kind: "table", Name: "Orders", Columns: []wire.Column{{Name: "Item", Type: "link", Table: "Stock"}}})
 	setCell(w, orders.ID, 0, "Item", "pin")
-	servertest.Refused(w, "invalid", "PATCH", "/records/"+orders.ID+"/rows", wire.RowEdits{Rows: []wire.RowEdit{{Cells: map[string]string{"Item": "gear"}}}})
-	w.Says(servertest.Refused(w, "invalid", "POST", path+"/imports", wire.Import{Name: "Orders", Upload: w.Upload(path+"/uploads", "Item\nnut\ngear\n")}).Detail, "line 3", "gear")
+	servertest.Refused(w, "invalid", "PATCH", "/records/"+orders.ID+"/rows",
+		wire.RowEdits{Rows: []wire.RowEdit{{Cells: map[string]string{"Item": "gear"}}}})
+	w.Says(servertest.Refused(w, "invalid", "POST", path+"/imports", wire.Import{
+		Name: "Orders", Upload: w.Upload(path+"/uploads", "Item\nnut\ngear\n"),
+	}).Detail, "line 3", "gear")
 	w.Upload(path+"/uploads", strings.Repeat("x", 33<<20)) // more than other requests may hold
 }
 
@@ -124,7 +128,8 @@ func TestPublishingShowsWhoseEditsGoOut(t *testing.T) {
 	seen := servertest.Call[wire.Review](w, "POST", path+"/publications", chosen)
 	colleague.Save(doc.ID, "Unfinished")
 	servertest.Refused(w, "record_changed", "POST", path+"/publications", wire.Selection{Records: chosen.Records, Digest: seen.Digest})
-	w.Says(told(servertest.Call[wire.Review](w, "POST", path+"/publications", chosen).Differences...), "1 change in the draft by Colleague.", "One. → Unfinished")
+	w.Says(told(servertest.Call[wire.Review](w, "POST", path+"/publications", chosen).Differences...),
+		"1 change in the draft by Colleague.", "One. → Unfinished")
 
 	servertest.Refused(colleague, "publish_required", "POST", path+"/publications", chosen)
 	servertest.Refused[servertest.None](colleague, "publish_required", "DELETE", "/records/"+doc.ID, nil)
@@ -139,7 +144,8 @@ func TestPublishingShowsWhoseEditsGoOut(t *testing.T) {
 
 	servertest.Call[wire.Record, servertest.None](w, "DELETE", "/records/"+doc.ID, nil)
 	w.Document("Plan", "Another.")
-	if back := servertest.Call[wire.Record](w, "POST", "/records/"+doc.ID+"/restore", wire.Restore{}); back.Name != "Plan (2)" || back.Status != "draft" {
+	if back := servertest.Call[wire.Record](w, "POST", "/records/"+doc.ID+"/restore", wire.Restore{}); back.Name != "Plan (2)" ||
+		back.Status != "draft" {
 		t.Errorf("out of the bin came %+v", back)
 	}
 }
@@ -151,10 +157,14 @@ func TestAGuestSeesWhatIsNamed(t *testing.T) {
 		picture, unseen := w.Upload("/records/"+doc.ID+"/pictures", png), w.Upload("/records/"+doc.ID+"/pictures", png)
 		w.Save(doc.ID, markup+"\n\n[go](javascript:alert(1)) ![far](https://example.test/a.png) ![near]("+picture+")")
 		table := w.Import("People", "Name,Team,Wage\n"+markup+",Red,98765\n")
-		board := w.Create(wire.NewRecord{Kind: "board", Name: "Teams", View: wire.View{Table: table, GroupBy: "Team", Show: []string{"Name"}}})
+		board := w.Create(wire.NewRecord{
+			Kind: "board", Name: "Teams", View: wire.View{Table: table, GroupBy: "Team", Show: []string{"Name"}},
+		})
 		w.Publish("live", doc.ID, other.ID, table, board.ID)
 		w.Save(doc.ID, "Unpublished ![]("+unseen+")")
-		guest := servertest.Call[wire.Guest](w, "POST", "/workspaces/"+w.Workspace+"/guests", wire.NewGuest{Name: "A reader", Records: []string{doc.ID, board.ID}})
+		guest := servertest.Call[wire.Guest](w, "POST", "/workspaces/"+w.Workspace+"/guests", wire.NewGuest{
+			Name: "A reader", Records: []string{doc.ID, board.ID},
+		})
 		opens := func(want int, addresses ...string) {
 			w.Helper()
 			for _, address := range addresses {
@@ -174,7 +184,8 @@ func TestAGuestSeesWhatIsNamed(t *testing.T) {
 		_, page := w.Visit(guest.Link)
 		w.Says(page, `<img src="`+guest.Link[len(w.Server.URL):]+"/"+picture+`" alt="near">`)
 		opens(http.StatusOK, guest.Link+"/"+picture)
-		opens(http.StatusNotFound, guest.Link+"/"+other.ID, guest.Link+"/"+table, guest.Link+"/"+unseen, guest.Link+"x", named(w, "Salaries").Link+"/"+doc.ID)
+		opens(http.StatusNotFound, guest.Link+"/"+other.ID, guest.Link+"/"+table, guest.Link+"/"+unseen,
+			guest.Link+"x", named(w, "Salaries").Link+"/"+doc.ID)
 		opens(http.StatusUnauthorized, "/api/v1/records/"+doc.ID, "/api/v1/"+picture)
 
 		servertest.Call[wire.JSON, servertest.None](w, "DELETE", "/guests/"+guest.ID, nil)

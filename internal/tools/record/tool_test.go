@@ -31,7 +31,8 @@ func TestAllowAllRunsThreeOfFive(t *testing.T) {
 		}
 		w.Says(told(cards[1].Preview.Changes...), "Plan in dev", "Line 1: We ship in May. → We ship in June.")
 		w.Says(told(cards[2].Preview.Changes...), "screw Count: 1 → 2.5", "Added:  → Item: washer")
-		if skipped := servertest.Call[wire.Skipped](w, "POST", "/approvals/allow", batch).Skipped; !slices.Equal(skipped, []string{cards[3].ID}) {
+		if skipped := servertest.Call[wire.Skipped](w, "POST", "/approvals/allow", batch).Skipped; !slices.Equal(skipped,
+			[]string{cards[3].ID}) {
 			w.Fatalf("skipped %v", skipped)
 		}
 		w.Reject(w.Card(turn), wire.Reject{})
@@ -71,8 +72,10 @@ func TestAnImportAlwaysAsks(t *testing.T) {
 	servertest.Each(t, func(w *world) {
 		w.SetLevel("full")
 		table := w.Import("Stock", stock)
-		w.Write("new.csv", "Item;Count;Since\nbolt;4;\nnut;8,5;31.01.2026\nwasher;2;\n", "bad.csv", "Item,Count\nbolt,1\nnut,some\n", ".env", "KEY,Value\na,hidden\n")
-		turn := w.Send("Go", use(tool("import_table", "path", "bad.csv", "name", "Stock"), tool("import_table", "path", ".env", "name", "Keys")))
+		w.Write("new.csv", "Item;Count;Since\nbolt;4;\nnut;8,5;31.01.2026\nwasher;2;\n",
+			"bad.csv", "Item,Count\nbolt,1\nnut,some\n", ".env", "KEY,Value\na,hidden\n")
+		turn := w.Send("Go", use(tool("import_table", "path", "bad.csv", "name", "Stock"),
+			tool("import_table", "path", ".env", "name", "Keys")))
 		calls := servertest.Calls(w.Ends(turn, "", "invalid", "invalid"))
 		w.Says(calls[0].Result, "ine 3, column “Count”: “some” is not a number")
 		lacks(w, calls[1].Result, "hidden")
@@ -80,7 +83,8 @@ func TestAnImportAlwaysAsks(t *testing.T) {
 
 		turn = w.Send("Go", use(tool("import_table", "path", "new.csv", "name", "Stock")))
 		card := w.Card(turn)
-		w.Says(card.Class+told(card.Preview.Changes...), "bulk", "Rows: 1 added, 1 changed, 1 removed.", "Columns:  → Since (date)", "Columns: Note (text) → ",
+		w.Says(card.Class+told(card.Preview.Changes...), "bulk", "Rows: 1 added, 1 changed, 1 removed.",
+			"Columns:  → Since (date)", "Columns: Note (text) → ",
 			"nut Count: 7 → 8.5", "Removed: Item: screw", "“Note” loses 2 values, such as “old”, “rare”.")
 		setCell(w, table, 1, "Count", "5")
 		w.Allow(card, wire.Allow{})
@@ -91,9 +95,12 @@ func TestAnImportAlwaysAsks(t *testing.T) {
 		w.Ends(turn, "", "done")
 		w.Reads(table, "dev", "Item,Count,Since\nbolt,4,\nnut,8.5,2026-01-31\nwasher,2,\n")
 
-		turn = w.Send("Go", use(raw("set_columns", `{"name": "Stock", "columns": [{"name": "Amount", "was": "Count", "type": "number"}, {"name": "Item", "type": "choice", "choices": ["Bolt", "nut"]}]}`)))
+		turn = w.Send("Go", use(raw("set_columns",
+			`{"name": "Stock", "columns": [{"name": "Amount", "was": "Count", "type": "number"}, `+
+				`{"name": "Item", "type": "choice", "choices": ["Bolt", "nut"]}]}`)))
 		card = w.Card(turn)
-		w.Says(told(card.Preview.Changes...), "“Item” loses 1 value, such as “washer”.", "“Since” loses 1 value", "Count (number) → Amount (number)")
+		w.Says(told(card.Preview.Changes...), "“Item” loses 1 value, such as “washer”.",
+			"“Since” loses 1 value", "Count (number) → Amount (number)")
 		w.Allow(card, wire.Allow{})
 		w.Ends(turn, "", "done")
 		w.Reads(table, "dev", "Amount,Item\n4,Bolt\n8.5,nut\n2,\n")
@@ -138,7 +145,8 @@ func TestClasses(t *testing.T) {
 		"change": {tool("rename_record", "name", "Plan", "to", "Scheme"), tool("translate", "name", "Plan", "language", "German")},
 		"publish": {
 			tool("write_document", "name", "Plan", "environment", "live", "text", "x"), raw("unpublish_records", `{"records": ["Plan"]}`),
-			raw("publish_records", `{"records": ["Plan"], "environment": "preview"}`), raw("invite_guest", `{"guest": "A reader", "records": ["Plan"]}`),
+			raw("publish_records", `{"records": ["Plan"], "environment": "preview"}`),
+			raw("invite_guest", `{"guest": "A reader", "records": ["Plan"]}`),
 			raw("create_table", `{"name": "Orders", "columns": [{"name": "Item", "type": "link", "table": "Stock"}]}`),
 			raw("set_view", `{"name": "Sums", "kind": "dashboard", "table": "Stock", "charts": [{"sum": "Count"}]}`),
 		},
@@ -154,8 +162,11 @@ func TestClasses(t *testing.T) {
 		}
 	}
 	turn := w.Send("Read", use(
-		raw("read_record", `{"name": "stock", "environment": "live", "where": [{"column": "Count", "is": ">", "value": "1"}], "sort": "Count", "descending": true}`),
-		raw("read_record", `{"name": "Stock", "total": {"sum": "Count"}}`), tool("export_table", "name", "Stock"), tool("list_records"), tool("record_history", "name", "Plan"), tool("generate"),
+		raw("read_record",
+			`{"name": "stock", "environment": "live", "where": [{"column": "Count", "is": ">", "value": "1"}], `+
+				`"sort": "Count", "descending": true}`),
+		raw("read_record", `{"name": "Stock", "total": {"sum": "Count"}}`), tool("export_table", "name", "Stock"),
+		tool("list_records"), tool("record_history", "name", "Plan"), tool("generate"),
 	))
 	calls := servertest.Calls(w.Ends(turn, "", "done", "done", "done", "done", "done", "done"))
 	w.Says(calls[0].Result, "Note (text)\n2,nut,7,\n1,bolt,4,old\n")
@@ -185,7 +196,8 @@ func TestAGroupBuildsOnItself(t *testing.T) {
 	}
 	servertest.Call[wire.Skipped](w, "POST", "/approvals/allow", batch)
 	w.Ends(turn, "", "done", "done", "done", "done")
-	if lanes := w.Record(named(w, "Board").ID, "live").Lanes; len(lanes) != 2 || lanes[0].Name != "yes" || lanes[0].Cards[0].Cells[0] != "Paint" {
+	if lanes := w.Record(named(w, "Board").ID, "live").Lanes; len(lanes) != 2 || lanes[0].Name != "yes" ||
+		lanes[0].Cards[0].Cells[0] != "Paint" {
 		t.Errorf("the lanes are %+v", lanes)
 	}
 }
@@ -194,7 +206,9 @@ func TestGenerateIsHeldAndSettled(t *testing.T) {
 	w := start(t)
 	servertest.Call[wire.JSON](w, "PUT", "/prices", wire.NewPrice{Model: "anthropic/writer", Input: "1000", Output: "0"})
 	original := w.Document("Plan", "Good morning.")
-	turn := w.Send("Go", use(tool("translate", "name", "Plan", "language", "German", "model", "anthropic/writer")), modeltest.Reply{Text: "Guten Morgen.", Tokens: 20})
+	turn := w.Send("Go", use(tool("translate", "name", "Plan", "language", "German", "model", "anthropic/writer")), modeltest.Reply{
+		Text: "Guten Morgen.", Tokens: 20,
+	})
 	card := w.Card(turn)
 	if card.Class != "change" || card.Price == "" {
 		t.Errorf("the card is %+v", card)
@@ -205,7 +219,8 @@ func TestGenerateIsHeldAndSettled(t *testing.T) {
 		t.Errorf("the translation is %+v", got)
 	}
 	w.SetLevel("auto")
-	turn = w.Send("Go", use(tool("generate", "name", "Poem", "prompt", "A poem", "model", "anthropic/writer")), modeltest.Fail(401, "bad key"))
+	turn = w.Send("Go", use(tool("generate", "name", "Poem", "prompt", "A poem", "model", "anthropic/writer")),
+		modeltest.Fail(401, "bad key"))
 	w.Ends(turn, "", "failed")
 	if total := servertest.Get[wire.Usage](w, "/usage").Total; total.Spent != "0.02" || strings.Trim(total.Held, "0.") != "" {
 		t.Errorf("the ledger says %+v", total)

@@ -73,7 +73,8 @@ func TestUndoRecordsOnlyAndDiscard(t *testing.T) {
 	doc := w.Document("Plan", "One.")
 	first := w.Send("Go", use(tool("edit_document", "name", "Plan", "old", "One", "new", "Two")))
 	w.Ends(first, "", "done")
-	turn := w.Send("Go", use(tool("edit_document", "name", "Plan", "old", "Two", "new", "Three"), tool("write_file", "path", "a.txt", "content", "a")))
+	turn := w.Send("Go", use(tool("edit_document", "name", "Plan", "old", "Two", "new", "Three"),
+		tool("write_file", "path", "a.txt", "content", "a")))
 	w.Ends(turn, "", "done", "done")
 	seen := servertest.Call[wire.UndoPreview](w, "POST", "/undos/preview", wire.UndoRequest{Turn: turn})
 	undo(w, wire.UndoRequest{Turn: turn, RecordsOnly: true, Digest: seen.Digest})

@@ -20,7 +20,9 @@ var (
 func publishedViews(w *world) (table, board, sums string) {
 	w.Helper()
 	table = w.Import("Sales", sales)
-	board = w.Create(wire.NewRecord{Kind: "board", Name: "Lanes", View: wire.View{Table: table, GroupBy: "Town", Show: []string{"Item"}}}).ID
+	board = w.Create(wire.NewRecord{
+		Kind: "board", Name: "Lanes", View: wire.View{Table: table, GroupBy: "Town", Show: []string{"Item"}},
+	}).ID
 	sums = dashboard(w, "Sums", table, wire.Chart{GroupBy: "town", Sum: "Amount"})
 	w.Publish("preview", table, board, sums)
 	w.Publish("live", table, board, sums)

@@ -185,9 +185,9 @@ func setUnreadDot(ctx context.Context, tx *store.Tx, workspaceID, id string, unr
 	return nil
 }
 
-// ListRunsOf takes the conversations of a workflow's or a saved agent's runs out of the archive. It is for when
+// UnarchiveRunsOf takes the conversations of a workflow's or a saved agent's runs out of the archive. It is for when
 // that is deleted, and no longer lists them itself. See Opening.Unlisted.
-func ListRunsOf(ctx context.Context, tx *store.Tx, id string) error {
+func UnarchiveRunsOf(ctx context.Context, tx *store.Tx, id string) error {
 	listed, err := on(tx).listRunsOf(ctx, id)
 	if err != nil {
 		return fmt.Errorf("taking conversations out of the archive: %w", err)

@@ -53,9 +53,9 @@ type Part struct {
 	From int64 `json:"from"`
 }
 
-// Assume stores the name, the model, the narrowing and the limits on calls of a locked run. A workflow is one run
+// SaveAgent stores the name, the model, the narrowing and the limits on calls of a locked run. A workflow is one run
 // that takes on each of its agents in turn, so it waits, stops and recovers as any turn does.
-func (r Run) Assume(ctx context.Context, tx *store.Tx) error {
+func (r Run) SaveAgent(ctx context.Context, tx *store.Tx) error {
 	err := on(tx).assume(ctx, assumeParams{
 		ID: r.ID, Name: r.Name, Model: r.Model, Narrowing: r.Narrowing, WarnCalls: r.WarnCalls, MaxCalls: r.MaxCalls,
 	})

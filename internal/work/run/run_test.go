@@ -220,7 +220,7 @@ func TestARunThatWaitsForOthersGivesItsSlotUp(t *testing.T) {
 	w.NewConversation()
 	w.Enqueue(w.Draft())
 
-	done := run.Waits(first.Ctx)
+	done := run.BeginWait(first.Ctx)
 	second := w.NextWorker()
 	done()
 

@@ -34,12 +34,12 @@ func (s *slot) isGivenUp() bool {
 	}
 }
 
-// Waits tells the engine that a step is waiting for other runs, as for a workspace's lease, until done is called.
+// BeginWait tells the engine that a step is waiting for other runs, as for a workspace's lease, until done is called.
 // Unless that is soon, the run gives its slot up, so that waiting runs cannot keep all others from working.
 //
 // The step keeps its place in the line that it waits in, and does the one thing that it waited for.
 // After that it must call Requeue.
-func Waits(ctx context.Context) (done func()) {
+func BeginWait(ctx context.Context) (done func()) {
 	s, ok := ctx.Value(slotKey{}).(*slot)
 	if !ok {
 		return func() {}

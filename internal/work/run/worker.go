@@ -22,7 +22,7 @@ type worker struct {
 }
 
 // workInSlot does a job of the queue, which does at most MaxRuns at once. The worker has a goroutine of its
-// own, so that the job can end, and free its slot, while the worker goes on waiting. See Waits.
+// own, so that the job can end, and free its slot, while the worker goes on waiting. See BeginWait.
 func (e *Engine) workInSlot(job workJob, steps Steps) error {
 	slot := newSlot()
 	ended := make(chan error, 1)

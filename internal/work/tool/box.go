@@ -21,10 +21,6 @@ const MaxArgs = 4 << 20
 // A Box holds the tools that agents are offered. Only the gate prepares calls
 // with it. It is safe for concurrent use, and reading it takes no lock.
 type Box struct {
-	// Refresh brings the offered tools up to date, in case another replica has changed them.
-	// Set it before the box is used.
-	Refresh func(context.Context) error
-
 	builtIn []Ready
 	current atomic.Pointer[contents]
 }
@@ -58,7 +54,7 @@ func Check(t Tool) (Ready, error) {
 
 // NewBox returns a box of the built-in tools, in that order.
 func NewBox(tools ...Tool) (*Box, error) {
-	b := &Box{Refresh: func(context.Context) error { return nil }}
+	b := new(Box)
 	for _, t := range tools {
 		ready, err := Check(t)
 		if err != nil {

@@ -16,7 +16,7 @@ var (
 
 	// runIn is the row of a subcommand that takes an image or a container, and a command for it.
 	runIn = Row{
-		Name: "run create exec", Is: Away, First: []Role{Data}, Rest: Command,
+		Name: "run create exec", Is: RunsElsewhere, First: []Role{Data}, Rest: Command,
 		Flags: Flags{Data: dockerValues, Mount: "-v --volume --mount", Read: "--env-file"},
 		When: []Row{
 			{
@@ -130,7 +130,7 @@ var containers = []Row{
 				When: []Row{{If: "--prune --force", Class: irreversible}},
 			},
 			{
-				Name: "exec run rsh debug", Is: Away, Class: publish, Does: "runs a command in a cluster",
+				Name: "exec run rsh debug", Is: RunsElsewhere, Class: publish, Does: "runs a command in a cluster",
 				First: []Role{Data}, Rest: Command,
 			},
 			{Name: "cp", Is: Remote, Rest: Read, Last: Into},

@@ -47,8 +47,8 @@ var files = []Row{
 	},
 	{Name: "ln link", Flags: Flags{Data: "-S --suffix -t --target-directory"}, Rule: Link},
 	{Name: "rename prename", Dry: "-n", First: []Role{Data}, Rest: Move},
-	{Name: "tee sponge", Is: Passes, Rest: Output},
-	{Name: "dd gdd dcfldd dc3dd", Is: Pairs | Passes, Flags: Flags{Read: "if=", Output: "of="}},
+	{Name: "tee sponge", Is: PrintsInput, Rest: Output},
+	{Name: "dd gdd dcfldd dc3dd", Is: Pairs | PrintsInput, Flags: Flags{Read: "if=", Output: "of="}},
 	{
 		Name:  "split csplit",
 		Flags: Flags{Data: "-l -b -n -a -C --lines --bytes", Write: "-f"},

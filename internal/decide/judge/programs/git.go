@@ -162,7 +162,7 @@ var gitCommands = []Row{
 	{Name: "remote", Here: Read, Sub: []Row{{Name: "show update prune", Here: Touch, Needs: gitRemote}}},
 	{Name: "ls-remote", Flags: Flags{Code: "--upload-pack"}, Here: Read, Needs: gitRemote},
 	{
-		Name: "push send-pack", Dry: "-n", Mild: "-u --set-upstream --porcelain", Class: publish,
+		Name: "push send-pack", Dry: "-n", HarmlessFlags: "-u --set-upstream --porcelain", Class: publish,
 		Does: pushes, Needs: gitRemote, Here: Read,
 		Flags: Flags{Data: "-o --push-option --repo", Code: "--receive-pack --exec"},
 		When: []Row{
@@ -181,7 +181,7 @@ var gitCommands = []Row{
 
 // forges holds the clients of GitHub and GitLab.
 var forges = []Row{{
-	Name: "gh glab tea", Is: Nested, Class: publish, Mild: "--title --body --notes",
+	Name: "gh glab tea", Is: Nested, Class: publish, HarmlessFlags: "--title --body --notes",
 	Needs: &Needs{Paths: "~/.config/gh ~/.config/glab-cli ~/.ssh", Env: "GH_* GITHUB_TOKEN GITLAB_* SSH_AUTH_SOCK"},
 	Flags: Flags{
 		Data: `-R -t -b -q -L -B -H --repo --title --body --notes --json --jq --template --limit --label

@@ -25,9 +25,9 @@ var opensUnnamed = map[string]string{
 	"rsync": "--files-from -L -k --copy-links --copy-dirlinks --copy-unsafe-links", "rclone": "--files-from* -L --copy-links",
 }
 
-// Repoints reports whether a command, in its usual words, changes where later
+// ChangesTargets reports whether a command, in its usual words, changes where later
 // commands go: a remote, a context, an account or a registry.
-func Repoints(command string) bool {
+func ChangesTargets(command string) bool {
 	program, rest, _ := strings.Cut(command, " ")
 	for _, words := range repointing[program] {
 		if strings.HasPrefix(rest, words) {

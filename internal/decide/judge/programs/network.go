@@ -9,7 +9,7 @@ const (
 // network holds the programs that talk to other machines.
 var network = []Row{
 	{
-		Name: "curl", Rule: Download, Is: Network | Downloads, Rest: Address, Mild: "-s -S -f -i --show-error --fail",
+		Name: "curl", Rule: Download, Is: Network | Downloads, Rest: Address, HarmlessFlags: "-s -S -f -i --show-error --fail",
 		Flags: Flags{
 			Data: `-X -A -e -u -U -x -m -w -r -C -y -Y -z -Q --request --user-agent --referer --user --proxy
 				--max-time --connect-timeout --write-out --range --retry --retry-delay --retry-max-time
@@ -84,7 +84,7 @@ var network = []Row{
 	},
 
 	{
-		Name: "ssh autossh mosh rsh plink", Is: Network | Away | Downloads, Lang: Shell, Dry: "-G -V",
+		Name: "ssh autossh mosh rsh plink", Is: Network | RunsElsewhere | Downloads, Lang: Shell, Dry: "-G -V",
 		Needs: sshKeys, First: []Role{Address}, Rest: Words,
 		Flags: Flags{Data: sshValues, Read: "-i -F", Write: "-E", Setting: "-o"},
 		Class: publish, Does: "runs a command on another machine",

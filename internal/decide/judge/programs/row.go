@@ -36,9 +36,9 @@ type Row struct {
 	Does  string
 	// Dry lists the flags with which it changes nothing, besides --dry-run and --help. They are inherited.
 	Dry string
-	// Mild lists the flags that do not widen its effect, besides --quiet and its kin.
+	// HarmlessFlags lists the flags that do not widen its effect, besides --quiet and its kin.
 	// A remembered allow is bound to all the others. They are inherited.
-	Mild string
+	HarmlessFlags string
 
 	// When holds variants. The first whose If holds replaces the fields that it sets.
 	When []Row
@@ -116,29 +116,29 @@ type Trait uint32
 
 // The traits.
 const (
-	RunsCode    Trait = 1 << iota // runs the project's code, or its dependencies'
-	Privileged                    // cannot work without raised privileges
-	OneDash                       // -abc is one flag, not three
-	NoFlags                       // every argument is an operand
-	Pairs                         // if=x is the flag "if="
-	Switches                      // /s is a flag, and letter case does not matter
-	Cmdlet                        // letter case does not matter, flags may be cut short, and -WhatIf is a dry run
-	Abbreviates                   // --rec stands for --recursive
-	Nested                        // the subcommand is the first operand that names one: gcloud compute instances delete
-	Bare                          // Class also applies when no subcommand is given
-	Remote                        // a path may be host:path or a bucket's URL
-	Network                       // Class does not apply if every Address is loopback
-	Away                          // its Command runs on another machine or in a container
-	Downloads                     // prints what it fetched
-	Decodes                       // prints decoded or decompressed text
-	Passes                        // prints its input or its files unchanged
-	Cuts                          // with Passes: prints only some of the lines
-	Local                         // the project may bring its own copy: ./gradlew, manage.py
-	SameShell                     // runs its Command or Script in the calling shell
-	Assigns                       // NAME=value may come before its Command
-	NoInput                       // does not run its input when it is given no code
-	ReadsOnly                     // only reads the paths that it would otherwise write
-	InContainer                   // name:path is a path in a container
+	RunsCode        Trait = 1 << iota // runs the project's code, or its dependencies'
+	Privileged                        // cannot work without raised privileges
+	OneDash                           // -abc is one flag, not three
+	NoFlags                           // every argument is an operand
+	Pairs                             // if=x is the flag "if="
+	Switches                          // /s is a flag, and letter case does not matter
+	Cmdlet                            // letter case does not matter, flags may be cut short, and -WhatIf is a dry run
+	Abbreviates                       // --rec stands for --recursive
+	Nested                            // the subcommand is the first operand that names one: gcloud compute instances delete
+	Bare                              // Class also applies when no subcommand is given
+	Remote                            // a path may be host:path or a bucket's URL
+	Network                           // Class does not apply if every Address is loopback
+	RunsElsewhere                     // its Command runs on another machine or in a container
+	Downloads                         // prints what it fetched
+	Decodes                           // prints decoded or decompressed text
+	PrintsInput                       // prints its input or its files unchanged
+	PrintsSomeLines                   // with PrintsInput: prints only some of the lines
+	Local                             // the project may bring its own copy: ./gradlew, manage.py
+	SameShell                         // runs its Command or Script in the calling shell
+	Assigns                           // NAME=value may come before its Command
+	NoInput                           // does not run its input when it is given no code
+	ReadsOnly                         // only reads the paths that it would otherwise write
+	InContainer                       // name:path is a path in a container
 	// Strict is for a program whose unlisted flags may take the next word. A subcommand or --help after such a flag
 	// does not count, and no flag makes a dry run.
 	Strict

@@ -5,9 +5,9 @@ const grepValues = `-A -B -C -m -d -D -e --regexp --after-context --before-conte
 
 // texts holds the filters, pagers and editors.
 var texts = []Row{
-	{Name: "cat gcat bat batcat pv", Is: Passes, Flags: Flags{Data: "--language --style --line-range"}, Rest: Read},
+	{Name: "cat gcat bat batcat pv", Is: PrintsInput, Flags: Flags{Data: "--language --style --line-range"}, Rest: Read},
 	{Name: "less more most tac", Rest: Read},
-	{Name: "head tail ghead gtail", Is: Passes | Cuts, Flags: Flags{Data: "-n -c -s --lines --bytes --pid"}, Rest: Read},
+	{Name: "head tail ghead gtail", Is: PrintsInput | PrintsSomeLines, Flags: Flags{Data: "-n -c -s --lines --bytes --pid"}, Rest: Read},
 	{Name: "nl", Flags: Flags{Data: "-b -d -f -h -i -l -n -s -v -w"}, Rest: Read},
 	{Name: "wc", Flags: Flags{Read: "--files0-from"}, Rest: Read},
 	{Name: "cut", Flags: Flags{Data: "-d -f -c -b --delimiter --fields --output-delimiter"}, Rest: Read},
@@ -20,7 +20,7 @@ var texts = []Row{
 		Rest:  Read,
 	},
 	{
-		Name: "sort gsort", Is: Passes,
+		Name: "sort gsort", Is: PrintsInput,
 		Flags: Flags{
 			Data:  "-k -t -S --key --field-separator",
 			Write: "-o --output",
@@ -30,7 +30,7 @@ var texts = []Row{
 		Rest: Read,
 	},
 	{Name: "shuf", Flags: Flags{Data: "-n -i", Write: "-o --output"}, Rest: Read, When: []Row{{If: "-e", Rest: Data}}},
-	{Name: "uniq", Is: Passes, Flags: Flags{Data: "-f -s -w"}, First: []Role{Read, Write}},
+	{Name: "uniq", Is: PrintsInput, Flags: Flags{Data: "-f -s -w"}, First: []Role{Read, Write}},
 	{Name: "iconv", Flags: Flags{Data: "-f -t", Output: "-o --output"}, Rest: Read},
 	{Name: "dos2unix unix2dos", Rest: Write},
 	{

@@ -127,7 +127,7 @@ var cmdlets = []Row{
 	},
 	{
 		Name:  "set-content add-content ac out-file tee-object tee export-csv export-clixml",
-		Is:    Cmdlet | Passes,
+		Is:    Cmdlet | PrintsInput,
 		Flags: cmdletFlags,
 		First: []Role{Output},
 	},
@@ -215,7 +215,7 @@ var cmdlets = []Row{
 		Class: forbidden, Does: formats,
 	},
 
-	{Name: "sort-object sort", Is: Cmdlet | Passes},
+	{Name: "sort-object sort", Is: Cmdlet | PrintsInput},
 	{
 		Name: `write-host write-error write-warning write-verbose out-null out-string out-host select-object
 			select where-object where ? foreach-object foreach % measure-object measure group-object

@@ -10,7 +10,7 @@ import (
 func (p pages) form(r ui.Request) error {
 	title := "New agent"
 	v := agentView{Offered: p.gate.AllTools()}
-	_, v.Tools = p.roster.Tools()
+	v.Tools = p.roster.UsualTools()
 	var err error
 	if r.ID() != "" {
 		v.Listed, err = p.roster.Get(r.Context(), r.Who, r.ID())

@@ -36,9 +36,9 @@ func SeenCards(r ui.Request) []gate.Seen {
 
 // readParticulars reads the reason and the "remember" choice that are set on a card. If another form decides the
 // card, the script adds these fields to that form, with the card's id before their names.
-func readParticulars(r ui.Request, cardID string) gate.Particulars {
+func readParticulars(r ui.Request, cardID string) gate.CardOptions {
 	field := func(name string) string { return cmp.Or(r.FormValue(cardID+"."+name), r.FormValue(name)) }
-	own := gate.Particulars{Reason: field("reason")}
+	own := gate.CardOptions{Reason: field("reason")}
 	if field("remember") != "" {
 		own.Remember, own.Reach = gate.Scope(field("scope")), policy.Reach(field("reach"))
 	}

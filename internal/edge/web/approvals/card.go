@@ -22,7 +22,7 @@ func WaitingIn(e view.Entry) []view.Card {
 
 // Together returns the cards that need not be decided alone.
 func Together(cards []view.Card) []view.Card {
-	return slices.DeleteFunc(slices.Clone(cards), func(c view.Card) bool { return c.Call.Judgement.Input.Alone() })
+	return slices.DeleteFunc(slices.Clone(cards), func(c view.Card) bool { return c.Call.Judgement.Input.NeedsOwnCard() })
 }
 
 var questions = map[policy.Class]string{

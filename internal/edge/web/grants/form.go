@@ -88,7 +88,7 @@ func (p pages) issue(r ui.Request) error {
 		terms.Environments = append(terms.Environments, policy.Environment(name))
 	}
 
-	issued, err := p.gate.Issue(r.Context(), r.Who, gate.Issuing{
+	issued, err := p.gate.Issue(r.Context(), r.Who, gate.GrantRequest{
 		ConversationID: r.FormValue("conversation"),
 		Terms:          terms,
 		Opening: chat.Opening{

@@ -76,7 +76,7 @@ type offeredCode struct {
 
 func (p pages) offerCode(r ui.Request) error {
 	env := policy.Environment(r.FormValue("environment"))
-	code, err := p.gate.Offer(r.Context(), r.Who, r.ID(), env)
+	code, err := p.gate.NewCode(r.Context(), r.Who, r.ID(), env)
 	if err != nil {
 		return err
 	}

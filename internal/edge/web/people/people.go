@@ -22,7 +22,7 @@ type peopleView struct {
 	Provider org.Provider // for the owner
 	URL      string
 
-	Pass org.Pass // the invitation or reset link that has just been made
+	Link org.OneTimeLink // the invitation or reset link that has just been made
 }
 
 var roleSummaries = map[org.Role]string{
@@ -112,7 +112,7 @@ func (p peoplePages) makeLink(r ui.Request) error {
 }
 
 // requestedLink makes what the pressed button asks for: a renewed invitation, a reset link or a new invitation.
-func (p peoplePages) requestedLink(r ui.Request) (org.Pass, error) {
+func (p peoplePages) requestedLink(r ui.Request) (org.OneTimeLink, error) {
 	if personID := r.FormValue("renew"); personID != "" {
 		return p.org.RenewInvitation(r.Context(), r.Who, personID)
 	}
@@ -141,14 +141,14 @@ func (p peoplePages) list(r ui.Request) error {
 			return err
 		}
 	}
-	v.Pass, err = ui.TakeNote[org.Pass](r)
+	v.Link, err = ui.TakeNote[org.OneTimeLink](r)
 	if err != nil {
 		return err
 	}
 	return r.Render(f, peoplePage(v))
 }
 
-func linkHeading(p org.Pass) string {
+func linkHeading(p org.OneTimeLink) string {
 	if p.Mailed {
 		return "This link is being mailed to " + p.Person.Name
 	}

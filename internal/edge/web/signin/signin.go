@@ -17,18 +17,25 @@ import (
 )
 
 type pages struct {
+	refuser
 	router *edge.Router
-	org    *org.Org
-	url    string
+}
+
+// A refuser is the part of the pages that needs no router, since the router needs it.
+type refuser struct {
+	org *org.Org
+	url string
 }
 
 // maxPublicForm bounds a form that anyone can send.
 const maxPublicForm = 64 << 10
 
-// Register adds the pages that sign a browser in and out, and has the router show its refusals through them.
+// Refusal returns the page for a browser that the router refuses. It offers the ways to sign in.
+func Refusal(o *org.Org, url string) edge.Refusal { return refuser{org: o, url: url}.refuse }
+
+// Register adds the pages that sign a browser in and out.
 func Register(site *ui.Site, router *edge.Router, o *org.Org, url string) {
-	p := pages{router: router, org: o, url: url}
-	router.RefusePage = p.refuse
+	p := pages{refuser: refuser{org: o, url: url}, router: router}
 
 	site.HandlePublic("GET /signin", p.public(site, p.byLink))
 	site.HandlePublic("POST /signin", p.public(site, p.byPassword))
@@ -65,7 +72,7 @@ func (v signInView) toProvider() templ.SafeURL {
 
 // refuse offers the ways to sign in, if that is what is missing or has just failed.
 // A browser that may be signed in is first given the script that asks again with its key.
-func (p pages) refuse(w http.ResponseWriter, r *http.Request, refusal error) {
+func (p refuser) refuse(w http.ResponseWriter, r *http.Request, refusal error) {
 	navigates := r.Method == http.MethodGet && !ui.FromScript(r) && !ui.FromOpener(r)
 	if navigates && errors.Is(refusal, edge.ErrNoKey) {
 		templ.Handler(openingPage()).ServeHTTP(w, r)
@@ -133,7 +140,7 @@ func (p pages) byPassword(r ui.Request) error {
 // passwordForm is what an invitation or a reset link opens. It uses nothing up, since chat and mail programs
 // open the links that they are sent.
 func (p pages) passwordForm(r ui.Request) error {
-	pass, err := p.org.ReadPass(r.Context(), r.FormValue("code"))
+	pass, err := p.org.ReadLink(r.Context(), r.FormValue("code"))
 	if err != nil {
 		return err
 	}
@@ -150,7 +157,7 @@ func (p pages) passwordForm(r ui.Request) error {
 }
 
 func (p pages) choosePassword(r ui.Request) error {
-	session, err := p.org.UsePass(r.Context(), r.FormValue("code"), r.PostFormValue("password"), device(r.UserAgent()))
+	session, err := p.org.UseLink(r.Context(), r.FormValue("code"), r.PostFormValue("password"), device(r.UserAgent()))
 	if err != nil {
 		return err
 	}
@@ -170,7 +177,7 @@ func (p pages) toProvider(r ui.Request) error {
 	if err != nil {
 		return err
 	}
-	p.router.SetTrip(r.Writer, r.Request, trip)
+	p.router.SetSignInState(r.Writer, r.Request, trip)
 	return r.Redirect(to)
 }
 
@@ -178,13 +185,13 @@ func (p pages) fromProvider(r ui.Request) error {
 	if !ui.FromOpener(r.Request) {
 		return edge.ErrNoKey
 	}
-	p.router.SetTrip(r.Writer, r.Request, "")
+	p.router.SetSignInState(r.Writer, r.Request, "")
 	session, next, err := p.org.FinishOIDC(r.Context(), org.Return{
-		Site:   p.url,
-		Trip:   p.router.Trip(r.Request),
-		Answer: r.URL.Query(),
-		Client: edge.Client(r.Context()),
-		Device: device(r.UserAgent()),
+		Site:        p.url,
+		SignInState: p.router.SignInState(r.Request),
+		Answer:      r.URL.Query(),
+		Client:      edge.Client(r.Context()),
+		Device:      device(r.UserAgent()),
 	})
 	if err != nil {
 		return err

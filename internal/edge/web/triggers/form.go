@@ -128,7 +128,7 @@ func (p formPages) fillNew(r ui.Request, v *triggerForm) (string, error) {
 	v.Kind = cmp.Or(trigger.Kind(r.FormValue("kind")), trigger.Scheduled)
 	v.Setup = trigger.Setup{Schedule: "daily 08:00", Zone: "UTC", Level: policy.LevelAsk, OnAsk: trigger.Fail, HoldFor: "7d"}
 	if v.AgentID == "" {
-		_, v.Setup.Tools = p.roster.UsualTools()
+		v.Setup.Tools = p.roster.UsualTools()
 		return "New task", nil
 	}
 

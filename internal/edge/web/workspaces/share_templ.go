@@ -567,7 +567,7 @@ func memberLine(v workspaceView, m workspace.Member) templ.Component {
 	})
 }
 
-func orphanList(orphans []workspace.Seat) templ.Component {
+func orphanList(orphans []workspace.Membership) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

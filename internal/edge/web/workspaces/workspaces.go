@@ -102,11 +102,11 @@ func (p pages) forgetAllRules(r ui.Request) error {
 }
 
 func (p pages) list(r ui.Request) error {
-	all, err := p.workspaces.Seats(r.Context(), r.Who)
+	all, err := p.workspaces.Memberships(r.Context(), r.Who)
 	if err != nil {
 		return err
 	}
-	var orphans []workspace.Seat
+	var orphans []workspace.Membership
 	if r.Who.IsAdmin() {
 		orphans, err = p.workspaces.Orphans(r.Context(), r.Who)
 		if err != nil {
@@ -117,7 +117,7 @@ func (p pages) list(r ui.Request) error {
 }
 
 type workspaceView struct {
-	workspace.Seat
+	workspace.Membership
 	Shield    gate.Shield
 	Org       org.Settings
 	Rules     []workspace.Remembered
@@ -145,7 +145,7 @@ func (p pages) settings(r ui.Request) error {
 		return err
 	}
 	v := workspaceView{Me: r.Who}
-	v.Seat, err = p.workspaces.Seat(r.Context(), r.Who, r.ID())
+	v.Membership, err = p.workspaces.GetMembership(r.Context(), r.Who, r.ID())
 	if err != nil {
 		return err
 	}

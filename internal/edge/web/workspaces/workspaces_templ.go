@@ -171,7 +171,7 @@ func WelcomePage() templ.Component {
 	})
 }
 
-func workspacesPage(all, orphans []workspace.Seat, me org.Actor) templ.Component {
+func workspacesPage(all, orphans []workspace.Membership, me org.Actor) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

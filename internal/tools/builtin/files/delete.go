@@ -67,7 +67,7 @@ func (t target) entry() (path string, isLink bool) {
 func (t target) showLoss(p *tool.Plan, ahead map[string]tool.File) error {
 	file, err := t.current(ahead)
 	if errors.Is(err, errFolder) {
-		files, names := rooted.Census(t.Path())
+		files, names := rooted.DescribeFolder(t.Path())
 		p.Version = names
 		p.Preview.Notes = []string{t.name + " holds " + files + "."}
 		return nil

@@ -73,7 +73,7 @@ func (c *call) countLosses() {
 		if len(c.Preview.Notes) == maxLosses || c.env.Scope.IsSecret(f.Path()) {
 			continue
 		}
-		if files, names := rooted.Census(f.Target); files != "" {
+		if files, names := rooted.DescribeFolder(f.Target); files != "" {
 			c.note(c.name(f.Target) + " holds " + files + ".")
 			c.Version += names
 		}

@@ -66,8 +66,8 @@ func prepareAs(k kind, known bool, env tool.Env, name string, args []byte) (tool
 	return c.Plan, nil
 }
 
-// Essence returns a call's arguments without the model's description of a command, which changes with each retry.
-func Essence(name string, args []byte) []byte {
+// WithoutDescription returns a call's arguments without the model's description of a command, which changes with each retry.
+func WithoutDescription(name string, args []byte) []byte {
 	var a struct {
 		Dir   string                     `json:"dir"`
 		Input map[string]json.RawMessage `json:"input"`

@@ -88,7 +88,7 @@ var clients = map[string][]row{
 }
 
 func find(name string) (kind, bool) {
-	if _, claims := Remits(name); claims {
+	if _, claims := RemitTool(name); claims {
 		return viaRemit, true
 	}
 	client, name, _ := strings.Cut(name, ":")
@@ -102,10 +102,10 @@ func find(name string) (kind, bool) {
 	return kind{}, false
 }
 
-// Remits reports whether a tool's name says that it belongs to the MCP server which the client knows
+// RemitTool reports whether a tool's name says that it belongs to the MCP server which the client knows
 // as remit, and returns the rest of the name. The hook spells Gemini's MCP tools as Claude Code
 // does, since Gemini's own names are ambiguous.
-func Remits(name string) (string, bool) {
+func RemitTool(name string) (string, bool) {
 	if tool, ok := strings.CutPrefix(name, "opencode:remit_"); ok {
 		return tool, true
 	}

@@ -92,5 +92,5 @@ func mayRunAnother(name string) bool {
 	}
 	isCode := func(role programs.Role) bool { return role >= programs.Code }
 	takesCode := row.Lang == programs.Shell || isCode(row.Rest) || slices.ContainsFunc(row.First, isCode)
-	return takesCode && row.Is&programs.Away == 0
+	return takesCode && row.Is&programs.RunsElsewhere == 0
 }

@@ -9,8 +9,8 @@ import (
 	"remit/internal/work/tool"
 )
 
-// Beside makes tools that work on files see a conversation's temp folder, and hide a workspace's tokens, as its commands do.
-func (s *Shell) Beside(tools []tool.Tool) []tool.Tool {
+// WrapFileTools makes tools that work on files see a conversation's temp folder, and hide a workspace's tokens, as its commands do.
+func (s *Shell) WrapFileTools(tools []tool.Tool) []tool.Tool {
 	tools = slices.Clone(tools)
 	for i, t := range tools {
 		tools[i].Prepare = func(ctx context.Context, env tool.Env, args json.RawMessage) (tool.Plan, error) {

@@ -22,7 +22,7 @@ func (c *call) losses() (notes []string, version string) {
 		if c.env.Scope.IsSecret(f.Path()) || c.inTemp(f.Path()) { // the one is not to be looked into, the other is no loss
 			continue
 		}
-		if files, names := rooted.Census(f.Target); files != "" {
+		if files, names := rooted.DescribeFolder(f.Target); files != "" {
 			notes = append(notes, c.shortPath(f.Target)+" holds "+files+".")
 			digests = append(digests, names)
 		}

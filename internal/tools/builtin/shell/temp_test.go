@@ -27,7 +27,7 @@ func (w *world) tmpName() string {
 func (w *world) file(want policy.Effect, name string, arguments map[string]string) outcome {
 	w.Helper()
 	var err error
-	w.box, err = tool.NewBox(slices.Concat(w.shell.Tools(), w.shell.Beside(files.Tools()))...)
+	w.box, err = tool.NewBox(slices.Concat(w.shell.Tools(), w.shell.WrapFileTools(files.Tools()))...)
 	must(w, err)
 	plan, err := w.prepare(name, arguments)
 	must(w, err)

@@ -130,7 +130,8 @@ func (s *Sheet) checkHeader() error {
 			"line %d looks like a row, and not like the names of columns", s.header)
 	case hasTypes:
 	case columns > 1:
-		return ambiguous("header", fmt.Sprintf("to %d or to %d", s.header, later), "line %d or line %d could name the columns", s.header, later)
+		return ambiguous("header", fmt.Sprintf("to %d or to %d", s.header, later),
+			"line %d or line %d could name the columns", s.header, later)
 	case columns == 1:
 		s.note("Line %d is taken to name the columns. If line %d does, set the option “header” to %d.", s.header, later, later)
 	}

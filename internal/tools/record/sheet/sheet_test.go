@@ -27,7 +27,10 @@ func read(t *testing.T, file string, o Options) string {
 		heading = append(heading, c.Name+":"+string(c.Type))
 	}
 	lines := []string{strings.Join(heading, "|")}
-	if err := s.Rows(t.Context(), func(_ int, cells []string) error { lines = append(lines, strings.Join(cells, "|")); return nil }); err != nil {
+	if err := s.Rows(t.Context(), func(_ int, cells []string) error {
+		lines = append(lines, strings.Join(cells, "|"))
+		return nil
+	}); err != nil {
 		t.Fatal(err)
 	}
 	return strings.Join(lines, "\n")
@@ -63,12 +66,15 @@ func workbookOf(t *testing.T, top int, dateStyle excelize.Style, sheets ...strin
 }
 
 func TestEveryWayOfSavingGivesOneTable(t *testing.T) {
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.NewReplacer(", ", ", ", ",", "\t", "\n", "\r\n").Replace(clean))
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
+		String(strings.NewReplacer(", ", ", ", ",", "\t", "\n", "\r\n").Replace(clean))
 	respelt := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	for name, file := range map[string]string{
-		"clean": clean, "a BOM": "\uFEFF" + clean, "UTF-16 with tabs": utf16, "lone CRs": respelt("\n", "\r"), "no last line end": strings.TrimSpace(clean),
-		"German":                 "Name;Code;Price;Due;Paid\r\nZoë, Ltd;007;1.234,50;31.03.2026;WAHR\r\nBo;120;-0,125;1.2.2026;FALSCH\r\n",
-		"French":                 "sep=;\nName;Code;Price;Due;Paid\nZoë, Ltd;007;1\u202f234,5;31/03/2026;oui\nBo;120;\u22120,125;01/02/2026;non\n",
+		"clean": clean, "a BOM": "\uFEFF" + clean, "UTF-16 with tabs": utf16, "lone CRs": respelt("\n", "\r"),
+		"no last line end": strings.TrimSpace(clean),
+		"German":           "Name;Code;Price;Due;Paid\r\nZoë, Ltd;007;1.234,50;31.03.2026;WAHR\r\nBo;120;-0,125;1.2.2026;FALSCH\r\n",
+		"French": "sep=;\nName;Code;Price;Due;Paid\nZoë, Ltd;007;1\u202f234,5;31/03/2026;oui\n" +
+			"Bo;120;\u22120,125;01/02/2026;non\n",
 		"American":               respelt("1234.5", `"1,234.50"`, "-0.125", "(0.125)", "2026-03-31", "3/31/26", "2026-02-01", "2/1/26"),
 		"names of months":        respelt("2026-03-31", `"March 31st, 2026"`, "2026-02-01", "1-Feb-26"),
 		"midnight":               respelt("2026-03-31", "2026-03-31T00:00:00", "2026-02-01", "2026/02/01 0:00"),
@@ -92,10 +98,12 @@ func TestWhatIsAmbiguousNamesItsOption(t *testing.T) {
 		option        Options
 		table         string
 	}{
-		{"A,B\nx,01/02/2026\n", "Line 2, column “B”: “01/02/2026” could be 2026-02-01 or 2026-01-02. Set the option “dates”", Options{Dates: "mdy"}, "A:text|B:date\nx|2026-01-02"},
+		{"A,B\nx,01/02/2026\n", "Line 2, column “B”: “01/02/2026” could be 2026-02-01 or 2026-01-02. Set the option “dates”",
+			Options{Dates: "mdy"}, "A:text|B:date\nx|2026-01-02"},
 		{"A;B\nx;1.234\n", "could be 1.234 or 1234. Set the option “decimal”", Options{Decimal: "comma"}, "A:text|B:number\nx|1234"},
 		{"A,B\nx,\"1,234\"\n", "“decimal”", Options{Text: []string{"b"}}, "A:text|B:text\nx|1,234"},
-		{"A,B\nZo\xeb,1\n", "Line 2 of the file is not UTF-8 text. Set the option “encoding”", Options{Encoding: "windows-1252"}, "A:text|B:number\nZoë|1"},
+		{"A,B\nZo\xeb,1\n", "Line 2 of the file is not UTF-8 text. Set the option “encoding”",
+			Options{Encoding: "windows-1252"}, "A:text|B:number\nZoë|1"},
 		{"x,1\ny,2\n", "“header”", Options{Header: "none"}, "Column 1:text|Column 2:number\nx|1\ny|2"},
 		{"Price\n1,5\n2,25\n", "“separator” to none", Options{Separator: "none"}, "Price:number\n1.5\n2.25"},
 		{"a,b;c\nd,e;f\n", "“separator”", Options{Separator: "semicolon"}, "a,b:text|c:text\nd,e|f"},
@@ -103,11 +111,13 @@ func TestWhatIsAmbiguousNamesItsOption(t *testing.T) {
 		{"A,B\nx,25-11-30\n", "to dmy for 2030-11-25, or to ymd for 2025-11-30", Options{Dates: "ymd"}, "A:text|B:date\nx|2025-11-30"},
 		{"A,B\nx,31.02.26\n", "only if its year comes first", Options{Text: []string{"B"}}, "A:text|B:text\nx|31.02.26"},
 		{"A,B\nx,2.500\ny,70\n", "could be 2.5 or 2500", Options{Decimal: "comma"}, "A:text|B:number\nx|2500\ny|70"},
-		{"Town, land;Size, km\nUlm, DE;1,5\n", "“separator”", Options{Separator: "semicolon"}, "Town, land:text|Size, km:number\nUlm, DE|1.5"},
+		{"Town, land;Size, km\nUlm, DE;1,5\n", "“separator”", Options{Separator: "semicolon"},
+			"Town, land:text|Size, km:number\nUlm, DE|1.5"},
 		{"Who\nRoe, Al\nPoe, Ed\n", "Line 1 could name the only column", Options{Separator: "none"}, "Who:text\nRoe, Al\nPoe, Ed"},
 		{"Staff\nWho,Where\nAl,Ulm\n", "set the header to 2", Options{Header: "2"}, "Who:text|Where:text\nAl|Ulm"},
 		{"Card;X9\nDay;Sum\n30.01.2026;1,5\n", "Line 1 or line 2 could name", Options{Header: "2"}, "Day:date|Sum:number\n2026-01-30|1.5"},
-		{workbookOf(t, 1, excelize.Style{NumFmt: 15}, "Notes"), "Set the option “sheet” to one of Sheet1, Notes", Options{Sheet: "sheet1"}, table},
+		{workbookOf(t, 1, excelize.Style{NumFmt: 15}, "Notes"), "Set the option “sheet” to one of Sheet1, Notes",
+			Options{Sheet: "sheet1"}, table},
 	} {
 		if got := read(t, c.file, Options{}); !strings.Contains(got, c.refusal) {
 			t.Errorf("%.40q gives %q, want %q", c.file, got, c.refusal)
@@ -131,7 +141,8 @@ func TestWhatMaySurpriseIsNoted(t *testing.T) {
 		"A,B\nx,46112\n":                              "If “46112” stands for a date",
 		"A,B\nx,1\ny,n/a\n":                           "in line 3 “n/a” is not a number",
 		"A,B\nx,1\nTotal,1\n":                         "If it is a total",
-		"Report\nA,B\nx,1\ny,2\nz\n":                  "Line 1 is taken for a title, and left out: “Report”. Cells are missing at the end of 1 line",
+		"Report\nA,B\nx,1\ny,2\nz\n": "Line 1 is taken for a title, and " +
+			"left out: “Report”. Cells are missing at the end of 1 line",
 	} {
 		if notes := notesOf(t, file); !strings.Contains(notes, want) {
 			t.Errorf("%q has the notes %q", file, notes)
@@ -173,7 +184,8 @@ func TestCodesStayTextAndAmountsDoNot(t *testing.T) {
 
 func TestAnExportImportsUnchanged(t *testing.T) {
 	texts := []string{
-		"", "x", "a;b", "a;b;c", "a,b", "a|b", "a\tb", "a\nb;c", `5" disk`, "```", "1", "007", "1.50", "'1.50", "1,5", "1.200", "(3)", "-4", "=1+1", "'=1", `="7"`,
+		"", "x", "a;b", "a;b;c", "a,b", "a|b", "a\tb", "a\nb;c", `5" disk`, "```", "1", "007",
+		"1.50", "'1.50", "1,5", "1.200", "(3)", "-4", "=1+1", "'=1", `="7"`,
 		"TRUE", "01/02/2026", "25-11-30", "2026-01-02", "655 010 203", "2.1", "2.10", "1E+3", "'tis",
 	}
 	pools := map[Type][]string{Text: texts, Number: {"1.125", "-1200", "0.5", "123456789012"}, Date: {"2026-01-02"}, YesNo: {"yes", "no"}}
@@ -181,7 +193,9 @@ func TestAnExportImportsUnchanged(t *testing.T) {
 	for range 1000 {
 		columns, rows := make([]Column, 1+random.IntN(3)), make([][]string, 1+random.IntN(3))
 		for i := range columns {
-			columns[i] = Column{Name: []string{"Name", "Cost; net", "=C"}[i], Type: []Type{Text, Text, Text, Number, Date, YesNo}[random.IntN(6)]}
+			columns[i] = Column{
+				Name: []string{"Name", "Cost; net", "=C"}[i], Type: []Type{Text, Text, Text, Number, Date, YesNo}[random.IntN(6)],
+			}
 			for n := range rows {
 				pool := pools[columns[i].Type]
 				rows[n] = append(rows[n], pool[random.IntN(len(pool))])
@@ -204,7 +218,8 @@ func TestAnExportImportsUnchanged(t *testing.T) {
 			}
 		}
 		got := read(t, file.String(), Options{})
-		if heading, cells, _ := strings.Cut(got+"\n", "\n"); cells != want.String() || strings.Count(heading, ":") != len(columns) || !strings.HasPrefix(heading, "Name:") {
+		if heading, cells, _ := strings.Cut(got+"\n", "\n"); cells != want.String() ||
+			strings.Count(heading, ":") != len(columns) || !strings.HasPrefix(heading, "Name:") {
 			t.Errorf("%q gives %q", file.String(), got)
 		}
 	}

@@ -144,7 +144,8 @@ var (
 	}
 	yearThenName = []string{"06-Jan-02", "06 Jan 02"}
 	withNames    = []string{
-		"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06",
+		"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006",
+		"2-Jan-2006", "2-Jan-06", "2 Jan 06",
 		"2. January 2006", "Jan. 2, 2006", "2/Jan/2006", "Monday, January 2, 2006", "Monday, 2 January 2006", "Mon, 2 Jan 2006",
 	}
 )

@@ -73,11 +73,14 @@ func TestWorkbooks(t *testing.T) {
 			return errors.Join(column("North")(f), f.MergeCell("Sheet1", "B2", "B3"))
 		},
 		"a|bold and plain": func(f *excelize.File) error {
-			return f.SetCellRichText("Sheet1", "B2", []excelize.RichTextRun{{Text: "bold", Font: &excelize.Font{Bold: true}}, {Text: " and plain"}})
+			return f.SetCellRichText("Sheet1", "B2", []excelize.RichTextRun{
+				{Text: "bold", Font: &excelize.Font{Bold: true}}, {Text: " and plain"},
+			})
 		},
 		"a|1904-01-11": func(f *excelize.File) error {
 			id, err := f.NewStyle(&excelize.Style{NumFmt: 14})
-			return errors.Join(err, f.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}), column(10)(f), f.SetCellStyle("Sheet1", "B2", "B2", id))
+			return errors.Join(err, f.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}),
+				column(10)(f), f.SetCellStyle("Sheet1", "B2", "B2", id))
 		},
 	} {
 		if got := read(t, bookWith(t, fill), Options{}); !strings.Contains(got, want) {

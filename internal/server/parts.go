@@ -1,4 +1,4 @@
-package edge
+package server
 
 import (
 	"remit/internal/account/ledger"
@@ -12,10 +12,10 @@ import (
 	"remit/internal/automation/notice"
 	"remit/internal/automation/trigger"
 	"remit/internal/automation/workflow"
+	"remit/internal/edge"
 	"remit/internal/edge/submission"
 	"remit/internal/edge/view"
 	"remit/internal/gate"
-	"remit/internal/lib/sandbox"
 	"remit/internal/tools/connector"
 	"remit/internal/tools/job"
 	"remit/internal/tools/knowledge"
@@ -25,8 +25,9 @@ import (
 	"remit/internal/work/run"
 )
 
-// Operations are all that pages and the API can call. Each takes the actor, and checks their rights itself.
-type Operations struct {
+// Parts are what a server is made of. Only this package and tests see them together: a handler is given the few that
+// it calls. Each operation takes the actor, and checks their rights itself.
+type Parts struct {
 	Org         *org.Org
 	Workspaces  *workspace.Workspaces
 	Providers   *provider.Providers
@@ -48,14 +49,5 @@ type Operations struct {
 	Outbox      *deliver.Outbox
 	Knowledge   *knowledge.Areas
 	Submissions *submission.Log
-	System      System
-}
-
-// A System describes the running server.
-type System struct {
-	Version string
-	URL     string // as people reach it
-	Sandbox sandbox.Report
-	// Stop begins to shut the server down.
-	Stop func(org.Actor) error
+	System      edge.System
 }

@@ -1,4 +1,4 @@
-// Footprint measures how soon the server is ready, and what it holds while nothing happens. It needs Linux.
+// Footprint measures how soon the server is ready, and what it holds and uses while nothing happens. It needs Linux.
 package main
 
 import (
@@ -11,9 +11,13 @@ import (
 	"remit/bench/rig"
 )
 
-const starts = 9
+const (
+	starts = 9
+	// settling is how long the work that follows a start may take.
+	settling = 5 * time.Second
+)
 
-var idle = flag.Duration("idle", 20*time.Second, "how long the server idles before its memory is read")
+var idle = flag.Duration("idle", 90*time.Second, "how long the server idles while its processor time is counted")
 
 func main() { rig.Main(measure) }
 
@@ -40,7 +44,18 @@ func measure(scratch string) error {
 		return err
 	}
 	defer s.Kill()
+	time.Sleep(settling)
+	before, err := s.ProcessorTime()
+	if err != nil {
+		return err
+	}
 	time.Sleep(*idle)
+	after, err := s.ProcessorTime()
+	if err != nil {
+		return err
+	}
+	percent := 100 * (after - before).Seconds() / idle.Seconds()
+
 	info, err := os.Stat(program)
 	if err != nil {
 		return err
@@ -52,7 +67,8 @@ func measure(scratch string) error {
 	rig.Table("What", "Result", "Target")
 	ready("Ready, with a new data folder", first)
 	ready("Ready, at a later start", later)
-	rig.Row("Resident memory after %v of idling | %.1f MB | ", *idle, megabytes("VmRSS"))
+	rig.Row("Processor time over %v of idling | %.2f%% of a core | %s", *idle, percent, rig.Target("Under 0.3%", percent < 0.3))
+	rig.Row("Resident memory then | %.1f MB | ", megabytes("VmRSS"))
 	rig.Row("Its own memory then, without the pages of the program's file | %.1f MB | ", megabytes("RssAnon"))
 	rig.Row("The peak, during its start | %.1f MB | ", megabytes("VmHWM"))
 	rig.Row("The program's file | %.0f MB | ", float64(info.Size())/1e6)

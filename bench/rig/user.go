@@ -2,6 +2,7 @@ package rig
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -113,6 +114,30 @@ func (s *Server) awaitAnswer() error {
 
 // Figure reads one of the server's numbers from /proc.
 func (s *Server) Figure(file, name string) int64 { return Figure(s.cmd.Process.Pid, file, name) }
+
+// ProcessorTime returns how long its threads have run so far. Unlike /proc/PID/stat, schedstat counts nanoseconds.
+func (s *Server) ProcessorTime() (time.Duration, error) {
+	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", s.cmd.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	if len(threads) == 0 {
+		return 0, errors.New("the kernel does not report the server's processor time")
+	}
+	var total time.Duration
+	for _, thread := range threads {
+		content, err := os.ReadFile(thread)
+		if err != nil {
+			return 0, err
+		}
+		var ran time.Duration
+		if _, err := fmt.Sscan(string(content), &ran); err != nil {
+			return 0, fmt.Errorf("reading %s: %w", thread, err)
+		}
+		total += ran
+	}
+	return total, nil
+}
 
 // Kill ends it as `kill -9` does.
 func (s *Server) Kill() {

@@ -21,7 +21,7 @@ import (
 	"remit/bench/rig"
 )
 
-const page = "docs/performance.md"
+const page = "docs/internals/performance.md"
 
 var benchmarks = []string{"footprint", "scale", "judge", "sandbox", "undo", "hook", "gateway", "records", "schedule", "workflow", "cache"}
 

@@ -130,7 +130,7 @@ func TestOnlyTheGateRunsATool(t *testing.T) {
 }
 
 func TestEveryErrorCodeIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/api.md")
+	manual, err := os.ReadFile("../../docs/reference/api.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -141,7 +141,7 @@ func TestEveryErrorCodeIsInTheManual(t *testing.T) {
 				if code := faultCode(p.TypesInfo, node); code != "" {
 					found++
 					if !strings.Contains(string(manual), "`"+code+"`") {
-						t.Errorf("%s: docs/api.md lacks the code %s", p.Fset.Position(node.Pos()), code)
+						t.Errorf("%s: docs/reference/api.md lacks the code %s", p.Fset.Position(node.Pos()), code)
 					}
 				}
 			}

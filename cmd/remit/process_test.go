@@ -74,8 +74,10 @@ func (u *user) start(args ...string) *process {
 	return p
 }
 
-func (u *user) startOnTerminal(args ...string) *process {
-	p := u.command(args...)
+func (u *user) startOnTerminal(args ...string) *process { return u.command(args...).onTerminal() }
+
+func (p *process) onTerminal() *process {
+	u := p.user
 	var err error
 	p.keys, err = pty.Start(p.Cmd)
 	servertest.Must(u.T, err)

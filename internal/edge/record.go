@@ -7,12 +7,8 @@ import (
 	"remit/internal/tools/record"
 )
 
-// ServeExport answers with a record's file, or with the error.
-func ServeExport(w http.ResponseWriter, r *http.Request, file record.File, err error) {
-	if err != nil {
-		WriteProblem(w, r, err)
-		return
-	}
+// ServeExport answers with a record's file.
+func ServeExport(w http.ResponseWriter, r *http.Request, file record.File) {
 	Offer(w, "attachment", file.Name, file.MediaType)
 	var mark []byte
 	if r.FormValue("bom") != "" { // without it, Excel takes UTF-8 for a legacy encoding
@@ -26,12 +22,8 @@ func ServeExport(w http.ResponseWriter, r *http.Request, file record.File, err e
 	}
 }
 
-// ServeImage answers with a document's picture, or with the error.
-func ServeImage(w http.ResponseWriter, r *http.Request, image record.Image, err error) {
-	if err != nil {
-		WriteProblem(w, r, err)
-		return
-	}
+// ServeImage answers with a document's picture.
+func ServeImage(w http.ResponseWriter, image record.Image) {
 	w.Header().Set("Content-Type", image.MediaType)
 	_, _ = w.Write(image.Data) // it fails only if the client has gone
 }

@@ -108,7 +108,7 @@ func (ro *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	req.client, req.org = ro.site.client(r), ro.org
 
 	var err error
-	req.who, req.ticket, err = ro.admit(r, pattern)
+	req.who, req.ticket, err = ro.authenticate(r, pattern)
 	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, req))
 	if err != nil {
 		ro.refuse(w, r, err)
@@ -118,9 +118,9 @@ func (ro *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ro.mux.ServeHTTP(w, r)
 }
 
-// admit checks all that the route asks of a request. It returns who sent it, and their ticket if they use a
+// authenticate checks all that the route asks of a request. It returns who sent it, and their ticket if they use a
 // browser. On a route that needs no credential, both are empty.
-func (ro *Router) admit(r *http.Request, pattern string) (who org.Actor, ticket string, err error) {
+func (ro *Router) authenticate(r *http.Request, pattern string) (who org.Actor, ticket string, err error) {
 	var route Route // an unknown one asks the most
 	if i := ro.index(pattern); i >= 0 {
 		route = ro.routes[i]

@@ -29,16 +29,16 @@ type assessment struct {
 // assess judges a call against the person's rights, the grant, the level, the rules and the files as they are now.
 // To preview a call behind others, ahead holds the files as those would leave them. Otherwise it is nil.
 func (g *Gate) assess(ctx context.Context, runID string, c call.Call, ahead map[string]tool.File) (assessment, error) {
-	now, err := g.conditionsOf(ctx, runID)
+	current, err := g.conditionsOf(ctx, runID)
 	if err != nil {
 		return assessment{}, err
 	}
-	return g.assessUnder(ctx, now, c, ahead)
+	return g.assessUnder(ctx, current, c, ahead)
 }
 
 // assessUnder is assess for conditions that have been read. An invalid call is an assessment too, and no error.
-func (g *Gate) assessUnder(ctx context.Context, now conditions, c call.Call, ahead map[string]tool.File) (assessment, error) {
-	a := g.beginAssessment(now)
+func (g *Gate) assessUnder(ctx context.Context, current conditions, c call.Call, ahead map[string]tool.File) (assessment, error) {
+	a := g.beginAssessment(current)
 	a.Agent = c.Judgement.Agent
 	prepare := g.applyToolBounds(&a, c.Tool)
 
@@ -46,7 +46,7 @@ func (g *Gate) assessUnder(ctx context.Context, now conditions, c call.Call, ahe
 	a.env.Remembers = a.Input.Remembers
 	a.env.HasCard = hasCard(c)
 	a.env.HasSeen = func(ctx context.Context, digest string) (bool, error) {
-		return call.HasSeen(ctx, g.db.Read, now.run, c, digest)
+		return call.HasSeen(ctx, g.db.Read, current.run, c, digest)
 	}
 	if a.folderMoved { // the tool is not asked, since even planning would follow the link
 		a.Verdict = policy.Decide(a.Input)
@@ -133,7 +133,7 @@ func (g *Gate) addPlan(ctx context.Context, a *assessment, c call.Call, plan too
 // locateOutside adds to a finding the other workspace that its path lies in. If that place is closed to the
 // agent, the finding loses a path that the agent has not named itself: a glob or a link would list the names there.
 func (a assessment) locateOutside(f policy.Finding, args []byte) policy.Finding {
-	closed := a.env.Guest || a.env.Scope.Hides(f.Path())
+	closed := a.env.NotAdmin || a.env.Scope.Hides(f.Path())
 	namedByAgent := f.Real == "" && bytes.Contains(args, []byte(filepath.Base(f.Target)))
 	if closed && !namedByAgent {
 		return policy.Finding{

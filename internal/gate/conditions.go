@@ -14,7 +14,7 @@ import (
 )
 
 // conditions are all that is stored which bears on a run's next call, whatever that call is.
-// The gate reads them afresh for each call and caches none, so a change bites at once.
+// The gate reads them afresh for each call and caches none, so a change applies at once.
 type conditions struct {
 	run          run.Run
 	who          org.Actor // the run's person, acting as an agent
@@ -40,28 +40,28 @@ func (g *Gate) readConditions(ctx context.Context, r run.Run) (conditions, error
 	if err != nil {
 		return conditions{}, err
 	}
-	now := conditions{run: r, who: who, shield: shield}
+	current := conditions{run: r, who: who, shield: shield}
 
-	now.rules, err = workspace.RulesInForce(ctx, g.db.Read, r.WorkspaceID, r.ConversationID)
+	current.rules, err = workspace.RulesInForce(ctx, g.db.Read, r.WorkspaceID, r.ConversationID)
 	if err != nil {
 		return conditions{}, fmt.Errorf("reading the remembered decisions: %w", err)
 	}
-	now.givenSecrets, err = workspace.GivenSecrets(ctx, g.db.Read, r.WorkspaceID)
+	current.givenSecrets, err = workspace.GivenSecrets(ctx, g.db.Read, r.WorkspaceID)
 	if err != nil {
 		return conditions{}, fmt.Errorf("reading which secrets programs were given: %w", err)
 	}
 
 	scope := shield.scopeOf(r)
 	granted := func(workspaceID string) bool { return scope == nil || slices.Contains(scope.Workspaces, workspaceID) }
-	now.neighbours, err = g.workspaces.Neighbours(ctx, g.db.Read, who, shield.Workspace, granted)
+	current.neighbours, err = g.workspaces.Neighbours(ctx, g.db.Read, who, shield.Workspace, granted)
 	if err != nil {
 		return conditions{}, fmt.Errorf("reading the other workspaces: %w", err)
 	}
-	now.variables, err = g.workspaces.Environment(ctx, shield.Workspace, shield.Conversation.SealedVariables)
+	current.variables, err = g.workspaces.Environment(ctx, shield.Workspace, shield.Conversation.SealedVariables)
 	if err != nil {
 		return conditions{}, err
 	}
-	return now, nil
+	return current, nil
 }
 
 // readRights brings the tools up to date, and returns whom a run acts as and the shield that it works under.
@@ -81,57 +81,57 @@ func (g *Gate) readRights(ctx context.Context, r run.Run) (org.Actor, Shield, er
 }
 
 // beginAssessment returns an assessment with all that follows from the conditions, and nothing of a call yet.
-func (g *Gate) beginAssessment(now conditions) assessment {
-	r, shield := now.run, now.shield
-	moved := shield.Workspace.MustBeInPlace()
+func (g *Gate) beginAssessment(current conditions) assessment {
+	r, shield := current.run, current.shield
+	errMoved := shield.Workspace.MustBeInPlace()
 
-	a := assessment{conditions: now, folderMoved: moved != nil}
+	a := assessment{conditions: current, folderMoved: errMoved != nil}
 	a.Foreign = r.Kind == run.External && shield.Conversation.Hooked()
 	a.Input = policy.Input{
 		Workspace:  r.WorkspaceID,
 		Level:      shield.LevelOf(r),
-		Rules:      now.rules,
+		Rules:      current.rules,
 		ConfirmAll: shield.confirmsAllOf(r),
 		Bounds: policy.Bounds{
-			Confined: !now.who.IsAdmin(),
+			NotAdmin: !current.who.IsAdmin(),
 			Mode:     policy.Narrowest(r.Mode, shield.Mode),
 			Grant:    shield.scopeOf(r),
 		},
 	}
-	a.bar(sentencesOf(shield.Access.MustWork(now.who)))
+	a.bar(sentencesOf(shield.Access.MustWork(current.who)))
 	a.bar(whyGrantEnded(r, shield.Grant))
-	a.bar(sentencesOf(moved))
-	a.env = g.toolEnv(now, a.Input)
+	a.bar(sentencesOf(errMoved))
+	a.env = g.toolEnv(current, a.Input)
 	return a
 }
 
 // toolEnv returns what a tool is told of the place and the limits in which it plans and runs a call.
-func (g *Gate) toolEnv(now conditions, in policy.Input) tool.Env {
-	w, conversation, bounds := now.shield.Workspace, now.shield.Conversation, in.Bounds
+func (g *Gate) toolEnv(current conditions, in policy.Input) tool.Env {
+	w, conversation, bounds := current.shield.Workspace, current.shield.Conversation, in.Bounds
 	grantKeepsInside := bounds.Grant != nil && !bounds.Grant.Outside
 
 	scope := g.workspaces.Machine().Scope(w.Settings.Folders, conversation.Dir)
-	scope.Hidden = now.neighbours.Hidden
-	scope.Open = slices.Sorted(maps.Keys(now.neighbours.Open))
-	scope.Shell = g.workspaces.ShellOf(now.who, w)
+	scope.Hidden = current.neighbours.Hidden
+	scope.Open = slices.Sorted(maps.Keys(current.neighbours.Open))
+	scope.Shell = g.workspaces.ShellOf(current.who, w)
 
 	env := tool.Env{
 		WorkspaceID:    w.ID,
 		ConversationID: conversation.ID,
-		PersonID:       now.who.ID,
-		RunID:          now.run.ID,
+		PersonID:       current.who.ID,
+		RunID:          current.run.ID,
 		Scope:          scope,
 		Level:          in.Level,
 		NoNetwork:      w.Settings.NoNetwork,
-		Hosts:          now.shield.Org.Hosts,
-		SearchURL:      now.shield.Org.SearchURL,
+		Hosts:          current.shield.Org.Hosts,
+		SearchURL:      current.shield.Org.SearchURL,
 		ReadOnly:       bounds.Mode.ReadOnly(),
-		Guest:          bounds.Confined,
-		Confined:       bounds.Confined || grantKeepsInside,
-		Closed:         closedEnvironments(now.run, bounds.Grant),
-		Given:          now.givenSecrets,
+		NotAdmin:       bounds.NotAdmin,
+		Confined:       bounds.NotAdmin || grantKeepsInside,
+		Closed:         closedEnvironments(current.run, bounds.Grant),
+		Given:          current.givenSecrets,
 	}
-	for _, rule := range now.rules {
+	for _, rule := range current.rules {
 		if rejectsReading(rule) {
 			env.Rejected = append(env.Rejected, rule.Target)
 		}
@@ -139,8 +139,8 @@ func (g *Gate) toolEnv(now conditions, in policy.Input) tool.Env {
 			env.Allowed = append(env.Allowed, rule.Target)
 		}
 	}
-	for _, v := range now.variables {
-		if !v.Secret || now.who.Role.May(org.Work) {
+	for _, v := range current.variables {
+		if !v.Secret || current.who.Role.May(org.Work) {
 			env.Vars = append(env.Vars, tool.Var{Name: v.Name, Value: v.Value, Secret: v.Secret})
 		}
 	}

@@ -19,7 +19,7 @@ import (
 type permit struct {
 	assessment
 	call   call.Call
-	guard  *undo.Guard   // the lease and the snapshot, or nil if the call changes no file
+	guard  *undo.Guard   // the lease and the snapshot. It is nil if the call changes no file, and its methods then do nothing.
 	charge ledger.Charge // the hold on its price
 }
 

@@ -166,7 +166,7 @@ func (g *Gate) ExpireIfDue(ctx context.Context, r run.Run, c call.Call) (call.Ca
 
 // Report records the result of a call that an external agent has run itself, and saves the files after it.
 func (g *Gate) Report(ctx context.Context, r run.Run, c call.Call, result tool.Result) error {
-	now, err := g.conditionsOf(ctx, r.ID) // for the secrets to hide in the result
+	current, err := g.conditionsOf(ctx, r.ID) // for the secrets to hide in the result
 	if err != nil {
 		return err
 	}
@@ -174,7 +174,7 @@ func (g *Gate) Report(ctx context.Context, r run.Run, c call.Call, result tool.R
 		slog.WarnContext(ctx, "the files were not saved after a call", "call", c.ID, "error", err)
 	}
 
-	_, err = g.finish(ctx, r, &permit{assessment: g.beginAssessment(now), call: c}, result)
+	_, err = g.finish(ctx, r, &permit{assessment: g.beginAssessment(current), call: c}, result)
 	if errors.Is(err, call.ErrMoved) {
 		return nil // its turn has ended, or it was reported twice
 	}
@@ -183,12 +183,12 @@ func (g *Gate) Report(ctx context.Context, r run.Run, c call.Call, result tool.R
 
 // Prepare judges a call as the run's next one, and stores and runs nothing. The run need not be stored either.
 func (g *Gate) Prepare(ctx context.Context, r run.Run, req call.Request) (call.Call, error) {
-	now, err := g.readConditions(ctx, r)
+	current, err := g.readConditions(ctx, r)
 	if err != nil {
 		return call.Call{}, err
 	}
 	c := call.New(r, req)
-	a, err := g.assessUnder(ctx, now, c, nil)
+	a, err := g.assessUnder(ctx, current, c, nil)
 	if err != nil {
 		return call.Call{}, err
 	}

@@ -95,7 +95,7 @@ func (g *Gate) Work(ctx context.Context, r run.Run) (run.Outcome, error) {
 		}
 
 		// A run that gave its slot up while it waited for the lease must queue for another. That ends ctx.
-		run.Requeue(ctx)
+		run.RequeueIfSlotGivenUp(ctx)
 		if err := ctx.Err(); err != nil {
 			return run.Outcome{}, err
 		}
@@ -116,7 +116,8 @@ func (g *Gate) workOnFirst(ctx context.Context, r run.Run, open []call.Call) (ru
 	if err != nil {
 		return run.Outcome{}, err
 	}
-	// If the run cannot wait, its card has expired at once, and the next round ends the run for that.
+	// A run that may not wait for a person gets a card that has already expired. It goes on, and in the next
+	// round obstacle finds that card and ends the run.
 	if admitted.onCard && r.OnAsk != run.Fail {
 		return mustWait, nil
 	}

@@ -84,12 +84,12 @@ func (g *Gate) overdue(ctx context.Context, r run.Run, c call.Call, k card.Card)
 
 // unattendedNeedsApproval ends a trigger's run that may not wait, and tells its owner how the call could pass next time.
 func (g *Gate) unattendedNeedsApproval(ctx context.Context, r run.Run, c call.Call) (run.Outcome, error) {
-	now, err := g.conditionsOf(ctx, r.ID)
+	current, err := g.conditionsOf(ctx, r.ID)
 	if err != nil {
 		return run.Outcome{}, err
 	}
 	advice := "No remembered decision can let it pass: have the trigger hold such calls instead."
-	offers := policy.Offers(c.Judgement.Input, policy.Allow, g.workspaces.Place(now.shield.Workspace))
+	offers := policy.Offers(c.Judgement.Input, policy.Allow, g.workspaces.Place(current.shield.Workspace))
 	if len(offers) > 0 {
 		advice = "It would pass if the workspace remembered to allow " + offers[0].Words +
 			". Use “Ask again” in its conversation, and remember the answer."

@@ -29,15 +29,15 @@ type Capabilities struct {
 
 // Capabilities reads afresh what a run may do.
 func (g *Gate) Capabilities(ctx context.Context, r run.Run) (Capabilities, error) {
-	now, err := g.readConditions(ctx, r)
+	current, err := g.readConditions(ctx, r)
 	if err != nil {
 		return Capabilities{}, err
 	}
-	shield := now.shield
+	shield := current.shield
 	if err := shield.Workspace.MustBeInPlace(); err != nil {
 		return Capabilities{}, err
 	}
-	a := g.beginAssessment(now)
+	a := g.beginAssessment(current)
 	return Capabilities{
 		Mode:     a.Input.Bounds.Mode,
 		Tools:    g.usableTools(r, shield),

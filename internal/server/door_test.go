@@ -121,7 +121,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		"GET /shared/{key}/pictures/{id}", "GET /shared/{key}", "GET /shared/{key}/{id}",
 	}
 	if !slices.Equal(unguarded, want) || len(w.Server.Routes) < 90 {
-		t.Errorf("of %d routes, these need no credential: %q", len(w.Server.Routes), unguarded)
+		t.Errorf("of %d routes, these need no credential:\n%q\nwant, in this order:\n%q", len(w.Server.Routes), unguarded, want)
 	}
 	for path, headers := range map[string][]string{
 		"/healthz": nil, "/": {cookie}, "/metrics": {bearer(w)}, "/api/v1/me": {cookie, "Origin: " + w.Server.URL},

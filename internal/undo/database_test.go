@@ -18,7 +18,7 @@ import (
 
 // An app is another process, which keeps app.db open in WAL mode.
 type app struct {
-	desk
+	project
 	process *exec.Cmd
 	input   io.WriteCloser
 	output  *bufio.Reader
@@ -32,8 +32,8 @@ for query in sys.stdin:
     print(*(row[0] for row in db.execute(query)), flush=True)
 `
 
-func (d desk) startApp() app {
-	a := app{desk: d, process: exec.CommandContext(d.Context(), testenv.Program(d.T, "python3"), "-c", runsQueries)}
+func (d project) startApp() app {
+	a := app{project: d, process: exec.CommandContext(d.Context(), testenv.Program(d.T, "python3"), "-c", runsQueries)}
 	a.process.Dir, a.process.Stderr = d.Dir, os.Stderr
 	input, err := a.process.StdinPipe()
 	servertest.Must(d.T, err)
@@ -59,7 +59,7 @@ func (a app) crash() {
 	_ = a.process.Wait()
 }
 
-func (d desk) rowsAre(want string) {
+func (d project) rowsAre(want string) {
 	d.Helper()
 	a := d.startApp()
 	defer a.crash()
@@ -75,7 +75,7 @@ func TestADatabaseThatAnAppHasOpenStays(t *testing.T) {
 		"busy": {"insert into t values (3)", "1 2 3 4"}, "idle": {"select 1", "1 2 4"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t)
+			d := newProject(t)
 			a := d.startApp()
 			a.query("create table t as select 1 as who")
 			turn := d.agent(agentsRow + `; db.execute("pragma wal_checkpoint")'`)
@@ -91,7 +91,7 @@ func TestADatabaseThatAnAppHasOpenStays(t *testing.T) {
 }
 
 func TestADatabaseGoesBackWithItsSideFiles(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	a := d.startApp()
 	a.query("create table t as select 1 as who")
 	turn := d.agent(agentsRow + "'")
@@ -109,7 +109,7 @@ func TestADatabaseGoesBackWithItsSideFiles(t *testing.T) {
 }
 
 func TestClosingADatabaseIsNoChange(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	a := d.startApp()
 	a.query("create table t as select 1 as who")
 	turn := d.agent(agentsRow + "'")
@@ -121,7 +121,7 @@ func TestClosingADatabaseIsNoChange(t *testing.T) {
 }
 
 func TestADatabaseStaysWholeIfOnlyItsLogHasChangedSince(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	turn := d.agent(`python3 -c 'import sqlite3; sqlite3.connect("app.db").execute("create table t as select 2 as who")'`)
 	a := d.startApp()
 	a.query("insert into t values (3)")
@@ -146,7 +146,7 @@ func TestADatabaseStaysWholeIfOnlyItsLogHasChangedSince(t *testing.T) {
 }
 
 func TestADatabaseThatIsAFolderStaysWhole(t *testing.T) {
-	d := newDesk(t, "data/CURRENT", "MANIFEST-000002", "data/MANIFEST-000002", "1", "data/000003.log", "1")
+	d := newProject(t, "data/CURRENT", "MANIFEST-000002", "data/MANIFEST-000002", "1", "data/000003.log", "1")
 	turn := d.agent("echo 2 > data/000004.ldb; echo 2 > data/MANIFEST-000002; touch other")
 	d.Write("data/000003.log", "the app's")
 	d.Says(d.row(d.undo(turn, "partial").Paths, "data/").Problem, "database")
@@ -154,7 +154,7 @@ func TestADatabaseThatIsAFolderStaysWhole(t *testing.T) {
 }
 
 func TestAFileThatAnotherProcessIsWritingIsAConflict(t *testing.T) {
-	d := newDesk(t, "log", "old\n", "read", "old\n")
+	d := newProject(t, "log", "old\n", "read", "old\n")
 	turn := d.agent("echo agent >> log; echo agent >> read")
 	written, err := os.OpenFile(filepath.Join(d.Dir, "log"), os.O_WRONLY|os.O_APPEND, 0)
 	servertest.Must(t, err)
@@ -172,7 +172,7 @@ func TestAFileThatAnotherProcessIsWritingIsAConflict(t *testing.T) {
 }
 
 func TestAFileThatTheTurnsOwnJobIsWritingGoesBack(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	turn := d.Ends(d.Send("Go", shell("touch log"), modeltest.Use(background("exec >> log; touch ../open; sleep 300"))),
 		"", "done", "done").ID
 	d.sees("../open")

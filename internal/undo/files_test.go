@@ -16,7 +16,7 @@ import (
 
 func TestAFolderWithoutGit(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		d := deskIn(w, "a", "1", "sub/b", "2", "big", strings.Repeat("0123456789abcdef", 3<<16), "../beside", "3")
+		d := projectIn(w, "a", "1", "sub/b", "2", "big", strings.Repeat("0123456789abcdef", 3<<16), "../beside", "3")
 		d.user("mkdir empty; chmod 750 sub; ln -s ../beside link; ln -s nowhere dangling")
 		d.roundTrip(`rm -r sub link; rmdir empty; echo x >> big; chmod 600 a; ln -sfn a dangling; ` +
 			`mkdir -p new/deep; touch "new/$(printf 'o\377d\nname')"`)
@@ -26,7 +26,7 @@ func TestAFolderWithoutGit(t *testing.T) {
 }
 
 func TestChangesOfACommandThatFailedOrWasStoppedCount(t *testing.T) {
-	d := newDesk(t, "a", "1", "b", "2")
+	d := newProject(t, "a", "1", "b", "2")
 	first := d.Ends(d.Send("!rm a; false"), "command_failed", "failed").ID
 	turn := d.Send("!rm b; sleep 300")
 	servertest.Eventually(t, "the command", func() bool { return d.Content("b") == gone })
@@ -49,7 +49,7 @@ func TestUserAndAgentEditOneFile(t *testing.T) {
 		"made again":          {"rm f", "echo mine > f", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t, "f", base)
+			d := newProject(t, "f", base)
 			turn := d.agent(c.agent)
 			d.user(c.user)
 			users := d.tree()
@@ -68,7 +68,7 @@ func TestUserAndAgentEditOneFile(t *testing.T) {
 }
 
 func TestAFolderSwappedForALinkLeadsNowhere(t *testing.T) {
-	d := newDesk(t, "docs/a", "1", "docs/b", "2", "../elsewhere/b", "changed", "../elsewhere/new", "")
+	d := newProject(t, "docs/a", "1", "docs/b", "2", "../elsewhere/b", "changed", "../elsewhere/new", "")
 	turn := d.agent("rm docs/a; printf changed > docs/b; touch docs/new")
 	d.user("rm -r docs; ln -s ../elsewhere docs")
 	elsewhere, here := testenv.ReadTree(t, d.Dir+"/../elsewhere"), d.tree()
@@ -91,7 +91,7 @@ func TestWithoutAStoreEveryWritingCallAsks(t *testing.T) {
 			if _, err := os.Stat("/dev/full"); err != nil {
 				testenv.Missing(t, "there is no /dev/full")
 			}
-			d := newDesk(t, "a", "1", "b", "2")
+			d := newProject(t, "a", "1", "b", "2")
 			var spoiled string
 			d.restart(func(store string) {
 				spoiled = store
@@ -116,7 +116,7 @@ func TestWithoutAStoreEveryWritingCallAsks(t *testing.T) {
 }
 
 func TestAnApprovalThatPromisedUndoGoesStaleWithoutIt(t *testing.T) {
-	d := newDesk(t, "a", "1")
+	d := newProject(t, "a", "1")
 	d.SetLevel("ask")
 	turn := d.Send("!rm a")
 	promised := d.Card(turn)
@@ -140,7 +140,7 @@ func noise(size int) string {
 
 func TestADamagedVersionLeavesItsFileAsItIs(t *testing.T) {
 	lost := noise(4000)
-	d := newDesk(t, "lost", lost, "fine", "1")
+	d := newProject(t, "lost", lost, "fine", "1")
 	turn := d.agent("echo new > lost; rm fine")
 	second := d.agent("echo newer > lost")
 	d.restart(func(store string) {
@@ -166,7 +166,7 @@ func TestADamagedVersionLeavesItsFileAsItIs(t *testing.T) {
 }
 
 func TestAWriteThatTheWatcherMissesIsFoundAtTheTurnsEnd(t *testing.T) {
-	d := newDesk(t, "deep/a", "1", "other/keep", "")
+	d := newProject(t, "deep/a", "1", "other/keep", "")
 	d.user("ln deep/a other/a; ln deep/a ../outside; sleep 0.05")
 	for _, command := range []string{"echo x >> other/a", "echo y >> ../outside; sleep 0.05"} {
 		turn := d.agent(command)
@@ -176,7 +176,7 @@ func TestAWriteThatTheWatcherMissesIsFoundAtTheTurnsEnd(t *testing.T) {
 }
 
 func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
-	d := newDesk(t, "docs/a", "1", "b", "2", "c", "3")
+	d := newProject(t, "docs/a", "1", "b", "2", "c", "3")
 	turn := d.agent("mv docs/a a; mv b b2; mv c c2")
 	d.user("rmdir docs; echo mine > b")
 	d.undo(turn, "partial", "c")
@@ -185,7 +185,7 @@ func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
 
 func TestTheOnlyGoodCopyMendsItsDamagedVersion(t *testing.T) {
 	content := noise(3 << 20)
-	d := newDesk(t, "a", content)
+	d := newProject(t, "a", content)
 	turn := d.agent("sleep 0.05; mv a b; sleep 0.05")
 	d.settled(turn)
 	pack, err := os.OpenFile(filepath.Join(d.Config.Home.Snapshots(), d.Workspace, "1.pack"), os.O_WRONLY, 0)

@@ -11,9 +11,9 @@ import (
 )
 
 // newRepository has two commits on main, a branch, a tag, an untracked and an ignored file.
-func newRepository(t *testing.T, initFlags string) desk {
+func newRepository(t *testing.T, initFlags string) project {
 	testenv.Program(t, "git")
-	d := newDesk(t, "a", "1\n", "src/b", "2\n", ".gitignore", "*.log\n", "../.gitconfig",
+	d := newProject(t, "a", "1\n", "src/b", "2\n", ".gitignore", "*.log\n", "../.gitconfig",
 		"[user]\nname = A\nemail = a@example.test\n[gc]\nautoDetach = false\n")
 	d.user("git init -q -b main " + initFlags + "; git add .; git commit -qm one; git branch " +
 		"old; git tag -am v1 v1; echo more >> a; git commit -qam two; echo u > untracked; echo i > ignored.log")
@@ -21,7 +21,7 @@ func newRepository(t *testing.T, initFlags string) desk {
 }
 
 // position is what git itself says of HEAD, the refs, the index and the stash, once it has found no fault.
-func (d desk) position() string {
+func (d project) position() string {
 	d.Helper()
 	if faults := d.user("git fsck --no-dangling --no-progress"); faults != "" {
 		d.Errorf("git fsck says: %s", faults)
@@ -30,7 +30,7 @@ func (d desk) position() string {
 		"refs/tags refs/stash; git ls-files --stage; git status --short --ignored")
 }
 
-func (d desk) is(want string) {
+func (d project) is(want string) {
 	d.Helper()
 	if got := d.position(); got != want {
 		d.Errorf("the repository is at\n%s\nwant\n%s", got, want)

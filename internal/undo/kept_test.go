@@ -19,24 +19,24 @@ func background(command string) modeltest.Call {
 // await is a command that waits for a file beside the workspace.
 func await(signal string) string { return "until test -e ../" + signal + "; do sleep 0.01; done" }
 
-func (d desk) sees(name string) {
+func (d project) sees(name string) {
 	d.Helper()
 	servertest.Eventually(d.T, name, func() bool { return d.Content(name) != gone })
 }
 
-func (d desk) undoWith(req wire.UndoRequest) wire.Undo {
+func (d project) undoWith(req wire.UndoRequest) wire.Undo {
 	d.Helper()
 	req.Digest = servertest.Call[wire.UndoPreview](d.World, "POST", "/undos/preview", req).Digest
 	return servertest.Call[wire.Undo](d.World, "POST", "/undos", req)
 }
 
-func (d desk) restore(snapshotID string, paths ...string) wire.Restored {
+func (d project) restore(snapshotID string, paths ...string) wire.Restored {
 	d.Helper()
 	return servertest.Call[wire.Restored](d.World, "POST", "/snapshots/"+snapshotID+"/restore", wire.RestoreFiles{Paths: paths})
 }
 
 // latest returns the id of the newest listed snapshot of a kind.
-func (d desk) latest(kind string) string {
+func (d project) latest(kind string) string {
 	d.Helper()
 	all := d.snapshots()
 	i := slices.IndexFunc(all, func(s wire.Snapshot) bool { return s.Kind == kind })
@@ -47,7 +47,7 @@ func (d desk) latest(kind string) string {
 }
 
 func TestWhatChangedWhileOnlyAJobRanStaysUnlessItIsTicked(t *testing.T) {
-	d := newDesk(t, "list", "one\ntwo\nthree\n")
+	d := newProject(t, "list", "one\ntwo\nthree\n")
 	calls := modeltest.Use(modeltest.Shell("sed -i s/one/ONE/ list"), background(await("go")+"; echo late > made; sleep 300"))
 	turn := d.Ends(d.Send("Start it", calls), "", "done", "done").ID
 	d.settled(turn)
@@ -67,7 +67,7 @@ func TestWhatChangedWhileOnlyAJobRanStaysUnlessItIsTicked(t *testing.T) {
 }
 
 func TestWhatAnotherAgentsJobWroteDuringACommandIsMarked(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	d.Ends(d.Send("Start it", modeltest.Use(background(await("started")+"; echo theirs > report"))), "", "done")
 	theirs := d.Conversation
 	d.NewConversation()
@@ -86,7 +86,7 @@ func TestWhatAnotherAgentsJobWroteDuringACommandIsMarked(t *testing.T) {
 
 func TestWhatAnUndoOrARedoTakesAwayCanBeRestored(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		d := deskIn(w, "plan", "old", "other", "untouched")
+		d := projectIn(w, "plan", "old", "other", "untouched")
 		turn := d.Send("!touch ../started; " + await("go"))
 		d.sees("../started")
 		d.Write("notes/essay.md", "mine", "plan", "my plan", "../go", "")
@@ -112,7 +112,7 @@ func TestWhatAnUndoOrARedoTakesAwayCanBeRestored(t *testing.T) {
 }
 
 func TestWhatAnUndoTookAwayOutlastsTheBudgetButNotItsTime(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	collect := func() { servertest.Must(t, d.Server.Parts.Versions.Collect(t.Context())) }
 	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{BudgetMiB: 6}})
 	d.undo(d.agent("echo precious > essay"), "succeeded")
@@ -132,7 +132,7 @@ func TestWhatAnUndoTookAwayOutlastsTheBudgetButNotItsTime(t *testing.T) {
 
 func TestAPathThatAnUndoLeftCanBeUndoneLater(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		d := deskIn(w, "a", "1", "b", "2", "c", "3")
+		d := projectIn(w, "a", "1", "b", "2", "c", "3")
 		turn := d.agent("echo x > a; echo x > b; echo x > c")
 		first := d.undo(turn, "succeeded", "b", "c")
 		d.Write("a", "x\n") // which the person wants after all
@@ -155,7 +155,7 @@ func TestAPathThatAnUndoLeftCanBeUndoneLater(t *testing.T) {
 }
 
 func TestAPathThatWasLeftOnPurposeStartsUntickedInAWiderUndo(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	first, second := d.agent("touch a"), d.agent("touch b wanted")
 	d.undoWith(wire.UndoRequest{Turn: second, ChangesOnly: true, Skip: []string{"wanted"}})
 	d.Says(d.row(d.preview(first).Paths, "wanted").Reason, "earlier undo")
@@ -164,7 +164,7 @@ func TestAPathThatWasLeftOnPurposeStartsUntickedInAWiderUndo(t *testing.T) {
 }
 
 func TestManyPathsAreGroupedByFolder(t *testing.T) {
-	d := newDesk(t, "README", "1")
+	d := newProject(t, "README", "1")
 	d.user("for f in src/a src/b docs; do mkdir -p $f; (cd $f; seq 400 | xargs touch); done")
 	turn := d.agent("echo 2 > README; for f in src/*/* docs/[1-3]; do echo x > $f; done")
 	p := d.preview(turn)
@@ -176,7 +176,7 @@ func TestManyPathsAreGroupedByFolder(t *testing.T) {
 }
 
 func TestResultsLeaveOutWhatThePersonChangedWhileACardWaited(t *testing.T) {
-	d := newDesk(t, "f", "one\ntwo\nthree\n", "old", "")
+	d := newProject(t, "f", "one\ntwo\nthree\n", "old", "")
 	d.SetLevel("ask")
 	turn := d.Send("Go", shell("sed -i s/one/ONE/ f"), shell("rm old; sed -i s/three/THREE/ f"))
 	card := d.Card(turn)

@@ -18,7 +18,7 @@ const (
 )
 
 // grow pads files with a hole.
-func (d desk) grow(size int64, names ...string) {
+func (d project) grow(size int64, names ...string) {
 	d.Helper()
 	for _, name := range names {
 		servertest.Must(d.T, os.Truncate(filepath.Join(d.Dir, name), size))
@@ -26,7 +26,7 @@ func (d desk) grow(size int64, names ...string) {
 }
 
 // asks runs a call up to its card, and rejects it.
-func (d desk) asks(call modeltest.Call) wire.Card {
+func (d project) asks(call modeltest.Call) wire.Card {
 	d.Helper()
 	turn := d.Send("Go", modeltest.Use(call))
 	card := d.Card(turn)
@@ -36,7 +36,7 @@ func (d desk) asks(call modeltest.Call) wire.Card {
 }
 
 func TestALargeFileComesBackHoweverItWasOverwritten(t *testing.T) {
-	d := newDesk(t, "live.db", "the only copy", "seed/live.db", "seed", "reset.sh", "cp seed/live.db live.db")
+	d := newProject(t, "live.db", "the only copy", "seed/live.db", "seed", "reset.sh", "cp seed/live.db live.db")
 	d.grow(large, "live.db")
 	d.user("tar cf seed.tar -C seed live.db")
 	d.SetLevel("auto")
@@ -51,7 +51,7 @@ func TestALargeFileComesBackHoweverItWasOverwritten(t *testing.T) {
 }
 
 func TestWhatCouldChangeAnUncoveredFileAsks(t *testing.T) {
-	d := newDesk(t, "data/live.db", "", "seeds/live.db", "seed", "reset.sh", "cp seeds/live.db data", "Makefile", "")
+	d := newProject(t, "data/live.db", "", "seeds/live.db", "seed", "reset.sh", "cp seeds/live.db data", "Makefile", "")
 	d.user("tar cf seed.tar -C seeds live.db")
 	d.grow(huge, "data/live.db")
 	d.SetLevel("auto")
@@ -76,7 +76,7 @@ func TestWhatCouldChangeAnUncoveredFileAsks(t *testing.T) {
 }
 
 func TestRunningBesideAnUncoveredFileCanBeRemembered(t *testing.T) {
-	d := newDesk(t, "model.bin", "", "test.sh", "date >> report")
+	d := newProject(t, "model.bin", "", "test.sh", "date >> report")
 	d.grow(huge, "model.bin")
 	d.SetLevel("auto")
 	turn := d.Send("!sh test.sh")
@@ -96,7 +96,7 @@ func TestRunningBesideAnUncoveredFileCanBeRemembered(t *testing.T) {
 }
 
 func TestAnApprovalGoesStaleWhenAnUncoveredFileComes(t *testing.T) {
-	d := newDesk(t, "data/a", "1", "test.sh", "date > report")
+	d := newProject(t, "data/a", "1", "test.sh", "date > report")
 	d.SetLevel("auto")
 	turn := d.Send("!rm data/a; sh test.sh")
 	first := d.Card(turn)
@@ -111,7 +111,7 @@ func TestAnApprovalGoesStaleWhenAnUncoveredFileComes(t *testing.T) {
 }
 
 func TestALargeFileWithoutRoomIsTreatedAsAHugeOne(t *testing.T) {
-	d := newDesk(t, "live.db", "", "notes", "1")
+	d := newProject(t, "live.db", "", "notes", "1")
 	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{BudgetMiB: 100}})
 	d.grow(large, "live.db")
 	d.SetLevel("auto")
@@ -122,7 +122,7 @@ func TestALargeFileWithoutRoomIsTreatedAsAHugeOne(t *testing.T) {
 }
 
 func TestAFileThatOutgrowsUndoCanStillBeRestored(t *testing.T) {
-	d := newDesk(t, "f", "small")
+	d := newProject(t, "f", "small")
 	turn := d.agent("truncate -s 5G f")
 	d.Says(strings.Join(servertest.Get[wire.Results](d.World, "/turns/"+turn+"/results").Lasting, ""), "now too large", ": f.")
 	d.Says(d.row(d.undo(turn, "partial").Paths, "f").Problem, "move it away")
@@ -132,7 +132,7 @@ func TestAFileThatOutgrowsUndoCanStillBeRestored(t *testing.T) {
 }
 
 func TestAHugeFileIsListedAsNotCovered(t *testing.T) {
-	d := newDesk(t, "data/small", "1", "data/huge", "", "keep/huge", "")
+	d := newProject(t, "data/small", "1", "data/huge", "", "keep/huge", "")
 	d.grow(huge, "data/huge", "keep/huge")
 	d.SetLevel("ask")
 	turn := d.Send("!rm -r data")
@@ -154,7 +154,7 @@ func TestAHugeFileIsListedAsNotCovered(t *testing.T) {
 }
 
 func TestOverwritingWhatUndoDoesNotCoverAsksTwice(t *testing.T) {
-	d := newDesk(t, "seed.db", "seed", "live.db", "", "data/live.db", "", "seeds/live.db", "seed", "docs/a", "1", "../outside", "theirs")
+	d := newProject(t, "seed.db", "seed", "live.db", "", "data/live.db", "", "seeds/live.db", "seed", "docs/a", "1", "../outside", "theirs")
 	d.grow(huge, "live.db", "data/live.db")
 	d.user("ln -s live.db link")
 	d.SetLevel("auto")
@@ -175,7 +175,7 @@ func TestOverwritingWhatUndoDoesNotCoverAsksTwice(t *testing.T) {
 }
 
 func TestWhatIsLeftOfAHugeFileStays(t *testing.T) {
-	d := newDesk(t, "log", "")
+	d := newProject(t, "log", "")
 	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{MaxFileMiB: 1}})
 	d.grow(2<<20, "log")
 	turn := d.agent("gzip log")

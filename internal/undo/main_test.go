@@ -25,28 +25,28 @@ const gone = servertest.Gone
 
 type none = servertest.None
 
-// A desk is a world at the level full, where an agent and its user work on the same files.
-type desk struct{ *servertest.World }
+// A project is a world at the level full, where an agent and its user work on the same files.
+type project struct{ *servertest.World }
 
-func newDesk(t *testing.T, namesAndContents ...string) desk {
+func newProject(t *testing.T, namesAndContents ...string) project {
 	t.Parallel()
-	return deskIn(servertest.New(t), namesAndContents...)
+	return projectIn(servertest.New(t), namesAndContents...)
 }
 
-func deskIn(w *servertest.World, namesAndContents ...string) desk {
+func projectIn(w *servertest.World, namesAndContents ...string) project {
 	w.SetLevel("full")
 	w.Write(namesAndContents...)
-	return desk{w}
+	return project{w}
 }
 
 // agent runs a command as a turn, which must succeed.
-func (d desk) agent(command string) (turnID string) {
+func (d project) agent(command string) (turnID string) {
 	d.Helper()
 	return d.Ends(d.Send("!"+command), "", "done").ID
 }
 
 // user runs a command as the person would, and returns its output.
-func (d desk) user(command string) string {
+func (d project) user(command string) string {
 	d.Helper()
 	cmd := exec.CommandContext(d.Context(), "sh", "-ec", command)
 	cmd.Dir, cmd.Env = d.Dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.Config.UserHome}
@@ -57,15 +57,15 @@ func (d desk) user(command string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func (d desk) tree() testenv.Tree { return testenv.ReadTree(d.T, d.Dir) }
+func (d project) tree() testenv.Tree { return testenv.ReadTree(d.T, d.Dir) }
 
-func (d desk) preview(turnID string) wire.UndoPreview {
+func (d project) preview(turnID string) wire.UndoPreview {
 	d.Helper()
 	return servertest.Call[wire.UndoPreview](d.World, "POST", "/undos/preview", wire.UndoRequest{Turn: turnID})
 }
 
 // undo takes a turn back as it was previewed, and checks how that went.
-func (d desk) undo(turnID, state string, skip ...string) wire.Undo {
+func (d project) undo(turnID, state string, skip ...string) wire.Undo {
 	d.Helper()
 	u := servertest.Call[wire.Undo](d.World, "POST", "/undos", wire.UndoRequest{Turn: turnID, Digest: d.preview(turnID).Digest, Skip: skip})
 	if u.State != state && state != "" {
@@ -74,13 +74,13 @@ func (d desk) undo(turnID, state string, skip ...string) wire.Undo {
 	return u
 }
 
-func (d desk) redo() {
+func (d project) redo() {
 	d.Helper()
 	servertest.Call[wire.Undo, none](d.World, "POST", "/workspaces/"+d.Workspace+"/redo", nil)
 }
 
 // roundTrip checks that undo and redo each return exactly.
-func (d desk) roundTrip(command string) {
+func (d project) roundTrip(command string) {
 	d.Helper()
 	before := d.tree()
 	turn := d.agent(command)
@@ -95,7 +95,7 @@ func (d desk) roundTrip(command string) {
 	d.undo(turn, "succeeded")
 }
 
-func (d desk) row(paths wire.Paths, name string) wire.Path {
+func (d project) row(paths wire.Paths, name string) wire.Path {
 	d.Helper()
 	i := slices.IndexFunc(paths.Paths, func(p wire.Path) bool { return p.Name == name })
 	if i < 0 {
@@ -104,7 +104,7 @@ func (d desk) row(paths wire.Paths, name string) wire.Path {
 	return paths.Paths[i]
 }
 
-func (d desk) download(contentID string) string {
+func (d project) download(contentID string) string {
 	d.Helper()
 	req, err := http.NewRequestWithContext(d.Context(), http.MethodGet,
 		d.Server.URL+"/api/v1/workspaces/"+d.Workspace+"/contents/"+contentID, nil)
@@ -119,7 +119,7 @@ func (d desk) download(contentID string) string {
 }
 
 // restart lets a test at the store while no server has it open.
-func (d desk) restart(meanwhile func(store string)) {
+func (d project) restart(meanwhile func(store string)) {
 	d.Helper()
 	servertest.Must(d.T, d.Server.Close())
 	meanwhile(filepath.Join(d.Config.Home.Snapshots(), d.Workspace))
@@ -127,13 +127,13 @@ func (d desk) restart(meanwhile func(store string)) {
 }
 
 // settled waits for the snapshot after a turn.
-func (d desk) settled(turnID string) {
+func (d project) settled(turnID string) {
 	servertest.Eventually(d.T, "the snapshot after the turn", func() bool {
 		return slices.ContainsFunc(d.snapshots(), func(s wire.Snapshot) bool { return s.Turn == turnID && s.Kind == "after" })
 	})
 }
 
-func (d desk) storedMiB() (size int64) {
+func (d project) storedMiB() (size int64) {
 	packs, _ := filepath.Glob(filepath.Join(d.Config.Home.Snapshots(), d.Workspace, "*.pack"))
 	for _, pack := range packs {
 		if info, err := os.Stat(pack); err == nil {
@@ -143,6 +143,6 @@ func (d desk) storedMiB() (size int64) {
 	return size >> 20
 }
 
-func (d desk) snapshots() []wire.Snapshot {
+func (d project) snapshots() []wire.Snapshot {
 	return servertest.Get[wire.List[wire.Snapshot]](d.World, "/workspaces/"+d.Workspace+"/snapshots").Items
 }

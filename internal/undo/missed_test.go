@@ -11,12 +11,12 @@ import (
 	"remit/internal/server/servertest"
 )
 
-func (d desk) missed(turnID string) string {
+func (d project) missed(turnID string) string {
 	return strings.Join(servertest.Get[wire.Results](d.World, "/turns/"+turnID+"/results").Missed, "\n")
 }
 
 // looked returns once a snapshot has been taken that began after this was called.
-func (d desk) looked() {
+func (d project) looked() {
 	d.Saves("marker", "1")
 	d.Saves("marker", "2")
 }
@@ -25,7 +25,7 @@ func TestASaveWithoutRoomIsNamedOnceItHasGone(t *testing.T) {
 	for cause, limits := range map[string]wire.Versions{"budget for versions": {BudgetMiB: 8}, "largest saved file": {MaxFileMiB: 1}} {
 		t.Run(cause, func(t *testing.T) {
 			servertest.Each(t, func(w *servertest.World) {
-				d := deskIn(w)
+				d := projectIn(w)
 				servertest.Call[wire.Settings](w, "PATCH", "/settings", wire.SettingsChange{Versions: limits})
 				turn := d.Send("!touch ../started; " + await("go") + "; echo agent > film")
 				d.sees("../started")
@@ -45,7 +45,7 @@ func TestASaveWithoutRoomIsNamedOnceItHasGone(t *testing.T) {
 }
 
 func TestALargeSaveThatAJobReplacesAtOnceIsKeptOrNamed(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	turn := d.Ends(d.Send("Start it", modeltest.Use(background(await("go")+"; rm -r film .git; touch ../removed"))), "", "done").ID
 	d.settled(turn)
 	d.user("mkdir ../.git; truncate -s 1G ../film; truncate -s 2G ../.git/pack; mv ../film ../.git .")
@@ -63,7 +63,7 @@ func TestALargeSaveThatAJobReplacesAtOnceIsKeptOrNamed(t *testing.T) {
 }
 
 func TestATurnSaysThatItsInterimSnapshotsFailed(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	turn := d.Send("!touch ../started; " + await("go"))
 	d.sees("../started")
 	servertest.Must(t, os.RemoveAll(d.Dir))

@@ -12,7 +12,7 @@ import (
 
 func TestAWorkspaceFollowsItsFolder(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		d := deskIn(w, "a", "1", "private", "2")
+		d := projectIn(w, "a", "1", "private", "2")
 		d.SetLevel("ask")
 		rejected := d.Send("!rm private")
 		d.Reject(d.Card(rejected), wire.Reject{Decision: wire.Decision{Remember: "workspace"}})
@@ -56,7 +56,7 @@ func TestAWorkspaceFollowsItsFolder(t *testing.T) {
 }
 
 func TestASaveBeforeAMoveIsNamedAndKept(t *testing.T) {
-	d := newDesk(t, "essay", "old")
+	d := newProject(t, "essay", "old")
 	turn := d.Send("!touch ../started; " + await("go") + "; echo agent > essay")
 	d.sees("../started")
 	mine := d.Saves("essay", "mine")
@@ -73,7 +73,7 @@ func TestASaveBeforeAMoveIsNamedAndKept(t *testing.T) {
 }
 
 func TestASaveAfterAMoveIsKept(t *testing.T) {
-	d := newDesk(t, "essay", "old")
+	d := newProject(t, "essay", "old")
 	turn := d.Send("!touch ../started; " + await("go") + "; echo agent > essay")
 	d.sees("../started")
 	d.Saves("essay", "first")
@@ -94,7 +94,7 @@ func TestASaveAfterAMoveIsKept(t *testing.T) {
 }
 
 func TestAFolderThatWasDeletedComesBackOnceItIsMadeAgain(t *testing.T) {
-	d := newDesk(t, "src/a", "1")
+	d := newProject(t, "src/a", "1")
 	turn := d.Send("!touch ../started; " + await("go"))
 	d.sees("../started")
 	servertest.Must(t, os.RemoveAll(d.Dir))
@@ -107,7 +107,7 @@ func TestAFolderThatWasDeletedComesBackOnceItIsMadeAgain(t *testing.T) {
 }
 
 func TestAWorkspaceWhoseFolderHasGoneCanBeRemoved(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	path := "/workspaces/" + d.Workspace
 	turn := d.agent("touch a")
 	notes := d.Document("Notes", "text")

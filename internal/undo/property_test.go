@@ -87,7 +87,7 @@ func related(paths map[string]bool, path string) bool {
 func TestUndoTakesBackTheAgentsWorkAndKeepsTheUsers(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			d := newDesk(t)
+			d := newProject(t)
 			defer d.user("chmod -R u+rwx .") // so that the folder can be removed
 			d.user(`mkdir -p b/a é; for f in a b/b b/a/a b/a/b é/a .hidden; do seq 8 > $f; done`)
 			random := rand.New(rand.NewPCG(seed, 1))
@@ -120,7 +120,7 @@ func TestUndoTakesBackTheAgentsWorkAndKeepsTheUsers(t *testing.T) {
 
 var written = regexp.MustCompile(`(agent|user)-\d+\.`)
 
-func (d desk) checkUndone(u wire.Undo, start, before testenv.Tree, byAgent, byUser map[string]bool) {
+func (d project) checkUndone(u wire.Undo, start, before testenv.Tree, byAgent, byUser map[string]bool) {
 	after, reported, moved := d.tree(), map[string]bool{}, map[string]bool{}
 	kept := slices.Collect(maps.Values(after))
 	for _, row := range u.Paths.Paths {
@@ -170,7 +170,7 @@ func (d desk) checkUndone(u wire.Undo, start, before testenv.Tree, byAgent, byUs
 
 // An author is a person who edits at any moment, and notes each version that they leave behind.
 type author struct {
-	desk
+	project
 	*player
 	unseen   map[string]bool // the paths that they have changed since an agent last began
 	versions []savedFile
@@ -223,7 +223,7 @@ func (a *author) overwrite(agent *player) string {
 }
 
 // holder returns a snapshot that is listed among the file's versions and holds this one, or "".
-func (d desk) holder(v savedFile) string {
+func (d project) holder(v savedFile) string {
 	for _, listed := range d.FileVersions(v.path) {
 		if d.download(listed.Content) == v.content {
 			return listed.Snapshot.ID
@@ -235,12 +235,12 @@ func (d desk) holder(v savedFile) string {
 func TestUndoKeepsEachVersionOfAPersonWhoEditsDuringCommandsAndJobs(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			d := newDesk(t)
+			d := newProject(t)
 			defer d.user("chmod -R u+rwx .")
 			d.user(`mkdir -p b/a é; for f in a b/b b/a/a b/a/b é/a .hidden; do seq 8 > $f; done`)
 			random := rand.New(rand.NewPCG(seed, 2))
 			agent := &player{Rand: random, name: "agent"}
-			person := &author{desk: d, player: &player{Rand: random, name: "user"}, unseen: map[string]bool{}}
+			person := &author{project: d, player: &player{Rand: random, name: "user"}, unseen: map[string]bool{}}
 			var turns []string
 			for i := range 4 {
 				person.pause()
@@ -292,7 +292,7 @@ func TestUndoKeepsEachVersionOfAPersonWhoEditsDuringCommandsAndJobs(t *testing.T
 	}
 }
 
-func (d desk) mustBeRestorable(v savedFile) {
+func (d project) mustBeRestorable(v savedFile) {
 	holder := d.holder(v)
 	if holder == "" {
 		d.Errorf("no listed version holds %q as %q", v.path, v.content)

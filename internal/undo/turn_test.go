@@ -18,7 +18,7 @@ func shell(command string) modeltest.Reply { return modeltest.Use(modeltest.Shel
 
 func TestUndoToHereTakesTheMessagesToo(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		d := deskIn(w)
+		d := projectIn(w)
 		first := d.Ends(d.Send("The first task", shell("echo 1 > a"), shell("echo 2 > b")), "", "done", "done")
 		second := d.Ends(d.Send("The second task", shell("echo 3 > c; echo 4 > ../outside")), "", "done")
 		req := wire.UndoRequest{After: first.Messages[1].ID}
@@ -53,7 +53,7 @@ func TestUndoToHereTakesTheMessagesToo(t *testing.T) {
 
 func TestUndoOfChangesOnlyTellsTheModel(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		d := deskIn(w)
+		d := projectIn(w)
 		turn := d.Ends(d.Send("The task", shell("touch a b")), "", "done").ID
 		servertest.Call[wire.Undo](w, "POST", "/undos", wire.UndoRequest{Turn: turn, ChangesOnly: true, Skip: []string{"b"}})
 		d.Holds("a", gone, "b", "")
@@ -71,7 +71,7 @@ func TestUndoOfChangesOnlyTellsTheModel(t *testing.T) {
 }
 
 func TestSeveralUndosAreRedoneInTurn(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	first, second := d.agent("echo 1 > f"), d.agent("echo 2 >> f")
 	d.undo(second, "succeeded")
 	d.undo(first, "succeeded")
@@ -86,7 +86,7 @@ func TestSeveralUndosAreRedoneInTurn(t *testing.T) {
 }
 
 func TestWritingCallsTakeTurnsAndOthersDoNotWait(t *testing.T) {
-	d := newDesk(t, "old", "1")
+	d := newProject(t, "old", "1")
 	d.SetLevel("ask")
 	d.Card(d.Send("!rm old")) // a waiting card holds no lease
 	d.NewConversation()
@@ -104,7 +104,7 @@ func TestWritingCallsTakeTurnsAndOthersDoNotWait(t *testing.T) {
 
 func TestTurnsThatWaitForTheLeaseHoldNoSlot(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		d := deskIn(w)
+		d := projectIn(w)
 		turns := []string{d.Send("!touch ../started; " + await("go"))}
 		d.sees("../started")
 		for range 6 {
@@ -115,7 +115,7 @@ func TestTurnsThatWaitForTheLeaseHoldNoSlot(t *testing.T) {
 		stopped := turns[3]
 		servertest.Call[none, none](w, "POST", "/turns/"+stopped+"/stop", nil)
 		elsewhere := *w
-		desk{elsewhere.NewWorkspace("Other")}.agent("touch made")
+		project{elsewhere.NewWorkspace("Other")}.agent("touch made")
 
 		d.Write("../go", "")
 		for _, turn := range slices.Delete(turns, 3, 4) {
@@ -126,7 +126,7 @@ func TestTurnsThatWaitForTheLeaseHoldNoSlot(t *testing.T) {
 }
 
 func TestStopEndsATurnsJobs(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	running := func() bool {
 		return servertest.Get[wire.List[wire.Job]](d.World, "/conversations/"+d.Conversation+"/jobs").Items[0].Running
 	}
@@ -137,7 +137,7 @@ func TestStopEndsATurnsJobs(t *testing.T) {
 }
 
 func TestAnAgentMayDeleteItsOwnScratchFiles(t *testing.T) {
-	d := newDesk(t, "users", "1", "precious", "2")
+	d := newProject(t, "users", "1", "precious", "2")
 	d.SetLevel("ask")
 	asks := func(command string) {
 		t.Helper()
@@ -159,7 +159,7 @@ func TestAnAgentMayDeleteItsOwnScratchFiles(t *testing.T) {
 }
 
 func TestSnapshotsAreBrowsedByThePersonAlone(t *testing.T) {
-	d := newDesk(t, "src/a", "old")
+	d := newProject(t, "src/a", "old")
 	taken := servertest.Call[wire.Snapshot, none](d.World, "POST", "/conversations/"+d.Conversation+"/snapshots", nil)
 	turn := d.agent("cat src/a")
 	d.settled(turn)
@@ -177,7 +177,7 @@ func TestSnapshotsAreBrowsedByThePersonAlone(t *testing.T) {
 
 func TestOldVersionsAreCollected(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		d := deskIn(w, "f", noise(1<<20))
+		d := projectIn(w, "f", noise(1<<20))
 		stored := func() int64 {
 			servertest.Must(w.T, d.Server.Parts.Versions.Collect(w.Context()))
 			return d.storedMiB()
@@ -214,7 +214,7 @@ func TestOldVersionsAreCollected(t *testing.T) {
 }
 
 func TestALateSnapshotBeforeATurnSavesNothingOfItsCall(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	turn := d.Send("!head -c 96M /dev/urandom > ../half; mv ../half .; touch started; until test -e go; do sleep 0.02; done; rm half")
 	servertest.Eventually(t, "the call", func() bool { return d.Content("started") != gone })
 	r, err := run.Get(t.Context(), d.Server.DB.Read, turn)

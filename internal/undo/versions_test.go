@@ -12,7 +12,7 @@ import (
 	"remit/internal/server/servertest"
 )
 
-func (d desk) contentsOf(name string) (contents []string) {
+func (d project) contentsOf(name string) (contents []string) {
 	for _, v := range d.FileVersions(name) {
 		contents = append(contents, d.download(v.Content))
 	}
@@ -21,7 +21,7 @@ func (d desk) contentsOf(name string) (contents []string) {
 
 func TestASaveThatACommandOverwritesCanBeRestored(t *testing.T) {
 	servertest.Each(t, func(w *servertest.World) {
-		d := deskIn(w, "essay.md", "old\n", "plan.md", "old\n")
+		d := projectIn(w, "essay.md", "old\n", "plan.md", "old\n")
 		turn := d.Send("!echo one > log; touch ../started; " + await("go") +
 			"; echo two >> log; echo agent > essay.md; echo old > plan.md; rm a.md")
 		d.sees("../started")
@@ -48,7 +48,7 @@ func TestASaveThatACommandOverwritesCanBeRestored(t *testing.T) {
 
 // The command leaves the files as it found them, so the turn has no step.
 func TestASaveThatGitDiscardsIsNamedInThePreview(t *testing.T) {
-	d := newDesk(t, "essay.md", "old\n")
+	d := newProject(t, "essay.md", "old\n")
 	turn := d.Send("!touch ../started; " + await("go") + "; echo old > essay.md")
 	d.sees("../started")
 	d.Saves("essay.md", "mine\n")
@@ -59,7 +59,7 @@ func TestASaveThatGitDiscardsIsNamedInThePreview(t *testing.T) {
 }
 
 func TestASaveStandsOutFromWhatABuildMadeAndRemoved(t *testing.T) {
-	d := newDesk(t, "src/deep/down/old.go", "")
+	d := newProject(t, "src/deep/down/old.go", "")
 	turn := d.Send("!mkdir ../out; seq 30 | split -l 1 - ../out/o; mv ../out .; " + await("go") + "; rm -r out .swp src/deep/down/mine.go")
 	servertest.Eventually(t, "the build's files", func() bool { return len(d.FileVersions("out/oaa")) > 0 })
 	d.Saves("src/deep/down/mine.go", "mine")
@@ -86,7 +86,7 @@ func TestResultsNameWhatLooksLikeASave(t *testing.T) {
 		"a database":            {"printf 'SQLite format 3\\000 and so on' > few/1", "few/1", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t)
+			d := newProject(t)
 			const fill = "mkdir few; for i in 1 2 3 4 5 6 7 8; do echo old > few/$i; done"
 			d.user(fill)
 			turn := d.Send("!touch ../started; " + await("go") + "; mkdir ../bin; mv * ../bin; " + fill)
@@ -107,7 +107,7 @@ func TestResultsNameWhatLooksLikeASave(t *testing.T) {
 }
 
 func TestASaveThatALaterCallOfTheTurnOverwritesCanBeRestored(t *testing.T) {
-	d := newDesk(t, "essay.md", "old")
+	d := newProject(t, "essay.md", "old")
 	// The first call's last act stands for a save in that instant, which only the snapshot after the call sees.
 	calls := modeltest.Use(modeltest.Shell("printf mine > essay.md"), modeltest.Shell("printf agent > essay.md"))
 	d.undo(d.Ends(d.Send("Go", calls), "", "done", "done").ID, "succeeded")
@@ -118,7 +118,7 @@ func TestASaveThatALaterCallOfTheTurnOverwritesCanBeRestored(t *testing.T) {
 }
 
 func TestAFilesVersionsArePagedAndCompared(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	for _, content := range []string{"1\n", "1\n", "2\n", "2\n", "2\n", "1\n", "3\n"} {
 		d.Write("a b", content, "other", fmt.Sprint(len(d.snapshots())))
 		d.settled(d.agent("true"))
@@ -144,7 +144,7 @@ func TestAFilesVersionsArePagedAndCompared(t *testing.T) {
 }
 
 func TestInterimSnapshotsPushNoTurnOutOfTheBudget(t *testing.T) {
-	d := newDesk(t, "essay.md", "old")
+	d := newProject(t, "essay.md", "old")
 	servertest.Call[wire.Settings](d.World, "PATCH", "/settings", wire.SettingsChange{Versions: wire.Versions{BudgetMiB: 8}})
 	turn := d.Send("!touch ../started; " + await("go") + "; echo agent > essay.md")
 	d.sees("../started")
@@ -164,7 +164,7 @@ func TestInterimSnapshotsPushNoTurnOutOfTheBudget(t *testing.T) {
 }
 
 func TestEveryVersionOfASmallTextHasItsDiff(t *testing.T) {
-	d := newDesk(t)
+	d := newProject(t)
 	turn := d.Send("!touch ../started; " + await("go"))
 	d.sees("../started")
 	const saves = 25

@@ -8,13 +8,13 @@ import (
 	"remit/internal/server/servertest"
 )
 
-// in returns the desk with another folder, named from this one, as its workspace.
-func (d desk) in(folder string) desk {
+// in returns the project with another folder, named from this one, as its workspace.
+func (d project) in(folder string) project {
 	w := *d.World
 	w.Dir = filepath.Join(d.Dir, folder)
 	servertest.Call[wire.Workspace](&w, "PATCH", "/workspaces/"+w.Workspace, wire.WorkspaceChange{Folders: &[]string{w.Dir}})
 	w.NewConversation()
-	return desk{&w}
+	return project{&w}
 }
 
 func TestARepositoryOutsideTheWorkspaceGoesBack(t *testing.T) {

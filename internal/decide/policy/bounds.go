@@ -14,8 +14,8 @@ import (
 type Bounds struct {
 	// Barred says, as a sentence, why the call cannot run whatever it does.
 	Barred string `json:"barred,omitempty"`
-	// Confined is set unless the agent is an admin's.
-	Confined bool   `json:"confined,omitempty"`
+	// NotAdmin is set unless the agent is an admin's.
+	NotAdmin bool   `json:"confined,omitempty"`
 	Mode     Mode   `json:"mode,omitempty"`
 	Grant    *Scope `json:"grant,omitempty"`
 }
@@ -60,7 +60,7 @@ func (in Input) refusal() (Finding, string) {
 }
 
 func (in Input) roleRefuses() string {
-	if in.Bounds.Confined && in.Unconfined {
+	if in.Bounds.NotAdmin && in.Unconfined {
 		return "This machine has no working sandbox, so only an admin's agent may run commands."
 	}
 	return ""
@@ -99,7 +99,7 @@ func (in Input) grantRefuses() string {
 // refuses says why the bounds do not permit one finding, or is empty.
 func (in Input) refuses(f Finding) string {
 	b := in.Bounds
-	if b.Confined && f.Leaves() {
+	if b.NotAdmin && f.Leaves() {
 		return "Only an admin's agent may reach outside its workspace, or change the system."
 	}
 	if b.Mode != "" && b.Mode.ReadOnly() && !f.reads() {

@@ -33,7 +33,7 @@ func within(in policy.Input) bool {
 	b, g := in.Bounds, in.Bounds.Grant
 	switch {
 	case b.Barred != "",
-		b.Confined && in.Unconfined,
+		b.NotAdmin && in.Unconfined,
 		in.Tool == policy.TodoTool && b.Mode == policy.Answer,
 		in.Tool == policy.DelegateTool && b.Mode != policy.Coordinate,
 		g != nil && !slices.Contains(g.Tools, in.Tool),
@@ -45,7 +45,7 @@ func within(in policy.Input) bool {
 	for _, f := range in.Findings {
 		leaves := f.Outside || f.Class == policy.System
 		switch {
-		case leaves && b.Confined,
+		case leaves && b.NotAdmin,
 			leaves && g != nil && !g.Outside,
 			readOnly && f.Action != policy.Read,
 			f.Class == policy.Publish && in.Environment == "" && g != nil && !slices.Contains(g.Recipients, recipientOf[f.Target]):
@@ -72,7 +72,7 @@ func TestNoLevelOrRuleReachesPastTheBounds(t *testing.T) {
 		}
 		unbounded := policy.Decide(in)
 		in.Bounds = policy.Bounds{
-			Confined: random.IntN(3) == 0, Mode: pick(random, policy.Modes...),
+			NotAdmin: random.IntN(3) == 0, Mode: pick(random, policy.Modes...),
 			Barred: pick(random, "", "", "", "", "The grant has expired."),
 		}
 		if random.IntN(3) > 0 {

@@ -31,7 +31,10 @@ func (a *API) recordFiles(records *record.Records) {
 
 	download(a, route.GetDocumentPicture, []string{"image/*"}, func(w http.ResponseWriter, r *http.Request, in route.ByID) error {
 		image, err := records.Image(r.Context(), edge.Actor(r.Context()), in.ID)
-		edge.ServeImage(w, r, image, err)
+		if err != nil {
+			return err
+		}
+		edge.ServeImage(w, image)
 		return nil
 	})
 
@@ -42,13 +45,19 @@ func (a *API) recordFiles(records *record.Records) {
 		}
 		query := record.Query{Search: in.Search, Sort: in.Sort, Descending: descending}
 		file, err := records.Export(r.Context(), edge.Actor(r.Context()), in.ID, policy.Environment(in.Environment), query)
-		edge.ServeExport(w, r, file, err)
+		if err != nil {
+			return err
+		}
+		edge.ServeExport(w, r, file)
 		return nil
 	})
 
 	download(a, route.GetAgentExport, []string{"text/csv"}, func(w http.ResponseWriter, r *http.Request, in route.AgentExport) error {
 		file, err := records.Exported(r.Context(), edge.Actor(r.Context()), in.ID)
-		edge.ServeExport(w, r, file, err)
+		if err != nil {
+			return err
+		}
+		edge.ServeExport(w, r, file)
 		return nil
 	})
 }

@@ -224,7 +224,7 @@ func TestARunThatWaitsForOthersGivesItsSlotUp(t *testing.T) {
 	second := w.NextWorker()
 	done()
 
-	run.Requeue(first.Ctx)
+	run.RequeueIfSlotGivenUp(first.Ctx)
 	w.Await(first.ID, run.Ready)
 	second.Finish(succeeded)
 	if next := w.NextWorker(); next.ID != first.ID {

@@ -38,7 +38,7 @@ func (s *slot) isGivenUp() bool {
 // Unless that is soon, the run gives its slot up, so that waiting runs cannot keep all others from working.
 //
 // The step keeps its place in the line that it waits in, and does the one thing that it waited for.
-// After that it must call Requeue.
+// After that it must call RequeueIfSlotGivenUp.
 func BeginWait(ctx context.Context) (done func()) {
 	s, ok := ctx.Value(slotKey{}).(*slot)
 	if !ok {
@@ -48,8 +48,9 @@ func BeginWait(ctx context.Context) (done func()) {
 	return func() { timer.Stop() }
 }
 
-// Requeue ends ctx if the run has given its slot up. The run then goes back to the queue, and on when a slot is free.
-func Requeue(ctx context.Context) {
+// RequeueIfSlotGivenUp ends ctx if the run has given its slot up. The run then goes back to the queue, and
+// continues when a slot is free.
+func RequeueIfSlotGivenUp(ctx context.Context) {
 	if s, ok := ctx.Value(slotKey{}).(*slot); ok && s.isGivenUp() {
 		s.interrupt()
 	}

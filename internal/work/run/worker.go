@@ -47,7 +47,7 @@ func (e *Engine) workInSlot(job workJob, steps Steps) error {
 // If it can neither store an outcome nor give the run back, Reclaim has the run go on.
 //
 // A worker has two contexts. The outer one ends with Stop and Close, and tools run in it. The step gets the
-// inner one, which also ends for a handover and with Requeue.
+// inner one, which also ends for a handover and with RequeueIfSlotGivenUp.
 func (e *Engine) work(job workJob, slot *slot, steps Steps) error {
 	outer, cancel := context.WithCancel(context.WithValue(e.life, slotKey{}, slot))
 	w := &worker{job: job, cancel: cancel, done: make(chan struct{})}
@@ -62,7 +62,7 @@ func (e *Engine) work(job workJob, slot *slot, steps Steps) error {
 	defer ignoreHandover()
 	slot.interrupt = interrupt
 
-	r, err := e.claim(outer, w)
+	r, err := e.takeRun(outer, w)
 	if errors.Is(err, ErrLost) {
 		return nil
 	}
@@ -76,8 +76,8 @@ func (e *Engine) work(job workJob, slot *slot, steps Steps) error {
 	return nil
 }
 
-// claim makes a ready run this worker's. It returns ErrLost if the job is out of date.
-func (e *Engine) claim(ctx context.Context, w *worker) (Run, error) {
+// takeRun makes a ready run this worker's. It returns ErrLost if the job is out of date.
+func (e *Engine) takeRun(ctx context.Context, w *worker) (Run, error) {
 	write := e.db.Write
 	if w.job.Interruptions > 0 {
 		write = e.db.WriteFirst
@@ -195,7 +195,7 @@ func (e *Engine) lockOwn(ctx context.Context, tx *store.Tx, w *worker) (Run, err
 	return r, nil
 }
 
-// afterInterruption gives the run back to the queue, if a handover, Requeue or an outage has interrupted its worker.
+// afterInterruption gives the run back to the queue, if a handover, RequeueIfSlotGivenUp or an outage has interrupted its worker.
 // After any other error the run is left for Reclaim, which counts that as a crash.
 func (e *Engine) afterInterruption(ctx context.Context, w *worker, slot *slot, cause error) {
 	outer := Uninterruptible(ctx)

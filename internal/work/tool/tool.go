@@ -39,8 +39,8 @@ type Env struct {
 	ReadOnly bool
 	// Confined keeps commands from writing outside the workspace at every level.
 	Confined bool
-	// Guest is set unless the agent is an admin's. Its commands get none of the server's sign-ins.
-	Guest bool
+	// NotAdmin is set unless the agent is an admin's. Its commands get none of the server's sign-ins.
+	NotAdmin bool
 	// Hosts are the private hosts, addresses and ranges that an admin lets fetch_url reach.
 	Hosts []string
 	// Rejected holds the paths whose reading a remembered decision rejects. A sandbox hides them at every level.

@@ -16,9 +16,9 @@ type sharedPages struct{ records *record.Records }
 // RegisterShared adds the pages that a visitor or a guest opens with a link.
 func RegisterShared(site *ui.Site, records *record.Records) {
 	p := sharedPages{records: records}
+	site.HandlePublic("GET /shared/{key}/pictures/{id}", unindexed(p.picture))
 	site.HandlePublic("GET /shared/{key}", unindexed(site.Serve(p.visit)))
 	site.HandlePublic("GET /shared/{key}/{id}", unindexed(site.Serve(p.visit)))
-	site.HandlePublic("GET /shared/{key}/pictures/{id}", unindexed(p.picture))
 }
 
 // unindexed asks search engines not to list what h serves.
@@ -44,5 +44,9 @@ func (p sharedPages) visit(r ui.Request) error {
 
 func (p sharedPages) picture(w http.ResponseWriter, r *http.Request) {
 	image, err := p.records.VisitImage(r.Context(), r.PathValue("key"), r.PathValue("id"))
-	edge.ServeImage(w, r, image, err)
+	if err != nil {
+		edge.WriteProblem(w, r, err)
+		return
+	}
+	edge.ServeImage(w, image)
 }

@@ -52,7 +52,7 @@ func (t target) anchor(dir string) string {
 	return dir
 }
 
-// load returns the content of the target's file.
+// load returns the content of the target's file, tokens included. For a result, use loadToShow.
 func (t target) load() ([]byte, error) {
 	dir, err := t.enter(filepath.Dir(t.Path()), false)
 	if err != nil {

@@ -272,3 +272,29 @@ func TestATokenInAProjectsSettingsStaysHiddenAndInPlace(t *testing.T) {
 		}
 	}
 }
+
+// This also holds for a tool that is added later.
+func TestNoToolThatReadsShowsAToken(t *testing.T) {
+	const token = "madeUpPassw0rd12345"
+	w := newWorkspace(t, "requirements.txt", "git+https://bob:"+token+"@example.test/x.git\n")
+	showsTheLine := 0
+	for _, reader := range files.Tools() {
+		if !reader.Annotations.ReadOnly {
+			continue
+		}
+		plan, err := w.prepare(reader.Name, `{"path": "requirements.txt"}`)
+		if err != nil {
+			plan = w.plan(reader.Name, `{"path": "requirements.txt", "pattern": "bob"}`)
+		}
+		shown := plan.Run(t.Context()).Text
+		if strings.Contains(shown, token) {
+			t.Errorf("%s shows %q", reader.Name, shown)
+		}
+		if strings.Contains(shown, "@example.test") {
+			showsTheLine++
+		}
+	}
+	if showsTheLine < 2 {
+		t.Errorf("only %d tools showed the token's line, want at least read_file and search_files", showsTheLine)
+	}
+}

@@ -33,21 +33,30 @@ func prepareRead(_ context.Context, env tool.Env, a readArgs) (tool.Plan, error)
 	return t.planShowing("Read", func(context.Context) (tool.Result, error) { return t.read(max(a.Offset, 1), a.Limit) }), nil
 }
 
-func (t target) read(first, limit int) (tool.Result, error) {
+// loadToShow returns the target's file as a model may see it, with its tokens hidden, and the digest of the real content.
+func (t target) loadToShow() (d document, digest string, err error) {
 	data, err := t.load()
 	if err != nil {
-		return tool.Result{}, err
+		return document{}, "", err
 	}
-	d, err := decode(data)
+	d, err = decode(data)
+	if err != nil {
+		return document{}, "", err
+	}
+	d.raw = t.tokensIn(t.Path(), d.raw).Hide(d.raw)
+	return d, digestOf(data), nil
+}
+
+func (t target) read(first, limit int) (tool.Result, error) {
+	d, digest, err := t.loadToShow()
 	if err != nil {
 		return tool.Result{}, err
 	}
-	d.raw = t.tokensIn(t.Path(), d.raw).Hide(d.raw)
 	result, err := page(d, first, limit)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	result.Shows.Digest = digestOf(data)
+	result.Shows.Digest = digest
 	return result, nil
 }
 

@@ -9,7 +9,8 @@ import (
 	"remit/internal/work/tool"
 )
 
-// WrapFileTools makes tools that work on files see a conversation's temp folder, and hide a workspace's tokens, as its commands do.
+// WrapFileTools tells the file tools what the shell knows: the conversation's temp folder, and the workspace's
+// tokens. It does not change their results. Each tool hides those tokens in what it shows.
 func (s *Shell) WrapFileTools(tools []tool.Tool) []tool.Tool {
 	tools = slices.Clone(tools)
 	for i, t := range tools {

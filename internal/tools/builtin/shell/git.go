@@ -122,7 +122,7 @@ func (r *rights) openRepository(root string) {
 
 // prepareGit gives git the person's settings without their secrets, and a way to sign.
 func (r *rights) prepareGit(ctx context.Context) error {
-	if !r.env.Guest {
+	if !r.env.NotAdmin {
 		person := r.person(r.cacheDir)
 		settings := r.gitSettings(person)
 		if err := r.openGitFiles(ctx, person, settings); err != nil {
@@ -166,10 +166,11 @@ func (c *call) gitSettings(person gitdir.Person) gitdir.Settings {
 	return gitdir.At(rooted.Resolve(c.env.Scope.Dir)).Settings(person)
 }
 
-// getenv returns the workspace's variable, or else the inherited one. A guest sets their workspace's own, so those do not count.
+// getenv returns the workspace's variable, or else the inherited one. Someone who is no admin sets their workspace's own,
+// so those do not count.
 func (c *call) getenv(name string) string {
 	for _, v := range c.env.Vars {
-		if v.Name == name && !c.env.Guest {
+		if v.Name == name && !c.env.NotAdmin {
 			return v.Value
 		}
 	}

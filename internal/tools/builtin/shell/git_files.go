@@ -69,7 +69,7 @@ func (r *rights) openGitFile(ctx context.Context, path string) error {
 
 // addGitVariables tells git where the person's settings are, and keeps the ssh agent from lines that were not given it.
 func (c *call) addGitVariables(vars map[string]string) {
-	if c.env.Guest {
+	if c.env.NotAdmin {
 		return
 	}
 	for _, name := range gitdir.Variables {

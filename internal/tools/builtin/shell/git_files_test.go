@@ -71,7 +71,7 @@ func TestGitFindsSettingsThatAVariableMoves(t *testing.T) {
 		w.Setenv("GIT_CONFIG_GLOBAL", w.path("~/dotfiles/global"))
 		w.run("git config user.name").succeeds("Moved")
 
-		w.env.Guest, w.env.Vars = true, []tool.Var{{Name: "GIT_CONFIG_GLOBAL", Value: w.path("~/dotfiles/global")}}
+		w.env.NotAdmin, w.env.Vars = true, []tool.Var{{Name: "GIT_CONFIG_GLOBAL", Value: w.path("~/dotfiles/global")}}
 		w.run("git config user.name").fails().without("Moved")
 	})
 }

@@ -44,7 +44,7 @@ func (c *call) usesGitSignIns() bool { return c.gitUsesRemote() || c.asksForGit(
 
 // gitTokens returns the tokens in the person's settings, for a line that may be given their files.
 func (c *call) gitTokens() []string {
-	if c.env.Guest {
+	if c.env.NotAdmin {
 		return nil
 	}
 	var tokens []string
@@ -143,7 +143,7 @@ var couldNotSignIn = regexp.MustCompile(`could not read Username|Authentication 
 func (r *rights) gitHint(output string) string {
 	gotAllUnasked := r.gitUsesRemote() && r.signIns.granted && len(r.signIns.findings) == 0
 	switch {
-	case !couldNotSignIn.MatchString(output) || r.env.Guest || r.unrestricted():
+	case !couldNotSignIn.MatchString(output) || r.env.NotAdmin || r.unrestricted():
 		return r.signingHint(output)
 	case r.report.OnlyInstalls && !r.runsGit():
 		return "If the install fetches with git, name the file that git signs in with in `paths`."

@@ -30,7 +30,7 @@ type signing struct {
 
 // planSigning works out whether a line's git commands sign or verify, and with what.
 func (c *call) planSigning(ctx context.Context, ask gitcmd.Asker, person gitdir.Person, all []gitcmd.Command, gitRunsCode bool) signing {
-	if c.env.Guest || c.env.ReadOnly {
+	if c.env.NotAdmin || c.env.ReadOnly {
 		return signing{}
 	}
 	commands := slices.Clone(all)
@@ -157,7 +157,7 @@ func (r *rights) signingHint(output string) string {
 	switch {
 	case !couldNotSign.MatchString(output) || r.env.ReadOnly:
 		return ""
-	case r.env.Guest:
+	case r.env.NotAdmin:
 		return "Git cannot sign here: the server's keys are only for an admin's agents."
 	case r.git.signing.signs || r.asksForGit():
 		return "The signing key may be locked or missing. Ask the user to unlock it in its agent, and do not turn signing off."

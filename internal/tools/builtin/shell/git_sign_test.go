@@ -273,7 +273,7 @@ func TestProjectCodeSignsOnlyWhatWasAllowed(t *testing.T) {
 		w.write("Makefile", "all:\n\techo I owe you | $$(git config gpg.openpgp.program) --status-fd=2 -bsau ada\n")
 		w.approve(args{Command: "make", Credentials: true}).fails("only git's commits").without("BEGIN PGP")
 
-		w.env.Guest = true
+		w.env.NotAdmin = true
 		w.run("git -c user.name=Bo -c user.email=ada@example.com commit -S --allow-empty -m guest").fails()
 		w.signed("release")
 	})

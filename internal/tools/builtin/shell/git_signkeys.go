@@ -35,7 +35,7 @@ func (c *call) keyFindings(person gitdir.Person) []policy.Finding {
 	ordinary := slices.DeleteFunc(slices.Concat(c.report.Findings, c.named), func(f policy.Finding) bool {
 		return f.Class != policy.Outside || f.Action == policy.List
 	})
-	if len(ordinary) == 0 || c.env.Guest {
+	if len(ordinary) == 0 || c.env.NotAdmin {
 		return nil
 	}
 	var findings []policy.Finding

@@ -16,7 +16,7 @@ import (
 
 // mavenRepository returns the real path of the person's local repository, if the line runs Maven and may read that.
 func (c *call) mavenRepository() string {
-	if c.env.Guest || !c.runsManager("maven") {
+	if c.env.NotAdmin || !c.runsManager("maven") {
 		return ""
 	}
 	path := strings.Replace(c.ownSetting("maven", "settings localRepository"), "${user.home}", c.env.Scope.Home, 1)

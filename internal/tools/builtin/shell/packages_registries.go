@@ -147,7 +147,7 @@ func (r *rights) showManagerSettings() {
 	}
 	for _, path := range settings.Certificates() {
 		isHidden := r.isHidden(path) || r.isHidden(rooted.Resolve(path))
-		if isHidden && !r.env.Guest && !withinAny(path, r.roots) && onlyCertificates(rooted.SmallFile(path)) {
+		if isHidden && !r.env.NotAdmin && !withinAny(path, r.roots) && onlyCertificates(rooted.SmallFile(path)) {
 			r.Show(path)
 		}
 	}
@@ -212,5 +212,5 @@ func (r *rights) mayOffer(f managers.File) bool {
 	case withinAny(f.Target, r.env.Scope.Hidden):
 		return false
 	}
-	return !r.env.Guest || sandbox.Within(f.Target, "/etc")
+	return !r.env.NotAdmin || sandbox.Within(f.Target, "/etc")
 }

@@ -285,7 +285,7 @@ func TestSettingsOpenNothingElse(t *testing.T) {
 
 		w.env.Rejected = []string{w.path("~/.cargo")}
 		w.run("sh look.sh").succeeds("loglevel=warn").without("retry")
-		w.env.Rejected, w.env.Guest = nil, true
+		w.env.Rejected, w.env.NotAdmin = nil, true
 		w.run("sh look.sh").succeeds("fund=false").without(registryToken, "loglevel", "retry")
 	})
 }

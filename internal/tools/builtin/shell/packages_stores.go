@@ -56,7 +56,7 @@ func (c *call) useWorkspaceStore() (restore func()) {
 
 // pointPnpmBack replaces our store in a folder's note: with the one that it named before, or else with the person's.
 func (c *call) pointPnpmBack(dir, ours, before string) {
-	if before == "" && c.env.Guest { // who cannot read the person's
+	if before == "" && c.env.NotAdmin { // who cannot read the person's
 		return
 	}
 	c.editStore(dir, func(store string) string {
@@ -137,7 +137,7 @@ func (c *call) yarnFolder() string {
 // pointYarnBack has Yarn's map of packages name the person's own copy of each that they have.
 // Any other stays in the workspace's cache, where both can read it, until their next install.
 func (c *call) pointYarnBack(dir string) {
-	if c.env.Guest { // who cannot read the person's
+	if c.env.NotAdmin { // who cannot read the person's
 		return
 	}
 	workspaceCache := filepath.Join(c.cache, cacheVars["YARN_GLOBAL_FOLDER"], "cache")

@@ -18,16 +18,16 @@ var toolFolders = []string{
 	"anaconda3", "miniconda3", "miniforge3", "micromamba", "mambaforge",
 }
 
-// peoplesFolders hold data rather than programs, so they are hidden from a guest.
+// peoplesFolders hold data rather than programs, so they are hidden from everyone but admins.
 var peoplesFolders = []string{"/home", "/Users", "/root", "/srv", "/mnt", "/media", "/Volumes", "/var/log", "/var/mail", "/var/backups"}
 
 // versionManagers are the entries with a dot that hold toolchains, and no history or settings of the user's.
 var versionManagers = []string{".asdf", ".bun", ".cargo", ".deno", ".nvm", ".pyenv", ".rbenv", ".rustup", ".sdkman", ".volta"}
 
 // staysReadable reports whether an entry of the home folder holds settings or a toolchain.
-// A guest is not the user whose settings these are, and gets the toolchains alone.
+// Someone who is no admin is not the user whose settings these are, and gets the toolchains alone.
 func (r *rights) staysReadable(name string) bool {
-	if !r.env.Guest {
+	if !r.env.NotAdmin {
 		return strings.HasPrefix(name, ".") || slices.Contains(toolFolders, name)
 	}
 	if name == "Library" || name == "go" {
@@ -39,7 +39,7 @@ func (r *rights) staysReadable(name string) bool {
 // hideHome hides the user's documents and other projects, whose secrets no list
 // can name. Settings and toolchains stay readable.
 func (r *rights) hideHome() {
-	if r.env.Guest {
+	if r.env.NotAdmin {
 		r.hidePeoplesFolders()
 	}
 	if r.isHidden(r.home) { // it lies in one of those, or in a temp folder
@@ -49,7 +49,7 @@ func (r *rights) hideHome() {
 
 	tools := r.toolchainPaths()
 	tools = append(tools, r.hideHomeEntries(tools)...)
-	if !r.env.Guest {
+	if !r.env.NotAdmin {
 		tools = append(tools, symlinksIn(filepath.Join(r.home, ".config"))...)
 	}
 	for _, path := range tools {
@@ -94,7 +94,7 @@ func (r *rights) hideHomeEntries(tools []string) (links []string) {
 // toolchainPaths returns the paths that toolchains need to read, wherever they lie.
 func (r *rights) toolchainPaths() []string {
 	vars := r.vars
-	if r.env.Guest { // who sets their workspace's variables, and could point one at anything
+	if r.env.NotAdmin { // who sets their workspace's variables, and could point one at anything
 		vars = r.inherited(inheritedVars)
 	}
 	tools := toolchains(r.home, vars)
@@ -104,7 +104,7 @@ func (r *rights) toolchainPaths() []string {
 	if repository := r.mavenRepository(); repository != "" {
 		tools = append(tools, repository)
 	}
-	// These may be links to a hidden place, and a guest sees few of the folders above them.
+	// These may be links to a hidden place, and someone who is no admin sees few of the folders above them.
 	return slices.Concat(tools, paths.SharedToolchains, joinEach(r.home, paths.Toolchains...))
 }
 
@@ -117,7 +117,7 @@ var toolchainVars = strings.Fields(`
 func (c *call) installedToolchains() []string {
 	vars := c.inherited(inheritedVars)
 	for _, v := range c.env.Vars {
-		if !c.env.Guest { // who sets their workspace's variables, and could point one at anything
+		if !c.env.NotAdmin { // who sets their workspace's variables, and could point one at anything
 			vars[v.Name] = v.Value
 		}
 	}

@@ -86,7 +86,7 @@ func (r *rights) showLinkedPrograms() {
 // showLinked shows what a link of the person's leads to, if that is hidden only for lying among their other folders.
 func (r *rights) showLinked(path string, mayBeFolder bool) {
 	links, ok := linksIn(path)
-	if !ok || r.env.Guest || r.mustNotFollow(path) || slices.ContainsFunc(links, r.mustNotFollow) {
+	if !ok || r.env.NotAdmin || r.mustNotFollow(path) || slices.ContainsFunc(links, r.mustNotFollow) {
 		return
 	}
 	target := rooted.Resolve(path)

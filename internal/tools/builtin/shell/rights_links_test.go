@@ -33,7 +33,7 @@ func TestLinkedDotFilesAndProgramsWork(t *testing.T) {
 			cat dotfiles/neighbour dotfiles/lua/.env dotfiles/hosts.yml dotfiles/pip.conf .config/app/identity .config/app/planted
 			cat Documents/notes.txt code/other/.env code/other/.git/config; true`)
 		w.run("sh look.sh").succeeds("my tool", "the other project", "line-length", "a plugin").without(envSecret, sshKey, "my notes")
-		w.env.Guest = true
+		w.env.NotAdmin = true
 		w.run("sh look.sh").succeeds().without("my tool", "the other project", "line-length", "a plugin")
 	})
 }

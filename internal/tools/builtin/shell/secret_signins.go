@@ -25,7 +25,7 @@ type signIns struct {
 // findSignIns decides what the line signs in with. Programs get their own credentials unasked as long as
 // nothing else on the line could read them. Beside project code, the line gets them only by a finding.
 func (c *call) findSignIns() signIns {
-	if c.env.Guest {
+	if c.env.NotAdmin {
 		return signIns{}
 	}
 	n := c.programsSignIns()

@@ -82,8 +82,8 @@ func TestRememberedSecretReachesLaterCommands(t *testing.T) {
 		}
 		env, ssh := rule(policy.Allow, policy.Exact, ".env"), rule(policy.Allow, policy.Exact, "~/.ssh")
 
-		for _, w.env.Guest = range []bool{true, false} {
-			result, secrets := run(w.remember(policy.Bounds{Confined: w.env.Guest}, env, ssh), "python3 -m unittest 2>&1 | tail")
+		for _, w.env.NotAdmin = range []bool{true, false} {
+			result, secrets := run(w.remember(policy.Bounds{NotAdmin: w.env.NotAdmin}, env, ssh), "python3 -m unittest 2>&1 | tail")
 			result.succeeds("key "+output.Redacted, "OK").without(envSecret, "sandbox")
 			if !slices.Equal(secrets, []string{"reads .env, a secret"}) {
 				w.Errorf("the findings are %q", secrets)

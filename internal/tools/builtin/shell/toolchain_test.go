@@ -28,12 +28,12 @@ func TestVersionManagersProgramsRunUnasked(t *testing.T) {
 			"~/.asdf/installs/python/3.12.1", "~/.local/share/mise/installs/python/3.12",
 		} {
 			w.installPython(prefix)
-			for _, w.env.Guest = range []bool{false, true} {
+			for _, w.env.NotAdmin = range []bool{false, true} {
 				w.run("test -x .venv/bin/python && .venv/bin/python -m unittest").succeeds(w.path(prefix), "OK")
 				w.run(prefix + "/bin/python3 -m unittest").succeeds("OK")
 			}
 		}
-		w.env.Guest = false
+		w.env.NotAdmin = false
 		w.run(`~/.pyenv/versions/3.12.1/bin/python3 -m venv --without-pip $TMPDIR/v && $TMPDIR/v/bin/python -m unittest`).succeeds("OK")
 
 		w.write("~/.nvm/nvm.sh", "nvm() { echo using $2; }\n")
@@ -48,10 +48,10 @@ func TestToolchainInAPlaceOfItsOwn(t *testing.T) {
 		w.approve(args{Command: line})
 		w.env.Vars = []tool.Var{{Name: "PYENV_ROOT", Value: w.path("~/tools/pyenv")}}
 		w.run(line).succeeds("42")
-		w.env.Guest = true // who could name any folder
+		w.env.NotAdmin = true // who could name any folder
 		w.approve(args{Command: line})
 
-		w.env.Guest, w.env.Vars = false, nil
+		w.env.NotAdmin, w.env.Vars = false, nil
 		must(w, os.Symlink(w.path("~/tools/pyenv"), w.path("~/.pyenv")))
 		w.run(line).succeeds("42")
 	})

@@ -117,7 +117,9 @@ func (o *Org) NewReset(ctx context.Context, who Actor, person string) (link OneT
 	return link, err
 }
 
-func (o *Org) issueLink(ctx context.Context, tx *store.Tx, who Actor, p Person, kind CredentialKind, life time.Duration) (OneTimeLink, error) {
+func (o *Org) issueLink(
+	ctx context.Context, tx *store.Tx, who Actor, p Person, kind CredentialKind, life time.Duration,
+) (OneTimeLink, error) {
 	if _, err := on(tx).endPasses(ctx, endPassesParams{p.ID, store.Now()}); err != nil {
 		return OneTimeLink{}, fmt.Errorf("ending the person's earlier links: %w", err)
 	}

@@ -106,7 +106,7 @@ func (m *machine) load(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("reading the workflow's run: %w", err)
 	}
-	m.loaded, err = m.programs.load(ctx, m.db.Read, m.WorkflowID, m.runRow.Version)
+	m.loaded, err = m.programs.load(ctx, m.db.Read, m.WorkflowID, m.Version)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ func TestAFilterFindsTheSameInAListAndAnExport(t *testing.T) {
 			audit.Act{Actor: "per_bob", Action: "cardboard.cut", Summary: "100% done."},
 		)
 		now := time.Now()
+		around := audit.Filter{Since: now.Add(-time.Hour), Until: now.Add(time.Hour)}
 		for name, c := range map[string]struct {
 			filter audit.Filter
 			want   []int64
@@ -35,7 +36,7 @@ func TestAFilterFindsTheSameInAListAndAnExport(t *testing.T) {
 			"text that SQL would take as wild":   {audit.Filter{Text: "%"}, []int64{5}},
 			"a subject":                          {audit.Filter{Text: "card_1"}, []int64{1}},
 			"not the name of a stored field":     {audit.Filter{Text: "summary"}, nil},
-			"a period around":                    {audit.Filter{Since: now.Add(-time.Hour), Until: now.Add(time.Hour)}, []int64{5, 4, 3, 2, 1}},
+			"a period around them":               {around, []int64{5, 4, 3, 2, 1}},
 			"a period before them":               {audit.Filter{Until: now.Add(-time.Hour)}, nil},
 			"a period after them":                {audit.Filter{Since: now.Add(time.Hour)}, nil},
 		} {

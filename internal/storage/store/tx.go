@@ -67,7 +67,7 @@ func (db *DB) transact(ctx context.Context, commit committer, f func(*Tx) error)
 		if err := f(tx); err != nil {
 			return err
 		}
-		for i := 0; i < len(tx.last); i++ { // a step may add another
+		for i := 0; i < len(tx.last); i++ { //nolint:intrange // a step may add another, which range would miss
 			if err := tx.last[i](); err != nil {
 				return err
 			}

@@ -131,8 +131,8 @@ func (p *pack) load(indexPath string) error {
 }
 
 // appendRecord adds an index record to an empty buffer.
-func appendRecord(buffer []byte, h Hash, at place) []byte {
-	record := append(buffer, h[:]...)
+func appendRecord(record []byte, h Hash, at place) []byte {
+	record = append(record, h[:]...)
 	record = binary.LittleEndian.AppendUint64(record, uint64(at.offset))
 	record = binary.LittleEndian.AppendUint32(record, at.length)
 	return binary.LittleEndian.AppendUint32(record, crc32.ChecksumIEEE(record))

@@ -67,6 +67,9 @@ func measure(ctx context.Context, dir string) (err error) {
 
 	clock.Store(noon.Add(time.Hour).Unix())
 	began, before := time.Now(), used()
+	if err := s.Parts.Triggers.Tick(ctx); err != nil { // the server sleeps, and cannot know that this clock has jumped
+		return err
+	}
 	for _, stage := range []struct{ name, query string }{
 		{"have their turn", "SELECT count(*) FROM firings WHERE run_id <> ''"},
 		{"have begun their first attempt", "SELECT count(*) FROM firings WHERE attempts > 0"},

@@ -31,9 +31,10 @@ type DB struct {
 	dialect       dialect
 	closers       []func() error // run in reverse
 
-	driver   riverdriver.Driver[*sql.Tx]
-	inserter *river.Client[*sql.Tx]
-	jobAdded signal
+	driver      riverdriver.Driver[*sql.Tx]
+	inserter    *river.Client[*sql.Tx]
+	jobAdded    signal // wakes River
+	queueWanted signal // starts River, if the queue sleeps
 
 	bells      bells
 	localLocks localLocks
@@ -60,11 +61,12 @@ func Open(ctx context.Context, location string) (*DB, error) { return OpenAt(ctx
 // OpenAt is Open that goes no further than that version of the schema, for a backup's rows.
 func OpenAt(ctx context.Context, location string, version int64) (*DB, error) {
 	db := &DB{
-		self:       NewID("replica"),
-		life:       context.Background(),
-		jobAdded:   make(signal, 1),
-		bells:      bells{tell: make(signal, 1)},
-		localLocks: localLocks{held: map[string]chan struct{}{}},
+		self:        NewID("replica"),
+		life:        context.Background(),
+		jobAdded:    make(signal, 1),
+		queueWanted: make(signal, 1),
+		bells:       bells{tell: make(signal, 1)},
+		localLocks:  localLocks{held: map[string]chan struct{}{}},
 	}
 	if err := db.open(ctx, location, version); err != nil {
 		return nil, errors.Join(err, db.Close())

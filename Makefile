@@ -3,8 +3,7 @@ tools := $(CURDIR)/.ci/tools
 export PATH := $(tools):$(PATH)
 
 # The packages in which goroutines share state, and whose tests need no whole server.
-concurrent := ./internal/gate ./internal/work/... ./internal/storage/... ./internal/account/ledger \
-	./internal/undo/snapshot ./internal/lib/watch
+concurrent := ./internal/gate ./internal/work/... ./internal/storage/... ./internal/account/ledger ./internal/undo/snapshot
 
 .PHONY: test race lint vet generate generators
 

@@ -57,13 +57,11 @@ func measure(ctx context.Context, dir string) (err error) {
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 
-	without := share()
 	if err := fill(ctx, s); err != nil {
 		return err
 	}
 	rig.Table("What", "On the clock", "CPU")
-	rig.Row("The idle server, with no task | | %.2f%% of a core", without)
-	rig.Row("With %d tasks | | %.2f%% of a core", *idle, share())
+	rig.Row("The idle server, with %d tasks | | %.2f%% of a core", *idle, share())
 
 	clock.Store(noon.Add(time.Hour).Unix())
 	began, before := time.Now(), used()

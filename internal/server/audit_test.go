@@ -69,7 +69,7 @@ func TestTheAuditLogIsFiltered(t *testing.T) {
 			e.WorkspaceName != "project" {
 			w.Errorf("the names are missing from %+v", e)
 		}
-		for query, code := range map[string]string{"person=Nobody": "not_found", "workspace=%00": "not_found",
+		for query, code := range map[string]string{"person=no-such-person": "not_found", "workspace=%00": "not_found",
 			"action=%25": "invalid", "since=" + middle + "&until=" + middle: "invalid"} {
 			servertest.Refused[none](w, code, "GET", "/audit?"+query, nil)
 			servertest.Refused[none](w, code, "GET", "/audit/export?"+query, nil)

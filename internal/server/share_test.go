@@ -29,7 +29,7 @@ func TestAShareIsGivenChangedAndEnded(t *testing.T) {
 		}
 		servertest.Refused(ada, "invalid", "PUT", path+"/shares/bo", wire.NewShare{Access: "own"})
 		servertest.Refused(ada, "invalid", "PUT", path+"/shares/ada", wire.NewShare{Access: "read"})
-		servertest.Refused(ada, "not_found", "PUT", path+"/shares/nobody", wire.NewShare{Access: "read"})
+		servertest.Refused(ada, "not_found", "PUT", path+"/shares/no-such-person", wire.NewShare{Access: "read"})
 
 		share("Bo@Example.test", "read")
 		share(cy.Me(), "publish")

@@ -122,7 +122,7 @@ func TestAFaultyDraftIsNeitherAppliedNorPublished(t *testing.T) {
 	const faulty = `name: flow
 steps:
 - {id: a, agent: writter, prompt: p}
-- {id: b, approval: {approvers: [Nobody], show: s}}
+- {id: b, approval: {approvers: [No Such Person], show: s}}
 - {id: c, approval: {approvers: [owner], quorum: 2, show: s}}
 - {id: d, approval: {approvers: [owner], allow_starter: false, show: s}}
 - {id: e, deliver: {channel: nowhere, text: t}}

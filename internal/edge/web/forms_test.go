@@ -25,11 +25,11 @@ func TestEveryFormHasOneEffect(t *testing.T) {
 		for name, tour := range tours {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				ran.Store(name, true)
 				w := tour.world(t)
 				w.Model.Handle(sayDone)
 				// Drawing is most of a page's cost, so the window is small and has no toolbar.
 				f := formTester{browse(w, chromedp.WindowSize(500, 200), chromedp.Flag("kiosk", true)), left}
+				ran.Store(name, true) // without a browser, it has been skipped by now
 				f.do(chromedp.EmulateViewport(500, 200))
 				for _, part := range tour.parts {
 					part(f)

@@ -48,9 +48,34 @@ func newReader(ctx context.Context, q store.Querier, who org.Actor, workspaceID 
 	return reader{q: q, who: who, workspaceID: workspaceID, access: access}, nil
 }
 
-// readerForPerson admits only people: an agent's credential would otherwise get around the gate.
+// newReaderOf returns a record, and the reader of its workspace. A record that does not exist gets the same answer as
+// one in a workspace that the actor may not see.
+func newReaderOf(ctx context.Context, q store.Querier, who org.Actor, id string) (reader, Record, error) {
+	r, err := on(q).getRecord(ctx, text.Storable(id))
+	if store.Missing(err) {
+		return reader{}, Record{}, fault.NotFound("record", id)
+	}
+	if err != nil {
+		return reader{}, Record{}, fmt.Errorf("reading the record: %w", err)
+	}
+	rd, err := newReader(ctx, q, who, r.WorkspaceID)
+	if fault.Is(err, "not_found") {
+		return reader{}, Record{}, fault.NotFound("record", id)
+	}
+	if err != nil {
+		return reader{}, Record{}, err
+	}
+	return rd, r, nil
+}
+
+// mustBePerson refuses an agent, whose credential would otherwise get around the gate.
+func mustBePerson(who org.Actor) error {
+	return who.MustBeHuman("use records except through its tools")
+}
+
+// readerForPerson is newReader for a person.
 func (rs *Records) readerForPerson(ctx context.Context, who org.Actor, workspaceID string) (reader, error) {
-	if err := who.MustBeHuman("use records except through its tools"); err != nil {
+	if err := mustBePerson(who); err != nil {
 		return reader{}, err
 	}
 	return newReader(ctx, rs.db.Read, who, workspaceID)
@@ -68,21 +93,12 @@ func (rs *Records) readerToWrite(ctx context.Context, who org.Actor, workspaceID
 	return rd, nil
 }
 
-// readerOf returns a record, and the reader of its workspace. A record that does not exist gets the same answer as
-// one in a workspace that the person may not see.
+// readerOf is newReaderOf for a person.
 func (rs *Records) readerOf(ctx context.Context, who org.Actor, id string) (reader, Record, error) {
-	r, err := on(rs.db.Read).getRecord(ctx, text.Storable(id))
-	if err != nil && !store.Missing(err) {
-		return reader{}, Record{}, fmt.Errorf("reading the record: %w", err)
-	}
-	rd, err := rs.readerForPerson(ctx, who, r.WorkspaceID)
-	if fault.Is(err, "not_found") {
-		return reader{}, Record{}, fault.NotFound("record", id)
-	}
-	if err != nil {
+	if err := mustBePerson(who); err != nil {
 		return reader{}, Record{}, err
 	}
-	return rd, r, nil
+	return newReaderOf(ctx, rs.db.Read, who, id)
 }
 
 // readerToChange is readerOf for a person who is about to change the record in that environment.

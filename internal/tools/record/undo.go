@@ -29,19 +29,6 @@ func byRecord(versions []Version) (all [][]Version) {
 	return all
 }
 
-// readerFor is readerOf within a transaction, and for an agent too.
-func readerFor(ctx context.Context, q store.Querier, who org.Actor, recordID string) (reader, Record, error) {
-	r, err := on(q).getRecord(ctx, recordID)
-	if err != nil {
-		return reader{}, Record{}, store.Found(err, "record", recordID)
-	}
-	rd, err := newReader(ctx, q, who, r.WorkspaceID)
-	if err != nil {
-		return reader{}, Record{}, err
-	}
-	return rd, r, nil
-}
-
 // moving returns the change that leads from one version's content to another's.
 func (rd reader) moving(ctx context.Context, r Record, m tool.Move) (change, error) {
 	from, err := rd.version(ctx, r, m.From)
@@ -80,7 +67,7 @@ func (rs *Records) DoneBy(ctx context.Context, who org.Actor, turnID string) ([]
 	var done []tool.Reversal
 	for _, own := range byRecord(versions) {
 		first, last := own[0], own[len(own)-1]
-		rd, r, err := readerFor(ctx, rs.db.Read, who, first.RecordID)
+		rd, r, err := newReaderOf(ctx, rs.db.Read, who, first.RecordID)
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +121,7 @@ func undoing(ctx context.Context, q store.Querier, who org.Actor, conversationID
 // takingBack plans how one record in one environment goes back to what it was before an agent's versions.
 func takingBack(ctx context.Context, q store.Querier, who org.Actor, own []Version) (reversal, error) {
 	first := own[0]
-	rd, r, err := readerFor(ctx, q, who, first.RecordID)
+	rd, r, err := newReaderOf(ctx, q, who, first.RecordID)
 	if err != nil {
 		return reversal{}, err
 	}
@@ -213,7 +200,7 @@ func applyMove(ctx context.Context, tx *store.Tx, m tool.Move, personID, summary
 		return err
 	}
 	who.Human = true // only a person undoes
-	rd, r, err := readerFor(ctx, tx, who, m.RecordID)
+	rd, r, err := newReaderOf(ctx, tx, who, m.RecordID)
 	if err != nil {
 		return err
 	}

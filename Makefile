@@ -2,6 +2,8 @@
 tools := $(CURDIR)/.ci/tools
 export PATH := $(tools):$(PATH)
 
+linter_version := 2.12.2
+
 # The packages in which goroutines share state, and whose tests need no whole server.
 concurrent := ./internal/gate ./internal/work/... ./internal/storage/... ./internal/account/ledger ./internal/undo/snapshot
 
@@ -18,7 +20,7 @@ vet:
 
 lint: vet
 	command -v golangci-lint >/dev/null || \
-		GOBIN="$(tools)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+		GOBIN="$(tools)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(linter_version)
 	env golangci-lint run --allow-parallel-runners ./... # macOS's make looks for a plain command on its own PATH
 
 generate: generators

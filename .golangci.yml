@@ -3,6 +3,8 @@ run:
   timeout: 15m
 linters:
   default: standard
+  disable:
+    - govet # `make lint` runs go vet itself
   enable:
     - bodyclose
     - copyloopvar

@@ -56,6 +56,9 @@ func New(t *testing.T, options ...func(*server.Config)) *World {
 	for _, option := range options {
 		option(&w.Config)
 	}
+	if w.Config.Database == "" {
+		storetest.Migrated(t, data.Database())
+	}
 	w.Start()
 	t.Cleanup(func() { Must(t, w.Server.Close()) })
 	w.Workspace = Call[wire.Workspace](w, "POST", "/workspaces", wire.OpenWorkspace{Folder: w.Dir, Path: os.Getenv("PATH")}).ID
@@ -63,7 +66,7 @@ func New(t *testing.T, options ...func(*server.Config)) *World {
 	return w
 }
 
-// Each runs the test in a world on each kind of database.
+// Each runs the test in a world on each kind of database, which its server migrates itself.
 func Each(t *testing.T, test func(*World), options ...func(*server.Config)) {
 	t.Parallel()
 	storetest.Locations(t, func(t *testing.T, location string) {

@@ -21,7 +21,7 @@ func Fault(ctx context.Context, err error) *fault.Error {
 		return f
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return fault.TooLarge("a request holds at most %d MiB", tooLarge.Limit>>20)
+		return errTooLarge(tooLarge.Limit)
 	}
 	if errors.Is(ctx.Err(), context.Canceled) { // or the caller has gone, and reads nothing
 		const stopping = "the server is stopping, so this may or may not have been done"
@@ -54,4 +54,11 @@ func WriteProblem(w http.ResponseWriter, r *http.Request, err error) {
 	w.Header().Set("Content-Type", p.ContentType(""))
 	w.WriteHeader(p.Status)
 	_ = json.NewEncoder(w).Encode(p) // it fails only if the client has gone
+}
+
+func errTooLarge(limit int64) *fault.Error {
+	if limit < 1<<20 {
+		return fault.TooLarge("a request holds at most %d KiB", limit>>10)
+	}
+	return fault.TooLarge("a request holds at most %d MiB", limit>>20)
 }

@@ -18,7 +18,7 @@ import (
 	"remit/internal/lib/vault"
 )
 
-// MaxBody bounds every request's body but an import's. It leaves room for a message's files in base64.
+// MaxBody bounds the body of a route that has no limit of its own. It leaves room for a message's files in base64.
 const MaxBody = 32 << 20
 
 // A Route is one pattern that the server answers.
@@ -51,7 +51,7 @@ type Router struct {
 	mux        http.ServeMux
 	routes     []Route
 	cross      http.CrossOriginProtection
-	bodies     map[string]int64 // the routes that take more than MaxBody
+	bodies     map[string]int64 // the limits of the routes that have their own
 }
 
 // NewRouter returns a router without routes. The vault seals the cookies. A browser that is refused
@@ -81,7 +81,7 @@ func (ro *Router) index(pattern string) int {
 	return slices.IndexFunc(ro.routes, func(route Route) bool { return route.Pattern == pattern })
 }
 
-// SetMaxBody lets a route that does not keep its body in memory take that many bytes.
+// SetMaxBody gives a route its own limit. One above MaxBody is only for a route that does not keep its body in memory.
 func (ro *Router) SetMaxBody(pattern string, bytes int64) { ro.bodies[pattern] = bytes }
 
 func (ro *Router) maxBody(pattern string) int64 { return cmp.Or(ro.bodies[pattern], MaxBody) }
@@ -155,7 +155,7 @@ func (ro *Router) checkHeaders(r *http.Request, maxBody int64) error {
 	case !ro.sameOrigin(r):
 		return fault.Forbidden("foreign_origin", "this request comes from another site")
 	case r.ContentLength > maxBody:
-		return fault.TooLarge("a request holds at most %d MiB", maxBody>>20)
+		return errTooLarge(maxBody)
 	}
 	return nil
 }

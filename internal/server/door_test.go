@@ -163,12 +163,17 @@ func TestTheOpenAPIDocumentNamesEveryRoute(t *testing.T) {
 			t.Errorf("%s is missing", route.Pattern)
 		}
 	}
+}
+
+func TestABadRequestGetsAProblemThatRepeatsNoSecret(t *testing.T) {
+	w := newWorld(t)
 	problem := servertest.Refused(w, "invalid", "PUT", "/providers/a", wire.JSON(`{"format":"openai","key":["sk-secret"]}`))
 	w.Says(problem.Detail, "body.key")
 	if strings.Contains(problem.Detail, "sk-secret") {
 		t.Errorf("the error repeats the key: %s", problem.Detail)
 	}
-	servertest.Refused(w, "too_large", "PATCH", "/settings", wire.SettingsChange{DefaultModel: new(strings.Repeat("a", 6<<20))})
+	problem = servertest.Refused(w, "too_large", "PATCH", "/settings", wire.SettingsChange{DefaultModel: new(strings.Repeat("a", 6<<20))})
+	w.Says(problem.Detail, "at most 5 MiB")
 	w.Says(fetch(w, "GET", "/api/v1/none", bearer(w)).header.Get("Content-Type"), "application/problem+json")
 }
 

@@ -72,8 +72,8 @@ type storer = func(ctx context.Context, who org.Actor, id string, file io.Reader
 
 // upload binds a handler to a route whose body is a file. The handler reads it as it arrives, so that a large one
 // need not fit in memory.
-func upload(a *API, r route.Route[route.Upload, wire.Stored], keep storer) {
-	op := describe(r)
+func upload(a *API, r route.Route[route.Upload, wire.Stored], maxBytes int64, keep storer) {
+	op := describe(r, bodyLimit(maxBytes))
 	op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": {}}}
 	op.Responses = respondsWith(map[string]*huma.MediaType{"application/json": {Schema: schemaOf[wire.Stored](a)}})
 	registerRaw(a, op, func(w http.ResponseWriter, r *http.Request, in route.ByID) error {
@@ -113,6 +113,7 @@ func describe[In, Out any](r route.Route[In, Out], options ...option) huma.Opera
 
 func register[In, Out any](a *API, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
 	huma.Register(a.huma, op, handle)
+	a.router.SetMaxBody(patternOf(op), op.MaxBodyBytes) // huma would read that much before it refuses
 	if needsNoCredential(op) {
 		a.router.Open(patternOf(op))
 	}

@@ -19,9 +19,8 @@ import (
 
 // recordFiles adds the routes whose bodies are not JSON.
 func (a *API) recordFiles(records *record.Records) {
-	upload(a, route.UploadImport, records.Upload)
-	a.router.SetMaxBody(patternOf(describe(route.UploadImport)), sheet.MaxBytes)
-	upload(a, route.AddPicture, func(ctx context.Context, who org.Actor, id string, file io.Reader) (string, error) {
+	upload(a, route.UploadImport, sheet.MaxBytes, records.Upload)
+	upload(a, route.AddPicture, edge.MaxBody, func(ctx context.Context, who org.Actor, id string, file io.Reader) (string, error) {
 		data, err := io.ReadAll(io.LimitReader(file, record.MaxImage+1)) // enough for AddImage to refuse it
 		if err != nil {
 			return "", fmt.Errorf("receiving the picture: %w", err)

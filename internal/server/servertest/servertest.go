@@ -124,6 +124,10 @@ func Try[Out, In any](w *World, method, path string, in In) (out Out, problem wi
 	req.Header.Set("Authorization", "Bearer "+w.Token)
 	req.Header.Set("Content-Type", "application/json")
 	req.Close = true // the server may be restarted
+	if len(body) > 1<<20 {
+		// As curl does. Else a refusal can be lost, when the server closes on a body that is still being sent.
+		req.Header.Set("Expect", "100-continue")
+	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		return out, wire.Problem{Code: err.Error()}

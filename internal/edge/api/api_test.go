@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +66,28 @@ func TestOperationIDsAreUnique(t *testing.T) {
 			t.Errorf("%s has the id %q, which is empty or that of %s", pattern, op.OperationID, other)
 		}
 		patterns[op.OperationID] = pattern
+	}
+}
+
+// A route without a handler compiles, and so does a command that calls it.
+func TestEveryDeclaredRouteHasAHandler(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob("../wire/route/*.go")
+	servertest.Must(t, err)
+	declaration := regexp.MustCompile(`(?m)^\s*Pattern: +"(.+)",$`)
+	served, declared := operations(t), 0
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		servertest.Must(t, err)
+		for _, match := range declaration.FindAllStringSubmatch(string(source), -1) {
+			declared++
+			if _, ok := served[match[1]]; !ok {
+				t.Errorf("%s declares %s, which has no handler", file, match[1])
+			}
+		}
+	}
+	if declared != len(served) {
+		t.Errorf("%d routes are declared, and %d served", declared, len(served))
 	}
 }
 

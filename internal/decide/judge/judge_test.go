@@ -87,7 +87,7 @@ func TestCases(t *testing.T) {
 		hasClass := s.class == policy.Routine || policy.Input{Findings: findings}.Has(s.class)
 		hasVerdicts := got == verdicts(want) || alsoIrreversible
 		if !hasVerdicts || !hasClass {
-			t.Errorf("%s: %s: want %s, got %+v", s.where, s.line, s.class, policy.Notable(findings))
+			t.Errorf("%s: %s: want %s, and its findings above routine are %+v", s.where, s.line, s.class, policy.Notable(findings))
 		}
 	}
 }

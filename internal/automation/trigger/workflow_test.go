@@ -179,12 +179,15 @@ func TestAnIntervalTriesOnceADayAfterFiveFailures(t *testing.T) {
 			Schedule: "every 10m", Input: "tick",
 		})
 	}
+	// waits begins with a run that is due now. It does not ask when that is, since the server may have started it already.
 	waits := func(trigger wire.Trigger, waits ...time.Duration) {
 		t.Helper()
+		due := w.now()
 		for _, want := range waits {
-			w.at(w.next(trigger))
-			if w.next(trigger).Sub(w.now()) != want {
-				t.Fatalf("at %s the next run is at %s, want it after %s", w.now(), w.next(trigger), want)
+			w.at(due)
+			due = w.next(trigger)
+			if due.Sub(w.now()) != want {
+				t.Fatalf("at %s the next run is at %s, want it after %s", w.now(), due, want)
 			}
 		}
 	}
@@ -196,6 +199,7 @@ func TestAnIntervalTriesOnceADayAfterFiveFailures(t *testing.T) {
 	w.pass(time.Second)
 	waits(schedule(), usual, usual, usual, usual, day)
 	w.answer(modeltest.Say("Done."))
+	w.pass(day)
 	waits(trigger, usual)
 	if said := w.Model.Last().Said; said[0] != "tick" {
 		t.Errorf("the prompt is %q", said)

@@ -28,7 +28,8 @@ type world struct {
 	millis *atomic.Int64
 }
 
-var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
+// noon is where that clock starts. Cards also expire by the real clock, so it lies far ahead of that.
+var noon = time.Date(2100, 1, 4, 12, 0, 0, 0, time.UTC)
 
 func clocked() (*atomic.Int64, func(*server.Config)) {
 	millis := new(atomic.Int64)

@@ -150,9 +150,11 @@ func TestManyWaitingRunsComeInPagesAndEachHasItsSnapshot(t *testing.T) {
 		for _, id := range started {
 			w.went(id, "waiting", "review waiting")
 		}
-		var paged []wire.Card
-		for page := (wire.List[wire.Card]{}); paged == nil || page.Next != ""; paged = append(paged, page.Items...) {
+		page := servertest.Get[wire.List[wire.Card]](w.World, "/approvals?limit=3")
+		paged := page.Items
+		for page.Next != "" {
 			page = servertest.Get[wire.List[wire.Card]](w.World, "/approvals?limit=3&cursor="+page.Next)
+			paged = append(paged, page.Items...)
 		}
 		all := servertest.Get[wire.List[wire.Card]](w.World, "/approvals").Items
 		if len(all) != len(started) || !slices.EqualFunc(all, paged, func(a, b wire.Card) bool { return a.ID == b.ID }) {

@@ -12,9 +12,7 @@ import (
 )
 
 // forWorkflows adds the agent writer, which repeats its prompt, and the channels ops and team, which lead to a mailbox.
-// Cards follow the real clock too, so the test's own starts ahead of that.
 func (w world) forWorkflows() *delivertest.Mailbox {
-	w.at(time.Now().Add(time.Hour).Truncate(time.Minute))
 	w.agent(wire.AgentSetup{Name: "writer"})
 	w.Model.Handle(func(r modeltest.Request) modeltest.Reply { return modeltest.Say("Re " + r.Said[0]) })
 	box := delivertest.NewMailbox(w.T)
